@@ -1,0 +1,11 @@
+//! What a run leaves behind, as plain data: records, displayed plans and traces.
+//!
+//! The engine writes these and the page draws them. Nothing here knows Arrow, SQL's grammar or a platform.
+
+pub mod plan;
+pub mod record;
+pub mod trace;
+
+pub use plan::{Actual, Detail, Estimate, Plan, PlanNode, Property, WorkerShare};
+pub use record::{Clock, ErrorReport, Field, Place, Progress, Record};
+pub use trace::{Lane, LaneKind, Span, State, Totals, Trace};

@@ -1,0 +1,94 @@
+//! The outcome of one statement: a line of `fanin run --format json`, or an item of `db.run()`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Plan, Trace};
+
+/// Which clock timed a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Clock {
+    #[default]
+    Real,
+    Virtual,
+}
+
+impl Clock {
+    /// The word that must stand beside every time taken on this clock.
+    pub fn label(self) -> &'static str {
+        match self {
+            Clock::Real => "measured",
+            Clock::Virtual => "simulated",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    /// PostgreSQL's command tag without its count: `SELECT`, `CREATE TABLE`, `EXPLAIN`.
+    pub command: String,
+    pub columns: Vec<Field>,
+    /// Values as PostgreSQL prints them. Shorter than `row_count` if the caller set a limit.
+    pub rows: Vec<Vec<Option<String>>>,
+    /// Rows returned or changed.
+    pub row_count: u64,
+    /// From sending the statement until the client has control back.
+    pub elapsed_ms: f64,
+    pub clock: Clock,
+    /// The statement, after psql variables were replaced.
+    pub sql: String,
+    /// The script line on which the statement starts, from 1.
+    pub line: u32,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
+    /// Present for a statement that planned a query.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Plan>,
+    /// Present for a statement that ran a query.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Trace>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<ErrorReport>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Field {
+    pub name: String,
+    /// PostgreSQL's name for the type, such as `integer` or `numeric(15,2)`.
+    #[serde(rename = "type")]
+    pub type_name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ErrorReport {
+    pub sqlstate: String,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    /// The offending token, or else the start of the statement.
+    pub position: Place,
+}
+
+/// A place in the script. Both count from 1, and the column counts characters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub line: u32,
+    pub column: u32,
+}
+
+/// How far a script has come.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// The line and first words of the statement that is running.
+    pub line: u32,
+    pub statement: String,
+    /// The share of the script's text that has been run, from 0 to 1.
+    pub script_done: f64,
+    /// Rows that the statement has read so far, and about how many it will read; 0 if that is unknown.
+    pub rows_done: u64,
+    pub rows_expected: u64,
+}

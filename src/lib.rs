@@ -1,0 +1,20 @@
+//! A SQL executor that you can watch.
+//!
+//! The modules are layers, listed from the bottom up; each imports only from those before it.
+//! `docs/architecture.md` follows one query through them.
+
+pub use fanin_model as model;
+
+pub mod types;
+
+pub mod batch;
+
+pub mod expr;
+
+pub mod storage;
+
+pub mod catalog;
+
+pub mod plan;
+
+pub mod runtime;

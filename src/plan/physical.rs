@@ -1,0 +1,299 @@
+//! The executable plan. It never changes while it runs, and any subtree can be sent to a worker.
+#![allow(unused_variables)]
+
+use std::collections::BTreeSet;
+
+use fanin_model::Estimate;
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::Partitioning;
+use crate::expr::{AggregateCall, ColumnId, Comparison, Environment, Expr, SortKey, Window, WindowCall};
+use crate::types::{Result, Type};
+
+/// Numbers the nodes of one plan from 0, parents first.
+pub type NodeId = u32;
+
+/// As in PostgreSQL, filtering and projecting are part of every node and not nodes of their own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub id: NodeId,
+    pub operation: Operation,
+    pub children: Vec<Plan>,
+    /// The columns that the operation yields, which `filter` and `output` read. Each operation says what they are.
+    pub columns: Vec<(ColumnId, Type)>,
+    /// Conjuncts; a later one is not evaluated for rows that an earlier one rejected, if it could fail.
+    pub filter: Vec<Expr>,
+    /// What the node hands to its parent.
+    pub output: Vec<(ColumnId, Expr)>,
+    /// Run before the node's first row, and again when a rescan changes a parameter that they read.
+    pub init_plans: Vec<InitPlan>,
+    pub estimate: Estimate,
+}
+
+impl Plan {
+    pub fn output_ids(&self) -> Vec<ColumnId> {
+        self.output.iter().map(|(id, _)| *id).collect()
+    }
+
+    pub fn column_ids(&self) -> Vec<ColumnId> {
+        self.columns.iter().map(|(id, _)| *id).collect()
+    }
+
+    /// The parameters that this subtree reads and does not itself set.
+    pub fn parameters(&self) -> BTreeSet<ColumnId> {
+        todo!()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct InitPlan {
+    pub plan: Plan,
+    pub result: InitResult,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum InitResult {
+    /// Sets the parameter to the first column of the only row, or to NULL.
+    Scalar(ColumnId),
+    Exists(ColumnId),
+    /// Not run at once: `CteScan`s pull it as far as they need.
+    Cte(u32),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Operation {
+    /// Yields its child's output, or without a child one row of no columns; nothing if a condition is not true.
+    Result {
+        one_time_filter: Vec<Expr>,
+    },
+    Values {
+        rows: Vec<Vec<Expr>>,
+    },
+    Series {
+        alias: String,
+        arguments: Vec<Expr>,
+    },
+    /// Yields the child's output, then a column for each `generate_series`.
+    ProjectSet {
+        series: Vec<Vec<Expr>>,
+    },
+    Scan(Scan),
+    /// Has no children and does nothing: it shows the index half of its parent, a bitmap [`Scan`].
+    BitmapIndexScan(IndexLookup),
+    ForeignScan(ForeignScan),
+    /// Children's outputs match `columns` by position. A parallel one shares its children among the participants.
+    Append {
+        parallel: bool,
+        pruning: Option<Pruning>,
+    },
+    /// Its keys read `columns`.
+    MergeAppend {
+        keys: Vec<SortKey>,
+        pruning: Option<Pruning>,
+    },
+    /// Yields the child's output. With keys, which read that output, it is a Gather Merge.
+    Gather {
+        workers: u32,
+        merge_keys: Vec<SortKey>,
+    },
+    Aggregate(Aggregate),
+    /// Yields the child's output. With `limit`, a `bigint` that may be NULL, only so many rows will be read.
+    Sort {
+        keys: Vec<SortKey>,
+        limit: Option<Expr>,
+    },
+    /// Yields the first of each run of rows that are alike in the keys.
+    Unique {
+        keys: Vec<Expr>,
+    },
+    Limit {
+        limit: Option<Expr>,
+        offset: Option<Expr>,
+    },
+    Materialize,
+    /// The second child is a `Hash`, and is the side that is held in memory.
+    HashJoin(Join),
+    /// Passes its child's output on. It is there because PostgreSQL shows it.
+    Hash,
+    /// Both children are sorted by the join's keys, ascending with NULLs last.
+    MergeJoin(Join),
+    /// With `parameters`, these columns of each outer row are set before the inner side is rescanned. Without, the
+    /// inner side is rescanned for each outer batch. It has no keys, and is not `Right`, `Full` or the like.
+    NestedLoop {
+        join: Join,
+        parameters: Vec<ColumnId>,
+    },
+    /// Yields the child's output, then a column for each call. The child is sorted by partition and order.
+    WindowAgg {
+        window: Box<Window>,
+        calls: Vec<WindowCall>,
+    },
+    /// Hashed. Both children's outputs match `columns` by position.
+    SetOp {
+        operation: SetOperation,
+        all: bool,
+    },
+    /// `positions` picks, for each of `columns`, a column of the CTE's output.
+    CteScan {
+        cte: u32,
+        name: String,
+        alias: String,
+        positions: Vec<usize>,
+    },
+    /// The children are the seed and the step, and match `columns` by position.
+    RecursiveUnion {
+        cte: u32,
+        all: bool,
+    },
+    WorkTableScan {
+        cte: u32,
+        name: String,
+        alias: String,
+        positions: Vec<usize>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SetOperation {
+    Intersect,
+    Except,
+}
+
+/// Reads a local table. It yields the table's columns at `positions`, then the row id if asked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scan {
+    pub table: String,
+    pub alias: String,
+    pub positions: Vec<usize>,
+    pub row_id: bool,
+    /// Whether the participants of the Gather above share the row groups among them.
+    pub parallel: bool,
+    pub access: Access,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Access {
+    Sequential,
+    /// With `ordered`, in the index's order (ascending, NULLs last) or its reverse; otherwise in any order.
+    Index {
+        lookup: IndexLookup,
+        ordered: bool,
+        backward: bool,
+    },
+    /// In table order.
+    Bitmap(IndexLookup),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct IndexLookup {
+    pub index: String,
+    /// The index's columns: their positions in the table, and their types.
+    pub key: Vec<(usize, Type)>,
+    /// For each leading column of the index, what it must satisfy. All but the last hold an equality.
+    pub conditions: Vec<Vec<KeyCondition>>,
+}
+
+/// The expressions are of the column's type, and read only parameters.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum KeyCondition {
+    Compare(Comparison, Expr),
+    In(Vec<Expr>),
+    IsNull,
+}
+
+/// Yields the columns of `sql`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ForeignScan {
+    pub server: String,
+    /// The foreign tables that `sql` reads, each with its alias.
+    pub tables: Vec<(String, String)>,
+    /// EXPLAIN's `Relations`, for a join or an aggregate that was pushed down.
+    pub relations: Option<String>,
+    pub sql: String,
+    /// The values of `$1`, `$2`…
+    pub parameters: Vec<Expr>,
+    pub fetch_size: u32,
+    /// Whether the Append above asks for its rows without waiting for them.
+    pub asynchronous: bool,
+}
+
+/// Yields the keys, then each call's result, or in `Partial` mode each call's state columns.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Aggregate {
+    pub mode: AggregateMode,
+    /// Whether the input is sorted by the keys. The output then keeps that order.
+    pub sorted: bool,
+    pub keys: Vec<Expr>,
+    pub calls: Vec<AggregateCall>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum AggregateMode {
+    Simple,
+    Partial,
+    /// Reads, for each call, these state columns in place of its arguments.
+    Finalize(Vec<Vec<ColumnId>>),
+}
+
+/// A join yields `columns`, each of which is an output of one child or the other, or the mark.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Join {
+    pub kind: JoinKind,
+    pub keys: Vec<JoinKey>,
+    /// What else a pair of rows must satisfy to match: EXPLAIN's `Join Filter`.
+    pub condition: Vec<Expr>,
+    /// Only for a nested loop: an outer row for which this is not true matches nothing, and causes no rescan.
+    pub guard: Option<Expr>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JoinKey {
+    pub outer: Expr,
+    pub inner: Expr,
+    pub nulls_equal: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum JoinKind {
+    Inner,
+    Left,
+    Right,
+    Full,
+    Semi,
+    Anti,
+    RightSemi,
+    RightAnti,
+    /// A left join in which a second match is an error: a scalar subquery.
+    Single,
+    /// Yields each outer row once, with a boolean `mark`: whether it has a match. With a `test`, which only a nested
+    /// loop may have, the mark is the three-valued OR of the test over the matches, as for ANY.
+    Mark {
+        mark: ColumnId,
+        test: Option<Expr>,
+    },
+    /// A hash join for an uncorrelated `x IN (subquery)`, with one key and no condition. The mark is three-valued.
+    MarkIn {
+        mark: ColumnId,
+    },
+}
+
+/// Pruning that has to wait for parameters. It is done when the node starts, and again when they change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pruning {
+    pub partitioning: Partitioning,
+    /// Conjuncts over parameters and `key`.
+    pub conditions: Vec<Expr>,
+    /// The partition key, in the query's own columns.
+    pub key: Vec<Expr>,
+    /// For each child, the position of the partition that it belongs to.
+    pub child_partitions: Vec<usize>,
+    /// Whether every parameter is known when the executor starts: EXPLAIN's `Subplans Removed`.
+    pub at_start: bool,
+}
+
+impl Pruning {
+    /// For each child, whether it may hold a matching row.
+    pub fn survivors(&self, environment: &Environment) -> Result<Vec<bool>> {
+        todo!()
+    }
+}

@@ -1,0 +1,66 @@
+//! Time, links and workers. The engine knows these traits, and only `host` knows what is behind them.
+
+use std::rc::Rc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures::future::LocalBoxFuture;
+
+use crate::types::Result;
+
+/// The time of one process: a coordinator, a worker or a shard.
+pub trait Clock {
+    /// Time since some origin, which other processes need not share.
+    fn now(&self) -> Duration;
+
+    /// Ends at `deadline`, and as little after it as the platform allows. Dropping it cancels the timer.
+    fn sleep_until(&self, deadline: Duration) -> LocalBoxFuture<'static, ()>;
+
+    /// Lets messages and timers in.
+    fn yield_now(&self) -> LocalBoxFuture<'static, ()>;
+
+    /// How long a process may compute between yields.
+    fn time_slice(&self) -> Duration {
+        Duration::from_millis(1)
+    }
+
+    /// Accounts for work just done. That moves a virtual clock on; a real one has moved by itself.
+    fn charge(&self, _cost: Duration) {}
+}
+
+/// One message, and when it arrived by the receiver's clock.
+pub struct Frame {
+    pub bytes: Vec<u8>,
+    pub arrived: Duration,
+}
+
+/// One end of a reliable, ordered channel of messages. Dropping it closes the channel.
+///
+/// A link never pushes back, so whoever uses it bounds what is in flight. A shard answers each frame with exactly
+/// one, in order, which is what lets `fetch` carry a link.
+pub trait Link {
+    /// Sends without waiting, even while the link is still opening. A failure shows up in `poll_receive`.
+    fn send(&self, bytes: Vec<u8>);
+
+    /// The next frame. Once the link has closed or failed, an error that gives the cause, on every call.
+    fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>>;
+}
+
+/// Everything that a coordinator needs from its platform.
+pub trait Host {
+    fn clock(&self) -> Rc<dyn Clock>;
+
+    /// Opens a link to a new, empty shard session (`shard::serve`): at `url`, or else one that the host runs itself.
+    fn connect(&self, url: Option<&str>) -> Result<Rc<dyn Link>>;
+
+    /// Starts a worker (`worker::serve`), which ends when its link is dropped.
+    fn start_worker(&self) -> Result<Rc<dyn Link>>;
+
+    /// The contents of a file that COPY names.
+    fn read_file(&self, name: &str) -> Result<Vec<u8>>;
+
+    fn cores(&self) -> u32;
+
+    /// The date and time, in microseconds since 1970.
+    fn wall_time(&self) -> i64;
+}

@@ -1,0 +1,173 @@
+//! Errors as PostgreSQL reports them: a SQLSTATE, a message, and perhaps a place.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A five-character code from PostgreSQL's table of errors.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SqlState(pub [u8; 5]);
+
+macro_rules! states {
+    ($($name:ident = $code:literal,)*) => {
+        impl SqlState { $(pub const $name: SqlState = SqlState(*$code);)* }
+    };
+}
+
+states! {
+    UNABLE_TO_CONNECT = b"08001",
+    CONNECTION_FAILURE = b"08006",
+    PROTOCOL_VIOLATION = b"08P01",
+    FEATURE_NOT_SUPPORTED = b"0A000",
+    CARDINALITY_VIOLATION = b"21000",
+    STRING_DATA_RIGHT_TRUNCATION = b"22001",
+    NUMERIC_VALUE_OUT_OF_RANGE = b"22003",
+    NULL_VALUE_NOT_ALLOWED = b"22004",
+    INVALID_DATETIME_FORMAT = b"22007",
+    DATETIME_FIELD_OVERFLOW = b"22008",
+    SUBSTRING_ERROR = b"22011",
+    DIVISION_BY_ZERO = b"22012",
+    INVALID_PRECEDING_OR_FOLLOWING_SIZE = b"22013",
+    INVALID_ARGUMENT_FOR_NTILE = b"22014",
+    INVALID_ARGUMENT_FOR_NTH_VALUE = b"22016",
+    INVALID_REGULAR_EXPRESSION = b"2201B",
+    INVALID_ARGUMENT_FOR_LOGARITHM = b"2201E",
+    INVALID_ARGUMENT_FOR_POWER = b"2201F",
+    INVALID_ROW_COUNT_IN_LIMIT = b"2201W",
+    INVALID_ROW_COUNT_IN_OFFSET = b"2201X",
+    CHARACTER_NOT_IN_REPERTOIRE = b"22021",
+    INVALID_PARAMETER_VALUE = b"22023",
+    INVALID_ESCAPE_SEQUENCE = b"22025",
+    INVALID_TEXT_REPRESENTATION = b"22P02",
+    BAD_COPY_FILE_FORMAT = b"22P04",
+    NOT_NULL_VIOLATION = b"23502",
+    UNIQUE_VIOLATION = b"23505",
+    CHECK_VIOLATION = b"23514",
+    INVALID_SQL_STATEMENT_NAME = b"26000",
+    DEPENDENT_OBJECTS_STILL_EXIST = b"2BP01",
+    INVALID_CURSOR_NAME = b"34000",
+    INVALID_SCHEMA_NAME = b"3F000",
+    INSUFFICIENT_PRIVILEGE = b"42501",
+    SYNTAX_ERROR = b"42601",
+    DUPLICATE_COLUMN = b"42701",
+    AMBIGUOUS_COLUMN = b"42702",
+    UNDEFINED_COLUMN = b"42703",
+    UNDEFINED_OBJECT = b"42704",
+    DUPLICATE_OBJECT = b"42710",
+    DUPLICATE_ALIAS = b"42712",
+    AMBIGUOUS_FUNCTION = b"42725",
+    GROUPING_ERROR = b"42803",
+    DATATYPE_MISMATCH = b"42804",
+    WRONG_OBJECT_TYPE = b"42809",
+    CANNOT_COERCE = b"42846",
+    UNDEFINED_FUNCTION = b"42883",
+    UNDEFINED_TABLE = b"42P01",
+    UNDEFINED_PARAMETER = b"42P02",
+    DUPLICATE_PREPARED_STATEMENT = b"42P05",
+    DUPLICATE_TABLE = b"42P07",
+    INVALID_COLUMN_REFERENCE = b"42P10",
+    INVALID_TABLE_DEFINITION = b"42P16",
+    INVALID_OBJECT_DEFINITION = b"42P17",
+    WINDOWING_ERROR = b"42P20",
+    INSUFFICIENT_RESOURCES = b"53000",
+    OUT_OF_MEMORY = b"53200",
+    PROGRAM_LIMIT_EXCEEDED = b"54000",
+    STATEMENT_TOO_COMPLEX = b"54001",
+    QUERY_CANCELED = b"57014",
+    IO_ERROR = b"58030",
+    UNDEFINED_FILE = b"58P01",
+    FDW_INVALID_OPTION_NAME = b"HV00D",
+    INTERNAL_ERROR = b"XX000",
+}
+
+impl fmt::Display for SqlState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(&self.0))
+    }
+}
+
+impl fmt::Debug for SqlState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Boxed, so that a `Result` in a hot loop stays small.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Error(Box<ErrorFields>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ErrorFields {
+    pub state: SqlState,
+    pub message: String,
+    pub detail: Option<String>,
+    pub hint: Option<String>,
+    /// Line and column within the statement, both from 1.
+    pub position: Option<(u32, u32)>,
+}
+
+impl Error {
+    #[cold]
+    pub fn new(state: SqlState, message: impl Into<String>) -> Self {
+        Error(Box::new(ErrorFields { state, message: message.into(), detail: None, hint: None, position: None }))
+    }
+
+    /// Refuses a feature by name.
+    pub fn unsupported(feature: impl fmt::Display) -> Self {
+        Error::new(SqlState::FEATURE_NOT_SUPPORTED, format!("{feature} is not supported"))
+    }
+
+    /// A fault in fanin itself.
+    pub fn internal(message: impl Into<String>) -> Self {
+        Error::new(SqlState::INTERNAL_ERROR, message)
+    }
+
+    pub fn with_detail(mut self, detail: impl Into<String>) -> Self {
+        self.0.detail = Some(detail.into());
+        self
+    }
+
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Gives the error a place, unless it already has a more exact one.
+    pub fn at(mut self, line: u32, column: u32) -> Self {
+        self.0.position.get_or_insert((line, column));
+        self
+    }
+}
+
+impl std::ops::Deref for Error {
+    type Target = ErrorFields;
+
+    fn deref(&self) -> &ErrorFields {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Error {
+    fn deref_mut(&mut self) -> &mut ErrorFields {
+        &mut self.0
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} (SQLSTATE {})", self.message, self.state)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Returns an error from the enclosing function: `bail!(UNDEFINED_TABLE, "relation \"{name}\" does not exist")`.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! bail {
+    ($state:ident, $($message:tt)*) => {
+        return Err($crate::types::Error::new($crate::types::SqlState::$state, format!($($message)*)))
+    };
+}

@@ -5,6 +5,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
+use futures::stream::LocalBoxStream;
 
 use crate::types::Result;
 
@@ -56,8 +57,8 @@ pub trait Host {
     /// Starts a worker (`worker::serve`), which ends when its link is dropped.
     fn start_worker(&self) -> Result<Rc<dyn Link>>;
 
-    /// The contents of a file that COPY names.
-    fn read_file(&self, name: &str) -> Result<Vec<u8>>;
+    /// The contents of a file that COPY names, in pieces that each end where a record ends.
+    fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>>;
 
     fn cores(&self) -> u32;
 

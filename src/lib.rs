@@ -17,4 +17,6 @@ pub mod catalog;
 
 pub mod plan;
 
+pub mod planner;
+
 pub mod runtime;

@@ -2,6 +2,7 @@
 //!
 //! The engine writes these and the page draws them. Nothing here knows Arrow, SQL's grammar or a platform.
 
+pub mod explain;
 pub mod plan;
 pub mod record;
 pub mod trace;

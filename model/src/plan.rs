@@ -31,7 +31,15 @@ pub struct PlanNode {
     pub actual: Option<Actual>,
     /// The foreign server whose connection a foreign scan uses.
     pub server: Option<String>,
+    /// Init plans come first, each with a `Subplan Name` in its identity.
     pub children: Vec<PlanNode>,
+}
+
+impl PlanNode {
+    /// The value that EXPLAIN's JSON has under this key.
+    pub fn detail(&self, name: &str) -> Option<&Detail> {
+        self.identity.iter().chain(&self.properties).find(|property| property.name == name).map(|found| &found.value)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,8 +1,6 @@
 //! The executable plan. It never changes while it runs, and any subtree can be sent to a worker.
 #![allow(unused_variables)]
 
-use std::collections::BTreeSet;
-
 use fanin_model::Estimate;
 use serde::{Deserialize, Serialize};
 
@@ -37,11 +35,6 @@ impl Plan {
 
     pub fn column_ids(&self) -> Vec<ColumnId> {
         self.columns.iter().map(|(id, _)| *id).collect()
-    }
-
-    /// The parameters that this subtree reads and does not itself set.
-    pub fn parameters(&self) -> BTreeSet<ColumnId> {
-        todo!()
     }
 }
 
@@ -292,6 +285,12 @@ pub struct Pruning {
 }
 
 impl Pruning {
+    /// The parameters that the conditions read.
+    pub fn parameters(&self) -> std::collections::BTreeSet<ColumnId> {
+        let key: Vec<ColumnId> = self.key.iter().flat_map(Expr::columns).collect();
+        self.conditions.iter().flat_map(Expr::columns).filter(|id| !key.contains(id)).collect()
+    }
+
     /// For each child, whether it may hold a matching row.
     pub fn survivors(&self, environment: &Environment) -> Result<Vec<bool>> {
         todo!()

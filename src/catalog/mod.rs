@@ -1,182 +1,95 @@
 //! What a session knows: tables, partitions, foreign servers, views, statistics and settings.
-#![allow(unused_variables)]
 
+mod partition;
+mod server;
 mod settings;
+mod statistics;
+mod table;
+pub mod units;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-pub use settings::*;
+pub use partition::{Bound, Edge, Partitioning, Strategy};
+pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
+pub use settings::Settings;
+pub use statistics::{ColumnStatistics, Statistics};
+pub use table::{Check, ColumnDefault, Index, KeyConstraint, Sequence, Table, TableColumn, View};
 
-use crate::expr::Expr;
-use crate::storage::Heap;
-use crate::types::{Result, Type, Value};
+use crate::storage::{GroupIds, Heap};
+use crate::types::{Error, Result, SqlState, Type};
 
 /// Cheap to clone, so a statement changes a copy and a failure leaves the original.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     pub tables: BTreeMap<String, Rc<Table>>,
+    pub views: BTreeMap<String, Rc<View>>,
     pub servers: BTreeMap<String, Rc<Server>>,
+    pub sequences: BTreeMap<String, Sequence>,
+    pub group_ids: GroupIds,
 }
 
 impl Catalog {
     pub fn table(&self, name: &str) -> Result<&Rc<Table>> {
-        todo!()
+        self.tables.get(name).ok_or_else(|| self.not_a_table(name))
     }
+
+    /// Copies the table first if anything else holds it.
+    pub fn table_mut(&mut self, name: &str) -> Result<&mut Table> {
+        self.table(name)?;
+        self.tables.get_mut(name).map(Rc::make_mut).ok_or_else(|| Error::internal("a table vanished"))
+    }
+
+    fn not_a_table(&self, name: &str) -> Error {
+        if self.has_relation(name) {
+            Error::new(SqlState::WRONG_OBJECT_TYPE, format!("\"{name}\" is not a table"))
+        } else {
+            Error::new(SqlState::UNDEFINED_TABLE, format!("relation \"{name}\" does not exist"))
+        }
+    }
+
+    pub fn server(&self, name: &str) -> Result<&Rc<Server>> {
+        let missing = || Error::new(SqlState::UNDEFINED_OBJECT, format!("server \"{name}\" does not exist"));
+        self.servers.get(name).ok_or_else(missing)
+    }
+
+    /// An index, and the table that it is on.
+    pub fn index(&self, name: &str) -> Option<(&Rc<Table>, &Index)> {
+        self.tables.values().find_map(|table| Some((table, table.indexes.iter().find(|index| index.name == name)?)))
+    }
+
+    /// Tables, views, indexes and sequences share their names.
+    pub fn has_relation(&self, name: &str) -> bool {
+        self.tables.contains_key(name)
+            || self.views.contains_key(name)
+            || self.sequences.contains_key(name)
+            || self.index(name).is_some()
+    }
+
     /// The table that holds a table's rows: itself, unless it is a foreign table that serves a local one.
     pub fn backing<'a>(&'a self, table: &'a Rc<Table>) -> &'a Rc<Table> {
-        todo!()
+        let served = table.foreign.as_ref().and_then(|foreign| self.tables.get(&foreign.remote_name));
+        served.filter(|served| served.foreign.is_none()).unwrap_or(table)
     }
+
+    /// A table and all its partitions at any depth, parents first and in the order of their bounds.
+    pub fn family<'a>(&'a self, table: &'a Rc<Table>) -> Vec<&'a Rc<Table>> {
+        let (mut family, mut pending) = (Vec::new(), vec![table]);
+        while let Some(table) = pending.pop() {
+            family.push(table);
+            let partitions = table.partitioning.iter().flat_map(|partitioning| &partitioning.partitions);
+            pending.extend(partitions.rev().filter_map(|(name, _)| self.tables.get(name)));
+        }
+        family
+    }
+
     /// Bytes of stored rows, which count against the memory limit.
     pub fn bytes(&self) -> u64 {
-        todo!()
+        self.tables.values().map(|table| table.heap.bytes()).sum()
     }
+
     /// Creates or replaces a plain table with these rows, as a shard does when it is loaded.
     pub fn store(&mut self, name: &str, columns: &[(String, Type)], heap: Heap) {
-        todo!()
+        self.tables.insert(name.into(), Rc::new(Table { heap, ..Table::new(name, columns) }));
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Table {
-    pub name: String,
-    /// A partition has its parent's columns, though an attached one may have them in another order.
-    pub columns: Vec<TableColumn>,
-    /// Empty in a partitioned table. A simulated foreign table keeps its rows here too, and its shard gets a copy.
-    pub heap: Heap,
-    pub foreign: Option<Foreign>,
-    pub partitioning: Option<Partitioning>,
-    pub parent: Option<String>,
-    pub indexes: Vec<Index>,
-    /// `None` until ANALYZE.
-    pub statistics: Option<Rc<Statistics>>,
-    pub parallel_workers: Option<u32>,
-}
-
-impl Table {
-    /// The heap pages that the rows would fill in PostgreSQL.
-    pub fn pages(&self) -> f64 {
-        todo!()
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct TableColumn {
-    pub name: String,
-    pub ty: Type,
-    pub not_null: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Index {
-    pub name: String,
-    /// Positions in the table's columns.
-    pub columns: Vec<usize>,
-    pub unique: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Foreign {
-    pub server: String,
-    /// The table's name on the shard.
-    pub remote_name: String,
-    /// These beat the server's.
-    pub fetch_size: Option<u32>,
-    pub async_capable: Option<bool>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Server {
-    pub name: String,
-    pub url: Option<String>,
-    pub fetch_size: u32,
-    pub async_capable: bool,
-    pub parallel_commit: bool,
-    pub use_remote_estimate: bool,
-    pub fdw_startup_cost: f64,
-    pub fdw_tuple_cost: f64,
-    pub rtt: Duration,
-    pub jitter: Duration,
-    pub bits_per_second: Option<u64>,
-    pub row_time: Duration,
-    pub fail: Option<Fault>,
-}
-
-/// The `fail` option: `error after 500 rows`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fault {
-    pub kind: FaultKind,
-    pub after: FaultMoment,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum FaultKind {
-    Error,
-    Disconnect,
-    Hang,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum FaultMoment {
-    Rows(u64),
-    Time(Duration),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Partitioning {
-    pub strategy: Strategy,
-    /// Over the table's columns, where `ColumnId(n)` is the column at position `n`.
-    pub key: Vec<Expr>,
-    /// Names and bounds, in the order in which PostgreSQL lists them under an Append.
-    pub partitions: Vec<(String, Bound)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Strategy {
-    Range,
-    List,
-    Hash,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Bound {
-    Range { from: Vec<Edge>, to: Vec<Edge> },
-    List(Vec<Value>),
-    Hash { modulus: u32, remainder: u32 },
-    Default,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Edge {
-    Min,
-    Value(Value),
-    Max,
-}
-
-impl Partitioning {
-    /// The position in `partitions` of the one that holds this key.
-    pub fn locate(&self, key: &[Value]) -> Option<usize> {
-        todo!()
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Statistics {
-    pub rows: f64,
-    pub pages: f64,
-    pub columns: Vec<ColumnStatistics>,
-}
-
-/// A row of `pg_stats`.
-#[derive(Clone, Debug)]
-pub struct ColumnStatistics {
-    pub null_fraction: f64,
-    pub width: u32,
-    /// A count, or if negative a share of the rows.
-    pub distinct: f64,
-    pub most_common: Vec<(Value, f64)>,
-    pub histogram: Vec<Value>,
-    pub correlation: f64,
 }

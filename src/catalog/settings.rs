@@ -36,6 +36,8 @@ pub struct Settings {
     pub max_parallel_workers: u32,
     pub parallel_leader_participation: bool,
     pub force_generic_plan: bool,
+    /// How many common values and histogram buckets ANALYZE keeps.
+    pub default_statistics_target: u32,
     /// Zero is no limit.
     pub statement_timeout: Duration,
     /// `fanin.gather_batch_rows`; zero is automatic.
@@ -52,6 +54,44 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        todo!()
+        Settings {
+            enable_async_append: true,
+            enable_bitmapscan: true,
+            enable_gathermerge: true,
+            enable_hashagg: true,
+            enable_hashjoin: true,
+            enable_indexscan: true,
+            enable_material: true,
+            enable_mergejoin: true,
+            enable_nestloop: true,
+            enable_parallel_append: true,
+            enable_partition_pruning: true,
+            enable_partitionwise_aggregate: false,
+            enable_partitionwise_join: false,
+            enable_seqscan: true,
+            enable_sort: true,
+            parallel_leader_participation: true,
+            force_generic_plan: false,
+            seq_page_cost: 1.0,
+            random_page_cost: 4.0,
+            cpu_tuple_cost: 0.01,
+            cpu_index_tuple_cost: 0.005,
+            cpu_operator_cost: 0.0025,
+            parallel_setup_cost: 1000.0,
+            parallel_tuple_cost: 0.1,
+            effective_cache_size: 524_288,
+            min_parallel_table_scan_size: 1024,
+            min_parallel_index_scan_size: 64,
+            work_mem: 4 << 20,
+            max_parallel_workers_per_gather: 2,
+            max_parallel_workers: 8,
+            default_statistics_target: 100,
+            statement_timeout: Duration::ZERO,
+            gather_batch_rows: 0,
+            gather_flush: Duration::from_millis(10),
+            row_time: Duration::ZERO,
+            cores: 8,
+            memory_limit: 2 << 30,
+        }
     }
 }

@@ -1,0 +1,238 @@
+//! Foreign servers and foreign tables, and the options that describe them.
+
+use std::time::Duration;
+
+use super::units;
+use crate::bail;
+use crate::types::{Error, Result, SqlState};
+
+/// Names and values from an OPTIONS clause.
+pub type Options = Vec<(String, String)>;
+
+/// Options that tell PostgreSQL where to connect. They are accepted, but only `url` opens a connection.
+const ADDRESS_OPTIONS: [&str; 4] = ["host", "hostaddr", "port", "dbname"];
+
+/// postgres_fdw's and libpq's other options, which have no effect here.
+const UNMODELLED_OPTIONS: &str = "analyze_sampling application_name batch_size channel_binding connect_timeout \
+    extensions gssencmode keep_connections keepalives keepalives_count keepalives_idle keepalives_interval \
+    load_balance_hosts options parallel_abort passfile require_auth service sslcert sslcrl sslkey sslmode \
+    sslnegotiation sslrootcert sslsni target_session_attrs tcp_user_timeout truncatable updatable use_scram_passthrough";
+
+const SERVER_OPTIONS: &str = "async_capable, bandwidth, dbname, fail, fdw_startup_cost, fdw_tuple_cost, fetch_size, \
+    host, jitter, parallel_commit, port, row_time, rtt, url, use_remote_estimate";
+
+#[derive(Clone, Debug)]
+pub struct Foreign {
+    pub server: String,
+    /// The table's name on the shard.
+    pub remote_name: String,
+    /// These beat the server's.
+    pub fetch_size: Option<u32>,
+    pub async_capable: Option<bool>,
+    pub use_remote_estimate: Option<bool>,
+    /// The options as they were written.
+    pub options: Options,
+}
+
+impl Foreign {
+    pub fn new(table: &str, server: &str, options: Options, notices: &mut Vec<String>) -> Result<Foreign> {
+        let mut foreign = Foreign {
+            server: server.into(),
+            remote_name: table.into(),
+            fetch_size: None,
+            async_capable: None,
+            use_remote_estimate: None,
+            options: Vec::new(),
+        };
+        for (name, value) in &options {
+            match name.as_str() {
+                "table_name" => foreign.remote_name = value.clone(),
+                "schema_name" if value == "public" => {}
+                "schema_name" => return Err(Error::unsupported("a remote schema other than \"public\"")),
+                "fetch_size" => foreign.fetch_size = Some(fetch_size(value)?),
+                "async_capable" => foreign.async_capable = Some(boolean(name, value)?),
+                "use_remote_estimate" => foreign.use_remote_estimate = Some(boolean(name, value)?),
+                "analyze_sampling" | "batch_size" | "truncatable" | "updatable" => notices.push(unmodelled(name)),
+                _ => {
+                    return Err(unknown(
+                        name,
+                        "async_capable, fetch_size, schema_name, table_name, use_remote_estimate",
+                    ));
+                }
+            }
+        }
+        Ok(Foreign { options, ..foreign })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Server {
+    pub name: String,
+    pub url: Option<String>,
+    pub fetch_size: u32,
+    pub async_capable: bool,
+    pub parallel_commit: bool,
+    pub use_remote_estimate: bool,
+    pub fdw_startup_cost: f64,
+    pub fdw_tuple_cost: f64,
+    pub rtt: Duration,
+    pub jitter: Duration,
+    pub bits_per_second: Option<u64>,
+    pub row_time: Duration,
+    pub fail: Option<Fault>,
+    /// The options as they were written, from which the fields above follow.
+    pub options: Options,
+}
+
+/// The `fail` option: `error after 500 rows`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub after: FaultMoment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FaultKind {
+    Error,
+    Disconnect,
+    Hang,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FaultMoment {
+    Rows(u64),
+    Time(Duration),
+}
+
+impl Server {
+    /// A server with postgres_fdw's defaults for the options that are not given.
+    pub fn new(name: &str, options: Options, notices: &mut Vec<String>) -> Result<Server> {
+        let mut server = Server {
+            name: name.into(),
+            url: None,
+            fetch_size: 100,
+            async_capable: false,
+            parallel_commit: false,
+            use_remote_estimate: false,
+            fdw_startup_cost: 100.0,
+            fdw_tuple_cost: 0.2,
+            rtt: Duration::ZERO,
+            jitter: Duration::ZERO,
+            bits_per_second: None,
+            row_time: Duration::ZERO,
+            fail: None,
+            options: Vec::new(),
+        };
+        for (name, value) in &options {
+            match name.as_str() {
+                "url" => server.url = Some(url(value)?),
+                "fetch_size" => server.fetch_size = fetch_size(value)?,
+                "async_capable" => server.async_capable = boolean(name, value)?,
+                "parallel_commit" => server.parallel_commit = boolean(name, value)?,
+                "use_remote_estimate" => server.use_remote_estimate = boolean(name, value)?,
+                "fdw_startup_cost" => server.fdw_startup_cost = cost(name, value)?,
+                "fdw_tuple_cost" => server.fdw_tuple_cost = cost(name, value)?,
+                "rtt" => server.rtt = duration(name, value)?,
+                "jitter" => server.jitter = duration(name, value)?,
+                "row_time" => server.row_time = duration(name, value)?,
+                "bandwidth" => server.bits_per_second = bandwidth(value)?,
+                "fail" => server.fail = fault(value)?,
+                name if ADDRESS_OPTIONS.contains(&name) => {}
+                name if UNMODELLED_OPTIONS.split(' ').any(|known| known == name) => notices.push(unmodelled(name)),
+                _ => return Err(unknown(name, SERVER_OPTIONS)),
+            }
+        }
+        if options.iter().any(|(name, _)| ADDRESS_OPTIONS.contains(&name.as_str())) {
+            notices.push(match server.url {
+                None => format!("server \"{name}\" is simulated: only the option \"url\" opens a connection"),
+                Some(_) => format!("server \"{name}\" is reached at its url; host, port and dbname have no effect"),
+            });
+        }
+        Ok(Server { options, ..server })
+    }
+}
+
+fn unmodelled(name: &str) -> String {
+    format!("fanin does not model the option \"{name}\"; it has no effect")
+}
+
+fn unknown(name: &str, valid: &str) -> Error {
+    Error::new(SqlState::FDW_INVALID_OPTION_NAME, format!("invalid option \"{name}\""))
+        .with_hint(format!("Valid options in this context are: {valid}."))
+}
+
+fn invalid(name: &str, value: &str, hint: &str) -> Error {
+    Error::new(SqlState::INVALID_PARAMETER_VALUE, format!("invalid value for option \"{name}\": \"{value}\""))
+        .with_hint(hint)
+}
+
+fn boolean(name: &str, value: &str) -> Result<bool> {
+    let Some(flag) = units::boolean(value) else { bail!(SYNTAX_ERROR, "{name} requires a Boolean value") };
+    Ok(flag)
+}
+
+fn fetch_size(value: &str) -> Result<u32> {
+    match value.trim().parse::<i32>() {
+        Ok(size) if size > 0 => Ok(size as u32),
+        Ok(_) => bail!(INVALID_PARAMETER_VALUE, "\"fetch_size\" must be an integer value greater than zero"),
+        Err(_) => bail!(INVALID_PARAMETER_VALUE, "invalid value for integer option \"fetch_size\": {value}"),
+    }
+}
+
+fn cost(name: &str, value: &str) -> Result<f64> {
+    let cost = units::quantity(value, &[], 1.0).filter(|cost| *cost >= 0.0);
+    cost.ok_or_else(|| invalid(name, value, "A cost is a number that is zero or more."))
+}
+
+fn duration(name: &str, value: &str) -> Result<Duration> {
+    let time = units::duration(value).filter(|time| time.as_secs() <= 86_400);
+    time.ok_or_else(|| invalid(name, value, "Give a time between zero and a day, such as '10ms', '0.5s' or '20us'."))
+}
+
+fn bandwidth(value: &str) -> Result<Option<u64>> {
+    match units::quantity(value.trim().trim_end_matches("/s"), units::BITS, 1.0) {
+        Some(0.0) => Ok(None),
+        Some(bits) if (1.0..1e16).contains(&bits) => Ok(Some(bits as u64)),
+        _ => Err(invalid(
+            "bandwidth",
+            value,
+            "Give a rate such as '100Mbit', in bit, kbit, Mbit or Gbit; 0 is no limit.",
+        )),
+    }
+}
+
+fn url(value: &str) -> Result<String> {
+    match value.split_once("://") {
+        Some(("http" | "https" | "ws" | "wss", rest))
+            if !rest.is_empty() && !rest.starts_with('/') && !rest.contains(|c: char| c <= ' ' || c == '\\') =>
+        {
+            Ok(value.into())
+        }
+        _ => Err(invalid("url", value, "Give the address of a \"fanin serve\": http://, https://, ws:// or wss://.")),
+    }
+}
+
+fn fault(value: &str) -> Result<Option<Fault>> {
+    let invalid = || {
+        invalid("fail", value, "Write error, disconnect or hang, and then perhaps 'after 500 rows' or 'after 50ms'.")
+    };
+    let text = value.to_ascii_lowercase();
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let kind = match words[..] {
+        [] | ["off"] => return Ok(None),
+        ["error", ..] => FaultKind::Error,
+        ["disconnect", ..] => FaultKind::Disconnect,
+        ["hang", ..] => FaultKind::Hang,
+        _ => return Err(invalid()),
+    };
+    let after = match &words[1..] {
+        [] => FaultMoment::Rows(0),
+        ["after", rows, "row" | "rows"] => FaultMoment::Rows(rows.parse().map_err(|_| invalid())?),
+        // A bare number could mean rows as well as time.
+        ["after", time @ ..] if text.trim_end().ends_with(char::is_alphabetic) => {
+            FaultMoment::Time(units::duration(&time.join(" ")).ok_or_else(invalid)?)
+        }
+        _ => return Err(invalid()),
+    };
+    Ok(Some(Fault { kind, after }))
+}

@@ -1,0 +1,124 @@
+//! Tables with their columns, constraints and indexes, and views.
+
+use std::rc::Rc;
+
+use super::{Foreign, Partitioning, Statistics};
+use crate::expr::Expr;
+use crate::storage::Heap;
+use crate::types::Type;
+
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    pub name: String,
+    /// A partition has its parent's columns, though an attached one may have them in another order.
+    pub columns: Vec<TableColumn>,
+    /// Empty in a partitioned table. A simulated foreign table keeps its rows here too, and its shard gets a copy.
+    pub heap: Heap,
+    pub foreign: Option<Foreign>,
+    pub partitioning: Option<Partitioning>,
+    pub parent: Option<String>,
+    /// A partition has one of its own for each of its parent's, unless it is foreign.
+    pub indexes: Vec<Index>,
+    /// A partition has its parent's too.
+    pub checks: Vec<Check>,
+    /// `None` until ANALYZE.
+    pub statistics: Option<Rc<Statistics>>,
+    pub parallel_workers: Option<u32>,
+}
+
+impl Table {
+    /// An empty table without constraints.
+    pub fn new(name: &str, columns: &[(String, Type)]) -> Table {
+        let columns = columns.iter().map(|(name, ty)| TableColumn::new(name, *ty)).collect();
+        Table { name: name.into(), columns, ..Table::default() }
+    }
+
+    /// The heap pages that the rows would fill in PostgreSQL.
+    pub fn pages(&self) -> f64 {
+        self.heap.pages()
+    }
+
+    pub fn position(&self, column: &str) -> Option<usize> {
+        self.columns.iter().position(|candidate| candidate.name == column)
+    }
+
+    /// Where each of this table's columns is in a relative that has the same ones, such as its parent.
+    pub fn positions_in(&self, relative: &Table) -> Vec<usize> {
+        let find = |(own, column): (usize, &TableColumn)| match relative.columns.get(own) {
+            Some(theirs) if theirs.name == column.name => own,
+            _ => relative.position(&column.name).unwrap_or(own),
+        };
+        self.columns.iter().enumerate().map(find).collect()
+    }
+
+    pub fn primary_key(&self) -> Option<&Index> {
+        self.indexes.iter().find(|index| index.constraint == Some(KeyConstraint::Primary))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct TableColumn {
+    pub name: String,
+    pub ty: Type,
+    pub not_null: bool,
+    pub default: Option<ColumnDefault>,
+    /// From ALTER TABLE … SET STATISTICS.
+    pub statistics_target: Option<u32>,
+}
+
+impl TableColumn {
+    pub fn new(name: &str, ty: Type) -> TableColumn {
+        TableColumn { name: name.into(), ty, not_null: false, default: None, statistics_target: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum ColumnDefault {
+    Expr(Expr),
+    /// A `serial` or identity column, which `always` refuses other values.
+    Sequence {
+        name: String,
+        always: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sequence {
+    pub start: i64,
+    pub increment: i64,
+    /// How many values have been handed out.
+    pub used: i64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub name: String,
+    /// `ColumnId(n)` is the column at position `n`.
+    pub condition: Expr,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Index {
+    pub name: String,
+    /// Positions in the table's columns.
+    pub columns: Vec<usize>,
+    pub unique: bool,
+    pub constraint: Option<KeyConstraint>,
+    /// The index of the partitioned table that this one is part of.
+    pub parent: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyConstraint {
+    Primary,
+    Unique,
+}
+
+/// A query that is bound afresh wherever it is read.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub sql: String,
+    pub columns: Vec<(String, Type)>,
+    /// The tables and views that the query names.
+    pub reads: Vec<String>,
+}

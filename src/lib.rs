@@ -19,4 +19,10 @@ pub mod plan;
 
 pub mod planner;
 
+pub mod wire;
+
 pub mod runtime;
+
+pub mod exec;
+
+pub mod worker;

@@ -2,11 +2,13 @@
 //!
 //! The engine writes these and the page draws them. Nothing here knows Arrow, SQL's grammar or a platform.
 
+mod chrome;
 pub mod explain;
 pub mod plan;
 pub mod record;
 pub mod trace;
 
+pub use chrome::chrome_trace;
 pub use plan::{Actual, Detail, Estimate, Plan, PlanNode, Property, WorkerShare};
 pub use record::{Clock, ErrorReport, Field, Place, Progress, Record};
 pub use trace::{Lane, LaneKind, Span, State, Totals, Trace};

@@ -85,6 +85,13 @@ pub struct Span {
     pub work_ms: f64,
 }
 
+impl Span {
+    pub fn new(state: State, start_ms: f64, end_ms: f64) -> Span {
+        let work_ms = if state == State::Working { end_ms - start_ms } else { 0.0 };
+        Span { start_ms, end_ms, state, node: None, label: None, count: 1, rows: 0, bytes: 0, work_ms }
+    }
+}
+
 /// Milliseconds in each state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Totals {
@@ -99,6 +106,17 @@ pub struct Totals {
 }
 
 impl Totals {
+    pub fn add(&mut self, other: &Totals) {
+        self.starting += other.starting;
+        self.working += other.working;
+        self.in_flight += other.in_flight;
+        self.waiting += other.waiting;
+        self.receiving += other.receiving;
+        self.blocked += other.blocked;
+        self.closing += other.closing;
+        self.failed += other.failed;
+    }
+
     pub fn of(&mut self, state: State) -> &mut f64 {
         match state {
             State::Starting => &mut self.starting,

@@ -47,6 +47,11 @@ pub trait Link {
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>>;
 }
 
+/// Waits for a link's next frame.
+pub async fn receive(link: &dyn Link) -> Result<Frame> {
+    std::future::poll_fn(|cx| link.poll_receive(cx)).await
+}
+
 /// Everything that a coordinator needs from its platform.
 pub trait Host {
     fn clock(&self) -> Rc<dyn Clock>;
@@ -61,6 +66,13 @@ pub trait Host {
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>>;
 
     fn cores(&self) -> u32;
+
+    /// Follows `fanin.cores`. A real machine keeps the cores it has.
+    fn simulate_cores(&self, _cores: u32) {}
+
+    fn is_simulated(&self) -> bool {
+        false
+    }
 
     /// The date and time, in microseconds since 1970.
     fn wall_time(&self) -> i64;

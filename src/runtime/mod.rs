@@ -1,5 +1,13 @@
 //! The small traits through which the world enters, and the bookkeeping that every query shares.
 
+mod cost;
 mod host;
+mod memory;
+mod pacer;
+mod recorder;
 
-pub use host::{Clock, Frame, Host, Link};
+pub use cost::Work;
+pub use host::{Clock, Frame, Host, Link, receive};
+pub use memory::{Memory, Reservation};
+pub use pacer::Pacer;
+pub use recorder::{LaneRecorder, milliseconds};

@@ -1,0 +1,39 @@
+//! Traces in Chrome's trace event format, which Perfetto and `chrome://tracing` open.
+
+use serde_json::{Value, json};
+
+use crate::{Record, Span};
+
+/// Each statement with a trace becomes a process and each lane a thread. Statements follow one another in time.
+pub fn chrome_trace(records: &[Record]) -> String {
+    let mut events = Vec::new();
+    let mut origin_ms = 0.0;
+    for (process, record) in (1u32..).zip(records) {
+        let Some(trace) = &record.trace else { continue };
+        let statement: String = record.sql.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(80).collect();
+        let title = format!("line {} ({}): {statement}", record.line, record.clock.label());
+        events.push(json!({"ph": "M", "name": "process_name", "pid": process, "args": {"name": title}}));
+        for (thread, lane) in (1u32..).zip(&trace.lanes) {
+            events.push(
+                json!({"ph": "M", "name": "thread_name", "pid": process, "tid": thread, "args": {"name": lane.name}}),
+            );
+            events.extend(lane.spans.iter().map(|span| event(span, process, thread, origin_ms)));
+        }
+        origin_ms += trace.total_ms;
+    }
+    json!({"displayTimeUnit": "ms", "traceEvents": events}).to_string()
+}
+
+fn event(span: &Span, process: u32, thread: u32, origin_ms: f64) -> Value {
+    let microseconds = |ms: f64| (ms * 1e6).round() / 1e3;
+    json!({
+        "ph": "X",
+        "name": span.label.as_ref().map_or_else(|| json!(span.state), |label| json!(label)),
+        "cat": span.state,
+        "pid": process,
+        "tid": thread,
+        "ts": microseconds(origin_ms + span.start_ms),
+        "dur": microseconds(span.end_ms - span.start_ms),
+        "args": {"node": span.node, "count": span.count, "rows": span.rows, "bytes": span.bytes},
+    })
+}

@@ -1,0 +1,146 @@
+//! Append: the rows of many children, as one stream.
+//!
+//! A synchronous child is read to its end before the next begins, so its waits add up. Asynchronous children are all
+//! asked first; then Append waits for the whole set at once, and takes rows from whichever has answered.
+
+use std::collections::VecDeque;
+
+use async_trait::async_trait;
+use fanin_model::State;
+use futures::future::LocalBoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+
+use super::partitions::Partitions;
+use super::{Answer, Changed, Operator, Site};
+use crate::batch::Batch;
+use crate::types::Result;
+
+/// Where in the list of children a participant of a Parallel Append begins, so that they spread out.
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Front(usize),
+    Back,
+}
+
+pub(super) struct Append {
+    site: Site,
+    children: Partitions,
+    asynchronous: Vec<bool>,
+    entry: Entry,
+    begun: bool,
+    /// Synchronous children not yet finished; the first is being read.
+    in_turn: VecDeque<usize>,
+    /// Every unfinished asynchronous child is in one of these three.
+    to_ask: VecDeque<usize>,
+    waiting: FuturesUnordered<LocalBoxFuture<'static, usize>>,
+    ready: VecDeque<usize>,
+}
+
+impl Append {
+    pub fn new(children: Partitions, asynchronous: Vec<bool>, entry: Entry, site: Site) -> Append {
+        Append {
+            site,
+            children,
+            asynchronous,
+            entry,
+            begun: false,
+            in_turn: VecDeque::new(),
+            to_ask: VecDeque::new(),
+            waiting: FuturesUnordered::new(),
+            ready: VecDeque::new(),
+        }
+    }
+
+    /// Prunes, and asks every asynchronous child before any synchronous one runs.
+    async fn begin(&mut self) -> Result<()> {
+        self.begun = true;
+        let mut survivors = self.children.survivors()?;
+        match self.entry {
+            Entry::Front(skip) if !survivors.is_empty() => {
+                let skip = skip % survivors.len();
+                survivors.rotate_left(skip);
+            }
+            Entry::Front(_) => {}
+            Entry::Back => survivors.reverse(),
+        }
+        for child in survivors {
+            if self.asynchronous[child] {
+                self.ask_child(child).await?;
+            } else {
+                self.in_turn.push_back(child);
+            }
+        }
+        Ok(())
+    }
+
+    async fn ask_child(&mut self, child: usize) -> Result<()> {
+        match self.children.nodes[child].ask().await? {
+            Answer::Ready => self.ready.push_back(child),
+            Answer::Later(event) => self.waiting.push(event.map(move |()| child).boxed_local()),
+        }
+        Ok(())
+    }
+
+    /// Finds the waiting children that have news. It sleeps for one only if there is no local work to do instead.
+    async fn check_waiting(&mut self) {
+        let mut woken = Vec::new();
+        if self.in_turn.is_empty() {
+            woken.extend(self.site.wait(State::Waiting, self.waiting.next()).await);
+        }
+        while let Some(Some(child)) = self.waiting.next().now_or_never() {
+            woken.push(child);
+        }
+        // In plan order, so that on a shared connection the first shard keeps its turn until it is done.
+        woken.sort_unstable();
+        self.to_ask.extend(woken);
+    }
+}
+
+#[async_trait(?Send)]
+impl Operator for Append {
+    async fn next(&mut self) -> Result<Option<Batch>> {
+        if !self.begun {
+            self.begin().await?;
+        }
+        loop {
+            if let Some(child) = self.ready.pop_front() {
+                if let Some(batch) = self.children.nodes[child].next().await? {
+                    self.to_ask.push_front(child);
+                    return Ok(Some(batch));
+                }
+            } else if let Some(child) = self.to_ask.pop_front() {
+                self.ask_child(child).await?;
+            } else if let Some(&child) = self.in_turn.front() {
+                if let Some(batch) = self.children.nodes[child].next().await? {
+                    return Ok(Some(batch));
+                }
+                self.in_turn.pop_front();
+                if !self.waiting.is_empty() {
+                    self.check_waiting().await;
+                }
+            } else if self.waiting.is_empty() {
+                return Ok(None);
+            } else {
+                self.check_waiting().await;
+            }
+        }
+    }
+
+    async fn start(&mut self) -> Result<()> {
+        self.children.start().await
+    }
+
+    async fn rescan(&mut self, changed: &Changed) -> Result<()> {
+        self.begun = false;
+        self.in_turn.clear();
+        self.to_ask.clear();
+        self.waiting.clear();
+        self.ready.clear();
+        self.children.rescan(changed).await
+    }
+
+    async fn close(&mut self) -> Result<()> {
+        self.children.close().await
+    }
+}

@@ -1,0 +1,95 @@
+//! Turns a plan into a tree of running nodes.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::append::{Append, Entry};
+use super::context::Context;
+use super::cte::{Cte, CteScan};
+use super::foreign_scan::ForeignScan;
+use super::gather::Gather;
+use super::init_plan::InitNode;
+use super::limit::Limit;
+use super::partitions::Partitions;
+use super::result::ResultNode;
+use super::scan::SeqScan;
+use super::statement::Coordinator;
+use super::{Node, Operator, Site};
+use crate::plan::{Access, InitPlan, InitResult, Operation, Plan};
+use crate::types::{Error, Result};
+
+/// Which process a tree is built for.
+pub enum Role {
+    Coordinator(Rc<Coordinator>),
+    Worker { number: u32 },
+}
+
+pub fn build(plan: &Plan, context: &Rc<Context>, role: &Role) -> Result<Node> {
+    Builder { context, role, ctes: BTreeMap::new() }.node(plan)
+}
+
+struct Builder<'a> {
+    context: &'a Rc<Context>,
+    role: &'a Role,
+    ctes: BTreeMap<u32, Rc<Cte>>,
+}
+
+impl Builder<'_> {
+    fn node(&mut self, plan: &Plan) -> Result<Node> {
+        let site = Site::new(self.context.clone(), plan.id);
+        let init_plans = plan.init_plans.iter().map(|init_plan| self.init_plan(init_plan)).collect::<Result<_>>()?;
+        let children = plan.children.iter().map(|child| self.node(child)).collect::<Result<_>>()?;
+        Node::new(plan, self.operator(plan, children, site.clone())?, init_plans, site)
+    }
+
+    fn init_plan(&mut self, InitPlan { plan, result }: &InitPlan) -> Result<InitNode> {
+        let node = self.node(plan)?;
+        Ok(match *result {
+            InitResult::Scalar(parameter) | InitResult::Exists(parameter) => {
+                let exists = matches!(result, InitResult::Exists(_));
+                InitNode::Parameter { node: Box::new(node), parameter, exists, stale: true }
+            }
+            InitResult::Cte(id) => {
+                let cte = Rc::new(Cte::new(node, &Site::new(self.context.clone(), plan.id)));
+                self.ctes.insert(id, cte.clone());
+                InitNode::Cte(cte)
+            }
+        })
+    }
+
+    #[inline(never)]
+    fn operator(&mut self, plan: &Plan, children: Vec<Node>, site: Site) -> Result<Box<dyn Operator>> {
+        Ok(match &plan.operation {
+            Operation::Result { one_time_filter } => Box::new(ResultNode::new(one_time_filter, children, site)),
+            Operation::Scan(scan) if matches!(scan.access, Access::Sequential) => Box::new(SeqScan::new(scan, site)),
+            Operation::ForeignScan(scan) => Box::new(ForeignScan::new(plan, scan, self.coordinator()?, site)),
+            Operation::Append { parallel, pruning } => {
+                let is_async = |child: &Plan| matches!(&child.operation, Operation::ForeignScan(s) if s.asynchronous);
+                let entry = match self.role {
+                    _ if !parallel => Entry::Front(0),
+                    Role::Worker { number } => Entry::Front(*number as usize),
+                    Role::Coordinator(_) => Entry::Back,
+                };
+                let partitions = Partitions::new(children, pruning, site.clone());
+                Box::new(Append::new(partitions, plan.children.iter().map(is_async).collect(), entry, site))
+            }
+            Operation::Gather { workers, merge_keys } => {
+                let gather = Gather::new(&plan.children[0], *workers, children, self.coordinator()?, site);
+                Box::new(gather)
+            }
+            Operation::Limit { limit, offset } => Box::new(Limit::new(limit, offset, children, site)),
+            Operation::CteScan { cte, positions, .. } => {
+                let cte = self.ctes.get(cte).ok_or_else(|| Error::internal("a CTE is scanned outside its scope"))?;
+                Box::new(CteScan::new(cte.clone(), positions))
+            }
+            _ => return Err(Error::unsupported("this plan node")),
+        })
+    }
+
+    fn coordinator(&self) -> Result<Rc<Coordinator>> {
+        match self.role {
+            Role::Coordinator(coordinator) => Ok(coordinator.clone()),
+            Role::Worker { .. } => Err(Error::internal("a worker cannot reach shards or other workers")),
+        }
+    }
+}

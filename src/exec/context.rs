@@ -1,0 +1,99 @@
+//! What the operators of one statement share within one process, and each operator's handle on it.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use fanin_model::{Actual, State};
+
+use super::profile::{Profile, Stint};
+use super::scan::Tables;
+use crate::expr::Environment;
+use crate::plan::NodeId;
+use crate::runtime::{Memory, Pacer, Reservation, Work};
+
+pub struct Context {
+    pub environment: Rc<Environment>,
+    pub pacer: Pacer,
+    pub memory: Memory,
+    pub profile: Rc<Profile>,
+    pub progress: Rc<RowProgress>,
+    pub tables: Rc<dyn Tables>,
+}
+
+/// How many rows the leaves of the running plan have read, out of about how many.
+#[derive(Default)]
+pub struct RowProgress {
+    done: Cell<u64>,
+    expected: Cell<u64>,
+}
+
+impl RowProgress {
+    pub fn expect(&self, rows: u64) {
+        self.done.set(0);
+        self.expected.set(rows);
+    }
+
+    pub fn advance(&self, rows: u64) {
+        self.done.set(self.done.get() + rows);
+    }
+
+    pub fn get(&self) -> (u64, u64) {
+        (self.done.get(), self.expected.get())
+    }
+}
+
+/// An operator's place in a running plan. Whatever goes through it is booked to that operator's node.
+#[derive(Clone)]
+pub struct Site {
+    context: Rc<Context>,
+    node: NodeId,
+}
+
+impl Site {
+    pub fn new(context: Rc<Context>, node: NodeId) -> Site {
+        Site { context, node }
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    pub fn node(&self) -> NodeId {
+        self.node
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.context.environment
+    }
+
+    pub fn pacer(&self) -> &Pacer {
+        &self.context.pacer
+    }
+
+    pub fn reservation(&self) -> Reservation {
+        self.context.memory.reservation().reporting_to(self.context.profile.peak(self.node))
+    }
+
+    pub fn charge(&self, work: Work, units: u64) {
+        self.context.pacer.charge(work, units);
+    }
+
+    /// For long loops that pull no child. Pulling a child pauses by itself.
+    pub async fn pause(&self) {
+        self.context.pacer.pause().await;
+    }
+
+    /// Adds to the node's counters in EXPLAIN ANALYZE.
+    pub fn count(&self, update: impl FnOnce(&mut Actual)) {
+        self.context.profile.count(self.node, update);
+    }
+
+    /// Awaits something that another process has to do.
+    pub async fn wait<T>(&self, state: State, event: impl Future<Output = T>) -> T {
+        self.context.profile.wait(state, Some(self.node), event).await
+    }
+
+    pub(super) fn visit(&self, before_first_row: bool) -> Stint<'_> {
+        self.context.profile.visit(self.node, before_first_row)
+    }
+}

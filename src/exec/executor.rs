@@ -1,0 +1,70 @@
+//! What a session keeps from one statement to the next: its links to shards, its workers and its memory budget.
+
+use std::rc::Rc;
+
+use super::Execution;
+use super::context::RowProgress;
+use super::gather::Pool;
+use super::remote::Shards;
+use crate::catalog::{Catalog, Settings};
+use crate::expr::Environment;
+use crate::plan::Plan;
+use crate::runtime::{Host, Memory, Pacer};
+use crate::types::Result;
+
+/// Clones share everything.
+#[derive(Clone)]
+pub struct Executor {
+    pub(super) host: Rc<dyn Host>,
+    pub(super) seed: u64,
+    pub(super) pacer: Pacer,
+    pub(super) memory: Memory,
+    pub(super) shards: Rc<Shards>,
+    pub(super) pool: Rc<Pool>,
+    pub(super) progress: Rc<RowProgress>,
+}
+
+impl Executor {
+    pub fn new(host: Rc<dyn Host>, seed: u64) -> Executor {
+        Executor {
+            seed,
+            pacer: Pacer::new(host.clock()),
+            memory: Memory::new(Settings::default().memory_limit),
+            shards: Rc::new(Shards::new(host.clone())),
+            pool: Rc::new(Pool::new(host.clone())),
+            progress: Rc::default(),
+            host,
+        }
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    pub fn pacer(&self) -> &Pacer {
+        &self.pacer
+    }
+
+    /// Rows that the latest plan has read, and about how many it will.
+    pub fn progress(&self) -> (u64, u64) {
+        self.progress.get()
+    }
+
+    /// After a write: brings the shards up to date with `catalog`, and frees the workers' copies of rows now gone.
+    pub async fn load_shards(&self, catalog: &Catalog) -> Result<()> {
+        self.shards.load_changes(catalog).await?;
+        let groups = catalog.tables.values().flat_map(|table| &table.heap.groups);
+        self.pool.forget_all_but(|| groups.map(|group| group.id).collect())
+    }
+
+    pub fn open(
+        &self,
+        plan: &Plan,
+        catalog: &Catalog,
+        settings: &Settings,
+        environment: Rc<Environment>,
+    ) -> Result<Execution> {
+        self.host.simulate_cores(settings.cores);
+        Execution::new(self, plan, catalog, settings, environment)
+    }
+}

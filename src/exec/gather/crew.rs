@@ -1,0 +1,284 @@
+//! The workers of one Gather, as their leader sees them: their queues of rows, their credit, their requests for work.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::future::poll_fn;
+use std::pin::pin;
+use std::rc::Rc;
+use std::task::{Context, Poll};
+
+use fanin_model::State;
+
+use super::dealer::Dealer;
+use super::pool::Worker;
+use crate::batch::Batch;
+use crate::exec::Site;
+use crate::exec::statement::Coordinator;
+use crate::plan::{Access, NodeId, Operation, Plan, Scan};
+use crate::runtime::{Frame, Reservation};
+use crate::storage::RowGroup;
+use crate::types::{Error, Result};
+use crate::wire::{self, FromWorker, Job, ToWorker};
+
+/// Bytes of rows that a worker may have sent before the leader reads any. Credit goes back a quarter at a time.
+const CREDIT_BYTES: u64 = 1 << 20;
+
+pub(super) struct Crew {
+    site: Site,
+    coordinator: Rc<Coordinator>,
+    job: u64,
+    launched_ms: f64,
+    members: Vec<Member>,
+    scans: BTreeMap<NodeId, Source>,
+    /// The bytes of row groups that each worker may keep.
+    cache_budget: u64,
+    /// Rows received and not yet handed up.
+    queued: Reservation,
+    stopping: bool,
+}
+
+struct Member {
+    worker: Worker,
+    /// Each batch with the credit that it took.
+    queue: VecDeque<(Batch, u64)>,
+    credit_due: u64,
+    /// The latest moment, on the leader's clock, at which the worker can have received the job.
+    began_ms: f64,
+    finished: bool,
+    alive: bool,
+}
+
+/// A scan below the Gather.
+struct Source {
+    groups: Vec<Rc<RowGroup>>,
+    positions: Vec<usize>,
+    parallel: bool,
+}
+
+impl Crew {
+    pub fn launch(plan: &Plan, planned: u32, coordinator: &Rc<Coordinator>, site: &Site) -> Result<Crew> {
+        let settings = &coordinator.settings;
+        let launched_ms = site.context().profile.now_ms();
+        let hired = (0..planned).map_while(|_| coordinator.pool.hire(settings.max_parallel_workers, site.pacer()));
+        let members: Vec<Member> = hired.map(Member::new).collect();
+        let memory_limit = site.context().memory.available() / members.len().max(1) as u64;
+        let mut crew = Crew {
+            site: site.clone(),
+            coordinator: coordinator.clone(),
+            job: coordinator.pool.new_job_id(),
+            launched_ms,
+            cache_budget: settings.memory_limit / members.len().max(1) as u64,
+            members,
+            scans: BTreeMap::new(),
+            queued: site.reservation(),
+            stopping: false,
+        };
+        crew.find_scans(plan)?;
+        site.count(|actual| actual.workers_launched = crew.members.len() as u32);
+        for (number, member) in (0..).zip(&crew.members) {
+            let job = Job {
+                id: crew.job,
+                number,
+                plan: plan.clone(),
+                environment: site.environment().clone(),
+                batch_rows: settings.gather_batch_rows,
+                flush: settings.gather_flush,
+                credit: CREDIT_BYTES,
+                memory_limit,
+            };
+            member.worker.send(&ToWorker::Run(Box::new(job)), None)?;
+        }
+        Ok(crew)
+    }
+
+    fn find_scans(&mut self, plan: &Plan) -> Result<()> {
+        if let Operation::Scan(scan) = &plan.operation {
+            let groups = self.coordinator.catalog.table(&scan.table)?.heap.groups.clone();
+            let positions = columns_read(scan);
+            if scan.parallel {
+                let holds = |member: usize, group: &RowGroup| self.members[member].worker.holds(group, &positions);
+                let dealer = Dealer::new(&groups, self.members.len(), holds, self.leader_participates());
+                self.coordinator.dealers.borrow_mut().insert(plan.id, dealer);
+            }
+            self.scans.insert(plan.id, Source { groups, positions, parallel: scan.parallel });
+        }
+        let init_plans = plan.init_plans.iter().map(|init_plan| &init_plan.plan);
+        init_plans.chain(&plan.children).try_for_each(|child| self.find_scans(child))
+    }
+
+    pub fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    /// With no workers the leader has to, whatever the setting.
+    pub fn leader_participates(&self) -> bool {
+        self.coordinator.settings.parallel_leader_participation || self.members.is_empty()
+    }
+
+    pub fn all_finished(&self) -> bool {
+        self.members.iter().all(|member| member.finished)
+    }
+
+    /// A batch from the first worker that has one, going round from `turn`. It does not wait.
+    pub async fn take_any(&mut self, turn: usize) -> Result<Option<(usize, Batch)>> {
+        poll_fn(|cx| Poll::Ready(self.read_links(cx))).await?;
+        let count = self.members.len();
+        let found = (turn..turn + count).map(|at| at % count).find(|&at| !self.members[at].queue.is_empty());
+        let Some(member) = found else { return Ok(None) };
+        Ok(self.hand_up(member).await?.map(|batch| (member, batch)))
+    }
+
+    /// That worker's next batch, waiting for it if need be.
+    pub async fn take_from(&mut self, member: usize) -> Result<Option<Batch>> {
+        while self.members[member].queue.is_empty() && !self.members[member].finished {
+            self.wait().await?;
+        }
+        self.hand_up(member).await
+    }
+
+    /// Sleeps until some worker has sent something.
+    pub async fn wait(&mut self) -> Result<()> {
+        let (site, state) = (self.site.clone(), if self.stopping { State::Closing } else { State::Waiting });
+        let news = poll_fn(|cx| match self.read_links(cx) {
+            Ok(false) => Poll::Pending,
+            other => Poll::Ready(other.map(drop)),
+        });
+        site.wait(state, news).await
+    }
+
+    /// Runs the leader's own share of the plan, and answers the workers whenever that yields.
+    pub async fn attend_during<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let mut work = pin!(work);
+        poll_fn(|cx| {
+            self.read_links(cx)?;
+            work.as_mut().poll(cx)
+        })
+        .await
+    }
+
+    /// Stops the workers that are still running, and waits for what they have measured.
+    pub async fn dismiss(mut self) -> Result<()> {
+        self.stop();
+        while !self.all_finished() {
+            self.wait().await?;
+        }
+        Ok(())
+    }
+
+    fn stop(&mut self) {
+        if !std::mem::replace(&mut self.stopping, true) {
+            for member in self.members.iter_mut().filter(|member| !member.finished) {
+                member.alive &= member.worker.send(&ToWorker::Stop, None).is_ok();
+            }
+        }
+    }
+
+    async fn hand_up(&mut self, member: usize) -> Result<Option<Batch>> {
+        let member = &mut self.members[member];
+        let Some((batch, credit)) = member.queue.pop_front() else { return Ok(None) };
+        self.queued.resize(self.queued.bytes() - credit)?;
+        member.credit_due += credit;
+        if member.credit_due >= CREDIT_BYTES / 4 && !member.finished {
+            member.worker.send(&ToWorker::Credit { bytes: std::mem::take(&mut member.credit_due) }, None)?;
+        }
+        self.coordinator.digest(Some(&batch)).await;
+        Ok(Some(batch))
+    }
+
+    /// Handles every frame that has arrived, and says whether there was any.
+    fn read_links(&mut self, cx: &mut Context<'_>) -> Result<bool> {
+        let mut any = false;
+        for member in 0..self.members.len() {
+            while !self.members[member].finished
+                && let Poll::Ready(frame) = self.members[member].worker.link.poll_receive(cx)
+            {
+                any = true;
+                let frame = frame.map_err(|error| self.members[member].died(member, error))?;
+                let site = self.site.clone();
+                let _stint = site.context().profile.enter(State::Working, Some(site.node()));
+                self.handle(member, frame)?;
+            }
+        }
+        Ok(any)
+    }
+
+    fn handle(&mut self, number: usize, frame: Frame) -> Result<()> {
+        let (bytes, arrived_ms) = (frame.bytes.len(), self.site.context().profile.ms(frame.arrived));
+        self.site.pacer().charge_message(bytes);
+        let member = &mut self.members[number];
+        match wire::decode(frame.bytes).map_err(|error| member.died(number, error))? {
+            (FromWorker::Rows { job }, Some(batch)) if job == self.job && !self.stopping => {
+                self.queued.grow(bytes as u64)?;
+                self.site.count(|actual| actual.messages += 1);
+                self.coordinator.workers.borrow_mut().count_message(batch.rows as u64, bytes as u64);
+                member.queue.push_back((batch, bytes as u64));
+            }
+            (FromWorker::Want { job, scan, sent_ms }, _) if job == self.job && !self.stopping => {
+                member.began_ms = member.began_ms.min(arrived_ms - sent_ms);
+                self.deal(number, scan)?;
+            }
+            (FromWorker::Done { job, summary }, _) if job == self.job => {
+                member.finished = true;
+                let began_ms = member.began_ms.min(arrived_ms - summary.sent_ms).max(self.launched_ms);
+                self.site.context().profile.add_worker(number as u32, &summary.actuals);
+                self.site.count(|actual| actual.blocked_ms += summary.lane.totals.blocked);
+                self.coordinator.workers.borrow_mut().add(
+                    member.worker.number,
+                    self.launched_ms,
+                    began_ms,
+                    summary.lane,
+                );
+                if let Some(error) = summary.error.filter(|_| !self.stopping) {
+                    return Err(error);
+                }
+            }
+            // Left over from a job that was stopped or abandoned.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn deal(&mut self, number: usize, scan: NodeId) -> Result<()> {
+        let source = self.scans.get(&scan).ok_or_else(wire::corrupt)?;
+        let groups = match self.coordinator.dealers.borrow_mut().get_mut(&scan).filter(|_| source.parallel) {
+            Some(dealer) => dealer.deal(number),
+            None => source.groups.clone(),
+        };
+        let worker = &mut self.members[number].worker;
+        for group in &groups {
+            worker.ship(group, &source.positions)?;
+            self.site.context().progress.advance(if source.parallel { group.batch.rows as u64 } else { 0 });
+        }
+        worker.send(&ToWorker::Deal { scan, groups: groups.iter().map(|group| group.id).collect() }, None)?;
+        worker.trim(self.cache_budget)
+    }
+}
+
+impl Drop for Crew {
+    fn drop(&mut self) {
+        self.stop();
+        for member in self.members.drain(..) {
+            self.coordinator.pool.take_back(member.worker, member.alive);
+        }
+    }
+}
+
+impl Member {
+    fn new(worker: Worker) -> Member {
+        Member { worker, queue: VecDeque::new(), credit_due: 0, began_ms: f64::INFINITY, finished: false, alive: true }
+    }
+
+    fn died(&mut self, number: usize, mut error: Error) -> Error {
+        (self.finished, self.alive) = (true, false);
+        error.message = format!("lost parallel worker {number}: {}", error.message);
+        error
+    }
+}
+
+/// The positions of the table's columns that a scan needs, its index's among them.
+fn columns_read(scan: &Scan) -> Vec<usize> {
+    let mut positions = scan.positions.clone();
+    if let Access::Index { lookup, .. } | Access::Bitmap(lookup) = &scan.access {
+        positions.extend(lookup.key.iter().map(|(position, _)| *position));
+    }
+    positions
+}

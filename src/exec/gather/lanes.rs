@@ -1,0 +1,43 @@
+//! Puts what workers recorded, each by its own clock, on the leader's timeline.
+
+use std::collections::BTreeMap;
+
+use fanin_model::{Lane, LaneKind, Span, State, Trace};
+
+use crate::runtime::LaneRecorder;
+
+#[derive(Default)]
+pub struct WorkerLanes {
+    /// By the worker's number in the pool, with the end of its last span.
+    lanes: BTreeMap<u32, (LaneRecorder, f64)>,
+    messages: u64,
+    rows: u64,
+    bytes: u64,
+}
+
+impl WorkerLanes {
+    pub(super) fn count_message(&mut self, rows: u64, bytes: u64) {
+        self.messages += 1;
+        self.rows += rows;
+        self.bytes += bytes;
+    }
+
+    /// Adds one job, which was sent at `launched_ms` and reached the worker at `began_ms`.
+    pub(super) fn add(&mut self, worker: u32, launched_ms: f64, began_ms: f64, job: Lane) {
+        let (lane, end_ms) = self.lanes.entry(worker).or_default();
+        let (launched_ms, began_ms) = (launched_ms.max(*end_ms), began_ms.max(*end_ms));
+        if began_ms > launched_ms {
+            lane.push(Span::new(State::Starting, launched_ms, began_ms));
+        }
+        *end_ms = began_ms + job.spans.last().map_or(0.0, |span| span.end_ms);
+        lane.append(job, began_ms);
+    }
+
+    pub fn write_to(self, trace: &mut Trace) {
+        let lanes = self.lanes.into_iter();
+        trace.lanes.extend(lanes.map(|(number, (lane, _))| lane.finish(LaneKind::Worker, format!("worker {number}"))));
+        trace.worker_messages = self.messages;
+        trace.rows_shipped += self.rows;
+        trace.bytes_shipped += self.bytes;
+    }
+}

@@ -1,0 +1,148 @@
+//! A session's workers, which outlive its queries, and the leader's ledger of the row groups that each has cached.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+
+use crate::batch::Batch;
+use crate::runtime::{Host, Link, Pacer};
+use crate::storage::RowGroup;
+use crate::types::Result;
+use crate::wire::{self, ToWorker};
+
+pub struct Pool {
+    host: Rc<dyn Host>,
+    /// By number. The lowest are used first, so that a repeated query finds its groups where it left them.
+    idle: RefCell<BTreeMap<u32, Worker>>,
+    busy: RefCell<BTreeSet<u32>>,
+    jobs: Cell<u64>,
+}
+
+pub(super) struct Worker {
+    pub number: u32,
+    pub link: Rc<dyn Link>,
+    pacer: Pacer,
+    cached: BTreeMap<u64, Cached>,
+    cached_bytes: u64,
+    /// Counts shipments and uses, to tell which group was used longest ago.
+    uses: u64,
+}
+
+#[derive(Default)]
+struct Cached {
+    positions: BTreeSet<usize>,
+    bytes: u64,
+    last_use: u64,
+}
+
+impl Pool {
+    pub fn new(host: Rc<dyn Host>) -> Pool {
+        Pool { host, idle: RefCell::default(), busy: RefCell::default(), jobs: Cell::default() }
+    }
+
+    pub(super) fn new_job_id(&self) -> u64 {
+        self.jobs.set(self.jobs.get() + 1);
+        self.jobs.get()
+    }
+
+    /// A worker, unless `limit` are busy or the host cannot start one. A dead one is replaced.
+    pub(super) fn hire(&self, limit: u32, pacer: &Pacer) -> Option<Worker> {
+        let mut busy = self.busy.borrow_mut();
+        let number = (0..limit).find(|number| !busy.contains(number))?;
+        let worker = match self.idle.borrow_mut().remove(&number).filter(Worker::is_alive) {
+            Some(worker) => worker,
+            None => Worker::new(number, self.host.start_worker().ok()?, pacer.clone()),
+        };
+        busy.insert(number);
+        Some(worker)
+    }
+
+    pub(super) fn take_back(&self, worker: Worker, healthy: bool) {
+        self.busy.borrow_mut().remove(&worker.number);
+        if healthy {
+            self.idle.borrow_mut().insert(worker.number, worker);
+        }
+    }
+
+    /// Frees the idle workers' copies of groups that no table has any longer.
+    pub fn forget_all_but(&self, live: impl FnOnce() -> BTreeSet<u64>) -> Result<()> {
+        let mut idle = self.idle.borrow_mut();
+        if idle.values().all(|worker| worker.cached.is_empty()) {
+            return Ok(());
+        }
+        let live = live();
+        for worker in idle.values_mut() {
+            worker.evict(worker.cached.keys().copied().filter(|group| !live.contains(group)).collect())?;
+        }
+        Ok(())
+    }
+}
+
+impl Worker {
+    fn new(number: u32, link: Rc<dyn Link>, pacer: Pacer) -> Worker {
+        Worker { number, link, pacer, cached: BTreeMap::new(), cached_bytes: 0, uses: 0 }
+    }
+
+    /// Throws away what an abandoned job left in the link, and sees whether the link is still open.
+    fn is_alive(&self) -> bool {
+        loop {
+            match self.link.poll_receive(&mut Context::from_waker(Waker::noop())) {
+                Poll::Ready(Ok(_)) => {}
+                Poll::Ready(Err(_)) => return false,
+                Poll::Pending => return true,
+            }
+        }
+    }
+
+    pub fn send(&self, message: &ToWorker, rows: Option<&Batch>) -> Result<()> {
+        let frame = wire::encode(message, rows)?;
+        self.pacer.charge_message(frame.len());
+        self.link.send(frame);
+        Ok(())
+    }
+
+    pub fn holds(&self, group: &RowGroup, positions: &[usize]) -> bool {
+        self.cached.get(&group.id).is_some_and(|cached| positions.iter().all(|it| cached.positions.contains(it)))
+    }
+
+    /// Sends whichever of these columns the worker lacks.
+    pub fn ship(&mut self, group: &RowGroup, positions: &[usize]) -> Result<()> {
+        let held = self.holds(group, positions);
+        self.uses += 1;
+        let cached = self.cached.entry(group.id).or_default();
+        cached.last_use = self.uses;
+        if held {
+            return Ok(());
+        }
+        let positions: Vec<usize> = positions.iter().copied().filter(|&it| cached.positions.insert(it)).collect();
+        let columns = group.batch.project(&positions);
+        cached.bytes += columns.bytes();
+        self.cached_bytes += columns.bytes();
+        self.send(&ToWorker::Cache { group: group.id, positions }, Some(&columns))
+    }
+
+    /// Evicts the groups used longest ago, until the cache is within its budget.
+    pub fn trim(&mut self, budget: u64) -> Result<()> {
+        let mut excess = self.cached_bytes.saturating_sub(budget);
+        if excess == 0 {
+            return Ok(());
+        }
+        let mut by_age: Vec<_> = self.cached.iter().map(|(&id, it)| (it.last_use, id, it.bytes)).collect();
+        by_age.sort_unstable();
+        let oldest = by_age.into_iter().take_while(|&(_, _, bytes)| {
+            let needed = excess > 0;
+            excess = excess.saturating_sub(bytes);
+            needed
+        });
+        self.evict(oldest.map(|(_, id, _)| id).collect())
+    }
+
+    fn evict(&mut self, groups: Vec<u64>) -> Result<()> {
+        if groups.is_empty() {
+            return Ok(());
+        }
+        self.cached_bytes -= groups.iter().filter_map(|id| self.cached.remove(id)).map(|it| it.bytes).sum::<u64>();
+        self.send(&ToWorker::Evict { groups }, None)
+    }
+}

@@ -1,0 +1,135 @@
+//! The one wrapper around every operator: it filters, projects, runs InitPlans, keeps time and yields.
+
+use std::collections::BTreeSet;
+
+use super::init_plan::InitNode;
+use super::shape::Shape;
+use super::{Answer, Changed, Operator, Site};
+use crate::batch::Batch;
+use crate::expr::ColumnId;
+use crate::plan::{Operation, Plan};
+use crate::runtime::Work;
+use crate::types::Result;
+
+pub struct Node {
+    operator: Box<dyn Operator>,
+    site: Site,
+    shape: Shape,
+    init_plans: Vec<InitNode>,
+    parameters: BTreeSet<ColumnId>,
+    /// Whether it reads a share of a parallel scan, which is another share each time.
+    partial: bool,
+    /// A leaf's rows count as the statement's progress.
+    is_leaf: bool,
+    phase: Phase,
+}
+
+/// Where a node is in one pass over its rows, which EXPLAIN calls a loop.
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Unread,
+    BeforeFirstRow,
+    Reading,
+    Finished,
+}
+
+impl Node {
+    pub(super) fn new(plan: &Plan, operator: Box<dyn Operator>, init_plans: Vec<InitNode>, site: Site) -> Result<Node> {
+        Ok(Node {
+            operator,
+            site,
+            shape: Shape::new(plan)?,
+            init_plans,
+            parameters: plan.parameters(),
+            partial: is_partial(plan),
+            is_leaf: plan.children.is_empty(),
+            phase: Phase::Unread,
+        })
+    }
+
+    /// Whether a rescan could give other rows than last time.
+    pub fn depends_on(&self, changed: &Changed) -> bool {
+        self.partial || !self.parameters.is_disjoint(changed)
+    }
+
+    pub async fn start(&mut self) -> Result<()> {
+        for init_plan in &mut self.init_plans {
+            init_plan.start().await?;
+        }
+        self.operator.start().await
+    }
+
+    /// The next batch, which is never empty.
+    pub async fn next(&mut self) -> Result<Option<Batch>> {
+        if self.phase == Phase::Finished {
+            return Ok(None);
+        }
+        let site = self.site.clone();
+        let visit = site.visit(self.phase != Phase::Reading);
+        site.pacer().pause_at(visit.entered()).await;
+        self.begin_loop().await;
+        while let Some(batch) = self.operator.next().await? {
+            site.charge(Work::Batch, 1);
+            if self.is_leaf {
+                site.context().progress.advance(batch.rows as u64);
+            }
+            if let Some(batch) = self.shape.apply(batch, &site)? {
+                self.phase = Phase::Reading;
+                let bytes = batch.bytes();
+                site.count(|actual| {
+                    actual.rows += batch.rows as u64;
+                    actual.bytes += bytes;
+                });
+                return Ok(Some(batch));
+            }
+            site.pause().await;
+        }
+        self.phase = Phase::Finished;
+        Ok(None)
+    }
+
+    pub async fn ask(&mut self) -> Result<Answer> {
+        let site = self.site.clone();
+        let _visit = site.visit(self.phase != Phase::Reading);
+        self.begin_loop().await;
+        self.operator.ask().await
+    }
+
+    pub async fn rescan(&mut self, changed: &Changed) -> Result<()> {
+        self.phase = Phase::Unread;
+        if self.init_plans.is_empty() {
+            return self.operator.rescan(changed).await;
+        }
+        let mut changed = changed.clone();
+        for init_plan in &mut self.init_plans {
+            init_plan.rescan(&mut changed).await?;
+        }
+        self.operator.rescan(&changed).await
+    }
+
+    pub async fn close(&mut self) -> Result<()> {
+        self.operator.close().await?;
+        for init_plan in &mut self.init_plans {
+            init_plan.close().await?;
+        }
+        Ok(())
+    }
+
+    async fn begin_loop(&mut self) {
+        if self.phase == Phase::Unread {
+            self.phase = Phase::BeforeFirstRow;
+            self.site.count(|actual| actual.loops += 1);
+            for init_plan in &mut self.init_plans {
+                Box::pin(init_plan.run(self.site.environment())).await;
+            }
+        }
+    }
+}
+
+fn is_partial(plan: &Plan) -> bool {
+    match &plan.operation {
+        Operation::Scan(scan) => scan.parallel,
+        Operation::Gather { .. } => false,
+        _ => plan.children.iter().any(is_partial),
+    }
+}

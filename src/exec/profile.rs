@@ -1,0 +1,193 @@
+//! Where one process's time goes during one statement.
+//!
+//! A process does one thing at a time, so its time is a sequence of activities. Each stretch is booked twice: to a
+//! plan node, for EXPLAIN ANALYZE, and to the process's lane of the timeline.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use fanin_model::{Actual, Span, State, WorkerShare};
+
+use crate::plan::{NodeId, Plan};
+use crate::runtime::{LaneRecorder, Pacer, milliseconds};
+
+#[derive(Clone, Copy, PartialEq)]
+struct Activity {
+    state: State,
+    node: Option<NodeId>,
+}
+
+pub struct Profile {
+    pacer: Pacer,
+    origin: Cell<Duration>,
+    activity: Cell<Activity>,
+    /// When the activity began, and when the lane's open span did.
+    activity_since: Cell<Duration>,
+    span_since: Cell<Duration>,
+    lane: RefCell<LaneRecorder>,
+    actuals: RefCell<Vec<Actual>>,
+    peaks: Vec<Rc<Cell<u64>>>,
+}
+
+impl Profile {
+    pub fn new(pacer: Pacer, plan: &Plan) -> Profile {
+        let (now, nodes) = (pacer.now(), highest_id(plan) as usize + 1);
+        Profile {
+            pacer,
+            origin: now.into(),
+            activity: Activity { state: State::Working, node: None }.into(),
+            activity_since: now.into(),
+            span_since: now.into(),
+            lane: RefCell::default(),
+            actuals: vec![Actual::default(); nodes].into(),
+            peaks: (0..nodes).map(|_| Rc::default()).collect(),
+        }
+    }
+
+    /// Starts the trace's time afresh, as if the process had been working for `elapsed`.
+    pub fn restart(&self, elapsed: Duration) {
+        let now = self.pacer.now();
+        self.origin.set(now.saturating_sub(elapsed));
+        self.span_since.set(self.origin.get());
+        self.activity_since.set(now);
+    }
+
+    pub fn origin(&self) -> Duration {
+        self.origin.get()
+    }
+
+    /// A reading of the clock, as a time in the trace.
+    pub fn ms(&self, time: Duration) -> f64 {
+        milliseconds(time.saturating_sub(self.origin.get()))
+    }
+
+    pub fn now_ms(&self) -> f64 {
+        self.ms(self.pacer.now())
+    }
+
+    pub fn count(&self, node: NodeId, update: impl FnOnce(&mut Actual)) {
+        update(&mut self.actuals.borrow_mut()[node as usize]);
+    }
+
+    pub fn peak(&self, node: NodeId) -> Rc<Cell<u64>> {
+        self.peaks[node as usize].clone()
+    }
+
+    /// Books time to `state` and `node` until the stint is dropped.
+    pub fn enter(&self, state: State, node: Option<NodeId>) -> Stint<'_> {
+        let entered = self.pacer.now();
+        Stint { profile: self, entered, previous: self.switch(Activity { state, node }, entered), visit: None }
+    }
+
+    /// A call of a node, whose whole length EXPLAIN ANALYZE counts, children and waits included.
+    pub fn visit(&self, node: NodeId, before_first_row: bool) -> Stint<'_> {
+        let mut stint = self.enter(State::Working, Some(node));
+        stint.visit = Some((node, before_first_row));
+        stint
+    }
+
+    /// Awaits something that another process has to do.
+    pub async fn wait<T>(&self, state: State, node: Option<NodeId>, event: impl Future<Output = T>) -> T {
+        let _stint = self.enter(state, node);
+        event.await
+    }
+
+    /// Adds what a worker measured to the same nodes' figures here.
+    pub fn add_worker(&self, worker: u32, measured: &[Actual]) {
+        for (actual, share) in self.actuals.borrow_mut().iter_mut().zip(measured).filter(|(_, share)| share.loops > 0) {
+            actual.loops += share.loops;
+            actual.rows += share.rows;
+            actual.bytes += share.bytes;
+            actual.rows_removed += share.rows_removed;
+            actual.rows_removed_by_join_filter += share.rows_removed_by_join_filter;
+            actual.startup_ms += share.startup_ms;
+            actual.total_ms += share.total_ms;
+            actual.work_ms += share.work_ms;
+            actual.wait_ms += share.wait_ms;
+            actual.peak_bytes = actual.peak_bytes.max(share.peak_bytes);
+            let at = actual.workers.partition_point(|known| known.worker < worker);
+            if actual.workers.get(at).is_none_or(|known| known.worker != worker) {
+                actual.workers.insert(at, WorkerShare { worker, ..WorkerShare::default() });
+            }
+            let known = &mut actual.workers[at];
+            known.loops += share.loops;
+            known.rows += share.rows;
+            known.startup_ms += share.startup_ms;
+            known.total_ms += share.total_ms;
+        }
+    }
+
+    /// Each node's figures, the lane, and the time at which it ends.
+    pub fn finish(&self) -> (Vec<Actual>, LaneRecorder, f64) {
+        let now = self.pacer.now();
+        self.close_span(self.activity.get(), now);
+        let mut actuals = self.actuals.borrow().clone();
+        for (actual, peak) in actuals.iter_mut().zip(&self.peaks) {
+            actual.peak_bytes = actual.peak_bytes.max(peak.get());
+        }
+        (actuals, self.lane.take(), self.ms(now))
+    }
+
+    fn switch(&self, next: Activity, now: Duration) -> Activity {
+        let ended = self.activity.replace(next);
+        let spent = milliseconds(now.saturating_sub(self.activity_since.replace(now)));
+        if let Some(node) = ended.node {
+            self.count(node, |actual| match ended.state {
+                State::Working => actual.work_ms += spent,
+                _ => actual.wait_ms += spent,
+            });
+        }
+        // Work passes from node to node with every batch, which is too fine to draw.
+        if ended.state != State::Working || next.state != State::Working {
+            self.close_span(ended, now);
+        }
+        ended
+    }
+
+    fn close_span(&self, activity: Activity, now: Duration) {
+        let since = self.span_since.replace(now);
+        if now > since {
+            let node = activity.node.filter(|_| activity.state != State::Working);
+            self.lane.borrow_mut().push(Span { node, ..Span::new(activity.state, self.ms(since), self.ms(now)) });
+        }
+    }
+}
+
+fn highest_id(plan: &Plan) -> NodeId {
+    plan.init_plans
+        .iter()
+        .map(|init_plan| &init_plan.plan)
+        .chain(&plan.children)
+        .map(highest_id)
+        .fold(plan.id, u32::max)
+}
+
+pub struct Stint<'a> {
+    profile: &'a Profile,
+    entered: Duration,
+    previous: Activity,
+    visit: Option<(NodeId, bool)>,
+}
+
+impl Stint<'_> {
+    pub fn entered(&self) -> Duration {
+        self.entered
+    }
+}
+
+impl Drop for Stint<'_> {
+    fn drop(&mut self) {
+        let now = self.profile.pacer.now();
+        self.profile.switch(self.previous, now);
+        if let Some((node, before_first_row)) = self.visit {
+            let spent = milliseconds(now.saturating_sub(self.entered));
+            self.profile.count(node, |actual| {
+                actual.total_ms += spent;
+                if before_first_row {
+                    actual.startup_ms += spent;
+                }
+            });
+        }
+    }
+}

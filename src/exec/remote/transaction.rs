@@ -1,0 +1,85 @@
+//! One statement's remote transactions: a START on each connection that it uses, and a COMMIT or ABORT at the end.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::shards::server;
+use super::{Connection, Shards};
+use crate::catalog::Catalog;
+use crate::exec::profile::Profile;
+use crate::plan::NodeId;
+use crate::runtime::Pacer;
+use crate::types::Result;
+use crate::wire::Request;
+
+pub struct Transaction {
+    shards: Rc<Shards>,
+    seed: u64,
+    pacer: Pacer,
+    profile: Rc<Profile>,
+    by_server: RefCell<BTreeMap<String, Rc<Connection>>>,
+    in_order_of_use: RefCell<Vec<Rc<Connection>>>,
+    cursors: Cell<u32>,
+}
+
+impl Transaction {
+    pub fn new(shards: Rc<Shards>, seed: u64, pacer: Pacer, profile: Rc<Profile>) -> Transaction {
+        let (by_server, in_order_of_use, cursors) = Default::default();
+        Transaction { shards, seed, pacer, profile, by_server, in_order_of_use, cursors }
+    }
+
+    /// The server's connection. Its first user pays for START.
+    pub async fn connection(&self, catalog: &Catalog, name: &str, node: NodeId) -> Result<Rc<Connection>> {
+        if let Some(connection) = self.by_server.borrow().get(name) {
+            return Ok(connection.clone());
+        }
+        let server = server(catalog, name)?;
+        let link = self.shards.link(server)?;
+        let connection =
+            Rc::new(Connection::new(server.clone(), link, self.seed, self.pacer.clone(), self.profile.clone()));
+        self.by_server.borrow_mut().insert(name.to_owned(), connection.clone());
+        self.in_order_of_use.borrow_mut().push(connection.clone());
+        connection.call(Request::Start, Some(node)).await?;
+        Ok(connection)
+    }
+
+    pub fn new_cursor(&self) -> u32 {
+        self.cursors.set(self.cursors.get() + 1);
+        self.cursors.get()
+    }
+
+    pub fn connections(&self) -> Vec<Rc<Connection>> {
+        self.in_order_of_use.borrow().clone()
+    }
+
+    /// One connection after another, except that those with `parallel_commit` are not waited for until the end.
+    pub async fn commit(&self) -> Result<()> {
+        let connections = self.connections();
+        for connection in &connections {
+            connection.send(Request::Commit, None, None).await?;
+            if !connection.server.parallel_commit {
+                connection.settle(None).await?;
+            }
+        }
+        for connection in &connections {
+            connection.settle(None).await?;
+            connection.release();
+        }
+        Ok(())
+    }
+
+    pub async fn abort(&self) {
+        for connection in self.connections() {
+            connection.abort().await;
+        }
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        if !self.in_order_of_use.get_mut().is_empty() {
+            self.shards.close_abandoned();
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Seq Scan, and the supply of row groups that every kind of scan reads from.
+
+use std::rc::Rc;
+
+use arrow_array::Int64Array;
+use async_trait::async_trait;
+
+use super::{Operator, Site};
+use crate::batch::{BATCH_ROWS, Batch, Column};
+use crate::plan::Scan;
+use crate::storage::RowGroup;
+use crate::types::Result;
+
+/// Where a process gets row groups: the coordinator from its catalog, a worker from its leader.
+///
+/// A worker's copy of a group has only the columns that its scans read. The others are empty.
+#[async_trait(?Send)]
+pub trait Tables {
+    /// Every group of the scan's table.
+    async fn whole(&self, site: &Site, table: &str) -> Result<Vec<Rc<RowGroup>>>;
+
+    /// A group of a parallel scan that no other participant will get.
+    async fn share(&self, site: &Site) -> Result<Option<Rc<RowGroup>>>;
+}
+
+/// The row groups that one scan has to read.
+pub struct GroupFeed {
+    site: Site,
+    table: String,
+    parallel: bool,
+    groups: Option<Vec<Rc<RowGroup>>>,
+    groups_read: usize,
+}
+
+impl GroupFeed {
+    pub fn new(scan: &Scan, site: Site) -> GroupFeed {
+        GroupFeed { site, table: scan.table.clone(), parallel: scan.parallel, groups: None, groups_read: 0 }
+    }
+
+    pub async fn next(&mut self) -> Result<Option<Rc<RowGroup>>> {
+        let tables = &self.site.context().tables;
+        if self.parallel {
+            return tables.share(&self.site).await;
+        }
+        let groups = match &mut self.groups {
+            Some(groups) => groups,
+            None => self.groups.insert(tables.whole(&self.site, &self.table).await?),
+        };
+        self.groups_read += 1;
+        Ok(groups.get(self.groups_read - 1).cloned())
+    }
+
+    /// A parallel scan is rewound by its Gather instead.
+    pub fn rewind(&mut self) {
+        self.groups_read = 0;
+    }
+}
+
+/// What UPDATE and DELETE know these rows of a group by.
+pub fn row_ids(group: &RowGroup, rows: impl Iterator<Item = u32>) -> Column {
+    Column::Int64(Int64Array::from_iter_values(rows.map(|row| (group.id << 32 | u64::from(row)) as i64)))
+}
+
+pub(super) struct SeqScan {
+    feed: GroupFeed,
+    positions: Vec<usize>,
+    row_id: bool,
+    /// The group being read, and its first unread row.
+    current: Option<(Rc<RowGroup>, usize)>,
+}
+
+impl SeqScan {
+    pub fn new(scan: &Scan, site: Site) -> SeqScan {
+        SeqScan {
+            feed: GroupFeed::new(scan, site),
+            positions: scan.positions.clone(),
+            row_id: scan.row_id,
+            current: None,
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl Operator for SeqScan {
+    async fn next(&mut self) -> Result<Option<Batch>> {
+        let (group, start) = match self.current.take() {
+            Some(current) => current,
+            None => match self.feed.next().await? {
+                Some(group) => (group, 0),
+                None => return Ok(None),
+            },
+        };
+        let end = group.batch.rows.min(start + BATCH_ROWS);
+        let mut columns: Vec<Column> =
+            self.positions.iter().map(|&position| group.batch.columns[position].slice(start, end - start)).collect();
+        if self.row_id {
+            columns.push(row_ids(&group, start as u32..end as u32));
+        }
+        if end < group.batch.rows {
+            self.current = Some((group, end));
+        }
+        Ok(Some(Batch::new(columns, end - start)))
+    }
+
+    fn reset(&mut self) {
+        self.current = None;
+        self.feed.rewind();
+    }
+}

@@ -1,0 +1,76 @@
+//! A node's filter and output list, which turn what its operator yields into what its parent gets.
+
+use std::collections::BTreeSet;
+
+use super::Site;
+use crate::batch::Batch;
+use crate::expr::{ColumnId, Evaluator, Expr};
+use crate::plan::Plan;
+use crate::runtime::Work;
+use crate::types::Result;
+
+pub(super) struct Shape {
+    filter: Option<Step<Evaluator>>,
+    /// The columns that the output reads. Only these are worth filtering.
+    kept: Vec<usize>,
+    /// `None` if the output is just the kept columns.
+    output: Option<Step<Vec<Evaluator>>>,
+}
+
+struct Step<T> {
+    evaluator: T,
+    operators_per_row: u64,
+}
+
+impl Shape {
+    pub fn new(plan: &Plan) -> Result<Shape> {
+        let layout = plan.column_ids();
+        let filter = match Expr::all(plan.filter.clone()) {
+            Some(all) => Some(Step { evaluator: Evaluator::new(&all, &layout)?, operators_per_row: weight(&all) }),
+            None => None,
+        };
+        let position = |id: &ColumnId| layout.iter().position(|column| column == id);
+        let plain =
+            plan.output.iter().map(|(_, expr)| if let Expr::Column(id, _) = expr { position(id) } else { None });
+        if let Some(kept) = plain.collect() {
+            return Ok(Shape { filter, kept, output: None });
+        }
+        let read: BTreeSet<ColumnId> = plan.output.iter().flat_map(|(_, expr)| expr.columns()).collect();
+        let kept: Vec<usize> = read.iter().filter_map(position).collect();
+        let kept_ids: Vec<ColumnId> = kept.iter().map(|&at| layout[at]).collect();
+        let output = Step {
+            evaluator: plan.output.iter().map(|(_, expr)| Evaluator::new(expr, &kept_ids)).collect::<Result<_>>()?,
+            operators_per_row: plan.output.iter().map(|(_, expr)| weight(expr)).sum(),
+        };
+        Ok(Shape { filter, kept, output: Some(output) })
+    }
+
+    /// `None` if no row is left.
+    pub fn apply(&self, input: Batch, site: &Site) -> Result<Option<Batch>> {
+        if input.rows == 0 {
+            return Ok(None);
+        }
+        let mut batch = input.project(&self.kept);
+        if let Some(filter) = &self.filter {
+            site.charge(Work::Expression, filter.operators_per_row * input.rows as u64);
+            let passed = filter.evaluator.select(&input, site.environment())?;
+            let rows = passed.count_set_bits();
+            site.count(|actual| actual.rows_removed += (input.rows - rows) as u64);
+            if rows == 0 {
+                return Ok(None);
+            }
+            if rows < input.rows {
+                site.charge(Work::Copy, (rows * self.kept.len()) as u64);
+                batch = batch.filter(&passed);
+            }
+        }
+        let Some(output) = &self.output else { return Ok(Some(batch)) };
+        site.charge(Work::Expression, output.operators_per_row * batch.rows as u64);
+        let columns = output.evaluator.iter().map(|evaluator| evaluator.evaluate(&batch, site.environment()));
+        Ok(Some(Batch::new(columns.collect::<Result<_>>()?, batch.rows)))
+    }
+}
+
+fn weight(expr: &Expr) -> u64 {
+    expr.operator_count().ceil() as u64
+}

@@ -1,0 +1,186 @@
+//! One plan being run by the coordinator, from START to COMMIT.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use fanin_model::{Actual, LaneKind, Trace};
+
+use super::build::{Role, build};
+use super::context::Context;
+use super::gather::{Dealer, Pool, WorkerLanes};
+use super::profile::Profile;
+use super::remote::Transaction;
+use super::scan::Tables;
+use super::{Executor, Node, Site};
+use crate::batch::Batch;
+use crate::catalog::{Catalog, Settings};
+use crate::expr::Environment;
+use crate::plan::{NodeId, Operation, Plan};
+use crate::runtime::Pacer;
+use crate::storage::RowGroup;
+use crate::types::{Error, Result};
+
+/// What only the coordinator's operators can reach.
+pub struct Coordinator {
+    pub catalog: Catalog,
+    pub settings: Settings,
+    pub transaction: Transaction,
+    pub pool: Rc<Pool>,
+    /// For each parallel scan whose Gather has been launched.
+    pub dealers: RefCell<BTreeMap<NodeId, Dealer>>,
+    pub workers: RefCell<WorkerLanes>,
+    pacer: Pacer,
+}
+
+impl Coordinator {
+    /// Spends `fanin.row_time` on rows that came from a shard or a worker.
+    pub async fn digest(&self, batch: Option<&Batch>) {
+        if let Some(batch) = batch.filter(|_| !self.settings.row_time.is_zero()) {
+            let done = self.pacer.now() + self.settings.row_time.saturating_mul(batch.rows as u32);
+            self.pacer.clock().sleep_until(done).await;
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl Tables for Coordinator {
+    async fn whole(&self, _: &Site, table: &str) -> Result<Vec<Rc<RowGroup>>> {
+        Ok(self.catalog.backing(self.catalog.table(table)?).heap.groups.clone())
+    }
+
+    async fn share(&self, site: &Site) -> Result<Option<Rc<RowGroup>>> {
+        let mut dealers = self.dealers.borrow_mut();
+        let dealer = dealers.get_mut(&site.node()).ok_or_else(|| Error::internal("a parallel scan has no Gather"))?;
+        Ok(dealer.take_for_leader())
+    }
+}
+
+pub struct Measurements {
+    /// By node id.
+    pub actuals: Vec<Actual>,
+    pub trace: Trace,
+}
+
+/// A running plan. [`Execution::finish`] ends it in good order, and dropping it aborts it.
+pub struct Execution {
+    root: Node,
+    context: Rc<Context>,
+    coordinator: Rc<Coordinator>,
+    executor: Executor,
+    foreign_tables: Vec<String>,
+    planning: Duration,
+    started: bool,
+    failed: bool,
+    trace: Trace,
+}
+
+impl Execution {
+    pub(super) fn new(
+        executor: &Executor,
+        plan: &Plan,
+        catalog: &Catalog,
+        settings: &Settings,
+        environment: Rc<Environment>,
+    ) -> Result<Execution> {
+        let pacer = executor.pacer.clone();
+        let profile = Rc::new(Profile::new(pacer.clone(), plan));
+        let coordinator = Rc::new(Coordinator {
+            catalog: catalog.clone(),
+            settings: settings.clone(),
+            transaction: Transaction::new(executor.shards.clone(), executor.seed, pacer.clone(), profile.clone()),
+            pool: executor.pool.clone(),
+            dealers: RefCell::default(),
+            workers: RefCell::default(),
+            pacer: pacer.clone(),
+        });
+        let (memory, progress) = (executor.memory.clone(), executor.progress.clone());
+        let context = Rc::new(Context { environment, pacer, memory, profile, progress, tables: coordinator.clone() });
+        let (mut foreign_tables, mut rows_expected) = (Vec::new(), 0);
+        survey(plan, catalog, &mut foreign_tables, &mut rows_expected);
+        context.progress.expect(rows_expected);
+        Ok(Execution {
+            root: build(plan, &context, &Role::Coordinator(coordinator.clone()))?,
+            context,
+            coordinator,
+            executor: executor.clone(),
+            foreign_tables,
+            planning: Duration::ZERO,
+            started: false,
+            failed: false,
+            trace: Trace { protocol: "postgres".to_owned(), cores: executor.host.cores(), ..Trace::default() },
+        })
+    }
+
+    /// Opens the trace with the time that parsing and planning took.
+    pub fn trace_offset(&mut self, planning: Duration) {
+        self.planning = planning;
+    }
+
+    pub async fn next(&mut self) -> Result<Option<Batch>> {
+        let batch = self.pull().await.inspect_err(|_| self.failed = true)?;
+        if batch.is_some() {
+            self.trace.last_row_ms = Some(self.context.profile.now_ms());
+            self.trace.first_row_ms = self.trace.first_row_ms.or(self.trace.last_row_ms);
+        }
+        Ok(batch)
+    }
+
+    async fn pull(&mut self) -> Result<Option<Batch>> {
+        if !std::mem::replace(&mut self.started, true) {
+            // Loading a simulated shard is no part of the query, so time starts after it.
+            let catalog = &self.coordinator.catalog;
+            let tables = self.foreign_tables.iter().map(|name| catalog.table(name)).collect::<Result<Vec<_>>>()?;
+            self.executor.shards.load(catalog, &tables).await?;
+            self.context.profile.restart(self.planning);
+            self.context.memory.take_peak();
+            self.root.start().await?;
+        }
+        self.root.next().await
+    }
+
+    /// Closes the plan and commits on its shards, or aborts there if it failed.
+    pub async fn finish(self) -> (Measurements, Result<()>) {
+        let Execution { mut root, context, coordinator, executor, started, failed, mut trace, .. } = self;
+        let mut outcome = if started && !failed { root.close().await } else { Ok(()) };
+        drop(root);
+        trace.executed_ms = context.profile.now_ms();
+        if !failed && outcome.is_ok() {
+            outcome = coordinator.transaction.commit().await;
+        }
+        if failed || outcome.is_err() {
+            coordinator.transaction.abort().await;
+        }
+        let (actuals, lane, total_ms) = context.profile.finish();
+        trace.total_ms = total_ms;
+        trace.lanes.push(lane.finish(LaneKind::Coordinator, "coordinator".to_owned()));
+        for connection in coordinator.transaction.connections() {
+            let traffic = connection.traffic();
+            trace.round_trips += traffic.round_trips;
+            trace.rows_shipped += traffic.rows;
+            trace.bytes_shipped += traffic.bytes;
+            trace.lanes.push(connection.take_lane(executor.host.is_simulated()));
+        }
+        coordinator.workers.take().write_to(&mut trace);
+        trace.peak_memory_bytes = context.memory.take_peak();
+        (Measurements { actuals, trace }, outcome)
+    }
+}
+
+/// Finds the foreign tables that a plan reads, and about how many rows its leaves will.
+fn survey(plan: &Plan, catalog: &Catalog, foreign_tables: &mut Vec<String>, rows: &mut u64) {
+    match &plan.operation {
+        Operation::Scan(scan) => *rows += catalog.table(&scan.table).map_or(0, |table| table.heap.rows()),
+        Operation::ForeignScan(scan) => {
+            foreign_tables.extend(scan.tables.iter().map(|(table, _)| table.clone()));
+            *rows = rows.saturating_add(plan.estimate.rows as u64);
+        }
+        _ if plan.children.is_empty() => *rows = rows.saturating_add(plan.estimate.rows as u64),
+        _ => {}
+    }
+    for child in plan.init_plans.iter().map(|init_plan| &init_plan.plan).chain(&plan.children) {
+        survey(child, catalog, foreign_tables, rows);
+    }
+}

@@ -1,0 +1,48 @@
+//! A database on one of the two clocks: what the command and the JavaScript API are built on.
+
+use std::rc::Rc;
+
+use fanin_model::{Clock, ErrorReport};
+use futures::future::LocalBoxFuture;
+
+use super::sim::Simulation;
+use crate::runtime::Host;
+use crate::scenario::{Observer, ProgressHandle, Runner};
+use crate::session::Session;
+
+pub struct Engine {
+    runner: Runner,
+    simulation: Option<Rc<Simulation>>,
+}
+
+impl Engine {
+    /// An empty database. On the virtual clock the host supplies only files and an event loop.
+    pub fn new(host: Rc<dyn Host>, clock: Clock, seed: u64) -> Engine {
+        let simulation = (clock == Clock::Virtual).then(|| Rc::new(Simulation::new(host.clone())));
+        let host = simulation.clone().map_or(host, |simulation| simulation);
+        Engine { runner: Runner::new(Session::new(host, clock, seed)), simulation }
+    }
+
+    /// Sets a psql variable.
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.runner.set_variable(name, value);
+    }
+
+    pub fn progress(&self) -> ProgressHandle {
+        self.runner.progress()
+    }
+
+    /// Runs a script up to its first error, or until `cancel` ends. Either way the database can run another.
+    pub async fn run(
+        &mut self,
+        script: &str,
+        observer: &mut dyn Observer,
+        cancel: LocalBoxFuture<'_, ()>,
+    ) -> Result<(), ErrorReport> {
+        let work = self.runner.run(script, observer, cancel);
+        match &self.simulation {
+            Some(simulation) => simulation.run(work).await,
+            None => work.await,
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! The simulator's scheduler: an ordered queue of events, and processes that take turns on a number of cores.
+//!
+//! A process runs in slices. A slice starts at the world's time and ends as much later as the work charged in it,
+//! and the process keeps its core until the world has caught up.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use futures::task::AtomicWaker;
+
+use crate::runtime::Clock;
+
+pub(super) type ProcessId = usize;
+
+/// Where a waiting future leaves its waker for an event to find.
+pub(super) type WakerSlot = Rc<RefCell<Option<Waker>>>;
+
+/// Events at the same time happen in the order in which they were scheduled.
+type EventKey = (Duration, u64);
+
+const TIME_SLICE: Duration = Duration::from_micros(250);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Machine {
+    /// The coordinator's, whose cores it shares with its workers.
+    Shared,
+    /// A shard has a machine to itself.
+    Own,
+}
+
+#[derive(Default)]
+pub(super) struct World {
+    state: RefCell<State>,
+    woken: Arc<Woken>,
+}
+
+#[derive(Default)]
+struct State {
+    now: Duration,
+    events: BTreeMap<EventKey, Event>,
+    scheduled: u64,
+    processes: Vec<Entry>,
+    cores: u32,
+    busy_cores: u32,
+    /// Processes that can run: those that need a core, and those that have their own.
+    core_queue: VecDeque<ProcessId>,
+    own_queue: VecDeque<ProcessId>,
+}
+
+enum Event {
+    Wake(WakerSlot),
+    SliceEnd(ProcessId),
+}
+
+struct Entry {
+    time: Duration,
+    machine: Machine,
+    status: Status,
+    waker: Waker,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Asleep,
+    Queued,
+    Running { woken: bool },
+}
+
+/// A waker must be `Send`, so wake-ups collect here until the scheduler looks.
+#[derive(Default)]
+struct Woken {
+    processes: Mutex<Vec<ProcessId>>,
+    scheduler: AtomicWaker,
+}
+
+struct ProcessWaker(ProcessId, Arc<Woken>);
+
+impl Wake for ProcessWaker {
+    fn wake(self: Arc<Self>) {
+        self.1.processes.lock().unwrap_or_else(PoisonError::into_inner).push(self.0);
+        self.1.scheduler.wake();
+    }
+}
+
+impl World {
+    pub fn cores(&self) -> u32 {
+        self.state.borrow().cores.max(1)
+    }
+
+    pub fn set_cores(&self, cores: u32) {
+        self.state.borrow_mut().cores = cores;
+    }
+
+    pub fn wake(&self, id: ProcessId) {
+        self.state.borrow_mut().wake(id);
+    }
+
+    pub fn wake_at(&self, time: Duration, slot: WakerSlot) -> EventKey {
+        self.state.borrow_mut().schedule(time, Event::Wake(slot))
+    }
+
+    /// Moves time on until some process can run, and starts its slice.
+    pub fn poll_next_slice(&self, cx: &mut Context<'_>) -> Poll<(ProcessId, Waker)> {
+        if let Some(slice) = self.next_slice() {
+            return Poll::Ready(slice);
+        }
+        self.woken.scheduler.register(cx.waker());
+        self.next_slice().map_or(Poll::Pending, Poll::Ready)
+    }
+
+    pub fn end_slice(&self, id: ProcessId) {
+        let mut state = self.state.borrow_mut();
+        let end = state.processes[id].time;
+        state.schedule(end, Event::SliceEnd(id));
+    }
+
+    fn next_slice(&self) -> Option<(ProcessId, Waker)> {
+        let mut state = self.state.borrow_mut();
+        loop {
+            for id in self.woken.processes.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+                state.wake(id);
+            }
+            if let Some(slice) = state.start_slice() {
+                return Some(slice);
+            }
+            let ((time, _), event) = state.events.pop_first()?;
+            state.now = time;
+            match event {
+                Event::Wake(slot) => slot.take().into_iter().for_each(Waker::wake),
+                Event::SliceEnd(id) => state.release(id),
+            }
+        }
+    }
+}
+
+impl State {
+    fn schedule(&mut self, time: Duration, event: Event) -> EventKey {
+        self.scheduled += 1;
+        let key = (time.max(self.now), self.scheduled);
+        self.events.insert(key, event);
+        key
+    }
+
+    fn wake(&mut self, id: ProcessId) {
+        let process = &mut self.processes[id];
+        match process.status {
+            Status::Asleep => {
+                process.status = Status::Queued;
+                let queue = if process.machine == Machine::Own { &mut self.own_queue } else { &mut self.core_queue };
+                queue.push_back(id);
+            }
+            Status::Running { .. } => process.status = Status::Running { woken: true },
+            Status::Queued => {}
+        }
+    }
+
+    fn start_slice(&mut self) -> Option<(ProcessId, Waker)> {
+        let id = match self.own_queue.pop_front() {
+            Some(id) => id,
+            None if self.busy_cores < self.cores.max(1) => {
+                self.core_queue.pop_front().inspect(|_| self.busy_cores += 1)?
+            }
+            None => return None,
+        };
+        let process = &mut self.processes[id];
+        process.status = Status::Running { woken: false };
+        process.time = process.time.max(self.now);
+        Some((id, process.waker.clone()))
+    }
+
+    fn release(&mut self, id: ProcessId) {
+        let process = &mut self.processes[id];
+        self.busy_cores -= u32::from(process.machine == Machine::Shared);
+        if std::mem::replace(&mut process.status, Status::Asleep) == (Status::Running { woken: true }) {
+            self.wake(id);
+        }
+    }
+}
+
+/// A simulated process's clock.
+pub(super) struct Process {
+    pub world: Rc<World>,
+    id: ProcessId,
+}
+
+impl Process {
+    pub fn new(world: &Rc<World>, machine: Machine) -> Rc<Process> {
+        let mut state = world.state.borrow_mut();
+        let (id, time) = (state.processes.len(), state.now);
+        let waker = Waker::from(Arc::new(ProcessWaker(id, world.woken.clone())));
+        state.processes.push(Entry { time, machine, status: Status::Asleep, waker });
+        Rc::new(Process { world: world.clone(), id })
+    }
+
+    pub fn id(&self) -> ProcessId {
+        self.id
+    }
+}
+
+impl Clock for Process {
+    fn now(&self) -> Duration {
+        self.world.state.borrow().processes[self.id].time
+    }
+
+    fn sleep_until(&self, deadline: Duration) -> LocalBoxFuture<'static, ()> {
+        let process = Process { world: self.world.clone(), id: self.id };
+        Sleep { process, deadline, slot: WakerSlot::default(), event: None }.boxed_local()
+    }
+
+    fn yield_now(&self) -> LocalBoxFuture<'static, ()> {
+        let mut yielded = false;
+        std::future::poll_fn(move |cx| {
+            if std::mem::replace(&mut yielded, true) {
+                return Poll::Ready(());
+            }
+            cx.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .boxed_local()
+    }
+
+    fn time_slice(&self) -> Duration {
+        TIME_SLICE
+    }
+
+    fn charge(&self, cost: Duration) {
+        self.world.state.borrow_mut().processes[self.id].time += cost;
+    }
+}
+
+struct Sleep {
+    process: Process,
+    deadline: Duration,
+    slot: WakerSlot,
+    event: Option<EventKey>,
+}
+
+impl Future for Sleep {
+    type Output = ();
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        if self.process.now() >= self.deadline {
+            return Poll::Ready(());
+        }
+        self.slot.replace(Some(cx.waker().clone()));
+        if self.event.is_none() {
+            self.event = Some(self.process.world.wake_at(self.deadline, self.slot.clone()));
+        }
+        Poll::Pending
+    }
+}
+
+impl Drop for Sleep {
+    fn drop(&mut self) {
+        if let Some(event) = self.event {
+            self.process.world.state.borrow_mut().events.remove(&event);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Keeps a busy process polite: it accounts for work, and yields when its time slice is spent.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::{Clock, Work};
+
+#[derive(Clone)]
+pub struct Pacer {
+    clock: Rc<dyn Clock>,
+    slice_end: Rc<Cell<Duration>>,
+}
+
+impl Pacer {
+    pub fn new(clock: Rc<dyn Clock>) -> Pacer {
+        let slice_end = Rc::new(Cell::new(clock.now() + clock.time_slice()));
+        Pacer { clock, slice_end }
+    }
+
+    pub fn clock(&self) -> &Rc<dyn Clock> {
+        &self.clock
+    }
+
+    pub fn now(&self) -> Duration {
+        self.clock.now()
+    }
+
+    pub fn charge(&self, work: Work, units: u64) {
+        self.clock.charge(work.cost(units));
+    }
+
+    /// Accounts for sending or receiving one message.
+    pub fn charge_message(&self, bytes: usize) {
+        self.clock.charge(Work::Message.cost(1) + Work::Byte.cost(bytes as u64));
+    }
+
+    /// Lets messages, timers and a cancel in, if the time slice is spent.
+    pub async fn pause(&self) {
+        self.pause_at(self.now()).await;
+    }
+
+    /// [`Pacer::pause`], for a caller that has just read the clock.
+    pub async fn pause_at(&self, now: Duration) {
+        if now >= self.slice_end.get() {
+            self.clock.yield_now().await;
+            self.renew(self.now());
+        }
+    }
+
+    /// Starts a new time slice, after the process has waited.
+    pub fn renew(&self, now: Duration) {
+        self.slice_end.set(now + self.clock.time_slice());
+    }
+}

@@ -1,0 +1,63 @@
+//! What a coordinator and a shard say to each other. Each request gets one reply.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::types::{Error, Type, Value};
+
+/// The commands that postgres_fdw sends, and three that load a simulated shard.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    Start,
+    Declare {
+        cursor: u32,
+        sql: String,
+        parameters: Vec<(Value, Type)>,
+    },
+    /// The reply carries the rows, unless there are none.
+    Fetch {
+        cursor: u32,
+        rows: u32,
+    },
+    Close {
+        cursor: u32,
+    },
+    Commit,
+    Abort,
+    /// Carries a row group, for the next `Store` to name.
+    Group {
+        id: u64,
+    },
+    /// Creates or replaces a table, out of groups that it had before and groups just sent.
+    Store {
+        table: String,
+        columns: Vec<(String, Type)>,
+        groups: Vec<u64>,
+    },
+    Drop {
+        table: String,
+    },
+}
+
+impl Request {
+    pub fn command(&self) -> &'static str {
+        match self {
+            Request::Start => "START",
+            Request::Declare { .. } => "DECLARE",
+            Request::Fetch { .. } => "FETCH",
+            Request::Close { .. } => "CLOSE",
+            Request::Commit => "COMMIT",
+            Request::Abort => "ABORT",
+            Request::Group { .. } | Request::Store { .. } => "COPY",
+            Request::Drop { .. } => "DROP",
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Reply {
+    pub error: Option<Error>,
+    /// How long the shard worked on the request.
+    pub busy: Duration,
+}

@@ -1,0 +1,77 @@
+//! How a worker's scans get row groups: by asking the leader, one request ahead of their need.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use fanin_model::State;
+
+use super::job::{Uplink, until};
+use crate::exec::{Site, Tables};
+use crate::plan::NodeId;
+use crate::storage::RowGroup;
+use crate::types::Result;
+use crate::wire::FromWorker;
+
+pub(super) struct Supply {
+    uplink: Rc<Uplink>,
+    scans: RefCell<BTreeMap<NodeId, Hand>>,
+}
+
+/// What one scan has been dealt.
+#[derive(Default)]
+struct Hand {
+    groups: VecDeque<Rc<RowGroup>>,
+    /// The answer to the latest request, not yet begun.
+    next: Option<Vec<Rc<RowGroup>>>,
+    asked: bool,
+}
+
+impl Supply {
+    pub fn new(uplink: Rc<Uplink>) -> Supply {
+        Supply { uplink, scans: RefCell::default() }
+    }
+
+    pub fn dealt(&self, scan: NodeId, groups: Vec<Rc<RowGroup>>) {
+        self.hand(scan, |hand| hand.next = Some(groups));
+    }
+
+    fn hand<T>(&self, scan: NodeId, with: impl FnOnce(&mut Hand) -> T) -> T {
+        with(self.scans.borrow_mut().entry(scan).or_default())
+    }
+
+    fn ask(&self, scan: NodeId) -> Result<()> {
+        if !self.hand(scan, |hand| std::mem::replace(&mut hand.asked, true)) {
+            let want = FromWorker::Want { job: self.uplink.job, scan, sent_ms: self.uplink.profile.now_ms() };
+            self.uplink.send(&want, None)?;
+        }
+        Ok(())
+    }
+
+    async fn next_deal(&self, site: &Site) -> Result<Vec<Rc<RowGroup>>> {
+        self.ask(site.node())?;
+        let answer = until(|| self.hand(site.node(), |hand| hand.next.take()));
+        let groups = site.wait(State::Waiting, answer).await;
+        self.hand(site.node(), |hand| hand.asked = false);
+        Ok(groups)
+    }
+}
+
+#[async_trait(?Send)]
+impl Tables for Supply {
+    async fn whole(&self, site: &Site, _: &str) -> Result<Vec<Rc<RowGroup>>> {
+        self.next_deal(site).await
+    }
+
+    async fn share(&self, site: &Site) -> Result<Option<Rc<RowGroup>>> {
+        if self.hand(site.node(), |hand| hand.groups.is_empty()) {
+            let groups = self.next_deal(site).await?;
+            if !groups.is_empty() {
+                self.ask(site.node())?;
+            }
+            self.hand(site.node(), |hand| hand.groups = groups.into());
+        }
+        Ok(self.hand(site.node(), |hand| hand.groups.pop_front()))
+    }
+}

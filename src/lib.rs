@@ -17,6 +17,8 @@ pub mod catalog;
 
 pub mod plan;
 
+pub mod sql;
+
 pub mod planner;
 
 pub mod wire;
@@ -26,3 +28,7 @@ pub mod runtime;
 pub mod exec;
 
 pub mod worker;
+
+pub mod session;
+
+pub mod scenario;

@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 pub use partition::{Bound, Edge, Partitioning, Strategy};
 pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
-pub use settings::Settings;
+pub use settings::{GatherTransport, Protocol, Settings};
 pub use statistics::{ColumnStatistics, Statistics};
 pub use table::{Check, ColumnDefault, Index, KeyConstraint, Sequence, Table, TableColumn, View};
 

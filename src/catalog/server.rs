@@ -125,6 +125,7 @@ impl Server {
         };
         for (name, value) in &options {
             match name.as_str() {
+                "url" if value.is_empty() => {}
                 "url" => server.url = Some(url(value)?),
                 "fetch_size" => server.fetch_size = fetch_size(value)?,
                 "async_capable" => server.async_capable = boolean(name, value)?,

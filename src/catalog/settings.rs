@@ -40,6 +40,14 @@ pub struct Settings {
     pub default_statistics_target: u32,
     /// Zero is no limit.
     pub statement_timeout: Duration,
+    /// `fanin.protocol`.
+    pub protocol: Protocol,
+    /// `fanin.push_partial_aggregate`, `fanin.push_limit` and `fanin.push_top_n`, which only `pipelined` heeds.
+    pub push_partial_aggregate: bool,
+    pub push_limit: bool,
+    pub push_top_n: bool,
+    /// `fanin.gather_transport`.
+    pub gather_transport: GatherTransport,
     /// `fanin.gather_batch_rows`; zero is automatic.
     pub gather_batch_rows: u32,
     /// `fanin.gather_flush`; zero is never.
@@ -50,6 +58,31 @@ pub struct Settings {
     pub cores: u32,
     /// `fanin.memory_limit`, in bytes.
     pub memory_limit: u64,
+}
+
+/// How the coordinator talks to shards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    Postgres,
+    Presend,
+    Pipelined,
+}
+
+impl Protocol {
+    pub fn name(self) -> &'static str {
+        match self {
+            Protocol::Postgres => "postgres",
+            Protocol::Presend => "presend",
+            Protocol::Pipelined => "pipelined",
+        }
+    }
+}
+
+/// How workers' rows reach the leader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GatherTransport {
+    Message,
+    Ring,
 }
 
 impl Default for Settings {
@@ -87,6 +120,11 @@ impl Default for Settings {
             max_parallel_workers: 8,
             default_statistics_target: 100,
             statement_timeout: Duration::ZERO,
+            protocol: Protocol::Postgres,
+            push_partial_aggregate: true,
+            push_limit: true,
+            push_top_n: true,
+            gather_transport: GatherTransport::Message,
             gather_batch_rows: 0,
             gather_flush: Duration::from_millis(10),
             row_time: Duration::ZERO,

@@ -1,0 +1,45 @@
+//! Scripts as psql reads them: statements, variables and backslash commands, and psql's ways of printing.
+
+mod print;
+mod runner;
+mod script;
+
+use async_trait::async_trait;
+pub use print::{PrintFormat, PrintOptions, print};
+pub use runner::{ProgressHandle, Runner};
+
+use crate::batch::Batch;
+use crate::model::Record;
+use crate::types::{Result, Type};
+
+/// Receives what a script produces, as it is produced.
+#[async_trait(?Send)]
+pub trait Observer {
+    /// How many rows of each result to turn into text for [`Record::rows`].
+    fn row_limit(&self) -> Option<usize> {
+        None
+    }
+
+    /// Whether records need their `plan` and `trace`.
+    fn wants_plans(&self) -> bool {
+        true
+    }
+
+    /// Each batch of a result, or an empty one if it has none. The query waits until this returns.
+    async fn rows(&mut self, _fields: &[(String, Type)], _batch: &Batch) -> Result<()> {
+        Ok(())
+    }
+
+    /// The outcome of a statement, with what `\pset` has set.
+    fn record(&mut self, record: Record, options: &PrintOptions);
+
+    /// A line from `\echo`, without its newline.
+    fn echo(&mut self, _text: &str) {}
+}
+
+/// Keeps every record.
+impl Observer for Vec<Record> {
+    fn record(&mut self, record: Record, _: &PrintOptions) {
+        self.push(record);
+    }
+}

@@ -1,0 +1,290 @@
+//! Runs a script on a session, one statement or backslash command at a time.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use futures::future::LocalBoxFuture;
+
+use super::print::switch;
+use super::script::{Buffer, Item, Script, Variables, is_name_part};
+use super::{Observer, PrintFormat, PrintOptions};
+use crate::bail;
+use crate::batch::Batch;
+use crate::model::{ErrorReport, Place, Progress, Record};
+use crate::session::{Client, RowProgress, Session};
+use crate::sql;
+use crate::types::{Error, Result, SqlState, Type};
+
+/// A session, with the variables and print options that psql would keep beside it.
+pub struct Runner {
+    session: Session,
+    variables: Variables,
+    options: PrintOptions,
+    progress: ProgressHandle,
+}
+
+/// Tells how far a run has come, while it runs.
+#[derive(Clone)]
+pub struct ProgressHandle {
+    statement: Rc<RefCell<Progress>>,
+    rows: RowProgress,
+}
+
+impl ProgressHandle {
+    pub fn get(&self) -> Progress {
+        let (rows_done, rows_expected) = self.rows.get();
+        Progress { rows_done, rows_expected, ..self.statement.borrow().clone() }
+    }
+}
+
+impl Runner {
+    pub fn new(session: Session) -> Runner {
+        let progress = ProgressHandle { statement: Rc::default(), rows: session.row_progress() };
+        Runner { session, variables: Variables::new(), options: PrintOptions::default(), progress }
+    }
+
+    pub fn set_variable(&mut self, name: impl Into<String>, value: impl Into<String>) {
+        self.variables.insert(name.into(), value.into());
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn progress(&self) -> ProgressHandle {
+        self.progress.clone()
+    }
+
+    /// Stops at the first error, after giving the observer its record. If `cancel` ends, that is error 57014.
+    pub async fn run(
+        &mut self,
+        script: &str,
+        observer: &mut dyn Observer,
+        cancel: LocalBoxFuture<'_, ()>,
+    ) -> Result<(), ErrorReport> {
+        let script = Script::new(script);
+        let mut run = Run { runner: self, script, observer, cancel, previous: Buffer::default(), branches: Vec::new() };
+        run.all().await?;
+        self.progress.statement.borrow_mut().script_done = 1.0;
+        Ok(())
+    }
+}
+
+struct Run<'a, 'c> {
+    runner: &'a mut Runner,
+    script: Script<'a>,
+    observer: &'a mut dyn Observer,
+    cancel: LocalBoxFuture<'c, ()>,
+    /// What `\g` and its relatives send when the buffer is empty.
+    previous: Buffer,
+    /// The open `\if`s, each with its offset.
+    branches: Vec<(Branch, usize)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Branch {
+    Running,
+    Waiting,
+    Finished,
+}
+
+impl Run<'_, '_> {
+    async fn all(&mut self) -> Result<(), ErrorReport> {
+        loop {
+            let running = self.branches.iter().all(|(branch, _)| *branch == Branch::Running);
+            match self.script.next(&self.runner.variables) {
+                Item::End => break,
+                Item::Statement => {
+                    let buffer = self.script.take_buffer();
+                    if running && !buffer.sql.is_empty() {
+                        self.show(&buffer).await?;
+                        self.previous = buffer;
+                    }
+                }
+                Item::Command { name, .. } if running && matches!(name.as_str(), "q" | "quit") => return Ok(()),
+                Item::Command { name, offset } if matches!(name.as_str(), "if" | "elif" | "else" | "endif") => {
+                    self.branch(&name, offset, running).map_err(|error| self.fail(&name, offset, &error))?;
+                }
+                Item::Command { name, offset } if running => self.command(&name, offset).await?,
+                Item::Command { .. } => {
+                    self.script.rest_of_line();
+                    self.script.take_buffer();
+                }
+            }
+        }
+        let Some(&(_, offset)) = self.branches.last() else { return Ok(()) };
+        Err(self.fail("if", offset, &Error::new(SqlState::SYNTAX_ERROR, "\\if has no matching \\endif")))
+    }
+
+    fn branch(&mut self, name: &str, offset: usize, running: bool) -> Result<()> {
+        let condition = self.script.arguments(&self.runner.variables)?.join(" ");
+        let test = || {
+            let holds = name == "else" || switch(&format!("\\{name} expression"), Some(&condition), false)?;
+            Ok::<_, Error>(if holds { Branch::Running } else { Branch::Waiting })
+        };
+        if !running {
+            self.script.take_buffer();
+        }
+        match (name, self.branches.last_mut()) {
+            ("if", _) => self.branches.push((if running { test()? } else { Branch::Finished }, offset)),
+            (_, None) => bail!(SYNTAX_ERROR, "\\{name}: no matching \\if"),
+            ("endif", _) => drop(self.branches.pop()),
+            (_, Some((branch, _))) => *branch = if *branch == Branch::Waiting { test()? } else { Branch::Finished },
+        }
+        Ok(())
+    }
+
+    async fn command(&mut self, name: &str, offset: usize) -> Result<(), ErrorReport> {
+        if name == "copy" {
+            let sql = format!("COPY{}", self.script.rest_of_line().trim_end());
+            return self.show(&Buffer::generated(sql, offset)).await;
+        }
+        let arguments = self.script.arguments(&self.runner.variables);
+        let arguments = arguments.map_err(|error| self.fail(name, offset, &error))?;
+        if !matches!((name, &arguments[..]), ("g" | "gexec", []) | ("gset", [] | [_])) {
+            return self.local_command(name, &arguments).map_err(|error| self.fail(name, offset, &error));
+        }
+        let buffer = self.script.take_buffer();
+        if !buffer.sql.is_empty() {
+            self.previous = buffer;
+        }
+        let buffer = self.previous.clone();
+        if name == "g" {
+            return self.show(&buffer).await;
+        }
+        // The rows are for the script, so the observer sees a statement without a result.
+        let mut record = self.execute(&buffer, true).await?;
+        let (columns, rows) = (std::mem::take(&mut record.columns), std::mem::take(&mut record.rows));
+        self.observer.record(record, &self.runner.options);
+        if name == "gexec" {
+            for generated in rows.into_iter().flatten().flatten() {
+                for sql in sql::split(&generated) {
+                    self.show(&Buffer::generated(sql.into(), buffer.locate((1, 1)))).await?;
+                }
+            }
+            return Ok(());
+        }
+        let [row] = &rows[..] else {
+            let problem = if rows.is_empty() { "no rows" } else { "more than one row" };
+            let error = Error::new(SqlState::CARDINALITY_VIOLATION, format!("{problem} returned for \\gset"));
+            return Err(self.fail(name, offset, &error));
+        };
+        for (column, value) in columns.iter().zip(row) {
+            let variable = arguments.concat() + &column.name;
+            self.assign(&variable, value.clone()).map_err(|error| self.fail(name, offset, &error))?;
+        }
+        Ok(())
+    }
+
+    /// A command that sends nothing to the session.
+    fn local_command(&mut self, name: &str, arguments: &[String]) -> Result<()> {
+        let options = &mut self.runner.options;
+        let argument = |number: usize| arguments.get(number).map(String::as_str);
+        match (name, argument(0)) {
+            ("set", Some(variable)) => self.assign(variable, Some(arguments[1..].concat()))?,
+            ("set", None) => {
+                for (variable, value) in &self.runner.variables {
+                    self.observer.echo(&format!("{variable} = '{value}'"));
+                }
+            }
+            ("unset", Some(variable)) => self.assign(variable, None)?,
+            ("echo" | "qecho", Some("-n")) => return Err(Error::unsupported(format!("\\{name} -n"))),
+            ("echo" | "qecho", _) => self.observer.echo(&arguments.join(" ")),
+            ("pset", Some(option)) => options.set(option, argument(1))?,
+            ("t" | "x", value) => options.set(name, value)?,
+            ("f", value) => options.set("fieldsep", value)?,
+            ("a", _) if options.format == Some(PrintFormat::Unaligned) => options.format = Some(PrintFormat::Aligned),
+            ("a", _) => options.format = Some(PrintFormat::Unaligned),
+            ("timing", value) => options.timing = switch("\\timing", value, options.timing)?,
+            ("r" | "reset", _) => drop(self.script.take_buffer()),
+            ("unset" | "pset", None) => bail!(SYNTAX_ERROR, "\\{name}: missing required argument"),
+            ("g" | "gexec" | "gset", _) => return Err(Error::unsupported(format!("\\{name} with these arguments"))),
+            _ => return Err(Error::unsupported(format!("the psql command \\{name}"))),
+        }
+        Ok(())
+    }
+
+    fn assign(&mut self, name: &str, value: Option<String>) -> Result<()> {
+        if name.is_empty() || !name.chars().all(is_name_part) {
+            bail!(SYNTAX_ERROR, "invalid variable name: \"{name}\"");
+        }
+        match value {
+            Some(value) => self.runner.variables.insert(name.into(), value),
+            None => self.runner.variables.remove(name),
+        };
+        Ok(())
+    }
+
+    async fn show(&mut self, buffer: &Buffer) -> Result<(), ErrorReport> {
+        let record = self.execute(buffer, false).await?;
+        self.observer.record(record, &self.runner.options);
+        Ok(())
+    }
+
+    /// Runs a statement. If it fails, the observer is given its record.
+    async fn execute(&mut self, buffer: &Buffer, private: bool) -> Result<Record, ErrorReport> {
+        let start = buffer.locate((1, 1));
+        let line = self.script.place(start).line;
+        let statement = buffer.sql.split_whitespace().take(8).collect::<Vec<_>>().join(" ").chars().take(80).collect();
+        let script_done = self.script.share_before(start);
+        self.runner.progress.statement.replace(Progress { line, statement, script_done, ..Progress::default() });
+
+        let mut client = ScriptClient { observer: &mut *self.observer, script: &mut self.script, private };
+        let (mut record, outcome) = self.runner.session.execute(&buffer.sql, &mut client, &mut self.cancel).await;
+        record.line = line;
+        match outcome {
+            Ok(()) => Ok(record),
+            Err(error) => {
+                let place = self.script.place(buffer.locate(error.position.unwrap_or((1, 1))));
+                Err(self.report(record, &error, place))
+            }
+        }
+    }
+
+    /// Reports a backslash command that failed.
+    fn fail(&mut self, name: &str, offset: usize, error: &Error) -> ErrorReport {
+        let (place, command) = (self.script.place(offset), format!("\\{name}"));
+        let clock = self.runner.session.clock();
+        let record = Record { sql: command.clone(), command, line: place.line, clock, ..Record::default() };
+        self.report(record, error, place)
+    }
+
+    fn report(&mut self, record: Record, error: &Error, position: Place) -> ErrorReport {
+        let report = ErrorReport {
+            sqlstate: error.state.to_string(),
+            message: error.message.clone(),
+            detail: error.detail.clone(),
+            hint: error.hint.clone(),
+            position,
+        };
+        self.observer.record(Record { error: Some(report.clone()), ..record }, &self.runner.options);
+        report
+    }
+}
+
+struct ScriptClient<'a, 's> {
+    observer: &'a mut dyn Observer,
+    script: &'a mut Script<'s>,
+    /// The rows are for `\gexec` or `\gset`, not for the observer.
+    private: bool,
+}
+
+#[async_trait(?Send)]
+impl Client for ScriptClient<'_, '_> {
+    fn row_limit(&self) -> Option<usize> {
+        self.observer.row_limit().filter(|_| !self.private)
+    }
+
+    fn wants_plans(&self) -> bool {
+        self.observer.wants_plans()
+    }
+
+    async fn rows(&mut self, fields: &[(String, Type)], batch: &Batch) -> Result<()> {
+        if self.private { Ok(()) } else { self.observer.rows(fields, batch).await }
+    }
+
+    fn copy_data(&mut self) -> Vec<u8> {
+        self.script.copy_data().into()
+    }
+}

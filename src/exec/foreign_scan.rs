@@ -1,18 +1,16 @@
-//! Foreign Scan: reads a shard through a cursor, `fetch_size` rows to a round trip, as postgres_fdw does.
+//! Foreign Scan: reads a shard through a cursor. When each FETCH leaves is up to the protocol's [`Demand`].
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use async_trait::async_trait;
 
-use super::remote::{Connection, Inbox};
+use super::remote::{Connection, Demand, Inbox};
 use super::statement::Coordinator;
 use super::{Answer, Changed, Operator, Site};
 use crate::bail;
 use crate::batch::Batch;
-use crate::expr::{ColumnId, Evaluator, Expr};
-use crate::plan::{self, Plan};
-use crate::runtime::Reservation;
+use crate::expr::{Evaluator, Expr};
+use crate::plan::{self, NodeId, Plan};
 use crate::types::{Error, Result, Type};
 use crate::wire::{self, Request};
 
@@ -21,89 +19,103 @@ pub(super) struct ForeignScan {
     coordinator: Rc<Coordinator>,
     scan: plan::ForeignScan,
     types: Vec<Type>,
+    row_bytes: u32,
+    number: u32,
     /// Set by `start`.
     connection: Option<Rc<Connection>>,
-    cursor: u32,
-    declared: bool,
-    inbox: Inbox,
-    /// The last batch fetched, and whether it has yet to be handed up.
+    /// Declared at the first pull.
+    cursor: Option<Cursor>,
+}
+
+struct Cursor {
+    demand: Demand,
+    inbox: Rc<Inbox>,
+    /// The latest batch taken from the inbox, and whether it has yet to be handed up.
     buffer: Option<Batch>,
     unread: bool,
-    reservation: Reservation,
-    fetches: u64,
-    /// A batch shorter than `fetch_size` is the last, so a count that it divides exactly costs an empty FETCH.
+    batches_taken: u64,
     exhausted: bool,
 }
 
 impl ForeignScan {
     pub fn new(plan: &Plan, scan: &plan::ForeignScan, coordinator: Rc<Coordinator>, site: Site) -> ForeignScan {
         ForeignScan {
-            reservation: site.reservation(),
             site,
-            cursor: coordinator.transaction.new_cursor(),
+            number: coordinator.transaction.new_cursor(),
             coordinator,
             scan: scan.clone(),
             types: plan.columns.iter().map(|(_, ty)| *ty).collect(),
+            row_bytes: plan.estimate.width,
             connection: None,
-            declared: false,
-            inbox: Inbox::default(),
-            buffer: None,
-            unread: false,
-            fetches: 0,
-            exhausted: false,
+            cursor: None,
         }
+    }
+
+    fn node(&self) -> Option<NodeId> {
+        Some(self.site.node())
     }
 
     fn connection(&self) -> Result<Rc<Connection>> {
         self.connection.clone().ok_or_else(|| Error::internal("a foreign scan was read before it was started"))
     }
 
-    /// Takes in a reply that has been delivered, and says whether `next` can now answer without the shard.
+    /// Refills an empty buffer from the inbox, and says whether `next` can now answer without the shard.
     fn can_answer(&mut self) -> Result<bool> {
-        let delivered = self.inbox.borrow_mut().pop_front();
-        if let Some(rows) = delivered {
-            self.fetches += 1;
-            self.exhausted = rows.as_ref().is_none_or(|batch| batch.rows < self.scan.fetch_size as usize);
-            self.reservation.resize(rows.as_ref().map_or(0, Batch::bytes))?;
-            self.buffer = rows.map(|batch| self.check(batch)).transpose()?;
-            self.unread = self.buffer.is_some();
+        let Some(cursor) = &mut self.cursor else { return Ok(false) };
+        if !cursor.unread
+            && !cursor.exhausted
+            && let Some(mut rows) = cursor.inbox.take()?
+        {
+            if let Some(batch) = &mut rows {
+                // A scan that needs no column selects NULL.
+                batch.columns.truncate(self.types.len());
+                if !wire::has_types(batch, &self.types) {
+                    bail!(DATATYPE_MISMATCH, "server \"{}\" sent other types than the table has", self.scan.server);
+                }
+            }
+            cursor.exhausted = cursor.demand.answered(rows.as_ref().map_or(0, |batch| batch.rows));
+            cursor.batches_taken += 1;
+            cursor.unread = rows.is_some();
+            cursor.buffer = rows;
         }
-        Ok(self.unread || self.exhausted)
+        Ok(cursor.unread || cursor.exhausted)
     }
 
-    fn check(&self, mut batch: Batch) -> Result<Batch> {
-        // A scan that needs no column selects NULL.
-        batch.columns.truncate(self.types.len());
-        if !wire::has_types(&batch, &self.types) {
-            bail!(
-                DATATYPE_MISMATCH,
-                "server \"{}\" sent columns that do not match the foreign table",
-                self.scan.server
-            );
+    /// Sends whatever FETCHes the protocol wants now. The first has to follow a DECLARE, even in an asynchronous scan.
+    async fn fetch(&mut self, connection: &Connection) -> Result<()> {
+        let node = self.node();
+        if self.cursor.is_none() {
+            self.cursor = Some(self.declare(connection).await?);
         }
-        Ok(batch)
-    }
-
-    /// Sends FETCH. The first one has to wait for a DECLARE, even in an asynchronous scan.
-    async fn send_fetch(&mut self, connection: &Connection) -> Result<()> {
-        let (cursor, node) = (self.cursor, Some(self.site.node()));
-        if !self.declared {
-            let value = |expr: &Expr| Ok((Evaluator::scalar(expr, self.site.environment())?, expr.ty()));
-            let parameters = self.scan.parameters.iter().map(value).collect::<Result<_>>()?;
-            connection.call(Request::Declare { cursor, sql: self.scan.sql.clone(), parameters }, node).await?;
-            self.declared = true;
+        while let Some(cursor) = self.cursor.as_mut().filter(|it| !it.exhausted && it.demand.wants_more(!it.unread)) {
+            let request = Request::Fetch { cursor: self.number, rows: cursor.demand.request() };
+            connection.send(request, node, Some(&cursor.inbox)).await?;
         }
-        connection.send(Request::Fetch { cursor, rows: self.scan.fetch_size }, node, Some(self.inbox.clone())).await
-    }
-
-    async fn close_cursor(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.declared) {
-            self.connection()?.call(Request::Close { cursor: self.cursor }, Some(self.site.node())).await?;
-        }
-        self.inbox.borrow_mut().clear();
-        (self.buffer, self.unread, self.fetches, self.exhausted) = (None, false, 0, false);
-        self.reservation.free();
         Ok(())
+    }
+
+    async fn declare(&self, connection: &Connection) -> Result<Cursor> {
+        let value = |expr: &Expr| Ok((Evaluator::scalar(expr, self.site.environment())?, expr.ty()));
+        let parameters = self.scan.parameters.iter().map(value).collect::<Result<_>>()?;
+        let request = Request::Declare { cursor: self.number, sql: self.scan.sql.clone(), parameters };
+        connection.call(request, self.node()).await?;
+        let Coordinator { settings, transaction, .. } = &*self.coordinator;
+        Ok(Cursor {
+            demand: Demand::new(settings.protocol, self.scan.fetch_size, self.row_bytes, transaction.cursors()),
+            inbox: Inbox::new(self.site.reservation()),
+            buffer: None,
+            unread: false,
+            batches_taken: 0,
+            exhausted: false,
+        })
+    }
+
+    /// Without a pipeline nothing is cancelled: CLOSE waits its turn behind an outstanding FETCH.
+    async fn close_cursor(&mut self) -> Result<()> {
+        let Some(open) = self.cursor.take() else { return Ok(()) };
+        let (cursor, cancels) = (self.number, self.coordinator.settings.protocol.pipelines() && !open.exhausted);
+        let request = if cancels { Request::Cancel { cursor } } else { Request::Close { cursor } };
+        self.connection()?.call(request, self.node()).await
     }
 }
 
@@ -117,47 +129,50 @@ impl Operator for ForeignScan {
 
     async fn ask(&mut self) -> Result<Answer> {
         let connection = self.connection()?;
-        loop {
-            if self.can_answer()? {
-                return Ok(Answer::Ready);
+        while self.scan.asynchronous && !self.can_answer()? {
+            if connection.is_free() {
+                self.fetch(&connection).await?;
             }
-            // Whether the request in flight is this scan's or a sibling's, nothing can be done until its reply is in.
+            // Whether the next reply is this scan's or a sibling's, nothing can be done until it is in.
             if let Some(reply) = connection.awaited() {
                 return Ok(Answer::Later(reply));
             }
-            if connection.is_fetching_for(&self.inbox) {
-                connection.settle(Some(self.site.node())).await?;
-            } else {
-                self.send_fetch(&connection).await?;
-            }
+            connection.read_reply(self.node()).await?;
         }
+        Ok(Answer::Ready)
     }
 
     async fn next(&mut self) -> Result<Option<Batch>> {
+        let connection = self.connection()?;
         while !self.can_answer()? {
-            let connection = self.connection()?;
-            if !connection.is_fetching_for(&self.inbox) {
-                self.send_fetch(&connection).await?;
-            }
-            connection.settle(Some(self.site.node())).await?;
+            self.fetch(&connection).await?;
+            connection.read_reply(self.node()).await?;
         }
-        let batch = self.buffer.clone().filter(|_| std::mem::take(&mut self.unread));
+        // A protocol that reads ahead does so here, so that the shard works while the coordinator does.
+        if connection.is_free() {
+            self.fetch(&connection).await?;
+        }
+        let unread = self.cursor.as_mut().filter(|cursor| cursor.unread);
+        let batch = unread.and_then(|cursor| {
+            cursor.unread = false;
+            cursor.buffer.clone()
+        });
         self.coordinator.digest(batch.as_ref()).await;
         Ok(batch)
     }
 
     async fn rescan(&mut self, changed: &Changed) -> Result<()> {
         let connection = self.connection()?;
-        if connection.is_fetching_for(&self.inbox) {
-            connection.settle(Some(self.site.node())).await?;
+        if self.cursor.as_ref().is_some_and(|cursor| connection.is_fetching_for(&cursor.inbox)) {
+            connection.make_way(self.node()).await?;
+            self.can_answer()?;
         }
-        self.can_answer()?;
-        let parameters: BTreeSet<ColumnId> = self.scan.parameters.iter().flat_map(Expr::columns).collect();
-        if self.fetches > 1 || !parameters.is_disjoint(changed) {
-            return self.close_cursor().await;
+        let same_query = self.scan.parameters.iter().all(|parameter| parameter.columns().is_disjoint(changed));
+        match &mut self.cursor {
+            // The buffer still holds the first batch, so the scan starts again for free.
+            Some(cursor) if same_query && cursor.batches_taken <= 1 => cursor.unread = cursor.buffer.is_some(),
+            _ => self.close_cursor().await?,
         }
-        // The buffer still holds the first batch, so the scan starts again for free.
-        self.unread = self.buffer.is_some();
         Ok(())
     }
 

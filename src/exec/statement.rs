@@ -90,7 +90,13 @@ impl Execution {
         let coordinator = Rc::new(Coordinator {
             catalog: catalog.clone(),
             settings: settings.clone(),
-            transaction: Transaction::new(executor.shards.clone(), executor.seed, pacer.clone(), profile.clone()),
+            transaction: Transaction::new(
+                executor.shards.clone(),
+                settings.protocol,
+                executor.seed,
+                pacer.clone(),
+                profile.clone(),
+            ),
             pool: executor.pool.clone(),
             dealers: RefCell::default(),
             workers: RefCell::default(),
@@ -110,7 +116,11 @@ impl Execution {
             planning: Duration::ZERO,
             started: false,
             failed: false,
-            trace: Trace { protocol: "postgres".to_owned(), cores: executor.host.cores(), ..Trace::default() },
+            trace: Trace {
+                protocol: settings.protocol.name().to_owned(),
+                cores: executor.host.cores(),
+                ..Trace::default()
+            },
         })
     }
 
@@ -142,30 +152,38 @@ impl Execution {
     }
 
     /// Closes the plan and commits on its shards, or aborts there if it failed.
-    pub async fn finish(self) -> (Measurements, Result<()>) {
-        let Execution { mut root, context, coordinator, executor, started, failed, mut trace, .. } = self;
-        let mut outcome = if started && !failed { root.close().await } else { Ok(()) };
+    pub async fn finish(mut self) -> (Measurements, Result<()>) {
+        let mut outcome = if self.started && !self.failed { self.root.close().await } else { Ok(()) };
+        let executed_ms = self.context.profile.now_ms();
+        let transaction = &self.coordinator.transaction;
+        if !self.failed && outcome.is_ok() {
+            outcome = transaction.commit().await;
+        }
+        if self.failed || outcome.is_err() {
+            transaction.abort().await;
+        }
+        (self.measure(executed_ms), outcome)
+    }
+
+    /// Ends the plan at once, without a word to its shards, and gives what was measured so far.
+    pub fn abort(self) -> Measurements {
+        self.coordinator.transaction.connections().iter().for_each(|connection| connection.give_up());
+        let executed_ms = self.context.profile.now_ms();
+        self.measure(executed_ms)
+    }
+
+    fn measure(self, executed_ms: f64) -> Measurements {
+        let Execution { root, context, coordinator, executor, mut trace, .. } = self;
         drop(root);
-        trace.executed_ms = context.profile.now_ms();
-        if !failed && outcome.is_ok() {
-            outcome = coordinator.transaction.commit().await;
-        }
-        if failed || outcome.is_err() {
-            coordinator.transaction.abort().await;
-        }
         let (actuals, lane, total_ms) = context.profile.finish();
-        trace.total_ms = total_ms;
+        (trace.executed_ms, trace.total_ms) = (executed_ms, total_ms);
         trace.lanes.push(lane.finish(LaneKind::Coordinator, "coordinator".to_owned()));
         for connection in coordinator.transaction.connections() {
-            let traffic = connection.traffic();
-            trace.round_trips += traffic.round_trips;
-            trace.rows_shipped += traffic.rows;
-            trace.bytes_shipped += traffic.bytes;
-            trace.lanes.push(connection.take_lane(executor.host.is_simulated()));
+            connection.write_to(&mut trace, executor.host.is_simulated());
         }
         coordinator.workers.take().write_to(&mut trace);
         trace.peak_memory_bytes = context.memory.take_peak();
-        (Measurements { actuals, trace }, outcome)
+        Measurements { actuals, trace }
     }
 }
 

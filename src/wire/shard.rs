@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::types::{Error, Type, Value};
 
-/// The commands that postgres_fdw sends, and three that load a simulated shard.
+/// The commands that postgres_fdw sends, and a few of fanin's own, such as the three that load a simulated shard.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
     Start,
@@ -21,6 +21,10 @@ pub enum Request {
         rows: u32,
     },
     Close {
+        cursor: u32,
+    },
+    /// Closes a cursor, and lets the shard answer its earlier FETCHes with no rows. PostgreSQL has no such command.
+    Cancel {
         cursor: u32,
     },
     Commit,
@@ -47,6 +51,7 @@ impl Request {
             Request::Declare { .. } => "DECLARE",
             Request::Fetch { .. } => "FETCH",
             Request::Close { .. } => "CLOSE",
+            Request::Cancel { .. } => "CANCEL",
             Request::Commit => "COMMIT",
             Request::Abort => "ABORT",
             Request::Group { .. } | Request::Store { .. } => "COPY",

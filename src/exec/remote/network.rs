@@ -3,6 +3,7 @@
 //! A request really leaves at once. Its reply is then held back until the moment worked out here, so every transport
 //! and both clocks get the same delays from the same code. The transport's own time counts towards `rtt`.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -13,16 +14,22 @@ pub(super) struct Network {
     random: u64,
     /// When the statement began, from which a fault's time counts.
     began: Duration,
-    rows_delivered: u64,
     fault: Option<Fault>,
+    rows_delivered: u64,
+    /// When the server, each cursor and the wire will have finished with earlier requests.
+    server_free: Duration,
+    cursor_free: BTreeMap<u32, Duration>,
+    wire_free: Duration,
+    last_due: Duration,
 }
 
 /// One request and its reply, as they really went.
 pub(super) struct Exchange {
+    pub cursor: Option<u32>,
     pub sent: Duration,
     pub arrived: Duration,
     pub shard_busy: Duration,
-    pub rows: u64,
+    pub rows: u32,
     pub bytes: u64,
 }
 
@@ -34,8 +41,17 @@ pub(super) struct Delivery {
 
 impl Network {
     pub fn new(server: Rc<Server>, seed: u64, began: Duration) -> Network {
-        let random = server.name.bytes().fold(seed, |state, byte| scramble(state ^ u64::from(byte)));
-        Network { fault: server.fail, server, random, began, rows_delivered: 0 }
+        Network {
+            random: server.name.bytes().fold(seed, |state, byte| scramble(state ^ u64::from(byte))),
+            fault: server.fail,
+            server,
+            began,
+            rows_delivered: 0,
+            server_free: began,
+            cursor_free: BTreeMap::new(),
+            wire_free: began,
+            last_due: began,
+        }
     }
 
     /// Lets ABORT through, whatever the `fail` option says.
@@ -43,15 +59,35 @@ impl Network {
         self.fault = None;
     }
 
+    /// Follows a request to the shard and its reply back. Call it in the order in which the requests were sent.
     pub fn deliver(&mut self, exchange: &Exchange) -> Delivery {
-        let shard_work = exchange.shard_busy + self.server.row_time.saturating_mul(exchange.rows as u32);
-        let on_the_wire = self.server.bits_per_second.map_or(0, |rate| {
-            (u128::from(exchange.bytes) * 8_000_000_000 / u128::from(rate.max(1))).min(u128::from(u64::MAX)) as u64
+        let one_way = self.round_trip() / 2;
+        self.server_free = self.server_free.max(exchange.sent + one_way) + exchange.shard_busy;
+        // Shards that share a connection each make their own rows, side by side if they have been asked to.
+        let making_rows = self.server.row_time.saturating_mul(exchange.rows);
+        let mut ready = self.server_free;
+        if let Some(cursor) = exchange.cursor {
+            let cursor_free = self.cursor_free.entry(cursor).or_default();
+            ready = ready.max(*cursor_free) + making_rows;
+            *cursor_free = ready;
+        }
+        self.wire_free = self.wire_free.max(ready) + self.time_on_the_wire(exchange.bytes);
+        self.rows_delivered += u64::from(exchange.rows);
+
+        let earliest = exchange.sent.max(self.last_due);
+        let due = (self.wire_free + one_way).max(exchange.arrived).max(earliest);
+        let failure = self.fault.and_then(|fault| match fault.after {
+            FaultMoment::Rows(rows) => (self.rows_delivered > rows).then_some((fault.kind, due)),
+            FaultMoment::Time(time) => {
+                (due >= self.began + time).then(|| (fault.kind, earliest.max(self.began + time)))
+            }
         });
-        let due = exchange.sent + self.round_trip() + shard_work + Duration::from_nanos(on_the_wire);
-        self.rows_delivered += exchange.rows;
-        let due = due.max(exchange.arrived);
-        Delivery { due, shard_work, fault: self.fault.filter(|fault| self.strikes(fault, due)).map(|it| it.kind) }
+        self.last_due = failure.map_or(due, |(_, moment)| moment);
+        Delivery {
+            due: self.last_due,
+            shard_work: exchange.shard_busy + making_rows,
+            fault: failure.map(|(kind, _)| kind),
+        }
     }
 
     /// `rtt`, give or take up to `jitter`, evenly spread.
@@ -61,11 +97,9 @@ impl Network {
         (self.server.rtt + Duration::from_nanos(self.random % spread)).saturating_sub(self.server.jitter)
     }
 
-    fn strikes(&self, fault: &Fault, due: Duration) -> bool {
-        match fault.after {
-            FaultMoment::Rows(rows) => self.rows_delivered > rows,
-            FaultMoment::Time(time) => due >= self.began + time,
-        }
+    fn time_on_the_wire(&self, bytes: u64) -> Duration {
+        let seconds = self.server.bits_per_second.map_or(0.0, |rate| 8.0 * bytes as f64 / rate.max(1) as f64);
+        Duration::from_secs_f64(seconds)
     }
 }
 

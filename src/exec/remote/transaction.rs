@@ -4,9 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::network::Network;
 use super::shards::server;
+use super::trip::Route;
 use super::{Connection, Shards};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Protocol};
 use crate::exec::profile::Profile;
 use crate::plan::NodeId;
 use crate::runtime::Pacer;
@@ -15,6 +17,7 @@ use crate::wire::Request;
 
 pub struct Transaction {
     shards: Rc<Shards>,
+    protocol: Protocol,
     seed: u64,
     pacer: Pacer,
     profile: Rc<Profile>,
@@ -24,9 +27,9 @@ pub struct Transaction {
 }
 
 impl Transaction {
-    pub fn new(shards: Rc<Shards>, seed: u64, pacer: Pacer, profile: Rc<Profile>) -> Transaction {
+    pub fn new(shards: Rc<Shards>, protocol: Protocol, seed: u64, pacer: Pacer, profile: Rc<Profile>) -> Transaction {
         let (by_server, in_order_of_use, cursors) = Default::default();
-        Transaction { shards, seed, pacer, profile, by_server, in_order_of_use, cursors }
+        Transaction { shards, protocol, seed, pacer, profile, by_server, in_order_of_use, cursors }
     }
 
     /// The server's connection. Its first user pays for START.
@@ -36,8 +39,9 @@ impl Transaction {
         }
         let server = server(catalog, name)?;
         let link = self.shards.link(server)?;
-        let connection =
-            Rc::new(Connection::new(server.clone(), link, self.seed, self.pacer.clone(), self.profile.clone()));
+        let network = Network::new(server.clone(), self.seed, self.profile.origin());
+        let route = Route { server: server.clone(), link, network: network.into(), clock: self.pacer.clock().clone() };
+        let connection = Rc::new(Connection::new(route, self.protocol, self.pacer.clone(), self.profile.clone()));
         self.by_server.borrow_mut().insert(name.to_owned(), connection.clone());
         self.in_order_of_use.borrow_mut().push(connection.clone());
         connection.call(Request::Start, Some(node)).await?;
@@ -49,6 +53,10 @@ impl Transaction {
         self.cursors.get()
     }
 
+    pub fn cursors(&self) -> u32 {
+        self.cursors.get()
+    }
+
     pub fn connections(&self) -> Vec<Rc<Connection>> {
         self.in_order_of_use.borrow().clone()
     }
@@ -57,13 +65,13 @@ impl Transaction {
     pub async fn commit(&self) -> Result<()> {
         let connections = self.connections();
         for connection in &connections {
-            connection.send(Request::Commit, None, None).await?;
-            if !connection.server.parallel_commit {
-                connection.settle(None).await?;
+            match connection.server().parallel_commit {
+                true => connection.send(Request::Commit, None, None).await?,
+                false => connection.call(Request::Commit, None).await?,
             }
         }
         for connection in &connections {
-            connection.settle(None).await?;
+            connection.make_way(None).await?;
             connection.release();
         }
         Ok(())

@@ -1,63 +1,43 @@
 //! The far end of a connection: a session of its own that takes SQL with parameters, as a real server must.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::future::poll_fn;
-use std::pin::pin;
-use std::rc::Rc;
-use std::task::Poll;
+mod isolated;
+mod requests;
 
-use futures::StreamExt;
-use futures::stream::{self, LocalBoxStream};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use isolated::Isolated;
+pub(crate) use requests::Requests;
 
 use crate::bail;
 use crate::batch::Batch;
 use crate::exec::Execution;
-use crate::runtime::{Clock, Host, Link, Pacer, receive};
+use crate::runtime::{Clock, Link, Pacer};
 use crate::session::Session;
 use crate::storage::{Heap, RowGroup};
-use crate::types::{Error, Result, SqlState, Type};
-use crate::wire::{self, Reply, Request};
-
-/// A client that sends more requests than this without reading a reply is cut off.
-const MOST_QUEUED_REQUESTS: usize = 100_000;
+use crate::types::{Result, Type};
+use crate::wire::{self, Request};
 
 /// Answers requests until the link closes, which also abandons the one being worked on.
 pub async fn serve(link: Rc<dyn Link>, clock: Rc<dyn Clock>) {
+    // There is nobody left to tell: the coordinator learns of it when the link is dropped.
+    let _ = answer_requests(Requests::new(link), clock).await;
+}
+
+async fn answer_requests(mut requests: Requests, clock: Rc<dyn Clock>) -> Result<()> {
     let pacer = Pacer::new(clock.clone());
     let mut shard = Shard::new(clock);
-    let mut queue = VecDeque::new();
     loop {
-        let Ok(frame) = (match queue.pop_front() {
-            Some(frame) => Ok(frame),
-            None => receive(&*link).await,
-        }) else {
-            return;
-        };
+        let request = requests.next().await?;
         let began = pacer.now();
-        pacer.charge_message(frame.bytes.len());
-        let mut work = pin!(shard.handle(frame.bytes));
-        let outcome = poll_fn(|cx| {
-            if let Poll::Ready(outcome) = work.as_mut().poll(cx) {
-                return Poll::Ready(Some(outcome));
-            }
-            while let Poll::Ready(frame) = link.poll_receive(cx) {
-                match frame {
-                    Ok(frame) if queue.len() < MOST_QUEUED_REQUESTS => queue.push_back(frame),
-                    _ => return Poll::Ready(None),
-                }
-            }
-            Poll::Pending
-        });
-        let (rows, error) = match outcome.await {
-            Some(Ok(rows)) => (rows, None),
-            Some(Err(error)) => (None, Some(error)),
-            None => return,
+        pacer.charge_message(0);
+        let outcome = match request {
+            Ok((request, rows)) => requests.attend(request, |request| shard.handle(request, rows)).await?,
+            Err(unreadable) => Err(unreadable),
         };
-        pacer.charge_message(rows.as_ref().map_or(0, |rows| rows.bytes() as usize));
-        match wire::encode(&Reply { error, busy: pacer.now().saturating_sub(began) }, rows.as_ref()) {
-            Ok(frame) => link.send(frame),
-            Err(_) => return,
-        }
+        pacer.charge_message(outcome.iter().flatten().map(|rows| rows.bytes() as usize).sum());
+        requests.answer(outcome, pacer.now().saturating_sub(began))?;
+        pacer.pause().await;
     }
 }
 
@@ -81,8 +61,7 @@ impl Shard {
         Shard { session, cursors: BTreeMap::new(), tables: BTreeMap::new(), incoming: Vec::new() }
     }
 
-    async fn handle(&mut self, frame: Vec<u8>) -> Result<Option<Batch>> {
-        let (request, rows) = wire::decode(frame)?;
+    async fn handle(&mut self, request: Request, rows: Option<Batch>) -> Result<Option<Batch>> {
         match request {
             Request::Start | Request::Commit | Request::Abort => self.cursors.clear(),
             Request::Declare { cursor, sql, parameters } => {
@@ -98,7 +77,7 @@ impl Shard {
                 self.cursors.insert(number, cursor);
                 return Ok(batch);
             }
-            Request::Close { cursor } => drop(self.cursors.remove(&cursor)),
+            Request::Close { cursor } | Request::Cancel { cursor } => drop(self.cursors.remove(&cursor)),
             Request::Group { id } => self.accept(RowGroup::new(id, rows.ok_or_else(wire::corrupt)?))?,
             Request::Store { table, columns, groups } => self.store(table, &columns, &groups)?,
             Request::Drop { table } => {
@@ -148,39 +127,5 @@ impl Cursor {
             parts.push(batch);
         }
         if parts.len() > 1 { Batch::concat(&parts).map(Some) } else { Ok(parts.pop()) }
-    }
-}
-
-/// A shard's host. SQL that arrives over a link can reach no file, no other server and no worker.
-struct Isolated(Rc<dyn Clock>);
-
-fn refused(what: &str) -> Error {
-    Error::new(SqlState::INSUFFICIENT_PRIVILEGE, format!("a shard may not {what}"))
-}
-
-impl Host for Isolated {
-    fn clock(&self) -> Rc<dyn Clock> {
-        self.0.clone()
-    }
-
-    fn connect(&self, _: Option<&str>) -> Result<Rc<dyn Link>> {
-        Err(refused("connect to a server"))
-    }
-
-    fn start_worker(&self) -> Result<Rc<dyn Link>> {
-        Err(refused("start a worker"))
-    }
-
-    fn read_file(&self, _: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {
-        stream::iter([Err(refused("read a file"))]).boxed_local()
-    }
-
-    fn cores(&self) -> u32 {
-        1
-    }
-
-    /// Nothing that depends on the time is sent to a shard.
-    fn wall_time(&self) -> i64 {
-        0
     }
 }

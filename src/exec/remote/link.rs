@@ -1,0 +1,73 @@
+//! A link to one shard, kept from statement to statement.
+
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker, ready};
+
+use crate::catalog::Server;
+use crate::runtime::{Frame, Link};
+use crate::types::{Error, Result};
+
+pub(super) struct ShardLink {
+    link: Rc<dyn Link>,
+    url: Option<String>,
+    /// Replies still to come, and how many of the first of those nobody wants any longer.
+    unanswered: Cell<u32>,
+    unwanted: Cell<u32>,
+    claimed: Cell<bool>,
+}
+
+impl ShardLink {
+    pub fn new(link: Rc<dyn Link>, server: &Server) -> ShardLink {
+        ShardLink { link, url: server.url.clone(), unanswered: 0.into(), unwanted: 0.into(), claimed: false.into() }
+    }
+
+    /// A link that is claimed and never released was abandoned in the middle of something, and is not used again.
+    pub fn claim(&self) {
+        self.claimed.set(true);
+    }
+
+    /// Replies that are still on their way will be thrown away.
+    pub fn release(&self) {
+        self.unwanted.set(self.unanswered.get());
+        self.claimed.set(false);
+    }
+
+    pub fn is_claimed(&self) -> bool {
+        self.claimed.get()
+    }
+
+    pub fn can_serve(&self, server: &Server) -> bool {
+        // No wanted reply is due, so anything to receive means that the link has failed.
+        let quiet = || self.poll_reply(&mut Context::from_waker(Waker::noop())).is_pending();
+        self.url == server.url && !self.is_claimed() && quiet()
+    }
+
+    pub fn send(&self, frame: Vec<u8>) {
+        self.unanswered.set(self.unanswered.get() + 1);
+        self.link.send(frame);
+    }
+
+    pub async fn reply(&self) -> Result<Frame> {
+        poll_fn(|cx| self.poll_reply(cx)).await
+    }
+
+    fn poll_reply(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {
+        loop {
+            let frame = ready!(self.link.poll_receive(cx))?;
+            self.unanswered.set(self.unanswered.get().saturating_sub(1));
+            match self.unwanted.get().checked_sub(1) {
+                Some(unwanted) => self.unwanted.set(unwanted),
+                None => return Poll::Ready(Ok(frame)),
+            }
+        }
+    }
+}
+
+/// Says which shard a failure belongs to.
+pub(super) fn name_server(mut error: Error, server: &Server) -> Error {
+    let address = server.url.as_ref().map_or(String::new(), |url| format!(" at {url}"));
+    error.message = format!("server \"{}\"{address}: {}", server.name, error.message);
+    error
+}

@@ -1,0 +1,88 @@
+//! What one connection did, for the trace: its lane and its totals.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use fanin_model::{Lane, LaneKind, Span, State, Trace};
+
+use super::trip::{Arrival, Trip};
+use crate::catalog::Protocol;
+use crate::exec::profile::Profile;
+use crate::plan::NodeId;
+use crate::runtime::{LaneRecorder, milliseconds};
+
+pub(super) struct Log {
+    profile: Rc<Profile>,
+    protocol: Protocol,
+    lane: LaneRecorder,
+    /// Where the lane's last span ends. Pipelined requests overlap, and each is drawn from there.
+    drawn_until: Duration,
+    /// When the last reply came, on the whole connection and for each scan. A request sent before then overlapped
+    /// another, and cost no round trip of its own.
+    answered: Duration,
+    answered_for: BTreeMap<NodeId, Duration>,
+    round_trips: u64,
+    rows: u64,
+    bytes: u64,
+}
+
+impl Log {
+    pub fn new(profile: Rc<Profile>, protocol: Protocol) -> Log {
+        let (lane, drawn_until, answered, answered_for) = Default::default();
+        Log { profile, protocol, lane, drawn_until, answered, answered_for, round_trips: 0, rows: 0, bytes: 0 }
+    }
+
+    pub fn answered(&mut self, trip: &Trip, arrival: &Arrival) {
+        self.count_trip(trip, arrival.at);
+        let rows = arrival.outcome.iter().flatten().map(|batch| batch.rows as u64).sum();
+        let bytes = if rows > 0 { arrival.bytes as u64 } else { 0 };
+        self.rows += rows;
+        self.bytes += bytes;
+        let state = if arrival.outcome.is_ok() { trip.state } else { State::Failed };
+        // Nobody waits for a pipeline's other commands, so they are drawn as part of its stream.
+        if !self.protocol.pipelines() || matches!(state, State::InFlight | State::Failed) {
+            let span = self.span(trip, state, arrival.at);
+            let work_ms = milliseconds(arrival.shard_work).min(span.end_ms - span.start_ms);
+            self.lane.push(Span { rows, bytes, work_ms, ..span });
+        }
+    }
+
+    /// Notes that the oldest request in flight was given up.
+    pub fn cancelled(&mut self, trip: &Trip, now: Duration) {
+        self.count_trip(trip, now);
+        let state = if self.protocol.pipelines() { State::InFlight } else { trip.state };
+        let span = self.span(trip, state, now);
+        let cancel =
+            Span { state: State::Closing, start_ms: span.end_ms, label: Some("CANCEL".into()), ..span.clone() };
+        self.lane.push(span);
+        self.lane.push(cancel);
+    }
+
+    pub fn write_to(&mut self, trace: &mut Trace, name: &str, transport: &str) {
+        trace.round_trips += self.round_trips;
+        trace.rows_shipped += self.rows;
+        trace.bytes_shipped += self.bytes;
+        let lane = std::mem::take(&mut self.lane).finish(LaneKind::Connection, name.to_owned());
+        trace.lanes.push(Lane { transport: Some(transport.to_owned()), ..lane });
+    }
+
+    fn count_trip(&mut self, trip: &Trip, ended: Duration) {
+        let pipelines = self.protocol.pipelines();
+        let stands_alone = |answered: &mut Duration| std::mem::replace(answered, ended) <= trip.sent || !pipelines;
+        self.round_trips += u64::from(stands_alone(&mut self.answered));
+        if let Some(node) = trip.node
+            && stands_alone(self.answered_for.entry(node).or_default())
+        {
+            self.profile.count(node, |actual| actual.messages += 1);
+        }
+    }
+
+    fn span(&mut self, trip: &Trip, state: State, ended: Duration) -> Span {
+        let began = trip.sent.max(self.drawn_until);
+        self.drawn_until = ended.max(began);
+        let label = if self.protocol.pipelines() { "STREAM" } else { trip.command };
+        let span = Span::new(state, self.profile.ms(began), self.profile.ms(self.drawn_until));
+        Span { node: trip.node, label: Some(label.to_owned()), ..span }
+    }
+}

@@ -1,0 +1,73 @@
+//! The three values of `fanin.protocol`, as policies for one foreign scan and one connection.
+//!
+//! | | Next FETCH leaves | In flight on a connection | START, DECLARE, CLOSE, COMMIT |
+//! |---|---|---|---|
+//! | `postgres` | when the buffer is empty | one request | each is waited for |
+//! | `presend` | when a batch arrives | one request | each is waited for |
+//! | `pipelined` | while the scan has credit | any number | none is waited for |
+
+use std::collections::VecDeque;
+
+use crate::catalog::Protocol;
+
+/// A pipelined scan's credit, and what all the scans of a statement may have together.
+const SCAN_CREDIT_BYTES: u64 = 1 << 20;
+const STATEMENT_CREDIT_BYTES: u64 = 32 << 20;
+
+/// The least that a row is taken to weigh, which allows for a low estimate.
+const LEAST_ROW_BYTES: u64 = 32;
+
+/// A pipelined scan's replies start at `fetch_size` rows, so that the first is quick, and grow by this factor.
+const GROWTH: u32 = 4;
+
+impl Protocol {
+    /// Whether a request may leave before the last one has been answered.
+    pub(in crate::exec) fn pipelines(self) -> bool {
+        self == Protocol::Pipelined
+    }
+}
+
+/// The rows that one cursor has been asked for and the scan has not yet taken.
+pub struct Demand {
+    protocol: Protocol,
+    fetch_size: u32,
+    credit_rows: u32,
+    next_size: u32,
+    requested: VecDeque<u32>,
+}
+
+impl Demand {
+    pub fn new(protocol: Protocol, fetch_size: u32, row_bytes: u32, scans: u32) -> Demand {
+        let credit_bytes = SCAN_CREDIT_BYTES.min(STATEMENT_CREDIT_BYTES / u64::from(scans.max(1)));
+        let credit_rows = (credit_bytes / LEAST_ROW_BYTES.max(u64::from(row_bytes))) as u32;
+        Demand { protocol, fetch_size, credit_rows, next_size: fetch_size, requested: VecDeque::new() }
+    }
+
+    /// Whether a FETCH should leave now.
+    pub fn wants_more(&self, buffer_is_empty: bool) -> bool {
+        let idle = self.requested.is_empty();
+        match self.protocol {
+            Protocol::Postgres => idle && buffer_is_empty,
+            Protocol::Presend => idle,
+            Protocol::Pipelined => {
+                idle || self.requested.iter().sum::<u32>().saturating_add(self.next_size) <= self.credit_rows
+            }
+        }
+    }
+
+    /// Notes a FETCH, and gives its size.
+    pub fn request(&mut self) -> u32 {
+        let size = self.next_size;
+        if self.protocol.pipelines() {
+            self.next_size = size.saturating_mul(GROWTH).min(self.credit_rows / GROWTH).max(self.fetch_size);
+        }
+        self.requested.push_back(size);
+        size
+    }
+
+    /// Notes the reply to the oldest FETCH, and says whether it is the last: a short one is. So a count that `fetch_size`
+    /// divides exactly costs one more FETCH, which comes back empty.
+    pub fn answered(&mut self, rows: usize) -> bool {
+        self.requested.pop_front().is_none_or(|size| rows < size as usize)
+    }
+}

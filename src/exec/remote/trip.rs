@@ -1,0 +1,128 @@
+//! One request on its way to a shard, and its reply on the way back.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
+use std::time::Duration;
+
+use fanin_model::State;
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, Shared};
+
+use super::link::{ShardLink, name_server};
+use super::network::{Exchange, Network};
+use crate::batch::Batch;
+use crate::catalog::{FaultKind, Server};
+use crate::plan::NodeId;
+use crate::runtime::{Clock, Reservation};
+use crate::types::{Error, Result, SqlState};
+use crate::wire::{self, Reply, Request};
+
+/// Where the replies to FETCHes are put for the scan that sent them, whoever reads them off the connection.
+pub struct Inbox {
+    replies: RefCell<VecDeque<Option<Batch>>>,
+    reservation: RefCell<Reservation>,
+}
+
+impl Inbox {
+    pub fn new(reservation: Reservation) -> Rc<Inbox> {
+        Rc::new(Inbox { replies: RefCell::default(), reservation: reservation.into() })
+    }
+
+    pub(super) fn put(&self, rows: Option<Batch>) -> Result<()> {
+        self.reservation.borrow_mut().grow(rows.as_ref().map_or(0, Batch::bytes))?;
+        self.replies.borrow_mut().push_back(rows);
+        Ok(())
+    }
+
+    /// The oldest reply, which may have no rows. Its memory stays reserved until the next one is taken.
+    pub fn take(&self) -> Result<Option<Option<Batch>>> {
+        let mut replies = self.replies.borrow_mut();
+        if !replies.is_empty() {
+            self.reservation.borrow_mut().resize(replies.iter().flatten().map(Batch::bytes).sum())?;
+        }
+        Ok(replies.pop_front())
+    }
+}
+
+/// The way to one shard.
+pub(super) struct Route {
+    pub server: Rc<Server>,
+    pub link: Rc<ShardLink>,
+    pub network: RefCell<Network>,
+    pub clock: Rc<dyn Clock>,
+}
+
+pub(super) struct Trip {
+    pub command: &'static str,
+    pub state: State,
+    pub node: Option<NodeId>,
+    pub sent: Duration,
+    /// For a FETCH. A scan that is closed lets go of its inbox, and the reply is then thrown away.
+    pub inbox: Option<Weak<Inbox>>,
+    /// Shared, since every scan on the connection may be waiting for it. Only the oldest trip's may be polled.
+    pub arrival: Shared<LocalBoxFuture<'static, Arrival>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Arrival {
+    pub at: Duration,
+    pub outcome: Result<Option<Batch>>,
+    pub link_failed: bool,
+    pub shard_work: Duration,
+    pub bytes: usize,
+}
+
+impl Trip {
+    /// For a request that has just been sent.
+    pub fn new(route: &Rc<Route>, request: &Request, node: Option<NodeId>, inbox: Option<&Rc<Inbox>>) -> Trip {
+        let (state, cursor) = match *request {
+            Request::Start | Request::Declare { .. } => (State::Starting, None),
+            Request::Fetch { cursor, .. } => (State::InFlight, Some(cursor)),
+            _ => (State::Closing, None),
+        };
+        let sent = route.clock.now();
+        let arrival = arrive(route.clone(), cursor, sent).boxed_local().shared();
+        Trip { command: request.command(), state, node, sent, inbox: inbox.map(Rc::downgrade), arrival }
+    }
+}
+
+/// Receives a reply, and holds it back until the server's options let it arrive.
+async fn arrive(route: Rc<Route>, cursor: Option<u32>, sent: Duration) -> Arrival {
+    let Route { server, link, network, clock } = &*route;
+    let received = link.reply().await.and_then(|frame| {
+        let (arrived, bytes) = (frame.arrived, frame.bytes.len());
+        wire::decode::<Reply>(frame.bytes).map(|reply| (reply, arrived, bytes))
+    });
+    let ((reply, batch), arrived, bytes) = match received {
+        Ok(received) => received,
+        Err(error) => {
+            let outcome = Err(name_server(error, server));
+            return Arrival { at: clock.now(), outcome, link_failed: true, shard_work: Duration::ZERO, bytes: 0 };
+        }
+    };
+    let rows = batch.as_ref().map_or(0, |batch| batch.rows as u32);
+    let exchange = Exchange { cursor, sent, arrived, shard_busy: reply.busy, rows, bytes: bytes as u64 };
+    let delivery = network.borrow_mut().deliver(&exchange);
+    if delivery.due > clock.now() {
+        clock.sleep_until(delivery.due).await;
+    }
+    let injected = |state, message| Err(name_server(Error::new(state, message), server));
+    let outcome = match (delivery.fault, reply.error) {
+        (Some(FaultKind::Hang), _) => std::future::pending().await,
+        (Some(FaultKind::Error), _) => injected(SqlState::IO_ERROR, "the shard failed, as its fail option asks"),
+        (Some(FaultKind::Disconnect), _) => {
+            injected(SqlState::CONNECTION_FAILURE, "the connection was lost, as its fail option asks")
+        }
+        (None, Some(mut error)) => {
+            // The message stays the shard's own, as in postgres_fdw. Its position is in SQL that the user never wrote.
+            error.position = None;
+            let origin = format!("The error came from server \"{}\".", server.name);
+            error.detail = Some(error.detail.take().map_or(origin.clone(), |detail| format!("{detail} {origin}")));
+            Err(error)
+        }
+        (None, None) => Ok(batch),
+    };
+    let link_failed = delivery.fault == Some(FaultKind::Disconnect);
+    Arrival { at: delivery.due, outcome, link_failed, shard_work: delivery.shard_work, bytes }
+}

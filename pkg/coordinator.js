@@ -1,0 +1,146 @@
+// The worker that holds the database. It does one job at a time for `Connection`, and ends each with `done`.
+
+import { spawn } from './spawn.js';
+import { TableGenerator } from './tpch.js';
+import { Coordinator } from './wasm/fanin.js';
+
+const PROGRESS_INTERVAL_MS = 100;
+
+/**
+ * @typedef {{ clock: string, seed: number | bigint, allowedOrigins?: string[] }} Settings
+ * @typedef {{ sql: string, files: Map<string, Blob>, variables: [string, string][], maxRows?: number,
+ *   streaming: boolean, wantsProgress: boolean }} RunRequest
+ */
+
+/** The engine's `Platform`: see src/host/browser/mod.rs. */
+class Platform {
+  cores = navigator.hardwareConcurrency || 1;
+  /** @type {string[] | undefined} */ allowedOrigins;
+  /** @type {string | undefined} */ refusedUrl;
+  /** @type {Map<string, Blob>} */ files = new Map();
+  /** @type {TableGenerator | undefined} */ tables;
+
+  /** @param {WebAssembly.Module} module */
+  constructor(module) {
+    this.module = module;
+  }
+
+  /** @param {string} role */
+  startWorker(role) {
+    const worker = spawn();
+    worker.postMessage({ role, module: this.module });
+    return worker;
+  }
+
+  /** @param {string} url */
+  allows(url) {
+    const origin = originOf(url);
+    const allowed = this.allowedOrigins?.some((listed) => origin && originOf(listed) === origin) ?? true;
+    if (!allowed) this.refusedUrl = url;
+    return allowed;
+  }
+
+  /** @param {string} name */
+  openFile(name) {
+    if (name.startsWith('tpch:')) return (this.tables ??= new TableGenerator()).open(name);
+    const file = this.files.get(name);
+    let reads = 0;
+    return {
+      async read() {
+        if (!file) throw new Error('no file of that name was given to addFile()');
+        return reads++ === 0 ? new Uint8Array(await file.arrayBuffer()) : undefined;
+      },
+    };
+  }
+
+  endRun() {
+    this.tables?.close();
+    this.tables = this.refusedUrl = undefined;
+  }
+}
+
+/**
+ * A server's WebSocket and HTTP addresses count as one origin.
+ * @param {string} url
+ */
+function originOf(url) {
+  try {
+    return new URL(url.replace(/^ws/i, 'http')).origin;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The engine's `Client`: see src/host/browser/database.rs. */
+class Client {
+  cancel = () => {};
+  resume = () => {};
+  cancelled = new Promise((resolve) => (this.cancel = () => resolve(undefined)));
+
+  /** @param {RunRequest} request */
+  constructor({ maxRows, streaming }) {
+    this.maxRows = maxRows;
+    this.streaming = streaming;
+  }
+
+  /** @param {string} json */
+  record(json) {
+    self.postMessage({ type: 'record', json });
+  }
+
+  /** @param {Uint8Array} chunk */
+  rows(chunk) {
+    self.postMessage({ type: 'rows', chunk }, { transfer: [chunk.buffer] });
+    return new Promise((resolve) => (this.resume = () => resolve(undefined)));
+  }
+}
+
+/** @param {WebAssembly.Module} module */
+export function coordinate(module) {
+  const platform = new Platform(module);
+  const coordinator = new Coordinator(platform);
+  /** @type {import('./wasm/fanin.js').Database} */
+  let database;
+  /** @type {Client | undefined} */
+  let client;
+
+  /** @param {Settings} settings */
+  function reset({ clock, seed, allowedOrigins }) {
+    database?.free();
+    platform.allowedOrigins = allowedOrigins;
+    database = coordinator.open(clock === 'virtual', BigInt(seed));
+  }
+
+  /** @param {RunRequest} request */
+  async function run(request) {
+    client = new Client(request);
+    platform.files = request.files;
+    for (const [name, value] of request.variables) database.setVariable(name, value);
+    const reader = database.progress();
+    const report = () =>
+      self.postMessage({ type: 'progress', progress: { ...JSON.parse(reader.get()), ...platform.tables?.progress } });
+    const timer = request.wantsProgress ? setInterval(report, PROGRESS_INTERVAL_MS) : undefined;
+
+    const failure = await database.run(request.sql, client);
+
+    const error = failure && { ...JSON.parse(failure), url: platform.refusedUrl };
+    clearInterval(timer);
+    reader.free();
+    client.cancel();
+    platform.endRun();
+    return error;
+  }
+
+  self.onmessage = async ({ data }) => {
+    if (data.type === 'cancel') return client?.cancel();
+    if (data.type === 'resume') return client?.resume();
+    let error;
+    if (data.type === 'reset') reset(data);
+    else if (data.type === 'run') error = await run(data);
+    else if (data.type === 'close') {
+      database.free();
+      await coordinator.close();
+    }
+    self.postMessage({ type: 'done', error });
+  };
+}

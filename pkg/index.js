@@ -1,0 +1,236 @@
+// fanin's JavaScript API. The engine runs in workers, so nothing here can freeze the page.
+
+import { CANCELLED, Connection } from './connection.js';
+
+/** How long `close` waits for servers to be told. */
+const FAREWELL_MS = 1000;
+const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
+
+/**
+ * @typedef {object} OpenOptions
+ * @property {'real' | 'virtual'} [clock] `real` measures times, and `virtual` simulates them. The default is `real`.
+ * @property {number | bigint} [seed] Decides `random()` and jitter. The default is 0.
+ * @property {string[]} [allowedOrigins] The only origins that a server's `url` may name. The default is any.
+ *
+ * @typedef {object} RunOptions
+ * @property {AbortSignal} [signal] Cancels the script, which then rejects with SQLSTATE 57014.
+ * @property {number} [maxRows] How many rows each record holds at most. `row_count` still counts them all.
+ * @property {{ [name: string]: string | number | boolean }} [variables] psql variables, set before the script.
+ * @property {(progress: Progress) => void} [onProgress] Called about ten times a second.
+ *
+ * @typedef {{ line: number, statement: string, script_done: number, rows_done: number, rows_expected: number }} Progress
+ *
+ * @typedef {{ sqlstate: string, message: string, detail?: string, hint?: string,
+ *   position: { line: number, column: number } }} ErrorReport
+ *
+ * @typedef {object} StatementRecord
+ * @property {string} command
+ * @property {{ name: string, type: string }[]} columns
+ * @property {(string | null)[][]} rows Values as PostgreSQL prints them.
+ * @property {number} row_count
+ * @property {number} elapsed_ms
+ * @property {'real' | 'virtual'} clock
+ * @property {string} sql
+ * @property {number} line
+ * @property {string[]} [notices]
+ * @property {any} [plan]
+ * @property {any} [trace]
+ * @property {ErrorReport} [error]
+ */
+
+/** Why a script stopped. */
+export class FaninError extends Error {
+  name = 'FaninError';
+
+  /**
+   * @param {import('./connection.js').Failure} failure
+   * @param {StatementRecord[]} [records]
+   */
+  constructor(failure, records = []) {
+    super(failure.message);
+    this.sqlstate = failure.sqlstate;
+    this.detail = failure.detail;
+    this.hint = failure.hint;
+    /** The place in the script. An error that belongs to no statement has none. */
+    this.position = failure.position;
+    /** The address that `allowedOrigins` refused. */
+    this.url = failure.url;
+    /** The statements that succeeded. */
+    this.records = records.filter((record) => !record.error);
+    /** The statement that failed. */
+    this.record = records.find((record) => record.error);
+  }
+}
+
+/** A database. Its calls run one at a time, in the order in which they were made. */
+export class Fanin {
+  /** @type {import('./coordinator.js').Settings} */
+  #settings = { clock: 'real', seed: 0 };
+  /** @type {Connection | undefined} */
+  #connection;
+  /** @type {Map<string, Blob>} */
+  #files = new Map();
+  /** @type {Promise<unknown>} */
+  #queue = Promise.resolve();
+  #closing = new AbortController();
+
+  /** @param {OpenOptions} [options] */
+  static async open(options) {
+    const db = new Fanin();
+    await db.reset(options);
+    return db;
+  }
+
+  /**
+   * Runs a script, and gives a record for each statement. It stops at the first error, with a `FaninError`.
+   * @param {string} sql
+   * @param {RunOptions} [options]
+   */
+  run(sql, options = {}) {
+    return this.#run(sql, options);
+  }
+
+  /**
+   * Runs a script, and yields each batch of its results as an Arrow IPC stream. The query waits for the reader, and
+   * is cancelled if the reader stops early.
+   * @param {string} sql
+   * @param {Omit<RunOptions, 'maxRows'>} [options]
+   * @returns {AsyncGenerator<Uint8Array, void>}
+   */
+  async *stream(sql, options = {}) {
+    const stop = new AbortController();
+    const signal = AbortSignal.any(options.signal ? [stop.signal, options.signal] : [stop.signal]);
+    /** @type {(chunk?: Uint8Array) => void} */
+    let deliver = () => {};
+    const expect = () => /** @type {Promise<Uint8Array | undefined>} */ (new Promise((resolve) => (deliver = resolve)));
+    let next = expect();
+    let isRunning = true;
+    const running = this.#run(sql, { ...options, signal }, (chunk) => deliver(chunk));
+    const ended = running.catch(() => {}).then(() => ((isRunning = false), deliver()));
+    try {
+      for (let chunk; (chunk = await next); ) {
+        next = expect();
+        // The engine makes one chunk ahead, while the reader works on this one.
+        if (isRunning) this.#connection?.send({ type: 'resume' });
+        else deliver();
+        yield chunk;
+      }
+      await running;
+    } finally {
+      stop.abort();
+      await ended;
+    }
+  }
+
+  /**
+   * Gives `COPY ... FROM 'name'` a file to read. Files outlive `reset`.
+   * @param {string} name
+   * @param {BlobPart} contents Bytes, a string, or a `Blob` or `File`.
+   */
+  addFile(name, contents) {
+    const isData = typeof contents === 'string' || ArrayBuffer.isView(contents);
+    check(typeof name === 'string', 'the name must be a string');
+    check(isData || contents instanceof ArrayBuffer || contents instanceof Blob, 'the contents must be bytes or text');
+    // A new map, so that the runs already queued keep the files that they were given.
+    this.#files = new Map(this.#files).set(name, new Blob([contents]));
+  }
+
+  /**
+   * Empties the database, and keeps its workers warm. Options that are left out stay as they were.
+   * @param {OpenOptions} [options]
+   */
+  async reset({ clock, seed, allowedOrigins } = {}) {
+    check(clock === undefined || clock === 'real' || clock === 'virtual', "clock must be 'real' or 'virtual'");
+    const isWhole = typeof seed === 'bigint' || Number.isSafeInteger(seed);
+    check(seed === undefined || (isWhole && seed >= 0 && seed < 2n ** 64n), 'seed must be a whole number from 0');
+    const isList = Array.isArray(allowedOrigins) && allowedOrigins.every((origin) => typeof origin === 'string');
+    check(allowedOrigins === undefined || isList, 'allowedOrigins must be an array of strings');
+    await this.#enqueue(this.#closing.signal, () => {
+      const before = this.#settings;
+      this.#settings = {
+        clock: clock ?? before.clock,
+        seed: seed ?? before.seed,
+        allowedOrigins: allowedOrigins ?? before.allowedOrigins,
+      };
+      return this.#openEmpty();
+    });
+  }
+
+  /** Cancels what is running or queued, frees the spaces on servers, and ends the workers. */
+  async close() {
+    this.#closing.abort();
+    await (this.#queue = this.#queue.then(async () => {
+      const timer = setTimeout(() => this.#connection?.end(CLOSED), FAREWELL_MS);
+      await this.#connection?.perform({ type: 'close' });
+      clearTimeout(timer);
+      this.#connection?.end(CLOSED);
+    }));
+  }
+
+  /**
+   * @param {string} sql
+   * @param {RunOptions} options
+   * @param {(chunk: Uint8Array) => void} [onRows]
+   */
+  async #run(sql, { signal: caller, maxRows = Infinity, variables = {}, onProgress }, onRows) {
+    check(typeof sql === 'string', 'the script must be a string');
+    check(maxRows === Infinity || (Number.isInteger(maxRows) && maxRows >= 0), 'maxRows must be a whole number from 0');
+    const signal = AbortSignal.any(caller ? [this.#closing.signal, caller] : [this.#closing.signal]);
+    /** @type {import('./coordinator.js').RunRequest} */
+    const request = {
+      sql,
+      files: this.#files,
+      variables: Object.entries(variables).map(([name, value]) => [name, String(value)]),
+      maxRows: maxRows < 2 ** 32 ? maxRows : undefined,
+      streaming: Boolean(onRows),
+      wantsProgress: Boolean(onProgress),
+    };
+    /** @type {StatementRecord[]} */
+    const records = [];
+    /** @param {any} message */
+    const onMessage = (message) => {
+      if (message.type === 'record') records.push(JSON.parse(message.json));
+      else if (message.type === 'rows') onRows?.(message.chunk);
+      else onProgress?.(message.progress);
+    };
+    await this.#enqueue(signal, async () => {
+      const connection = this.#connection && !this.#connection.failure ? this.#connection : await this.#openEmpty();
+      const failure = signal.aborted ? CANCELLED : await connection.perform({ type: 'run', ...request }, { signal, onMessage });
+      if (failure) throw new FaninError(failure, records);
+    });
+    return records;
+  }
+
+  /** Opens an empty database, in a new worker if there is none or the last has crashed. */
+  async #openEmpty() {
+    if (!this.#connection || this.#connection.failure) this.#connection = await Connection.start();
+    const failure = await this.#connection.perform({ type: 'reset', ...this.#settings });
+    if (failure) throw new FaninError(failure);
+    return this.#connection;
+  }
+
+  /**
+   * Runs a task after those before it. If `signal` aborts while it waits, it is rejected at once.
+   * @param {AbortSignal} signal
+   * @param {() => Promise<unknown>} task
+   */
+  #enqueue(signal, task) {
+    return new Promise((resolve, reject) => {
+      const leave = () => reject(new FaninError(this.#closing.signal.aborted ? CLOSED : CANCELLED));
+      if (signal.aborted) return leave();
+      signal.addEventListener('abort', leave);
+      this.#queue = this.#queue.then(() => {
+        signal.removeEventListener('abort', leave);
+        return signal.aborted ? undefined : task().then(resolve, reject);
+      });
+    });
+  }
+}
+
+/**
+ * @param {boolean} condition
+ * @param {string} message
+ */
+function check(condition, message) {
+  if (!condition) throw new TypeError(`fanin: ${message}`);
+}

@@ -1,0 +1,18 @@
+// Every fanin worker starts here, and its first message gives it a role.
+
+import { coordinate } from './coordinator.js';
+import { serveTables } from './tpch.js';
+import { initSync, serveParent } from './wasm/fanin.js';
+
+// The parent hears of uncaught errors, but not of rejections.
+self.onunhandledrejection = (event) => {
+  throw event.reason;
+};
+
+self.onmessage = ({ data: { role, module } }) => {
+  if (role === 'tpch') return serveTables();
+  // Synchronously, so that the role's own handler gets the very next message.
+  initSync({ module });
+  if (role === 'coordinator') coordinate(module);
+  else serveParent(role);
+};

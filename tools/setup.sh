@@ -1,0 +1,165 @@
+# shellcheck shell=bash
+# The need_* functions of ./dev. Each takes what is on the machine, or else installs it, or else says what to install.
+# Tools go to a cache outside the checkout. Written for bash 3.2, which is what macOS has.
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/fanin
+OLDEST_RUST=$(sed -n 's/^rust-version = "1\.\([0-9]*\)"/\1/p' Cargo.toml)
+CONDA_RUST=1.96.0
+WASM_BINDGEN=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
+
+step() { printf '\n==> %s\n' "$*" >&2; }
+fail() { printf 'dev: %s\n' "$*" >&2; exit 1; }
+has() { command -v "$1" >/dev/null; }
+
+# number_in N COMMAND...: the Nth number that a command prints, or 0.
+number_in() {
+  local number
+  number=$("${@:2}" 2>/dev/null | grep -oE '[0-9]+' | sed -n "$1p") || true
+  echo "${number:-0}"
+}
+
+# works_from DIRECTORY CHECK: puts a directory first on PATH, and leaves it there if the check then passes.
+works_from() {
+  local before=$PATH
+  [[ -d $1 ]] && PATH=$1:$PATH && "$2" && return
+  PATH=$before
+  return 1
+}
+
+# conda_create PREFIX PACKAGE...
+conda_create() {
+  local client
+  for client in micromamba mamba conda; do
+    if has $client; then
+      step "Installing ${*:2} into $1"
+      $client create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+      return
+    fi
+  done
+  return 1
+}
+
+# from_conda NAME CHECK PACKAGE...: passes the check with an environment in the cache, which is made if need be.
+from_conda() {
+  works_from "$CACHE/$1/bin" "$2" || { conda_create "$CACHE/$1" "${@:3}" && works_from "$CACHE/$1/bin" "$2"; }
+}
+
+# from_crate NAME CHECK ARGUMENT...: the same with `cargo install`.
+from_crate() {
+  works_from "$CACHE/$1/bin" "$2" && return
+  step "Compiling $1, once; this takes a few minutes"
+  env -u CARGO_TARGET_DIR cargo install --force --root "$CACHE/$1" "${@:3}" && works_from "$CACHE/$1/bin" "$2"
+}
+
+rust_is_new() { has cargo && (($(number_in 2 rustc --version) >= OLDEST_RUST)); }
+rust_works() { rust_is_new && [[ -d $(rustc --print target-libdir --target wasm32-unknown-unknown) ]]; }
+
+rust_from_rustup() {
+  has rustup || return
+  if rust_is_new; then
+    rustup target add wasm32-unknown-unknown && rust_works
+  else
+    rustup toolchain install stable --no-self-update --target wasm32-unknown-unknown &&
+      export RUSTUP_TOOLCHAIN=stable && works_from "$(dirname "$(rustup which cargo)")" rust_works
+  fi
+}
+
+need_rust() {
+  has cc || fail "install a C compiler: build-essential on Debian, or xcode-select --install on macOS"
+  rust_works || works_from "$CACHE/rust/bin" rust_works || rust_from_rustup ||
+    from_conda rust rust_works rust=$CONDA_RUST rust-std-wasm32-unknown-unknown=$CONDA_RUST wasm-pack binaryen ||
+    fail "install rustup (https://rustup.rs) or micromamba, or Rust 1.$OLDEST_RUST with the wasm32-unknown-unknown target"
+}
+
+need_rust_linters() {
+  { has cargo-clippy && rustfmt --version && clippy-driver --version; } >/dev/null 2>&1 ||
+    rustup component add clippy rustfmt || fail "install clippy and rustfmt"
+}
+
+# The command must be of exactly the crate's version.
+wasm_bindgen_works() { has wasm-bindgen-test-runner && [[ $(wasm-bindgen --version) == *" $WASM_BINDGEN" ]]; }
+
+need_wasm_bindgen() {
+  wasm_bindgen_works ||
+    from_crate "wasm-bindgen-$WASM_BINDGEN" wasm_bindgen_works wasm-bindgen-cli --version "$WASM_BINDGEN" ||
+    fail "install wasm-bindgen-cli $WASM_BINDGEN"
+}
+
+# Older versions break the reference types that Rust now emits.
+wasm_opt_works() { (($(number_in 1 wasm-opt --version) >= 117)); }
+
+need_wasm_opt() {
+  local package=$CACHE/binaryen-npm
+  wasm_opt_works || works_from "$package/node_modules/.bin" wasm_opt_works ||
+    from_conda binaryen wasm_opt_works binaryen ||
+    { npm install --prefix "$package" binaryen && works_from "$package/node_modules/.bin" wasm_opt_works; } ||
+    fail "install binaryen 117 or later, for wasm-opt"
+}
+
+wasm_pack_works() { has wasm-pack; }
+
+need_wasm_pack() {
+  wasm_pack_works || from_conda wasm-pack wasm_pack_works wasm-pack || from_crate wasm-pack wasm_pack_works wasm-pack ||
+    fail "install wasm-pack"
+}
+
+node_works() { has npm && (($(number_in 1 node --version) >= 20)); }
+
+need_node() {
+  node_works || from_conda node node_works 'nodejs>=20' || fail "install Node.js 20 or later (https://nodejs.org)"
+  if ! cmp -s package-lock.json node_modules/.installed-lock; then
+    step "Installing the npm packages"
+    npm ci --ignore-scripts --no-audit --no-fund
+    cp package-lock.json node_modules/.installed-lock
+  fi
+}
+
+# first_of COMMAND...: the path of the first that exists.
+first_of() {
+  local name
+  for name in "$@"; do command -v "$name" && return; done
+  return 1
+}
+
+chromium_works() {
+  CHROMIUM=$(first_of "${CHROMIUM:-}" "$CACHE"/chrome/chrome/*/*/chrome "$CACHE"/chrome/chrome/*/*/*.app/Contents/MacOS/* \
+    chromium chromium-browser google-chrome /Applications/{Chromium,Google\ Chrome}.app/Contents/MacOS/*) &&
+    CHROMEDRIVER=$(first_of "${CHROMEDRIVER:-}" "$CACHE"/chrome/chromedriver/*/*/chromedriver chromedriver) &&
+    export CHROMIUM CHROMEDRIVER
+}
+
+chromium_from_apt() {
+  has apt-get && ((EUID == 0)) || return
+  step "Installing Chromium and its driver"
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y chromium chromium-driver && chromium_works
+}
+
+chromium_from_google() {
+  step "Downloading Chrome for Testing and its driver into $CACHE/chrome"
+  npx --yes @puppeteer/browsers install chrome@stable --path "$CACHE/chrome" &&
+    npx --yes @puppeteer/browsers install chromedriver@stable --path "$CACHE/chrome" && CHROMIUM='' chromium_works
+}
+
+need_chromium() {
+  need_node
+  chromium_works || chromium_from_apt || chromium_from_google ||
+    fail "install Chromium and chromedriver, or give their paths in CHROMIUM and CHROMEDRIVER"
+}
+
+# A real PostgreSQL 18, whose answers the tests compare with fanin's.
+need_postgres() {
+  [[ -z ${FANIN_POSTGRES_BIN:-} ]] || return 0
+  local prefix=$CACHE/postgres directory
+  # It refuses to run as root, and other users cannot read root's home.
+  ((EUID != 0)) || prefix=/var/cache/fanin/postgres
+  for directory in "$prefix/bin" /usr/lib/postgresql/18/bin /{opt/homebrew,usr/local}/opt/postgresql@18/bin; do
+    if (($(number_in 1 "$directory/postgres" --version) == 18)); then export FANIN_POSTGRES_BIN=$directory; return; fi
+  done
+  if conda_create "$prefix" postgresql=18; then
+    export FANIN_POSTGRES_BIN=$prefix/bin
+  elif [[ -n ${CI:-} ]]; then
+    fail "install micromamba or PostgreSQL 18"
+  else
+    echo "dev: found neither PostgreSQL 18 nor a conda client, so the tests against PostgreSQL will be skipped" >&2
+  fi
+}

@@ -1,80 +1,27 @@
 //! Columns on Arrow's arrays, and batches of them: the unit in which rows move.
-#![allow(unused_variables)]
 
-use arrow_array::{
-    BooleanArray, Float32Array, Float64Array, Int16Array, Int32Array, Int64Array, IntervalMonthDayNanoArray,
-    PrimitiveArray, StringArray, types::Decimal128Type,
-};
-use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
+mod bits;
+mod build;
+mod column;
+mod concat;
+pub mod ipc;
+mod take;
+mod text;
 
-use crate::types::{Result, Type, Value};
+use arrow_buffer::BooleanBuffer;
+
+pub use bits::{pack_bits, pack_pairs, pack_slice, set_rows};
+pub use build::ColumnBuilder;
+pub use column::Column;
+pub use text::{TextBuilder, reserve_text, visible_bytes};
+
+use crate::types::{Error, Result};
 
 /// How many rows an operator aims to hand up at once.
 pub const BATCH_ROWS: usize = 8192;
 
 /// In a list of row numbers, stands for a row of NULLs.
 pub const NO_ROW: u32 = u32::MAX;
-
-/// The values of one column, by physical form. Kernels match on it once per batch.
-///
-/// Every type but `numeric` has one form. A `numeric` column may take either of its two in any batch.
-#[derive(Clone, Debug)]
-pub enum Column {
-    Bool(BooleanArray),
-    Int16(Int16Array),
-    /// `integer` and `date`.
-    Int32(Int32Array),
-    /// `bigint` and the timestamps.
-    Int64(Int64Array),
-    Float32(Float32Array),
-    Float64(Float64Array),
-    /// The fast form of `numeric`: 64-bit digits that share a scale.
-    Decimal(Int64Array, u8),
-    /// The general form of `numeric`: 128-bit digits, and a scale for each.
-    Numeric(PrimitiveArray<Decimal128Type>, ScalarBuffer<u8>),
-    /// A `char(n)` value holds its padding.
-    Text(StringArray),
-    /// The third field holds microseconds, not nanoseconds, to give PostgreSQL's range.
-    Interval(IntervalMonthDayNanoArray),
-}
-
-impl Column {
-    pub fn from_values(values: &[Value], ty: Type) -> Column {
-        todo!()
-    }
-    pub fn repeat(value: &Value, ty: Type, rows: usize) -> Column {
-        todo!()
-    }
-    pub fn concat(parts: &[Column]) -> Result<Column> {
-        todo!()
-    }
-    pub fn len(&self) -> usize {
-        todo!()
-    }
-    pub fn is_empty(&self) -> bool {
-        todo!()
-    }
-    pub fn nulls(&self) -> Option<&NullBuffer> {
-        todo!()
-    }
-    pub fn value(&self, row: usize) -> Value {
-        todo!()
-    }
-    /// The size of the visible rows, the same on every platform.
-    pub fn bytes(&self) -> u64 {
-        todo!()
-    }
-    pub fn slice(&self, start: usize, rows: usize) -> Column {
-        todo!()
-    }
-    pub fn take(&self, rows: &[u32]) -> Column {
-        todo!()
-    }
-    /// Like `take`, but [`NO_ROW`] gives NULL.
-    pub fn take_or_null(&self, rows: &[u32]) -> Column {
-        todo!()
-    }
-}
 
 /// Columns of equal length. There may be none, as for `count(*)`.
 #[derive(Clone, Debug)]
@@ -87,41 +34,44 @@ impl Batch {
     pub fn new(columns: Vec<Column>, rows: usize) -> Batch {
         Batch { columns, rows }
     }
+
     /// Joins one batch or more.
     pub fn concat(parts: &[Batch]) -> Result<Batch> {
-        todo!()
+        let first = parts.first().ok_or_else(|| Error::internal("no batches to join"))?;
+        let columns = (0..first.columns.len())
+            .map(|position| concat::concat(&parts.iter().map(|part| &part.columns[position]).collect::<Vec<_>>()))
+            .collect::<Result<_>>()?;
+        Ok(Batch::new(columns, parts.iter().map(|part| part.rows).sum()))
     }
+
     pub fn bytes(&self) -> u64 {
-        todo!()
+        self.columns.iter().map(Column::bytes).sum()
     }
+
     pub fn slice(&self, start: usize, rows: usize) -> Batch {
-        todo!()
+        Batch::new(self.columns.iter().map(|column| column.slice(start, rows)).collect(), rows)
     }
+
+    /// See [`Column::take`].
     pub fn take(&self, rows: &[u32]) -> Batch {
-        todo!()
+        Batch::new(self.columns.iter().map(|column| column.take(rows)).collect(), rows.len())
     }
+
+    /// See [`Column::try_take`].
+    pub fn try_take(&self, rows: &[u32]) -> Result<Batch> {
+        Ok(Batch::new(self.columns.iter().map(|column| column.try_take(rows)).collect::<Result<_>>()?, rows.len()))
+    }
+
     pub fn filter(&self, keep: &BooleanBuffer) -> Batch {
-        todo!()
+        match keep.count_set_bits() {
+            kept if kept == self.rows => self.clone(),
+            kept if self.columns.is_empty() => Batch::new(Vec::new(), kept),
+            _ => self.take(&set_rows(keep)),
+        }
     }
+
     /// The columns at these positions.
     pub fn project(&self, positions: &[usize]) -> Batch {
-        todo!()
-    }
-}
-
-pub mod ipc {
-    use super::*;
-
-    /// Appends the batch as an Arrow IPC record batch message, after a tag for each column's form.
-    pub fn encode(batch: &Batch, out: &mut Vec<u8>) {
-        todo!()
-    }
-    /// Checks and reads what `encode` wrote, without copying where alignment allows.
-    pub fn decode(bytes: Buffer) -> Result<Batch> {
-        todo!()
-    }
-    /// A complete Arrow IPC stream in the standard types that other tools read.
-    pub fn export(fields: &[(String, Type)], batch: &Batch) -> Result<Vec<u8>> {
-        todo!()
+        Batch::new(positions.iter().map(|&position| self.columns[position].clone()).collect(), self.rows)
     }
 }

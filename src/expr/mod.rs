@@ -1,14 +1,28 @@
 //! Typed expressions: how they are built, simplified, printed and evaluated a batch at a time.
-#![allow(unused_variables)]
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+mod aggregate;
+mod coerce;
+mod environment;
+mod eval;
+mod keywords;
+mod library;
+mod overload;
+mod print;
+mod resolve;
+mod simplify;
+mod tree;
 
-use arrow_buffer::BooleanBuffer;
 use serde::{Deserialize, Serialize};
 
-use crate::batch::{Batch, Column};
-use crate::types::{Result, Type, Value};
+pub use aggregate::*;
+pub use coerce::{can_coerce, coerce, common_type};
+pub use environment::Environment;
+pub use eval::Evaluator;
+pub use keywords::{quote_ident, quote_literal};
+pub use library::Function;
+pub use resolve::{function, in_list, number, operator};
+
+use crate::types::{Type, Value};
 
 /// Names a column for the whole of a statement, wherever the planner moves it.
 ///
@@ -59,148 +73,47 @@ pub enum Coercion {
     Explicit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Function {
-    Like,
-}
+impl Comparison {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Comparison::Eq => "=",
+            Comparison::NotEq => "<>",
+            Comparison::Lt => "<",
+            Comparison::LtEq => "<=",
+            Comparison::Gt => ">",
+            Comparison::GtEq => ">=",
+            Comparison::DistinctFrom => "IS DISTINCT FROM",
+            Comparison::NotDistinctFrom => "IS NOT DISTINCT FROM",
+        }
+    }
 
-impl Function {
-    /// An operator's symbol as PostgreSQL has it (`+`, `~~`), or a function's name.
-    pub fn name(self) -> &'static str {
-        todo!()
+    /// The comparison that says the same with its operands swapped.
+    pub fn commuted(self) -> Comparison {
+        match self {
+            Comparison::Lt => Comparison::Gt,
+            Comparison::LtEq => Comparison::GtEq,
+            Comparison::Gt => Comparison::Lt,
+            Comparison::GtEq => Comparison::LtEq,
+            symmetric => symmetric,
+        }
     }
-}
 
-impl Expr {
-    pub fn ty(&self) -> Type {
-        todo!()
+    /// The comparison that says the opposite.
+    pub fn negated(self) -> Comparison {
+        match self {
+            Comparison::Eq => Comparison::NotEq,
+            Comparison::NotEq => Comparison::Eq,
+            Comparison::Lt => Comparison::GtEq,
+            Comparison::LtEq => Comparison::Gt,
+            Comparison::Gt => Comparison::LtEq,
+            Comparison::GtEq => Comparison::Lt,
+            Comparison::DistinctFrom => Comparison::NotDistinctFrom,
+            Comparison::NotDistinctFrom => Comparison::DistinctFrom,
+        }
     }
-    pub fn children(&self) -> Vec<&Expr> {
-        todo!()
-    }
-    pub fn children_mut(&mut self) -> Vec<&mut Expr> {
-        todo!()
-    }
-    pub fn columns(&self) -> BTreeSet<ColumnId> {
-        todo!()
-    }
-    /// Replaces, from the top down, each part for which `with` gives something.
-    pub fn replace(self, with: &mut dyn FnMut(&Expr) -> Option<Expr>) -> Expr {
-        todo!()
-    }
-    /// The operands of AND, or the expression itself; none for `true`.
-    pub fn conjuncts(self) -> Vec<Expr> {
-        todo!()
-    }
-    /// `None` if there are no conjuncts.
-    pub fn all(conjuncts: Vec<Expr>) -> Option<Expr> {
-        todo!()
-    }
-    pub fn is_volatile(&self) -> bool {
-        todo!()
-    }
-    /// Whether a shard may evaluate it, by postgres_fdw's rules.
-    pub fn is_shippable(&self) -> bool {
-        todo!()
-    }
-    /// Whether it is surely NULL when all these columns are.
-    pub fn is_null_when_null(&self, columns: &BTreeSet<ColumnId>) -> bool {
-        todo!()
-    }
-    /// Operator calls per row, as PostgreSQL's planner counts them.
-    pub fn operator_count(&self) -> f64 {
-        todo!()
-    }
-    /// Folds constants and simplifies logic, as PostgreSQL does before planning.
-    pub fn simplify(self) -> Result<Expr> {
-        todo!()
-    }
-    /// As EXPLAIN prints it: `(t.a < 300000)`.
-    pub fn explain(&self, name: &dyn Fn(ColumnId) -> String) -> String {
-        todo!()
-    }
-    /// As postgres_fdw sends it: SQL that reads back, here or in PostgreSQL, as the same expression.
-    pub fn remote_sql(&self, name: &dyn Fn(ColumnId) -> String) -> String {
-        todo!()
-    }
-}
 
-/// A name in double quotes if it needs them.
-pub fn quote_ident(name: &str) -> String {
-    todo!()
-}
-
-/// Builds a prefix or infix operator, by PostgreSQL's rules and with its errors. `symbol` is PostgreSQL's own
-/// (`~~` for LIKE), or `IS DISTINCT FROM`, `IS NOT DISTINCT FROM`, `IS TRUE`, `IS NOT TRUE`, `IS FALSE`, `IS NOT FALSE`.
-pub fn operator(symbol: &str, operands: Vec<Expr>) -> Result<Expr> {
-    todo!()
-}
-/// Builds a call of a scalar function, `coalesce`, `nullif`, `greatest`, `least`, `like_escape` and `extract` among them.
-pub fn function(name: &str, arguments: Vec<Expr>) -> Result<Expr> {
-    todo!()
-}
-/// Builds `value IN (list)`.
-pub fn in_list(value: Expr, list: Vec<Expr>) -> Result<Expr> {
-    todo!()
-}
-/// A numeric literal, in the first of `integer`, `bigint` and `numeric` that holds it.
-pub fn number(text: &str) -> Result<Expr> {
-    todo!()
-}
-pub fn can_coerce(from: Type, to: Type, how: Coercion) -> bool {
-    todo!()
-}
-/// Casts if need be. An `Unknown` literal is parsed at once.
-pub fn coerce(expr: Expr, to: Type, how: Coercion) -> Result<Expr> {
-    todo!()
-}
-/// The type to which CASE, UNION or VALUES (the `construct`) brings its branches.
-pub fn common_type(construct: &str, types: &[Type]) -> Result<Type> {
-    todo!()
-}
-
-/// What an expression may read besides its batch: parameters, the random sequence and the statement's time.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Environment {
-    /// An error stands for an InitPlan that failed, and is raised only if the value is needed.
-    parameters: RefCell<BTreeMap<ColumnId, Result<Value>>>,
-    /// The state of `random()`.
-    pub random: std::cell::Cell<u64>,
-    /// `now()`, in microseconds since 1970.
-    pub now: i64,
-}
-
-impl Environment {
-    pub fn new(random: u64, now: i64) -> Self {
-        Environment { parameters: RefCell::default(), random: random.into(), now }
-    }
-    pub fn set(&self, id: ColumnId, value: Result<Value>) {
-        self.parameters.borrow_mut().insert(id, value);
-    }
-    pub fn get(&self, id: ColumnId) -> Result<Value> {
-        todo!()
+    /// Whether a NULL operand makes it NULL.
+    pub fn is_strict(self) -> bool {
+        !matches!(self, Comparison::DistinctFrom | Comparison::NotDistinctFrom)
     }
 }
-
-/// An expression made ready for batches whose columns are `layout`.
-pub struct Evaluator {}
-
-impl Evaluator {
-    pub fn new(expr: &Expr, layout: &[ColumnId]) -> Result<Evaluator> {
-        todo!()
-    }
-    pub fn evaluate(&self, batch: &Batch, environment: &Environment) -> Result<Column> {
-        todo!()
-    }
-    /// The rows for which a condition is true.
-    pub fn select(&self, batch: &Batch, environment: &Environment) -> Result<BooleanBuffer> {
-        todo!()
-    }
-    /// The value of an expression that reads no input column.
-    pub fn scalar(expr: &Expr, environment: &Environment) -> Result<Value> {
-        todo!()
-    }
-}
-
-mod aggregate;
-pub use aggregate::*;

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Category, Type};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A five-character code from PostgreSQL's table of errors.
@@ -27,14 +29,17 @@ states! {
     NULL_VALUE_NOT_ALLOWED = b"22004",
     INVALID_DATETIME_FORMAT = b"22007",
     DATETIME_FIELD_OVERFLOW = b"22008",
+    INVALID_TIME_ZONE_DISPLACEMENT = b"22009",
     SUBSTRING_ERROR = b"22011",
     DIVISION_BY_ZERO = b"22012",
     INVALID_PRECEDING_OR_FOLLOWING_SIZE = b"22013",
     INVALID_ARGUMENT_FOR_NTILE = b"22014",
+    INTERVAL_FIELD_OVERFLOW = b"22015",
     INVALID_ARGUMENT_FOR_NTH_VALUE = b"22016",
     INVALID_REGULAR_EXPRESSION = b"2201B",
     INVALID_ARGUMENT_FOR_LOGARITHM = b"2201E",
     INVALID_ARGUMENT_FOR_POWER = b"2201F",
+    INVALID_ARGUMENT_FOR_WIDTH_BUCKET = b"2201G",
     INVALID_ROW_COUNT_IN_LIMIT = b"2201W",
     INVALID_ROW_COUNT_IN_OFFSET = b"2201X",
     CHARACTER_NOT_IN_REPERTOIRE = b"22021",
@@ -122,6 +127,39 @@ impl Error {
     /// A fault in fanin itself.
     pub fn internal(message: impl Into<String>) -> Self {
         Error::new(SqlState::INTERNAL_ERROR, message)
+    }
+
+    #[cold]
+    pub fn division_by_zero() -> Self {
+        Error::new(SqlState::DIVISION_BY_ZERO, "division by zero")
+    }
+
+    /// A result that its type cannot hold.
+    #[cold]
+    pub fn out_of_range(ty: Type) -> Self {
+        match ty {
+            Type::Date | Type::Interval => Error::new(SqlState::DATETIME_FIELD_OVERFLOW, format!("{ty} out of range")),
+            Type::Timestamp | Type::TimestampTz => {
+                Error::new(SqlState::DATETIME_FIELD_OVERFLOW, "timestamp out of range")
+            }
+            Type::Float4 | Type::Float8 => {
+                Error::new(SqlState::NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: overflow")
+            }
+            Type::Numeric(_) => Error::new(SqlState::NUMERIC_VALUE_OUT_OF_RANGE, "value overflows numeric format")
+                .with_detail("A numeric holds at most 38 digits."),
+            _ => Error::new(SqlState::NUMERIC_VALUE_OUT_OF_RANGE, format!("{ty} out of range")),
+        }
+    }
+
+    /// Text that is no value of the type.
+    #[cold]
+    pub fn invalid_input(ty: Type, text: &str) -> Self {
+        let state = match ty.category() {
+            Category::DateTime | Category::Interval => SqlState::INVALID_DATETIME_FORMAT,
+            _ => SqlState::INVALID_TEXT_REPRESENTATION,
+        };
+        let name = if ty == Type::Timestamp { "timestamp".to_owned() } else { ty.base().to_string() };
+        Error::new(state, format!("invalid input syntax for type {name}: \"{text}\""))
     }
 
     pub fn with_detail(mut self, detail: impl Into<String>) -> Self {

@@ -1,0 +1,103 @@
+//! Reads record batch messages, trusting nothing in them.
+
+use arrow_array::{ArrowPrimitiveType, BooleanArray, PrimitiveArray, StringArray};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use flatbuffers::VectorIter;
+
+use super::{ALIGNMENT, CONTINUATION, form};
+use crate::batch::{Batch, Column};
+use crate::types::{Error, Numeric, Result, SqlState};
+
+/// Checks and reads what `encode` wrote, without copying where alignment allows.
+pub fn decode(bytes: Buffer) -> Result<Batch> {
+    read(&bytes).ok_or_else(|| Error::new(SqlState::PROTOCOL_VIOLATION, "malformed batch of rows in message"))
+}
+
+fn read(bytes: &Buffer) -> Option<Batch> {
+    let (count, rest) = bytes.split_first_chunk()?;
+    let tags = rest.as_chunks::<2>().0.get(..u32::from_le_bytes(*count) as usize)?;
+    let rest = bytes.get((4 + size_of_val(tags)).next_multiple_of(ALIGNMENT)..)?.strip_prefix(&CONTINUATION)?;
+    let (length, rest) = rest.split_first_chunk()?;
+    let (metadata, body) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+    let message = arrow_ipc::root_as_message(metadata).ok()?;
+    let header = message.header_as_record_batch().filter(|header| header.compression().is_none())?;
+    let rows = usize::try_from(i32::try_from(header.length()).ok()?).ok()?;
+    let mut reader = Reader { bytes, body_start: bytes.len() - body.len(), rows, places: header.buffers()?.iter() };
+    let mut columns = Vec::with_capacity(tags.len());
+    for &[form, scale] in tags {
+        columns.push(reader.column(form, scale)?);
+    }
+    reader.places.next().is_none().then(|| Batch::new(columns, rows))
+}
+
+struct Reader<'a> {
+    bytes: &'a Buffer,
+    body_start: usize,
+    rows: usize,
+    places: VectorIter<'a, arrow_ipc::Buffer>,
+}
+
+impl Reader<'_> {
+    fn column(&mut self, form: u8, scale: u8) -> Option<Column> {
+        let nulls = self.nulls()?;
+        Some(match form {
+            form::BOOL => {
+                let place = self.place()?;
+                Column::Bool(BooleanArray::new(self.bits(place)?, nulls))
+            }
+            form::INT16 => Column::Int16(self.array(nulls)?),
+            form::INT32 => Column::Int32(self.array(nulls)?),
+            form::INT64 => Column::Int64(self.array(nulls)?),
+            form::FLOAT32 => Column::Float32(self.array(nulls)?),
+            form::FLOAT64 => Column::Float64(self.array(nulls)?),
+            form::DECIMAL if scale <= Column::MAX_DECIMAL_SCALE => Column::Decimal(self.array(nulls)?, scale),
+            form::INTERVAL => Column::Interval(self.array(nulls)?),
+            form::NUMERIC => {
+                let digits = self.array(nulls)?;
+                self.nulls()?;
+                let column = Column::Numeric(digits, self.values(self.rows)?);
+                (0..self.rows)
+                    .all(|row| column.is_null(row) || Numeric::holds(column.numeric(row).digits))
+                    .then_some(column)?
+            }
+            form::TEXT => {
+                let offsets =
+                    self.values::<i32>(self.rows + 1).filter(|offsets| offsets[0] == 0 && offsets.is_sorted())?;
+                let data = self.values::<u8>(offsets[self.rows] as usize)?.into_inner();
+                Column::Text(StringArray::try_new(OffsetBuffer::new(offsets), data, nulls).ok()?)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The start and length of the next buffer, if it lies within the message.
+    fn place(&mut self) -> Option<(usize, usize)> {
+        let place = self.places.next()?;
+        let start = self.body_start.checked_add(place.offset().try_into().ok()?)?;
+        let length = place.length().try_into().ok()?;
+        (start.checked_add(length)? <= self.bytes.len()).then_some((start, length))
+    }
+
+    fn bits(&self, (start, length): (usize, usize)) -> Option<BooleanBuffer> {
+        (length == self.rows.div_ceil(8))
+            .then(|| BooleanBuffer::new(self.bytes.slice_with_length(start, length), 0, self.rows))
+    }
+
+    fn nulls(&mut self) -> Option<Option<NullBuffer>> {
+        match self.place()? {
+            (_, 0) => Some(None),
+            place => Some(Some(NullBuffer::new(self.bits(place)?))),
+        }
+    }
+
+    fn values<T: ArrowNativeType>(&mut self, count: usize) -> Option<ScalarBuffer<T>> {
+        let (start, length) = self.place().filter(|place| count.checked_mul(size_of::<T>()) == Some(place.1))?;
+        let buffer = self.bytes.slice_with_length(start, length);
+        let is_aligned = buffer.as_ptr().cast::<T>().is_aligned();
+        Some(if is_aligned { buffer } else { Buffer::from_slice_ref(buffer.as_slice()) }.into())
+    }
+
+    fn array<T: ArrowPrimitiveType>(&mut self, nulls: Option<NullBuffer>) -> Option<PrimitiveArray<T>> {
+        Some(PrimitiveArray::new(self.values(self.rows)?, nulls))
+    }
+}

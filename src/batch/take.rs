@@ -1,0 +1,56 @@
+//! Copies chosen rows of a column.
+
+use arrow_array::{BooleanArray, PrimitiveArray};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, ScalarBuffer};
+
+use super::column::map_primitive;
+use super::{Column, NO_ROW, pack_slice, set_rows, text};
+use crate::types::Result;
+
+const FITS: &str = "rows that do not repeat fit wherever their column did";
+
+impl Column {
+    /// The rows with these numbers. If the numbers repeat, text may outgrow a column: use [`Column::try_take`] then.
+    pub fn take(&self, rows: &[u32]) -> Column {
+        self.gather(rows, false).expect(FITS)
+    }
+
+    /// Like `take`, but [`NO_ROW`] gives NULL.
+    pub fn take_or_null(&self, rows: &[u32]) -> Column {
+        self.try_take(rows).expect(FITS)
+    }
+
+    /// Like `take_or_null`, but too much text is an error.
+    pub fn try_take(&self, rows: &[u32]) -> Result<Column> {
+        self.gather(rows, rows.iter().fold(false, |found, &row| found | (row == NO_ROW)))
+    }
+
+    pub fn filter(&self, keep: &BooleanBuffer) -> Column {
+        if keep.has_false() { self.take(&set_rows(keep)) } else { self.clone() }
+    }
+
+    fn gather(&self, rows: &[u32], has_gaps: bool) -> Result<Column> {
+        let valid = match self.nulls() {
+            Some(nulls) => Some(gather_bits(nulls.inner(), rows)),
+            None => has_gaps.then(|| pack_slice(rows, |row| row != NO_ROW)),
+        };
+        let nulls = valid.map(NullBuffer::new).filter(|nulls| nulls.null_count() > 0);
+        Ok(map_primitive!(self, array => PrimitiveArray::new(gather(array.values(), rows), nulls),
+            Column::Bool(array) => Column::Bool(BooleanArray::new(gather_bits(array.values(), rows), nulls)),
+            Column::Numeric(array, scales) => {
+                Column::Numeric(PrimitiveArray::new(gather(array.values(), rows), nulls), gather(scales, rows))
+            },
+            Column::Text(array) => Column::Text(text::take(array, rows, nulls)?),
+        ))
+    }
+}
+
+/// The bounds check that a safe read needs anyway also catches [`NO_ROW`].
+fn gather<T: ArrowNativeType>(values: &[T], rows: &[u32]) -> ScalarBuffer<T> {
+    debug_assert!(rows.iter().all(|&row| row == NO_ROW || (row as usize) < values.len()));
+    rows.iter().map(|&row| values.get(row as usize).copied().unwrap_or_default()).collect::<Vec<_>>().into()
+}
+
+fn gather_bits(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
+    pack_slice(rows, |row| row != NO_ROW && bits.value(row as usize))
+}

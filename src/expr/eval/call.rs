@@ -1,0 +1,192 @@
+//! What a function sees of its arguments, and the loops that run it for each row.
+//!
+//! The loops are shared by the whole library and call the function through a pointer, which keeps the library small.
+//! Functions that are worth more code take the whole [`Call`] instead.
+
+use std::borrow::Cow;
+
+use arrow_array::{BooleanArray, PrimitiveArray};
+use arrow_buffer::{IntervalMonthDayNano, NullBuffer};
+
+use super::compare::any_null;
+use crate::batch::{Column, ColumnBuilder, TextBuilder, pack_slice};
+use crate::expr::Environment;
+use crate::expr::library::{Kernel, Overload};
+use crate::types::{Error, Interval, Numeric, Result, Type, Value, integer};
+
+/// One call of a function for a whole batch.
+pub struct Call<'a> {
+    /// Each has a row for every row, or one for them all.
+    pub arguments: &'a [Cow<'a, Column>],
+    pub types: &'a [Type],
+    pub result: Type,
+    pub environment: &'a Environment,
+    pub rows: usize,
+    /// The rows that are NULL without the function being asked.
+    pub nulls: Option<NullBuffer>,
+}
+
+/// The arguments in one row.
+pub struct Row<'a> {
+    pub call: &'a Call<'a>,
+    row: usize,
+}
+
+impl<'a> Row<'a> {
+    #[inline]
+    fn slot(&self, argument: usize) -> (&'a Column, usize) {
+        let column = &*self.call.arguments[argument];
+        (column, self.row.min(column.len() - 1))
+    }
+
+    /// How many arguments there are.
+    pub fn count(&self) -> usize {
+        self.call.arguments.len()
+    }
+
+    pub fn is_null(&self, argument: usize) -> bool {
+        let (column, row) = self.slot(argument);
+        column.is_null(row)
+    }
+
+    pub fn bool(&self, argument: usize) -> bool {
+        matches!(self.slot(argument), (Column::Bool(array), row) if array.value(row))
+    }
+
+    pub fn int(&self, argument: usize) -> i64 {
+        let (column, row) = self.slot(argument);
+        column.int(row)
+    }
+
+    pub fn float(&self, argument: usize) -> f64 {
+        let (column, row) = self.slot(argument);
+        column.float(row)
+    }
+
+    pub fn numeric(&self, argument: usize) -> Numeric {
+        let (column, row) = self.slot(argument);
+        column.numeric(row)
+    }
+
+    pub fn text(&self, argument: usize) -> &'a str {
+        if let (Column::Text(array), row) = self.slot(argument) { array.value(row) } else { "" }
+    }
+
+    pub fn interval(&self, argument: usize) -> Interval {
+        if let (Column::Interval(array), row) = self.slot(argument) { array.value(row).into() } else { Interval::ZERO }
+    }
+
+    pub fn value(&self, argument: usize) -> Value {
+        let (column, row) = self.slot(argument);
+        column.value(row)
+    }
+
+    /// An integer argument that may be left out.
+    pub fn int_or(&self, argument: usize, default: i64) -> i64 {
+        if argument < self.count() { self.int(argument) } else { default }
+    }
+
+    /// A text argument that may be left out.
+    pub fn text_or(&self, argument: usize, default: &'a str) -> &'a str {
+        if argument < self.count() { self.text(argument) } else { default }
+    }
+
+    /// Appends an argument of any type as it prints, or nothing for NULL.
+    pub fn write(&self, argument: usize, out: &mut String) {
+        let (column, row) = self.slot(argument);
+        column.write_text(row, self.call.types[argument], out);
+    }
+}
+
+impl<'a> Call<'a> {
+    pub fn new(arguments: &'a [Cow<'a, Column>], types: &'a [Type], result: Type, environment: &'a Environment) -> Self {
+        let rows = arguments.iter().map(|column| column.len()).max().unwrap_or(1);
+        Call { arguments, types, result, environment, rows, nulls: None }
+    }
+
+    /// Makes the result NULL wherever an argument is.
+    pub fn strict(mut self) -> Self {
+        self.nulls = any_null(self.arguments.iter().map(|column| &**column), self.rows);
+        self
+    }
+
+    pub fn run(self, overload: &Overload) -> Result<Column> {
+        let call = if overload.is_strict { self.strict() } else { self };
+        if call.nulls.as_ref().is_some_and(|nulls| nulls.null_count() == call.rows) {
+            return Ok(Column::nulls_of(call.result, 1));
+        }
+        match overload.kernel {
+            Kernel::Bool(mut function) => call.bools(&mut function),
+            Kernel::Int(mut function) => call.ints(&mut function),
+            Kernel::Float(mut function) => call.floats(&mut function),
+            Kernel::Numeric(mut function) => call.numerics(&mut function),
+            Kernel::Interval(mut function) => call.intervals(&mut function),
+            Kernel::Text(mut function) => call.texts(&mut function),
+            Kernel::Value(mut function) => call.values(&mut function),
+            Kernel::Batch(function) => function(&call),
+        }
+    }
+
+    pub fn row(&self, row: usize) -> Row<'_> {
+        Row { call: self, row }
+    }
+
+    #[inline]
+    fn wanted(&self, row: usize) -> Option<Row<'_>> {
+        self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(self.row(row))
+    }
+
+    fn collect<T: Default + Clone>(&self, function: &mut dyn FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
+        let mut results = vec![T::default(); self.rows];
+        for (row, result) in results.iter_mut().enumerate() {
+            if let Some(row) = self.wanted(row) {
+                *result = function(&row)?;
+            }
+        }
+        Ok(results)
+    }
+
+    pub fn bools(&self, function: &mut dyn FnMut(&Row) -> Result<bool>) -> Result<Column> {
+        Ok(Column::Bool(BooleanArray::new(pack_slice(&self.collect(function)?, |value| value), self.nulls.clone())))
+    }
+
+    /// For integers, dates and timestamps. An integer too large for the result's type is an error.
+    pub fn ints(&self, function: &mut dyn FnMut(&Row) -> Result<i64>) -> Result<Column> {
+        let (values, (least, greatest)) = (self.collect(function)?, integer::range(self.result));
+        if values.iter().fold(false, |outside, &value| outside | (value < least) | (value > greatest)) {
+            return Err(Error::out_of_range(self.result));
+        }
+        Ok(Column::from_ints(values, self.nulls.clone(), self.result))
+    }
+
+    pub fn floats(&self, function: &mut dyn FnMut(&Row) -> Result<f64>) -> Result<Column> {
+        Ok(Column::from_floats(self.collect(function)?, self.nulls.clone(), self.result))
+    }
+
+    pub fn numerics(&self, function: &mut dyn FnMut(&Row) -> Result<Numeric>) -> Result<Column> {
+        Ok(Column::from_numerics(&self.collect(function)?, self.nulls.clone()))
+    }
+
+    pub fn intervals(&self, function: &mut dyn FnMut(&Row) -> Result<Interval>) -> Result<Column> {
+        let values = self.collect(function)?.into_iter().map(IntervalMonthDayNano::from).collect();
+        Ok(Column::Interval(PrimitiveArray::new(values, self.nulls.clone())))
+    }
+
+    /// The function appends its result to the column's buffer.
+    pub fn texts(&self, function: &mut dyn FnMut(&Row, &mut String) -> Result<()>) -> Result<Column> {
+        let mut builder = TextBuilder::with_capacity(self.rows);
+        for row in 0..self.rows {
+            builder.push_with(|out| self.wanted(row).map_or(Ok(()), |row| function(&row, out)))?;
+        }
+        Ok(Column::Text(builder.finish(self.nulls.clone())))
+    }
+
+    /// For a function that may itself give NULL.
+    pub fn values(&self, function: &mut dyn FnMut(&Row) -> Result<Value>) -> Result<Column> {
+        let mut builder = ColumnBuilder::with_capacity(self.result, self.rows);
+        for row in 0..self.rows {
+            builder.push(&self.wanted(row).map_or(Ok(Value::Null), |row| function(&row))?);
+        }
+        builder.finish()
+    }
+}

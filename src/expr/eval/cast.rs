@@ -1,0 +1,114 @@
+//! Converts columns from one type to another.
+
+use std::borrow::Cow;
+
+use arrow_array::{ArrowPrimitiveType, PrimitiveArray};
+
+use super::call::{Call, Row};
+use crate::batch::{Column, reserve_text};
+use crate::expr::tree::is_relabel;
+use crate::expr::{Coercion, Environment};
+use crate::types::{Error, Numeric, Result, Type, Value, datetime, float, integer, text};
+
+pub(super) fn cast<'a>(
+    column: Cow<'a, Column>,
+    from: Type,
+    to: Type,
+    how: Coercion,
+    environment: &Environment,
+) -> Result<Cow<'a, Column>> {
+    let is_stored_alike = matches!(
+        (from, to),
+        (Type::Timestamp | Type::TimestampTz, Type::Timestamp | Type::TimestampTz)
+            | (Type::Unknown | Type::Text | Type::Varchar(_), Type::Text | Type::Varchar(None) | Type::Char(None))
+    );
+    if is_stored_alike || is_relabel(from, to) {
+        return Ok(column);
+    }
+    if let Some(converted) = convert_whole(&column, from, to) {
+        return Ok(Cow::Owned(converted));
+    }
+    let (arguments, types) = ([column], [from]);
+    convert_rows(&Call::new(&arguments, &types, to, environment).strict(), from, to, how).map(Cow::Owned)
+}
+
+/// The common conversions between numbers, where no slot can fail.
+fn convert_whole(column: &Column, from: Type, to: Type) -> Option<Column> {
+    fn map<T: ArrowPrimitiveType, U: ArrowPrimitiveType>(
+        array: &PrimitiveArray<T>,
+        convert: impl Fn(T::Native) -> U::Native,
+    ) -> PrimitiveArray<U> {
+        let values: Vec<U::Native> = array.values().iter().map(|&value| convert(value)).collect();
+        PrimitiveArray::new(values.into(), arrow_array::Array::nulls(array).cloned())
+    }
+    Some(match (column, to) {
+        _ if !from.is_number() => return None,
+        (Column::Int16(array), Type::Int4) => Column::Int32(map(array, i32::from)),
+        (Column::Int32(array), Type::Int8) => Column::Int64(map(array, i64::from)),
+        (Column::Int32(array), Type::Float8) => Column::Float64(map(array, f64::from)),
+        (Column::Int32(array), Type::Numeric(None)) => Column::Decimal(map(array, i64::from), 0),
+        (Column::Int64(array), Type::Int4) if array.values().iter().all(|&value| i32::try_from(value).is_ok()) => {
+            Column::Int32(map(array, |value| value as i32))
+        }
+        (Column::Int64(array), Type::Float8) => Column::Float64(map(array, |value| value as f64)),
+        (Column::Int64(array), Type::Numeric(None)) => Column::Decimal(array.clone(), 0),
+        (Column::Float32(array), Type::Float8) => Column::Float64(map(array, f64::from)),
+        _ => return None,
+    })
+}
+
+fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Column> {
+    let is_from_text = from.is_text() || from == Type::Unknown;
+    match to {
+        _ if to.is_text() => to_text(call, from, to, how),
+        _ if is_from_text => call.values(&mut |row| Value::parse(row.text(0), to)),
+        Type::Bool => call.bools(&mut |row| Ok(row.int(0) != 0)),
+        Type::Int2 | Type::Int4 | Type::Int8 => call.ints(&mut |row| match from {
+            Type::Bool => Ok(row.bool(0).into()),
+            Type::Numeric(_) => row.numeric(0).to_i64().ok_or_else(|| Error::out_of_range(to)),
+            Type::Float4 | Type::Float8 if row.float(0).is_nan() => Err(Error::out_of_range(to)),
+            Type::Float4 | Type::Float8 => integer::narrow(row.float(0).round_ties_even() as i128, to),
+            _ => Ok(row.int(0)),
+        }),
+        Type::Float4 | Type::Float8 => call.floats(&mut |row| match (from, to) {
+            (Type::Float4 | Type::Float8, _) => float::narrow(row.float(0)),
+            (Type::Numeric(_), Type::Float4) => float::parse(&row.numeric(0).to_string(), to),
+            (Type::Numeric(_), _) => Ok(row.numeric(0).to_f64()),
+            (_, Type::Float4) => Ok((row.int(0) as f32).into()),
+            _ => Ok(row.int(0) as f64),
+        }),
+        Type::Numeric(declared) => call.numerics(&mut |row| {
+            let value = match from {
+                Type::Float4 => Numeric::from_float(row.float(0), 6)?,
+                Type::Float8 => Numeric::from_f64(row.float(0))?,
+                _ => row.numeric(0),
+            };
+            declared.map_or(Ok(value), |(precision, scale)| value.fit(precision, scale))
+        }),
+        Type::Date => call.ints(&mut |row| Ok(datetime::timestamp_to_date(row.int(0)).into())),
+        Type::Timestamp | Type::TimestampTz => call.ints(&mut |row| datetime::date_to_timestamp(row.int(0) as i32)),
+        _ => Err(Error::internal(format!("no cast from {from} to {to}"))),
+    }
+}
+
+fn to_text(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Column> {
+    let write = |row: &Row, out: &mut String| match from {
+        Type::Bool => out.push_str(if row.bool(0) { "true" } else { "false" }),
+        Type::Int2 | Type::Int4 | Type::Int8 => integer::write(row.int(0), out),
+        Type::Char(_) => out.push_str(text::unpad(row.text(0))),
+        _ => row.write(0, out),
+    };
+    let mut whole = String::new();
+    call.texts(&mut |row, out| {
+        if to == to.base() {
+            write(row, out);
+            return Ok(());
+        }
+        if let Type::Char(Some(length)) = to {
+            reserve_text(out, length.into())?;
+        }
+        whole.clear();
+        write(row, &mut whole);
+        text::fit(&whole, to, how == Coercion::Explicit, out)
+    })
+}

@@ -1,0 +1,173 @@
+//! `extract`, `date_part` and `date_trunc`: the functions that take the name of a unit.
+
+use super::Kernel::Batch;
+use super::types::*;
+use super::{Call, Overload, Row, overload};
+use crate::bail;
+use crate::batch::Column;
+use crate::types::calendar::{self, CivilDate, JULIAN_EPOCH, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE};
+use crate::types::datetime::{is_finite, is_finite_date, split, timestamp_of};
+use crate::types::{Error, Interval, Numeric, Result, SqlState, Type, Unit, Value};
+
+pub(super) const OVERLOADS: &[Overload] = &[
+    overload("extract", &[TEXT, DATE], NUMERIC, Batch(extract)),
+    overload("extract", &[TEXT, TIMESTAMP], NUMERIC, Batch(extract)),
+    overload("extract", &[TEXT, TIMESTAMPTZ], NUMERIC, Batch(extract)),
+    overload("extract", &[TEXT, INTERVAL], NUMERIC, Batch(extract)),
+    overload("date_part", &[TEXT, DATE], FLOAT8, Batch(extract)),
+    overload("date_part", &[TEXT, TIMESTAMP], FLOAT8, Batch(extract)),
+    overload("date_part", &[TEXT, TIMESTAMPTZ], FLOAT8, Batch(extract)),
+    overload("date_part", &[TEXT, INTERVAL], FLOAT8, Batch(extract)),
+    overload("date_trunc", &[TEXT, TIMESTAMP], TIMESTAMP, Batch(truncate)),
+    overload("date_trunc", &[TEXT, TIMESTAMPTZ], TIMESTAMPTZ, Batch(truncate)),
+    overload("date_trunc", &[TEXT, INTERVAL], INTERVAL, Batch(truncate)),
+];
+
+/// Gives each row's unit, and reads a constant one only once.
+fn units(call: &Call) -> Result<impl Fn(&Row) -> Result<Unit>> {
+    let read = |row: &Row| {
+        let name = row.text(0).to_ascii_lowercase();
+        match Unit::named(&name) {
+            Some(unit) => Ok(unit),
+            None => bail!(INVALID_PARAMETER_VALUE, "unit \"{name}\" not recognized for type {}", row.call.types[1]),
+        }
+    };
+    let constant = (call.arguments[0].len() == 1).then(|| read(&call.row(0))).transpose()?;
+    Ok(move |row: &Row| constant.map_or_else(|| read(row), Ok))
+}
+
+fn unsupported_unit(row: &Row) -> Error {
+    let message = format!("unit \"{}\" not supported for type {}", row.text(0).to_ascii_lowercase(), row.call.types[1]);
+    Error::new(SqlState::FEATURE_NOT_SUPPORTED, message)
+}
+
+fn extract(call: &Call) -> Result<Column> {
+    let (unit_of, ty) = (units(call)?, call.types[1]);
+    let source = &*call.arguments[1];
+    let is_infinite = |value: i64| if ty == DATE { !is_finite_date(value as i32) } else { !is_finite(value) };
+    let field = |row: &Row| {
+        let field = match (ty, unit_of(row)?) {
+            (Type::Interval, unit) => interval_field(unit, row.interval(1)),
+            (Type::Date, Unit::Epoch) => Some((row.int(1) * 86_400).into()),
+            (Type::Date, unit) if call.result == NUMERIC => date_field(unit, row.int(1)).map(Numeric::from),
+            (Type::Date, unit) => timestamp_field(unit, row.int(1), 0),
+            (Type::TimestampTz, Unit::TimeZone) => Some(Numeric::ZERO),
+            (_, unit) => timestamp_field(unit, split(row.int(1)).0, split(row.int(1)).1),
+        };
+        field.ok_or_else(|| unsupported_unit(row))
+    };
+    if (0..source.len()).any(|row| is_infinite(source.int(row))) {
+        return call.values(&mut |row| match (field(row)?, unit_of(row)?) {
+            (field, _) if !is_infinite(row.int(1)) && call.result == NUMERIC => Ok(Value::Numeric(field)),
+            (field, _) if !is_infinite(row.int(1)) => Ok(Value::Float(field.to_f64())),
+            // Fields that only ever grow are infinite; the others have no value.
+            (_, Unit::Year | Unit::Decade | Unit::Century | Unit::Millennium | Unit::IsoYear | Unit::Epoch | Unit::Julian) => {
+                Value::parse(if row.int(1) < 0 { "-Infinity" } else { "Infinity" }, call.result)
+            }
+            _ => Ok(Value::Null),
+        });
+    }
+    if call.result == FLOAT8 {
+        return call.floats(&mut |row| Ok(field(row)?.to_f64()));
+    }
+    if let (Column::Int32(dates), 1) = (source, call.arguments[0].len()) {
+        let unit = unit_of(&call.row(0))?;
+        if date_field(unit, 0).is_some() {
+            let fields = dates.values().iter().map(|&date| date_field(unit, date.into()).unwrap_or(0)).collect();
+            return Ok(Column::Decimal(arrow_array::PrimitiveArray::new(fields, call.nulls.clone()), 0));
+        }
+    }
+    call.numerics(&mut |row| field(row))
+}
+
+#[inline]
+fn date_field(unit: Unit, days: i64) -> Option<i64> {
+    let date = CivilDate::from_days(days);
+    // There is no year 0, nor a century or a millennium 0.
+    let ordinal = |count: i64| if count > 0 { count } else { count - 1 };
+    Some(match unit {
+        Unit::Day => date.day,
+        Unit::Month => date.month,
+        Unit::Quarter => (date.month + 2) / 3,
+        Unit::Year => ordinal(date.year),
+        Unit::Decade => date.year.div_euclid(10),
+        Unit::Century => ordinal((date.year + 99).div_euclid(100)),
+        Unit::Millennium => ordinal((date.year + 999).div_euclid(1000)),
+        Unit::Week => calendar::iso_week(days).1,
+        Unit::IsoYear => ordinal(calendar::iso_week(days).0),
+        Unit::DayOfWeek => calendar::weekday(days),
+        Unit::IsoDayOfWeek => calendar::iso_weekday(days),
+        Unit::DayOfYear => date.day_of_year(),
+        Unit::Julian => days + JULIAN_EPOCH,
+        _ => return None,
+    })
+}
+
+fn time_field(unit: Unit, micros: i64) -> Option<Numeric> {
+    let within_minute = i128::from(micros % MICROS_PER_MINUTE);
+    Some(match unit {
+        Unit::Microsecond => Numeric::new(within_minute, 0),
+        Unit::Millisecond => Numeric::new(within_minute, 3),
+        Unit::Second => Numeric::new(within_minute, 6),
+        Unit::Minute => (micros / MICROS_PER_MINUTE % 60).into(),
+        Unit::Hour => (micros / MICROS_PER_HOUR).into(),
+        _ => return None,
+    })
+}
+
+fn timestamp_field(unit: Unit, days: i64, time: i64) -> Option<Numeric> {
+    match unit {
+        Unit::Epoch => Some(Numeric::new(i128::from(days) * i128::from(MICROS_PER_DAY) + i128::from(time), 6)),
+        Unit::Julian => Numeric::from(time).try_div(MICROS_PER_DAY.into()).ok()?.try_add((days + JULIAN_EPOCH).into()).ok(),
+        _ => time_field(unit, time).or_else(|| date_field(unit, days).map(Numeric::from)),
+    }
+}
+
+fn interval_field(unit: Unit, interval: Interval) -> Option<Numeric> {
+    let (months, days) = (i64::from(interval.months), i64::from(interval.days));
+    Some(Numeric::from(match unit {
+        Unit::Day => days,
+        Unit::Week => days / 7,
+        Unit::Month => months % 12,
+        Unit::Quarter => months % 12 / 3 + if months < 0 { -1 } else { 1 },
+        Unit::Epoch => {
+            // Here a year has 365.25 days, rather than twelve months of 30.
+            let extra = i128::from(months / 12) * i128::from(MICROS_PER_DAY / 4 * 21);
+            return Some(Numeric::new(interval.key() + extra, 6));
+        }
+        _ if unit.micros().is_some() => return time_field(unit, interval.micros),
+        _ => months / unit.months()?,
+    }))
+}
+
+fn truncate(call: &Call) -> Result<Column> {
+    let unit_of = units(call)?;
+    if call.result == INTERVAL {
+        return call.intervals(&mut |row| truncate_interval(unit_of(row)?, row.interval(1)).ok_or_else(|| unsupported_unit(row)));
+    }
+    call.ints(&mut |row| {
+        let (unit, (days, time)) = (unit_of(row)?, split(row.int(1)));
+        let (days, time) = match (unit, unit.micros(), unit.months()) {
+            _ if !is_finite(row.int(1)) => return Ok(row.int(1)),
+            (_, Some(micros), _) => (days, time - time % micros),
+            (Unit::Day, ..) => (days, 0),
+            (Unit::Week, ..) => (days + 1 - calendar::iso_weekday(days), 0),
+            (.., Some(length)) => {
+                // Centuries and millennia begin in a year that ends in 1.
+                let date = CivilDate::from_days(days);
+                let months = (date.year - i64::from(unit >= Unit::Century)) * 12 + date.month - 1;
+                (CivilDate { day: 1, ..date }.add_months(-months.rem_euclid(length)).days(), 0)
+            }
+            _ => return Err(unsupported_unit(row)),
+        };
+        timestamp_of(days, time)
+    })
+}
+
+fn truncate_interval(unit: Unit, interval: Interval) -> Option<Interval> {
+    Some(match unit.micros() {
+        Some(length) => Interval { micros: interval.micros - interval.micros % length, ..interval },
+        None if unit == Unit::Day => Interval { micros: 0, ..interval },
+        None => Interval { months: interval.months - interval.months % unit.months()? as i32, ..Interval::ZERO },
+    })
+}

@@ -1,0 +1,177 @@
+//! Every operator and scalar function, as tables of overloads.
+//!
+//! To add a function, add a line to the table of its kind: its name, its parameters, its result and its kernel.
+
+mod arithmetic;
+mod datetime;
+mod extract;
+mod general;
+mod like;
+mod math;
+mod text;
+
+use serde::{Deserialize, Serialize};
+
+use super::eval::call::{Call, Row};
+use crate::batch::Column;
+use crate::types::{Interval, Numeric, Result, Type, Value};
+
+static TABLES: [&[Overload]; 7] = [
+    like::OVERLOADS,
+    arithmetic::OVERLOADS,
+    math::OVERLOADS,
+    text::OVERLOADS,
+    datetime::OVERLOADS,
+    extract::OVERLOADS,
+    general::OVERLOADS,
+];
+
+/// One overload of an operator or function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Function {
+    /// `text LIKE text`, which comes first in the library.
+    Like,
+    /// A table, and a place in it.
+    Library(u8, u8),
+}
+
+impl Function {
+    /// An operator's symbol as PostgreSQL has it (`+`, `~~`), or a function's name.
+    pub fn name(self) -> &'static str {
+        self.overload().name
+    }
+
+    pub(super) fn overload(self) -> &'static Overload {
+        match self {
+            Function::Like => &TABLES[0][0],
+            Function::Library(table, place) => &TABLES[usize::from(table)][usize::from(place)],
+        }
+    }
+
+    /// Whether PostgreSQL has this operator for numbers of different widths, where fanin widens one of them.
+    pub(super) fn mixes_widths(self) -> bool {
+        matches!(self.name(), "+" | "-" | "*" | "/") && self.overload().parameters.iter().all(|ty| ty.is_number())
+    }
+}
+
+/// The overloads of a name.
+pub(super) fn named(name: &str) -> impl Iterator<Item = Function> {
+    (0..).zip(TABLES).flat_map(move |(table, overloads)| {
+        let places = (0..).zip(overloads).filter(move |(_, overload)| overload.name == name);
+        places.map(move |(place, _)| if (table, place) == (0, 0) { Function::Like } else { Function::Library(table, place) })
+    })
+}
+
+/// The operator that gives the opposite answer, such as `!~~` for `~~`.
+pub(super) fn negator(function: Function) -> Option<Function> {
+    let Overload { name, parameters, result: Type::Bool, .. } = function.overload() else { return None };
+    let opposite = match (name.strip_prefix('!'), name.strip_prefix("IS NOT "), name.strip_prefix("IS ")) {
+        (Some(plain), ..) => plain.to_owned(),
+        (_, Some(value), _) => format!("IS {value}"),
+        (.., Some(value)) => format!("IS NOT {value}"),
+        _ => format!("!{name}"),
+    };
+    named(&opposite).find(|other| other.overload().parameters == *parameters)
+}
+
+/// Whether PostgreSQL has a function of this name, among those that people are likely to try.
+pub(super) fn is_known_to_postgres(name: &str) -> bool {
+    const FAMILIES: &str = "array_ bit_ current_ has_ json pg_ regexp_ regr_ sha ts_ txid_ uuid xml";
+    const OTHERS: &str = "any_value array_agg cardinality convert convert_from convert_to corr covar_pop covar_samp \
+        crc32 currval decode encode gen_random_uuid generate_subscripts get_bit get_byte grouping hashtext isempty \
+        lastval make_time mode nextval normalize overlaps parse_ident percentile_cont percentile_disc plainto_tsquery \
+        row_to_json set_config setval string_to_array string_to_table timeofday to_ascii to_json to_jsonb to_tsquery \
+        to_tsvector unistr unnest daterange int4range int8range numrange tsrange tstzrange";
+    FAMILIES.split(' ').any(|family| name.starts_with(family)) || OTHERS.split(' ').any(|other| other == name)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Volatility {
+    Immutable,
+    /// The same throughout a statement, but perhaps not on another server.
+    Stable,
+    Volatile,
+}
+
+/// The code of an overload: a function of one row, by what it gives, or a function of the whole batch.
+#[derive(Clone, Copy)]
+pub(super) enum Kernel {
+    Bool(fn(&Row) -> Result<bool>),
+    Int(fn(&Row) -> Result<i64>),
+    Float(fn(&Row) -> Result<f64>),
+    Numeric(fn(&Row) -> Result<Numeric>),
+    Interval(fn(&Row) -> Result<Interval>),
+    Text(fn(&Row, &mut String) -> Result<()>),
+    Value(fn(&Row) -> Result<Value>),
+    Batch(fn(&Call) -> Result<Column>),
+}
+
+pub(super) struct Overload {
+    pub name: &'static str,
+    pub parameters: &'static [Type],
+    pub result: Type,
+    pub kernel: Kernel,
+    pub volatility: Volatility,
+    /// Whether any NULL argument makes the result NULL.
+    pub is_strict: bool,
+    /// How many of the last parameters may be left out.
+    optional: u8,
+    /// Whether the last parameter may repeat.
+    is_variadic: bool,
+}
+
+const fn overload(name: &'static str, parameters: &'static [Type], result: Type, kernel: Kernel) -> Overload {
+    let volatility = Volatility::Immutable;
+    Overload { name, parameters, result, kernel, volatility, is_strict: true, optional: 0, is_variadic: false }
+}
+
+impl Overload {
+    const fn stable(self) -> Overload {
+        Overload { volatility: Volatility::Stable, ..self }
+    }
+
+    const fn volatile(self) -> Overload {
+        Overload { volatility: Volatility::Volatile, ..self }
+    }
+
+    const fn sees_nulls(self) -> Overload {
+        Overload { is_strict: false, ..self }
+    }
+
+    const fn optional(self, optional: u8) -> Overload {
+        Overload { optional, ..self }
+    }
+
+    const fn variadic(self) -> Overload {
+        Overload { is_variadic: true, ..self }
+    }
+
+    /// The parameters, made as near to `count` as the overload allows.
+    pub fn parameters_for(&self, count: usize) -> Vec<Type> {
+        let mut parameters = self.parameters.to_vec();
+        let most = if self.is_variadic { usize::MAX } else { parameters.len() };
+        let count = count.clamp(parameters.len() - usize::from(self.optional), most);
+        parameters.resize(count, self.parameters.last().copied().unwrap_or(Type::Unknown));
+        parameters
+    }
+}
+
+/// Short names for the tables.
+mod types {
+    use crate::types::Type;
+
+    pub const ANY: Type = Type::Unknown;
+    pub const BOOL: Type = Type::Bool;
+    pub const INT2: Type = Type::Int2;
+    pub const INT4: Type = Type::Int4;
+    pub const INT8: Type = Type::Int8;
+    pub const FLOAT4: Type = Type::Float4;
+    pub const FLOAT8: Type = Type::Float8;
+    pub const NUMERIC: Type = Type::Numeric(None);
+    pub const TEXT: Type = Type::Text;
+    pub const CHAR: Type = Type::Char(None);
+    pub const DATE: Type = Type::Date;
+    pub const TIMESTAMP: Type = Type::Timestamp;
+    pub const TIMESTAMPTZ: Type = Type::TimestampTz;
+    pub const INTERVAL: Type = Type::Interval;
+}

@@ -1,0 +1,163 @@
+//! Builds typed calls from a name and its operands.
+
+use super::coerce::{rank, to_parameters};
+use super::library::{self, Function};
+use super::overload::{Failure, choose, no_function, no_operator};
+use super::{Coercion, Comparison, Expr, coerce, common_type};
+use crate::bail;
+use crate::types::{Error, Numeric, Result, Type, Value};
+
+/// Builds a prefix or infix operator, by PostgreSQL's rules and with its errors. `symbol` is PostgreSQL's own
+/// (`~~` for LIKE), or `IS DISTINCT FROM`, `IS NOT DISTINCT FROM`, `IS TRUE`, `IS NOT TRUE`, `IS FALSE`, `IS NOT FALSE`.
+pub fn operator(symbol: &str, mut operands: Vec<Expr>) -> Result<Expr> {
+    let types: Vec<Type> = operands.iter().map(Expr::ty).collect();
+    if let (Some(comparison), [left, right]) = (comparison_named(symbol), &mut operands[..]) {
+        let ty = comparison_type(if comparison.is_strict() { symbol } else { "=" }, types[0], types[1])?;
+        let operand = |operand: &mut Expr| coerce(operand.take(), ty, Coercion::Implicit).map(Box::new);
+        return Ok(Expr::Compare(comparison, operand(left)?, operand(right)?));
+    }
+    let is_stringy = |ty: Type| ty.is_text() || ty == Type::Unknown;
+    let assumed = match (symbol, &types[..]) {
+        ("||", &[left, right]) if is_stringy(left) || is_stringy(right) => {
+            let how = |operand: &Expr| if is_stringy(operand.ty()) { Coercion::Implicit } else { Coercion::Assignment };
+            for operand in &mut operands {
+                let how = how(operand);
+                *operand = coerce(operand.take(), Type::Text, how)?;
+            }
+            vec![Type::Text; 2]
+        }
+        ("+" | "-" | "*" | "/", &[left, right]) if mixes_real(left, right) => vec![Type::Float8; 2],
+        (_, &[Type::Unknown, known] | &[known, Type::Unknown])
+            if library::named(symbol).any(|function| function.overload().parameters == [known.base(); 2]) =>
+        {
+            vec![known; 2]
+        }
+        (_, &[ty]) if symbol.starts_with("IS ") && !matches!(ty, Type::Bool | Type::Unknown) => {
+            bail!(DATATYPE_MISMATCH, "argument of {symbol} must be type boolean, not type {}", ty.base());
+        }
+        _ => types.clone(),
+    };
+    let (function, parameters) = find(symbol, &assumed).map_err(|why| no_operator(why, symbol, &types))?;
+    Ok(Expr::Call(function, to_parameters(operands, &parameters)?, function.overload().result))
+}
+
+fn comparison_named(symbol: &str) -> Option<Comparison> {
+    use Comparison::*;
+    let symbol = if symbol == "!=" { "<>" } else { symbol };
+    [Eq, NotEq, Lt, LtEq, Gt, GtEq, DistinctFrom, NotDistinctFrom].into_iter().find(|each| each.symbol() == symbol)
+}
+
+/// A `real` with any other number is computed in `double precision`.
+fn mixes_real(left: Type, right: Type) -> bool {
+    left.is_number() && right.is_number() && (left == Type::Float4) != (right == Type::Float4)
+}
+
+/// The type in which two types are compared.
+fn comparison_type(symbol: &str, left: Type, right: Type) -> Result<Type> {
+    let (a, b) = match (left.base(), right.base()) {
+        (Type::Unknown, known) | (known, Type::Unknown) => (known, known),
+        both => both,
+    };
+    Ok(match (a, b) {
+        _ if a.category() != b.category() => return Err(no_operator(Failure::NoMatch, symbol, &[left, right])),
+        (Type::Char(_), Type::Char(_) | Type::Varchar(_)) | (Type::Varchar(_), Type::Char(_)) => Type::Char(None),
+        _ if a.is_text() || a == Type::Unknown => Type::Text,
+        _ if mixes_real(a, b) => Type::Float8,
+        _ if rank(a) < rank(b) => b,
+        _ => a,
+    })
+}
+
+/// The overload of this name that suits the arguments, and the type of each of its parameters.
+fn find(name: &str, arguments: &[Type]) -> Result<(Function, Vec<Type>), Failure> {
+    let mut candidates: Vec<(Function, Vec<Type>)> =
+        library::named(name).map(|function| (function, function.overload().parameters_for(arguments.len()))).collect();
+    let chosen = choose(&candidates.iter().map(|candidate| &candidate.1[..]).collect::<Vec<_>>(), arguments)?;
+    Ok(candidates.swap_remove(chosen))
+}
+
+/// Builds a call of a scalar function, `coalesce`, `nullif`, `greatest`, `least`, `like_escape` and `extract` among them.
+pub fn function(name: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
+    let types: Vec<Type> = arguments.iter().map(Expr::ty).collect();
+    let call = |arguments: Vec<Expr>, ty: Option<Type>| {
+        let (function, parameters) = find(name, &types).map_err(|why| no_function(why, name, &types))?;
+        Ok(Expr::Call(function, to_parameters(arguments, &parameters)?, ty.unwrap_or(function.overload().result)))
+    };
+    let text = |text: &str| Expr::Literal(Value::Text(text.to_owned()), Type::Text);
+    match (name, &types[..]) {
+        ("coalesce" | "greatest" | "least", [_, ..]) => {
+            let ty = common_type(&name.to_ascii_uppercase(), &types)?;
+            let arguments = to_parameters(arguments, &vec![ty; types.len()])?;
+            if name == "coalesce" { Ok(Expr::Coalesce(arguments, ty)) } else { call(arguments, Some(ty)) }
+        }
+        ("nullif", &[left, right]) => {
+            let ty = comparison_type("=", left, right)?;
+            let arguments = to_parameters(arguments, &[ty; 2])?;
+            // The first operand keeps its type if PostgreSQL would not have widened it for the comparison.
+            let was_widened = super::tree::is_mixed_operand(&Expr::Cast(Box::new(Expr::null(left)), ty, Coercion::Implicit));
+            let compared = arguments[0].ty();
+            coerce(call(arguments, Some(compared))?, if was_widened { left } else { compared }, Coercion::Explicit)
+        }
+        ("pg_typeof", [ty]) => Ok(text(&ty.base().to_string())),
+        ("age", [_]) => {
+            arguments.insert(0, function("current_date", Vec::new())?);
+            function(name, arguments)
+        }
+        _ if library::named(name).next().is_some() => call(arguments, None),
+        _ => match cast_named(name) {
+            Some(ty) if types.len() == 1 => coerce(arguments.remove(0), ty, Coercion::Explicit),
+            _ if library::is_known_to_postgres(name) => Err(Error::unsupported(format_args!("function {name}"))),
+            _ => Err(no_function(Failure::NoMatch, name, &types)),
+        },
+    }
+}
+
+/// A type's name may be called as a function, as in `date(ts)`.
+fn cast_named(name: &str) -> Option<Type> {
+    use Type::*;
+    [Bool, Int2, Int4, Int8, Float4, Float8, Text, Date, TimestampTz].into_iter().find(|ty| ty.internal_name() == name)
+}
+
+/// Builds `value IN (list)`. As in PostgreSQL, its constants are brought to one type and searched together.
+pub fn in_list(value: Expr, list: Vec<Expr>) -> Result<Expr> {
+    let fold = |item: Expr| if item.columns().is_empty() { item.clone().simplify().unwrap_or(item) } else { item };
+    let (constants, mut others): (Vec<Expr>, Vec<Expr>) =
+        list.into_iter().map(fold).partition(|item| item.as_literal().is_some());
+    let types: Vec<Type> = std::iter::once(&value).chain(&constants).map(|item| item.ty().base()).collect();
+    let mut alternatives = Vec::new();
+    match common_type("IN", &types) {
+        Ok(common) if constants.len() > 1 => {
+            let ty = comparison_type("=", value.ty(), common)?;
+            let mut values = Vec::new();
+            for constant in constants {
+                match coerce(coerce(constant, common, Coercion::Implicit)?, ty, Coercion::Implicit)? {
+                    Expr::Literal(value, _) => values.push(value),
+                    other => others.push(other),
+                }
+            }
+            alternatives.push(Expr::InList(Box::new(coerce(value.clone(), ty, Coercion::Implicit)?), values));
+        }
+        _ => drop(others.splice(..0, constants)),
+    }
+    for other in others {
+        alternatives.push(operator("=", vec![value.clone(), other])?);
+    }
+    Ok(Expr::any(alternatives).unwrap_or(Expr::boolean(false)))
+}
+
+/// A numeric literal, in the first of `integer`, `bigint` and `numeric` that holds it.
+pub fn number(text: &str) -> Result<Expr> {
+    if !text.contains('.') {
+        for ty in [Type::Int4, Type::Int8] {
+            if let Ok(value) = Value::parse(text, ty) {
+                return Ok(Expr::Literal(value, ty));
+            }
+        }
+    }
+    match Numeric::parse(text) {
+        Ok(value) if value.scale < u8::MAX => Ok(Expr::Literal(Value::Numeric(value), Type::Numeric(None))),
+        // A literal such as 1e308 is beyond a numeric here, and can only be meant as a float.
+        _ if text.contains(['e', 'E']) => Ok(Expr::Literal(Value::parse(text, Type::Float8)?, Type::Float8)),
+        other => other.map(|value| Expr::Literal(Value::Numeric(value), Type::Numeric(None))),
+    }
+}

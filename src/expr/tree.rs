@@ -1,0 +1,203 @@
+//! Walks an expression's tree, and answers the planner's questions about it.
+
+use std::collections::BTreeSet;
+
+use super::library::Volatility;
+use super::{Coercion, ColumnId, Expr};
+use crate::types::{Type, Value};
+
+/// The same walk serves shared and unique references.
+macro_rules! children {
+    ($expr:expr) => {
+        match $expr {
+            Expr::Column(..) | Expr::Literal(..) => Vec::new(),
+            Expr::Compare(_, left, right) => vec![left, right],
+            Expr::Not(inner) | Expr::IsNull(inner) | Expr::InList(inner, _) | Expr::Cast(inner, ..) => vec![inner],
+            Expr::And(parts) | Expr::Or(parts) | Expr::Coalesce(parts, _) | Expr::Call(_, parts, _) => {
+                IntoIterator::into_iter(parts).collect()
+            }
+            Expr::Case { branches, otherwise, .. } => {
+                let mut children: Vec<_> =
+                    IntoIterator::into_iter(branches).flat_map(|(condition, result)| [condition, result]).collect();
+                children.push(otherwise);
+                children
+            }
+        }
+    };
+}
+
+impl Expr {
+    pub fn boolean(value: bool) -> Expr {
+        Expr::Literal(Value::Bool(value), Type::Bool)
+    }
+
+    pub fn null(ty: Type) -> Expr {
+        Expr::Literal(Value::Null, ty)
+    }
+
+    pub fn ty(&self) -> Type {
+        match self {
+            Expr::Column(_, ty)
+            | Expr::Literal(_, ty)
+            | Expr::Case { ty, .. }
+            | Expr::Coalesce(_, ty)
+            | Expr::Cast(_, ty, _)
+            | Expr::Call(_, _, ty) => *ty,
+            Expr::Compare(..) | Expr::And(_) | Expr::Or(_) | Expr::Not(_) | Expr::IsNull(_) | Expr::InList(..) => {
+                Type::Bool
+            }
+        }
+    }
+
+    pub fn as_literal(&self) -> Option<&Value> {
+        if let Expr::Literal(value, _) = self { Some(value) } else { None }
+    }
+
+    /// What is under any casts that change neither a value nor its order, such as `varchar` to `text`.
+    pub fn without_relabel(&self) -> &Expr {
+        match self {
+            Expr::Cast(inner, to, _) if is_relabel(inner.ty(), *to) => inner.without_relabel(),
+            _ => self,
+        }
+    }
+
+    pub fn children(&self) -> Vec<&Expr> {
+        children!(self)
+    }
+
+    pub fn children_mut(&mut self) -> Vec<&mut Expr> {
+        children!(self)
+    }
+
+    /// Whether the test holds for the expression or for any part of it.
+    pub fn contains(&self, test: &mut dyn FnMut(&Expr) -> bool) -> bool {
+        test(self) || self.children().into_iter().any(|child| child.contains(test))
+    }
+
+    pub fn columns(&self) -> BTreeSet<ColumnId> {
+        let mut columns = BTreeSet::new();
+        self.contains(&mut |part| {
+            if let Expr::Column(id, _) = part {
+                columns.insert(*id);
+            }
+            false
+        });
+        columns
+    }
+
+    /// Replaces, from the top down, each part for which `with` gives something.
+    pub fn replace(mut self, with: &mut dyn FnMut(&Expr) -> Option<Expr>) -> Expr {
+        if let Some(replacement) = with(&self) {
+            return replacement;
+        }
+        for child in self.children_mut() {
+            *child = child.take().replace(with);
+        }
+        self
+    }
+
+    /// Moves the expression out, and leaves a NULL.
+    pub(super) fn take(&mut self) -> Expr {
+        std::mem::replace(self, Expr::null(Type::Unknown))
+    }
+
+    /// The operands of AND, or the expression itself; none for `true`.
+    pub fn conjuncts(self) -> Vec<Expr> {
+        match self {
+            Expr::And(parts) => parts.into_iter().flat_map(Expr::conjuncts).collect(),
+            Expr::Literal(Value::Bool(true), _) => Vec::new(),
+            other => vec![other],
+        }
+    }
+
+    /// `None` if there are no conjuncts.
+    pub fn all(mut conjuncts: Vec<Expr>) -> Option<Expr> {
+        if conjuncts.len() > 1 { Some(Expr::And(conjuncts)) } else { conjuncts.pop() }
+    }
+
+    /// `None` if there are no disjuncts.
+    pub fn any(mut disjuncts: Vec<Expr>) -> Option<Expr> {
+        if disjuncts.len() > 1 { Some(Expr::Or(disjuncts)) } else { disjuncts.pop() }
+    }
+
+    pub fn is_volatile(&self) -> bool {
+        self.contains(&mut |part| matches!(part, Expr::Call(f, ..) if f.overload().volatility == Volatility::Volatile))
+    }
+
+    /// Whether a shard may evaluate it, by postgres_fdw's rules: nothing in it may depend on a session's settings.
+    pub fn is_shippable(&self) -> bool {
+        !self.contains(&mut |part| match part {
+            Expr::Call(function, ..) => {
+                let overload = function.overload();
+                overload.volatility != Volatility::Immutable || overload.parameters.contains(&Type::TimestampTz)
+            }
+            Expr::Cast(inner, to, how) => {
+                let ends = [inner.ty(), *to];
+                let has_styled_text = ends.iter().any(|ty| ty.is_text())
+                    && ends.iter().any(|ty| ty.is_datetime() || *ty == Type::Interval);
+                // SQL has no way to write a cast that refuses to truncate.
+                let checks_length = *how != Coercion::Explicit && to.is_text() && *to != to.base();
+                has_styled_text || checks_length || ends.contains(&Type::TimestampTz)
+            }
+            _ => false,
+        })
+    }
+
+    /// Whether it is surely NULL when all these columns are.
+    pub fn is_null_when_null(&self, columns: &BTreeSet<ColumnId>) -> bool {
+        let is_null = |part: &Expr| part.is_null_when_null(columns);
+        match self {
+            Expr::Column(id, _) => columns.contains(id),
+            Expr::Literal(value, _) => value.is_null(),
+            Expr::And(parts) | Expr::Or(parts) | Expr::Coalesce(parts, _) => {
+                !parts.is_empty() && parts.iter().all(is_null)
+            }
+            Expr::Case { branches, otherwise, .. } => {
+                is_null(otherwise) && branches.iter().all(|(_, result)| is_null(result))
+            }
+            _ => self.is_strict() && self.children().into_iter().any(is_null),
+        }
+    }
+
+    /// Whether any NULL operand makes it NULL.
+    pub(super) fn is_strict(&self) -> bool {
+        match self {
+            Expr::Compare(comparison, ..) => comparison.is_strict(),
+            Expr::InList(_, list) => !list.is_empty(),
+            Expr::Not(_) | Expr::Cast(..) => true,
+            Expr::Call(function, ..) => function.overload().is_strict,
+            _ => false,
+        }
+    }
+
+    /// Operator calls per row, as PostgreSQL's planner counts them.
+    pub fn operator_count(&self) -> f64 {
+        let own = match self {
+            Expr::Compare(_, left, right) if is_mixed_operand(left) || is_mixed_operand(right) => 0.0,
+            Expr::Call(function, operands, _) if function.mixes_widths() && operands.iter().any(is_mixed_operand) => 0.0,
+            Expr::Call(function, ..) if function.name().starts_with("IS ") => 0.0,
+            Expr::Compare(..) | Expr::Call(..) => 1.0,
+            // A long list is hashed; a short one is searched, on average half way.
+            Expr::InList(_, list) if list.len() >= 9 => 2.0,
+            Expr::InList(_, list) => list.len() as f64 / 2.0,
+            Expr::Cast(inner, to, _) if is_relabel(inner.ty(), *to) => 0.0,
+            // Such a cast calls an output function and an input function.
+            Expr::Cast(inner, to, _) if inner.ty().is_text() != to.is_text() => 2.0,
+            Expr::Cast(..) => 1.0,
+            _ => 0.0,
+        };
+        own + self.children().into_iter().map(Expr::operator_count).sum::<f64>()
+    }
+}
+
+/// Whether a cast leaves values, and the way that they compare, as they were.
+pub(super) fn is_relabel(from: Type, to: Type) -> bool {
+    let is_plain_text = |ty| matches!(ty, Type::Text | Type::Varchar(_));
+    from == to || to == to.base() && (from.base() == to || is_plain_text(from) && is_plain_text(to))
+}
+
+/// Whether this is a widening that PostgreSQL would not need, since it has operators for mixed widths.
+pub(super) fn is_mixed_operand(operand: &Expr) -> bool {
+    let Expr::Cast(inner, to, Coercion::Implicit) = operand else { return false };
+    [Type::is_integer, Type::is_float, Type::is_datetime].iter().any(|is| is(inner.ty()) && is(*to))
+}

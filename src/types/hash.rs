@@ -1,0 +1,94 @@
+//! The hash by which PostgreSQL assigns a row to a hash partition: Bob Jenkins's lookup3, seeded.
+
+use super::{MICROS_PER_DAY, Numeric, POWERS_OF_TEN, Type, Value, datetime, text};
+
+const PARTITION_SEED: u64 = 0x7A5B_2236_7996_DCFD;
+/// PostgreSQL counts days from 2000-01-01.
+const DAYS_FROM_1970_TO_2000: i64 = 10_957;
+
+/// The hash of a partition key. Its remainder by a partition's modulus says whether the row belongs there.
+pub fn partition_hash(values: &[(Value, Type)]) -> u64 {
+    values.iter().filter_map(|(value, ty)| hash_value(value, *ty)).fold(0, |row, hash| {
+        row ^ hash.wrapping_add(0x49A0_F4DD_15E5_A8E3).wrapping_add(row << 54).wrapping_add(row >> 7)
+    })
+}
+
+fn hash_value(value: &Value, ty: Type) -> Option<u64> {
+    Some(match *value {
+        Value::Null => return None,
+        Value::Bool(value) => hash_integer(value.into()),
+        Value::Int(value) => hash_integer(match ty {
+            Type::Date if datetime::is_finite_date(value as i32) => value - DAYS_FROM_1970_TO_2000,
+            Type::Timestamp | Type::TimestampTz if datetime::is_finite(value) => {
+                value - DAYS_FROM_1970_TO_2000 * MICROS_PER_DAY
+            }
+            _ => value,
+        }),
+        Value::Float(0.0) => PARTITION_SEED,
+        Value::Float(value) => hash_bytes(&if value.is_nan() { 0x7FF8 << 48 } else { value.to_bits() }.to_le_bytes()),
+        Value::Numeric(value) => hash_numeric(value),
+        Value::Text(ref value) if matches!(ty, Type::Char(_)) => hash_bytes(text::unpad(value).as_bytes()),
+        Value::Text(ref value) => hash_bytes(value.as_bytes()),
+        Value::Interval(value) => hash_integer(value.key() as i64),
+    })
+}
+
+/// Folds the halves so that a number hashes alike in every width.
+fn hash_integer(value: i64) -> u64 {
+    let high = (value >> 32) as u32;
+    hash_bytes(&(value as u32 ^ if value < 0 { !high } else { high }).to_le_bytes())
+}
+
+/// Hashes the digits in base 10,000, without the zeros at either end, and ignores the sign.
+fn hash_numeric(value: Numeric) -> u64 {
+    if value.digits == 0 {
+        return PARTITION_SEED - 1;
+    }
+    let spare = usize::from(value.scale.wrapping_neg() % 4);
+    let (mut rest, last_unit) = (value.digits.abs(), POWERS_OF_TEN[4 - spare]);
+    let mut groups = vec![(rest % last_unit * POWERS_OF_TEN[spare]) as u16];
+    rest /= last_unit;
+    while rest > 0 {
+        groups.push((rest % 10_000) as u16);
+        rest /= 10_000;
+    }
+    let significant = &groups[groups.iter().take_while(|&&group| group == 0).count()..];
+    let bytes: Vec<u8> = significant.iter().rev().flat_map(|group| group.to_le_bytes()).collect();
+    hash_bytes(&bytes) ^ i64::from(value.leading_group().0) as u64
+}
+
+fn hash_bytes(bytes: &[u8]) -> u64 {
+    let mut state = [0x9E37_79B9u32.wrapping_add(bytes.len() as u32).wrapping_add(3_923_095); 3];
+    absorb(&mut state, [(PARTITION_SEED >> 32) as u32, PARTITION_SEED as u32, 0]);
+    mix(&mut state);
+    let (blocks, tail) = bytes.as_chunks::<12>();
+    for block in blocks {
+        absorb(&mut state, words(block));
+        mix(&mut state);
+    }
+    let mut last = [0; 12];
+    last[..tail.len()].copy_from_slice(tail);
+    let [a, b, c] = words(&last);
+    absorb(&mut state, [a, b, c << 8]);
+    for (step, rotation) in [14, 11, 25, 16, 4, 14, 24].into_iter().enumerate() {
+        let (target, source) = ((step + 2) % 3, state[(step + 1) % 3]);
+        state[target] = (state[target] ^ source).wrapping_sub(source.rotate_left(rotation));
+    }
+    u64::from(state[1]) << 32 | u64::from(state[2])
+}
+
+fn words(block: &[u8; 12]) -> [u32; 3] {
+    std::array::from_fn(|word| u32::from_le_bytes(block.as_chunks().0[word]))
+}
+
+fn absorb(state: &mut [u32; 3], words: [u32; 3]) {
+    *state = std::array::from_fn(|word| state[word].wrapping_add(words[word]));
+}
+
+fn mix(state: &mut [u32; 3]) {
+    for (step, rotation) in [4, 6, 8, 16, 19, 4].into_iter().enumerate() {
+        let (target, next, source) = (step % 3, (step + 1) % 3, (step + 2) % 3);
+        state[target] = state[target].wrapping_sub(state[source]) ^ state[source].rotate_left(rotation);
+        state[source] = state[source].wrapping_add(state[next]);
+    }
+}

@@ -15,7 +15,7 @@ pub use build::ColumnBuilder;
 pub use column::Column;
 pub use text::{TextBuilder, reserve_text, visible_bytes};
 
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, Type, partition_hash};
 
 /// How many rows an operator aims to hand up at once.
 pub const BATCH_ROWS: usize = 8192;
@@ -74,4 +74,15 @@ impl Batch {
     pub fn project(&self, positions: &[usize]) -> Batch {
         Batch::new(positions.iter().map(|&position| self.columns[position].clone()).collect(), self.rows)
     }
+}
+
+/// The [`partition_hash`] of each row of a key's columns.
+pub fn partition_hashes(columns: &[Column], types: &[Type]) -> Vec<u64> {
+    let mut key = Vec::new();
+    let hash = |row| {
+        key.clear();
+        key.extend(columns.iter().map(|column| column.value(row)));
+        partition_hash(&key, types)
+    };
+    (0..columns.first().map_or(0, Column::len)).map(hash).collect()
 }

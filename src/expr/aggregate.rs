@@ -104,15 +104,11 @@ impl AggregateCall {
     pub fn new(function: AggregateFunction, arguments: Vec<Expr>) -> Result<AggregateCall> {
         let overloads = function.overloads();
         let types: Vec<Type> = arguments.iter().map(Expr::ty).collect();
-        let parameters = overloads[choose(&overloads, &types).map_err(|why| no_function(why, function.name(), &types))?];
+        let parameters =
+            overloads[choose(&overloads, &types).map_err(|why| no_function(why, function.name(), &types))?];
         let ty = function.result_type(parameters.first().copied().unwrap_or(Type::Unknown));
         let arguments = to_parameters(arguments, parameters)?;
         Ok(AggregateCall { function, arguments, distinct: false, filter: None, order: Vec::new(), ty })
-    }
-
-    /// The columns in which a partial aggregate hands on its state; `None` if the call cannot be split.
-    pub fn state_types(&self) -> Option<Vec<Type>> {
-        todo!()
     }
 }
 

@@ -42,4 +42,3 @@ impl Environment {
         bits ^ (bits >> 31)
     }
 }
-

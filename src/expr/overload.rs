@@ -11,12 +11,19 @@ pub(super) enum Failure {
 
 /// The position of the overload that suits the arguments best. A parameter of type `Unknown` takes anything.
 pub(super) fn choose(overloads: &[&[Type]], arguments: &[Type]) -> Result<usize, Failure> {
-    let accepts = |argument, parameter| parameter == Type::Unknown || can_coerce(argument, parameter, Coercion::Implicit);
+    let accepts =
+        |argument, parameter| parameter == Type::Unknown || can_coerce(argument, parameter, Coercion::Implicit);
     let matches = |candidate: usize, test: &dyn Fn(Type, Type) -> bool| {
-        arguments.iter().zip(overloads[candidate]).filter(|&(argument, &parameter)| test(argument.base(), parameter)).count()
+        arguments
+            .iter()
+            .zip(overloads[candidate])
+            .filter(|&(argument, &parameter)| test(argument.base(), parameter))
+            .count()
     };
     let mut candidates: Vec<usize> = (0..overloads.len())
-        .filter(|&candidate| overloads[candidate].len() == arguments.len() && matches(candidate, &accepts) == arguments.len())
+        .filter(|&candidate| {
+            overloads[candidate].len() == arguments.len() && matches(candidate, &accepts) == arguments.len()
+        })
         .collect();
     if candidates.is_empty() {
         return Err(Failure::NoMatch);

@@ -45,8 +45,11 @@ impl Printer<'_> {
             Expr::IsNull(operand) => format!("({} IS NULL)", self.print(operand)),
             Expr::InList(operand, list) => self.in_list(operand, list, false),
             Expr::Case { branches, otherwise, .. } => {
-                let when = |(condition, result): &(_, _)| format!(" WHEN {} THEN {}", self.print(condition), self.print(result));
-                let case = format!("CASE{} ELSE {} END", branches.iter().map(when).collect::<String>(), self.print(otherwise));
+                let when = |(condition, result): &(_, _)| {
+                    format!(" WHEN {} THEN {}", self.print(condition), self.print(result))
+                };
+                let case =
+                    format!("CASE{} ELSE {} END", branches.iter().map(when).collect::<String>(), self.print(otherwise));
                 if self.is_remote { format!("({case})") } else { case }
             }
             Expr::Coalesce(parts, _) => format!("COALESCE({})", self.list(parts, ", ")),
@@ -68,11 +71,17 @@ impl Printer<'_> {
             (_, [operand]) if is_operator => format!("({name} {})", self.print(operand)),
             (_, [operand]) if name.starts_with("IS ") => format!("({} {name})", self.print(operand)),
             ("current_date" | "current_timestamp" | "localtimestamp", []) => name.to_ascii_uppercase(),
-            ("nullif" | "greatest" | "least", _) => format!("{}({})", name.to_ascii_uppercase(), self.list(arguments, ", ")),
-            ("extract", [Expr::Literal(Value::Text(unit), _), source]) if unit.bytes().all(|b| b.is_ascii_alphabetic()) => {
+            ("nullif" | "greatest" | "least", _) => {
+                format!("{}({})", name.to_ascii_uppercase(), self.list(arguments, ", "))
+            }
+            ("extract", [Expr::Literal(Value::Text(unit), _), source])
+                if unit.bytes().all(|b| b.is_ascii_alphabetic()) =>
+            {
                 format!("EXTRACT({unit} FROM {})", self.print(source))
             }
-            ("substring", [text, rest @ ..]) => format!("SUBSTRING({} FROM {})", self.print(text), self.list(rest, " FOR ")),
+            ("substring", [text, rest @ ..]) => {
+                format!("SUBSTRING({} FROM {})", self.print(text), self.list(rest, " FOR "))
+            }
             _ => format!("{}({})", quote_ident(name), self.list(arguments, ", ")),
         }
     }
@@ -82,7 +91,9 @@ impl Printer<'_> {
         let operand = |operand: &Expr, other: &Expr| {
             let other_keeps_type = other.ty().base() == operand.ty().base() && !is_mixed_operand(other);
             match operand {
-                Expr::Cast(inner, ..) if mixes_widths && other_keeps_type && is_mixed_operand(operand) => self.print(inner),
+                Expr::Cast(inner, ..) if mixes_widths && other_keeps_type && is_mixed_operand(operand) => {
+                    self.print(inner)
+                }
                 Expr::Cast(inner, ty, Coercion::Implicit) if self.is_remote && is_relabel(inner.ty(), *ty) => {
                     self.print(inner)
                 }
@@ -92,7 +103,8 @@ impl Printer<'_> {
                         && other_keeps_type
                         && other.as_literal().is_none()
                         && i32::try_from(*int).is_ok()
-                        && (*ty == Type::Int8 || *ty == Type::Int2 && matches!(symbol, "=" | "<>" | "<" | "<=" | ">" | ">=")) =>
+                        && (*ty == Type::Int8
+                            || *ty == Type::Int2 && matches!(symbol, "=" | "<>" | "<" | "<=" | ">" | ">=")) =>
                 {
                     self.literal(value, Type::Int4)
                 }
@@ -120,7 +132,9 @@ impl Printer<'_> {
             Value::Bool(value) => value.to_string(),
             _ if ty.is_number() && !needs_label && !is_negative => text,
             // Floats are quoted where a bare number would not keep their range, or the sign of their zero.
-            Value::Float(_) if self.is_remote && (text.contains(['e', 'n', 'N']) || text == "-0") => format!("'{text}'{label}"),
+            Value::Float(_) if self.is_remote && (text.contains(['e', 'n', 'N']) || text == "-0") => {
+                format!("'{text}'{label}")
+            }
             _ if self.is_remote && ty.is_number() => {
                 let label = if needs_label { &label } else { "" };
                 if is_negative { format!("({text}){label}") } else { format!("{text}{label}") }

@@ -94,7 +94,8 @@ pub fn function(name: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
             let ty = comparison_type("=", left, right)?;
             let arguments = to_parameters(arguments, &[ty; 2])?;
             // The first operand keeps its type if PostgreSQL would not have widened it for the comparison.
-            let was_widened = super::tree::is_mixed_operand(&Expr::Cast(Box::new(Expr::null(left)), ty, Coercion::Implicit));
+            let was_widened =
+                super::tree::is_mixed_operand(&Expr::Cast(Box::new(Expr::null(left)), ty, Coercion::Implicit));
             let compared = arguments[0].ty();
             coerce(call(arguments, Some(compared))?, if was_widened { left } else { compared }, Coercion::Explicit)
         }

@@ -83,7 +83,10 @@ fn factor(disjuncts: Vec<Expr>) -> Option<Expr> {
     }
     let mut shared: Vec<Expr> = Vec::new();
     for term in terms(disjuncts.first()?) {
-        if disjuncts[1..].iter().all(|other| terms(other).contains(term)) && !term.is_volatile() && !shared.contains(term) {
+        if disjuncts[1..].iter().all(|other| terms(other).contains(term))
+            && !term.is_volatile()
+            && !shared.contains(term)
+        {
             shared.push(term.clone());
         }
     }
@@ -173,7 +176,9 @@ fn narrow(operand: &Expr, constant: &Value) -> Option<Value> {
             (value % MICROS_PER_DAY == 0).then(|| Value::Int(datetime::timestamp_to_date(value).into()))
         }
         (Type::Timestamp, Type::TimestampTz, Value::Int(_)) => Some(constant.clone()),
-        (Type::Float4, Type::Float8, &Value::Float(value)) => (f64::from(value as f32) == value).then(|| constant.clone()),
+        (Type::Float4, Type::Float8, &Value::Float(value)) => {
+            (f64::from(value as f32) == value).then(|| constant.clone())
+        }
         _ => None,
     }
 }

@@ -174,7 +174,9 @@ impl Expr {
     pub fn operator_count(&self) -> f64 {
         let own = match self {
             Expr::Compare(_, left, right) if is_mixed_operand(left) || is_mixed_operand(right) => 0.0,
-            Expr::Call(function, operands, _) if function.mixes_widths() && operands.iter().any(is_mixed_operand) => 0.0,
+            Expr::Call(function, operands, _) if function.mixes_widths() && operands.iter().any(is_mixed_operand) => {
+                0.0
+            }
             Expr::Call(function, ..) if function.name().starts_with("IS ") => 0.0,
             Expr::Compare(..) | Expr::Call(..) => 1.0,
             // A long list is hashed; a short one is searched, on average half way.

@@ -7,8 +7,8 @@ const PARTITION_SEED: u64 = 0x7A5B_2236_7996_DCFD;
 const DAYS_FROM_1970_TO_2000: i64 = 10_957;
 
 /// The hash of a partition key. Its remainder by a partition's modulus says whether the row belongs there.
-pub fn partition_hash(values: &[(Value, Type)]) -> u64 {
-    values.iter().filter_map(|(value, ty)| hash_value(value, *ty)).fold(0, |row, hash| {
+pub fn partition_hash(key: &[Value], types: &[Type]) -> u64 {
+    key.iter().zip(types).filter_map(|(value, ty)| hash_value(value, *ty)).fold(0, |row, hash| {
         row ^ hash.wrapping_add(0x49A0_F4DD_15E5_A8E3).wrapping_add(row << 54).wrapping_add(row >> 7)
     })
 }

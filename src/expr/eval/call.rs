@@ -99,7 +99,12 @@ impl<'a> Row<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn new(arguments: &'a [Cow<'a, Column>], types: &'a [Type], result: Type, environment: &'a Environment) -> Self {
+    pub fn new(
+        arguments: &'a [Cow<'a, Column>],
+        types: &'a [Type],
+        result: Type,
+        environment: &'a Environment,
+    ) -> Self {
         let rows = arguments.iter().map(|column| column.len()).max().unwrap_or(1);
         Call { arguments, types, result, environment, rows, nulls: None }
     }

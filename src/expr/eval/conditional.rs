@@ -130,7 +130,11 @@ impl Patchwork {
     }
 
     fn finish(mut self) -> Result<Column> {
-        if self.pieces.len() == 1 { Ok(self.pieces.remove(0)) } else { Column::concat(&self.pieces)?.try_take(&self.sources) }
+        if self.pieces.len() == 1 {
+            Ok(self.pieces.remove(0))
+        } else {
+            Column::concat(&self.pieces)?.try_take(&self.sources)
+        }
     }
 }
 

@@ -34,9 +34,15 @@ impl Set {
         let all = Column::from_values(&values, ty);
         let rows = 0..values.len();
         let members = match &all {
-            _ if values.len() <= SHORT_LIST => Members::Few(values.iter().map(|value| Column::repeat(value, ty, 1)).collect()),
-            Column::Int16(_) | Column::Int32(_) | Column::Int64(_) => Members::Ints(rows.map(|row| all.int(row)).collect()),
-            Column::Text(array) => Members::Texts(rows.map(|row| compared_text(array.value(row), ty).to_owned()).collect()),
+            _ if values.len() <= SHORT_LIST => {
+                Members::Few(values.iter().map(|value| Column::repeat(value, ty, 1)).collect())
+            }
+            Column::Int16(_) | Column::Int32(_) | Column::Int64(_) => {
+                Members::Ints(rows.map(|row| all.int(row)).collect())
+            }
+            Column::Text(array) => {
+                Members::Texts(rows.map(|row| compared_text(array.value(row), ty).to_owned()).collect())
+            }
             _ => Members::Others(values),
         };
         Set { members, ty, has_null }
@@ -63,7 +69,8 @@ impl Set {
             }),
         };
         // A NULL in the list might have been anything, so no value is surely absent.
-        let nulls = if self.has_null { Some(NullBuffer::new(&validity(column) & &found)) } else { column.nulls().cloned() };
+        let nulls =
+            if self.has_null { Some(NullBuffer::new(&validity(column) & &found)) } else { column.nulls().cloned() };
         BooleanArray::new(found, nulls)
     }
 }

@@ -9,7 +9,11 @@ use crate::types::POWERS_OF_TEN;
 
 /// Applies an operation that gives a result and whether it is in doubt. Either side may be a constant.
 #[inline(always)]
-pub fn zip<T: ArrowNativeType>(left: &[T], right: &[T], operation: impl Fn(T, T) -> (T, bool)) -> Option<ScalarBuffer<T>> {
+pub fn zip<T: ArrowNativeType>(
+    left: &[T],
+    right: &[T],
+    operation: impl Fn(T, T) -> (T, bool),
+) -> Option<ScalarBuffer<T>> {
     let mut in_doubt = false;
     let mut apply = |a, b| {
         let (result, doubt) = operation(a, b);

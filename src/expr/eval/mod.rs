@@ -108,7 +108,9 @@ enum Step {
     Constant(Column),
     Compare(Comparison),
     /// AND, or else OR.
-    Logic { is_and: bool },
+    Logic {
+        is_and: bool,
+    },
     Not,
     IsNull,
     InList(Set),
@@ -123,7 +125,9 @@ impl Node {
         let operands: Vec<Node> = expr.children().into_iter().map(|child| Node::new(child, layout)).collect();
         let ty = expr.ty();
         let step = match expr {
-            Expr::Column(id, _) => layout.iter().position(|input| input == id).map_or(Step::Parameter(*id), Step::Input),
+            Expr::Column(id, _) => {
+                layout.iter().position(|input| input == id).map_or(Step::Parameter(*id), Step::Input)
+            }
             Expr::Literal(value, _) => Step::Constant(Column::repeat(value, ty, 1)),
             Expr::Compare(comparison, ..) => Step::Compare(*comparison),
             Expr::And(_) => Step::Logic { is_and: true },

@@ -116,7 +116,12 @@ fn shift_distance(row: &Row) -> i64 {
     row.int(1) & if row.call.result == Type::Int8 { 63 } else { 31 }
 }
 
-fn unary(call: &Call, int: fn(i64) -> Option<i64>, float: fn(f64) -> f64, numeric: fn(Numeric) -> Numeric) -> Result<Column> {
+fn unary(
+    call: &Call,
+    int: fn(i64) -> Option<i64>,
+    float: fn(f64) -> f64,
+    numeric: fn(Numeric) -> Numeric,
+) -> Result<Column> {
     match call.result {
         Type::Numeric(_) => call.numerics(&mut |row| Ok(numeric(row.numeric(0)))),
         Type::Float4 | Type::Float8 => call.floats(&mut |row| Ok(float(row.float(0)))),
@@ -197,8 +202,12 @@ impl Operation {
     fn on_columns(self, call: &Call) -> Option<Column> {
         let nulls = call.nulls.clone();
         Some(match (&*call.arguments[0], &*call.arguments[1]) {
-            (Column::Int32(a), Column::Int32(b)) => Column::Int32(PrimitiveArray::new(self.on_i32(a.values(), b.values())?, nulls)),
-            (Column::Int64(a), Column::Int64(b)) => Column::Int64(PrimitiveArray::new(self.on_i64(a.values(), b.values())?, nulls)),
+            (Column::Int32(a), Column::Int32(b)) => {
+                Column::Int32(PrimitiveArray::new(self.on_i32(a.values(), b.values())?, nulls))
+            }
+            (Column::Int64(a), Column::Int64(b)) => {
+                Column::Int64(PrimitiveArray::new(self.on_i64(a.values(), b.values())?, nulls))
+            }
             (Column::Float64(a), Column::Float64(b)) => {
                 Column::Float64(PrimitiveArray::new(self.on_f64(a.values(), b.values())?, nulls))
             }
@@ -212,7 +221,8 @@ impl Operation {
                         (self.on_i64(&a, &b)?, scale)
                     }
                 };
-                (scale <= Column::MAX_DECIMAL_SCALE).then(|| Column::Decimal(PrimitiveArray::new(digits, nulls), scale))?
+                (scale <= Column::MAX_DECIMAL_SCALE)
+                    .then(|| Column::Decimal(PrimitiveArray::new(digits, nulls), scale))?
             }
             _ => return None,
         })

@@ -61,9 +61,16 @@ fn extract(call: &Call) -> Result<Column> {
             (field, _) if !is_infinite(row.int(1)) && call.result == NUMERIC => Ok(Value::Numeric(field)),
             (field, _) if !is_infinite(row.int(1)) => Ok(Value::Float(field.to_f64())),
             // Fields that only ever grow are infinite; the others have no value.
-            (_, Unit::Year | Unit::Decade | Unit::Century | Unit::Millennium | Unit::IsoYear | Unit::Epoch | Unit::Julian) => {
-                Value::parse(if row.int(1) < 0 { "-Infinity" } else { "Infinity" }, call.result)
-            }
+            (
+                _,
+                Unit::Year
+                | Unit::Decade
+                | Unit::Century
+                | Unit::Millennium
+                | Unit::IsoYear
+                | Unit::Epoch
+                | Unit::Julian,
+            ) => Value::parse(if row.int(1) < 0 { "-Infinity" } else { "Infinity" }, call.result),
             _ => Ok(Value::Null),
         });
     }
@@ -118,7 +125,9 @@ fn time_field(unit: Unit, micros: i64) -> Option<Numeric> {
 fn timestamp_field(unit: Unit, days: i64, time: i64) -> Option<Numeric> {
     match unit {
         Unit::Epoch => Some(Numeric::new(i128::from(days) * i128::from(MICROS_PER_DAY) + i128::from(time), 6)),
-        Unit::Julian => Numeric::from(time).try_div(MICROS_PER_DAY.into()).ok()?.try_add((days + JULIAN_EPOCH).into()).ok(),
+        Unit::Julian => {
+            Numeric::from(time).try_div(MICROS_PER_DAY.into()).ok()?.try_add((days + JULIAN_EPOCH).into()).ok()
+        }
         _ => time_field(unit, time).or_else(|| date_field(unit, days).map(Numeric::from)),
     }
 }
@@ -143,7 +152,9 @@ fn interval_field(unit: Unit, interval: Interval) -> Option<Numeric> {
 fn truncate(call: &Call) -> Result<Column> {
     let unit_of = units(call)?;
     if call.result == INTERVAL {
-        return call.intervals(&mut |row| truncate_interval(unit_of(row)?, row.interval(1)).ok_or_else(|| unsupported_unit(row)));
+        return call.intervals(&mut |row| {
+            truncate_interval(unit_of(row)?, row.interval(1)).ok_or_else(|| unsupported_unit(row))
+        });
     }
     call.ints(&mut |row| {
         let (unit, (days, time)) = (unit_of(row)?, split(row.int(1)));

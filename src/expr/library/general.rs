@@ -40,7 +40,11 @@ fn nullif(call: &Call) -> Result<Column> {
     let value = &*call.arguments[0];
     let differs = compare(Comparison::DistinctFrom, value, &call.arguments[1], call.result);
     let nulls = Some(NullBuffer::new(differs.values() & &broadcast(validity(value), call.rows)));
-    Ok(if value.len() == call.rows { value.with_nulls(nulls) } else { value.try_take(&vec![0; call.rows])?.with_nulls(nulls) })
+    Ok(if value.len() == call.rows {
+        value.with_nulls(nulls)
+    } else {
+        value.try_take(&vec![0; call.rows])?.with_nulls(nulls)
+    })
 }
 
 /// Keeps the best so far, and takes the next argument in the rows where it is better or there is no best yet.

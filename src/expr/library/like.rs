@@ -110,7 +110,9 @@ impl Pattern {
         }
         let segment = |bytes: Vec<u8>| Segment { has_wildcard: bytes.contains(&ANY_CHARACTER), bytes };
         let mut segments = pieces.into_iter().map(segment);
-        let Some(first) = segments.next() else { return Ok(Pattern { first: segment(piece), middle: Vec::new(), last: None }) };
+        let Some(first) = segments.next() else {
+            return Ok(Pattern { first: segment(piece), middle: Vec::new(), last: None });
+        };
         let searchable = |segment: Segment| {
             let finder = (!segment.has_wildcard).then(|| Finder::new(&segment.bytes).into_owned());
             (segment, finder)

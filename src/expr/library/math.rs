@@ -55,8 +55,10 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("^", &[NUMERIC, NUMERIC], NUMERIC, NUMERIC_POWER),
     overload("pow", &[NUMERIC, NUMERIC], NUMERIC, NUMERIC_POWER),
     overload("power", &[NUMERIC, NUMERIC], NUMERIC, NUMERIC_POWER),
-    overload("round", &[NUMERIC, INT4], NUMERIC, Exact(|row| row.numeric(0).round(row.int_or(1, 0) as i32))).optional(1),
-    overload("trunc", &[NUMERIC, INT4], NUMERIC, Exact(|row| row.numeric(0).trunc(row.int_or(1, 0) as i32))).optional(1),
+    overload("round", &[NUMERIC, INT4], NUMERIC, Exact(|row| row.numeric(0).round(row.int_or(1, 0) as i32)))
+        .optional(1),
+    overload("trunc", &[NUMERIC, INT4], NUMERIC, Exact(|row| row.numeric(0).trunc(row.int_or(1, 0) as i32)))
+        .optional(1),
     of_numeric("floor", |row| row.numeric(0).floor()),
     of_numeric("ceil", |row| row.numeric(0).ceil()),
     of_numeric("ceiling", |row| row.numeric(0).ceil()),
@@ -82,8 +84,9 @@ pub(super) const OVERLOADS: &[Overload] = &[
 
 const NUMERIC_POWER: Kernel = Exact(|row| row.numeric(0).power(row.numeric(1)));
 const GCD: Kernel = Int(|row| integer::narrow(gcd(row), row.call.result));
-const LCM: Kernel =
-    Int(|row| integer::narrow((i128::from(row.int(0)) * i128::from(row.int(1))).abs() / gcd(row).max(1), row.call.result));
+const LCM: Kernel = Int(|row| {
+    integer::narrow((i128::from(row.int(0)) * i128::from(row.int(1))).abs() / gcd(row).max(1), row.call.result)
+});
 
 /// Refuses an infinite or zero result, where the true one is known to be neither.
 fn in_range(result: f64, is_ordinary: bool) -> Result<f64> {
@@ -164,7 +167,9 @@ fn float_bucket(row: &Row) -> Result<i64> {
     }
     // Halving is exact, and keeps the differences finite.
     let share = (value / 2.0 - from / 2.0) / (to / 2.0 - from / 2.0);
-    bucket(row.int(3), &|a, b| float::compare_floats(row.float(a), row.float(b)), &|| Ok((row.int(3) as f64 * share) as i64))
+    bucket(row.int(3), &|a, b| float::compare_floats(row.float(a), row.float(b)), &|| {
+        Ok((row.int(3) as f64 * share) as i64)
+    })
 }
 
 fn numeric_bucket(row: &Row) -> Result<i64> {

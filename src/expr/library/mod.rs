@@ -58,7 +58,9 @@ impl Function {
 pub(super) fn named(name: &str) -> impl Iterator<Item = Function> {
     (0..).zip(TABLES).flat_map(move |(table, overloads)| {
         let places = (0..).zip(overloads).filter(move |(_, overload)| overload.name == name);
-        places.map(move |(place, _)| if (table, place) == (0, 0) { Function::Like } else { Function::Library(table, place) })
+        places.map(
+            move |(place, _)| if (table, place) == (0, 0) { Function::Like } else { Function::Library(table, place) },
+        )
     })
 }
 

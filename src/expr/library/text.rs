@@ -183,7 +183,9 @@ fn split_part(row: &Row, out: &mut String) -> Result<()> {
         0 => bail!(INVALID_PARAMETER_VALUE, "field position must not be zero"),
         _ if separator.is_empty() => (place.abs() == 1).then_some(text),
         1.. => text.split(separator).nth(place as usize - 1),
-        _ => usize::try_from(text.split(separator).count() as i64 + place).ok().and_then(|n| text.split(separator).nth(n)),
+        _ => usize::try_from(text.split(separator).count() as i64 + place)
+            .ok()
+            .and_then(|n| text.split(separator).nth(n)),
     };
     append(out, &[part.unwrap_or("")])
 }

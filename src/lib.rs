@@ -15,6 +15,8 @@ pub mod storage;
 
 pub mod catalog;
 
+pub mod kernel;
+
 pub mod plan;
 
 pub mod sql;

@@ -3,17 +3,30 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::aggregate::Aggregate;
 use super::append::{Append, Entry};
 use super::context::Context;
 use super::cte::{Cte, CteScan};
 use super::foreign_scan::ForeignScan;
 use super::gather::Gather;
+use super::index_scan::{BitmapIndexScan, IndexScan};
 use super::init_plan::InitNode;
+use super::join::{Hash, HashJoin, MergeJoin, NestedLoop};
 use super::limit::Limit;
+use super::materialize::Materialize;
+use super::merge_append::MergeAppend;
 use super::partitions::Partitions;
+use super::project_set::ProjectSet;
+use super::recursive_union::{RecursiveUnion, WorkTable, WorkTableScan};
 use super::result::ResultNode;
 use super::scan::SeqScan;
+use super::series::Series;
+use super::set_op::SetOp;
+use super::sort::Sort;
 use super::statement::Coordinator;
+use super::unique::Unique;
+use super::values::Values;
+use super::window::WindowAgg;
 use super::{Node, Operator, Site};
 use crate::plan::{Access, InitPlan, InitResult, Operation, Plan};
 use crate::types::{Error, Result};
@@ -25,13 +38,14 @@ pub enum Role {
 }
 
 pub fn build(plan: &Plan, context: &Rc<Context>, role: &Role) -> Result<Node> {
-    Builder { context, role, ctes: BTreeMap::new() }.node(plan)
+    Builder { context, role, ctes: BTreeMap::new(), work_tables: BTreeMap::new() }.node(plan)
 }
 
 struct Builder<'a> {
     context: &'a Rc<Context>,
     role: &'a Role,
     ctes: BTreeMap<u32, Rc<Cte>>,
+    work_tables: BTreeMap<u32, WorkTable>,
 }
 
 impl Builder<'_> {
@@ -61,7 +75,16 @@ impl Builder<'_> {
     fn operator(&mut self, plan: &Plan, children: Vec<Node>, site: Site) -> Result<Box<dyn Operator>> {
         Ok(match &plan.operation {
             Operation::Result { one_time_filter } => Box::new(ResultNode::new(one_time_filter, children, site)),
-            Operation::Scan(scan) if matches!(scan.access, Access::Sequential) => Box::new(SeqScan::new(scan, site)),
+            Operation::Values { rows } => Box::new(Values::new(plan, rows, site)),
+            Operation::Series { arguments, .. } => Box::new(Series::new(plan, arguments, site)),
+            Operation::ProjectSet { series } => Box::new(ProjectSet::new(plan, series, children, site)?),
+            Operation::Scan(scan) => match &scan.access {
+                Access::Sequential => Box::new(SeqScan::new(scan, site)),
+                Access::Index { lookup, .. } | Access::Bitmap(lookup) => {
+                    Box::new(IndexScan::new(plan, scan, lookup, site))
+                }
+            },
+            Operation::BitmapIndexScan(_) => Box::new(BitmapIndexScan),
             Operation::ForeignScan(scan) => Box::new(ForeignScan::new(plan, scan, self.coordinator()?, site)),
             Operation::Append { parallel, pruning } => {
                 let is_async = |child: &Plan| matches!(&child.operation, Operation::ForeignScan(s) if s.asynchronous);
@@ -82,7 +105,28 @@ impl Builder<'_> {
                 let cte = self.ctes.get(cte).ok_or_else(|| Error::internal("a CTE is scanned outside its scope"))?;
                 Box::new(CteScan::new(cte.clone(), positions))
             }
-            _ => return Err(Error::unsupported("this plan node")),
+            Operation::RecursiveUnion { cte, all } => {
+                let work_table = self.work_tables.entry(*cte).or_default().clone();
+                Box::new(RecursiveUnion::new(plan, *cte, *all, work_table, children, site))
+            }
+            Operation::WorkTableScan { cte, positions, .. } => {
+                Box::new(WorkTableScan::new(self.work_tables.entry(*cte).or_default().clone(), positions))
+            }
+            Operation::MergeAppend { keys, pruning } => {
+                Box::new(MergeAppend::new(plan, keys, Partitions::new(children, pruning, site.clone()), site)?)
+            }
+            Operation::Aggregate(aggregate) => Box::new(Aggregate::new(plan, aggregate, children, site)?),
+            Operation::Sort { keys, limit } => Box::new(Sort::new(plan, keys, limit, children, site)?),
+            Operation::Unique { keys } => Box::new(Unique::new(plan, keys, children, site)?),
+            Operation::Materialize => Box::new(Materialize::new(children, &site)),
+            Operation::Hash => Box::new(Hash(children)),
+            Operation::HashJoin(join) => Box::new(HashJoin::new(plan, join, children, site)?),
+            Operation::MergeJoin(join) => Box::new(MergeJoin::new(plan, join, children, site)?),
+            Operation::NestedLoop { join, parameters } => {
+                Box::new(NestedLoop::new(plan, join, parameters, children, site)?)
+            }
+            Operation::WindowAgg { window, calls } => Box::new(WindowAgg::new(plan, window, calls, children, site)?),
+            Operation::SetOp { operation, all } => Box::new(SetOp::new(plan, *operation, *all, children, site)),
         })
     }
 

@@ -54,6 +54,11 @@ impl Site {
         Site { context, node }
     }
 
+    /// The site of another node, for an operator that does that node's work.
+    pub fn of(&self, node: NodeId) -> Site {
+        Site::new(self.context.clone(), node)
+    }
+
     pub fn context(&self) -> &Context {
         &self.context
     }

@@ -3,24 +3,40 @@
 //! Start with `operator`, then read `append` and `gather`. No operator spawns a task, reads a clock or knows its
 //! platform, so the same code runs on real workers and sockets and on simulated ones.
 
+mod aggregate;
 mod append;
 mod build;
 mod context;
 mod cte;
+mod distinct;
 mod executor;
+mod expressions;
 mod foreign_scan;
 mod gather;
+mod index_scan;
 mod init_plan;
+mod join;
 mod limit;
+mod materialize;
+mod merge_append;
 mod node;
 mod operator;
 mod partitions;
 mod profile;
+mod project_set;
+mod recursive_union;
 mod remote;
 mod result;
+mod rows;
 mod scan;
+mod series;
+mod set_op;
 mod shape;
+mod sort;
 mod statement;
+mod unique;
+mod values;
+mod window;
 
 pub(crate) use build::{Role, build};
 pub(crate) use context::{Context, Site};

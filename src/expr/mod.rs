@@ -1,6 +1,7 @@
 //! Typed expressions: how they are built, simplified, printed and evaluated a batch at a time.
 
 mod aggregate;
+mod aggregate_state;
 mod coerce;
 mod environment;
 mod eval;

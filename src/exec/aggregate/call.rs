@@ -1,0 +1,190 @@
+//! One aggregate call: the way from input rows, through FILTER, DISTINCT and ORDER BY, into its accumulator.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use crate::batch::{BATCH_ROWS, Batch, Column};
+use crate::exec::Site;
+use crate::exec::distinct::DistinctKeys;
+use crate::exec::expressions::{Condition, Expressions};
+use crate::exec::rows::{RowBuffer, sort};
+use crate::expr::{AggregateCall, AggregateFunction, ColumnId, Expr, SortKey};
+use crate::kernel::Order;
+use crate::kernel::accumulate::{Accumulator, Groups};
+use crate::runtime::{Reservation, Work};
+use crate::types::{Error, Result, Type};
+
+/// What is fixed about a call.
+pub(in crate::exec) struct Call {
+    function: AggregateFunction,
+    ty: Type,
+    /// The input columns that `inputs` reads, so that FILTER copies no others.
+    reads: Vec<usize>,
+    filter: Option<Condition>,
+    /// The arguments, and then the sort keys.
+    inputs: Expressions,
+    orders: Vec<Order>,
+    distinct: bool,
+    /// Whether the inputs are partial states.
+    merges: bool,
+}
+
+impl Call {
+    pub fn new(call: &AggregateCall, layout: &[ColumnId]) -> Result<Call> {
+        let order = significant_order(call);
+        let inputs: Vec<&Expr> = call.arguments.iter().chain(order.iter().map(|key| &key.expr)).collect();
+        Ok(Call {
+            filter: call.filter.as_ref().map(|filter| Condition::new(filter, layout)).transpose()?,
+            orders: order.iter().map(Order::of).collect(),
+            distinct: call.distinct && !matches!(call.function, AggregateFunction::Min | AggregateFunction::Max),
+            merges: false,
+            ..Call::reading(call, &inputs, layout)?
+        })
+    }
+
+    /// The call in a Finalize Aggregate, which reads these columns of states.
+    pub fn merging(call: &AggregateCall, states: &[ColumnId], layout: &[ColumnId]) -> Result<Call> {
+        let types = call.state_types().ok_or_else(|| Error::internal("this aggregate cannot be split"))?;
+        let states: Vec<Expr> = states.iter().zip(types).map(|(id, ty)| Expr::Column(*id, ty)).collect();
+        Call::reading(call, &states.iter().collect::<Vec<_>>(), layout)
+    }
+
+    fn reading(call: &AggregateCall, inputs: &[&Expr], layout: &[ColumnId]) -> Result<Call> {
+        let read: BTreeSet<ColumnId> = inputs.iter().flat_map(|input| input.columns()).collect();
+        let (reads, ids): (_, Vec<ColumnId>) =
+            layout.iter().copied().enumerate().filter(|(_, id)| read.contains(id)).unzip();
+        Ok(Call {
+            function: call.function,
+            ty: call.ty,
+            reads,
+            filter: None,
+            inputs: Expressions::new(inputs.iter().copied(), &ids)?,
+            orders: Vec::new(),
+            distinct: false,
+            merges: true,
+        })
+    }
+
+    fn argument_count(&self) -> usize {
+        self.inputs.types().len() - self.orders.len()
+    }
+}
+
+/// The order in which the rows must be added, where that can change the result.
+fn significant_order(call: &AggregateCall) -> Vec<SortKey> {
+    if call.function != AggregateFunction::StringAgg && !call.ty.is_float() {
+        return Vec::new();
+    }
+    // PostgreSQL finds distinct arguments by sorting them, and people rely on the order that results.
+    let arguments = call.arguments.iter().filter(|_| call.distinct);
+    let implied = arguments.map(|expr| SortKey { expr: expr.clone(), descending: false, nulls_first: false });
+    call.order.iter().cloned().chain(implied).collect()
+}
+
+/// The progress of a call over some groups.
+pub(in crate::exec) struct Running {
+    site: Site,
+    accumulator: Accumulator,
+    reservation: Reservation,
+    /// For DISTINCT: the arguments seen so far, each with its group.
+    seen: Option<DistinctKeys>,
+    /// For ORDER BY: the inputs, and then their groups, which wait to be sorted.
+    deferred: RowBuffer,
+}
+
+fn group_column(groups: &Groups) -> Option<Column> {
+    groups.ids().map(|ids| Column::Int32(ids.iter().map(|&id| id as i32).collect::<Vec<_>>().into()))
+}
+
+impl Running {
+    pub fn new(call: &Call, site: &Site) -> Running {
+        let seen = || DistinctKeys::new(&[&call.inputs.types()[..call.argument_count()], &[Type::Int4]].concat(), site);
+        Running {
+            site: site.clone(),
+            accumulator: Accumulator::new(call.function, call.ty),
+            reservation: site.reservation(),
+            seen: call.distinct.then(seen),
+            deferred: RowBuffer::new(site),
+        }
+    }
+
+    pub fn resize(&mut self, groups: usize) -> Result<()> {
+        self.accumulator.resize(groups);
+        self.reserve()
+    }
+
+    pub fn add(&mut self, call: &Call, batch: &Batch, groups: &Groups) -> Result<()> {
+        let input = batch.project(&call.reads);
+        match &call.filter {
+            Some(filter) => {
+                let passed = filter.select(batch, &self.site)?;
+                self.add_filtered(call, &input.filter(&passed), &groups.select(&passed))
+            }
+            None => self.add_filtered(call, &input, groups),
+        }
+    }
+
+    fn add_filtered(&mut self, call: &Call, input: &Batch, groups: &Groups) -> Result<()> {
+        if input.rows == 0 {
+            return Ok(());
+        }
+        let inputs = Batch::new(call.inputs.evaluate(input, &self.site)?, input.rows);
+        let Some(seen) = &mut self.seen else { return self.add_distinct(call, inputs, groups) };
+        let mut keys = inputs.columns[..call.argument_count()].to_vec();
+        keys.push(group_column(groups).unwrap_or_else(|| Column::Int32(vec![0; inputs.rows].into())));
+        let new_rows = seen.insert(&keys, inputs.rows)?.new_rows;
+        self.add_distinct(call, inputs.take(&new_rows), &groups.take(&new_rows))
+    }
+
+    fn add_distinct(&mut self, call: &Call, mut inputs: Batch, groups: &Groups) -> Result<()> {
+        if call.orders.is_empty() {
+            return self.accumulate(call, &inputs.columns, groups);
+        }
+        inputs.columns.extend(group_column(groups));
+        self.deferred.push(inputs)
+    }
+
+    fn accumulate(&mut self, call: &Call, arguments: &[Column], groups: &Groups) -> Result<()> {
+        self.site.charge(Work::Accumulate, groups.rows() as u64);
+        match call.merges {
+            true => self.accumulator.merge(groups, arguments)?,
+            false => self.accumulator.update(groups, arguments)?,
+        }
+        self.reserve()
+    }
+
+    /// Ends the input: the rows that waited are sorted and added.
+    pub async fn complete(&mut self, call: &Call) -> Result<()> {
+        self.seen = None;
+        let Some(deferred) = self.deferred.take().await? else { return Ok(()) };
+        let (inputs, ids) = deferred.batch.columns.split_at(call.inputs.types().len());
+        let (arguments, keys) = inputs.split_at(call.argument_count());
+        for rows in sort(keys, &call.orders, deferred.batch.rows, &self.site).await?.chunks(BATCH_ROWS) {
+            let groups = match ids.first() {
+                Some(ids) => Groups::each(rows.iter().map(|&row| ids.int(row as usize) as u32).collect()),
+                None => Groups::one(rows.len()),
+            };
+            self.accumulate(call, &arguments.iter().map(|argument| argument.take(rows)).collect::<Vec<_>>(), &groups)?;
+            self.site.pause().await;
+        }
+        Ok(())
+    }
+
+    /// Adds the state of one group to that of another, as if its rows had come after the other's.
+    pub fn absorb(&mut self, target: usize, source: usize) -> Result<()> {
+        self.accumulator.absorb(target, source)?;
+        self.reserve()
+    }
+
+    pub fn state(&self, groups: Range<usize>) -> Result<Vec<Column>> {
+        self.accumulator.state(groups)
+    }
+
+    pub fn finish(&self, groups: Range<usize>) -> Result<Column> {
+        self.accumulator.finish(groups)
+    }
+
+    fn reserve(&mut self) -> Result<()> {
+        self.reservation.resize(self.accumulator.bytes())
+    }
+}

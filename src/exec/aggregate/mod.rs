@@ -1,0 +1,196 @@
+//! Aggregate, HashAggregate and GroupAggregate, whole or as the partial or the final half of one.
+//!
+//! They differ only in how rows get their group numbers, and in when groups are known to be complete.
+
+mod call;
+
+use async_trait::async_trait;
+pub(super) use call::{Call, Running};
+
+use super::distinct::DistinctKeys;
+use super::expressions::Expressions;
+use super::rows::{Held, RowBuffer, Runs};
+use super::{Changed, Node, Operator, Site};
+use crate::batch::{BATCH_ROWS, Batch, set_rows};
+use crate::kernel::accumulate::Groups;
+use crate::plan::{self, AggregateMode, Plan};
+use crate::runtime::Work;
+use crate::types::Result;
+
+pub(super) struct Aggregate {
+    site: Site,
+    children: Vec<Node>,
+    parameters: Changed,
+    keys: Expressions,
+    calls: Vec<Call>,
+    partial: bool,
+    /// Present if the input is sorted by the keys.
+    runs: Option<Runs>,
+    /// With sorted input, the last group so far, which the next batch may continue.
+    open: Option<Table>,
+    /// The groups that are being handed up, and how many have been.
+    complete: Option<Complete>,
+    groups_read: usize,
+}
+
+/// Groups that are still taking rows.
+struct Table {
+    groups: usize,
+    keys: RowBuffer,
+    calls: Vec<Running>,
+}
+
+struct Complete {
+    groups: usize,
+    keys: Option<Held>,
+    calls: Vec<Running>,
+}
+
+impl Table {
+    fn new(calls: &[Call], site: &Site) -> Table {
+        Table {
+            groups: 0,
+            keys: RowBuffer::new(site),
+            calls: calls.iter().map(|call| Running::new(call, site)).collect(),
+        }
+    }
+
+    fn add_groups(&mut self, keys: Batch) -> Result<()> {
+        if keys.rows == 0 {
+            return Ok(());
+        }
+        self.groups += keys.rows;
+        self.keys.push(keys)?;
+        self.calls.iter_mut().try_for_each(|running| running.resize(self.groups))
+    }
+
+    fn add_rows(&mut self, calls: &[Call], batch: &Batch, groups: &Groups) -> Result<()> {
+        self.calls.iter_mut().zip(calls).try_for_each(|(running, call)| running.add(call, batch, groups))
+    }
+
+    /// Adds sorted rows, of which those at `starts` begin new groups.
+    fn add_runs(&mut self, calls: &[Call], batch: &Batch, keys: &Batch, starts: &[u32]) -> Result<()> {
+        let mut ids = vec![0; batch.rows];
+        starts.iter().for_each(|&row| ids[row as usize] = 1);
+        let mut groups = self.groups as u32;
+        for id in &mut ids {
+            groups += *id;
+            *id = groups - 1;
+        }
+        self.add_groups(keys.take(starts))?;
+        self.add_rows(calls, batch, &Groups::each(ids))
+    }
+
+    async fn complete(mut self, calls: &[Call]) -> Result<Complete> {
+        for (running, call) in self.calls.iter_mut().zip(calls) {
+            running.complete(call).await?;
+        }
+        Ok(Complete { groups: self.groups, keys: self.keys.take().await?, calls: self.calls })
+    }
+}
+
+impl Aggregate {
+    pub fn new(plan: &Plan, aggregate: &plan::Aggregate, children: Vec<Node>, site: Site) -> Result<Aggregate> {
+        let layout = plan.children[0].output_ids();
+        let call = |(position, call): (usize, _)| match &aggregate.mode {
+            AggregateMode::Finalize(states) => Call::merging(call, &states[position], &layout),
+            _ => Call::new(call, &layout),
+        };
+        let keys = Expressions::new(&aggregate.keys, &layout)?;
+        Ok(Aggregate {
+            site,
+            children,
+            parameters: plan.parameters(),
+            calls: aggregate.calls.iter().enumerate().map(call).collect::<Result<_>>()?,
+            partial: aggregate.mode == AggregateMode::Partial,
+            runs: (aggregate.sorted && !aggregate.keys.is_empty()).then(|| Runs::new(keys.types())),
+            keys,
+            open: None,
+            complete: None,
+            groups_read: 0,
+        })
+    }
+
+    async fn read_plain(&mut self) -> Result<Table> {
+        let mut table = Table::new(&self.calls, &self.site);
+        table.add_groups(Batch::new(Vec::new(), 1))?;
+        while let Some(batch) = self.children[0].next().await? {
+            table.add_rows(&self.calls, &batch, &Groups::one(batch.rows))?;
+        }
+        Ok(table)
+    }
+
+    async fn read_hashed(&mut self) -> Result<Table> {
+        let mut table = Table::new(&self.calls, &self.site);
+        let mut distinct = DistinctKeys::new(self.keys.types(), &self.site);
+        while let Some(batch) = self.children[0].next().await? {
+            let keys = Batch::new(self.keys.evaluate(&batch, &self.site)?, batch.rows);
+            let inserted = distinct.insert(&keys.columns, keys.rows)?;
+            table.add_groups(keys.take(&inserted.new_rows))?;
+            table.add_rows(&self.calls, &batch, &Groups::each(inserted.ids))?;
+        }
+        Ok(table)
+    }
+
+    /// Reads until a batch shows that some groups are complete. `None` when there are no more.
+    async fn read_sorted(&mut self) -> Result<Option<Table>> {
+        while let (Some(batch), Some(runs)) = (self.children[0].next().await?, &mut self.runs) {
+            let keys = Batch::new(self.keys.evaluate(&batch, &self.site)?, batch.rows);
+            let mut starts = set_rows(&runs.starts(&keys.columns, keys.rows, &self.site));
+            let table = self.open.get_or_insert_with(|| Table::new(&self.calls, &self.site));
+            let Some(last) = starts.pop().map(|row| row as usize) else {
+                table.add_runs(&self.calls, &batch, &keys, &[])?;
+                continue;
+            };
+            table.add_runs(&self.calls, &batch.slice(0, last), &keys, &starts)?;
+            let mut open = Table::new(&self.calls, &self.site);
+            open.add_runs(&self.calls, &batch.slice(last, batch.rows - last), &keys.slice(last, 1), &[0])?;
+            return Ok(self.open.replace(open));
+        }
+        Ok(self.open.take())
+    }
+}
+
+#[async_trait(?Send)]
+impl Operator for Aggregate {
+    async fn next(&mut self) -> Result<Option<Batch>> {
+        let complete = loop {
+            let table = match &self.complete {
+                Some(complete) if self.groups_read < complete.groups => break complete,
+                _ if self.runs.is_some() => self.read_sorted().await?,
+                Some(_) => None,
+                None if self.keys.types().is_empty() => Some(self.read_plain().await?),
+                None => Some(self.read_hashed().await?),
+            };
+            let Some(table) = table else { return Ok(None) };
+            self.complete = Some(table.complete(&self.calls).await?);
+            self.groups_read = 0;
+        };
+        let groups = self.groups_read..complete.groups.min(self.groups_read + BATCH_ROWS);
+        self.groups_read = groups.end;
+        let keys = complete.keys.iter().flat_map(|keys| &keys.batch.columns);
+        let mut columns: Vec<_> = keys.map(|key| key.slice(groups.start, groups.len())).collect();
+        for running in &complete.calls {
+            match self.partial {
+                true => columns.extend(running.state(groups.clone())?),
+                false => columns.push(running.finish(groups.clone())?),
+            }
+        }
+        self.site.charge(Work::Copy, (groups.len() * columns.len()) as u64);
+        Ok(Some(Batch::new(columns, groups.len())))
+    }
+
+    fn children(&mut self) -> &mut [Node] {
+        &mut self.children
+    }
+
+    async fn rescan(&mut self, changed: &Changed) -> Result<()> {
+        self.groups_read = 0;
+        if self.runs.is_some() || self.children[0].depends_on(changed) || !self.parameters.is_disjoint(changed) {
+            self.runs.iter_mut().for_each(Runs::reset);
+            (self.open, self.complete) = (None, None);
+            self.children[0].rescan(changed).await?;
+        }
+        Ok(())
+    }
+}

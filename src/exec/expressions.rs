@@ -1,0 +1,88 @@
+//! Expressions that an operator evaluates over its input, with the work booked to it.
+
+use arrow_buffer::BooleanBuffer;
+
+use super::Site;
+use crate::batch::{Batch, Column};
+use crate::expr::{ColumnId, Evaluator, Expr};
+use crate::runtime::Work;
+use crate::types::{Result, Type};
+
+pub(super) struct Expressions {
+    evaluators: Vec<Evaluator>,
+    types: Vec<Type>,
+    operators_per_row: u64,
+}
+
+impl Expressions {
+    pub fn new<'a>(exprs: impl IntoIterator<Item = &'a Expr>, layout: &[ColumnId]) -> Result<Expressions> {
+        let mut expressions = Expressions { evaluators: Vec::new(), types: Vec::new(), operators_per_row: 0 };
+        for expr in exprs {
+            expressions.push(expr, layout)?;
+        }
+        Ok(expressions)
+    }
+
+    fn push(&mut self, expr: &Expr, layout: &[ColumnId]) -> Result<()> {
+        self.evaluators.push(Evaluator::new(expr, layout)?);
+        self.types.push(expr.ty());
+        self.operators_per_row += expr.operator_count().ceil() as u64;
+        Ok(())
+    }
+
+    pub fn types(&self) -> &[Type] {
+        &self.types
+    }
+
+    pub fn evaluate(&self, batch: &Batch, site: &Site) -> Result<Vec<Column>> {
+        site.charge(Work::Expression, self.operators_per_row * batch.rows as u64);
+        self.evaluators.iter().map(|evaluator| evaluator.evaluate(batch, site.environment())).collect()
+    }
+}
+
+pub(super) struct Condition(Expressions);
+
+impl Condition {
+    pub fn new(expr: &Expr, layout: &[ColumnId]) -> Result<Condition> {
+        Expressions::new([expr], layout).map(Condition)
+    }
+
+    /// The rows for which it is true.
+    pub fn select(&self, batch: &Batch, site: &Site) -> Result<BooleanBuffer> {
+        site.charge(Work::Expression, self.0.operators_per_row * batch.rows as u64);
+        self.0.evaluators[0].select(batch, site.environment())
+    }
+}
+
+/// Expressions whose values travel with rows that are kept, as extra columns unless they are columns already.
+pub(super) struct Attachments {
+    layout: Vec<ColumnId>,
+    computed: Expressions,
+}
+
+impl Attachments {
+    pub fn new(layout: Vec<ColumnId>) -> Result<Attachments> {
+        Ok(Attachments { computed: Expressions::new([], &layout)?, layout })
+    }
+
+    /// Returns the position that the expression's values will have in a batch from `attach`.
+    pub fn add(&mut self, expr: &Expr) -> Result<usize> {
+        if let Expr::Column(id, _) = expr
+            && let Some(position) = self.layout.iter().position(|column| column == id)
+        {
+            return Ok(position);
+        }
+        self.computed.push(expr, &self.layout)?;
+        Ok(self.layout.len() + self.computed.types.len() - 1)
+    }
+
+    pub fn attach(&self, mut batch: Batch, site: &Site) -> Result<Batch> {
+        let computed = self.computed.evaluate(&batch, site)?;
+        batch.columns.extend(computed);
+        Ok(batch)
+    }
+
+    pub fn detach(&self, batch: &Batch) -> Batch {
+        Batch::new(batch.columns[..self.layout.len()].to_vec(), batch.rows)
+    }
+}

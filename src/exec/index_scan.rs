@@ -1,0 +1,231 @@
+//! Index Scan and Bitmap Heap Scan. Each row group has an index of its own, so an ordered scan merges the groups.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::rc::Rc;
+
+use arrow_buffer::BooleanBuffer;
+use async_trait::async_trait;
+
+use super::merge_append::charge_merge;
+use super::scan::{GroupFeed, row_ids};
+use super::{Operator, Site};
+use crate::batch::{BATCH_ROWS, Batch, ColumnBuilder, set_rows};
+use crate::expr::{Comparison, Evaluator, Expr};
+use crate::kernel::index::{Restriction, order_of, search};
+use crate::kernel::{Merger, Order};
+use crate::plan::{Access, IndexLookup, KeyCondition, Plan, Scan};
+use crate::runtime::Work;
+use crate::storage::RowGroup;
+use crate::types::{Result, Type};
+
+/// An ordered scan starts by reading so many rows of each group, since a Limit above may want no more.
+const FIRST_STRIDE: usize = 16;
+
+pub(super) struct IndexScan {
+    site: Site,
+    feed: GroupFeed,
+    positions: Vec<usize>,
+    row_id: bool,
+    key: Vec<usize>,
+    orders: Vec<Order>,
+    conditions: Vec<KeyTest>,
+    ordered: bool,
+    backward: bool,
+    /// For a bitmap scan, the child that shows the index's half of the work.
+    bitmap: Option<Site>,
+    /// The conditions with today's parameters.
+    restrictions: Option<Vec<Restriction>>,
+    cursors: Vec<Cursor>,
+    merger: Option<Merger>,
+}
+
+struct KeyTest {
+    column: usize,
+    ty: Type,
+    comparison: Comparison,
+    values: Vec<Expr>,
+}
+
+/// The rows of one group that are yet to be read.
+struct Cursor {
+    group: Rc<RowGroup>,
+    order: Rc<[u32]>,
+    ranges: VecDeque<Range<usize>>,
+    stride: usize,
+}
+
+impl Cursor {
+    fn advance(&mut self, backward: bool) -> Vec<u32> {
+        let mut rows = Vec::new();
+        while rows.len() < self.stride
+            && let Some(range) = if backward { self.ranges.back_mut() } else { self.ranges.front_mut() }
+        {
+            let taken = range.len().min(self.stride - rows.len());
+            if backward {
+                range.end -= taken;
+                rows.extend(self.order[range.end..][..taken].iter().rev());
+            } else {
+                rows.extend(&self.order[range.start..][..taken]);
+                range.start += taken;
+            }
+            if range.start == range.end {
+                if backward {
+                    self.ranges.pop_back()
+                } else {
+                    self.ranges.pop_front()
+                };
+            }
+        }
+        self.stride = (self.stride * 4).min(BATCH_ROWS);
+        rows
+    }
+}
+
+impl IndexScan {
+    pub fn new(plan: &Plan, scan: &Scan, lookup: &IndexLookup, site: Site) -> IndexScan {
+        let mut conditions = Vec::new();
+        for (column, (tests, &(_, ty))) in lookup.conditions.iter().zip(&lookup.key).enumerate() {
+            conditions.extend(tests.iter().map(|test| {
+                let (comparison, values) = match test {
+                    KeyCondition::Compare(comparison, value) => (*comparison, vec![value.clone()]),
+                    KeyCondition::In(values) => (Comparison::Eq, values.clone()),
+                    KeyCondition::IsNull => (Comparison::NotDistinctFrom, vec![Expr::null(ty)]),
+                };
+                KeyTest { column, ty, comparison, values }
+            }));
+        }
+        IndexScan {
+            feed: GroupFeed::new(scan, site.clone()),
+            positions: scan.positions.clone(),
+            row_id: scan.row_id,
+            key: lookup.key.iter().map(|(position, _)| *position).collect(),
+            orders: lookup.key.iter().map(|(_, ty)| Order::ascending(*ty)).collect(),
+            conditions,
+            ordered: matches!(scan.access, Access::Index { ordered: true, .. }),
+            backward: matches!(scan.access, Access::Index { backward: true, .. }),
+            bitmap: matches!(scan.access, Access::Bitmap(_)).then(|| site.of(plan.children.first().unwrap_or(plan).id)),
+            restrictions: None,
+            cursors: Vec::new(),
+            merger: None,
+            site,
+        }
+    }
+
+    fn restrictions(&self) -> Result<Vec<Restriction>> {
+        let restriction = |test: &KeyTest| {
+            let mut values = ColumnBuilder::new(test.ty);
+            for value in &test.values {
+                values.push(&Evaluator::scalar(value, self.site.environment())?);
+            }
+            Ok(Restriction::new(test.column, test.ty, test.comparison, values.finish()?))
+        };
+        self.conditions.iter().map(restriction).collect()
+    }
+
+    /// Opens the next group that has a matching row.
+    async fn open(&mut self) -> Result<Option<Cursor>> {
+        let restrictions = self.restrictions.as_deref().unwrap_or_default();
+        while let Some(group) = self.feed.next().await? {
+            // Building the index is not booked: in PostgreSQL that was done by CREATE INDEX.
+            let (order, is_new) = order_of(&group, &self.key, &self.orders);
+            if is_new {
+                self.site.pause().await;
+            }
+            let ranges = search(&group, &self.key, &order, restrictions);
+            let searches: usize = restrictions.iter().map(Restriction::value_count).sum();
+            self.site.charge(Work::Compare, searches as u64 * u64::from((order.len() + 1).ilog2()));
+            if !ranges.is_empty() {
+                let stride = if self.ordered { FIRST_STRIDE } else { BATCH_ROWS };
+                let cursor = Cursor { group, order, ranges: ranges.into(), stride };
+                return Ok(Some(self.bitmap.iter().fold(cursor, in_table_order)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn fetch(&self, group: &RowGroup, rows: &[u32]) -> Batch {
+        self.site.charge(Work::Copy, (rows.len() * self.positions.len()) as u64);
+        let mut columns: Vec<_> = self.positions.iter().map(|&at| group.batch.columns[at].take(rows)).collect();
+        columns.extend(self.row_id.then(|| row_ids(group, rows.iter().copied())));
+        Batch::new(columns, rows.len())
+    }
+
+    async fn next_unordered(&mut self) -> Result<Option<Batch>> {
+        let mut cursor = match self.cursors.pop() {
+            Some(cursor) => cursor,
+            None => match self.open().await? {
+                Some(cursor) => cursor,
+                None => return Ok(None),
+            },
+        };
+        let rows = cursor.advance(false);
+        let batch = self.fetch(&cursor.group, &rows);
+        self.cursors.extend((!cursor.ranges.is_empty()).then_some(cursor));
+        Ok(Some(batch))
+    }
+
+    async fn next_ordered(&mut self) -> Result<Option<Batch>> {
+        let mut merger = match self.merger.take() {
+            Some(merger) => merger,
+            None => {
+                while let Some(cursor) = self.open().await? {
+                    self.cursors.push(cursor);
+                }
+                let orders = self.orders.iter().map(|order| if self.backward { order.reversed() } else { *order });
+                Merger::new(orders.collect(), self.cursors.len())
+            }
+        };
+        while let Some(source) = merger.needs() {
+            let rows = self.cursors[source].advance(self.backward);
+            let group = &self.cursors[source].group;
+            match rows.is_empty() {
+                true => merger.end(source),
+                false => {
+                    merger.push(source, self.fetch(group, &rows), group.batch.project(&self.key).take(&rows).columns)
+                }
+            }
+        }
+        let merged = self.merger.insert(merger).pop()?;
+        Ok(merged.inspect(|merged| charge_merge(&self.site, merged, self.cursors.len())))
+    }
+}
+
+/// Puts a group's matches in the order in which they are stored, by way of a bitmap.
+fn in_table_order(cursor: Cursor, site: &Site) -> Cursor {
+    let mut words = vec![0u64; cursor.order.len().div_ceil(64)];
+    for &row in cursor.ranges.iter().flat_map(|range| &cursor.order[range.clone()]) {
+        words[row as usize / 64] |= 1 << (row % 64);
+    }
+    let rows = set_rows(&BooleanBuffer::new(words.into(), 0, cursor.order.len()));
+    site.charge(Work::Copy, rows.len() as u64);
+    site.count(|actual| actual.rows += rows.len() as u64);
+    Cursor { ranges: std::iter::once(0..rows.len()).collect(), order: rows.into(), ..cursor }
+}
+
+#[async_trait(?Send)]
+impl Operator for IndexScan {
+    async fn next(&mut self) -> Result<Option<Batch>> {
+        if self.restrictions.is_none() {
+            self.restrictions = Some(self.restrictions()?);
+            self.bitmap.iter().for_each(|site| site.count(|actual| actual.loops += 1));
+        }
+        if self.ordered { self.next_ordered().await } else { self.next_unordered().await }
+    }
+
+    fn reset(&mut self) {
+        self.feed.rewind();
+        self.cursors.clear();
+        (self.restrictions, self.merger) = (None, None);
+    }
+}
+
+/// Stands in the tree for the index half of a bitmap scan, which its parent does.
+pub(super) struct BitmapIndexScan;
+
+#[async_trait(?Send)]
+impl Operator for BitmapIndexScan {
+    async fn next(&mut self) -> Result<Option<Batch>> {
+        Ok(None)
+    }
+}

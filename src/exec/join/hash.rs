@@ -1,0 +1,153 @@
+//! Hash Join: the inner side is read into a table, through which the outer side then streams.
+
+use std::ops::Range;
+
+use async_trait::async_trait;
+
+use super::joiner::Joiner;
+use super::{INNER, OUTER};
+use crate::batch::Batch;
+use crate::exec::expressions::Expressions;
+use crate::exec::rows::{Held, RowBuffer};
+use crate::exec::{Changed, Node, Operator, Site};
+use crate::kernel::{JoinTable, JoinTableBuilder};
+use crate::plan::{Join, JoinKind, Plan};
+use crate::runtime::{Reservation, Work};
+use crate::types::Result;
+
+pub(in crate::exec) struct HashJoin {
+    site: Site,
+    /// The Hash node's, which is where EXPLAIN shows the table's work and memory.
+    build_site: Site,
+    children: Vec<Node>,
+    outer_keys: Expressions,
+    inner_keys: Expressions,
+    inner_key_columns: Changed,
+    nulls_equal: Vec<bool>,
+    /// Whether this is `x IN (subquery)`, in which a NULL key might equal anything.
+    three_valued: bool,
+    joiner: Joiner,
+    built: Option<Built>,
+    /// Once the outer side has ended, the inner rows that are yet to be looked over.
+    leftovers: Option<Range<usize>>,
+}
+
+struct Built {
+    table: JoinTable,
+    rows: Option<Held>,
+    has_null_key: bool,
+    _reservation: Reservation,
+}
+
+impl HashJoin {
+    pub fn new(plan: &Plan, join: &Join, children: Vec<Node>, site: Site) -> Result<HashJoin> {
+        Ok(HashJoin {
+            build_site: site.of(plan.children[INNER].id),
+            children,
+            outer_keys: Expressions::new(join.keys.iter().map(|key| &key.outer), &plan.children[OUTER].output_ids())?,
+            inner_keys: Expressions::new(join.keys.iter().map(|key| &key.inner), &plan.children[INNER].output_ids())?,
+            inner_key_columns: join.keys.iter().flat_map(|key| key.inner.columns()).collect(),
+            nulls_equal: join.keys.iter().map(|key| key.nulls_equal).collect(),
+            three_valued: matches!(join.kind, JoinKind::MarkIn { .. }),
+            joiner: Joiner::new(plan, join, &site)?,
+            built: None,
+            leftovers: None,
+            site,
+        })
+    }
+
+    async fn build(&mut self) -> Result<Built> {
+        let site = &self.build_site;
+        let mut builder = JoinTableBuilder::new(self.inner_keys.types());
+        let (mut buffer, mut reservation, mut has_null_key) = (RowBuffer::new(site), site.reservation(), false);
+        while let Some(batch) = self.children[INNER].next().await? {
+            let keys = self.inner_keys.evaluate(&batch, site)?;
+            has_null_key |= keys.iter().any(|key| key.nulls().is_some());
+            builder.push(&keys, batch.rows);
+            site.charge(Work::HashInsert, batch.rows as u64);
+            reservation.resize(builder.bytes())?;
+            buffer.push(self.joiner.trim_inner(&batch))?;
+        }
+        let (table, order) = builder.finish(self.nulls_equal.clone());
+        let mut rows = buffer.take().await?;
+        if let (Some(rows), Some(order)) = (&mut rows, order) {
+            for column in &mut rows.batch.columns {
+                let mut copy = site.reservation();
+                copy.grow(column.bytes())?;
+                *column = column.take(&order);
+                site.charge(Work::Copy, order.len() as u64);
+                site.pause().await;
+            }
+        }
+        Ok(Built { table, rows, has_null_key, _reservation: reservation })
+    }
+}
+
+impl Built {
+    fn batch(&self) -> Option<&Batch> {
+        self.rows.as_ref().map(|rows| &rows.batch)
+    }
+}
+
+#[async_trait(?Send)]
+impl Operator for HashJoin {
+    async fn next(&mut self) -> Result<Option<Batch>> {
+        let built = match &mut self.built {
+            Some(built) => built,
+            None => {
+                let built = self.build().await?;
+                self.joiner.set_inner(built.batch());
+                self.built.insert(built)
+            }
+        };
+        if built.rows.is_none() && !self.joiner.keeps_unmatched_outer() {
+            return Ok(None);
+        }
+        loop {
+            if let Some(leftovers) = &mut self.leftovers {
+                return self.joiner.leftovers(leftovers);
+            }
+            if let Some(batch) = self.joiner.next()? {
+                return Ok(Some(batch));
+            }
+            let Some(outer) = self.children[OUTER].next().await? else {
+                self.leftovers = Some(0..built.batch().map_or(0, |batch| batch.rows));
+                continue;
+            };
+            let (keys, rows) = (self.outer_keys.evaluate(&outer, &self.site)?, outer.rows);
+            self.site.charge(Work::HashProbe, rows as u64);
+            self.joiner.begin(outer, built.table.probe(&keys, rows));
+            if self.three_valued && built.rows.is_some() {
+                self.joiner.doubt((0..rows).filter(|&row| built.has_null_key || keys[0].is_null(row)));
+            }
+        }
+    }
+
+    fn children(&mut self) -> &mut [Node] {
+        &mut self.children
+    }
+
+    async fn rescan(&mut self, changed: &Changed) -> Result<()> {
+        self.leftovers = None;
+        if self.children[INNER].depends_on(changed) || !self.inner_key_columns.is_disjoint(changed) {
+            self.built = None;
+            self.children[INNER].rescan(changed).await?;
+        }
+        self.joiner.set_inner(self.built.as_ref().and_then(Built::batch));
+        self.children[OUTER].rescan(changed).await
+    }
+}
+
+/// Hands its child's rows to the join above, which does the hashing.
+pub(in crate::exec) struct Hash(pub Vec<Node>);
+
+#[async_trait(?Send)]
+impl Operator for Hash {
+    async fn next(&mut self) -> Result<Option<Batch>> {
+        self.0[0].next().await
+    }
+
+    fn children(&mut self) -> &mut [Node] {
+        &mut self.0
+    }
+}

@@ -1,0 +1,282 @@
+//! What every join does with its candidate pairs: test them, note who matched, and make the rows that its kind asks for.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use arrow_array::BooleanArray;
+
+use super::pairs::{Pairs, Picks, Progress};
+use super::{INNER, OUTER};
+use crate::bail;
+use crate::batch::{BATCH_ROWS, Batch, Column, NO_ROW, pack_bits, pack_slice, set_rows};
+use crate::exec::Site;
+use crate::exec::expressions::{Condition, Expressions};
+use crate::exec::rows::no_rows;
+use crate::expr::{ColumnId, Expr};
+use crate::kernel::Matches;
+use crate::plan::{Join, JoinKind, Plan};
+use crate::runtime::Work;
+use crate::types::{Error, Result};
+
+pub struct Joiner {
+    site: Site,
+    kind: JoinKind,
+    condition: Option<(Picks, Condition)>,
+    /// A mark join's test.
+    test: Option<(Picks, Expressions)>,
+    output: Picks,
+    /// Where each of the node's columns is among the picked ones, which the mark follows.
+    arrangement: Vec<usize>,
+    /// The inner child's columns that are needed once its rows have been matched. Only they are in `inner`.
+    inner_positions: Vec<usize>,
+    /// Batches of no rows, from which to take NULLs.
+    empty_outer: Batch,
+    empty_inner: Batch,
+    inner: Batch,
+    inner_matched: Vec<bool>,
+    probe: Option<Probe>,
+}
+
+/// An outer batch that is being joined.
+struct Probe {
+    outer: Batch,
+    matches: Matches,
+    progress: Progress,
+    matched: Vec<bool>,
+    /// The rows whose mark is NULL unless they match.
+    unknown: Vec<bool>,
+}
+
+impl Joiner {
+    pub fn new(plan: &Plan, join: &Join, site: &Site) -> Result<Joiner> {
+        let (mark, test) = match &join.kind {
+            JoinKind::Mark { mark, test } => (Some(*mark), test.as_ref()),
+            JoinKind::MarkIn { mark } => (Some(*mark), None),
+            _ => (None, None),
+        };
+        let condition = Expr::all(join.condition.clone());
+        let yielded = plan.column_ids();
+        let mut needed: BTreeSet<ColumnId> = condition.iter().chain(test).flat_map(Expr::columns).collect();
+        needed.extend(&yielded);
+
+        let (outer, all_inner) = (plan.children[OUTER].output_ids(), plan.children[INNER].output_ids());
+        let (inner_positions, inner): (Vec<usize>, Vec<ColumnId>) =
+            all_inner.into_iter().enumerate().filter(|(_, id)| needed.contains(id)).unzip();
+        let reading = |expr: &Expr| {
+            let read = expr.columns();
+            Picks::new(|id| read.contains(id), &outer, &inner)
+        };
+        let output = Picks::new(|id| yielded.contains(id), &outer, &inner);
+        let place = |id| output.ids.iter().chain(&mark).position(|other| other == id);
+        let empty = |side: usize| {
+            Batch::new(plan.children[side].output.iter().map(|(_, expr)| Column::nulls_of(expr.ty(), 0)).collect(), 0)
+        };
+        let empty_inner = empty(INNER).project(&inner_positions);
+        Ok(Joiner {
+            site: site.clone(),
+            kind: join.kind.clone(),
+            condition: match &condition {
+                Some(expr) => Some((reading(expr), Condition::new(expr, &reading(expr).ids)?)),
+                None => None,
+            },
+            test: match test {
+                Some(expr) => Some((reading(expr), Expressions::new([expr], &reading(expr).ids)?)),
+                None => None,
+            },
+            arrangement: (yielded.iter().map(place).collect::<Option<_>>())
+                .ok_or_else(|| Error::internal("a join yields a column that neither child has"))?,
+            output,
+            inner_positions,
+            empty_outer: empty(OUTER),
+            inner: empty_inner.clone(),
+            empty_inner,
+            inner_matched: Vec::new(),
+            probe: None,
+        })
+    }
+
+    /// Whether an outer row can give a row without a match.
+    pub fn keeps_unmatched_outer(&self) -> bool {
+        use JoinKind::*;
+        matches!(self.kind, Left | Full | Single | Anti | Mark { .. } | MarkIn { .. })
+    }
+
+    /// Whether some inner rows are given by `leftovers`, once no outer row can match them any more.
+    pub fn has_leftovers(&self) -> bool {
+        use JoinKind::*;
+        matches!(self.kind, Right | Full | RightSemi | RightAnti)
+    }
+
+    fn tests_existence(&self) -> bool {
+        use JoinKind::*;
+        matches!(self.kind, Semi | Anti | Mark { .. } | MarkIn { .. })
+    }
+
+    fn takes_every_candidate(&self) -> bool {
+        self.condition.is_none() && self.test.is_none()
+    }
+
+    /// How many candidates for one outer row are enough to decide its result.
+    pub fn enough_candidates(&self) -> usize {
+        match self.kind {
+            JoinKind::Single if self.takes_every_candidate() => 2,
+            _ if self.takes_every_candidate() && self.tests_existence() => 1,
+            _ => usize::MAX,
+        }
+    }
+
+    /// The part of a batch from the inner child that has to be kept.
+    pub fn trim_inner(&self, batch: &Batch) -> Batch {
+        batch.project(&self.inner_positions)
+    }
+
+    /// Starts afresh with these inner rows, which are trimmed and may have more columns after those.
+    pub fn set_inner(&mut self, inner: Option<&Batch>) {
+        self.slide_inner(inner, self.inner_matched.len());
+    }
+
+    /// Replaces the inner rows with some that lack the first `dropped`, and have new ones at the end.
+    pub fn slide_inner(&mut self, inner: Option<&Batch>, dropped: usize) {
+        self.probe = None;
+        self.inner = inner.unwrap_or(&self.empty_inner).clone();
+        if self.has_leftovers() {
+            self.inner_matched.drain(..dropped);
+            self.inner_matched.resize(self.inner.rows, false);
+        }
+    }
+
+    pub fn begin(&mut self, outer: Batch, matches: Matches) {
+        let (matched, unknown) = (vec![false; outer.rows], vec![false; outer.rows]);
+        self.probe = Some(Probe { outer, matches, progress: Progress::default(), matched, unknown });
+    }
+
+    /// Makes the mark NULL, and not false, for these rows of the outer batch just begun.
+    pub fn doubt(&mut self, rows: impl Iterator<Item = usize>) {
+        if let Some(probe) = &mut self.probe {
+            rows.for_each(|row| probe.unknown[row] = true);
+        }
+    }
+
+    /// The next rows that the outer batch gives, which may be none; `None` once it is used up.
+    pub fn next(&mut self) -> Result<Option<Batch>> {
+        let Some(mut probe) = self.probe.take() else { return Ok(None) };
+        let batch = match self.kind {
+            _ if self.tests_existence() => self.decide_outer(&mut probe)?,
+            JoinKind::RightSemi | JoinKind::RightAnti if self.takes_every_candidate() => self.note_inner(&mut probe),
+            _ => self.pair_up(&mut probe)?,
+        };
+        self.probe = (probe.progress.row < probe.outer.rows).then_some(probe);
+        Ok(Some(batch))
+    }
+
+    /// The rows that come of up to a batch of these inner rows, which it removes from the range.
+    pub fn leftovers(&self, rows: &mut Range<usize>) -> Result<Option<Batch>> {
+        if !self.has_leftovers() || rows.start >= rows.end {
+            return Ok(None);
+        }
+        let wanted = self.kind == JoinKind::RightSemi;
+        let inner: Vec<u32> =
+            rows.take(BATCH_ROWS).filter(|&row| self.inner_matched[row] == wanted).map(|row| row as u32).collect();
+        self.assemble(&self.empty_outer, &Pairs { outer: vec![NO_ROW; inner.len()], inner }, None).map(Some)
+    }
+
+    /// The next pairs that pass the join's condition.
+    fn matching_pairs(&self, probe: &mut Probe) -> Result<Pairs> {
+        let settled = self.tests_existence().then_some(probe.matched.as_slice());
+        let pairs = Pairs::list(&probe.matches, &mut probe.progress, settled);
+        self.site.charge(Work::Expression, pairs.len() as u64);
+        let Some((picks, condition)) = self.condition.as_ref().filter(|_| pairs.len() > 0) else { return Ok(pairs) };
+        let passed = condition.select(&self.gather(picks, &probe.outer, &pairs)?, &self.site)?;
+        let passed = pairs.select(&passed);
+        self.site.count(|actual| actual.rows_removed_by_join_filter += (pairs.len() - passed.len()) as u64);
+        Ok(passed)
+    }
+
+    fn pair_up(&mut self, probe: &mut Probe) -> Result<Batch> {
+        let first_row = probe.progress.row;
+        let mut pairs = self.matching_pairs(probe)?;
+        if self.has_leftovers() {
+            pairs.inner.iter().for_each(|&row| self.inner_matched[row as usize] = true);
+        }
+        if matches!(self.kind, JoinKind::RightSemi | JoinKind::RightAnti) {
+            return Ok(no_rows());
+        }
+        if self.keeps_unmatched_outer() {
+            let single = self.kind == JoinKind::Single;
+            for &row in &pairs.outer {
+                if std::mem::replace(&mut probe.matched[row as usize], true) && single {
+                    bail!(CARDINALITY_VIOLATION, "more than one row returned by a subquery used as an expression");
+                }
+            }
+            let finished = first_row as u32..probe.progress.row as u32;
+            pairs = pairs.with_unmatched(&finished.filter(|&row| !probe.matched[row as usize]).collect::<Vec<_>>());
+        }
+        self.assemble(&probe.outer, &pairs, None)
+    }
+
+    /// Outer rows with one key have the same candidates, so those are noted only once.
+    fn note_inner(&mut self, probe: &mut Probe) -> Batch {
+        for row in 0..probe.outer.rows {
+            let span = probe.matches.span(row);
+            if span.start < span.end && !self.inner_matched[span.start as usize] {
+                self.inner_matched[span.start as usize..span.end as usize].fill(true);
+            }
+        }
+        probe.progress.row = probe.outer.rows;
+        no_rows()
+    }
+
+    /// Finds out for more outer rows whether they have a match, and gives what comes of those.
+    fn decide_outer(&mut self, probe: &mut Probe) -> Result<Batch> {
+        let first = probe.progress.row;
+        if self.takes_every_candidate() {
+            probe.matched = probe.matches.any();
+            probe.progress.row = probe.outer.rows;
+        } else {
+            self.note_outer(probe)?;
+        }
+        let (matched, unknown) = (&probe.matched[first..probe.progress.row], &probe.unknown[first..]);
+        let outer = probe.outer.slice(first, matched.len());
+        let found = pack_slice(matched, |matched| matched);
+        let (rows, mark) = match self.kind {
+            JoinKind::Semi => (set_rows(&found), None),
+            JoinKind::Anti => (set_rows(&!&found), None),
+            _ => {
+                let known = pack_bits(outer.rows, |row| matched[row] || !unknown[row]);
+                ((0..outer.rows as u32).collect(), Some(Column::Bool(BooleanArray::new(found, Some(known.into())))))
+            }
+        };
+        self.assemble(&outer, &Pairs { inner: vec![NO_ROW; rows.len()], outer: rows }, mark)
+    }
+
+    fn note_outer(&self, probe: &mut Probe) -> Result<()> {
+        let pairs = self.matching_pairs(probe)?;
+        let Some((picks, test)) = self.test.as_ref().filter(|_| pairs.len() > 0) else {
+            pairs.outer.iter().for_each(|&row| probe.matched[row as usize] = true);
+            return Ok(());
+        };
+        let [Column::Bool(results)] = &test.evaluate(&self.gather(picks, &probe.outer, &pairs)?, &self.site)?[..]
+        else {
+            return Err(Error::internal("a join's test is not a boolean"));
+        };
+        for (&row, result) in pairs.outer.iter().zip(results) {
+            probe.matched[row as usize] |= result == Some(true);
+            probe.unknown[row as usize] |= result.is_none();
+        }
+        Ok(())
+    }
+
+    fn gather(&self, picks: &Picks, outer: &Batch, pairs: &Pairs) -> Result<Batch> {
+        self.site.charge(Work::Copy, (pairs.len() * picks.ids.len()) as u64);
+        picks.gather(outer, &self.inner, pairs)
+    }
+
+    fn assemble(&self, outer: &Batch, pairs: &Pairs, mark: Option<Column>) -> Result<Batch> {
+        if pairs.len() == 0 {
+            return Ok(no_rows());
+        }
+        let mut batch = self.gather(&self.output, outer, pairs)?;
+        batch.columns.extend(mark);
+        Ok(batch.project(&self.arrangement))
+    }
+}

@@ -1,0 +1,126 @@
+//! Pairs of an outer and an inner row, by their numbers, and the columns that are copied for them.
+
+use arrow_buffer::BooleanBuffer;
+
+use crate::batch::{BATCH_ROWS, Batch, NO_ROW, pack_slice, set_rows};
+use crate::expr::ColumnId;
+use crate::kernel::Matches;
+use crate::types::Result;
+
+/// In order of their outer rows. `NO_ROW` on one side stands for a row of NULLs.
+#[derive(Default)]
+pub struct Pairs {
+    pub outer: Vec<u32>,
+    pub inner: Vec<u32>,
+}
+
+/// How far the pairs of an outer batch have been listed: all for the rows before `row`, and `offset` of that row's.
+#[derive(Default)]
+pub struct Progress {
+    pub row: usize,
+    offset: u32,
+}
+
+impl Pairs {
+    pub fn len(&self) -> usize {
+        self.outer.len()
+    }
+
+    /// Lists about a batch more. An outer row that is `settled` needs no more of its pairs.
+    pub fn list(matches: &Matches, progress: &mut Progress, settled: Option<&[bool]>) -> Pairs {
+        let spans = match matches {
+            Matches::Spans(spans) => spans,
+            Matches::Single(rows) => {
+                progress.row = rows.len();
+                let outer = set_rows(&pack_slice(rows, |row| row != NO_ROW));
+                return Pairs { inner: outer.iter().map(|&row| rows[row as usize]).collect(), outer };
+            }
+        };
+        if progress.offset > 0 && settled.is_some_and(|settled| settled[progress.row]) {
+            *progress = Progress { row: progress.row + 1, offset: 0 };
+        }
+        // Short spans are written four at a time, whatever their length, and the next overwrites the excess.
+        let room =
+            spans[progress.row..].iter().fold(0, |room, span| (room + (span.end - span.start)).min(BATCH_ROWS as u32));
+        let room = room as usize;
+        let (mut outer, mut inner, mut count) = (vec![0; room + 4], vec![0; room + 4], 0);
+        while let Some(span) = spans.get(progress.row) {
+            let (row, first) = (progress.row as u32, span.start + progress.offset);
+            let left = (span.end - first) as usize;
+            let taken = left.min(room - count);
+            for at in (0..taken.max(1)).step_by(4) {
+                outer[count + at..][..4].fill(row);
+                inner[count + at..][..4].copy_from_slice(&[0, 1, 2, 3].map(|n| first + at as u32 + n));
+            }
+            count += taken;
+            if taken < left {
+                progress.offset += taken as u32;
+                break;
+            }
+            *progress = Progress { row: progress.row + 1, offset: 0 };
+        }
+        outer.truncate(count);
+        inner.truncate(count);
+        Pairs { outer, inner }
+    }
+
+    pub fn select(&self, keep: &BooleanBuffer) -> Pairs {
+        let kept = set_rows(keep);
+        let pick = |rows: &[u32]| kept.iter().map(|&at| rows[at as usize]).collect();
+        Pairs { outer: pick(&self.outer), inner: pick(&self.inner) }
+    }
+
+    /// Adds each of these outer rows, which must be in order, in its place and with no inner row.
+    pub fn with_unmatched(self, unmatched: &[u32]) -> Pairs {
+        if unmatched.is_empty() {
+            return self;
+        }
+        let (mut merged, mut from) = (Pairs::default(), 0);
+        for &row in unmatched {
+            let to = from + self.outer[from..].iter().take_while(|&&other| other < row).count();
+            merged.outer.extend(self.outer[from..to].iter().chain(&[row]));
+            merged.inner.extend(self.inner[from..to].iter().chain(&[NO_ROW]));
+            from = to;
+        }
+        merged.outer.extend(&self.outer[from..]);
+        merged.inner.extend(&self.inner[from..]);
+        merged
+    }
+}
+
+/// Some columns of the two sides: those of the outer, and then those of the inner.
+pub struct Picks {
+    outer: Vec<usize>,
+    inner: Vec<usize>,
+    pub ids: Vec<ColumnId>,
+}
+
+impl Picks {
+    pub fn new(wanted: impl Fn(&ColumnId) -> bool, outer: &[ColumnId], inner: &[ColumnId]) -> Picks {
+        let positions = |layout: &[ColumnId]| (0..layout.len()).filter(|&at| wanted(&layout[at])).collect();
+        let ids = outer.iter().chain(inner).copied().filter(&wanted).collect();
+        Picks { outer: positions(outer), inner: positions(inner), ids }
+    }
+
+    pub fn gather(&self, outer: &Batch, inner: &Batch, pairs: &Pairs) -> Result<Batch> {
+        let mut batch = gather(&outer.project(&self.outer), &pairs.outer)?;
+        batch.columns.extend(gather(&inner.project(&self.inner), &pairs.inner)?.columns);
+        Ok(Batch::new(batch.columns, pairs.len()))
+    }
+}
+
+/// Consecutive rows need no copy, as when every outer row has exactly one match.
+fn gather(batch: &Batch, rows: &[u32]) -> Result<Batch> {
+    match *rows {
+        _ if batch.columns.is_empty() => Ok(batch.clone()),
+        [first, .., last]
+            if first < last
+                && last != NO_ROW
+                && (last - first) as usize == rows.len() - 1
+                && rows.iter().zip(first..).fold(true, |all, (row, expected)| all & (*row == expected)) =>
+        {
+            Ok(batch.slice(first as usize, rows.len()))
+        }
+        _ => batch.try_take(rows),
+    }
+}

@@ -1,0 +1,96 @@
+//! ProjectSet: `generate_series` in a select list. Several series run side by side, and the shorter end in NULLs.
+
+use async_trait::async_trait;
+
+use super::expressions::Expressions;
+use super::series::Sequence;
+use super::{Node, Operator, Site};
+use crate::batch::{BATCH_ROWS, Batch, Column};
+use crate::expr::Expr;
+use crate::plan::Plan;
+use crate::runtime::Work;
+use crate::types::{Result, Type};
+
+pub(super) struct ProjectSet {
+    site: Site,
+    children: Vec<Node>,
+    /// The arguments and the type of each series.
+    series: Vec<(Expressions, Type)>,
+    input: Option<Input>,
+}
+
+struct Input {
+    batch: Batch,
+    arguments: Vec<Vec<Column>>,
+    row: usize,
+    /// The series of that row, once they have begun.
+    sequences: Vec<Sequence>,
+}
+
+impl ProjectSet {
+    pub fn new(plan: &Plan, series: &[Vec<Expr>], children: Vec<Node>, site: Site) -> Result<ProjectSet> {
+        let layout = plan.children[0].output_ids();
+        let series = series.iter().zip(&plan.columns[layout.len()..]);
+        let series = series.map(|(arguments, (_, ty))| Ok((Expressions::new(arguments, &layout)?, *ty)));
+        Ok(ProjectSet { site, children, series: series.collect::<Result<_>>()?, input: None })
+    }
+}
+
+impl Input {
+    /// Expands rows until the output is full or the input is used up.
+    fn expand(&mut self, types: &[Type]) -> Result<Batch> {
+        let mut sources: Vec<u32> = Vec::new();
+        let mut parts = vec![Vec::new(); types.len()];
+        while sources.len() < BATCH_ROWS && self.row < self.batch.rows {
+            for arguments in &self.arguments[self.sequences.len()..] {
+                let values: Vec<_> = arguments.iter().map(|argument| argument.value(self.row)).collect();
+                self.sequences.push(Sequence::new(&values)?);
+            }
+            let room = BATCH_ROWS - sources.len();
+            let taken = self.sequences.iter_mut().zip(types).map(|(sequence, ty)| sequence.take(room, *ty));
+            let taken = taken.collect::<Result<Vec<_>>>()?;
+            let rows = taken.iter().map(Column::len).max().unwrap_or(0);
+            for ((parts, values), ty) in parts.iter_mut().zip(taken).zip(types) {
+                let missing = rows - values.len();
+                parts.push(values);
+                parts.extend((missing > 0).then(|| Column::nulls_of(*ty, missing)));
+            }
+            sources.resize(sources.len() + rows, self.row as u32);
+            if rows < room {
+                self.row += 1;
+                self.sequences.clear();
+            }
+        }
+        let mut batch = self.batch.try_take(&sources)?;
+        for parts in parts {
+            batch.columns.push(Column::concat(&parts)?);
+        }
+        Ok(batch)
+    }
+}
+
+#[async_trait(?Send)]
+impl Operator for ProjectSet {
+    async fn next(&mut self) -> Result<Option<Batch>> {
+        let input = match &mut self.input {
+            Some(input) if input.row < input.batch.rows => input,
+            _ => {
+                let Some(batch) = self.children[0].next().await? else { return Ok(None) };
+                let arguments = self.series.iter().map(|(arguments, _)| arguments.evaluate(&batch, &self.site));
+                let arguments = arguments.collect::<Result<_>>()?;
+                self.input.insert(Input { batch, arguments, row: 0, sequences: Vec::new() })
+            }
+        };
+        let batch = input.expand(&self.series.iter().map(|(_, ty)| *ty).collect::<Vec<_>>())?;
+        self.site.charge(Work::Copy, (batch.rows * batch.columns.len()) as u64);
+        Ok(Some(batch))
+    }
+
+    fn children(&mut self) -> &mut [Node] {
+        &mut self.children
+    }
+
+    fn reset(&mut self) {
+        self.input = None;
+    }
+}

@@ -1,0 +1,118 @@
+//! Function Scan over `generate_series`, for integers, numerics and timestamps.
+
+use std::cmp::Ordering;
+
+use async_trait::async_trait;
+
+use super::{Operator, Site};
+use crate::bail;
+use crate::batch::{BATCH_ROWS, Batch, Column};
+use crate::expr::{Evaluator, Expr};
+use crate::plan::Plan;
+use crate::runtime::Work;
+use crate::types::{Interval, Numeric, Result, Type, Value, timestamp_add};
+
+/// What is left of one series. `past` is how a value compares with `stop` once the series is over.
+pub(super) enum Sequence {
+    Integers { next: i64, step: i64, left: u64 },
+    Numerics { next: Numeric, stop: Numeric, step: Numeric, past: Ordering },
+    Timestamps { next: i64, stop: i64, step: Interval, past: Ordering },
+}
+
+fn direction(sign: i128) -> Result<Ordering> {
+    if sign == 0 {
+        bail!(INVALID_PARAMETER_VALUE, "step size cannot equal zero");
+    }
+    Ok(sign.cmp(&0))
+}
+
+impl Sequence {
+    /// From a start, a stop and perhaps a step. If any is NULL, the series is empty.
+    pub fn new(arguments: &[Value]) -> Result<Sequence> {
+        use Value::{Int, Numeric as Exact};
+        match *arguments {
+            [Int(next), Int(stop)] => Sequence::new(&[Int(next), Int(stop), Int(1)]),
+            [Exact(next), Exact(stop)] => Sequence::new(&[Exact(next), Exact(stop), Exact(Numeric::ONE)]),
+            [Int(next), Int(stop), Int(step)] => {
+                let is_empty = next.cmp(&stop) == direction(step.into())?;
+                let left = if is_empty { 0 } else { (stop.abs_diff(next) / step.unsigned_abs()).saturating_add(1) };
+                Ok(Sequence::Integers { next, step, left })
+            }
+            [Exact(next), Exact(stop), Exact(step)] => {
+                Ok(Sequence::Numerics { next, stop, step, past: direction(step.digits)? })
+            }
+            [Int(next), Int(stop), Value::Interval(step)] => {
+                Ok(Sequence::Timestamps { next, stop, step, past: direction(step.key())? })
+            }
+            _ => Ok(Sequence::Integers { next: 0, step: 0, left: 0 }),
+        }
+    }
+
+    /// The next values: fewer than `most` only if the series ends.
+    pub fn take(&mut self, most: usize, ty: Type) -> Result<Column> {
+        Ok(match self {
+            Sequence::Integers { left: 0, .. } => Column::nulls_of(ty, 0),
+            Sequence::Integers { next, step, left } => {
+                let (first, step, count) = (*next, *step, (*left).min(most as u64) as i32);
+                *left -= count as u64;
+                *next = first.wrapping_add(step.wrapping_mul(count.into()));
+                if ty == Type::Int4 {
+                    let values = (0..count).map(|n| (first as i32).wrapping_add((step as i32).wrapping_mul(n)));
+                    Column::Int32(values.collect::<Vec<_>>().into())
+                } else {
+                    let values = (0..count).map(|n| first.wrapping_add(step.wrapping_mul(n.into())));
+                    Column::from_ints(values.collect(), None, ty)
+                }
+            }
+            Sequence::Numerics { next, stop, step, past } => {
+                let mut values = Vec::new();
+                while values.len() < most && next.compare(*stop) != *past {
+                    values.push(std::mem::replace(next, next.try_add(*step)?));
+                }
+                Column::from_numerics(&values, None)
+            }
+            Sequence::Timestamps { next, stop, step, past } => {
+                let mut values = Vec::new();
+                while values.len() < most && (*next).cmp(stop) != *past {
+                    values.push(std::mem::replace(next, timestamp_add(*next, *step)?));
+                }
+                Column::from_ints(values, None, ty)
+            }
+        })
+    }
+}
+
+pub(super) struct Series {
+    site: Site,
+    arguments: Vec<Expr>,
+    /// `None` if nobody reads the values.
+    ty: Option<Type>,
+    sequence: Option<Sequence>,
+}
+
+impl Series {
+    pub fn new(plan: &Plan, arguments: &[Expr], site: Site) -> Series {
+        Series { site, arguments: arguments.to_vec(), ty: plan.columns.first().map(|(_, ty)| *ty), sequence: None }
+    }
+}
+
+#[async_trait(?Send)]
+impl Operator for Series {
+    async fn next(&mut self) -> Result<Option<Batch>> {
+        let sequence = match &mut self.sequence {
+            Some(sequence) => sequence,
+            None => {
+                let values = self.arguments.iter().map(|argument| Evaluator::scalar(argument, self.site.environment()));
+                self.sequence.insert(Sequence::new(&values.collect::<Result<Vec<_>>>()?)?)
+            }
+        };
+        let values = sequence.take(BATCH_ROWS, self.ty.unwrap_or(self.arguments[0].ty()))?;
+        let rows = values.len();
+        self.site.charge(Work::Copy, rows as u64);
+        Ok((rows > 0).then(|| Batch::new(self.ty.map(|_| values).into_iter().collect(), rows)))
+    }
+
+    fn reset(&mut self) {
+        self.sequence = None;
+    }
+}

@@ -1,0 +1,117 @@
+//! Sort. When only the first rows are wanted it keeps no more than twice that many, and turns most away at the door.
+
+use async_trait::async_trait;
+
+use super::expressions::Attachments;
+use super::rows::{Held, RowBuffer, sort};
+use super::{Changed, Node, Operator, Site};
+use crate::batch::{BATCH_ROWS, Batch};
+use crate::expr::{Evaluator, Expr, SortKey};
+use crate::kernel::{Order, Threshold};
+use crate::plan::Plan;
+use crate::runtime::Work;
+use crate::types::{Result, Value};
+
+pub(super) struct Sort {
+    site: Site,
+    children: Vec<Node>,
+    parameters: Changed,
+    attachments: Attachments,
+    key_positions: Vec<usize>,
+    orders: Vec<Order>,
+    limit: Option<Expr>,
+    sorted: Option<Sorted>,
+    rows_read: usize,
+}
+
+struct Sorted {
+    rows: Held,
+    order: Vec<u32>,
+}
+
+impl Sort {
+    pub fn new(plan: &Plan, keys: &[SortKey], limit: &Option<Expr>, children: Vec<Node>, site: Site) -> Result<Sort> {
+        let mut attachments = Attachments::new(plan.children[0].output_ids())?;
+        Ok(Sort {
+            site,
+            children,
+            parameters: plan.parameters(),
+            key_positions: keys.iter().map(|key| attachments.add(&key.expr)).collect::<Result<_>>()?,
+            attachments,
+            orders: keys.iter().map(Order::of).collect(),
+            limit: limit.clone(),
+            sorted: None,
+            rows_read: 0,
+        })
+    }
+
+    fn limit(&self) -> Result<usize> {
+        Ok(match self.limit.as_ref().map(|limit| Evaluator::scalar(limit, self.site.environment())).transpose()? {
+            Some(Value::Int(limit @ 1..)) if !self.orders.is_empty() => usize::try_from(limit).unwrap_or(usize::MAX),
+            _ => usize::MAX,
+        })
+    }
+
+    async fn read_input(&mut self) -> Result<Option<Sorted>> {
+        let limit = self.limit()?;
+        let mut buffer = RowBuffer::new(&self.site);
+        let mut threshold: Option<Threshold> = None;
+        while let Some(batch) = self.children[0].next().await? {
+            let mut batch = self.attachments.attach(batch, &self.site)?;
+            if let Some(threshold) = &threshold {
+                self.site.charge(Work::Expression, batch.rows as u64);
+                let contenders = threshold.select(&batch.project(&self.key_positions).columns);
+                if contenders.is_empty() {
+                    continue;
+                }
+                batch = batch.take(&contenders);
+            }
+            buffer.push(batch)?;
+            if buffer.rows() / 2 >= limit
+                && let Some(Sorted { rows, order }) = self.sort(&mut buffer, limit).await?
+            {
+                let keys = rows.batch.project(&self.key_positions);
+                threshold = Some(Threshold::new(&self.orders, &keys.columns, order[limit - 1]));
+                buffer.push(rows.batch.take(&order))?;
+            }
+        }
+        self.sort(&mut buffer, limit).await
+    }
+
+    async fn sort(&self, buffer: &mut RowBuffer, limit: usize) -> Result<Option<Sorted>> {
+        let Some(mut rows) = buffer.take().await? else { return Ok(None) };
+        let keys = rows.batch.project(&self.key_positions);
+        let mut order = sort(&keys.columns, &self.orders, keys.rows, &self.site).await?;
+        rows.reservation.grow(order.len() as u64 * 4)?;
+        order.truncate(limit);
+        Ok(Some(Sorted { rows, order }))
+    }
+}
+
+#[async_trait(?Send)]
+impl Operator for Sort {
+    async fn next(&mut self) -> Result<Option<Batch>> {
+        if self.sorted.is_none() {
+            self.sorted = self.read_input().await?;
+        }
+        let Some(Sorted { rows, order }) = &self.sorted else { return Ok(None) };
+        let Some(chunk) = order[self.rows_read..].chunks(BATCH_ROWS).next() else { return Ok(None) };
+        self.rows_read += chunk.len();
+        let batch = self.attachments.detach(&rows.batch).take(chunk);
+        self.site.charge(Work::Copy, (batch.rows * batch.columns.len()) as u64);
+        Ok(Some(batch))
+    }
+
+    fn children(&mut self) -> &mut [Node] {
+        &mut self.children
+    }
+
+    async fn rescan(&mut self, changed: &Changed) -> Result<()> {
+        self.rows_read = 0;
+        if self.children[0].depends_on(changed) || !self.parameters.is_disjoint(changed) {
+            self.sorted = None;
+            self.children[0].rescan(changed).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,27 @@
+//! What a partial aggregate hands to the one that finalises it. `kernel::accumulate` fills these columns.
+
+use super::{AggregateCall, AggregateFunction};
+use crate::types::Type;
+
+impl AggregateCall {
+    /// The columns in which a partial aggregate hands on its state; `None` if the call cannot be split.
+    ///
+    /// The first is NULL for a group that had no input, except in a count.
+    pub fn state_types(&self) -> Option<Vec<Type>> {
+        use AggregateFunction::*;
+        if self.distinct || !self.order.is_empty() {
+            return None;
+        }
+        Some(match self.function {
+            Count | Sum | Min | Max | BoolAnd | BoolOr => vec![self.ty],
+            // The sum and the count.
+            Avg => vec![self.ty, Type::Int8],
+            // The text with its first delimiter, and that delimiter's length.
+            StringAgg => vec![Type::Text, Type::Int8],
+            // The count, the sum, and the sum of squared deviations.
+            StddevSamp | StddevPop | VarSamp | VarPop if self.ty == Type::Float8 => vec![Type::Float8; 3],
+            // The count, the scale, and then the sum and the sum of squares in four words each.
+            StddevSamp | StddevPop | VarSamp | VarPop => vec![Type::Int8; 10],
+        })
+    }
+}

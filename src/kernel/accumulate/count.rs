@@ -1,0 +1,103 @@
+//! `count`, and `avg` as a sum and a count.
+
+use std::ops::Range;
+
+use super::{Fold, Groups};
+use crate::batch::Column;
+use crate::kernel::compare::ranks;
+use crate::types::{Result, Type, Value};
+
+#[derive(Default)]
+pub struct Count(Vec<i64>);
+
+impl Fold for Count {
+    fn resize(&mut self, groups: usize) {
+        self.0.resize(groups, 0);
+    }
+
+    fn update(&mut self, groups: &Groups, _: &[Column], _: &[bool]) -> Result<()> {
+        let counts = self.0.as_mut_slice();
+        match groups.tally(counts.len()) {
+            Some(tally) => counts.iter_mut().zip(tally).for_each(|(count, rows)| *count += i64::from(*rows)),
+            None => groups.for_each(|_, group| counts[group] += 1),
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, groups: &Groups, states: &[Column], _: &[bool]) -> Result<()> {
+        let counts = ranks(&states[0]).unwrap_or_default();
+        groups.for_each(|row, group| self.0[group] += counts[row]);
+        Ok(())
+    }
+
+    fn absorb(&mut self, target: usize, source: usize, _: &[bool]) -> Result<()> {
+        self.0[target] += self.0[source];
+        Ok(())
+    }
+
+    fn finish(&self, groups: Range<usize>) -> Result<Column> {
+        Ok(Column::Int64(self.0[groups].to_vec().into()))
+    }
+
+    fn bytes(&self) -> u64 {
+        self.0.len() as u64 * 8
+    }
+}
+
+pub struct Average {
+    sum: Box<dyn Fold>,
+    count: Count,
+    ty: Type,
+}
+
+impl Average {
+    pub(super) fn new(sum: Box<dyn Fold>, ty: Type) -> Average {
+        Average { sum, count: Count::default(), ty }
+    }
+}
+
+impl Fold for Average {
+    fn resize(&mut self, groups: usize) {
+        self.sum.resize(groups);
+        self.count.resize(groups);
+    }
+
+    fn update(&mut self, groups: &Groups, arguments: &[Column], filled: &[bool]) -> Result<()> {
+        self.sum.update(groups, arguments, filled)?;
+        self.count.update(groups, arguments, filled)
+    }
+
+    fn merge(&mut self, groups: &Groups, states: &[Column], filled: &[bool]) -> Result<()> {
+        self.sum.merge(groups, &states[..1], filled)?;
+        self.count.merge(groups, &states[1..], filled)
+    }
+
+    fn absorb(&mut self, target: usize, source: usize, filled: &[bool]) -> Result<()> {
+        self.sum.absorb(target, source, filled)?;
+        self.count.absorb(target, source, filled)
+    }
+
+    fn state(&self, groups: Range<usize>) -> Result<Vec<Column>> {
+        Ok(vec![self.sum.finish(groups.clone())?, self.count.finish(groups)?])
+    }
+
+    fn finish(&self, groups: Range<usize>) -> Result<Column> {
+        let sums = self.sum.finish(groups.clone())?;
+        let mean = |(row, &count): (usize, &i64)| {
+            Ok(match sums.value(row) {
+                _ if count == 0 => Value::Null,
+                Value::Numeric(sum) => Value::Numeric(sum.try_div(count.into())?),
+                Value::Interval(sum) => Value::Interval(sum.try_div(count as f64)?),
+                // PostgreSQL's sum for an average starts at zero, so it is never -0.
+                Value::Float(sum) => Value::Float((0.0 + sum) / count as f64),
+                _ => Value::Null,
+            })
+        };
+        let means = self.count.0[groups].iter().enumerate().map(mean).collect::<Result<Vec<_>>>()?;
+        Ok(Column::from_values(&means, self.ty))
+    }
+
+    fn bytes(&self) -> u64 {
+        self.sum.bytes() + self.count.bytes()
+    }
+}

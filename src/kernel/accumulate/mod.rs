@@ -1,0 +1,159 @@
+//! The running states of one aggregate call, for any number of groups.
+//!
+//! Rows arrive with their group numbers already found, so that each call is one tight loop over one column.
+
+mod count;
+mod extreme;
+mod groups;
+mod rowwise;
+mod sum;
+#[cfg(test)]
+mod tests;
+mod variance;
+
+use std::ops::Range;
+
+use arrow_buffer::NullBuffer;
+use count::{Average, Count};
+use extreme::Extreme;
+pub use groups::Groups;
+use rowwise::{IntervalSum, JoinedText, Rowwise};
+use sum::{ExactSum, FloatSum};
+use variance::{ExactMoments, FloatMoments};
+
+use crate::batch::{Batch, Column, pack_slice};
+use crate::expr::AggregateFunction;
+use crate::types::{Result, Type};
+
+/// One kind of state. It never sees a row whose first argument is NULL, and may give anything for an empty group.
+///
+/// `filled` tells which groups have had a value before.
+trait Fold {
+    fn resize(&mut self, groups: usize);
+
+    fn update(&mut self, groups: &Groups, arguments: &[Column], filled: &[bool]) -> Result<()>;
+
+    /// Adds the state of one group to that of another, as if its rows had come after the other's.
+    fn absorb(&mut self, target: usize, source: usize, filled: &[bool]) -> Result<()>;
+
+    fn finish(&self, groups: Range<usize>) -> Result<Column>;
+
+    fn bytes(&self) -> u64;
+
+    /// The columns that `AggregateCall::state_types` describes.
+    fn state(&self, groups: Range<usize>) -> Result<Vec<Column>> {
+        Ok(vec![self.finish(groups)?])
+    }
+
+    /// Adds rows of states.
+    fn merge(&mut self, groups: &Groups, states: &[Column], filled: &[bool]) -> Result<()> {
+        self.update(groups, states, filled)
+    }
+}
+
+pub struct Accumulator {
+    fold: Box<dyn Fold>,
+    /// Which groups have had a value; the others' result is NULL. A count has no need of it.
+    filled: Option<Vec<bool>>,
+}
+
+impl Accumulator {
+    /// `ty` is the type of the result.
+    pub fn new(function: AggregateFunction, ty: Type) -> Accumulator {
+        use AggregateFunction as F;
+        let sum = || -> Box<dyn Fold> {
+            match ty {
+                Type::Float4 | Type::Float8 => Box::new(FloatSum::new(ty)),
+                Type::Interval => Box::new(Rowwise::<IntervalSum>::new(function, ty)),
+                _ => Box::new(ExactSum::new(ty)),
+            }
+        };
+        let fold: Box<dyn Fold> = match function {
+            F::Count => Box::new(Count::default()),
+            F::Sum => sum(),
+            F::Avg => Box::new(Average::new(sum(), ty)),
+            F::Min | F::BoolAnd => Box::new(Extreme::new(false, ty)),
+            F::Max | F::BoolOr => Box::new(Extreme::new(true, ty)),
+            F::StringAgg => Box::new(Rowwise::<JoinedText>::new(function, ty)),
+            F::StddevSamp | F::StddevPop | F::VarSamp | F::VarPop => match ty {
+                Type::Float8 => Box::new(Rowwise::<FloatMoments>::new(function, ty)),
+                _ => Box::new(Rowwise::<ExactMoments>::new(function, ty)),
+            },
+        };
+        Accumulator { fold, filled: (function != F::Count).then(Vec::new) }
+    }
+
+    /// Adds empty groups at the end, or forgets the last ones.
+    pub fn resize(&mut self, groups: usize) {
+        self.fold.resize(groups);
+        if let Some(filled) = &mut self.filled {
+            filled.resize(groups, false);
+        }
+    }
+
+    /// The memory that the states need, with room to double.
+    pub fn bytes(&self) -> u64 {
+        2 * (self.fold.bytes() + self.filled.as_ref().map_or(0, |filled| filled.len() as u64))
+    }
+
+    pub fn update(&mut self, groups: &Groups, arguments: &[Column]) -> Result<()> {
+        self.add(groups, arguments, |fold, groups, columns, filled| fold.update(groups, columns, filled))
+    }
+
+    /// Adds rows of the columns that `state` made.
+    pub fn merge(&mut self, groups: &Groups, states: &[Column]) -> Result<()> {
+        self.add(groups, states, |fold, groups, columns, filled| fold.merge(groups, columns, filled))
+    }
+
+    /// Adds the state of one group to that of another, as if its rows had come after the other's.
+    pub fn absorb(&mut self, target: usize, source: usize) -> Result<()> {
+        let Some(filled) = &mut self.filled else { return self.fold.absorb(target, source, &[]) };
+        if filled[source] {
+            self.fold.absorb(target, source, filled)?;
+            filled[target] = true;
+        }
+        Ok(())
+    }
+
+    pub fn state(&self, groups: Range<usize>) -> Result<Vec<Column>> {
+        let states = self.fold.state(groups.clone())?;
+        Ok(states.into_iter().map(|column| self.null_if_empty(column, groups.clone())).collect())
+    }
+
+    pub fn finish(&self, groups: Range<usize>) -> Result<Column> {
+        Ok(self.null_if_empty(self.fold.finish(groups.clone())?, groups))
+    }
+
+    fn add(&mut self, groups: &Groups, columns: &[Column], add: Add) -> Result<()> {
+        if let Some(nulls) = columns.first().and_then(Column::nulls) {
+            let present = Batch::new(columns.to_vec(), nulls.len()).filter(nulls.inner());
+            return self.add_present(&groups.select(nulls.inner()), &present.columns, add);
+        }
+        self.add_present(groups, columns, add)
+    }
+
+    fn add_present(&mut self, groups: &Groups, columns: &[Column], add: Add) -> Result<()> {
+        if groups.rows() == 0 {
+            return Ok(());
+        }
+        add(self.fold.as_mut(), groups, columns, self.filled.as_deref().unwrap_or_default())?;
+        if let Some(filled) = &mut self.filled {
+            match groups.tally(filled.len()) {
+                Some(tally) => filled.iter_mut().zip(tally).for_each(|(filled, rows)| *filled |= *rows > 0),
+                None => groups.for_each(|_, group| filled[group] = true),
+            }
+        }
+        Ok(())
+    }
+
+    fn null_if_empty(&self, column: Column, groups: Range<usize>) -> Column {
+        match self.filled.as_ref().map(|filled| &filled[groups]) {
+            Some(filled) if filled.contains(&false) => {
+                column.with_nulls(NullBuffer::union(column.nulls(), Some(&pack_slice(filled, |filled| filled).into())))
+            }
+            _ => column,
+        }
+    }
+}
+
+type Add = fn(&mut dyn Fold, &Groups, &[Column], &[bool]) -> Result<()>;

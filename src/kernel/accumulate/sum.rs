@@ -1,0 +1,214 @@
+//! Sums of integers and numerics, which are exact, and of floats, which are added in the order of their rows.
+
+use std::ops::Range;
+
+use arrow_buffer::ScalarBuffer;
+
+use super::{Fold, Groups};
+use crate::batch::Column;
+use crate::kernel::compare::ranks;
+use crate::types::{Error, Numeric, Result, Type};
+
+pub struct ExactSum {
+    ty: Type,
+    sums: Sums,
+}
+
+/// Sums stay narrow until one overflows, or a value of another scale comes.
+enum Sums {
+    Narrow { digits: Vec<i64>, scale: Option<u8> },
+    Wide(Vec<Numeric>),
+}
+
+impl ExactSum {
+    pub fn new(ty: Type) -> ExactSum {
+        ExactSum { ty, sums: Sums::Narrow { digits: Vec::new(), scale: None } }
+    }
+
+    /// Adds the column if the sums can stay narrow, and otherwise changes nothing.
+    fn try_narrow(&mut self, groups: &Groups, column: &Column) -> bool {
+        let Sums::Narrow { digits, scale } = &mut self.sums else { return false };
+        let column_scale = match column {
+            Column::Numeric(..) => return false,
+            Column::Decimal(_, scale) => *scale,
+            _ => 0,
+        };
+        if *scale.get_or_insert(column_scale) != column_scale {
+            return false;
+        }
+        match (column, groups.ids()) {
+            (Column::Int32(array), Some(ids)) => scatter(digits, ids, array.values()),
+            (_, Some(ids)) => scatter(digits, ids, &ranks(column).unwrap_or_default()),
+            (_, None) => i64::try_from(total(column) + i128::from(digits[0])).map(|sum| digits[0] = sum).is_ok(),
+        }
+    }
+}
+
+impl Sums {
+    /// An empty group must not inherit the others' scale.
+    fn widen(&mut self, filled: &[bool]) -> &mut [Numeric] {
+        loop {
+            match self {
+                Sums::Wide(sums) => return sums,
+                Sums::Narrow { digits, scale } => {
+                    let widen = |(&digits, &filled): (&i64, &bool)| {
+                        Numeric::new(digits.into(), scale.filter(|_| filled).unwrap_or(0))
+                    };
+                    *self = Sums::Wide(digits.iter().zip(filled).map(widen).collect());
+                }
+            }
+        }
+    }
+}
+
+/// Adds each value to its group's sum. If any overflows, it takes them all away again.
+fn scatter<T: Copy + Into<i64>>(sums: &mut [i64], ids: &[u32], values: &[T]) -> bool {
+    let mut overflows = 0;
+    for (&id, &value) in ids.iter().zip(values) {
+        let (sum, value) = (&mut sums[id as usize], value.into());
+        let new = sum.wrapping_add(value);
+        overflows |= (new ^ *sum) & (new ^ value);
+        *sum = new;
+    }
+    if overflows < 0 {
+        for (&id, &value) in ids.iter().zip(values) {
+            sums[id as usize] = sums[id as usize].wrapping_sub(value.into());
+        }
+    }
+    overflows >= 0
+}
+
+/// The sum of a column's digits. The halves of each value are summed apart, so that no lane can overflow.
+fn total(column: &Column) -> i128 {
+    if let Column::Int32(array) = column {
+        let block = |values: &[i32]| {
+            let (high, low) =
+                values.iter().fold((0, 0), |(high, low), value| (high + (value >> 16), low + (value & 0xFFFF)));
+            (i64::from(high) << 16) + i64::from(low)
+        };
+        return array.values().chunks(1 << 15).map(block).sum::<i64>().into();
+    }
+    let values = ranks(column).unwrap_or_default();
+    let (high, low) =
+        values.iter().fold((0, 0), |(high, low), value| (high + (value >> 32), low + (value & 0xFFFF_FFFF)));
+    (i128::from(high) << 32) + i128::from(low)
+}
+
+impl Fold for ExactSum {
+    fn resize(&mut self, groups: usize) {
+        match &mut self.sums {
+            Sums::Narrow { digits, .. } => digits.resize(groups, 0),
+            Sums::Wide(sums) => sums.resize(groups, Numeric::ZERO),
+        }
+    }
+
+    fn update(&mut self, groups: &Groups, arguments: &[Column], filled: &[bool]) -> Result<()> {
+        let column = &arguments[0];
+        if self.try_narrow(groups, column) {
+            return Ok(());
+        }
+        let sums = self.sums.widen(filled);
+        if groups.ids().is_none() && !matches!(column, Column::Numeric(..)) {
+            sums[0] = sums[0].try_add(Numeric { digits: total(column), ..column.numeric(0) })?;
+            return Ok(());
+        }
+        for row in 0..groups.rows() {
+            let sum = &mut sums[groups.get(row)];
+            *sum = sum.try_add(column.numeric(row))?;
+        }
+        Ok(())
+    }
+
+    fn absorb(&mut self, target: usize, source: usize, filled: &[bool]) -> Result<()> {
+        if let Sums::Narrow { digits, .. } = &mut self.sums
+            && let Some(sum) = digits[target].checked_add(digits[source])
+        {
+            digits[target] = sum;
+            return Ok(());
+        }
+        let sums = self.sums.widen(filled);
+        sums[target] = sums[target].try_add(sums[source])?;
+        Ok(())
+    }
+
+    fn finish(&self, groups: Range<usize>) -> Result<Column> {
+        Ok(match (&self.sums, self.ty) {
+            (Sums::Narrow { digits, .. }, Type::Int8) => Column::Int64(digits[groups].to_vec().into()),
+            (Sums::Narrow { digits, scale }, _) => Column::Decimal(digits[groups].to_vec().into(), scale.unwrap_or(0)),
+            (Sums::Wide(sums), Type::Int8) => {
+                let narrow: Result<Vec<_>, _> = sums[groups].iter().map(|sum| i64::try_from(sum.digits)).collect();
+                Column::Int64(narrow.map_err(|_| Error::out_of_range(Type::Int8))?.into())
+            }
+            (Sums::Wide(sums), _) => Column::from_numerics(&sums[groups], None),
+        })
+    }
+
+    fn bytes(&self) -> u64 {
+        match &self.sums {
+            Sums::Narrow { digits, .. } => digits.len() as u64 * 8,
+            Sums::Wide(sums) => sums.len() as u64 * 32,
+        }
+    }
+}
+
+pub struct FloatSum {
+    /// Whether each step is rounded to a `real`.
+    single: bool,
+    sums: Vec<f64>,
+}
+
+impl FloatSum {
+    pub fn new(ty: Type) -> FloatSum {
+        FloatSum { single: ty == Type::Float4, sums: Vec::new() }
+    }
+}
+
+#[inline]
+fn add_floats(sum: f64, value: f64, single: bool) -> Result<f64> {
+    let new = if single { f64::from(sum as f32 + value as f32) } else { sum + value };
+    if new.is_infinite() && sum.is_finite() && value.is_finite() {
+        Err(Error::out_of_range(Type::Float8))
+    } else {
+        Ok(new)
+    }
+}
+
+impl Fold for FloatSum {
+    fn resize(&mut self, groups: usize) {
+        self.sums.resize(groups, -0.0);
+    }
+
+    fn update(&mut self, groups: &Groups, arguments: &[Column], _: &[bool]) -> Result<()> {
+        let values: ScalarBuffer<f64> = match &arguments[0] {
+            Column::Float64(array) => array.values().clone(),
+            Column::Float32(array) => array.values().iter().map(|&value| f64::from(value)).collect(),
+            _ => return Err(Error::internal("a sum of floats was given another type")),
+        };
+        let (sums, single) = (self.sums.as_mut_slice(), self.single);
+        let Some(ids) = groups.ids() else {
+            sums[0] = values.iter().try_fold(sums[0], |sum, &value| add_floats(sum, value, single))?;
+            return Ok(());
+        };
+        for (&id, &value) in ids.iter().zip(values.iter()) {
+            sums[id as usize] = add_floats(sums[id as usize], value, single)?;
+        }
+        Ok(())
+    }
+
+    fn absorb(&mut self, target: usize, source: usize, _: &[bool]) -> Result<()> {
+        self.sums[target] = add_floats(self.sums[target], self.sums[source], self.single)?;
+        Ok(())
+    }
+
+    fn finish(&self, groups: Range<usize>) -> Result<Column> {
+        let sums = &self.sums[groups];
+        Ok(match self.single {
+            true => Column::Float32(sums.iter().map(|&sum| sum as f32).collect::<Vec<_>>().into()),
+            false => Column::Float64(sums.to_vec().into()),
+        })
+    }
+
+    fn bytes(&self) -> u64 {
+        self.sums.len() as u64 * 8
+    }
+}

@@ -1,0 +1,142 @@
+//! SQL's ordering and equality, between rows that may lie in different batches.
+
+use std::cmp::Ordering;
+
+use arrow_array::{Array, StringArray};
+use arrow_buffer::{BooleanBuffer, IntervalMonthDayNano, ScalarBuffer};
+
+use crate::batch::{Column, pack_bits};
+use crate::expr::SortKey;
+use crate::types::text::unpad_bytes;
+use crate::types::{self, Type};
+
+/// How one key is ordered.
+#[derive(Clone, Copy, Debug)]
+pub struct Order {
+    pub descending: bool,
+    pub nulls_first: bool,
+    /// Whether trailing spaces are ignored, as in `char(n)`.
+    pub padded: bool,
+}
+
+impl Order {
+    pub fn of(key: &SortKey) -> Order {
+        Order { descending: key.descending, nulls_first: key.nulls_first, ..Order::ascending(key.expr.ty()) }
+    }
+
+    /// Ascending, with NULLs last.
+    pub fn ascending(ty: Type) -> Order {
+        Order { descending: false, nulls_first: false, padded: matches!(ty, Type::Char(_)) }
+    }
+
+    pub fn reversed(self) -> Order {
+        Order { descending: !self.descending, nulls_first: !self.nulls_first, ..self }
+    }
+}
+
+/// Orders row `i` of the keys `left` against row `j` of the keys `right`.
+pub fn compare_rows(orders: &[Order], left: &[Column], i: usize, right: &[Column], j: usize) -> Ordering {
+    for ((order, left), right) in orders.iter().zip(left).zip(right) {
+        let ordering = compare_cells(*order, left, i, right, j);
+        if ordering.is_ne() {
+            return ordering;
+        }
+    }
+    Ordering::Equal
+}
+
+pub fn compare_cells(order: Order, left: &Column, i: usize, right: &Column, j: usize) -> Ordering {
+    match (left.is_null(i), right.is_null(j)) {
+        (false, false) if order.descending => compare_values(order.padded, right, j, left, i),
+        (false, false) => compare_values(order.padded, left, i, right, j),
+        (left, right) if order.nulls_first => right.cmp(&left),
+        (left, right) => left.cmp(&right),
+    }
+}
+
+fn compare_values(padded: bool, left: &Column, i: usize, right: &Column, j: usize) -> Ordering {
+    use Column::*;
+    match (left, right) {
+        (Int32(a), Int32(b)) => a.value(i).cmp(&b.value(j)),
+        (Int64(a), Int64(b)) => a.value(i).cmp(&b.value(j)),
+        (Text(a), Text(b)) => text_at(a, i, padded).cmp(text_at(b, j, padded)),
+        (Decimal(a, a_scale), Decimal(b, b_scale)) if a_scale == b_scale => a.value(i).cmp(&b.value(j)),
+        (Decimal(..) | Numeric(..), _) => left.numeric(i).compare(right.numeric(j)),
+        (Interval(a), Interval(b)) => span(a.value(i)).cmp(&span(b.value(j))),
+        _ => rank_at(left, i).cmp(&rank_at(right, j)),
+    }
+}
+
+/// For each row after the first, whether its keys differ from those of the row before. NULLs are alike.
+pub fn mark_changes(orders: &[Order], keys: &[Column], rows: usize) -> BooleanBuffer {
+    fn neighbours<T: PartialEq>(values: &[T]) -> BooleanBuffer {
+        pack_bits(values.len(), |row| values[row] != values[row.saturating_sub(1)])
+    }
+    keys.iter().zip(orders).fold(BooleanBuffer::new_unset(rows), |changes, (key, order)| {
+        let here = match key {
+            Column::Int32(array) if array.null_count() == 0 => neighbours(array.values()),
+            Column::Int64(array) | Column::Decimal(array, _) if array.null_count() == 0 => neighbours(array.values()),
+            _ => pack_bits(rows, |row| row > 0 && compare_cells(*order, key, row - 1, key, row).is_ne()),
+        };
+        &changes | &here
+    })
+}
+
+#[inline]
+pub(super) fn text_at(array: &StringArray, row: usize, padded: bool) -> &[u8] {
+    trim(array.value(row), padded)
+}
+
+#[inline]
+pub(super) fn trim(text: &str, padded: bool) -> &[u8] {
+    if padded { unpad_bytes(text.as_bytes()) } else { text.as_bytes() }
+}
+
+/// An integer that orders as the float does in SQL: the zeros are one value, and so are the NaNs, above Infinity.
+#[inline]
+pub(super) fn float_rank(value: f64) -> i64 {
+    if value.is_nan() {
+        return i64::MAX;
+    }
+    let magnitude = value.abs().to_bits() as i64;
+    if value < 0.0 { -magnitude } else { magnitude }
+}
+
+/// An integer that orders as the value does among those of its column, in the forms that have one.
+#[inline]
+fn rank_at(column: &Column, row: usize) -> i64 {
+    match column {
+        Column::Bool(array) => array.value(row).into(),
+        Column::Int16(array) => array.value(row).into(),
+        Column::Int32(array) => array.value(row).into(),
+        Column::Int64(array) | Column::Decimal(array, _) => array.value(row),
+        Column::Float32(array) => float_rank(array.value(row).into()),
+        Column::Float64(array) => float_rank(array.value(row)),
+        Column::Numeric(..) | Column::Text(_) | Column::Interval(_) => 0,
+    }
+}
+
+/// The rank of every row, with anything at all for a NULL; `None` for the forms that have no ranks.
+pub(super) fn ranks(column: &Column) -> Option<ScalarBuffer<i64>> {
+    Some(match column {
+        Column::Bool(array) => array.values().iter().map(i64::from).collect(),
+        Column::Int16(array) => array.values().iter().map(|&value| i64::from(value)).collect(),
+        Column::Int32(array) => array.values().iter().map(|&value| i64::from(value)).collect(),
+        Column::Int64(array) | Column::Decimal(array, _) => array.values().clone(),
+        Column::Float32(array) => array.values().iter().map(|&value| float_rank(value.into())).collect(),
+        Column::Float64(array) => array.values().iter().map(|&value| float_rank(value)).collect(),
+        Column::Numeric(..) | Column::Text(_) | Column::Interval(_) => return None,
+    })
+}
+
+/// Sets the entries that stand for the column's NULLs.
+pub(super) fn fill_nulls<T: Copy>(entries: &mut [T], column: &Column, with: T) {
+    if let Some(nulls) = column.nulls() {
+        (!nulls.inner()).set_indices().for_each(|row| entries[row] = with);
+    }
+}
+
+/// An interval's length in microseconds, with months of 30 days.
+pub(super) fn span(interval: IntervalMonthDayNano) -> i128 {
+    types::Interval::from(interval).key()
+}

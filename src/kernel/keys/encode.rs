@@ -1,0 +1,173 @@
+//! Turns values of any type into 64-bit words that are equal exactly when SQL says that the values are.
+//!
+//! Most values are their own word: integers, floats, text of up to eight bytes, numerics at a common scale. The rest
+//! are numbered in a dictionary, and take their words from a reserved range at the bottom of `i64`.
+
+use arrow_array::{Array, StringArray};
+use arrow_buffer::ScalarBuffer;
+
+use super::slots::{Slots, mix, tag};
+use crate::batch::Column;
+use crate::kernel::compare::{fill_nulls, ranks, span, text_at};
+use crate::types::{Numeric, Type};
+
+pub const NULL: i64 = i64::MIN;
+/// A value that is not in the dictionary, and so equals nothing that was inserted.
+const UNKNOWN: i64 = NULL + 1;
+const FIRST_ENTRY: i64 = NULL + 2;
+/// No float has a rank below this, and no word below it is UTF-8.
+const FIRST_PLAIN: i64 = NULL + (1 << 33);
+
+pub enum Words {
+    /// Integers without NULLs, which need no copy.
+    Narrow(ScalarBuffer<i32>),
+    Wide(ScalarBuffer<i64>),
+}
+
+impl Words {
+    #[inline]
+    pub fn get(&self, row: usize) -> i64 {
+        match self {
+            Words::Narrow(words) => words[row].into(),
+            Words::Wide(words) => words[row],
+        }
+    }
+
+    pub fn wide(&self) -> ScalarBuffer<i64> {
+        match self {
+            Words::Narrow(words) => words.iter().map(|&word| i64::from(word)).collect(),
+            Words::Wide(words) => words.clone(),
+        }
+    }
+}
+
+pub struct Encoder {
+    padded: bool,
+    /// The scale at which numerics are their own words: that of the first one seen.
+    scale: Option<u8>,
+    dictionary: Dictionary,
+}
+
+impl Encoder {
+    pub fn new(ty: Type) -> Encoder {
+        Encoder { padded: matches!(ty, Type::Char(_)), scale: None, dictionary: Dictionary::default() }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.dictionary.bytes()
+    }
+
+    /// Unless it is to `learn` them, values that are missing from the dictionary all get one word.
+    pub fn encode(&mut self, column: &Column, learn: bool) -> Words {
+        let mut words: Vec<i64> = match column {
+            Column::Int32(array) if array.null_count() == 0 => return Words::Narrow(array.values().clone()),
+            Column::Text(array) => self.texts(array, learn),
+            Column::Interval(array) => array.values().iter().map(|value| self.integer(span(*value), learn)).collect(),
+            Column::Numeric(..) => self.numerics(column, learn),
+            Column::Decimal(_, scale) if *self.scale.get_or_insert(*scale) != *scale => self.numerics(column, learn),
+            _ => {
+                let ranks = ranks(column).unwrap_or_default();
+                if ranks.iter().fold(false, |reserved, &rank| reserved | (rank < FIRST_PLAIN)) {
+                    ranks.iter().map(|&rank| self.integer(rank.into(), learn)).collect()
+                } else if column.nulls().is_some() {
+                    ranks.into()
+                } else {
+                    return Words::Wide(ranks);
+                }
+            }
+        };
+        fill_nulls(&mut words, column, NULL);
+        Words::Wide(words.into())
+    }
+
+    fn integer(&mut self, value: i128, learn: bool) -> i64 {
+        match i64::try_from(value) {
+            Ok(word) if word >= FIRST_PLAIN => word,
+            _ => self.dictionary.word(&value.to_le_bytes(), learn),
+        }
+    }
+
+    fn numerics(&mut self, column: &Column, learn: bool) -> Vec<i64> {
+        let word = |row| if column.is_null(row) { NULL } else { self.numeric(column.numeric(row), learn) };
+        (0..column.len()).map(word).collect()
+    }
+
+    fn numeric(&mut self, Numeric { mut digits, mut scale }: Numeric, learn: bool) -> i64 {
+        let common = *self.scale.get_or_insert(scale);
+        while scale > common && digits % 10 == 0 {
+            (digits, scale) = (digits / 10, scale - 1);
+        }
+        while let Some(more) = (scale < common).then(|| digits.checked_mul(10)).flatten() {
+            (digits, scale) = (more, scale + 1);
+        }
+        if scale == common {
+            return self.integer(digits, learn);
+        }
+        // The scale is now as near to the common one as it can be, so equal values have equal forms.
+        let mut bytes = [scale; 17];
+        bytes[..16].copy_from_slice(&digits.to_le_bytes());
+        self.dictionary.word(&bytes, learn)
+    }
+
+    fn texts(&mut self, array: &StringArray, learn: bool) -> Vec<i64> {
+        let (offsets, data) = (array.value_offsets(), array.value_data());
+        let word = |(row, ends): (usize, &[i32])| {
+            let start = ends[0] as usize;
+            let length = if self.padded { text_at(array, row, true).len() } else { ends[1] as usize - start };
+            if length > 8 {
+                return self.dictionary.word(&data[start..start + length], learn);
+            }
+            // Short text is padded with 0xFF, which UTF-8 never uses.
+            let padding = u64::MAX.checked_shl(8 * length as u32).unwrap_or(0);
+            (eight_bytes(&data[start..]) | padding) as i64
+        };
+        offsets.windows(2).enumerate().map(word).collect()
+    }
+}
+
+/// The first eight bytes, with zeros for any that are missing.
+#[inline]
+fn eight_bytes(bytes: &[u8]) -> u64 {
+    match bytes.first_chunk() {
+        Some(chunk) => u64::from_le_bytes(*chunk),
+        None => bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}
+
+/// Numbers strings of more than eight bytes.
+#[derive(Default)]
+struct Dictionary {
+    slots: Slots,
+    data: Vec<u8>,
+    /// Where each entry starts and ends in `data`.
+    entries: Vec<(usize, usize)>,
+}
+
+impl Dictionary {
+    fn bytes(&self) -> u64 {
+        self.slots.bytes() + self.data.len() as u64 + self.entries.len() as u64 * 16
+    }
+
+    fn word(&mut self, bytes: &[u8], learn: bool) -> i64 {
+        let last = eight_bytes(&bytes[bytes.len() - 8..]);
+        let chunks = bytes[..bytes.len() - 1].chunks_exact(8).map(eight_bytes);
+        let tag = tag(chunks.fold(mix(bytes.len() as u64, last), mix));
+        self.slots.reserve(self.entries.len() + 1);
+        let is_it = |entry: u32| {
+            let (start, end) = self.entries[entry as usize];
+            self.data[start..end] == *bytes
+        };
+        let entry = match self.slots.search(tag, is_it) {
+            Ok(entry) => entry,
+            Err(_) if !learn => return UNKNOWN,
+            Err(vacancy) => {
+                let entry = self.entries.len() as u32;
+                self.slots.fill(vacancy, tag, entry);
+                self.entries.push((self.data.len(), self.data.len() + bytes.len()));
+                self.data.extend_from_slice(bytes);
+                entry
+            }
+        };
+        FIRST_ENTRY + i64::from(entry)
+    }
+}

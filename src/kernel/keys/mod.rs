@@ -1,0 +1,109 @@
+//! The table behind grouping, DISTINCT, set operations and hash joins: it numbers distinct keys as it first sees them.
+//!
+//! A key goes through two steps. `encode` turns each of its values into one 64-bit word, such that equal values, and
+//! only they, get equal words. `table` then numbers rows of words, and never needs to know a type.
+
+mod encode;
+mod slots;
+mod table;
+
+use encode::{Encoder, Words};
+use table::WordTable;
+
+use crate::batch::Column;
+use crate::types::Type;
+
+/// NULL is a key like any other here.
+pub struct KeyTable {
+    encoders: Vec<Encoder>,
+    table: WordTable,
+}
+
+pub struct Inserted {
+    /// The number of each row's key.
+    pub ids: Vec<u32>,
+    /// The rows whose keys had not been seen, in the order of their numbers.
+    pub new_rows: Vec<u32>,
+}
+
+impl KeyTable {
+    pub fn new(types: &[Type]) -> KeyTable {
+        KeyTable { encoders: types.iter().map(|ty| Encoder::new(*ty)).collect(), table: WordTable::new(types.len()) }
+    }
+
+    /// How many distinct keys there are.
+    pub fn len(&self) -> usize {
+        self.table.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The memory that the table needs, with room to double.
+    pub fn bytes(&self) -> u64 {
+        2 * (self.table.bytes() + self.encoders.iter().map(Encoder::bytes).sum::<u64>())
+    }
+
+    pub fn insert(&mut self, keys: &[Column], rows: usize) -> Inserted {
+        let words = self.encode(keys, true);
+        self.table.insert(&words, rows)
+    }
+
+    /// The number of each row's key, or `NO_ROW` if it was never inserted.
+    pub fn find(&mut self, keys: &[Column], rows: usize) -> Vec<u32> {
+        let words = self.encode(keys, false);
+        self.table.find(&words, rows)
+    }
+
+    fn encode(&mut self, keys: &[Column], learn: bool) -> Vec<Words> {
+        self.encoders.iter_mut().zip(keys).map(|(encoder, key)| encoder.encode(key, learn)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::batch::NO_ROW;
+    use crate::kernel::testing::{Random, alike, columns};
+
+    #[test]
+    fn numbers_keys_as_a_linear_search_does() {
+        for seed in 0..300 {
+            let mut random = Random(seed);
+            let types = random.types(0..4);
+            let mut table = KeyTable::new(&types);
+            let mut seen: Vec<Vec<_>> = Vec::new();
+            for _ in 0..6 {
+                let rows = random.rows(&types, 60);
+                let position = |seen: &[Vec<_>], row| seen.iter().position(|other| alike(other, row, &types));
+                let expected: Vec<_> =
+                    rows.iter().map(|row| position(&seen, row).map_or(NO_ROW, |id| id as u32)).collect();
+                assert_eq!(table.find(&columns(&rows, &types), rows.len()), expected, "seed {seed}");
+
+                let inserted = table.insert(&columns(&rows, &types), rows.len());
+                let mut new_rows = Vec::new();
+                for (number, row) in rows.iter().enumerate() {
+                    let id = position(&seen, row).unwrap_or_else(|| {
+                        new_rows.push(number as u32);
+                        seen.push(row.clone());
+                        seen.len() - 1
+                    });
+                    assert_eq!(inserted.ids[number], id as u32, "seed {seed}");
+                }
+                assert_eq!(inserted.new_rows, new_rows, "seed {seed}");
+            }
+        }
+    }
+
+    #[test]
+    fn keeps_its_numbers_as_keys_turn_from_sparse_to_dense_and_back() {
+        let mut table = KeyTable::new(&[Type::Int4]);
+        let column = |keys: &[i32]| [Column::Int32(keys.to_vec().into())];
+        let keys: Vec<i32> = (0..50_000).map(|n| n * 7919 % 200_003).chain([i32::MAX, i32::MIN]).collect();
+        for chunk in keys.chunks(1000) {
+            assert_eq!(table.insert(&column(chunk), chunk.len()).new_rows.len(), chunk.len());
+        }
+        assert!(table.find(&column(&keys), keys.len()).into_iter().eq(0..keys.len() as u32));
+    }
+}

@@ -1,0 +1,77 @@
+//! Open addressing over one-word slots, each of which holds 32 bits of hash and the number of an entry.
+//!
+//! Most misses are settled by the hash bits without a look at the entry, and the table grows without rehashing.
+
+const EMPTY: u64 = u64::MAX;
+
+/// Folds a word into a hash, using only what wasm does quickly: it has no 128-bit product.
+#[inline]
+pub fn mix(hash: u64, word: u64) -> u64 {
+    let product = (hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    product ^ (product >> 32)
+}
+
+/// The 32 bits of a hash that are kept.
+#[inline]
+pub fn tag(hash: u64) -> u32 {
+    (hash.wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 32) as u32
+}
+
+#[derive(Default)]
+pub struct Slots {
+    slots: Vec<u64>,
+    /// A tag's home is its top bits.
+    shift: u32,
+}
+
+impl Slots {
+    pub fn bytes(&self) -> u64 {
+        self.slots.len() as u64 * 8
+    }
+
+    pub fn has_room(&self, entries: usize) -> bool {
+        entries < self.slots.len() / 2
+    }
+
+    /// Makes room for so many entries in all.
+    pub fn reserve(&mut self, entries: usize) {
+        if self.has_room(entries) {
+            return;
+        }
+        let size = (entries * 2 + 16).next_power_of_two();
+        self.shift = 32 - size.trailing_zeros();
+        for slot in std::mem::replace(&mut self.slots, vec![EMPTY; size]) {
+            if slot != EMPTY {
+                self.add((slot >> 32) as u32, slot as u32);
+            }
+        }
+    }
+
+    /// The entry that has this tag and passes the test, or else the vacancy where it belongs.
+    #[inline(always)]
+    pub fn search(&self, tag: u32, is_it: impl Fn(u32) -> bool) -> Result<u32, usize> {
+        let mut position = (tag >> self.shift) as usize;
+        loop {
+            let slot = self.slots[position];
+            if slot == EMPTY {
+                return Err(position);
+            }
+            if (slot >> 32) as u32 == tag && is_it(slot as u32) {
+                return Ok(slot as u32);
+            }
+            position = (position + 1) & (self.slots.len() - 1);
+        }
+    }
+
+    #[inline]
+    pub fn fill(&mut self, vacancy: usize, tag: u32, entry: u32) {
+        self.slots[vacancy] = u64::from(tag) << 32 | u64::from(entry);
+    }
+
+    /// Adds an entry that is known to be new.
+    pub fn add(&mut self, tag: u32, entry: u32) {
+        if let Err(vacancy) = self.search(tag, |_| false) {
+            self.fill(vacancy, tag, entry);
+        }
+    }
+}

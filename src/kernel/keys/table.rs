@@ -1,0 +1,253 @@
+//! Numbers rows of words: by position in a grid while the words lie close together, and otherwise by hashing.
+
+use arrow_buffer::ScalarBuffer;
+
+use super::Inserted;
+use super::encode::{NULL, Words};
+use super::slots::{Slots, mix, tag};
+use crate::batch::NO_ROW;
+
+pub struct WordTable {
+    width: usize,
+    len: usize,
+    /// The distinct rows, one after another.
+    keys: Vec<i64>,
+    index: Index,
+}
+
+enum Index {
+    Grid { axes: Vec<Axis>, cells: Vec<u32> },
+    Hashed(Slots),
+}
+
+/// The words `base..base + span` take the first positions along an axis. Then come NULL, and everything else.
+#[derive(Clone, Copy)]
+struct Axis {
+    base: i64,
+    span: u32,
+}
+
+impl Axis {
+    fn size(self) -> u32 {
+        self.span + 2
+    }
+
+    #[inline]
+    fn position(self, word: i64) -> u32 {
+        let offset = word.wrapping_sub(self.base) as u64;
+        if offset < u64::from(self.span) { offset as u32 } else { self.span + u32::from(word != NULL) }
+    }
+
+    /// Adds this axis to each row's cell number, and tells whether every word had a position of its own.
+    fn locate(self, words: &Words, cells: &mut [u32]) -> bool {
+        let (size, outside) = (self.size(), self.span + 1);
+        let mut strays = false;
+        let narrow_base = i32::try_from(self.base).ok().filter(|base| base.checked_add_unsigned(self.span).is_some());
+        if let (Words::Narrow(words), Some(base)) = (words, narrow_base) {
+            for (cell, word) in cells.iter_mut().zip(words.iter()) {
+                let offset = word.wrapping_sub(base) as u32;
+                strays |= offset >= self.span;
+                *cell = *cell * size + if offset < self.span { offset } else { outside };
+            }
+        } else {
+            for (cell, word) in cells.iter_mut().zip(words.wide().iter()) {
+                let position = self.position(*word);
+                strays |= position == outside;
+                *cell = *cell * size + position;
+            }
+        }
+        !strays
+    }
+
+    /// An axis for `low..=high`, with room to spare so that the grid is seldom rebuilt.
+    fn covering(low: i64, high: i64, old: Option<Axis>) -> Option<Axis> {
+        if low > high {
+            return Some(Axis { base: 0, span: 0 });
+        }
+        let extent = i64::from(i32::try_from(high.checked_sub(low)?).ok()?);
+        let (start, end) = match old.filter(|old| old.span > 0) {
+            None => (low.checked_sub(extent / 32)?, high.checked_add(extent / 32)?),
+            Some(old) => {
+                let last = old.base + i64::from(old.span - 1);
+                let start = if low < old.base { low.checked_sub(extent)? } else { old.base };
+                (start, if high > last { high.checked_add(extent)? } else { last })
+            }
+        };
+        Some(Axis { base: start, span: i32::try_from(end.checked_sub(start)?).ok()? as u32 + 1 })
+    }
+}
+
+/// The most cells that are worth having for so many keys. A grid that fits in the cache may be sparser.
+fn cell_budget(keys: usize) -> u64 {
+    let keys = keys as u64;
+    (keys * 64).clamp(1 << 16, 1 << 20).max(keys * 10).min(1 << 28)
+}
+
+fn locate(axes: &[Axis], words: &[Words], rows: usize) -> (Vec<u32>, bool) {
+    let mut cells = vec![0; rows];
+    let inside = axes.iter().zip(words).fold(true, |inside, (axis, words)| axis.locate(words, &mut cells) & inside);
+    (cells, inside)
+}
+
+impl WordTable {
+    pub fn new(width: usize) -> WordTable {
+        WordTable { width, len: 0, keys: Vec::new(), index: Index::Hashed(Slots::default()) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let index = match &self.index {
+            Index::Grid { cells, .. } => cells.len() as u64 * 4,
+            Index::Hashed(slots) => slots.bytes(),
+        };
+        index + self.keys.len() as u64 * 8
+    }
+
+    pub fn insert(&mut self, words: &[Words], rows: usize) -> Inserted {
+        loop {
+            match &mut self.index {
+                Index::Grid { axes, cells } => {
+                    if let (mut ids, true) = locate(axes, words, rows) {
+                        let new_rows = claim_cells(cells, &mut ids, self.len as u32);
+                        self.len += new_rows.len();
+                        for &row in &new_rows {
+                            self.keys.extend(words.iter().map(|words| words.get(row as usize)));
+                        }
+                        return Inserted { ids, new_rows };
+                    }
+                }
+                Index::Hashed(slots) if slots.has_room(self.len + rows) => {
+                    let probe = Probe::new(words, rows);
+                    let inserted = match self.width {
+                        1 => probe.insert::<1>(slots, &mut self.keys, self.len),
+                        2 => probe.insert::<2>(slots, &mut self.keys, self.len),
+                        _ => probe.insert::<ANY_WIDTH>(slots, &mut self.keys, self.len),
+                    };
+                    self.len += inserted.new_rows.len();
+                    return inserted;
+                }
+                Index::Hashed(_) => {}
+            }
+            self.make_room(words, rows);
+        }
+    }
+
+    pub fn find(&self, words: &[Words], rows: usize) -> Vec<u32> {
+        match &self.index {
+            _ if self.len == 0 => vec![NO_ROW; rows],
+            Index::Grid { axes, cells } => {
+                let (mut ids, _) = locate(axes, words, rows);
+                ids.iter_mut().for_each(|id| *id = cells[*id as usize]);
+                ids
+            }
+            Index::Hashed(slots) => match self.width {
+                1 => Probe::new(words, rows).find::<1>(slots, &self.keys),
+                2 => Probe::new(words, rows).find::<2>(slots, &self.keys),
+                _ => Probe::new(words, rows).find::<ANY_WIDTH>(slots, &self.keys),
+            },
+        }
+    }
+
+    /// Rebuilds the index, as whichever kind suits the keys so far, so that it can take these rows too.
+    fn make_room(&mut self, words: &[Words], rows: usize) {
+        let key = |id: usize| &self.keys[id * self.width..][..self.width];
+        match (self.plan_grid(words, rows), &mut self.index) {
+            (Some(axes), _) => {
+                let mut cells = vec![NO_ROW; axes.iter().map(|axis| axis.size() as usize).product()];
+                for id in 0..self.len {
+                    let positions = axes.iter().zip(key(id));
+                    let cell = positions.fold(0, |cell, (axis, word)| cell * axis.size() + axis.position(*word));
+                    cells[cell as usize] = id as u32;
+                }
+                self.index = Index::Grid { axes, cells };
+            }
+            (None, Index::Hashed(slots)) => slots.reserve(self.len + rows),
+            (None, Index::Grid { .. }) => {
+                let mut slots = Slots::default();
+                slots.reserve(self.len + rows);
+                for id in 0..self.len {
+                    slots.add(tag(key(id).iter().fold(0, |hash, word| mix(hash, *word as u64))), id as u32);
+                }
+                self.index = Index::Hashed(slots);
+            }
+        }
+    }
+
+    fn plan_grid(&self, words: &[Words], rows: usize) -> Option<Vec<Axis>> {
+        let mut cells = 1;
+        let axis = |(column, words): (usize, &Words)| {
+            let widen = |(low, high): (i64, i64), &word: &i64| {
+                if word == NULL { (low, high) } else { (low.min(word), high.max(word)) }
+            };
+            let new = words.wide().iter().fold((i64::MAX, i64::MIN), widen);
+            let (low, high) = self.keys.iter().skip(column).step_by(self.width).fold(new, widen);
+            let old = if let Index::Grid { axes, .. } = &self.index { Some(axes[column]) } else { None };
+            let axis = Axis::covering(low, high, old)?;
+            cells *= u64::from(axis.size());
+            (cells <= cell_budget(self.len + rows)).then_some(axis)
+        };
+        words.iter().enumerate().map(axis).collect()
+    }
+}
+
+/// Replaces each cell number with the id in that cell, giving ids from `next` to empty ones. Returns the new rows.
+fn claim_cells(cells: &mut [u32], ids: &mut [u32], next: u32) -> Vec<u32> {
+    let mut new_rows = Vec::new();
+    for (row, id) in ids.iter_mut().enumerate() {
+        let cell = &mut cells[*id as usize];
+        if *cell == NO_ROW {
+            *cell = next + new_rows.len() as u32;
+            new_rows.push(row as u32);
+        }
+        *id = *cell;
+    }
+    new_rows
+}
+
+/// In place of a width for which the loops are specialised.
+const ANY_WIDTH: usize = 0;
+
+/// A batch of rows, hashed all together before the first is looked up.
+struct Probe {
+    columns: Vec<ScalarBuffer<i64>>,
+    tags: Vec<u32>,
+}
+
+impl Probe {
+    fn new(words: &[Words], rows: usize) -> Probe {
+        let columns: Vec<_> = words.iter().map(Words::wide).collect();
+        let mut hashes = vec![0; rows];
+        for column in &columns {
+            hashes.iter_mut().zip(column.iter()).for_each(|(hash, word)| *hash = mix(*hash, *word as u64));
+        }
+        Probe { columns, tags: hashes.into_iter().map(tag).collect() }
+    }
+
+    #[inline(always)]
+    fn equals<const WIDTH: usize>(&self, row: usize, keys: &[i64], id: u32) -> bool {
+        let width = if WIDTH == ANY_WIDTH { self.columns.len() } else { WIDTH };
+        (0..width).all(|column| keys[id as usize * width + column] == self.columns[column][row])
+    }
+
+    fn insert<const WIDTH: usize>(&self, slots: &mut Slots, keys: &mut Vec<i64>, next: usize) -> Inserted {
+        let mut new_rows = Vec::new();
+        let id = |(row, &tag): (usize, &u32)| {
+            slots.search(tag, |id| self.equals::<WIDTH>(row, keys, id)).unwrap_or_else(|vacancy| {
+                let id = (next + new_rows.len()) as u32;
+                slots.fill(vacancy, tag, id);
+                keys.extend(self.columns.iter().map(|column| column[row]));
+                new_rows.push(row as u32);
+                id
+            })
+        };
+        Inserted { ids: self.tags.iter().enumerate().map(id).collect(), new_rows }
+    }
+
+    fn find<const WIDTH: usize>(&self, slots: &Slots, keys: &[i64]) -> Vec<u32> {
+        let id = |(row, &tag)| slots.search(tag, |id| self.equals::<WIDTH>(row, keys, id)).unwrap_or(NO_ROW);
+        self.tags.iter().enumerate().map(id).collect()
+    }
+}

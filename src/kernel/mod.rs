@@ -1,0 +1,20 @@
+//! The data structures behind the operators: tables of keys, accumulators, sorting and merging.
+//!
+//! They work on whole columns and know nothing of plans, clocks or budgets. Long work comes in steps, and whatever
+//! grows can say how large it is, so that an operator can yield and reserve memory in between.
+
+pub mod accumulate;
+mod compare;
+pub mod index;
+mod join_table;
+mod keys;
+mod merge;
+mod sort;
+#[cfg(test)]
+mod testing;
+
+pub use compare::{Order, compare_cells, compare_rows, mark_changes};
+pub use join_table::{JoinTable, JoinTableBuilder, Matches, Span};
+pub use keys::{Inserted, KeyTable};
+pub use merge::Merger;
+pub use sort::{Sorter, Threshold, sort_rows};

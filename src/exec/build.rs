@@ -8,7 +8,7 @@ use super::append::{Append, Entry};
 use super::context::Context;
 use super::cte::{Cte, CteScan};
 use super::foreign_scan::ForeignScan;
-use super::gather::Gather;
+use super::gather::{Gather, GatherMerge};
 use super::index_scan::{BitmapIndexScan, IndexScan};
 use super::init_plan::InitNode;
 use super::join::{Hash, HashJoin, MergeJoin, NestedLoop};
@@ -98,7 +98,7 @@ impl Builder<'_> {
             }
             Operation::Gather { workers, merge_keys } => {
                 let gather = Gather::new(&plan.children[0], *workers, children, self.coordinator()?, site);
-                Box::new(gather)
+                if merge_keys.is_empty() { Box::new(gather) } else { Box::new(GatherMerge::new(gather, merge_keys)?) }
             }
             Operation::Limit { limit, offset } => Box::new(Limit::new(limit, offset, children, site)),
             Operation::CteScan { cte, positions, .. } => {

@@ -6,6 +6,7 @@
 mod crew;
 mod dealer;
 mod lanes;
+mod merge;
 mod pool;
 
 use std::rc::Rc;
@@ -14,6 +15,7 @@ use async_trait::async_trait;
 use crew::Crew;
 pub(super) use dealer::Dealer;
 pub(super) use lanes::WorkerLanes;
+pub(super) use merge::GatherMerge;
 pub(super) use pool::Pool;
 
 use super::statement::Coordinator;

@@ -5,9 +5,13 @@
 mod arithmetic;
 mod datetime;
 mod extract;
+mod format_datetime;
+mod format_number;
 mod general;
 mod like;
 mod math;
+mod regex;
+mod template;
 mod text;
 
 use serde::{Deserialize, Serialize};
@@ -16,7 +20,7 @@ use super::eval::call::{Call, Row};
 use crate::batch::Column;
 use crate::types::{Interval, Numeric, Result, Type, Value};
 
-static TABLES: [&[Overload]; 7] = [
+static TABLES: [&[Overload]; 10] = [
     like::OVERLOADS,
     arithmetic::OVERLOADS,
     math::OVERLOADS,
@@ -24,6 +28,9 @@ static TABLES: [&[Overload]; 7] = [
     datetime::OVERLOADS,
     extract::OVERLOADS,
     general::OVERLOADS,
+    regex::OVERLOADS,
+    format_datetime::OVERLOADS,
+    format_number::OVERLOADS,
 ];
 
 /// One overload of an operator or function.

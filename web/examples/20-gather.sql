@@ -1,0 +1,38 @@
+-- @title Gather: a message per row, or batches
+-- @group Parallel query
+-- @note Every row that passes the filter crosses to one leader, which pays
+--   for each message. A postMessage batch is an analogy for PostgreSQL’s
+--   shared-memory queue, not a copy: a message costs far more here.
+-- @published Rafia Sabih’s patch took 38,503 ms to 27,332 ms, 29% less,
+--   with 64 workers passing 30% of 100 million rows.
+
+-- @knob Rows: 10000, 20000, 50000, 100000, 500000, 2000000
+\set rows 50000
+-- @knob Rows that pass (%): 0.1, 1, 5, 10, 20, 30, 45, 70, 100
+\set percent 30
+-- @knob Workers [postgres]: 1, 2, 3, 4, 7, 16, 32, 64
+\set workers 4
+
+CREATE TABLE t WITH (parallel_workers = :workers) AS
+SELECT (g::bigint * 7919 % :rows)::int AS i, 'fourteen chars' AS c
+FROM generate_series(1, :rows) g;
+ANALYZE t;
+
+-- Make the plan parallel, and send every row through the queues.
+SET max_parallel_workers = :workers;
+SET max_parallel_workers_per_gather = :workers;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET parallel_leader_participation = off;
+
+-- A first run starts the workers, so that both sides begin warm.
+SELECT count(c) FROM t WHERE i >= 0;
+
+-- @before Per-row Gather
+SET fanin.gather_batch_rows = 1;
+EXPLAIN ANALYZE SELECT * FROM t WHERE i < :rows * :percent / 100;
+
+-- @after Batched Gather
+-- @knob Batch of “after” (rows): 1, 2, 4, 8, 16, 64, 256, 4096
+SET fanin.gather_batch_rows = 16;
+EXPLAIN ANALYZE SELECT * FROM t WHERE i < :rows * :percent / 100;

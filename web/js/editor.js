@@ -1,0 +1,129 @@
+// CodeMirror, behind the four calls that the page makes. Its colours are in `styles/editor.css`.
+
+import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
+import { PostgreSQL, SQLDialect } from '@codemirror/lang-sql';
+import { bracketMatching, syntaxHighlighting } from '@codemirror/language';
+import { setDiagnostics } from '@codemirror/lint';
+import { Annotation } from '@codemirror/state';
+import { Decoration, EditorView, keymap, lineNumbers, MatchDecorator, ViewPlugin } from '@codemirror/view';
+import { classHighlighter } from '@lezer/highlight';
+
+/** Marks a change that the page made, which need not be reported back to it. */
+const fromPage = Annotation.define();
+
+/** The stock dialect counts hundreds of unreserved words, such as `a` and `name`, as keywords. */
+const dialect = SQLDialect.define({
+  ...PostgreSQL.spec,
+  keywords: `all alter analyze and as asc between by case cast check copy create cross data default delete desc distinct
+    drop else end except execute exists explain extract filter for foreign from full group hash having if ilike in index
+    inner insert intersect interval into is join key lateral left like limit list not of offset on options or order outer
+    over partition prepare primary range recursive reset right select server set show table then to truncate union unique
+    update using vacuum values verbose view when where window with wrapper`.replace(/\s+/g, ' '),
+});
+
+/** Picks out directives and psql's commands, which SQL's grammar does not know. */
+const directiveMatcher = new MatchDecorator({
+  regexp: /(?<=^-- )@\w+|\\[a-z]+/g,
+  decoration: Decoration.mark({ class: 'tok-directive' }),
+});
+const directives = ViewPlugin.define(
+  (view) => ({
+    marks: directiveMatcher.createDeco(view),
+    /** @param {import('@codemirror/view').ViewUpdate} update */
+    update(update) {
+      this.marks = directiveMatcher.updateDeco(update, this.marks);
+    },
+  }),
+  { decorations: (plugin) => plugin.marks },
+);
+
+export class Editor {
+  #view;
+
+  /**
+   * @param {Element} parent
+   * @param {(text: string) => void} onChange
+   * @param {() => void} onRun
+   */
+  constructor(parent, onChange, onRun) {
+    const run = { key: 'Mod-Enter', run: () => (onRun(), true) };
+    const leave = { key: 'Escape', run: () => (this.#view.contentDOM.blur(), true) };
+    this.#view = new EditorView({
+      parent,
+      extensions: [
+        lineNumbers(),
+        history(),
+        bracketMatching(),
+        dialect.language,
+        syntaxHighlighting(classHighlighter),
+        directives,
+        EditorView.lineWrapping,
+        EditorView.contentAttributes.of({ 'aria-label': 'SQL script', tabindex: '0' }),
+        keymap.of([run, leave, ...defaultKeymap, ...historyKeymap]),
+        EditorView.updateListener.of((update) => {
+          const typed = update.transactions.some((change) => change.docChanged && !change.annotation(fromPage));
+          if (typed) onChange(update.state.doc.toString());
+        }),
+      ],
+    });
+  }
+
+  /**
+   * Replaces only what differs, so that the cursor and the scroll stay put when a knob turns.
+   * @param {string} text
+   */
+  setText(text) {
+    const old = this.#view.state.doc.toString();
+    if (old === text) return;
+    const shared = Math.min(old.length, text.length);
+    let head = 0;
+    while (head < shared && old[head] === text[head]) head++;
+    let tail = 0;
+    while (tail < shared - head && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
+    const changes = { from: head, to: old.length - tail, insert: text.slice(head, text.length - tail) };
+    this.#view.dispatch({ changes, annotations: fromPage.of(true) });
+  }
+
+  /**
+   * @param {number} line
+   * @param {number} column
+   * @param {string} message
+   */
+  markError(line, column, message) {
+    const { state } = this.#view;
+    const from = this.#offset(line, column);
+    const to = state.wordAt(from + 1 > state.doc.length ? from : from + 1)?.to ?? Math.min(from + 1, state.doc.length);
+    this.#view.dispatch(setDiagnostics(state, [{ from, to: Math.max(from, to), severity: 'error', message }]));
+    // Only the editor scrolls: the page stays where the user has it.
+    const scroller = this.#view.scrollDOM;
+    const { top } = this.#view.lineBlockAt(from);
+    if (top < scroller.scrollTop || top > scroller.scrollTop + scroller.clientHeight - 40) {
+      scroller.scrollTop = top - scroller.clientHeight / 3;
+    }
+  }
+
+  clearError() {
+    this.#view.dispatch(setDiagnostics(this.#view.state, []));
+  }
+
+  /**
+   * @param {number} line
+   * @param {number} column
+   */
+  reveal(line, column) {
+    const anchor = this.#offset(line, column);
+    this.#view.focus();
+    this.#view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: 'center' }) });
+  }
+
+  /**
+   * The engine counts characters from 1, and CodeMirror counts UTF-16 units from 0.
+   * @param {number} line
+   * @param {number} column
+   */
+  #offset(line, column) {
+    const { doc } = this.#view.state;
+    const { from, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
+    return from + [...text].slice(0, Math.max(0, column - 1)).join('').length;
+  }
+}

@@ -1,0 +1,70 @@
+// What the page's Rust cannot do for itself: import modules on demand. `src/app/glue.rs` declares these functions.
+
+/** Enough to page through. A record's `row_count` counts the rest. */
+const MAX_ROWS = 1000;
+
+/** @type {import('../../pkg/index.js').Fanin | undefined} */
+let database;
+
+/** @param {string} id */
+export function embeddedJson(id) {
+  return document.getElementById(id)?.textContent ?? '';
+}
+
+/**
+ * Gives the following scripts an empty database. The first call downloads the engine.
+ * @param {boolean} virtualClock
+ * @param {string[]} allowedUrls
+ */
+export async function startSession(virtualClock, allowedUrls) {
+  const origins = allowedUrls.filter((url) => URL.canParse(url)).map((url) => new URL(url.replace(/^ws/i, 'http')).origin);
+  /** @type {import('../../pkg/index.js').OpenOptions} */
+  const options = { clock: virtualClock ? 'virtual' : 'real', seed: 0, allowedOrigins: [location.origin, ...origins] };
+  if (database) return database.reset(options);
+  /** @type {typeof import('../../pkg/index.js')} */
+  const { Fanin } = await import(new URL('pkg/index.js', document.baseURI).href);
+  database = await Fanin.open(options);
+}
+
+/**
+ * @param {string} sql
+ * @param {AbortSignal} signal
+ * @param {(progress: object) => void} onProgress
+ */
+export async function runScript(sql, signal, onProgress) {
+  return database?.run(sql, { signal, onProgress, maxRows: MAX_ROWS });
+}
+
+export async function findServer() {
+  const base = new URL('.', document.baseURI).href;
+  try {
+    const info = await (await fetch(`${base}shard/info`)).json();
+    return info.server === 'fanin' ? base.slice(0, -1) : null;
+  } catch {
+    return null;
+  }
+}
+
+/** @param {string} text */
+export async function copyText(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // A page served over plain HTTP, as in a classroom, has only the older way.
+  const fill = (/** @type {ClipboardEvent} */ event) => {
+    event.clipboardData?.setData('text/plain', text);
+    event.preventDefault();
+  };
+  document.addEventListener('copy', fill);
+  const copied = document.execCommand('copy');
+  document.removeEventListener('copy', fill);
+  if (!copied) throw new Error('the browser refused to copy');
+}
+
+/**
+ * @param {Element} parent
+ * @param {(text: string) => void} onChange
+ * @param {() => void} onRun
+ */
+export async function mountEditor(parent, onChange, onRun) {
+  const { Editor } = await import('./editor.js');
+  return new Editor(parent, onChange, onRun);
+}

@@ -1,0 +1,76 @@
+//! The functions of `js/glue.js`, and the objects that they pass.
+
+use js_sys::{Array, Function};
+use wasm_bindgen::prelude::*;
+use web_sys::{AbortSignal, Element};
+
+#[wasm_bindgen(raw_module = "fanin-glue")]
+extern "C" {
+    /// The JSON that the build put in the page under this id.
+    #[wasm_bindgen(js_name = embeddedJson)]
+    pub fn embedded_json(id: &str) -> String;
+
+    #[wasm_bindgen(catch, js_name = startSession)]
+    pub async fn start_session(virtual_clock: bool, allowed_urls: Vec<String>) -> Result<(), JsValue>;
+
+    /// Resolves to the records, or rejects with a [`Rejection`].
+    #[wasm_bindgen(catch, js_name = runScript)]
+    pub async fn run_script(sql: &str, signal: &AbortSignal, on_progress: &Function) -> Result<JsValue, JsValue>;
+
+    /// The address of the `fanin serve` that serves this page, or null.
+    #[wasm_bindgen(js_name = findServer)]
+    pub async fn find_server() -> JsValue;
+
+    #[wasm_bindgen(catch, js_name = copyText)]
+    pub async fn copy_text(text: &str) -> Result<(), JsValue>;
+
+    /// Resolves to an [`Editor`].
+    #[wasm_bindgen(catch, js_name = mountEditor)]
+    pub async fn mount_editor(parent: &Element, on_change: JsValue, on_run: JsValue) -> Result<JsValue, JsValue>;
+}
+
+#[wasm_bindgen]
+extern "C" {
+    pub type Editor;
+    #[wasm_bindgen(method, js_name = setText)]
+    pub fn set_text(this: &Editor, text: &str);
+    #[wasm_bindgen(method, js_name = markError)]
+    pub fn mark_error(this: &Editor, line: u32, column: u32, message: &str);
+    #[wasm_bindgen(method, js_name = clearError)]
+    pub fn clear_error(this: &Editor);
+    #[wasm_bindgen(method)]
+    pub fn reveal(this: &Editor, line: u32, column: u32);
+
+    /// A `fanin_model::Record` that is still in JavaScript's heap. Only those on screen are worth converting.
+    pub type RawRecord;
+    #[wasm_bindgen(method, getter)]
+    pub fn command(this: &RawRecord) -> String;
+    #[wasm_bindgen(method, getter)]
+    pub fn sql(this: &RawRecord) -> String;
+    #[wasm_bindgen(method, getter)]
+    pub fn line(this: &RawRecord) -> u32;
+    #[wasm_bindgen(method, getter)]
+    pub fn columns(this: &RawRecord) -> Array;
+    #[wasm_bindgen(method, getter)]
+    pub fn notices(this: &RawRecord) -> Option<Vec<String>>;
+    #[wasm_bindgen(method, getter)]
+    pub fn plan(this: &RawRecord) -> Option<js_sys::Object>;
+
+    /// Why a run failed. An error that is not the engine's has only a message.
+    pub type Rejection;
+    #[wasm_bindgen(method, getter)]
+    pub fn message(this: &Rejection) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    pub fn sqlstate(this: &Rejection) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    pub fn url(this: &Rejection) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    pub fn record(this: &Rejection) -> JsValue;
+    #[wasm_bindgen(method, getter)]
+    pub fn records(this: &Rejection) -> Option<Vec<JsValue>>;
+}
+
+pub fn from_js<T: serde::de::DeserializeOwned>(value: &JsValue) -> Result<T, String> {
+    let json = js_sys::JSON::stringify(value).ok().and_then(|json| json.as_string()).unwrap_or_default();
+    serde_json::from_str(&json).map_err(|error| error.to_string())
+}

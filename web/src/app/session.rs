@@ -1,0 +1,101 @@
+//! Runs a script on the engine, without running its set-up again where the script allows that.
+
+use fanin_model::Clock;
+use js_sys::{Array, Function};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::AbortSignal;
+
+use super::glue::{self, RawRecord, Rejection};
+use crate::script::Outline;
+
+#[derive(Clone, PartialEq)]
+pub struct Request {
+    pub script: String,
+    pub clock: Clock,
+    /// The addresses, other than the page's own, that the user has agreed to contact.
+    pub allowed_urls: Vec<String>,
+}
+
+impl Request {
+    /// The request for only what is above `-- @keep`, if that can be kept.
+    pub fn setup(&self) -> Option<Request> {
+        let (setup, rest) = self.script.split_at(Outline::of(&self.script).keep?);
+        // Nothing undoes a psql command, so one below the line would leak into the next run.
+        (!rest.contains('\\')).then(|| Request { script: setup.to_owned(), ..self.clone() })
+    }
+}
+
+#[derive(Default)]
+pub struct Session {
+    /// The set-up whose data the engine holds, and its records.
+    kept: Option<(Request, Vec<JsValue>)>,
+}
+
+impl Session {
+    pub async fn run(
+        &mut self,
+        request: &Request,
+        signal: &AbortSignal,
+        on_progress: &Function,
+        on_loading: &dyn Fn(Option<&Request>),
+    ) -> Result<Vec<RawRecord>, Rejection> {
+        let run = async |sql: &str| {
+            Ok::<_, JsValue>(glue::run_script(sql, signal, on_progress).await?.unchecked_into::<Array>().to_vec())
+        };
+        let start = async || glue::start_session(request.clock == Clock::Virtual, request.allowed_urls.clone()).await;
+        let kept = self.kept.take();
+        let Some(setup) = request.setup() else {
+            start().await?;
+            return Ok(raw(&run(&request.script).await?));
+        };
+        let earlier = match kept {
+            Some((kept, records)) if kept == setup => {
+                // Not under the signal: a cancel here would cost the data.
+                let never = web_sys::AbortController::new()?.signal();
+                glue::run_script(&settings_of(&raw(&records)), &never, on_progress).await?;
+                records
+            }
+            _ => {
+                on_loading(Some(&setup));
+                start().await?;
+                let records = run(&setup.script).await;
+                on_loading(None);
+                records?
+            }
+        };
+        // Blank lines stand in for the set-up, so that errors keep their place in the script.
+        let blank = "\n".repeat(setup.script.matches('\n').count());
+        let result = run(&(blank + &request.script[setup.script.len()..])).await;
+        let completed = match &result {
+            Ok(records) => Some(records.clone()),
+            Err(error) => error.unchecked_ref::<Rejection>().records(),
+        };
+        if completed.is_some_and(|records| raw(&records).iter().all(changes_no_data)) {
+            self.kept = Some((setup, earlier.clone()));
+        }
+        Ok(raw(&[earlier, result?].concat()))
+    }
+}
+
+/// Statements that put the settings back as these records left them.
+fn settings_of(records: &[RawRecord]) -> String {
+    let settings = records.iter().filter(|record| matches!(record.command().as_str(), "SET" | "RESET"));
+    settings.fold("RESET ALL;".to_owned(), |script, record| format!("{script}\n{}\n;", record.sql()))
+}
+
+fn changes_no_data(record: &RawRecord) -> bool {
+    // A query can still write, or draw from the seeded generator.
+    const EFFECTS: [&str; 7] = ["insert", "update", "delete", "create", "execute", "random", "nextval"];
+    match record.command().as_str() {
+        "SET" | "RESET" | "SHOW" => true,
+        "SELECT" | "EXPLAIN" => {
+            let sql = record.sql().to_ascii_lowercase();
+            record.columns().length() > 0 && !EFFECTS.iter().any(|word| sql.contains(word))
+        }
+        _ => false,
+    }
+}
+
+fn raw(records: &[JsValue]) -> Vec<RawRecord> {
+    records.iter().cloned().map(JsCast::unchecked_into).collect()
+}

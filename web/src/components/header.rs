@@ -1,0 +1,41 @@
+//! The name, the menu of examples, the link and the theme.
+
+use leptos::prelude::*;
+
+use super::copy_button::CopyButton;
+use crate::app::examples::{self, EXAMPLES, Example, LINKED};
+use crate::app::{storage, use_page};
+
+#[component]
+pub fn Header() -> impl IntoView {
+    let page = use_page();
+    let option = move |id: &'static str, title: &'static str| {
+        view! { <option value=id prop:selected=move || page.source.with(|source| source.0 == id)>{title}</option> }
+    };
+    let group = move |group: &'static [Example]| {
+        let options = group.iter().map(|example| option(&example.id, &example.title)).collect_view();
+        view! { <optgroup label=group[0].group.as_str()>{options}</optgroup> }
+    };
+    let has_link = move || page.source.with(|source| source.0 == LINKED) || examples::draft(LINKED).is_some();
+    view! {
+        <header class="masthead">
+            <span class="brand"><svg aria-hidden="true"><use href="#logo" /></svg>"fanin"</span>
+            <select class="menu" aria-label="Example" on:change=move |event| page.go_to(&event_target_value(&event))>
+                {EXAMPLES.chunk_by(|a, b| a.group == b.group).map(group).collect_view()}
+                {move || has_link().then(|| option(LINKED, "Script from a link"))}
+            </select>
+            <span class="tagline">"A SQL executor that you can watch"</span>
+            <CopyButton label="Copy link" text=Callback::new(move |()| page.address()) />
+            <button class="icon" aria-label="Switch between light and dark" on:click=|_| toggle_theme()>
+                <svg aria-hidden="true"><use href="#theme" /></svg>
+            </button>
+        </header>
+    }
+}
+
+fn toggle_theme() {
+    let Some(root) = document().document_element() else { return };
+    let theme = if root.get_attribute("data-theme").as_deref() == Some("dark") { "light" } else { "dark" };
+    let _ = root.set_attribute("data-theme", theme);
+    storage::write("theme", Some(theme));
+}

@@ -1,0 +1,80 @@
+//! The tabs beside the script: plan, rows, EXPLAIN and notices, for the statement that is picked.
+
+use leptos::prelude::*;
+
+use super::{explain::Explain, notices::Notices, plan::PlanDiagram, rows::RowGrid, segmented::Segmented};
+use crate::app::use_page;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tab {
+    Plan,
+    Rows,
+    Explain,
+    Notices,
+}
+
+const TABS: [(Tab, &str); 4] =
+    [(Tab::Plan, "Plan"), (Tab::Rows, "Rows"), (Tab::Explain, "EXPLAIN"), (Tab::Notices, "Notices")];
+
+#[component]
+pub fn Results() -> impl IntoView {
+    let page = use_page();
+    let picked = RwSignal::new(None);
+    // Until a tab is picked: an experiment is about its plan, and any other script about its rows.
+    let tab = Memo::new(move |_| {
+        let titled = page.outcome.get().is_some_and(|outcome| outcome.outline.title.is_some());
+        let about_plan = titled || page.selected.with(|ids| !ids.is_empty());
+        picked.get().unwrap_or(if about_plan { Tab::Plan } else { Tab::Rows })
+    });
+    let notices = Memo::new(move |_| page.outcome.get().map(|outcome| outcome.notices()).unwrap_or_default());
+    let tab_button = move |(this, caption): (Tab, &'static str)| {
+        let count = move || match this {
+            Tab::Rows => page.focused().filter(|run| !run.record.columns.is_empty()).map(|run| run.record.row_count),
+            Tab::Notices => Some(notices.with(Vec::len) as u64).filter(|count| *count > 0),
+            _ => None,
+        };
+        view! {
+            <button aria-pressed=move || (tab.get() == this).to_string() on:click=move |_| picked.set(Some(this))>
+                {caption}
+                {move || count().map(|count| view! { " "<small>{crate::format::count(count)}</small> })}
+            </button>
+        }
+    };
+
+    let choices = Memo::new(move |_| page.outcome.get().map(|outcome| outcome.choices()).unwrap_or_default());
+    let options = move || {
+        let current = page.choice.get();
+        let option = |(index, (choice, caption)): (usize, (_, String))| {
+            view! { <option value=index.to_string() prop:selected={Some(choice) == current}>{caption}</option> }
+        };
+        choices.get().into_iter().enumerate().map(option).collect_view()
+    };
+    let on_choose = move |event| {
+        let index: usize = event_target_value(&event).parse().unwrap_or(0);
+        page.choose(choices.with_untracked(|choices| choices.get(index).map(|choice| choice.0)));
+    };
+    view! {
+        <section class="panel results" aria-label="Results">
+            <div class="toolbar">
+                <div class="tabs" role="group" aria-label="View">{TABS.map(tab_button).into_iter().collect_view()}</div>
+                <div hidden={move || page.runs.with(Vec::len) < 2}>
+                    <Segmented
+                        name="Run"
+                        captions=vec!["Before".into(), "After".into()]
+                        chosen=page.focus.into()
+                        on_choose=Callback::new(move |run| page.select(run, Vec::new()))
+                    />
+                </div>
+                <select aria-label="Statement" hidden={move || choices.with(Vec::len) < 2} on:change=on_choose>
+                    {options}
+                </select>
+            </div>
+            {move || match tab.get() {
+                Tab::Plan => view! { <PlanDiagram /> }.into_any(),
+                Tab::Rows => view! { <RowGrid /> }.into_any(),
+                Tab::Explain => view! { <Explain /> }.into_any(),
+                Tab::Notices => view! { <Notices notices /> }.into_any(),
+            }}
+        </section>
+    }
+}

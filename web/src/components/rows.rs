@@ -1,0 +1,73 @@
+//! The result's rows, a page at a time.
+
+use fanin_model::Record;
+use leptos::prelude::*;
+
+use crate::app::use_page;
+use crate::format::{count, counted};
+
+/// A page holds fewer rows of a wide result, so that drawing it stays quick.
+const CELLS_PER_PAGE: usize = 1000;
+const MOST_ROWS_PER_PAGE: usize = 100;
+const LONGEST_CELL: usize = 2000;
+
+#[component]
+pub fn RowGrid() -> impl IntoView {
+    let page = use_page();
+    move || {
+        let Some(record) = page.focused().map(|run| run.record).filter(|record| !record.columns.is_empty()) else {
+            return view! { <p class="empty">"This statement returns no rows."</p> }.into_any();
+        };
+        let (held, all) = (record.rows.len(), record.row_count);
+        let size = (CELLS_PER_PAGE / record.columns.len()).clamp(1, MOST_ROWS_PER_PAGE);
+        let start = RwSignal::new(0);
+        let end = move || (start.get() + size).min(held);
+        let extent = move || match (count(start.get() as u64 + 1), count(end() as u64)) {
+            _ if all <= size as u64 => counted(all, "row"),
+            (from, to) if held as u64 == all => format!("Rows {from} to {to} of {}", count(all)),
+            (from, to) => {
+                format!("Rows {from} to {to} of {}. Only the first {} are kept.", count(all), count(held as u64))
+            }
+        };
+        view! {
+            <div class="scroller" tabindex="0" role="region" aria-label="Rows">
+                {move || table(&record, start.get(), end())}
+            </div>
+            <div class="footer">
+                <span>{extent}</span>
+                <span hidden={held <= size}>
+                    <button disabled=move || start.get() == 0 on:click=move |_| start.update(|at| *at -= size)>
+                        "Previous"
+                    </button>
+                    <button disabled=move || end() == held on:click=move |_| start.update(|at| *at += size)>"Next"</button>
+                </span>
+            </div>
+        }
+        .into_any()
+    }
+}
+
+fn table(record: &Record, start: usize, end: usize) -> impl IntoView + use<> {
+    const NUMBERS: [&str; 6] = ["smallint", "integer", "bigint", "numeric", "real", "double"];
+    let is_number = |type_name: &str| NUMBERS.iter().any(|name| type_name.starts_with(name));
+    let classes: Vec<_> =
+        record.columns.iter().map(|field| if is_number(&field.type_name) { "number" } else { "text" }).collect();
+    let head = record.columns.iter().zip(&classes).map(|(field, class)| {
+        view! { <th scope="col" class=*class>{field.name.clone()}<small>{field.type_name.clone()}</small></th> }
+    });
+    let cell = |(value, class): (&Option<String>, &&'static str)| match value {
+        Some(text) => view! { <td class=class.to_string()>{shortened(text)}</td> },
+        None => view! { <td class=format!("{class} null")>{"NULL".to_owned()}</td> },
+    };
+    let body = record.rows[start..end].iter().map(|row| {
+        view! { <tr>{row.iter().zip(&classes).map(cell).collect_view()}</tr> }
+    });
+    view! { <table><thead><tr>{head.collect_view()}</tr></thead><tbody>{body.collect_view()}</tbody></table> }
+}
+
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(LONGEST_CELL) {
+        Some((end, _)) => format!("{}… ({} more)", &text[..end], crate::format::bytes((text.len() - end) as u64)),
+        None => text.to_owned(),
+    }
+}

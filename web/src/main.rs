@@ -1,0 +1,15 @@
+//! The playground's page. It draws what the engine recorded, and reaches the engine only through its JavaScript API.
+
+mod app;
+mod components;
+mod diagram;
+mod format;
+mod link;
+mod run;
+mod script;
+mod timeline;
+mod verdict;
+
+fn main() {
+    leptos::mount::mount_to_body(components::App);
+}

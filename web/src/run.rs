@@ -1,0 +1,61 @@
+//! A statement's record, as the page shows it.
+
+use std::sync::Arc;
+
+use fanin_model::{LaneKind, PlanNode, Record, Trace};
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// What the script calls this side of a comparison. Empty for a statement shown alone.
+    pub label: String,
+    pub record: Arc<Record>,
+}
+
+/// Records are large and never change, so identity is enough.
+impl PartialEq for Run {
+    fn eq(&self, other: &Run) -> bool {
+        Arc::ptr_eq(&self.record, &other.record)
+    }
+}
+
+impl Run {
+    pub fn new(label: &str, record: Record) -> Run {
+        Run { label: label.to_owned(), record: Arc::new(record) }
+    }
+
+    pub fn trace(&self) -> Option<&Trace> {
+        self.record.trace.as_ref()
+    }
+
+    pub fn total_ms(&self) -> f64 {
+        self.trace().map_or(self.record.elapsed_ms, |trace| trace.total_ms)
+    }
+
+    pub fn lanes_of(&self, kind: LaneKind) -> usize {
+        self.trace().map_or(0, |trace| trace.lanes.iter().filter(|lane| lane.kind == kind).count())
+    }
+
+    /// The plan's nodes, in EXPLAIN's order.
+    pub fn nodes(&self) -> Vec<&PlanNode> {
+        let mut nodes = Vec::new();
+        let mut pending: Vec<_> = self.record.plan.iter().map(|plan| &plan.root).collect();
+        while let Some(node) = pending.pop() {
+            nodes.push(node);
+            pending.extend(node.children.iter().rev());
+        }
+        nodes
+    }
+
+    pub fn node(&self, id: u32) -> Option<&PlanNode> {
+        self.nodes().into_iter().find(|node| node.id == id)
+    }
+}
+
+/// `Seq Scan on p1`: a node's title and its table, without the alias.
+pub fn node_name(node: &PlanNode) -> String {
+    let table = node.target.as_deref().and_then(|target| target.split(' ').skip_while(|word| *word != "on").nth(1));
+    match table {
+        Some(table) => format!("{} on {}", node.title, table.trim_start_matches("public.")),
+        None => node.title.clone(),
+    }
+}

@@ -1,0 +1,126 @@
+//! What a script's comments tell the page: its title and notes, its knobs, and which queries to compare.
+//!
+//! A directive is a line comment such as `-- @title Four shards`. The engine sees only a comment.
+
+mod assignment;
+mod knob;
+mod transport;
+
+pub use assignment::Assignment;
+pub use knob::{Group, Knob};
+pub use transport::Transport;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outline {
+    pub title: Option<String>,
+    pub note: Option<String>,
+    pub published: Vec<String>,
+    pub knobs: Vec<Knob>,
+    /// The line that gives the servers their `url`.
+    pub transport: Option<Assignment>,
+    pub before: Option<Marker>,
+    pub after: Option<Marker>,
+    /// The byte offset at which the set-up ends, if its data may be kept from one run to the next.
+    pub keep: Option<usize>,
+}
+
+/// Names the first query that follows it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Marker {
+    pub label: String,
+    pub line: u32,
+}
+
+impl Outline {
+    pub fn of(script: &str) -> Outline {
+        let mut outline = Outline::default();
+        let mut lines = lines(script).zip(1..).peekable();
+        while let Some(((offset, line), number)) = lines.next() {
+            let Some(directive) = line.strip_prefix("-- @") else { continue };
+            let (name, text) = directive.split_once(' ').unwrap_or((directive, ""));
+            let mut text = text.trim().to_owned();
+            while let Some(((_, more), _)) = lines.next_if(|((_, line), _)| line.starts_with("--  ")) {
+                text = format!("{text} {}", more[2..].trim());
+            }
+            let assignment = lines.peek().and_then(|((offset, line), _)| Assignment::read(line, *offset));
+            let marker = |unnamed: &str| {
+                Some(Marker { label: if text.is_empty() { unnamed } else { &text }.to_owned(), line: number })
+            };
+            match name {
+                "title" => outline.title = Some(text),
+                "note" => outline.note = Some(text),
+                "published" => outline.published.push(text),
+                "knob" => outline.knobs.extend(assignment.and_then(|assignment| Knob::read(&text, assignment))),
+                "transport" => outline.transport = assignment,
+                "before" => outline.before = marker("The first query"),
+                "after" => outline.after = marker("The second query"),
+                "keep" => outline.keep = Some(offset),
+                _ => {}
+            }
+        }
+        outline
+    }
+}
+
+/// Gives the knobs of `script` the values that the knobs of the same name have in `source`.
+pub fn carry_knobs(source: &str, script: &str) -> String {
+    let assignments = |text| {
+        let outline = Outline::of(text);
+        let mut all: Vec<_> = outline.knobs.into_iter().map(|knob| knob.assignment).chain(outline.transport).collect();
+        all.sort_by_key(|assignment| assignment.range.start);
+        all
+    };
+    let values = assignments(source);
+    // From the end, so that the earlier offsets hold.
+    assignments(script).iter().rev().fold(script.to_owned(), |script, target| {
+        match values.iter().find(|value| value.name == target.name) {
+            Some(source) => target.write(&script, &source.value),
+            None => script,
+        }
+    })
+}
+
+fn lines(script: &str) -> impl Iterator<Item = (usize, &str)> {
+    script.split_inclusive('\n').scan(0, |offset, line| {
+        let start = *offset;
+        *offset += line.len();
+        Some((start, line.trim_end()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCRIPT: &str = "-- @note One\n--   two.\n-- @knob Round trip (ms): 1, 10\n\\set rtt 10ms\n\
+        -- @knob Protocol: postgres = PostgreSQL 18, presend\nSET fanin.protocol TO 'postgres'; -- é\n\
+        -- @knob Stray: 1, 2\nSELECT 1;\n-- @after Async\n";
+
+    #[test]
+    fn directives_are_read() {
+        let outline = Outline::of(SCRIPT);
+        assert_eq!(outline.note.as_deref(), Some("One two."));
+        assert_eq!(outline.after, Some(Marker { label: "Async".into(), line: 9 }));
+        let knobs: Vec<_> =
+            outline.knobs.iter().map(|knob| (&*knob.label, &*knob.assignment.value, knob.group)).collect();
+        assert_eq!(knobs, [("Round trip", "10", Group::World), ("Protocol", "postgres", Group::Fanin)]);
+    }
+
+    #[test]
+    fn a_knob_changes_its_value_and_nothing_else() {
+        let knobs = Outline::of(SCRIPT).knobs;
+        assert_eq!(knobs[0].assignment.write(SCRIPT, "2.5"), SCRIPT.replace("10ms", "2.5ms"));
+        assert_eq!(knobs[1].assignment.write(SCRIPT, "presend"), SCRIPT.replace("'postgres'", "'presend'"));
+    }
+
+    #[test]
+    fn a_value_in_another_unit_is_shown_whole() {
+        assert_eq!(Outline::of(&SCRIPT.replace("10ms", "1s")).knobs[0].assignment.value, "1s");
+    }
+
+    #[test]
+    fn knobs_carry_over_by_name() {
+        let turned = SCRIPT.replace("10ms", "250ms").replace("'postgres'", "'presend'");
+        assert_eq!(carry_knobs(&turned, &format!("SELECT 2;\n{SCRIPT}")), format!("SELECT 2;\n{turned}"));
+    }
+}

@@ -1,0 +1,101 @@
+//! The stretch of time in view, and its mapping to pixels.
+
+use crate::format::{count, decimals};
+
+const MAX_ZOOM: f64 = 100_000.0;
+const TICK_SPACING_PX: f64 = 64.0;
+
+/// The part of the whole that is in view, as shares of it, so that it outlasts a change of run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Zoom {
+    start: f64,
+    length: f64,
+}
+
+impl Zoom {
+    pub const ALL: Zoom = Zoom { start: 0.0, length: 1.0 };
+
+    /// Magnifies by `factor`, holding still the point at the share `anchor` of the whole.
+    pub fn magnified(self, factor: f64, anchor: f64) -> Zoom {
+        let anchor = anchor.clamp(self.start, self.start + self.length);
+        let length = (self.length / factor).clamp(1.0 / MAX_ZOOM, 1.0);
+        Zoom { start: anchor - (anchor - self.start) * length / self.length, length }.panned(0.0)
+    }
+
+    /// Moves by a share of the view's own length.
+    pub fn panned(self, share: f64) -> Zoom {
+        Zoom { start: (self.start + share * self.length).clamp(0.0, 1.0 - self.length), ..self }
+    }
+
+    /// Moves, if need be, to bring a point into view.
+    pub fn showing(self, point: f64) -> Zoom {
+        let place = (point - self.start) / self.length;
+        if (0.0..=1.0).contains(&place) { self } else { self.panned(place - 0.5) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scale {
+    pub start_ms: f64,
+    pub end_ms: f64,
+    pub width: f64,
+}
+
+impl Scale {
+    pub fn new(extent_ms: f64, zoom: Zoom, width: f64) -> Scale {
+        Scale {
+            start_ms: zoom.start * extent_ms,
+            end_ms: (zoom.start + zoom.length) * extent_ms,
+            width: width.max(1.0),
+        }
+    }
+
+    pub fn x(&self, ms: f64) -> f64 {
+        (ms - self.start_ms) / (self.end_ms - self.start_ms) * self.width
+    }
+
+    pub fn clamped_x(&self, ms: f64) -> f64 {
+        self.x(ms).clamp(0.0, self.width)
+    }
+
+    pub fn ms(&self, x: f64) -> f64 {
+        self.start_ms + x / self.width * (self.end_ms - self.start_ms)
+    }
+
+    pub fn shows(&self, ms: f64) -> bool {
+        (-0.5..=self.width + 0.5).contains(&self.x(ms))
+    }
+
+    /// Round times in view, as their position and text.
+    pub fn ticks(&self) -> Vec<(f64, String)> {
+        let least = self.ms(TICK_SPACING_PX) - self.start_ms;
+        let exponent = least.log10().floor();
+        let unit = 10f64.powf(exponent);
+        let step = [1.0, 2.0, 5.0].map(|digit| digit * unit).into_iter().find(|step| *step >= least);
+        let step = step.unwrap_or(10.0 * unit);
+        let text = |ms: f64| if step < 1.0 { decimals(ms, -exponent as usize) } else { count(ms.round() as u64) };
+        let steps = (self.start_ms / step).ceil() as u64..=(self.end_ms / step).floor() as u64;
+        steps.map(|index| index as f64 * step).map(|ms| (self.x(ms), text(ms))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ticks_are_round() {
+        let texts =
+            |extent| Scale::new(extent, Zoom::ALL, 400.0).ticks().into_iter().map(|tick| tick.1).collect::<Vec<_>>();
+        assert_eq!(texts(1003.0), ["0", "200", "400", "600", "800", "1,000"]);
+        assert_eq!(texts(0.16), ["0", "0.05", "0.1", "0.15"]);
+    }
+
+    #[test]
+    fn zoom_holds_its_anchor_and_stays_inside_the_run() {
+        let zoom = Zoom::ALL.magnified(4.0, 0.5);
+        assert_eq!(Scale::new(100.0, zoom, 800.0).x(50.0), 400.0);
+        assert_eq!(Scale::new(100.0, zoom.panned(99.0), 800.0).end_ms, 100.0);
+        assert_eq!(zoom.magnified(0.01, 0.4), Zoom::ALL);
+    }
+}

@@ -1,0 +1,167 @@
+//! What the runs on screen show, in words. Every figure here comes from their records.
+
+use fanin_model::{Clock, LaneKind, Record};
+
+use crate::format::{counted, decimals, duration, percent};
+use crate::run::Run;
+
+/// Simulated times that differ by less than this share count as equal.
+const SIMULATED_TIE: f64 = 0.01;
+/// One measured run cannot tell apart times that differ by less than this share, or this many milliseconds.
+const MEASURED_NOISE: (f64, f64) = (0.15, 5.0);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Change {
+    Faster,
+    Slower,
+    Tie,
+    WithinNoise,
+}
+
+pub fn change(before: &Run, after: &Run) -> Change {
+    let (old, new) = (before.total_ms(), after.total_ms());
+    let (gap, longer) = ((old - new).abs(), old.max(new));
+    match after.record.clock {
+        Clock::Real if gap <= (longer * MEASURED_NOISE.0).max(MEASURED_NOISE.1) => Change::WithinNoise,
+        Clock::Virtual if gap <= longer * SIMULATED_TIE => Change::Tie,
+        _ if new < old => Change::Faster,
+        _ => Change::Slower,
+    }
+}
+
+/// The sentence at the top of the page, and the end of it that is stressed.
+pub fn headline(runs: &[Run]) -> (String, String) {
+    match runs {
+        [before, after] => comparison(before, after),
+        [run] => single(run),
+        _ => ("The script ran no statement.".to_owned(), String::new()),
+    }
+}
+
+fn comparison(before: &Run, after: &Run) -> (String, String) {
+    let (name, old, new) = (&after.label, duration(before.total_ms()), duration(after.total_ms()));
+    let ratio = before.total_ms() / after.total_ms().max(0.001);
+    let times = |ratio: f64| decimals(ratio, if ratio < 10.0 { 1 } else { 0 });
+    let share = percent((before.total_ms() - after.total_ms()).abs(), before.total_ms());
+    let (verb, stress) = match change(before, after) {
+        Change::Tie => return (format!("{name} takes {new}, against {old}:"), "no gain.".to_owned()),
+        Change::WithinNoise => return (format!("{new} against {old}:"), "no winner within the noise.".to_owned()),
+        Change::Faster if ratio >= 1.5 => ("cuts", format!("{}× as fast.", times(ratio))),
+        Change::Faster => ("cuts", format!("{share} less time.")),
+        Change::Slower if ratio <= 0.5 => ("raises", format!("{}× as long.", times(1.0 / ratio))),
+        Change::Slower => ("raises", format!("{share} more time.")),
+    };
+    (format!("{name} {verb} {old} to {new}:"), stress)
+}
+
+fn single(run: &Run) -> (String, String) {
+    let (record, time) = (&run.record, duration(run.total_ms()));
+    if record.error.is_some() {
+        return (format!("The statement failed after {time}."), String::new());
+    }
+    let subject = match record.command.as_str() {
+        "SELECT" if !record.columns.is_empty() => format!("{} in {time}", counted(record.row_count, "row")),
+        "EXPLAIN" if record.trace.is_none() => {
+            return ("The query was planned, and not run.".to_owned(), String::new());
+        }
+        command => format!("{command} took {time}"),
+    };
+    let Some(totals) = run.trace().and_then(|trace| trace.lanes.first()).map(|lane| lane.totals) else {
+        return (format!("{subject}."), String::new());
+    };
+    let others = match (run.lanes_of(LaneKind::Connection), run.lanes_of(LaneKind::Worker)) {
+        (0, 0) => return (format!("{subject},"), "with nobody to wait for.".to_owned()),
+        (_, 0) => "shards",
+        (0, _) => "workers",
+        _ => "shards and workers",
+    };
+    let waiting = percent(totals.waiting + totals.starting + totals.closing, run.total_ms());
+    (format!("{subject},"), format!("{waiting} of it waiting for {others}."))
+}
+
+/// Names the protocol of the runs that reached a shard.
+pub fn protocol(runs: &[Run]) -> Option<String> {
+    let remote = runs.iter().filter(|run| run.lanes_of(LaneKind::Connection) > 0);
+    let mut names: Vec<_> = remote.filter_map(Run::trace).map(|trace| protocol_name(&trace.protocol)).collect();
+    names.dedup();
+    (!names.is_empty()).then(|| format!("{} protocol", names.join(" → ")))
+}
+
+fn protocol_name(setting: &str) -> &str {
+    match setting {
+        "postgres" => "PostgreSQL 18",
+        "presend" => "2018 patch",
+        "pipelined" => "fanin’s pipelined",
+        other => other,
+    }
+}
+
+/// Whether two runs gave the same answer, as far as their records can tell.
+pub fn answers(before: &Record, after: &Record) -> Option<&'static str> {
+    let sorted = |record: &Record| {
+        let mut rows = record.rows.clone();
+        rows.sort();
+        rows
+    };
+    if before.command == "EXPLAIN" || after.command == "EXPLAIN" {
+        None
+    } else if before.row_count != after.row_count {
+        Some("different answers")
+    } else if before.rows.len() as u64 != before.row_count {
+        Some("same number of rows")
+    } else if before.rows == after.rows {
+        Some("same answer")
+    } else if sorted(before) == sorted(after) {
+        Some("same rows, in another order")
+    } else {
+        Some("different answers")
+    }
+}
+
+/// Says so if a run had more processes than cores to put them on.
+pub fn crowding(runs: &[Run]) -> Option<String> {
+    runs.iter().rev().find_map(|run| {
+        let (workers, cores) = (run.lanes_of(LaneKind::Worker) as u64, u64::from(run.trace()?.cores));
+        let kind = if run.record.clock == Clock::Real { "core" } else { "simulated core" };
+        (cores > 0 && workers > 0 && workers + 1 > cores).then(|| {
+            format!("{} and the leader share {}, so they take turns.", counted(workers, "worker"), counted(cores, kind))
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn compare(clock: Clock, old: f64, new: f64) -> String {
+        let run = |elapsed_ms| Run::new("Async", Record { clock, elapsed_ms, ..Record::default() });
+        let (plain, stressed) = headline(&[run(old), run(new)]);
+        format!("{plain} {stressed}").replace('\u{a0}', " ")
+    }
+
+    #[test]
+    fn gains_and_losses_are_both_told() {
+        assert_eq!(compare(Clock::Virtual, 1000.0, 370.0), "Async cuts 1,000 ms to 370 ms: 2.7× as fast.");
+        assert_eq!(compare(Clock::Virtual, 440.0, 640.0), "Async raises 440 ms to 640 ms: 45% more time.");
+        assert_eq!(compare(Clock::Virtual, 850.0, 849.0), "Async takes 849 ms, against 850 ms: no gain.");
+    }
+
+    #[test]
+    fn noise_has_no_winner() {
+        assert!(compare(Clock::Virtual, 100.0, 92.0).ends_with("8% less time."));
+        assert!(compare(Clock::Real, 100.0, 92.0).ends_with("no winner within the noise."));
+        assert!(compare(Clock::Real, 3.0, 1.0).ends_with("no winner within the noise."));
+    }
+
+    #[test]
+    fn answers_are_compared_with_their_order() {
+        let record = |values: &[&str], row_count| Record {
+            rows: values.iter().map(|value| vec![Some(value.to_string())]).collect(),
+            row_count,
+            ..Record::default()
+        };
+        assert_eq!(answers(&record(&["1", "2"], 2), &record(&["2", "1"], 2)), Some("same rows, in another order"));
+        assert_eq!(answers(&record(&["1", "2"], 2), &record(&["1", "3"], 2)), Some("different answers"));
+        assert_eq!(answers(&record(&["1"], 9), &record(&["1"], 9)), Some("same number of rows"));
+    }
+}

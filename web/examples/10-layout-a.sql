@@ -1,9 +1,11 @@
 -- @title Layout A: one local table
 -- @group Asynchronous Append
--- @note A control. Async overlaps waiting, and a local table has none,
---   so the setting should neither help nor cost. Only workers add CPU.
--- @published Kyotaro Horiguchi’s patch took 3,919 ms to 3,886 ms in 2016,
---   and 3,445 ms to 3,562 ms in 2018.
+-- @note A control. Async overlaps waiting, and a local
+--   table has none, so the setting should neither help
+--   nor cost. Only workers add CPU.
+-- @published Kyotaro Horiguchi’s patch took 3,919 ms
+--   to 3,886 ms in 2016, and 3,445 ms to 3,562 ms in
+--   2018.
 
 -- @knob Rows: 10000, 100000, 400000, 1000000, 4000000
 \set rows 1000000

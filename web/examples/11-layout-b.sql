@@ -1,10 +1,11 @@
 -- @title Layout B: four local partitions
 -- @group Asynchronous Append
--- @note A control. Append reads local partitions one after another
---   whatever the setting, so it should neither help nor cost.
---   Only workers add CPU.
--- @published Kyotaro Horiguchi’s patch took 1,638 ms to 1,617 ms in 2016,
---   and 1,604 ms to 1,451 ms in 2018, as a parallel append.
+-- @note A control. Append reads local partitions one
+--   after another whatever the setting, so it should
+--   neither help nor cost. Only workers add CPU.
+-- @published Kyotaro Horiguchi’s patch took 1,638 ms
+--   to 1,617 ms in 2016, and 1,604 ms to 1,451 ms in
+--   2018, as a parallel append.
 
 -- @knob Rows: 10000, 100000, 400000, 1000000, 4000000
 \set rows 1000000

@@ -1,19 +1,24 @@
 -- @title Layout D: shards on one connection
 -- @group Asynchronous Append
--- @note A connection carries one request at a time, so under
---   PostgreSQL 18’s protocol its shards still take turns. The published
---   gain came from asking early: switch the protocol to see it.
--- @published Kyotaro Horiguchi’s patch took 8,304 ms to 6,681 ms in 2016,
---   20% less, and 6,647 ms to 5,966 ms in 2018, 10% less.
+-- @note A connection carries one request at a time, so
+--   under PostgreSQL 18’s protocol its shards still
+--   take turns. The published gain came from asking
+--   early: switch the protocol to see it.
+-- @sweep fanin.row_time by fanin.protocol
+-- @published Kyotaro Horiguchi’s patch took 8,304 ms
+--   to 6,681 ms in 2016, 20% less, and 6,647 ms to
+--   5,966 ms in 2018, 10% less.
 
 -- @knob Shards: 1, 2, 3, 4, 8, 16, 32, 64
 \set shards 4
 -- @knob Round trip (ms): 0, 1, 2, 5, 10, 20, 40, 100
 \set rtt 10ms
 \set rows 2000
--- @knob fetch_size (rows) [postgres]: 10, 20, 50, 100, 200, 500, 1000, 5000
+-- @knob fetch_size (rows) [postgres]: 10, 20, 50, 100,
+--   200, 500, 1000, 5000
 \set fetch_size 100
--- @knob Coordinator’s work per row (ms): 0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1
+-- @knob Coordinator’s work per row (ms): 0, 0.002,
+--   0.005, 0.01, 0.02, 0.05, 0.1
 SET fanin.row_time = '0.005ms';
 -- @transport
 \set url ''
@@ -39,6 +44,7 @@ SELECT sum(a) FROM t;
 -- @after Async Append
 SET enable_async_append = on;
 -- @knob Protocol of “after”: postgres = PostgreSQL 18,
---   presend = 2018 patch, pipelined = fanin’s pipelined
+--   presend = 2018 patch, pipelined = fanin’s
+--   pipelined
 SET fanin.protocol = postgres;
 SELECT sum(a) FROM t;

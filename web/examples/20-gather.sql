@@ -1,14 +1,20 @@
 -- @title Gather: a message per row, or batches
 -- @group Parallel query
--- @note Every row that passes the filter crosses to one leader, which pays
---   for each message. A postMessage batch is an analogy for PostgreSQL’s
---   shared-memory queue, not a copy: a message costs far more here.
--- @published Rafia Sabih’s patch took 38,503 ms to 27,332 ms, 29% less,
---   with 64 workers passing 30% of 100 million rows.
+-- @note Every row that passes the filter crosses to
+--   one leader, which pays for each message. A
+--   postMessage batch is an analogy for PostgreSQL’s
+--   shared-memory queue, not a copy: a message costs
+--   far more here.
+-- @sweep fanin.gather_batch_rows
+-- @published Rafia Sabih’s patch took 38,503 ms to
+--   27,332 ms, 29% less, with 64 workers passing 30%
+--   of 100 million rows.
 
--- @knob Rows: 10000, 20000, 50000, 100000, 500000, 2000000
+-- @knob Rows: 10000, 20000, 50000, 100000, 500000,
+--   2000000
 \set rows 50000
--- @knob Rows that pass (%): 0.1, 1, 5, 10, 20, 30, 45, 70, 100
+-- @knob Rows that pass (%): 0.1, 1, 5, 10, 20, 30, 45,
+--   70, 100
 \set percent 30
 -- @knob Workers [postgres]: 1, 2, 3, 4, 7, 16, 32, 64
 \set workers 4
@@ -33,6 +39,7 @@ SET fanin.gather_batch_rows = 1;
 EXPLAIN ANALYZE SELECT * FROM t WHERE i < :rows * :percent / 100;
 
 -- @after Batched Gather
--- @knob Batch of “after” (rows): 1, 2, 4, 8, 16, 64, 256, 4096
+-- @knob Batch of “after” (rows): 1, 2, 4, 8, 16, 64,
+--   256, 4096
 SET fanin.gather_batch_rows = 16;
 EXPLAIN ANALYZE SELECT * FROM t WHERE i < :rows * :percent / 100;

@@ -1,7 +1,8 @@
 -- @title Your own script
 -- @group Yours
--- @note Write PostgreSQL’s SQL below. The page shows the last query,
---   and keeps your text in this browser.
+-- @note Write PostgreSQL’s SQL below. The page shows
+--   the last query, and keeps your text in this
+--   browser.
 
 -- @knob Rows: 100, 1000, 10000, 100000, 1000000
 \set rows 10000

@@ -57,7 +57,6 @@ export class Editor {
         dialect.language,
         syntaxHighlighting(classHighlighter),
         directives,
-        EditorView.lineWrapping,
         EditorView.contentAttributes.of({ 'aria-label': 'SQL script', tabindex: '0' }),
         keymap.of([run, leave, ...defaultKeymap, ...historyKeymap]),
         EditorView.updateListener.of((update) => {

@@ -7,6 +7,7 @@ mod format;
 mod link;
 mod run;
 mod script;
+mod sweep;
 mod timeline;
 mod verdict;
 

@@ -57,7 +57,7 @@ fn comparison(before: &Run, after: &Run) -> (String, String) {
 fn single(run: &Run) -> (String, String) {
     let (record, time) = (&run.record, duration(run.total_ms()));
     if record.error.is_some() {
-        return (format!("The statement failed after {time}."), String::new());
+        return (format!("The statement fails after {time},"), "and gives no answer.".to_owned());
     }
     let subject = match record.command.as_str() {
         "SELECT" if !record.columns.is_empty() => format!("{} in {time}", counted(record.row_count, "row")),
@@ -127,6 +127,20 @@ pub fn crowding(runs: &[Run]) -> Option<String> {
             format!("{} and the leader share {}, so they take turns.", counted(workers, "worker"), counted(cores, kind))
         })
     })
+}
+
+/// The `parallel_tuple_cost` at which PostgreSQL's model would predict a parallel run from a serial one.
+pub fn implied_tuple_cost(serial: &Run, parallel: &Run) -> Option<f64> {
+    /// With fewer rows, fixed costs would pass for the rows'.
+    const LEAST_ROWS: u64 = 1000;
+    let (trace, workers) = (parallel.trace()?, parallel.lanes_of(LaneKind::Worker));
+    let is_local = parallel.lanes_of(LaneKind::Connection) == 0;
+    if !is_local || serial.lanes_of(LaneKind::Worker) > 0 || workers == 0 || trace.rows_shipped < LEAST_ROWS {
+        return None;
+    }
+    let cost_per_ms = serial.record.plan.as_ref()?.root.estimate.total_cost / serial.total_ms();
+    let transfer_ms = parallel.total_ms() - serial.total_ms() / workers.min(trace.cores.max(1) as usize) as f64;
+    Some(transfer_ms * cost_per_ms / trace.rows_shipped as f64).filter(|cost| cost.is_finite() && *cost > 0.0)
 }
 
 #[cfg(test)]

@@ -55,6 +55,8 @@ extern "C" {
     pub fn notices(this: &RawRecord) -> Option<Vec<String>>;
     #[wasm_bindgen(method, getter)]
     pub fn plan(this: &RawRecord) -> Option<js_sys::Object>;
+    #[wasm_bindgen(method, getter)]
+    pub fn error(this: &RawRecord) -> Option<js_sys::Object>;
 
     /// Why a run failed. An error that is not the engine's has only a message.
     pub type Rejection;

@@ -15,8 +15,9 @@ use leptos::prelude::*;
 
 use crate::run::Run;
 use crate::script::{Assignment, Outline, Transport};
+use crate::sweep::Sweep;
 use outcome::{Choice, Outcome};
-use runner::Runner;
+use runner::{Job, Runner};
 use session::Request;
 
 /// Something that needs the user's attention. It never replaces the last good run.
@@ -48,6 +49,9 @@ pub struct Page {
     pub focus: RwSignal<usize>,
     /// The plan nodes that are selected in that run, in both the plan and the timeline.
     pub selected: RwSignal<Vec<u32>>,
+    /// The latest sweep, and whether its points are still arriving.
+    pub sweep: RwSignal<Option<Sweep>>,
+    pub sweeping: RwSignal<bool>,
     /// Whether a slider is being dragged.
     pub dragging: RwSignal<bool>,
     /// A place that the editor is asked to go to.
@@ -76,6 +80,8 @@ impl Page {
             runs: RwSignal::default(),
             focus: RwSignal::default(),
             selected: RwSignal::default(),
+            sweep: RwSignal::default(),
+            sweeping: RwSignal::default(),
             dragging: RwSignal::default(),
             revealed: RwSignal::default(),
             allowed_urls: StoredValue::default(),
@@ -96,9 +102,18 @@ impl Page {
     }
 
     pub fn run(self) {
-        let (script, clock) = (self.script.get_untracked(), self.clock.get_untracked());
         self.alert.set(None);
-        self.runner.get_value().submit(self, Request { script, clock, allowed_urls: self.allowed_urls.get_value() });
+        self.runner.get_value().submit(self, Job::Show(self.request(self.script.get_untracked())));
+    }
+
+    pub fn start_sweep(self, sweep: Sweep) {
+        let requests = sweep.points.iter().map(|point| self.request(point.script.clone())).collect();
+        self.sweep.set(Some(sweep));
+        self.runner.get_value().submit(self, Job::Sweep(requests));
+    }
+
+    fn request(self, script: String) -> Request {
+        Request { script, clock: self.clock.get_untracked(), allowed_urls: self.allowed_urls.get_value() }
     }
 
     pub fn cancel(self) {

@@ -86,6 +86,7 @@ impl Page {
         let prebuilt = is_first && examples::find(HOME).is_some_and(|home| home.script == script);
         self.source.set((id.to_owned(), original));
         self.script.set(script.clone());
+        self.sweep.set(None);
         match js_sys::JSON::parse(&glue::embedded_json("first-run")) {
             Ok(records) if prebuilt && clock == Clock::Virtual => {
                 let records = records.unchecked_into::<js_sys::Array>().iter().map(JsCast::unchecked_into).collect();

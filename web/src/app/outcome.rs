@@ -6,6 +6,7 @@ use super::glue::{self, RawRecord};
 use crate::format::excerpt;
 use crate::run::Run;
 use crate::script::{Marker, Outline};
+use crate::sweep::Times;
 
 /// The menu of statements lists the last this many.
 const MOST_CHOICES: usize = 200;
@@ -35,7 +36,8 @@ pub struct Outcome {
 impl Outcome {
     /// The comparison if the script marks one, and otherwise its last query.
     pub fn default_choice(&self) -> Option<Choice> {
-        let last = self.records.iter().rposition(returns_rows).or(self.records.len().checked_sub(1));
+        let is_query = |record: &RawRecord| returns_rows(record) || record.error().is_some();
+        let last = self.records.iter().rposition(is_query).or(self.records.len().checked_sub(1));
         match self.compared() {
             Some([_, (_, after)]) if last <= Some(after) => Some(Choice::Comparison),
             _ => last.map(Choice::Statement),
@@ -79,12 +81,25 @@ impl Outcome {
         notices
     }
 
+    /// What a sweep keeps of the run.
+    pub fn times(&self) -> Result<Times, String> {
+        let runs = self.runs(self.default_choice().ok_or("the script ran no statement")?)?;
+        let watched = self.outline.watch.as_ref().and_then(|watch| {
+            let run = self.runs(Choice::Statement(self.query_after(watch)?)).ok()?.pop()?;
+            let node_type = watch.label.split(':').next()?.trim();
+            Some(run.nodes().iter().any(|node| node.node_type == node_type))
+        });
+        let mut totals = runs.iter().rev().map(Run::total_ms);
+        Ok(Times { after_ms: totals.next().unwrap_or(0.0), before_ms: totals.next(), watched: watched == Some(true) })
+    }
+
+    fn query_after(&self, marker: &Marker) -> Option<usize> {
+        self.records.iter().position(|record| record.line() > marker.line && record.plan().is_some())
+    }
+
     fn compared(&self) -> Option<[(&str, usize); 2]> {
-        let query = |marker: &Marker| {
-            self.records.iter().position(|record| record.line() > marker.line && record.plan().is_some())
-        };
         let (before, after) = (self.outline.before.as_ref()?, self.outline.after.as_ref()?);
-        let (first, second) = (query(before)?, query(after)?);
+        let (first, second) = (self.query_after(before)?, self.query_after(after)?);
         (first != second).then_some([(&before.label, first), (&after.label, second)])
     }
 }

@@ -7,11 +7,11 @@ use std::time::Duration;
 use fanin_model::{ErrorReport, Progress, Record};
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
-use web_sys::AbortController;
+use web_sys::{AbortController, AbortSignal};
 
 use super::glue::{self, Rejection};
 use super::outcome::Outcome;
-use super::session::{Request, Session};
+use super::session::{Request, Session, raw};
 use super::{Alert, Page};
 use crate::run::Run;
 use crate::script::Outline;
@@ -19,19 +19,34 @@ use crate::script::Outline;
 /// How long an outdated run may go on. Short ones finish, so that the picture follows a drag.
 const PATIENCE: Duration = Duration::from_millis(200);
 
+pub enum Job {
+    Show(Request),
+    /// One request for each point of the page's sweep.
+    Sweep(Vec<Request>),
+}
+
+impl Job {
+    fn setup(&self) -> Option<Request> {
+        match self {
+            Job::Show(request) => request.setup(),
+            Job::Sweep(requests) => requests.first()?.setup(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Runner {
     /// Taken while a run is under way.
     session: Cell<Option<Session>>,
-    next: RefCell<Option<Request>>,
+    next: RefCell<Option<Job>>,
     current: RefCell<Option<AbortController>>,
     /// The set-up that is being loaded, which is not to be interrupted by a request that needs it too.
     loading: RefCell<Option<Request>>,
 }
 
 impl Runner {
-    pub fn submit(self: Rc<Self>, page: Page, request: Request) {
-        self.next.replace(Some(request));
+    pub fn submit(self: Rc<Self>, page: Page, job: Job) {
+        self.next.replace(Some(job));
         if self.current.borrow().is_some() {
             self.abort_when_outdated();
         } else if let Ok(controller) = AbortController::new() {
@@ -48,7 +63,7 @@ impl Runner {
     fn abort_when_outdated(self: Rc<Self>) {
         let outdated = self.current.borrow().clone();
         let check = move || {
-            let Some(setup) = self.next.borrow().as_ref().map(Request::setup) else { return };
+            let Some(setup) = self.next.borrow().as_ref().map(Job::setup) else { return };
             if setup.is_some() && setup == *self.loading.borrow() {
                 self.abort_when_outdated();
             } else {
@@ -60,33 +75,72 @@ impl Runner {
 
     async fn drain(&self, page: Page) {
         let mut session = self.session.take().unwrap_or_default();
-        let on_progress = Closure::<dyn Fn(JsValue)>::new(move |progress| {
-            page.progress.set(glue::from_js(&progress).ok());
-        });
-        let on_loading = |setup: Option<&Request>| drop(self.loading.replace(setup.cloned()));
-        while let (Some(request), Ok(controller)) = (self.next.take(), AbortController::new()) {
+        while let (Some(job), Ok(controller)) = (self.next.take(), AbortController::new()) {
             let signal = controller.signal();
             self.current.replace(Some(controller));
-            page.progress.set(Some(Progress::default()));
-            let started_hidden = document().hidden();
-            let result = session.run(&request, &signal, on_progress.as_ref().unchecked_ref(), &on_loading).await;
-            match result {
-                Ok(records) => page.show(Outcome {
-                    outline: Outline::of(&request.script),
-                    script: request.script,
-                    clock: request.clock,
-                    in_background: started_hidden || document().hidden(),
-                    records,
-                }),
-                Err(_) if self.next.borrow().is_some() => {}
-                Err(_) if signal.aborted() => page.alert.set(Some(Alert::Cancelled)),
-                Err(rejection) => page.alert.set(Some(alert(&rejection))),
+            match job {
+                Job::Show(request) => self.show(page, &mut session, request, &signal).await,
+                Job::Sweep(requests) => self.sweep(page, &mut session, requests, &signal).await,
             }
         }
         self.session.set(Some(session));
         self.current.take();
         page.progress.set(None);
     }
+
+    async fn show(&self, page: Page, session: &mut Session, request: Request, signal: &AbortSignal) {
+        page.progress.set(Some(Progress::default()));
+        match self.run(session, request, signal, move |progress| page.progress.set(Some(progress))).await {
+            Ok(outcome) => page.show(outcome),
+            Err(_) if self.next.borrow().is_some() => {}
+            Err(_) if signal.aborted() => page.alert.set(Some(Alert::Cancelled)),
+            Err(rejection) => page.alert.set(Some(alert(&rejection))),
+        }
+    }
+
+    async fn sweep(&self, page: Page, session: &mut Session, requests: Vec<Request>, signal: &AbortSignal) {
+        page.progress.set(None);
+        page.sweeping.set(true);
+        for (index, request) in requests.into_iter().enumerate() {
+            let outcome = self.run(session, request, signal, drop).await;
+            if signal.aborted() || self.next.borrow().is_some() {
+                break;
+            }
+            let times = outcome.map_err(|rejection| rejection.message().unwrap_or_default());
+            let times = Some(times.and_then(|outcome| outcome.times()));
+            page.sweep.update(|sweep| {
+                if let Some(point) = sweep.as_mut().and_then(|sweep| sweep.points.get_mut(index)) {
+                    point.times = times;
+                }
+            });
+        }
+        page.sweeping.set(false);
+    }
+
+    async fn run(
+        &self,
+        session: &mut Session,
+        request: Request,
+        signal: &AbortSignal,
+        on_progress: impl Fn(Progress) + 'static,
+    ) -> Result<Outcome, Rejection> {
+        let on_progress =
+            Closure::<dyn Fn(JsValue)>::new(move |progress| on_progress(glue::from_js(&progress).unwrap_or_default()));
+        let on_loading = |setup: Option<&Request>| drop(self.loading.replace(setup.cloned()));
+        let (outline, started_hidden) = (Outline::of(&request.script), document().hidden());
+        let records = match session.run(&request, signal, on_progress.as_ref().unchecked_ref(), &on_loading).await {
+            Err(rejection) if outline.draws_failure && !signal.aborted() && failed_while_running(&rejection) => {
+                raw(&[rejection.records().unwrap_or_default(), vec![rejection.record()]].concat())
+            }
+            result => result?,
+        };
+        let in_background = started_hidden || document().hidden();
+        Ok(Outcome { outline, script: request.script, clock: request.clock, in_background, records })
+    }
+}
+
+fn failed_while_running(rejection: &Rejection) -> bool {
+    matches!(alert(rejection), Alert::Failed { run: Some(_), .. })
 }
 
 fn alert(rejection: &Rejection) -> Alert {

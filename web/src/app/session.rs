@@ -96,6 +96,6 @@ fn changes_no_data(record: &RawRecord) -> bool {
     }
 }
 
-fn raw(records: &[JsValue]) -> Vec<RawRecord> {
+pub fn raw(records: &[JsValue]) -> Vec<RawRecord> {
     records.iter().cloned().map(JsCast::unchecked_into).collect()
 }

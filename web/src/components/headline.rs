@@ -4,6 +4,7 @@ use fanin_model::Clock;
 use leptos::prelude::*;
 
 use crate::app::use_page;
+use crate::format::number;
 use crate::verdict;
 
 #[component]
@@ -17,12 +18,13 @@ pub fn Headline() -> impl IntoView {
         });
     let badges = move || {
         let runs = page.runs.get();
-        let answers = match &runs[..] {
-            [before, after] => verdict::answers(&before.record, &after.record),
-            _ => None,
+        let (answers, cost) = match &runs[..] {
+            [before, after] => (verdict::answers(&before.record, &after.record), verdict::implied_tuple_cost(before, after)),
+            _ => (None, None),
         };
+        let cost = cost.map(|cost| format!("implies a parallel_tuple_cost of {}, where the default is 0.1", number(cost)));
         let clock = runs.first().map(|run| run.record.clock.label());
-        let others = [verdict::protocol(&runs), answers.map(str::to_owned)].into_iter().flatten();
+        let others = [verdict::protocol(&runs), answers.map(str::to_owned), cost].into_iter().flatten();
         view! {
             {clock.map(|clock| view! { <li class=format!("clock {clock}")>{clock}</li> })}
             {others.map(|text| view! { <li>{text}</li> }).collect_view()}
@@ -33,6 +35,7 @@ pub fn Headline() -> impl IntoView {
         let hidden = outcome.in_background && outcome.clock == Clock::Real;
         let stale = page.progress.with(Option::is_none) && page.script.with(|script| *script != outcome.script);
         let warnings = [
+            page.focused().and_then(|run| run.record.error.clone()).map(|error| format!("{} ({})", error.message, error.sqlstate)),
             page.runs.with(|runs| verdict::crowding(runs)),
             hidden.then(|| "The tab was in the background, where browsers slow timers down.".to_owned()),
             stale.then(|| "The script has changed since this run.".to_owned()),

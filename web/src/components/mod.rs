@@ -20,6 +20,8 @@ mod rows;
 mod run_figure;
 mod segmented;
 mod stage;
+mod sweep;
+mod sweep_chart;
 mod width;
 
 pub use app::App;

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::{explain::Explain, notices::Notices, plan::PlanDiagram, rows::RowGrid, segmented::Segmented};
+use super::sweep::SweepPanel;
 use crate::app::use_page;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -11,10 +12,11 @@ enum Tab {
     Rows,
     Explain,
     Notices,
+    Sweep,
 }
 
-const TABS: [(Tab, &str); 4] =
-    [(Tab::Plan, "Plan"), (Tab::Rows, "Rows"), (Tab::Explain, "EXPLAIN"), (Tab::Notices, "Notices")];
+const TABS: [(Tab, &str); 5] =
+    [(Tab::Plan, "Plan"), (Tab::Rows, "Rows"), (Tab::Explain, "EXPLAIN"), (Tab::Sweep, "Sweep"), (Tab::Notices, "Notices")];
 
 #[component]
 pub fn Results() -> impl IntoView {
@@ -73,6 +75,7 @@ pub fn Results() -> impl IntoView {
                 Tab::Plan => view! { <PlanDiagram /> }.into_any(),
                 Tab::Rows => view! { <RowGrid /> }.into_any(),
                 Tab::Explain => view! { <Explain /> }.into_any(),
+                Tab::Sweep => view! { <SweepPanel /> }.into_any(),
                 Tab::Notices => view! { <Notices notices /> }.into_any(),
             }}
         </section>

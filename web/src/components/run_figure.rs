@@ -81,7 +81,7 @@ fn traffic(run: &Run) -> String {
     let Some(trace) = run.trace() else { return String::new() };
     let counts = [(trace.round_trips, "round trip"), (trace.worker_messages, "message"), (trace.rows_shipped, "row")];
     let parts: Vec<_> = counts.into_iter().filter(|count| count.0 > 0).map(|(n, noun)| counted(n, noun)).collect();
-    parts.join(" · ") + if trace.rows_shipped > 0 { " shipped" } else { "" }
+    parts.join(" · ")
 }
 
 /// What stands in for the names of tracks that are too thin to carry them.

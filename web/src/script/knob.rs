@@ -66,6 +66,12 @@ impl Knob {
         self.stops.iter().all(|stop| stop.value == stop.caption && stop.value.parse::<f64>().is_ok())
     }
 
+    /// A stop with its unit: `10 ms`.
+    pub fn stop_name(&self, stop: usize) -> String {
+        let space = if matches!(self.unit.as_str(), "" | "%") || !self.is_slider() { "" } else { "\u{a0}" };
+        format!("{}{space}{}", self.stops[stop].caption, self.unit)
+    }
+
     /// Where the slider stands, since the script may hold a value between its stops.
     pub fn nearest_stop(&self) -> usize {
         let number = |text: &str| text.parse::<f64>().unwrap_or(0.0);

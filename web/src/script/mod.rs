@@ -20,6 +20,12 @@ pub struct Outline {
     pub transport: Option<Assignment>,
     pub before: Option<Marker>,
     pub after: Option<Marker>,
+    /// `Gather: what that means`. A sweep shades the points where this query's plan has such a node.
+    pub watch: Option<Marker>,
+    /// `name` or `name by name`: the variables or settings of the sweep that is offered first.
+    sweep: String,
+    /// Whether a query that fails is the point of the script, and should be drawn.
+    pub draws_failure: bool,
     /// The byte offset at which the set-up ends, if its data may be kept from one run to the next.
     pub keep: Option<usize>,
 }
@@ -29,6 +35,7 @@ pub struct Outline {
 pub struct Marker {
     pub label: String,
     pub line: u32,
+    pub offset: usize,
 }
 
 impl Outline {
@@ -44,7 +51,7 @@ impl Outline {
             }
             let assignment = lines.peek().and_then(|((offset, line), _)| Assignment::read(line, *offset));
             let marker = |unnamed: &str| {
-                Some(Marker { label: if text.is_empty() { unnamed } else { &text }.to_owned(), line: number })
+                Some(Marker { label: if text.is_empty() { unnamed } else { &text }.to_owned(), line: number, offset })
             };
             match name {
                 "title" => outline.title = Some(text),
@@ -54,11 +61,21 @@ impl Outline {
                 "transport" => outline.transport = assignment,
                 "before" => outline.before = marker("The first query"),
                 "after" => outline.after = marker("The second query"),
+                "watch" => outline.watch = marker(""),
+                "sweep" => outline.sweep = text,
+                "failure" => outline.draws_failure = true,
                 "keep" => outline.keep = Some(offset),
                 _ => {}
             }
         }
         outline
+    }
+
+    /// The knobs to sweep across and by, until the user picks others.
+    pub fn suggested_sweep(&self) -> (usize, Option<usize>) {
+        let (x, series) = self.sweep.split_once(" by ").unwrap_or((&self.sweep, ""));
+        let knob = |name: &str| self.knobs.iter().position(|knob| knob.assignment.name == name);
+        (knob(x).unwrap_or(0), knob(series))
     }
 }
 
@@ -100,7 +117,7 @@ mod tests {
     fn directives_are_read() {
         let outline = Outline::of(SCRIPT);
         assert_eq!(outline.note.as_deref(), Some("One two."));
-        assert_eq!(outline.after, Some(Marker { label: "Async".into(), line: 9 }));
+        assert_eq!(outline.after.map(|after| (after.label, after.line)), Some(("Async".into(), 9)));
         let knobs: Vec<_> =
             outline.knobs.iter().map(|knob| (&*knob.label, &*knob.assignment.value, knob.group)).collect();
         assert_eq!(knobs, [("Round trip", "10", Group::World), ("Protocol", "postgres", Group::Fanin)]);

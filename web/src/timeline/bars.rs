@@ -5,7 +5,9 @@ use fanin_model::{Span, State, Totals};
 use super::STATES;
 use super::scale::Scale;
 
-const NARROWEST_PX: f64 = 3.0;
+const NARROWEST_PX: f64 = 2.0;
+/// A span at least this wide is parted from the next by a gap.
+const SEAMED_PX: f64 = 4.0;
 const HAIRLINE_PX: f64 = 0.75;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,7 +69,7 @@ impl Bucket {
         let times = STATES.map(|state| (state, *self.totals.of(state)));
         let whole: f64 = times.iter().map(|time| time.1).sum();
         let width = self.right - self.left;
-        let seam = if self.members == 1 && width >= NARROWEST_PX { 1.0 } else { 0.0 };
+        let seam = if self.members == 1 && width >= SEAMED_PX { 1.0 } else { 0.0 };
         let mut top = 1.0;
         let parts = times.into_iter().map(|(state, ms)| {
             let height = ms / whole;
@@ -94,7 +96,7 @@ mod tests {
         let bars = bars(spans.iter(), &SCALE);
         let working: f64 =
             bars.iter().filter(|bar| bar.state == State::Working).map(|bar| bar.width * bar.height).sum();
-        assert!(bars.len() < 80, "{}", bars.len());
+        assert!(bars.len() < 110, "{}", bars.len());
         assert!((working - 25.0).abs() < 0.5, "{working}");
     }
 

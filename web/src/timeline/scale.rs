@@ -68,15 +68,17 @@ impl Scale {
 
     /// Round times in view, as their position and text.
     pub fn ticks(&self) -> Vec<(f64, String)> {
-        let least = self.ms(TICK_SPACING_PX) - self.start_ms;
-        let exponent = least.log10().floor();
-        let unit = 10f64.powf(exponent);
-        let step = [1.0, 2.0, 5.0].map(|digit| digit * unit).into_iter().find(|step| *step >= least);
-        let step = step.unwrap_or(10.0 * unit);
-        let text = |ms: f64| if step < 1.0 { decimals(ms, -exponent as usize) } else { count(ms.round() as u64) };
+        let step = round_step(self.ms(TICK_SPACING_PX) - self.start_ms);
+        let text = |ms: f64| if step < 1.0 { decimals(ms, 6) } else { count(ms.round() as u64) };
         let steps = (self.start_ms / step).ceil() as u64..=(self.end_ms / step).floor() as u64;
         steps.map(|index| index as f64 * step).map(|ms| (self.x(ms), text(ms))).collect()
     }
+}
+
+/// The smallest of 1, 2, 5, 10, 20… times a power of ten that is at least `least`.
+pub fn round_step(least: f64) -> f64 {
+    let unit = 10f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0].map(|digit| digit * unit).into_iter().find(|step| *step >= least).unwrap_or(10.0 * unit)
 }
 
 #[cfg(test)]

@@ -31,6 +31,8 @@ pub struct PlanNode {
     pub actual: Option<Actual>,
     /// The foreign server whose connection a foreign scan uses.
     pub server: Option<String>,
+    /// A sentence for each way of going faster that the node does not use: async, a pushdown, workers.
+    pub why: Vec<String>,
     /// Init plans come first, each with a `Subplan Name` in its identity.
     pub children: Vec<PlanNode>,
 }

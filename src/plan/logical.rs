@@ -38,6 +38,10 @@ impl Columns {
         &self.0[id.0 as usize]
     }
 
+    pub fn rename(&mut self, id: ColumnId, name: &str) {
+        name.clone_into(&mut self.0[id.0 as usize].name);
+    }
+
     pub fn reference(&self, id: ColumnId) -> Expr {
         Expr::Column(id, self.get(id).ty)
     }

@@ -2,8 +2,27 @@
 
 use std::collections::BTreeSet;
 
-use super::{Access, AggregateMode, InitResult, Join, JoinKind, KeyCondition, Operation, Plan};
+use super::{Access, AggregateMode, InitResult, Join, JoinKind, KeyCondition, Operation, Plan, Pruning};
 use crate::expr::{AggregateCall, ColumnId, Expr, FrameBound, SortKey, WindowFunction};
+
+/// Stands for a work table, which its Recursive Union changes in each round.
+pub fn work_table_parameter(cte: u32) -> ColumnId {
+    ColumnId(u32::MAX - cte)
+}
+
+/// Stands for a CTE's rows, which change when a parameter of its definition does.
+pub fn cte_parameter(cte: u32) -> ColumnId {
+    ColumnId(u32::MAX / 2 - cte)
+}
+
+impl InitResult {
+    pub fn parameter(self) -> ColumnId {
+        match self {
+            InitResult::Scalar(id) | InitResult::Exists(id) => id,
+            InitResult::Cte(cte) => cte_parameter(cte),
+        }
+    }
+}
 
 impl Plan {
     /// The parameters that this subtree reads and does not itself set.
@@ -17,11 +36,7 @@ impl Plan {
         for id in self.columns.iter().map(|(id, _)| id).chain(inputs) {
             read.remove(id);
         }
-        if let Operation::Append { pruning: Some(pruning), .. } | Operation::MergeAppend { pruning: Some(pruning), .. } =
-            &self.operation
-        {
-            read.extend(pruning.parameters());
-        }
+        read.extend(self.operation.pruning().into_iter().flat_map(Pruning::parameters));
         for (position, child) in self.children.iter().enumerate() {
             let mut below = child.parameters();
             if let (Operation::NestedLoop { parameters, .. }, 1) = (&self.operation, position) {
@@ -29,11 +44,15 @@ impl Plan {
             }
             read.append(&mut below);
         }
+        match self.operation {
+            Operation::WorkTableScan { cte, .. } => _ = read.insert(work_table_parameter(cte)),
+            Operation::RecursiveUnion { cte, .. } => _ = read.remove(&work_table_parameter(cte)),
+            Operation::CteScan { cte, .. } => _ = read.insert(cte_parameter(cte)),
+            _ => {}
+        }
         // An init plan may read the results of those before it.
         for init in self.init_plans.iter().rev() {
-            if let InitResult::Scalar(id) | InitResult::Exists(id) = init.result {
-                read.remove(&id);
-            }
+            read.remove(&init.result.parameter());
             read.extend(init.plan.parameters());
         }
         read
@@ -41,6 +60,13 @@ impl Plan {
 }
 
 impl Operation {
+    pub fn pruning(&self) -> Option<&Pruning> {
+        match self {
+            Operation::Append { pruning, .. } | Operation::MergeAppend { pruning, .. } => pruning.as_ref(),
+            _ => None,
+        }
+    }
+
     /// The expressions that the operation evaluates, apart from those of pruning.
     pub fn expressions(&self) -> Vec<&Expr> {
         match self {
@@ -57,7 +83,9 @@ impl Operation {
                 }
             },
             Operation::ForeignScan(scan) => scan.parameters.iter().collect(),
-            Operation::MergeAppend { keys, .. } | Operation::Gather { merge_keys: keys, .. } => sorted_by(keys).collect(),
+            Operation::MergeAppend { keys, .. } | Operation::Gather { merge_keys: keys, .. } => {
+                sorted_by(keys).collect()
+            }
             Operation::Sort { keys, limit } => sorted_by(keys).chain(limit).collect(),
             Operation::Limit { limit, offset } => limit.iter().chain(offset).collect(),
             Operation::Aggregate(aggregate) if matches!(aggregate.mode, AggregateMode::Finalize(_)) => {

@@ -1,12 +1,11 @@
 //! The executable plan. It never changes while it runs, and any subtree can be sent to a worker.
-#![allow(unused_variables)]
 
 use fanin_model::Estimate;
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::Partitioning;
-use crate::expr::{AggregateCall, ColumnId, Comparison, Environment, Expr, SortKey, Window, WindowCall};
-use crate::types::{Result, Type};
+use super::Pruning;
+use crate::expr::{AggregateCall, ColumnId, Comparison, Expr, SortKey, Window, WindowCall};
+use crate::types::Type;
 
 /// Numbers the nodes of one plan from 0, parents first.
 pub type NodeId = u32;
@@ -35,6 +34,16 @@ impl Plan {
 
     pub fn column_ids(&self) -> Vec<ColumnId> {
         self.columns.iter().map(|(id, _)| *id).collect()
+    }
+
+    /// This node and all below it, init plans included, in the order of their ids.
+    pub fn nodes(&self) -> Vec<&Plan> {
+        let (mut all, mut stack) = (Vec::new(), vec![self]);
+        while let Some(node) = stack.pop() {
+            all.push(node);
+            stack.extend(node.init_plans.iter().map(|init| &init.plan).chain(&node.children).rev());
+        }
+        all
     }
 }
 
@@ -111,7 +120,7 @@ pub enum Operation {
     /// Both children are sorted by the join's keys, ascending with NULLs last.
     MergeJoin(Join),
     /// With `parameters`, these columns of each outer row are set before the inner side is rescanned. Without, the
-    /// inner side is rescanned for each outer batch. It has no keys, and is not `Right`, `Full` or the like.
+    /// inner side is read once and held. It has no keys, and is not `Right`, `Full` or the like.
     NestedLoop {
         join: Join,
         parameters: Vec<ColumnId>,
@@ -268,31 +277,4 @@ pub enum JoinKind {
     MarkIn {
         mark: ColumnId,
     },
-}
-
-/// Pruning that has to wait for parameters. It is done when the node starts, and again when they change.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Pruning {
-    pub partitioning: Partitioning,
-    /// Conjuncts over parameters and `key`.
-    pub conditions: Vec<Expr>,
-    /// The partition key, in the query's own columns.
-    pub key: Vec<Expr>,
-    /// For each child, the position of the partition that it belongs to.
-    pub child_partitions: Vec<usize>,
-    /// Whether every parameter is known when the executor starts: EXPLAIN's `Subplans Removed`.
-    pub at_start: bool,
-}
-
-impl Pruning {
-    /// The parameters that the conditions read.
-    pub fn parameters(&self) -> std::collections::BTreeSet<ColumnId> {
-        let key: Vec<ColumnId> = self.key.iter().flat_map(Expr::columns).collect();
-        self.conditions.iter().flat_map(Expr::columns).filter(|id| !key.contains(id)).collect()
-    }
-
-    /// For each child, whether it may hold a matching row.
-    pub fn survivors(&self, environment: &Environment) -> Result<Vec<bool>> {
-        todo!()
-    }
 }

@@ -37,6 +37,13 @@ fn write_node(out: &mut Writer, key: Option<&str>, node: &PlanNode, options: &Op
         write_measured(out, PerLoop::of_node(actual), options);
     }
     options.shown(&node.properties).for_each(|property| out.property(property));
+    if let Some((ms, trips)) = options.waiting(node) {
+        out.number("Waiting Time", ms, 3);
+        trips.into_iter().for_each(|trips| out.number("Round Trips", trips as f64, 0));
+    }
+    if options.why && !node.why.is_empty() {
+        out.property(&Property { name: "Why".into(), value: Detail::List(node.why.clone()), verbose: false });
+    }
     if options.workers(node.actual.as_ref()).next().is_some() {
         out.open(Some("Workers"), '[');
         for share in options.workers(node.actual.as_ref()) {

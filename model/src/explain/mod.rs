@@ -6,7 +6,7 @@ mod text;
 pub use json::json;
 pub use text::text;
 
-use crate::plan::{Actual, Property, WorkerShare};
+use crate::plan::{Actual, PlanNode, Property, WorkerShare};
 
 /// EXPLAIN's options. There is no `analyze`: a plan that was run shows what it did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,11 +16,15 @@ pub struct Options {
     pub timing: bool,
     /// Whether to print the planning and execution times that the plan has.
     pub summary: bool,
+    /// fanin's own: why async, a pushdown or workers are not used.
+    pub why: bool,
+    /// fanin's own: each node's waiting time and round trips.
+    pub waits: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { verbose: false, costs: true, timing: true, summary: true }
+        Options { verbose: false, costs: true, timing: true, summary: true, why: false, waits: false }
     }
 }
 
@@ -28,6 +32,13 @@ impl Options {
     fn shown<'a>(&self, properties: &'a [Property]) -> impl Iterator<Item = &'a Property> {
         let verbose = self.verbose;
         properties.iter().filter(move |property| verbose || !property.verbose)
+    }
+
+    /// The time that the node waited, and if it is a foreign scan its round trips, unless there is nothing to tell.
+    fn waiting(&self, node: &PlanNode) -> Option<(f64, Option<u64>)> {
+        let actual = node.actual.as_ref().filter(|_| self.waits)?;
+        let trips = node.server.is_some().then_some(actual.messages);
+        (actual.wait_ms > 0.0 || trips.is_some()).then_some((actual.wait_ms, trips))
     }
 
     fn workers<'a>(&self, actual: Option<&'a Actual>) -> impl Iterator<Item = &'a WorkerShare> {

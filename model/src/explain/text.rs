@@ -25,6 +25,13 @@ fn write_node(node: &PlanNode, mut indent: usize, options: &Options, lines: &mut
     for line in options.shown(&node.properties).filter_map(property_line) {
         lines.push(format!("{:indent$}{line}", ""));
     }
+    if let Some((ms, trips)) = options.waiting(node) {
+        let trips = trips.map(|trips| format!("  Round Trips: {trips}")).unwrap_or_default();
+        lines.push(format!("{:indent$}Waiting: {ms:.3} ms{trips}", ""));
+    }
+    for sentence in node.why.iter().filter(|_| options.why) {
+        lines.push(format!("{:indent$}Why: {sentence}", ""));
+    }
     for share in options.workers(node.actual.as_ref()) {
         lines.push(format!("{:indent$}Worker {}:  {}", "", share.worker, measured(PerLoop::of_worker(share), options)));
     }

@@ -1,0 +1,112 @@
+//! A plan as EXPLAIN shows it.
+
+mod labels;
+mod node;
+
+use fanin_model as model;
+use labels::{Label, Labels, Scope};
+pub use labels::{TABLE_PLACEHOLDER, call_text, relations};
+use node::Description;
+
+use super::Planned;
+use crate::plan::{InitResult, Operation, Plan};
+
+impl Planned {
+    /// `actuals` are indexed by node id. VERBOSE qualifies more names; its extra properties are there in any case.
+    pub fn display(&self, actuals: Option<&[model::Actual]>, verbose: bool) -> model::Plan {
+        let relations = |node: &Plan| {
+            let note = &self.notes[node.id as usize];
+            let is_relation = node.children.is_empty() && !matches!(node.operation, Operation::BitmapIndexScan(_));
+            note.sources.len().max(usize::from(is_relation)) + usize::from(note.parent.is_some())
+        };
+        let many_relations = self.root.nodes().into_iter().map(relations).sum::<usize>() > 1;
+        let parameters = self.parameters.iter().enumerate().map(|(at, id)| (*id, Label::plain(format!("${}", at + 1))));
+        let mut display = Display {
+            planned: self,
+            actuals,
+            verbose,
+            many_relations,
+            parameters: parameters.collect(),
+            init_plans: 0,
+            marks: 0,
+            windows: 0,
+        };
+        model::Plan { root: display.node(&self.root, None, None).0, planning_ms: None, execution_ms: None }
+    }
+}
+
+struct Display<'a> {
+    planned: &'a Planned,
+    actuals: Option<&'a [model::Actual]>,
+    verbose: bool,
+    /// Whether a bare column name could be in doubt.
+    many_relations: bool,
+    /// The parameters that are set at this point of the walk.
+    parameters: Labels,
+    /// How many of each have been named.
+    init_plans: u32,
+    marks: u32,
+    windows: u32,
+}
+
+impl Display<'_> {
+    /// Also returns how the parent is to print the node's output.
+    fn node(
+        &mut self,
+        plan: &Plan,
+        relationship: Option<&str>,
+        subplan_name: Option<String>,
+    ) -> (model::PlanNode, Labels) {
+        let mut children = Vec::new();
+        for init in &plan.init_plans {
+            let name = match init.result {
+                InitResult::Cte(cte) => format!("CTE {}", self.planned.cte_names.get(&cte).map_or("", String::as_str)),
+                InitResult::Scalar(id) | InitResult::Exists(id) => {
+                    let nested = init.plan.nodes().into_iter().flat_map(|node| &node.init_plans);
+                    // PostgreSQL numbers an InitPlan after those within it.
+                    let number = self.init_plans as usize
+                        + nested.filter(|it| !matches!(it.result, InitResult::Cte(_))).count()
+                        + 1;
+                    self.parameters.insert(id, Label::plain(format!("(InitPlan {number}).col1")));
+                    format!("InitPlan {number}")
+                }
+            };
+            children.push(self.node(&init.plan, Some("InitPlan"), Some(name)).0);
+            self.init_plans += u32::from(!matches!(init.result, InitResult::Cte(_)));
+        }
+        let inputs = self.children(plan, &mut children);
+        let scope = self.scope(plan, inputs);
+        let mut node = Description::new(self, plan, &scope).into_node(relationship, subplan_name);
+        node.children = children;
+        (node, scope.outputs(plan))
+    }
+
+    /// Shows the children, and returns the labels of their outputs.
+    fn children(&mut self, plan: &Plan, shown: &mut Vec<model::PlanNode>) -> Vec<Labels> {
+        let is_append = matches!(plan.operation, Operation::Append { .. } | Operation::MergeAppend { .. });
+        let mut inputs: Vec<Labels> = Vec::new();
+        for (position, child) in plan.children.iter().enumerate() {
+            if let (Operation::NestedLoop { parameters, .. }, Some(outer)) = (&plan.operation, inputs.first()) {
+                let set =
+                    parameters.iter().filter_map(|id| Some((*id, Label::plain(outer.get(id)?.qualified.clone()))));
+                self.parameters.extend(set);
+            }
+            let relationship = if is_append { "Member" } else { ["Outer", "Inner"][position.min(1)] };
+            let (mut node, labels) = self.node(child, Some(relationship), None);
+            if let (Operation::Scan(scan), Operation::BitmapIndexScan(_)) = (&plan.operation, &child.operation) {
+                let scope = Scope::of_table(self, &scan.alias);
+                node = Description::new(self, child, &scope).into_node(Some(relationship), None);
+            }
+            if !self.planned.removed.contains(&child.id) {
+                shown.push(node);
+            }
+            if !is_append || inputs.is_empty() {
+                inputs.push(labels);
+            }
+        }
+        if let Operation::NestedLoop { parameters, .. } = &plan.operation {
+            self.parameters.retain(|id, _| !parameters.contains(id));
+        }
+        inputs
+    }
+}

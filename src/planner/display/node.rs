@@ -1,0 +1,350 @@
+//! One node's title and properties, in the order in which PostgreSQL prints them.
+
+use fanin_model::{Actual, Detail, PlanNode, Property};
+
+use super::Display;
+use super::labels::{Scope, direction, relations, series_call, table_text};
+use crate::expr::{Comparison, Expr, FrameBound, FrameUnit, SortKey, Window, quote_ident};
+use crate::plan::*;
+use crate::planner::Note;
+
+pub struct Description<'a> {
+    display: &'a Display<'a>,
+    plan: &'a Plan,
+    note: &'a Note,
+    scope: &'a Scope<'a>,
+    actual: Option<Actual>,
+    node: PlanNode,
+    /// The identity that goes before `Parent Relationship`.
+    strategy: Vec<Property>,
+    parallel: bool,
+    asynchronous: bool,
+}
+
+fn property(name: &str, value: Detail) -> Property {
+    Property { name: name.into(), value, verbose: false }
+}
+
+fn text(name: &str, value: impl Into<String>) -> Property {
+    property(name, Detail::Text(value.into()))
+}
+
+fn verbose(property: Property) -> Property {
+    Property { verbose: true, ..property }
+}
+
+impl<'a> Description<'a> {
+    pub fn new(display: &'a Display<'a>, plan: &'a Plan, scope: &'a Scope<'a>) -> Self {
+        let actual = display.actuals.map(|all| all.get(plan.id as usize).cloned().unwrap_or_default());
+        let note = &display.planned.notes[plan.id as usize];
+        let node = PlanNode { id: plan.id, estimate: plan.estimate, ..PlanNode::default() };
+        Description {
+            display,
+            plan,
+            note,
+            scope,
+            actual,
+            node,
+            strategy: Vec::new(),
+            parallel: false,
+            asynchronous: false,
+        }
+    }
+
+    pub fn into_node(mut self, relationship: Option<&str>, subplan_name: Option<String>) -> PlanNode {
+        self.add(property("Disabled", Detail::Flag(self.note.disabled)));
+        self.add_output();
+        self.describe();
+        self.add_filter();
+        self.add_closing();
+        let mut identity = self.strategy;
+        identity.extend(relationship.map(|it| text("Parent Relationship", it)));
+        identity.extend(subplan_name.map(|it| text("Subplan Name", it)));
+        identity.push(property("Parallel Aware", Detail::Flag(self.parallel)));
+        identity.push(property("Async Capable", Detail::Flag(self.asynchronous)));
+        identity.append(&mut self.node.identity);
+        let prefix = if self.parallel {
+            "Parallel "
+        } else if self.asynchronous {
+            "Async "
+        } else {
+            ""
+        };
+        let sync = self.note.why_sync.map(|reason| format!("The scan is not asynchronous, because {reason}."));
+        let why = sync.into_iter().chain(self.note.why.iter().map(|it| it.to_string())).collect();
+        PlanNode { title: format!("{prefix}{}", self.node.title), identity, actual: self.actual, why, ..self.node }
+    }
+
+    fn name(&mut self, name: &str) {
+        (self.node.node_type, self.node.title) = (name.into(), name.into());
+    }
+
+    fn add(&mut self, property: Property) {
+        self.node.properties.push(property);
+    }
+
+    /// Whether to qualify names. A scan's own conditions can only be about its table.
+    fn qualifies(&self) -> bool {
+        let is_scan = self.plan.children.is_empty() || matches!(self.plan.operation, Operation::Scan(_));
+        self.display.verbose || self.display.many_relations && !is_scan
+    }
+
+    fn add_output(&mut self) {
+        if !matches!(
+            self.plan.operation,
+            Operation::Append { .. } | Operation::MergeAppend { .. } | Operation::RecursiveUnion { .. }
+        ) {
+            let all = self.plan.output.iter().map(|(_, expr)| self.scope.own(expr, self.display.many_relations));
+            let output: Vec<String> = all.filter(|label| !label.is_empty()).collect();
+            self.node
+                .properties
+                .extend((!output.is_empty()).then(|| verbose(property("Output", Detail::List(output)))));
+        }
+    }
+
+    fn add_conditions(&mut self, name: &str, conditions: &[Expr]) {
+        if let Some(all) = Expr::all(conditions.to_vec()) {
+            self.add(text(name, self.scope.input(&all, self.qualifies())));
+        }
+    }
+
+    fn add_filter(&mut self) {
+        if let Some(all) = Expr::all(self.plan.filter.clone()) {
+            self.add(text("Filter", self.scope.own(&all, self.qualifies())));
+            self.add_removed("Rows Removed by Filter", |actual| actual.rows_removed);
+        }
+    }
+
+    fn add_removed(&mut self, name: &str, total: fn(&Actual) -> u64) {
+        if let Some(actual) = &self.actual {
+            let per_loop = (total(actual) as f64 / actual.loops.max(1) as f64).round_ties_even();
+            self.add(property(name, Detail::Number(per_loop)));
+        }
+    }
+
+    fn add_sort_keys(&mut self, keys: &[SortKey]) {
+        let keys = keys.iter().map(|key| self.scope.own(&key.expr, self.qualifies()) + direction(key));
+        self.add(property("Sort Key", Detail::List(keys.collect())));
+    }
+
+    /// What PostgreSQL prints after the filter.
+    fn add_closing(&mut self) {
+        if let Operation::ForeignScan(scan) = &self.plan.operation {
+            let shown = self
+                .note
+                .relations
+                .as_ref()
+                .map(|it| text("Relations", relations(it, &scan.tables, self.display.verbose)));
+            self.node.properties.extend(shown);
+            self.add(verbose(text("Remote SQL", &scan.sql)));
+        }
+        let holds_rows =
+            matches!(self.plan.operation, Operation::Sort { .. } | Operation::Hash | Operation::Aggregate(_));
+        if let Some(bytes) =
+            self.actual.as_ref().map(|actual| actual.peak_bytes).filter(|bytes| holds_rows && *bytes >= 1024)
+        {
+            self.add(property("Peak Memory Usage", Detail::Number(bytes.div_ceil(1024) as f64)));
+        }
+    }
+
+    fn describe(&mut self) {
+        match &self.plan.operation {
+            Operation::Result { one_time_filter } => {
+                self.name("Result");
+                self.add_conditions("One-Time Filter", one_time_filter);
+            }
+            Operation::Values { .. } => {
+                self.name("Values Scan");
+                self.node.target = Some("on \"*VALUES*\"".into());
+                self.node.identity.push(text("Alias", "*VALUES*"));
+            }
+            Operation::Series { alias, arguments } => {
+                self.name("Function Scan");
+                self.source("Function Name", "generate_series", Some("pg_catalog"), alias);
+                self.add(verbose(text("Function Call", series_call(self.scope, arguments, true))));
+            }
+            Operation::Scan(scan) => self.scan(scan),
+            Operation::BitmapIndexScan(lookup) => {
+                self.name("Bitmap Index Scan");
+                self.node.target = Some(format!("on {}", quote_ident(&lookup.index)));
+                self.node.identity.push(text("Index Name", &lookup.index));
+                self.add_conditions("Index Cond", &self.note.index_conditions);
+            }
+            Operation::ForeignScan(scan) => {
+                self.name("Foreign Scan");
+                self.strategy.push(text("Operation", "Select"));
+                (self.asynchronous, self.node.server) = (scan.asynchronous, Some(scan.server.clone()));
+                if let ([(table, alias)], None) = (&scan.tables[..], &scan.relations) {
+                    self.source("Relation Name", table, Some("public"), alias);
+                }
+            }
+            Operation::CteScan { name, alias, .. } | Operation::WorkTableScan { name, alias, .. } => {
+                self.name(if matches!(self.plan.operation, Operation::CteScan { .. }) {
+                    "CTE Scan"
+                } else {
+                    "WorkTable Scan"
+                });
+                self.source("CTE Name", name, None, alias);
+            }
+            Operation::Append { parallel, .. } => {
+                self.name("Append");
+                self.parallel = *parallel;
+                self.add_subplans_removed();
+            }
+            Operation::MergeAppend { keys, .. } => {
+                self.name("Merge Append");
+                self.add_sort_keys(keys);
+                self.add_subplans_removed();
+            }
+            Operation::Gather { workers, merge_keys } => {
+                self.name(if merge_keys.is_empty() { "Gather" } else { "Gather Merge" });
+                self.add(property("Workers Planned", Detail::Number(f64::from(*workers))));
+                if let Some(launched) = self.actual.as_ref().map(|actual| actual.workers_launched) {
+                    self.add(property("Workers Launched", Detail::Number(f64::from(launched))));
+                }
+            }
+            Operation::Aggregate(aggregate) => self.aggregate(aggregate),
+            Operation::Sort { keys, .. } => {
+                self.name("Sort");
+                self.add_sort_keys(keys);
+            }
+            Operation::HashJoin(join) => self.join("Hash Join", "Hash", "Hash Cond", join),
+            Operation::MergeJoin(join) => self.join("Merge Join", "Merge", "Merge Cond", join),
+            Operation::NestedLoop { join, .. } => self.join("Nested Loop", "Nested Loop", "", join),
+            Operation::WindowAgg { window, .. } => {
+                self.name("WindowAgg");
+                self.add(text("Window", format!("{} AS ({})", self.scope.name, self.window(window))));
+            }
+            Operation::SetOp { operation, all } => {
+                let command = if *operation == SetOperation::Intersect { "Intersect" } else { "Except" };
+                let command = format!("{command}{}", if *all { " All" } else { "" });
+                (self.node.node_type, self.node.title) = ("SetOp".into(), format!("HashSetOp {command}"));
+                self.strategy.push(text("Strategy", "Hashed"));
+                self.node.identity.push(text("Command", command));
+            }
+            Operation::ProjectSet { .. } => self.name("ProjectSet"),
+            Operation::Unique { .. } => self.name("Unique"),
+            Operation::Limit { .. } => self.name("Limit"),
+            Operation::Materialize => self.name("Materialize"),
+            Operation::Hash => self.name("Hash"),
+            Operation::RecursiveUnion { .. } => self.name("Recursive Union"),
+        }
+    }
+
+    fn source(&mut self, kind: &str, name: &str, schema: Option<&str>, alias: &str) {
+        let prefix = schema.filter(|_| self.display.verbose).map(|schema| format!("{schema}.")).unwrap_or_default();
+        let before = self.node.target.take().unwrap_or_default();
+        self.node.target = Some(format!("{before}on {prefix}{}", table_text(name, alias, false)));
+        self.node.identity.push(text(kind, name));
+        self.node.identity.extend(schema.map(|schema| verbose(text("Schema", schema))));
+        self.node.identity.push(text("Alias", alias));
+    }
+
+    fn scan(&mut self, scan: &Scan) {
+        self.parallel = scan.parallel;
+        match &scan.access {
+            Access::Sequential => self.name("Seq Scan"),
+            Access::Index { lookup, backward, .. } => {
+                self.name("Index Scan");
+                self.node.title += if *backward { " Backward" } else { "" };
+                self.node.target = Some(format!("using {} ", quote_ident(&lookup.index)));
+                self.node.identity.push(text("Scan Direction", if *backward { "Backward" } else { "Forward" }));
+                self.node.identity.push(text("Index Name", &lookup.index));
+                self.add_conditions("Index Cond", &self.note.index_conditions);
+            }
+            Access::Bitmap(_) => {
+                self.name("Bitmap Heap Scan");
+                self.add_conditions("Recheck Cond", &self.note.index_conditions);
+            }
+        }
+        self.source("Relation Name", &scan.table, Some("public"), &scan.alias);
+    }
+
+    fn add_subplans_removed(&mut self) {
+        let removed = self.plan.children.iter().filter(|child| self.display.planned.removed.contains(&child.id));
+        self.add(property("Subplans Removed", Detail::Number(removed.count() as f64)));
+    }
+
+    fn aggregate(&mut self, aggregate: &Aggregate) {
+        let (strategy, title) = match aggregate {
+            Aggregate { keys, .. } if keys.is_empty() => ("Plain", "Aggregate"),
+            Aggregate { sorted: true, .. } => ("Sorted", "GroupAggregate"),
+            _ => ("Hashed", "HashAggregate"),
+        };
+        let mode = match aggregate.mode {
+            AggregateMode::Simple => "Simple",
+            AggregateMode::Partial => "Partial",
+            AggregateMode::Finalize(_) => "Finalize",
+        };
+        self.node.node_type = "Aggregate".into();
+        self.node.title =
+            if aggregate.mode == AggregateMode::Simple { title.into() } else { format!("{mode} {title}") };
+        self.strategy.extend([text("Strategy", strategy), text("Partial Mode", mode)]);
+        if !aggregate.keys.is_empty() {
+            let keys = aggregate.keys.iter().map(|key| self.scope.input(key, self.qualifies()));
+            self.add(property("Group Key", Detail::List(keys.collect())));
+        }
+    }
+
+    fn join(&mut self, node_type: &str, method: &str, keys_heading: &str, join: &Join) {
+        let kind = match join.kind {
+            JoinKind::Inner => "Inner",
+            JoinKind::Left => "Left",
+            JoinKind::Right => "Right",
+            JoinKind::Full => "Full",
+            JoinKind::Semi => "Semi",
+            JoinKind::Anti => "Anti",
+            JoinKind::RightSemi => "Right Semi",
+            JoinKind::RightAnti => "Right Anti",
+            JoinKind::Single => "Single",
+            JoinKind::Mark { .. } | JoinKind::MarkIn { .. } => "Mark",
+        };
+        self.name(node_type);
+        if join.kind != JoinKind::Inner {
+            self.node.title = format!("{method} {kind} Join");
+        }
+        self.node.identity.push(text("Join Type", kind));
+        self.add(verbose(property("Inner Unique", Detail::Flag(self.note.inner_unique))));
+        let as_condition = |key: &JoinKey| {
+            let op = if key.nulls_equal { Comparison::NotDistinctFrom } else { Comparison::Eq };
+            Expr::Compare(op, Box::new(key.outer.clone()), Box::new(key.inner.clone()))
+        };
+        self.add_conditions(keys_heading, &join.keys.iter().map(as_condition).collect::<Vec<_>>());
+        self.add_conditions("Only When", join.guard.as_slice());
+        self.add_conditions("Join Filter", &join.condition);
+        if !join.condition.is_empty() {
+            self.add_removed("Rows Removed by Join Filter", |actual| actual.rows_removed_by_join_filter);
+        }
+        if let JoinKind::Mark { test, .. } = &join.kind {
+            self.add_conditions("Any Of", test.as_slice());
+        }
+        if !self.scope.name.is_empty() {
+            self.add(text("Sets", &self.scope.name));
+        }
+    }
+
+    fn window(&self, window: &Window) -> String {
+        let expr = |expr: &Expr| self.scope.input(expr, self.qualifies());
+        let clause =
+            |heading: &str, items: Vec<String>| (!items.is_empty()).then(|| format!("{heading} {}", items.join(", ")));
+        let bound = |bound: &FrameBound| match bound {
+            FrameBound::UnboundedPreceding => "UNBOUNDED PRECEDING".into(),
+            FrameBound::Preceding(offset) => expr(offset) + " PRECEDING",
+            FrameBound::CurrentRow => "CURRENT ROW".into(),
+            FrameBound::Following(offset) => expr(offset) + " FOLLOWING",
+            FrameBound::UnboundedFollowing => "UNBOUNDED FOLLOWING".to_string(),
+        };
+        let unit = match window.unit {
+            FrameUnit::Rows => "ROWS",
+            FrameUnit::Range => "RANGE",
+            FrameUnit::Groups => "GROUPS",
+        };
+        let frame = format!("{unit} BETWEEN {} AND {}", bound(&window.start), bound(&window.end));
+        let parts = [
+            clause("PARTITION BY", window.partition.iter().map(expr).collect()),
+            clause("ORDER BY", window.order.iter().map(|key| expr(&key.expr)).collect()),
+            Some(frame).filter(|frame| frame != "RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+}

@@ -1,0 +1,200 @@
+//! How many rows there will be, and how wide: PostgreSQL's `selfuncs.c`, in small.
+
+mod joins;
+mod sample;
+mod selectivity;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::exprs::{as_column, visit_columns};
+use super::tree::TableScan;
+use crate::catalog::{Catalog, ColumnStatistics, Table};
+use crate::expr::{ColumnId, Expr};
+use crate::plan::value_set::without_widening;
+use crate::types::Type;
+
+/// The number of different values that is assumed when nothing is known.
+const DEFAULT_DISTINCT: f64 = 200.0;
+
+/// An estimate of rows is a whole number, and at least one.
+pub fn clamp_rows(rows: f64) -> f64 {
+    if rows > 1.0 { rows.min(1e100).round_ties_even() } else { 1.0 }
+}
+
+/// What is known about a column, as of the last node that was planned to yield it.
+#[derive(Clone)]
+pub struct Facts {
+    /// A column that stands for the whole table or subquery that this one comes from.
+    origin: ColumnId,
+    stored: Option<(Rc<Table>, usize)>,
+    /// The origin's rows before its own conditions, and after.
+    pub all_rows: f64,
+    pub rows: f64,
+    /// Known better than statistics would tell.
+    distinct: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct TableSize {
+    pub rows: f64,
+    pub pages: f64,
+}
+
+/// A column's statistics, wherever they are kept.
+pub enum Statistics<'a> {
+    Analysed(&'a ColumnStatistics),
+    Sampled(Rc<ColumnStatistics>),
+}
+
+impl std::ops::Deref for Statistics<'_> {
+    type Target = ColumnStatistics;
+
+    fn deref(&self) -> &ColumnStatistics {
+        match self {
+            Statistics::Analysed(statistics) => statistics,
+            Statistics::Sampled(statistics) => statistics,
+        }
+    }
+}
+
+type Samples = BTreeMap<(String, usize), Option<Rc<ColumnStatistics>>>;
+
+pub struct Estimator<'a> {
+    catalog: &'a Catalog,
+    facts: BTreeMap<ColumnId, Facts>,
+    /// `None` if tables that were never analysed are not to be sampled.
+    samples: Option<RefCell<Samples>>,
+}
+
+impl<'a> Estimator<'a> {
+    pub fn new(catalog: &'a Catalog, may_sample: bool) -> Self {
+        Estimator { catalog, facts: BTreeMap::new(), samples: may_sample.then(RefCell::default) }
+    }
+
+    /// The size of a table that is not partitioned.
+    pub fn table_size(&self, table: &Rc<Table>) -> TableSize {
+        let stored = self.catalog.backing(table);
+        match (&table.statistics, stored.heap.rows()) {
+            (Some(analysed), 0) if table.foreign.is_some() => TableSize { rows: analysed.rows, pages: analysed.pages },
+            (Some(_), rows) | (None, rows @ 1..) => TableSize { rows: rows as f64, pages: stored.pages() },
+            // PostgreSQL takes a new table to have ten pages.
+            (None, 0) => {
+                let width: u32 = table.columns.iter().map(|column| column.ty.average_width()).sum();
+                let rows = match table.foreign {
+                    Some(_) => 10.0 * 8192.0 / f64::from(width + 24),
+                    None => 10.0 * f64::from(8168 / (width + 28)),
+                };
+                TableSize { rows: clamp_rows(rows), pages: 10.0 }
+            }
+        }
+    }
+
+    /// Makes the scan's columns stand for those of its table, which has so many rows.
+    pub fn describe_scan(&mut self, scan: &TableScan, rows: f64) {
+        let table = &scan.table;
+        for (position, id) in scan.columns.iter().enumerate() {
+            let is_unique = table.indexes.iter().any(|index| index.unique && index.columns == [position]);
+            let (stored, distinct) = (Some((table.clone(), position)), is_unique.then_some(rows));
+            self.facts.insert(*id, Facts { origin: scan.columns[0], stored, all_rows: rows, rows, distinct });
+        }
+    }
+
+    /// Notes how many rows of a table its conditions leave.
+    pub fn describe_filtered(&mut self, columns: &[ColumnId], rows: f64) {
+        for id in columns {
+            self.facts.entry(*id).and_modify(|facts| facts.rows = rows);
+        }
+    }
+
+    /// Notes the columns of something other than a table, with how many values each has if that is known.
+    pub fn describe_derived(&mut self, columns: &[(ColumnId, Option<f64>)], rows: f64) {
+        for (id, distinct) in columns {
+            let stored = self.facts.get(id).and_then(|facts| facts.stored.clone());
+            let distinct = distinct.map(|distinct| distinct.min(rows));
+            self.facts.insert(*id, Facts { origin: columns[0].0, stored, all_rows: rows, rows, distinct });
+        }
+    }
+
+    pub fn facts(&self, expr: &Expr) -> Option<&Facts> {
+        self.facts.get(&as_column(without_widening(expr))?)
+    }
+
+    pub fn saved(&self, columns: &[ColumnId]) -> Vec<(ColumnId, Facts)> {
+        columns.iter().filter_map(|id| Some((*id, self.facts.get(id)?.clone()))).collect()
+    }
+
+    pub fn restore(&mut self, saved: Vec<(ColumnId, Facts)>) {
+        self.facts.extend(saved);
+    }
+
+    pub fn statistics(&self, expr: &Expr) -> Option<Statistics<'_>> {
+        let (table, position) = self.facts(expr)?.stored.as_ref()?;
+        if let Some(analysed) = &table.statistics {
+            return analysed.columns.get(*position).filter(|_| analysed.rows > 0.0).map(Statistics::Analysed);
+        }
+        let mut samples = self.samples.as_ref()?.borrow_mut();
+        let sampled = samples.entry((table.name.clone(), *position));
+        sampled
+            .or_insert_with(|| sample::sample(self.catalog, table, *position).map(Rc::new))
+            .clone()
+            .map(Statistics::Sampled)
+    }
+
+    pub fn width(&self, id: ColumnId, ty: Type) -> u32 {
+        let analysed = || {
+            let (table, position) = self.facts.get(&id)?.stored.as_ref()?;
+            Some(table.statistics.as_ref()?.columns.get(*position)?.width).filter(|width| *width > 0)
+        };
+        ty.fixed_width().or_else(analysed).unwrap_or(ty.average_width())
+    }
+
+    fn null_fraction(&self, expr: &Expr) -> f64 {
+        self.statistics(expr).map_or(0.0, |statistics| statistics.null_fraction)
+    }
+
+    /// How many different values there are before any condition, unless that is only a guess.
+    pub fn known_distinct(&self, expr: &Expr) -> Option<f64> {
+        let facts = self.facts(expr)?;
+        let counted = || match self.statistics(expr)?.distinct {
+            share if share < 0.0 => Some(-share * facts.all_rows),
+            count => (count > 0.0).then_some(count),
+        };
+        let few = (facts.all_rows < DEFAULT_DISTINCT).then_some(facts.all_rows);
+        facts.distinct.or_else(counted).or((expr.ty() == Type::Bool).then_some(2.0)).or(few).map(clamp_rows)
+    }
+
+    pub fn distinct(&self, expr: &Expr) -> f64 {
+        self.known_distinct(expr).unwrap_or(DEFAULT_DISTINCT)
+    }
+
+    /// How many groups these keys make of so many rows.
+    pub fn groups(&self, keys: &[Expr], rows: f64) -> f64 {
+        let (mut groups, mut by_origin) = (1.0, BTreeMap::<ColumnId, BTreeMap<ColumnId, &Facts>>::new());
+        for key in keys {
+            if key.ty() == Type::Bool {
+                groups *= 2.0;
+            } else if key.is_volatile() {
+                return rows;
+            } else {
+                visit_columns(key, &mut |id| match self.facts.get(&id) {
+                    Some(facts) => _ = by_origin.entry(facts.origin).or_default().insert(id, facts),
+                    None => groups *= DEFAULT_DISTINCT,
+                });
+            }
+        }
+        for columns in by_origin.values() {
+            let counts: Vec<f64> = columns.keys().map(|id| self.distinct(&Expr::Column(*id, Type::Unknown))).collect();
+            let Some(&&Facts { all_rows, rows, .. }) = columns.values().next() else { continue };
+            // Columns of one table are seldom independent.
+            let most = counts.iter().copied().fold(0.1 * all_rows, f64::max).min(all_rows);
+            let mut distinct = counts.iter().product::<f64>().min(most).max(1.0);
+            if rows < all_rows {
+                distinct *= 1.0 - libm::pow((all_rows - rows) / all_rows, all_rows / distinct);
+            }
+            groups *= clamp_rows(distinct);
+        }
+        groups.ceil().min(rows).max(1.0)
+    }
+}

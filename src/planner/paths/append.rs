@@ -1,0 +1,192 @@
+//! Append, Parallel Append and Merge Append, over partitions or the branches of a UNION ALL.
+
+use std::rc::Rc;
+
+use super::partitions::Scheme;
+use super::path::{Equalities, best};
+use super::project::want_before;
+use super::{Path, Planner, Relation, Want};
+use crate::expr::{ColumnId, Expr, SortKey};
+use crate::plan::Operation;
+use crate::planner::cost::Cost;
+use crate::planner::estimate::clamp_rows;
+use crate::planner::exprs::{as_column, columns_of};
+use crate::planner::tree::Node;
+use crate::types::Result;
+
+/// An Append handles a row for half of what other nodes do, since it neither filters nor projects.
+const APPEND_SHARE: f64 = 0.5;
+
+/// Relations with the same output, whose rows together are another's.
+pub struct Parts {
+    pub scheme: Option<Scheme>,
+    /// The source and the alias of the partitioned table, if the parts are simply its rows.
+    pub parent: Option<(u32, String)>,
+    /// Each with the position of its partition.
+    pub members: Vec<(usize, Relation)>,
+}
+
+impl Parts {
+    pub fn without_members(&self) -> Parts {
+        Parts { scheme: self.scheme.clone(), parent: self.parent.clone(), members: Vec::new() }
+    }
+}
+
+/// A path for each member, with the position of its partition.
+type Children = Vec<(usize, Rc<Path>)>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Manner<'a> {
+    InTurn,
+    /// In turn, which happens to give this order.
+    Ordered(&'a [SortKey]),
+    Merged(&'a [SortKey]),
+    Partial,
+}
+
+impl Planner<'_> {
+    pub(super) fn union_all(
+        &mut self,
+        inputs: &[Node],
+        columns: &[ColumnId],
+        branches: &[Vec<Expr>],
+        want: &Want,
+    ) -> Result<Relation> {
+        let wanted: Vec<ColumnId> = columns.iter().copied().filter(|id| want.columns.contains(id)).collect();
+        let member_want = Want { member: true, ..want.clone() };
+        let mut members = Vec::new();
+        for (input, branch) in inputs.iter().zip(branches) {
+            let all = columns.iter().copied().zip(branch.iter().cloned());
+            let output: Vec<_> = all.filter(|(id, _)| want.columns.contains(id)).collect();
+            let relation = self.plan(input, &want_before(&output, &member_want))?;
+            if relation.rows > 0.0 {
+                members.push((members.len(), self.project(relation, &output, &member_want)));
+            }
+        }
+        let relation = match members.is_empty() {
+            true => self.nothing(&wanted, want),
+            false => self.append(Parts { scheme: None, parent: None, members }, Rc::default(), want),
+        };
+        self.estimator.describe_derived(&wanted.iter().map(|id| (*id, None)).collect::<Vec<_>>(), relation.rows);
+        Ok(relation)
+    }
+
+    /// There is at least one member.
+    pub(super) fn append(&mut self, parts: Parts, equalities: Rc<Equalities>, want: &Want) -> Relation {
+        let sum = |of: fn(&Relation) -> f64| parts.members.iter().map(|(_, member)| of(member)).sum();
+        let mut relation = Relation { equalities, ..Relation::new(sum(|it| it.rows), sum(|it| it.ceiling), want) };
+        self.add_appends(&mut relation, parts, want);
+        relation
+    }
+
+    pub(super) fn add_appends(&mut self, relation: &mut Relation, parts: Parts, want: &Want) {
+        if let [(_, only)] = &parts.members[..] {
+            Rc::make_mut(&mut relation.equalities).extend(&only.equalities);
+            only.all_paths().for_each(|path| relation.add(path.clone()));
+        } else {
+            let shares: &[f64] = if want.fast_start { &[1.0, 0.0] } else { &[1.0] };
+            for &share in shares {
+                let children = parts.members.iter().map(|(at, member)| (*at, member.best_for(share).clone()));
+                relation.add(self.append_path(&parts, children.collect(), Manner::InTurn));
+                for order in &want.orders {
+                    self.add_ordered_append(relation, &parts, order, share, want);
+                }
+            }
+            let partial = parts.members.iter().map(|(at, member)| Some((*at, member.cheapest_partial()?.clone())));
+            if let Some(children) = partial.collect() {
+                relation.add(self.append_path(&parts, children, Manner::Partial));
+            }
+        }
+        relation.parts = Some(Rc::new(parts));
+    }
+
+    /// As in PostgreSQL, this is tried only if some member has the order without a sort.
+    fn add_ordered_append(
+        &mut self,
+        relation: &mut Relation,
+        parts: &Parts,
+        order: &[SortKey],
+        share: f64,
+        want: &Want,
+    ) {
+        let order = relation.equalities.essential(order);
+        let yields = parts.members[0].1.yields();
+        let presorted =
+            |member: &Relation| best(member.paths.iter().filter(|path| member.is_sorted(path, &order)), share).cloned();
+        if order.is_empty()
+            || !columns_of(order.iter().map(|key| &key.expr)).is_subset(&yields)
+            || !parts.members.iter().any(|(_, member)| presorted(member).is_some())
+        {
+            return;
+        }
+        let sort = |member: &Relation| Rc::new(self.sort(member.cheapest(), &order, want.sorted_bound.as_ref()));
+        let mut children: Children =
+            parts.members.iter().map(|(at, member)| (*at, presorted(member).unwrap_or_else(|| sort(member)))).collect();
+        let same = |a: &Expr, b: &Expr| relation.equalities.classes.same(a, b);
+        let backward = parts.scheme.as_ref().and_then(|scheme| scheme.follows(&order, parts, &same));
+        if backward == Some(true) {
+            children.reverse();
+        }
+        let manner = if backward.is_some() { Manner::Ordered(&order) } else { Manner::Merged(&order) };
+        relation.add(self.append_path(parts, children, manner));
+    }
+
+    fn append_path(&self, parts: &Parts, children: Children, manner: Manner) -> Path {
+        let columns = children[0].1.output_ids();
+        let mut children: Children =
+            children.into_iter().flat_map(|(at, child)| self.flattened(at, child, manner)).collect();
+        let parallel = manner == Manner::Partial && self.settings.enable_parallel_append;
+        let mut workers = children.iter().map(|(_, child)| child.workers).max().unwrap_or(0);
+        if parallel {
+            workers = workers.max(children.len().ilog2() + 1).min(self.settings.max_parallel_workers_per_gather);
+            // The longest jobs start first.
+            children.sort_by(|(_, a), (_, b)| b.cost.total.total_cmp(&a.cost.total));
+        }
+        let (positions, children): (Vec<usize>, Vec<Rc<Path>>) = children.into_iter().unzip();
+        let share = |child: &Path| self.costs.parallel_divisor(child.workers) / self.costs.parallel_divisor(workers);
+        let rows = children
+            .iter()
+            .map(|child| if parallel { clamp_rows(child.rows * share(child)) } else { child.rows })
+            .sum();
+        let mut cost = children.iter().fold(Cost::default(), |sum, child| sum.and(child.cost));
+        let pruning = parts.scheme.as_ref().and_then(|scheme| scheme.pruning(positions));
+        let (operation, order) = match manner {
+            Manner::Merged(keys) => {
+                cost = self.costs.merge(cost, children.len() as f64, rows);
+                (Operation::MergeAppend { keys: keys.to_vec(), pruning }, keys)
+            }
+            Manner::Ordered(keys) => (Operation::Append { parallel, pruning }, keys),
+            Manner::InTurn | Manner::Partial => {
+                let first = children.iter().take(if parallel { workers as usize } else { 1 });
+                cost.startup = first.map(|child| child.cost.startup).fold(f64::INFINITY, f64::min);
+                (Operation::Append { parallel, pruning }, &[][..])
+            }
+        };
+        let cost = cost.plus(0.0, APPEND_SHARE * self.settings.cpu_tuple_cost * rows);
+        let bytes: f64 = children.iter().map(|child| f64::from(child.width) * child.rows).sum();
+        let width = (bytes / children.iter().map(|child| child.rows).sum::<f64>()).round() as u32;
+        let mut path =
+            Path { order: order.to_vec(), workers, width, ..self.path(operation, children, columns, cost, rows) };
+        path.note.parent = parts.parent.clone();
+        path.note.keeps_order = !order.is_empty();
+        path
+    }
+
+    /// A child that is itself a plain Append gives up its own children.
+    fn flattened(&self, position: usize, child: Rc<Path>, manner: Manner) -> Children {
+        let merges = match (&*child.operation, manner) {
+            (Operation::Append { pruning: None, .. }, Manner::InTurn | Manner::Partial) => true,
+            (Operation::Append { pruning: None, .. }, _) => child.note.keeps_order,
+            (Operation::MergeAppend { pruning: None, .. }, Manner::Merged(_)) => true,
+            _ => false,
+        };
+        let is_plain =
+            child.output.iter().map(|(_, expr)| as_column(expr)).eq(child.columns.iter().map(|id| Some(*id)))
+                && child.output_ids() == child.columns;
+        if merges && is_plain && child.filter.is_empty() && child.init_plans.is_empty() {
+            child.children.iter().map(|grandchild| (position, grandchild.clone())).collect()
+        } else {
+            vec![(position, child)]
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Joins: the graph of inputs and conditions, the search for an order, and the methods for one pair.
+
+mod cost;
+mod graph;
+mod methods;
+mod reduce;
+mod search;
+mod size;
+
+use std::rc::Rc;
+
+pub use graph::is_join_filter;
+use graph::{Graph, Leaves};
+use size::Sizes;
+
+use super::path::Equalities;
+use super::{Planner, Relation, Want};
+use crate::expr::{Expr, SortKey};
+use crate::planner::estimate::clamp_rows;
+use crate::planner::exprs::{ascending, columns_of};
+use crate::planner::rewrite::{push_down, restriction_within};
+use crate::planner::tree::{Node, Op};
+use crate::types::Result;
+
+/// A tree of joins, with its inputs planned.
+struct Problem<'a> {
+    graph: Graph,
+    want: &'a Want,
+    inputs: Vec<Relation>,
+    sizes: Sizes,
+    /// True of every joined row, and of every part of one.
+    equalities: Rc<Equalities>,
+}
+
+impl Planner<'_> {
+    pub(super) fn joins(&mut self, node: &Node, want: &Want) -> Result<Relation> {
+        let mut graph = Graph::new(node, &want.columns);
+        let restricted = self.restrict_inputs(&mut graph);
+        let mut inputs: Vec<Option<Relation>> = vec![None; graph.leaves.len()];
+        // Decorrelated aggregates go last, since the other inputs can tell which of their groups are needed.
+        let (last, first): (Vec<usize>, Vec<usize>) =
+            (0..inputs.len()).partition(|at| reduce::applies(&graph.leaves[*at].node));
+        for at in first.into_iter().chain(last) {
+            self.reduce_aggregate(&mut graph, at, &inputs);
+            inputs[at] = Some(self.plan_input(&graph, at, want)?);
+        }
+        let inputs: Vec<Relation> = inputs.into_iter().flatten().collect();
+        let mut equalities = Equalities::default();
+        for class in graph.classes.iter().filter(|class| class.is_simple) {
+            equalities.classes.0.push(class.members.iter().map(|(member, _)| member.clone()).collect());
+        }
+        for (leaf, input) in graph.leaves.iter().zip(&inputs).filter(|_| !graph.is_full_join()) {
+            if leaf.attachment.is_none() {
+                equalities.extend(&input.equalities);
+            }
+        }
+        let sizes = Sizes::new(&self.estimator, &graph, &inputs, &restricted);
+        let problem = Problem { graph, want, inputs, sizes, equalities: Rc::new(equalities) };
+        let relation = self.search(&problem)?;
+        Ok(Relation { rows: clamp_rows(relation.rows), ..relation })
+    }
+
+    /// Gives each table what an OR across tables implies about it. Returns each such condition with its clause.
+    fn restrict_inputs(&mut self, graph: &mut Graph) -> Vec<(usize, Expr)> {
+        let mut restricted = Vec::new();
+        for (position, clause) in graph.clauses.iter().enumerate() {
+            for leaf in graph.leaves.iter_mut().filter(|leaf| leaf.attachment.is_none()) {
+                if matches!(leaf.node.op, Op::Scan(_))
+                    && let Some(implied) = restriction_within(&clause.condition, &leaf.columns, &graph.columns)
+                {
+                    restricted.push((position, implied.clone()));
+                    push_down(&mut leaf.node, vec![implied], self.columns);
+                }
+            }
+        }
+        restricted
+    }
+
+    fn plan_input(&mut self, graph: &Graph, at: usize, want: &Want) -> Result<Relation> {
+        let leaf = &graph.leaves[at];
+        let own = Leaves::only(at);
+        let mut below = Want { fast_start: want.fast_start, ..Want::columns(graph.needed(own).into_iter().collect()) };
+        let within = |key: &SortKey| {
+            let is_own = |expr: &&Expr| columns_of([*expr]).is_subset(&leaf.columns);
+            Some(SortKey { expr: graph.equals(&key.expr).into_iter().find(is_own)?.clone(), ..*key })
+        };
+        // Only the order of an outer side survives a join, and an attached input is never that.
+        if leaf.attachment.is_none() {
+            below.orders = want.orders.iter().filter_map(|order| order.iter().map(within).collect()).collect();
+        }
+        if matches!(&leaf.node.op, Op::Scan(scan) if !scan.table.indexes.is_empty()) {
+            below.orders.extend(graph.join_keys(at).into_iter().map(|key| vec![ascending(key)]));
+        }
+        match &leaf.attachment {
+            Some(attachment) if !attachment.parameters.is_empty() => {
+                below.fast_start |= attachment.stops_at_first_match();
+                let mut relation = self.plan_repeated(&leaf.node, &below)?;
+                relation.partial.clear();
+                Ok(Relation { parts: None, remote: None, ..relation })
+            }
+            _ => self.plan(&leaf.node, &below),
+        }
+    }
+}

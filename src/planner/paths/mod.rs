@@ -1,0 +1,223 @@
+//! The search for the cheapest plan.
+//!
+//! Each node of the rewritten tree is told what its parent [`Want`]s, and answers with a [`Relation`]: the paths that
+//! are the best in cost, in order or in parallelism. The parent builds its own paths on those.
+
+mod aggregate;
+mod append;
+mod foreign;
+mod gather;
+mod index;
+mod join;
+mod order;
+mod partitions;
+mod path;
+mod project;
+mod remote;
+mod scan;
+mod sources;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use fanin_model::Estimate;
+use path::{Path, Relation, Want};
+
+use super::Note;
+use super::cost::{Cost, Costs};
+use super::estimate::Estimator;
+use super::exprs::columns_of;
+use super::tree::{Block, ColumnSet, Combination, Node, Op};
+use crate::catalog::{Catalog, Settings};
+use crate::expr::{ColumnId, Expr};
+use crate::plan::logical::Columns;
+use crate::plan::{InitPlan, InitResult, Operation, Plan};
+use crate::types::Result;
+
+pub struct Planner<'a> {
+    catalog: &'a Catalog,
+    settings: &'a Settings,
+    costs: Costs<'a>,
+    columns: &'a mut Columns,
+    estimator: Estimator<'a>,
+    /// `$1`, `$2`…
+    parameters: ColumnSet,
+    ctes: BTreeMap<(u32, bool), sources::CteShape>,
+    /// How many enclosing nodes will run the current one again and again. No Gather goes below those.
+    repeated: u32,
+    /// Whether a parallel plan was among the candidates.
+    pub considered_workers: bool,
+    /// Until a plan is numbered, each node's id is the position of its note.
+    pub notes: Vec<Note>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        catalog: &'a Catalog,
+        settings: &'a Settings,
+        columns: &'a mut Columns,
+        parameters: &[ColumnId],
+        may_sample: bool,
+    ) -> Self {
+        Planner {
+            catalog,
+            settings,
+            costs: Costs(settings),
+            columns,
+            estimator: Estimator::new(catalog, may_sample),
+            parameters: parameters.iter().copied().collect(),
+            ctes: BTreeMap::new(),
+            repeated: 0,
+            considered_workers: false,
+            notes: Vec::new(),
+        }
+    }
+
+    /// With `first_row_only`, as for EXISTS, the plan is the one that is quickest to start.
+    pub fn block(&mut self, block: &Block, first_row_only: bool) -> Result<Plan> {
+        let mut init_plans = Vec::new();
+        for (result, init_block) in &block.init_blocks {
+            let plan = self.block(init_block, matches!(result, InitResult::Exists(_)))?;
+            if let InitResult::Cte(cte) = result {
+                self.describe_cte(*cte, &plan);
+            }
+            init_plans.push(InitPlan { plan, result: *result });
+        }
+        let mut plan = self.best_plan(&block.root, &block.output, first_row_only)?;
+        for init_plan in init_plans.into_iter().rev() {
+            attach_if_read(&mut plan, init_plan);
+        }
+        Ok(plan)
+    }
+
+    fn best_plan(&mut self, root: &Node, output: &[(ColumnId, Expr)], first_row_only: bool) -> Result<Plan> {
+        let columns = columns_of(output.iter().map(|(_, expr)| expr));
+        let want = Want { fast_start: first_row_only, ..Want::columns(columns) };
+        let input = self.plan(root, &want)?;
+        let mut relation = self.project(input, output, &want);
+        self.add_gathers(&mut relation, &want);
+        let path = relation.best_for(if first_row_only { 1.0 / relation.rows.max(1.0) } else { 1.0 }).clone();
+        drop(relation);
+        Ok(self.adopt(path))
+    }
+
+    fn plan(&mut self, node: &Node, want: &Want) -> Result<Relation> {
+        let mut relation = self.plan_operator(node, want)?;
+        if !want.member {
+            self.add_gathers(&mut relation, want);
+        }
+        Ok(relation)
+    }
+
+    fn plan_operator(&mut self, node: &Node, want: &Want) -> Result<Relation> {
+        match &node.op {
+            Op::Scan(scan) => self.scan(scan, want, 1.0),
+            Op::Values { columns, rows } => Ok(self.values(columns, rows, want)),
+            Op::Series { alias, column, arguments } => Ok(self.series(alias, *column, arguments, want)),
+            Op::CteScan(scan) => self.cte_scan(scan, want),
+            Op::ProjectSet(series) => self.project_set(node, series, want),
+            Op::Filter(conditions) if join::is_join_filter(node, conditions) => self.joins(node, want),
+            Op::Filter(conditions) => self.filter(node, conditions, want),
+            Op::Compute(definitions) => self.compute(&node.inputs[0], definitions, want),
+            Op::Join(_) => self.joins(node, want),
+            Op::Aggregate(grouping) => self.aggregate(&node.inputs[0], grouping, want),
+            Op::Window { window, calls } => self.window(node, window, calls, want),
+            Op::DistinctOn { on, order } => self.distinct_on(node, on, order, want),
+            Op::Sort(keys) => self.order_by(node, keys, want),
+            Op::Limit { limit, offset } => self.limit(&node.inputs[0], limit.as_ref(), offset.as_ref(), want),
+            Op::Combine { how, columns, branches } => match *how {
+                Combination::UnionAll => self.union_all(&node.inputs, columns, branches, want),
+                how => self.combine(how, &node.inputs, columns, branches, want),
+            },
+            Op::With { cte, output } => self.with(node, *cte, output, want),
+            Op::Subquery(_) => Err(crate::types::Error::internal("a subquery was not turned into a join")),
+        }
+    }
+
+    /// Plans a node that will be run again with other parameters.
+    fn plan_repeated(&mut self, node: &Node, want: &Want) -> Result<Relation> {
+        self.repeated += 1;
+        let relation = self.plan(node, want);
+        self.repeated -= 1;
+        relation
+    }
+
+    fn identity(&self, ids: &[ColumnId]) -> Vec<(ColumnId, Expr)> {
+        ids.iter().map(|id| (*id, self.columns.reference(*id))).collect()
+    }
+
+    fn width(&self, output: &[(ColumnId, Expr)]) -> u32 {
+        let source = |id, expr| super::exprs::as_column(expr).unwrap_or(id);
+        output.iter().map(|(id, expr)| self.estimator.width(source(*id, expr), expr.ty())).sum()
+    }
+
+    /// A path that hands on all of `columns`, in no order. It is partial if its first child is.
+    fn path(
+        &self,
+        operation: Operation,
+        children: Vec<Rc<Path>>,
+        columns: Vec<ColumnId>,
+        cost: Cost,
+        rows: f64,
+    ) -> Path {
+        let output = self.identity(&columns);
+        let is_safe = children.iter().all(|child| child.parallel_safe)
+            && !operation.expressions().into_iter().any(Expr::is_volatile);
+        let disabled = cost.disabled > children.iter().map(|child| child.cost.disabled).sum();
+        Path {
+            operation: Rc::new(operation),
+            columns,
+            filter: Vec::new(),
+            width: self.width(&output),
+            output,
+            init_plans: Vec::new(),
+            cost,
+            rows,
+            order: Vec::new(),
+            workers: children.first().map_or(0, |child| child.workers),
+            parallel_safe: is_safe,
+            note: Note { disabled, ..Note::default() },
+            children,
+        }
+    }
+
+    /// A path that hands on its child's rows, in their order.
+    fn above(&self, operation: Operation, child: &Rc<Path>, cost: Cost) -> Path {
+        let path = self.path(operation, vec![child.clone()], child.output_ids(), cost, child.rows);
+        Path { order: child.order.clone(), width: child.width, ..path }
+    }
+
+    /// Makes a plan of the path that has won.
+    fn adopt(&mut self, path: Rc<Path>) -> Plan {
+        let path = Rc::unwrap_or_clone(path);
+        let id = self.notes.len() as u32;
+        self.notes.push(path.note);
+        let (startup_cost, total_cost) = (path.cost.startup, path.cost.total);
+        Plan {
+            id,
+            operation: Rc::unwrap_or_clone(path.operation),
+            children: path.children.into_iter().map(|child| self.adopt(child)).collect(),
+            columns: path.columns.iter().map(|id| (*id, self.columns.get(*id).ty)).collect(),
+            filter: path.filter,
+            output: path.output,
+            init_plans: path.init_plans.into_iter().map(Rc::unwrap_or_clone).collect(),
+            estimate: Estimate { startup_cost, total_cost, rows: path.rows, width: path.width },
+        }
+    }
+}
+
+/// Puts an init plan before those that the plan has, unless what needed it has been optimised away.
+fn attach_if_read(plan: &mut Plan, init_plan: InitPlan) {
+    let estimate = init_plan.plan.estimate;
+    let cost = match init_plan.result {
+        InitResult::Exists(_) => {
+            estimate.startup_cost + (estimate.total_cost - estimate.startup_cost) / estimate.rows.max(1.0)
+        }
+        _ => estimate.total_cost,
+    };
+    if plan.parameters().contains(&init_plan.result.parameter()) {
+        plan.estimate.startup_cost += cost;
+        plan.estimate.total_cost += cost;
+        plan.init_plans.insert(0, init_plan);
+    }
+}

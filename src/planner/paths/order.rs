@@ -1,0 +1,145 @@
+//! Sort, and the nodes that need sorted rows or only the first few: WindowAgg, Unique and Limit.
+
+use std::rc::Rc;
+
+use super::{Path, Planner, Relation, Want};
+use crate::expr::{ColumnId, Expr, SortKey, Window, WindowCall};
+use crate::plan::Operation;
+use crate::planner::cost::limited;
+use crate::planner::exprs::{as_integer, as_literal, ascending};
+use crate::planner::tree::Node;
+use crate::types::{Result, Type, Value};
+
+impl Planner<'_> {
+    pub(super) fn sort(&self, input: &Rc<Path>, keys: &[SortKey], limit: Option<&Expr>) -> Path {
+        let kept = limit.and_then(as_integer).map(|rows| rows as f64);
+        let cost = self.costs.sort(input.cost, input.rows, input.width, kept).enabled_if(self.settings.enable_sort);
+        let operation = Operation::Sort { keys: keys.to_vec(), limit: limit.cloned() };
+        Path { order: keys.to_vec(), ..self.above(operation, input, cost) }
+    }
+
+    /// The paths that have the order, and the cheapest one sorted.
+    pub(super) fn in_order(&self, input: &Relation, order: &[SortKey], limit: Option<&Expr>) -> Vec<Rc<Path>> {
+        let mut paths: Vec<Rc<Path>> =
+            input.paths.iter().filter(|path| input.is_sorted(path, order)).cloned().collect();
+        if !input.is_sorted(input.cheapest(), order) {
+            paths.push(Rc::new(self.sort(input.cheapest(), &input.equalities.essential(order), limit)));
+        }
+        paths
+    }
+
+    /// Plans the input of a node that needs it in this order.
+    fn sorted_input(
+        &mut self,
+        node: &Node,
+        order: &[SortKey],
+        bound: Option<&Expr>,
+        want: &Want,
+    ) -> Result<(Relation, Vec<Rc<Path>>)> {
+        let below =
+            Want { orders: vec![order.to_vec()], sorted_bound: bound.cloned(), ..want.through(&node.op.reads()) };
+        let input = self.plan(&node.inputs[0], &below)?;
+        let paths = self.in_order(&input, order, bound);
+        Ok((input, paths))
+    }
+
+    pub(super) fn order_by(&mut self, node: &Node, keys: &[SortKey], want: &Want) -> Result<Relation> {
+        let (input, paths) = self.sorted_input(node, keys, want.bound.as_ref(), want)?;
+        let mut relation = input.like(want);
+        relation.remote = input.remote.as_ref().and_then(|remote| self.remote_order(remote, keys, &input)).map(Rc::new);
+        for mut path in paths {
+            if matches!(*path.operation, Operation::Sort { .. }) && path.reads_a_shard() {
+                let why = self.why_not_sorted_remotely(&input, relation.remote.is_some());
+                Rc::make_mut(&mut path).note.why.push(why);
+            }
+            relation.add(path);
+        }
+        Ok(relation)
+    }
+
+    pub(super) fn distinct_on(&mut self, node: &Node, on: &[Expr], order: &[SortKey], want: &Want) -> Result<Relation> {
+        let (input, paths) = self.sorted_input(node, order, None, want)?;
+        let mut relation = Relation { rows: self.estimator.groups(on, input.rows), ..input.like(want) };
+        for path in &paths {
+            relation.add(self.unique(path, on, relation.rows));
+        }
+        Ok(relation)
+    }
+
+    pub(super) fn unique(&self, input: &Rc<Path>, keys: &[Expr], rows: f64) -> Path {
+        let cost = input.cost.plus(0.0, self.settings.cpu_operator_cost * input.rows * keys.len() as f64);
+        Path { rows, ..self.above(Operation::Unique { keys: keys.to_vec() }, input, cost) }
+    }
+
+    pub(super) fn window(
+        &mut self,
+        node: &Node,
+        window: &Window,
+        calls: &[(ColumnId, WindowCall)],
+        want: &Want,
+    ) -> Result<Relation> {
+        let (ids, calls): (Vec<ColumnId>, Vec<WindowCall>) =
+            calls.iter().filter(|(id, _)| want.columns.contains(id)).cloned().unzip();
+        if calls.is_empty() {
+            return self.plan(&node.inputs[0], want);
+        }
+        let order: Vec<SortKey> = window.partition.iter().map(ascending).chain(window.order.iter().cloned()).collect();
+        let (input, paths) = self.sorted_input(node, &order, None, want)?;
+        let mut relation = input.like(want);
+        let per_row =
+            self.settings.cpu_operator_cost * (calls.len() + order.len()) as f64 + self.settings.cpu_tuple_cost;
+        // Without an order, a whole partition is read before its first row is known.
+        let first =
+            if window.order.is_empty() { 1.0 / self.estimator.groups(&window.partition, input.rows) } else { 0.0 };
+        for path in paths {
+            let mut cost = path.cost.plus(0.0, per_row * path.rows);
+            cost.startup += cost.run() * first.max(2.0 / path.rows.max(2.0));
+            let operation = Operation::WindowAgg { window: Box::new(window.clone()), calls: calls.clone() };
+            let (columns, order, rows) = ([path.output_ids(), ids.clone()].concat(), path.order.clone(), path.rows);
+            relation.add(Path { order, parallel_safe: false, ..self.path(operation, vec![path], columns, cost, rows) });
+        }
+        Ok(relation)
+    }
+
+    pub(super) fn limit(
+        &mut self,
+        input: &Node,
+        limit: Option<&Expr>,
+        offset: Option<&Expr>,
+        want: &Want,
+    ) -> Result<Relation> {
+        let limit = limit.filter(|limit| as_literal(limit) != Some(&Value::Null));
+        let offset = offset.filter(|offset| !matches!(as_literal(offset), Some(Value::Null | Value::Int(0))));
+        let fast_start = want.fast_start || limit.is_some();
+        let input =
+            self.plan(input, &Want { fast_start, bound: bound(limit, offset), ..Want::columns(want.columns.clone()) })?;
+        let mut relation = input.like(want);
+        if limit.is_none() && offset.is_none() {
+            relation.paths = input.paths;
+            return Ok(relation);
+        }
+        relation.rows = limited(Default::default(), input.rows, limit, offset).1;
+        relation.ceiling = limit.and_then(as_integer).map_or(input.ceiling, |rows| input.ceiling.min(rows as f64));
+        let pushed = input.remote.as_ref().and_then(|remote| self.remote_limit(remote, limit, offset));
+        for path in &input.paths {
+            let (cost, rows) = limited(path.cost, path.rows, limit, offset);
+            let operation = Operation::Limit { limit: limit.cloned(), offset: offset.cloned() };
+            // Each worker could keep different rows.
+            let mut limited = Path { rows, parallel_safe: false, ..self.above(operation, path, cost) };
+            limited.note.why.extend(self.why_not_limited_remotely(path, pushed.is_some()));
+            relation.add(limited);
+        }
+        if let Some(remote) = pushed {
+            relation.add(self.foreign_path(&remote));
+        }
+        Ok(relation)
+    }
+}
+
+/// The rows that LIMIT and OFFSET read together.
+fn bound(limit: Option<&Expr>, offset: Option<&Expr>) -> Option<Expr> {
+    let limit = limit.filter(|limit| !limit.is_volatile() && as_integer(limit).is_none_or(|rows| rows >= 0))?;
+    let Some(offset) = offset else { return Some(limit.clone()) };
+    let rows = as_integer(limit)?.checked_add(as_integer(offset).filter(|rows| *rows >= 0)?)?;
+    Some(Expr::Literal(Value::Int(rows), Type::Int8))
+}

@@ -1,0 +1,205 @@
+//! Computing columns and filtering rows. Both are done by the node below wherever PostgreSQL would have it so.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::append::Parts;
+use super::remote::Remote;
+use super::{Path, Planner, Relation, Want};
+use crate::expr::{ColumnId, Expr, SortKey};
+use crate::plan::Operation;
+use crate::planner::cost::Cost;
+use crate::planner::estimate::clamp_rows;
+use crate::planner::exprs::*;
+use crate::planner::tree::Node;
+use crate::types::{Result, Value};
+
+impl Planner<'_> {
+    pub(super) fn compute(&mut self, input: &Node, definitions: &[(ColumnId, Expr)], want: &Want) -> Result<Relation> {
+        let mut output: Vec<_> = definitions.iter().filter(|(id, _)| want.columns.contains(id)).cloned().collect();
+        let relation = self.plan(input, &want_before(&output, want))?;
+        if output.is_empty() {
+            return Ok(relation);
+        }
+        let is_kept =
+            |id: &ColumnId| want.columns.contains(id) && !definitions.iter().any(|(defined, _)| defined == id);
+        let kept: Vec<ColumnId> = relation.output_ids().into_iter().filter(is_kept).collect();
+        output.splice(0..0, self.identity(&kept));
+        Ok(self.project(relation, &output, want))
+    }
+
+    /// The relation with exactly this output.
+    pub(super) fn project(&mut self, input: Relation, output: &[(ColumnId, Expr)], want: &Want) -> Relation {
+        let is_same =
+            |((id, expr), (old, _)): (&(ColumnId, Expr), &(ColumnId, Expr))| id == old && as_column(expr) == Some(*id);
+        if output.len() == input.paths[0].output.len() && output.iter().zip(&input.paths[0].output).all(is_same) {
+            return input;
+        }
+        let mut relation = input.like(want);
+        for (id, expr) in output.iter().filter(|(id, expr)| as_column(expr) != Some(*id) && !expr.is_volatile()) {
+            Rc::make_mut(&mut relation.equalities).classes.unite(expr, &self.columns.reference(*id));
+        }
+        if let Some(parts) = input.parts.as_ref().filter(|_| has_distinct_ids(output)) {
+            let member_want = Want { member: true, ..want.clone() };
+            let members =
+                parts.members.iter().map(|(at, member)| (*at, self.project(member.clone(), output, &member_want)));
+            let parts = Parts { members: members.collect(), ..parts.without_members() };
+            return self.append(parts, relation.equalities, want);
+        }
+        let computes = output.iter().any(|(_, expr)| !is_trivial(expr));
+        for path in &input.partial {
+            relation.add(self.projected(path, output));
+        }
+        // Workers that are there anyway should do the computing: the caller puts the Gather back.
+        let regathers = computes && !relation.partial.is_empty();
+        let is_gather = |path: &Path| matches!(*path.operation, Operation::Gather { .. });
+        for path in input.paths.iter().filter(|path| !(regathers && is_gather(path) && input.paths.len() > 1)) {
+            relation.add(self.projected(path, output));
+        }
+        if relation.paths.is_empty() {
+            relation.add(self.projected(input.cheapest(), output));
+        }
+        relation.remote = input.remote.as_ref().and_then(|remote| {
+            Some(Rc::new(Remote { output: compose(output, &remote.output)?, ..Remote::clone(remote) }))
+        });
+        relation
+    }
+
+    pub(super) fn projected(&self, path: &Rc<Path>, output: &[(ColumnId, Expr)]) -> Path {
+        let computes = output.iter().any(|(_, expr)| !is_trivial(expr));
+        let composed = compose(output, &path.output).filter(|_| !computes || can_compute(&path.operation));
+        let mut projected = match composed {
+            Some(output) => Path { output, ..Path::clone(path) },
+            None => Path { output: output.to_vec(), ..self.result_above(path) },
+        };
+        let exprs = || output.iter().map(|(_, expr)| expr);
+        projected.cost = projected.cost.plus(0.0, self.costs.per_row(exprs()) * path.rows);
+        projected.parallel_safe &= !exprs().any(Expr::is_volatile);
+        if computes || output.len() != path.output.len() {
+            projected.width = self.width(output);
+        }
+        projected
+    }
+
+    fn result_above(&self, path: &Rc<Path>) -> Path {
+        let cost = path.cost.plus(0.0, self.settings.cpu_tuple_cost * path.rows);
+        self.above(Operation::Result { one_time_filter: Vec::new() }, path, cost)
+    }
+
+    pub(super) fn filter(&mut self, node: &Node, conditions: &[Expr], want: &Want) -> Result<Relation> {
+        let columns = node.yields();
+        if conditions.iter().any(is_never_true) {
+            return Ok(self.nothing(&columns.intersection(&want.columns).copied().collect::<Vec<_>>(), want));
+        }
+        let (once, each_row) = split(conditions.to_vec(), &|condition| is_fixed(condition, &columns));
+        let input = self.plan(&node.inputs[0], &want.through(&columns_of(&each_row)))?;
+        let relation = self.filtered(input, each_row, want);
+        Ok(self.gated(relation, once, want))
+    }
+
+    pub(super) fn filtered(&mut self, input: Relation, conditions: Vec<Expr>, want: &Want) -> Relation {
+        if conditions.is_empty() {
+            return input;
+        }
+        let share = self.estimator.selectivity(&conditions, &input.yields());
+        let conditions = self.in_evaluation_order(conditions);
+        let mut relation = Relation { rows: clamp_rows(input.rows * share), ..input.like(want) };
+        for path in input.all_paths() {
+            let is_plain = path.output.iter().all(|(id, expr)| as_column(expr) == Some(*id));
+            let takes_filter = is_plain && can_filter(&path.operation);
+            let mut filtered = if takes_filter { Path::clone(path) } else { self.result_above(path) };
+            filtered.filter.extend(conditions.iter().cloned());
+            filtered.cost = filtered.cost.plus(0.0, self.costs.per_row(&conditions) * path.rows);
+            filtered.rows = clamp_rows(path.rows * share);
+            filtered.parallel_safe &= !conditions.iter().any(Expr::is_volatile);
+            relation.add(filtered);
+        }
+        relation
+    }
+
+    /// Puts a One-Time Filter on top.
+    fn gated(&mut self, input: Relation, one_time_filter: Vec<Expr>, want: &Want) -> Relation {
+        if one_time_filter.is_empty() {
+            return input;
+        }
+        let mut relation = input.like(want);
+        for path in input.all_paths() {
+            let cost = path.cost.plus(self.costs.per_row(&one_time_filter), 0.0);
+            let operation = Operation::Result { one_time_filter: one_time_filter.clone() };
+            relation.add(match &*path.operation {
+                Operation::Result { one_time_filter } if one_time_filter.is_empty() && path.init_plans.is_empty() => {
+                    Path { operation: Rc::new(operation), cost, ..Path::clone(path) }
+                }
+                _ => self.above(operation, path, cost),
+            });
+        }
+        relation
+    }
+
+    /// A relation that is known to be empty.
+    pub(super) fn nothing(&self, columns: &[ColumnId], want: &Want) -> Relation {
+        let operation = Operation::Result { one_time_filter: vec![boolean(false)] };
+        let output: Vec<_> =
+            columns.iter().map(|id| (*id, Expr::Literal(Value::Null, self.columns.get(*id).ty))).collect();
+        let mut relation = Relation::new(0.0, 0.0, want);
+        relation.add(Path { output, ..self.path(operation, Vec::new(), Vec::new(), Cost::default(), 0.0) });
+        relation
+    }
+
+    /// Cheap conditions first. Among equals, PostgreSQL has those that came from an equivalence class last.
+    pub(super) fn in_evaluation_order(&self, mut conditions: Vec<Expr>) -> Vec<Expr> {
+        conditions.sort_by_cached_key(|it| ((it.operator_count() * 4.0) as u64, as_equality(it).is_some()));
+        conditions
+    }
+}
+
+/// What to ask of the input from which these columns are computed.
+pub(super) fn want_before(definitions: &[(ColumnId, Expr)], want: &Want) -> Want {
+    let mut before = want.clone();
+    before.columns.extend(columns_of(definitions.iter().map(|(_, expr)| expr)));
+    for key in before.orders.iter_mut().flatten() {
+        *key = SortKey { expr: substituted(&key.expr, definitions), ..*key };
+    }
+    before.orders.retain(|order| !order.iter().any(|key| key.expr.is_volatile()));
+    before.sorted_bound = before.sorted_bound.filter(|_| !before.orders.is_empty());
+    before
+}
+
+fn is_trivial(expr: &Expr) -> bool {
+    matches!(expr, Expr::Column(..) | Expr::Literal(..))
+}
+
+fn has_distinct_ids(output: &[(ColumnId, Expr)]) -> bool {
+    output.iter().map(|(id, _)| *id).collect::<crate::planner::tree::ColumnSet>().len() == output.len()
+}
+
+/// `outer` in terms of what `inner` reads, unless that would compute something twice.
+fn compose(outer: &[(ColumnId, Expr)], inner: &[(ColumnId, Expr)]) -> Option<Vec<(ColumnId, Expr)>> {
+    let definitions: BTreeMap<ColumnId, &Expr> = inner.iter().map(|(id, expr)| (*id, expr)).collect();
+    let (mut computed, mut repeats) = (Vec::new(), false);
+    for (_, expr) in outer {
+        visit_columns(expr, &mut |id| {
+            if definitions.get(&id).is_some_and(|definition| !is_trivial(definition)) {
+                repeats |= computed.contains(&id);
+                computed.push(id);
+            }
+        });
+    }
+    let mut composed = (!repeats).then(|| outer.to_vec())?;
+    composed.iter_mut().for_each(|(_, expr)| substitute(expr, &|id| definitions.get(&id).copied()));
+    Some(composed)
+}
+
+/// The nodes that can project in PostgreSQL.
+fn can_compute(operation: &Operation) -> bool {
+    can_filter(operation)
+        || matches!(operation, Operation::Gather { .. } | Operation::WindowAgg { .. } | Operation::ForeignScan(_))
+}
+
+fn can_filter(operation: &Operation) -> bool {
+    use Operation::*;
+    matches!(
+        operation,
+        Result { .. } | Values { .. } | Series { .. } | Scan(_) | CteScan { .. } | WorkTableScan { .. } | Aggregate(_)
+    ) || matches!(operation, HashJoin(_) | MergeJoin(_) | NestedLoop { .. })
+}

@@ -1,0 +1,28 @@
+//! Rewrites that are always worth making, so that no cost is needed to choose them.
+
+mod decorrelate;
+mod implied;
+mod inline;
+mod lower;
+mod outer_joins;
+mod pushdown;
+mod unnest;
+
+pub use implied::restriction_within;
+pub use lower::lower;
+pub use pushdown::push_down;
+
+use super::tree::Block;
+use crate::plan::logical::Columns;
+
+pub fn rewrite(block: &mut Block, columns: &mut Columns) {
+    for (_, init_block) in &mut block.init_blocks {
+        rewrite(init_block, columns);
+    }
+    // Each step leaves computed columns behind that would hide conditions and joins from the next.
+    inline::inline(block, columns);
+    unnest::unnest(block, columns);
+    inline::inline(block, columns);
+    push_down(&mut block.root, Vec::new(), columns);
+    inline::inline(block, columns);
+}

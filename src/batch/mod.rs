@@ -6,6 +6,8 @@ mod column;
 mod concat;
 pub mod ipc;
 mod take;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use arrow_buffer::BooleanBuffer;

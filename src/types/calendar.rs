@@ -107,3 +107,19 @@ pub fn iso_week(days: i64) -> (i64, i64) {
     let thursday = CivilDate::from_days(days + 4 - iso_weekday(days));
     (thursday.year, (thursday.day_of_year() - 1) / 7 + 1)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_day_follows_the_one_before() {
+        assert_eq!(CivilDate::from_days(0), CivilDate::new(1970, 1, 1));
+        for days in (-JULIAN_EPOCH..-JULIAN_EPOCH + 2000).chain(-750_000..200_000) {
+            let date = CivilDate::from_days(days);
+            let tomorrow = Some(CivilDate { day: date.day + 1, ..date }).filter(|next| next.is_valid());
+            assert_eq!(CivilDate::from_days(days + 1), tomorrow.unwrap_or(CivilDate { day: 1, ..date }.add_months(1)));
+            assert_eq!(date.days(), days);
+        }
+    }
+}

@@ -92,3 +92,37 @@ fn mix(state: &mut [u32; 3]) {
         state[source] = state[source].wrapping_add(state[next]);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The remainders are PostgreSQL's, from `satisfies_hash_partition`, for a key of the value and the integer 1.
+    #[test]
+    fn every_type_hashes_as_in_postgresql() {
+        let cases = [
+            ("t", Type::Bool, 6537),
+            ("-7", Type::Int2, 6374),
+            ("123456", Type::Int4, 5571),
+            ("-5000000000", Type::Int8, 22),
+            ("0.1", Type::Float4, 6349),
+            ("-0", Type::Float8, 3315),
+            ("NaN", Type::Float8, 3114),
+            ("0.00", Type::Numeric(None), 9312),
+            ("-12345.67800", Type::Numeric(None), 1329),
+            ("0.00001", Type::Numeric(None), 5326),
+            ("300000000", Type::Numeric(None), 8392),
+            ("", Type::Text, 8940),
+            ("twelve bytes", Type::Text, 3439),
+            ("twenty-three bytes é!!", Type::Text, 3409),
+            ("ab  ", Type::Char(None), 3822),
+            ("1999-06-15", Type::Date, 521),
+            ("2024-02-29 12:00:00.5", Type::Timestamp, 2110),
+            ("1 mon -3 days 2:00", Type::Interval, 8535),
+        ];
+        for (text, ty, remainder) in cases {
+            let key = [Value::parse(text, ty).unwrap(), Value::Int(1)];
+            assert_eq!(partition_hash(&key, &[ty, Type::Int4]) % 10_007, remainder, "{text:?} as {ty}");
+        }
+    }
+}

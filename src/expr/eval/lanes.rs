@@ -72,3 +72,20 @@ impl Divisor {
         if dividend < 0 { -quotient } else { quotient }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reciprocal_divides_exactly_even_at_the_limits() {
+        let powers = (1..31).flat_map(|bits| [(1 << bits) - 1, 1 << bits, (1 << bits) + 1]);
+        for value in (2..2000).chain(powers).chain([i32::MAX]).filter(|&value| value > 1) {
+            let (divisor, last_multiple) = (Divisor::new(value).unwrap(), i32::MAX / value * value);
+            for dividend in [0, 1, value - 1, value, last_multiple - 1, last_multiple, i32::MAX] {
+                assert_eq!(divisor.divide(dividend), dividend / value);
+                assert_eq!(divisor.divide(-dividend - 1), (-dividend - 1) / value);
+            }
+        }
+    }
+}

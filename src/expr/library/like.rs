@@ -185,3 +185,35 @@ fn like_escape(row: &Row, out: &mut String) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn by_definition(text: &[char], pattern: &[char]) -> bool {
+        match pattern {
+            [] => text.is_empty(),
+            ['%', rest @ ..] => (0..=text.len()).any(|skipped| by_definition(&text[skipped..], rest)),
+            [first, rest @ ..] => {
+                text.first().is_some_and(|c| *first == '_' || c == first) && by_definition(&text[1..], rest)
+            }
+        }
+    }
+
+    fn all_words(alphabet: &[char], longest: u32) -> Vec<Vec<char>> {
+        let size = alphabet.len();
+        let word = |length, number: usize| (0..length).map(|place| alphabet[number / size.pow(place) % size]).collect();
+        (0..=longest).flat_map(|length| (0..size.pow(length)).map(move |number| word(length, number))).collect()
+    }
+
+    #[test]
+    fn every_short_pattern_matches_by_the_definition() {
+        let words = all_words(&['a', 'é'], 5);
+        let texts = StringArray::from_iter_values(words.iter().map(String::from_iter)).slice(2, words.len() - 2);
+        for pattern in all_words(&['a', 'é', '%', '_'], 5) {
+            let compiled = Pattern::new(&String::from_iter(&pattern), false).unwrap();
+            let found = compiled.matches_all(&texts, crate::batch::visible_bytes(&texts));
+            assert!(found.iter().eq(words[2..].iter().map(|word| by_definition(word, &pattern))), "{pattern:?}");
+        }
+    }
+}

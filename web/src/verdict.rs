@@ -87,6 +87,18 @@ pub fn protocol(runs: &[Run]) -> Option<String> {
     (!names.is_empty()).then(|| format!("{} protocol", names.join(" → ")))
 }
 
+/// ` over fetch`, if a run's shards were reached by a real network.
+pub fn transport(runs: &[Run]) -> &'static str {
+    let lanes = || runs.iter().filter_map(Run::trace).flat_map(|trace| &trace.lanes);
+    let uses = |transport| lanes().any(|lane| lane.transport.as_deref() == Some(transport));
+    match (uses("fetch"), uses("websocket")) {
+        (true, true) => " over fetch and WebSocket",
+        (true, false) => " over fetch",
+        (false, true) => " over WebSocket",
+        (false, false) => "",
+    }
+}
+
 fn protocol_name(setting: &str) -> &str {
     match setting {
         "postgres" => "PostgreSQL 18",

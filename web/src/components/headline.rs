@@ -26,7 +26,7 @@ pub fn Headline() -> impl IntoView {
         let clock = runs.first().map(|run| run.record.clock.label());
         let others = [verdict::protocol(&runs), answers.map(str::to_owned), cost].into_iter().flatten();
         view! {
-            {clock.map(|clock| view! { <li class=format!("clock {clock}")>{clock}</li> })}
+            {clock.map(|clock| view! { <li class=format!("clock {clock}")>{clock}{verdict::transport(&runs)}</li> })}
             {others.map(|text| view! { <li>{text}</li> }).collect_view()}
         }
     };

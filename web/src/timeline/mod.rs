@@ -40,6 +40,6 @@ pub fn state_class(state: State) -> String {
 
 #[cfg(test)]
 pub fn span(start_ms: f64, end_ms: f64, state: State, label: Option<&str>) -> fanin_model::Span {
-    let label = label.map(str::to_owned);
-    fanin_model::Span { start_ms, end_ms, state, node: None, label, count: 1, rows: 0, bytes: 0, work_ms: 0.0 }
+    use fanin_model::Span;
+    Span { label: label.map(str::to_owned), ..Span::new(state, start_ms, end_ms) }
 }

@@ -1,0 +1,143 @@
+// The first screen, the experiments and their knobs.
+
+import { expect, test } from './playground.js';
+
+test('the first picture needs no engine, and nothing from another host', async ({ page, playground, host }) => {
+  const requests = [];
+  page.on('request', (request) => requests.push(request.url()));
+  await playground.open();
+  await expect(playground.headline).toHaveText(/^Async Append cuts 1,00\d\sms to 37\d\sms: 2\.7× as fast\.$/);
+  await expect(playground.badges).toContainText('simulated');
+  await expect(playground.badges).toContainText('PostgreSQL 18 protocol');
+  await expect(playground.runs.first().getByText('21 FETCHes')).toHaveCount(4);
+  for (const part of [playground.headline, playground.runs.last(), page.getByRole('complementary')]) {
+    await expect(part).toBeInViewport({ ratio: 1 });
+  }
+  expect(requests.filter((url) => url.includes('/pkg/') || !url.startsWith(host))).toEqual([]);
+});
+
+test('the engine in the browser draws what the build drew', async ({ page, playground }) => {
+  await playground.open();
+  const drawing = () => page.locator('.stage').innerHTML();
+  const built = await drawing();
+  await playground.button('Run').click();
+  await playground.settled();
+  expect(page.workers()).not.toEqual([]);
+  expect(await drawing()).toBe(built);
+});
+
+test('a knob edits its line, and the line moves the knob', async ({ playground }) => {
+  await playground.open();
+  const [sync] = await playground.totals();
+  await playground.turn('Round trip', 20);
+  expect((await playground.totals())[0] / sync).toBeCloseTo(2, 1);
+  const script = await playground.script();
+  expect(script).toContain('\\set rtt 20ms\n');
+
+  await playground.run(script.replace('\\set shards 4', '\\set shards 2'));
+  await expect(playground.knob('Shards')).toHaveValue('2');
+  await expect(playground.runs.last().locator('.names')).toHaveText('coordinators1s2');
+
+  await playground.knob('Shards slider').press('ArrowRight');
+  await expect(playground.runs.last().locator('.names')).toHaveText('coordinators1s2s3');
+  await playground.button('Reset script').click();
+  await expect(playground.knob('Round trip')).toHaveValue('10');
+});
+
+test('a knob refuses what is not a number', async ({ playground }) => {
+  await playground.open();
+  await playground.turn('Shards', '2; DROP TABLE t');
+  expect(await playground.script()).toContain('\\set shards 4\n');
+});
+
+for (const layout of ['a', 'b', 'c', 'd']) {
+  test(`layout ${layout} gains nothing under PostgreSQL 18's protocol`, async ({ playground }) => {
+    await playground.open(`#example=layout-${layout}`);
+    await expect(playground.headline).toContainText('no gain');
+    await expect(playground.badges).toContainText('same answer');
+  });
+}
+
+test('layout C gains under the 2018 patch, which is named', async ({ playground }) => {
+  await playground.open('#example=layout-c');
+  await playground.pick('Protocol', 'presend');
+  await expect(playground.headline).toContainText('% less time');
+  await expect(playground.badges).toContainText('PostgreSQL 18 → 2018 patch protocol');
+});
+
+test('batches beat a message per row, and too many workers get a warning', async ({ page, playground }) => {
+  await playground.open();
+  await playground.pick('Example', 'gather');
+  await expect(playground.headline).toHaveText(/Batched Gather cuts .* as fast/);
+  await expect(page.locator('.note')).toContainText('analogy');
+  await expect(playground.runs.first()).toContainText('15,000 messages');
+  await playground.turn('Workers', 16);
+  await expect(playground.badges).toContainText('16 workers and the leader share 8 simulated cores');
+  await page.goBack();
+  await expect(playground.headline).toContainText('Async Append');
+});
+
+test('a failing shard is drawn and named', async ({ page, playground }) => {
+  await playground.open('#example=failure');
+  await expect(playground.headline).toContainText('fails');
+  await expect(playground.badges).toContainText('s3');
+  await expect(page.locator('.legend')).toContainText('failed');
+});
+
+test('measured runs say so', async ({ playground }) => {
+  await playground.open();
+  await playground.choose('Measured');
+  await expect(playground.badges).toContainText('measured');
+  await expect(playground.badges).not.toContainText('simulated');
+  await expect(playground.badges).toContainText('same answer');
+});
+
+test('64 shards fold in the plan, and their lanes can be named', async ({ page, playground }) => {
+  await playground.open();
+  await playground.turn('Shards', 64);
+  await expect(playground.runs.last()).toBeInViewport({ ratio: 1 });
+  await expect(playground.nodes.filter({ hasText: '64 × Async Foreign Scan' })).toHaveCount(1);
+  await playground.button('Name 64 lanes').last().click();
+  await expect(page.getByText('s64', { exact: true })).toBeVisible();
+  await playground.button('Unfold alike nodes').click();
+  await expect(playground.nodes).toHaveCount(2 + 2 * 64);
+});
+
+test('the keyboard moves the cursor, zooms, and selects in both views', async ({ page, playground }) => {
+  await playground.open();
+  const [before, after] = [playground.runs.first(), playground.runs.last()];
+  await expect(before.locator('.moment')).toContainText('s1 has a FETCH in flight, and 3 connections are idle');
+  await expect(after.locator('.moment')).toContainText('Append is waiting: all 4 connections have a FETCH in flight');
+
+  await after.getByRole('slider').focus();
+  for (const key of ['ArrowDown', 'ArrowDown', 'ArrowRight', 'Enter']) await page.keyboard.press(key);
+  await expect(page.locator('.facts')).toContainText(/s2: FETCH .* 100 rows/);
+  await expect(page.getByRole('treeitem', { selected: true }).first()).toContainText('on p2');
+  await expect(page.getByRole('region', { name: 'Selected node' })).toContainText('SELECT a FROM public.p2');
+
+  for (const key of ['Escape', '+', '+', '+']) await page.keyboard.press(key);
+  await expect(after.getByText('FETCH', { exact: true }).first()).toBeVisible();
+  await expect(after.locator('.faded')).toHaveCount(0);
+  await playground.nodes.nth(2).click();
+  await expect(after.locator('.faded')).not.toHaveCount(0);
+});
+
+test('a sweep draws a point for each stop, and a point opens its run', async ({ page, playground }) => {
+  await playground.open('#example=layout-c');
+  await playground.tab('Sweep');
+  await playground.button('Start').click();
+  await expect(page.locator('.chart')).toContainText('21 of 21 runs');
+  await page.getByRole('button', { name: /^2018 patch, 0\.05\sms/ }).click();
+  await expect(playground.knob('Coordinator’s work per row')).toHaveValue('0.05');
+  await expect(playground.badges).toContainText('2018 patch');
+});
+
+test('Stop ends a sweep', async ({ page, playground }) => {
+  await playground.open();
+  await playground.choose('Measured');
+  await playground.tab('Sweep');
+  await playground.button('Start').click();
+  await playground.button('Stop').click();
+  await expect(playground.button('Start')).toBeVisible();
+  await expect(page.locator('.chart')).not.toContainText('8 of 8 runs');
+});

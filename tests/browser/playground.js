@@ -1,0 +1,110 @@
+// The page as a user works it, served from a sub-path of a plain static host with no special headers.
+
+import { test as base, expect } from '@playwright/test';
+import { serveStatic } from '../support/browser.js';
+
+export { expect };
+
+export class Playground {
+  constructor(page, address) {
+    Object.assign(this, { page, address });
+    this.headline = page.getByRole('heading', { level: 1 });
+    this.badges = page.locator('.badges');
+    this.alert = page.getByRole('alert');
+    this.editor = page.getByRole('textbox', { name: 'SQL script' });
+    this.runs = page.locator('figure.run');
+    this.nodes = page.getByRole('treeitem');
+    this.cells = page.getByRole('cell');
+  }
+
+  async open(fragment = '') {
+    await this.page.goto(this.address + fragment);
+    await this.settled();
+  }
+
+  openScript(script) {
+    return this.open(`#sql=${encodeURIComponent(script)}`);
+  }
+
+  async settled() {
+    await this.page.evaluate(() => new Promise(requestAnimationFrame));
+    await expect(this.page.locator('main')).toHaveAttribute('aria-busy', 'false', { timeout: 150_000 });
+  }
+
+  button(name) {
+    return this.page.getByRole('button', { name, exact: true });
+  }
+
+  knob(label) {
+    return this.page.getByLabel(label, { exact: true });
+  }
+
+  async turn(label, value) {
+    await this.knob(label).fill(`${value}`);
+    await this.knob(label).press('Enter');
+    await this.settled();
+  }
+
+  async pick(label, option) {
+    await this.page.getByRole('combobox', { name: label }).selectOption(option);
+    await this.settled();
+  }
+
+  async choose(name) {
+    await this.page.getByRole('radio', { name }).check();
+    await this.settled();
+  }
+
+  tab(name) {
+    return this.page.getByRole('group', { name: 'View' }).getByRole('button', { name }).click();
+  }
+
+  async type(script) {
+    await this.editor.focus();
+    await this.page.keyboard.press('ControlOrMeta+a');
+    await this.page.keyboard.insertText(script);
+  }
+
+  async run(script) {
+    await this.type(script);
+    await this.page.keyboard.press('ControlOrMeta+Enter');
+    await this.settled();
+  }
+
+  /** The address that Copy link gives. */
+  async link() {
+    await this.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    await this.page.locator('.masthead .copy').click();
+    await expect(this.button('Copied')).toBeVisible();
+    return this.page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  /** The whole script. The editor's DOM holds only the lines in view. */
+  async script() {
+    return decodeURIComponent((await this.link()).split('#sql=')[1].replace(/&clock=measured$/, ''));
+  }
+
+  /** The total of each run on screen, in milliseconds. */
+  async totals() {
+    const texts = await this.runs.locator('.total').allTextContents();
+    return texts.map((text) => parseFloat(text.replaceAll(',', '')) * (text.endsWith('ms') ? 1 : 1000));
+  }
+}
+
+export const test = base.extend({
+  host: [
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const host = await serveStatic({ '/some/course/': 'dist' });
+      await use(host.url);
+      host.close();
+    },
+    { scope: 'worker' },
+  ],
+  playground: async ({ page, host }, use) => {
+    const crashes = [];
+    page.on('pageerror', (error) => crashes.push(error.message));
+    await use(new Playground(page, `${host}/some/course/index.html`));
+    expect(crashes).toEqual([]);
+  },
+});

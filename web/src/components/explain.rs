@@ -9,9 +9,13 @@ use crate::app::use_page;
 #[component]
 pub fn Explain() -> impl IntoView {
     let page = use_page();
-    let verbose = RwSignal::new(false);
+    let [verbose, waits, why] = [(); 3].map(|()| RwSignal::new(false));
+    let switch = |name: &'static str, on: RwSignal<bool>| {
+        view! { <label><input type="checkbox" on:change=move |event| on.set(event_target_checked(&event)) />{name}</label> }
+    };
     let text = Memo::new(move |_| {
-        let options = explain::Options { verbose: verbose.get(), costs: true, timing: true, summary: true };
+        let (verbose, waits, why) = (verbose.get(), waits.get(), why.get());
+        let options = explain::Options { verbose, waits, why, costs: true, timing: true, summary: true };
         Some(explain::text(page.focused()?.record.plan.as_ref()?, &options).join("\n"))
     });
     let clock = move || page.focused().map(|run| format!("Times are {}.", run.record.clock.label()));
@@ -22,7 +26,9 @@ pub fn Explain() -> impl IntoView {
         </pre>
         <div class="footer" hidden=move || text.with(Option::is_none)>
             <span>{clock}</span>
-            <label><input type="checkbox" on:change=move |event| verbose.set(event_target_checked(&event)) />"VERBOSE"</label>
+            {switch("VERBOSE", verbose)}
+            {switch("WAITS", waits)}
+            {switch("WHY", why)}
             <CopyButton label="Copy text" text=Callback::new(move |()| text.get_untracked().unwrap_or_default()) />
         </div>
     }

@@ -19,10 +19,13 @@ pub fn Headline() -> impl IntoView {
     let badges = move || {
         let runs = page.runs.get();
         let (answers, cost) = match &runs[..] {
-            [before, after] => (verdict::answers(&before.record, &after.record), verdict::implied_tuple_cost(before, after)),
+            [before, after] => {
+                (verdict::answers(&before.record, &after.record), verdict::implied_tuple_cost(before, after))
+            }
             _ => (None, None),
         };
-        let cost = cost.map(|cost| format!("implies a parallel_tuple_cost of {}, where the default is 0.1", number(cost)));
+        let cost =
+            cost.map(|cost| format!("implies a parallel_tuple_cost of {}, where the default is 0.1", number(cost)));
         let clock = runs.first().map(|run| run.record.clock.label());
         let others = [verdict::protocol(&runs), answers.map(str::to_owned), cost].into_iter().flatten();
         view! {
@@ -35,7 +38,9 @@ pub fn Headline() -> impl IntoView {
         let hidden = outcome.in_background && outcome.clock == Clock::Real;
         let stale = page.progress.with(Option::is_none) && page.script.with(|script| *script != outcome.script);
         let warnings = [
-            page.focused().and_then(|run| run.record.error.clone()).map(|error| format!("{} ({})", error.message, error.sqlstate)),
+            page.focused()
+                .and_then(|run| run.record.error.clone())
+                .map(|error| format!("{} ({})", error.message, error.sqlstate)),
             page.runs.with(|runs| verdict::crowding(runs)),
             hidden.then(|| "The tab was in the background, where browsers slow timers down.".to_owned()),
             stale.then(|| "The script has changed since this run.".to_owned()),

@@ -63,6 +63,9 @@ fn facts(node: &PlanNode) -> Vec<(String, String)> {
     if let Some(server) = &node.server {
         add("Connection", server.clone());
     }
+    for reason in &node.why {
+        add("Why not faster", reason.clone());
+    }
     for property in &node.properties {
         add(&property.name, detail_text(&property.value));
     }

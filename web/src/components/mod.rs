@@ -15,6 +15,7 @@ mod notices;
 mod plan;
 mod plan_card;
 mod plot;
+mod reasons;
 mod results;
 mod rows;
 mod run_figure;

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{inspector::Inspector, plan_card::PlanCard, width::track_width};
+use super::{inspector::Inspector, plan_card::PlanCard, reasons::Reasons, width::track_width};
 use crate::app::use_page;
 use crate::diagram::{self, Card, Site};
 
@@ -61,6 +61,7 @@ pub fn PlanDiagram() -> impl IntoView {
                 <div role="tree" aria-label="Plan">{items}</div>
             </div>
         </div>
+        <Reasons />
         <Inspector />
         <div class="footer" hidden=is_empty>
             <span>{caveat}</span>

@@ -46,6 +46,7 @@ pub fn PlanCard(
         Some(_) if is_idle => "no rows".to_owned(),
         Some(figures) => format!("{} · {}", counted(figures.rows, "row"), bytes(figures.bytes)),
     };
+    let flow = card.subplan.map(|name| name + ": ").unwrap_or_default() + &flow;
     let is_folded = card.ids.len() > 1;
     let title = if is_folded && card.site != Site::Shard {
         format!("{} × {}", card.ids.len(), card.title)

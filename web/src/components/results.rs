@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 
-use super::{explain::Explain, notices::Notices, plan::PlanDiagram, rows::RowGrid, segmented::Segmented};
 use super::sweep::SweepPanel;
+use super::{explain::Explain, notices::Notices, plan::PlanDiagram, rows::RowGrid, segmented::Segmented};
 use crate::app::use_page;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,8 +15,13 @@ enum Tab {
     Sweep,
 }
 
-const TABS: [(Tab, &str); 5] =
-    [(Tab::Plan, "Plan"), (Tab::Rows, "Rows"), (Tab::Explain, "EXPLAIN"), (Tab::Sweep, "Sweep"), (Tab::Notices, "Notices")];
+const TABS: [(Tab, &str); 5] = [
+    (Tab::Plan, "Plan"),
+    (Tab::Rows, "Rows"),
+    (Tab::Explain, "EXPLAIN"),
+    (Tab::Sweep, "Sweep"),
+    (Tab::Notices, "Notices"),
+];
 
 #[component]
 pub fn Results() -> impl IntoView {

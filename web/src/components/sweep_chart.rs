@@ -13,7 +13,8 @@ pub fn SweepChart(sweep: Sweep, measure: Measure) -> impl IntoView {
     let page = use_page();
     let chart = chart(&sweep, measure);
     let at = |x: f64, y: f64| format!("left:{:.2}%;top:{:.2}%", x * 100.0, y * 100.0);
-    let label = |class: &'static str, x: f64, y: f64, text: String| view! { <span class=class style=at(x, y)>{text}</span> };
+    let label =
+        |class: &'static str, x: f64, y: f64, text: String| view! { <span class=class style=at(x, y)>{text}</span> };
 
     let y_ticks = chart.y_ticks.iter().map(|(y, text)| label("y-tick", 0.0, *y, text.clone())).collect_view();
     let stops = sweep.x.stops.iter().enumerate();
@@ -21,15 +22,18 @@ pub fn SweepChart(sweep: Sweep, measure: Measure) -> impl IntoView {
     let grid: String = chart.y_ticks.iter().map(|(y, _)| format!("M0 {y:.4}H1")).collect();
 
     let band = 1.0 / sweep.x.stops.len() as f64;
-    let watched = sweep.points.iter().filter(|point| point.series == 0 && matches!(point.times, Some(Ok(t)) if t.watched));
-    let shade: String = watched.map(|point| format!("M{:.4} 0h{band:.4}v1h-{band:.4}z", point.x as f64 * band)).collect();
+    let watched =
+        sweep.points.iter().filter(|point| point.series == 0 && matches!(point.times, Some(Ok(t)) if t.watched));
+    let shade: String =
+        watched.map(|point| format!("M{:.4} 0h{band:.4}v1h-{band:.4}z", point.x as f64 * band)).collect();
 
     let line = |(index, line): (usize, &Line)| {
         let colour = if line.is_baseline { "baseline".to_owned() } else { format!("series-{}", index % COLOURS) };
         let corners: Vec<_> = line.dots.iter().map(|dot| format!("{:.4} {:.4}", dot.x, dot.y)).collect();
         let dot = |dot: &Dot| {
             let point = &sweep.points[dot.point];
-            let (script, name) = (point.script.clone(), format!("{}, {}: {}", line.name, sweep.x.stop_name(point.x), dot.text));
+            let (script, name) =
+                (point.script.clone(), format!("{}, {}: {}", line.name, sweep.x.stop_name(point.x), dot.text));
             let open = move |_| {
                 page.edit(script.clone());
                 page.run();
@@ -55,9 +59,12 @@ pub fn SweepChart(sweep: Sweep, measure: Measure) -> impl IntoView {
     });
     let failure = sweep.points.iter().find_map(|point| point.times.clone()?.err());
     let done = sweep.points.iter().filter(|point| point.times.is_some()).count();
-    let remarks = chart.crossings.iter().map(|crossing| crossing.2.clone()).chain(watch).chain(failure.map(|message| {
-        format!("Points that failed are left out. The first said: {message}")
-    }));
+    let remarks = chart
+        .crossings
+        .iter()
+        .map(|crossing| crossing.2.clone())
+        .chain(watch)
+        .chain(failure.map(|message| format!("Points that failed are left out. The first said: {message}")));
     let remarks = remarks.map(|text| view! { <li>{text}</li> }).collect_view();
     let unit = if sweep.x.unit.is_empty() { String::new() } else { format!(" ({})", sweep.x.unit) };
     view! {

@@ -24,6 +24,8 @@ pub struct Card {
     pub ids: Vec<u32>,
     pub title: String,
     pub subtitle: String,
+    /// `InitPlan 1` or `CTE name`, if this is the top of one.
+    pub subplan: Option<String>,
     pub site: Site,
     /// `None` if the plan was not run.
     pub figures: Option<Figures>,
@@ -96,6 +98,7 @@ impl Builder {
             ids: nodes.iter().map(|node| node.id).collect(),
             title: first.title.clone(),
             subtitle: subtitle(nodes),
+            subplan: property(first, "Subplan Name"),
             site,
             figures: figures(nodes),
             estimated_rows: nodes.iter().map(|node| node.estimate.rows).sum(),
@@ -130,6 +133,7 @@ impl Builder {
                 _ => format!("{} servers", servers.len()),
             },
             subtitle: property(nodes[0], "Remote SQL").unwrap_or_default(),
+            subplan: None,
             site: Site::Shard,
             figures: above.figures.map(|figures| Figures { work_ms, wait_ms, ..figures }),
             parent: Some(scan),
@@ -180,7 +184,7 @@ fn subtitle(nodes: &[&PlanNode]) -> String {
 }
 
 fn property(node: &PlanNode, name: &str) -> Option<String> {
-    node.properties.iter().find(|property| property.name == name).map(|property| detail_text(&property.value))
+    node.detail(name).map(detail_text)
 }
 
 pub fn detail_text(detail: &Detail) -> String {

@@ -141,9 +141,12 @@ impl Axis {
     }
 
     fn ticks(&self) -> Vec<(f64, String)> {
-        let places = (0..=((self.high - self.low) / self.step).round() as u32).map(|i| self.low + f64::from(i) * self.step);
+        let places =
+            (0..=((self.high - self.low) / self.step).round() as u32).map(|i| self.low + f64::from(i) * self.step);
         let values = places.map(|place| if self.is_log { 10f64.powf(place) } else { place });
-        values.map(|value| (self.y(value), format!("{}{}", if value < -1e-9 { "−" } else { "" }, number(value.abs())))).collect()
+        values
+            .map(|value| (self.y(value), format!("{}{}", if value < -1e-9 { "−" } else { "" }, number(value.abs()))))
+            .collect()
     }
 }
 

@@ -66,7 +66,7 @@ impl Builder<'_> {
             InitResult::Cte(id) => {
                 let cte = Rc::new(Cte::new(node, &Site::new(self.context.clone(), plan.id)));
                 self.ctes.insert(id, cte.clone());
-                InitNode::Cte(cte)
+                InitNode::Cte { cte, parameter: result.parameter() }
             }
         })
     }

@@ -28,14 +28,16 @@ impl Cte {
         self.0.lock().await.node.start().await
     }
 
-    pub async fn rescan(&self, changed: &Changed) -> Result<()> {
+    /// Says whether the rows will have to be computed again.
+    pub async fn rescan(&self, changed: &Changed) -> Result<bool> {
         let mut kept = self.0.lock().await;
-        if kept.node.depends_on(changed) {
+        let stale = kept.node.depends_on(changed);
+        if stale {
             kept.batches.clear();
             kept.reservation.free();
             kept.node.rescan(changed).await?;
         }
-        Ok(())
+        Ok(stale)
     }
 
     pub async fn close(&self) -> Result<()> {

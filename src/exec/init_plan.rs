@@ -10,14 +10,14 @@ use crate::types::{Result, Value};
 
 pub(super) enum InitNode {
     Parameter { node: Box<Node>, parameter: ColumnId, exists: bool, stale: bool },
-    Cte(Rc<Cte>),
+    Cte { cte: Rc<Cte>, parameter: ColumnId },
 }
 
 impl InitNode {
     pub async fn start(&mut self) -> Result<()> {
         match self {
             InitNode::Parameter { node, .. } => Box::pin(node.start()).await,
-            InitNode::Cte(cte) => Box::pin(cte.start()).await,
+            InitNode::Cte { cte, .. } => Box::pin(cte.start()).await,
         }
     }
 
@@ -43,14 +43,18 @@ impl InitNode {
                 Ok(())
             }
             InitNode::Parameter { .. } => Ok(()),
-            InitNode::Cte(cte) => Box::pin(cte.rescan(changed)).await,
+            InitNode::Cte { cte, parameter } => {
+                let stale = Box::pin(cte.rescan(changed)).await?;
+                changed.extend(stale.then_some(*parameter));
+                Ok(())
+            }
         }
     }
 
     pub async fn close(&mut self) -> Result<()> {
         match self {
             InitNode::Parameter { node, .. } => Box::pin(node.close()).await,
-            InitNode::Cte(cte) => Box::pin(cte.close()).await,
+            InitNode::Cte { cte, .. } => Box::pin(cte.close()).await,
         }
     }
 }

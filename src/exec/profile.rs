@@ -32,7 +32,7 @@ pub struct Profile {
 
 impl Profile {
     pub fn new(pacer: Pacer, plan: &Plan) -> Profile {
-        let (now, nodes) = (pacer.now(), highest_id(plan) as usize + 1);
+        let (now, nodes) = (pacer.now(), plan.id as usize + plan.nodes().len());
         Profile {
             pacer,
             origin: now.into(),
@@ -152,15 +152,6 @@ impl Profile {
             self.lane.borrow_mut().push(Span { node, ..Span::new(activity.state, self.ms(since), self.ms(now)) });
         }
     }
-}
-
-fn highest_id(plan: &Plan) -> NodeId {
-    plan.init_plans
-        .iter()
-        .map(|init_plan| &init_plan.plan)
-        .chain(&plan.children)
-        .map(highest_id)
-        .fold(plan.id, u32::max)
 }
 
 pub struct Stint<'a> {

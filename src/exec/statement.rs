@@ -104,15 +104,13 @@ impl Execution {
         });
         let (memory, progress) = (executor.memory.clone(), executor.progress.clone());
         let context = Rc::new(Context { environment, pacer, memory, profile, progress, tables: coordinator.clone() });
-        let (mut foreign_tables, mut rows_expected) = (Vec::new(), 0);
-        survey(plan, catalog, &mut foreign_tables, &mut rows_expected);
-        context.progress.expect(rows_expected);
+        context.progress.expect(rows_expected(plan, catalog));
         Ok(Execution {
             root: build(plan, &context, &Role::Coordinator(coordinator.clone()))?,
             context,
             coordinator,
             executor: executor.clone(),
-            foreign_tables,
+            foreign_tables: foreign_tables(plan),
             planning: Duration::ZERO,
             started: false,
             failed: false,
@@ -187,18 +185,20 @@ impl Execution {
     }
 }
 
-/// Finds the foreign tables that a plan reads, and about how many rows its leaves will.
-fn survey(plan: &Plan, catalog: &Catalog, foreign_tables: &mut Vec<String>, rows: &mut u64) {
-    match &plan.operation {
-        Operation::Scan(scan) => *rows += catalog.table(&scan.table).map_or(0, |table| table.heap.rows()),
-        Operation::ForeignScan(scan) => {
-            foreign_tables.extend(scan.tables.iter().map(|(table, _)| table.clone()));
-            *rows = rows.saturating_add(plan.estimate.rows as u64);
-        }
-        _ if plan.children.is_empty() => *rows = rows.saturating_add(plan.estimate.rows as u64),
-        _ => {}
-    }
-    for child in plan.init_plans.iter().map(|init_plan| &init_plan.plan).chain(&plan.children) {
-        survey(child, catalog, foreign_tables, rows);
-    }
+fn foreign_tables(plan: &Plan) -> Vec<String> {
+    let scans = plan.nodes().into_iter().filter_map(|node| match &node.operation {
+        Operation::ForeignScan(scan) => Some(scan),
+        _ => None,
+    });
+    scans.flat_map(|scan| &scan.tables).map(|(table, _)| table.clone()).collect()
+}
+
+/// About how many rows the plan's leaves will read.
+fn rows_expected(plan: &Plan, catalog: &Catalog) -> u64 {
+    let rows = plan.nodes().into_iter().map(|node| match &node.operation {
+        Operation::Scan(scan) => catalog.table(&scan.table).map_or(0, |table| table.heap.rows()),
+        _ if node.children.is_empty() => node.estimate.rows as u64,
+        _ => 0,
+    });
+    rows.fold(0, u64::saturating_add)
 }

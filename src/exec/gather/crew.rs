@@ -91,18 +91,18 @@ impl Crew {
     }
 
     fn find_scans(&mut self, plan: &Plan) -> Result<()> {
-        if let Operation::Scan(scan) = &plan.operation {
+        for node in plan.nodes() {
+            let Operation::Scan(scan) = &node.operation else { continue };
             let groups = self.coordinator.catalog.table(&scan.table)?.heap.groups.clone();
             let positions = columns_read(scan);
             if scan.parallel {
                 let holds = |member: usize, group: &RowGroup| self.members[member].worker.holds(group, &positions);
                 let dealer = Dealer::new(&groups, self.members.len(), holds, self.leader_participates());
-                self.coordinator.dealers.borrow_mut().insert(plan.id, dealer);
+                self.coordinator.dealers.borrow_mut().insert(node.id, dealer);
             }
-            self.scans.insert(plan.id, Source { groups, positions, parallel: scan.parallel });
+            self.scans.insert(node.id, Source { groups, positions, parallel: scan.parallel });
         }
-        let init_plans = plan.init_plans.iter().map(|init_plan| &init_plan.plan);
-        init_plans.chain(&plan.children).try_for_each(|child| self.find_scans(child))
+        Ok(())
     }
 
     pub fn len(&self) -> usize {

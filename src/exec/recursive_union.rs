@@ -9,8 +9,7 @@ use super::distinct::DistinctKeys;
 use super::rows::{Held, RowBuffer, no_rows};
 use super::{Changed, Node, Operator, Site};
 use crate::batch::{BATCH_ROWS, Batch};
-use crate::expr::ColumnId;
-use crate::plan::Plan;
+use crate::plan::{Plan, work_table_parameter};
 use crate::types::{Result, Type};
 
 /// The rows of the last round.
@@ -38,7 +37,7 @@ impl RecursiveUnion {
         RecursiveUnion {
             children,
             work_table,
-            round_change: [ColumnId(u32::MAX - cte)].into(),
+            round_change: [work_table_parameter(cte)].into(),
             seen: (!all).then(|| DistinctKeys::new(&types, &site)),
             this_round: RowBuffer::new(&site),
             reading: SEED,

@@ -79,6 +79,8 @@ pub struct Actual {
     pub bytes: u64,
     pub rows_removed: u64,
     pub rows_removed_by_join_filter: u64,
+    /// Rows dropped early because a hash join above had no match for them.
+    pub rows_removed_by_join_keys: u64,
     /// Time inside the node and its children, until the first row and until the last.
     pub startup_ms: f64,
     pub total_ms: f64,

@@ -32,6 +32,7 @@ mod scan;
 mod series;
 mod set_op;
 mod shape;
+mod sieve;
 mod sort;
 mod statement;
 mod unique;

@@ -1,9 +1,11 @@
 //! The one wrapper around every operator: it filters, projects, runs InitPlans, keeps time and yields.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::init_plan::InitNode;
 use super::shape::Shape;
+use super::sieve::Sieve;
 use super::{Answer, Changed, Operator, Site};
 use crate::batch::Batch;
 use crate::expr::ColumnId;
@@ -50,6 +52,20 @@ impl Node {
     /// Whether a rescan could give other rows than last time.
     pub fn depends_on(&self, changed: &Changed) -> bool {
         self.partial || !self.parameters.is_disjoint(changed)
+    }
+
+    /// Whether no rescan can change its rows.
+    pub fn is_constant(&self) -> bool {
+        !self.partial && self.parameters.is_empty()
+    }
+
+    /// Lets this node, or one below it, drop the rows whose value in this output column fails the sieve.
+    pub(super) fn sift(&mut self, output: usize, sieve: &Rc<Sieve>) {
+        if let Some(column) = self.shape.source_of(output)
+            && !self.operator.pass_on(column, sieve)
+        {
+            self.shape.add_sieve(column, sieve);
+        }
     }
 
     pub async fn start(&mut self) -> Result<()> {

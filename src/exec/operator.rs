@@ -1,11 +1,13 @@
 //! What an operator is.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::future::LocalBoxFuture;
 
 use super::Node;
+use super::sieve::Sieve;
 use crate::batch::Batch;
 use crate::expr::ColumnId;
 use crate::types::Result;
@@ -29,6 +31,11 @@ pub trait Operator {
 
     /// Forgets what has been read. It is all that the default `rescan` needs.
     fn reset(&mut self) {}
+
+    /// Hands a sieve for one of its columns on to the child that the column comes from, if it may.
+    fn pass_on(&mut self, _column: usize, _sieve: &Rc<Sieve>) -> bool {
+        false
+    }
 
     async fn start(&mut self) -> Result<()> {
         for child in self.children() {

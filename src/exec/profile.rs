@@ -101,6 +101,7 @@ impl Profile {
             actual.bytes += share.bytes;
             actual.rows_removed += share.rows_removed;
             actual.rows_removed_by_join_filter += share.rows_removed_by_join_filter;
+            actual.rows_removed_by_join_keys += share.rows_removed_by_join_keys;
             actual.startup_ms += share.startup_ms;
             actual.total_ms += share.total_ms;
             actual.work_ms += share.work_ms;

@@ -1,8 +1,10 @@
 //! A node's filter and output list, which turn what its operator yields into what its parent gets.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::Site;
+use super::sieve::Sieve;
 use crate::batch::Batch;
 use crate::expr::{ColumnId, Evaluator, Expr};
 use crate::plan::Plan;
@@ -10,6 +12,10 @@ use crate::runtime::Work;
 use crate::types::Result;
 
 pub(super) struct Shape {
+    /// Each with the column that it tests.
+    sieves: Vec<(usize, Rc<Sieve>)>,
+    /// For each output, the column that it merely repeats.
+    sources: Vec<Option<usize>>,
     filter: Option<Step<Evaluator>>,
     /// The columns that the output reads. Only these are worth filtering.
     kept: Vec<usize>,
@@ -32,8 +38,9 @@ impl Shape {
         let position = |id: &ColumnId| layout.iter().position(|column| column == id);
         let plain =
             plan.output.iter().map(|(_, expr)| if let Expr::Column(id, _) = expr { position(id) } else { None });
-        if let Some(kept) = plain.collect() {
-            return Ok(Shape { filter, kept, output: None });
+        let sources: Vec<_> = plain.collect();
+        if let Some(kept) = sources.iter().copied().collect() {
+            return Ok(Shape { sieves: Vec::new(), sources, filter, kept, output: None });
         }
         let read: BTreeSet<ColumnId> = plan.output.iter().flat_map(|(_, expr)| expr.columns()).collect();
         let kept: Vec<usize> = read.iter().filter_map(position).collect();
@@ -42,11 +49,32 @@ impl Shape {
             evaluator: plan.output.iter().map(|(_, expr)| Evaluator::new(expr, &kept_ids)).collect::<Result<_>>()?,
             operators_per_row: plan.output.iter().map(|(_, expr)| weight(expr)).sum(),
         };
-        Ok(Shape { filter, kept, output: Some(output) })
+        Ok(Shape { sieves: Vec::new(), sources, filter, kept, output: Some(output) })
+    }
+
+    pub fn source_of(&self, output: usize) -> Option<usize> {
+        self.sources[output]
+    }
+
+    pub fn add_sieve(&mut self, column: usize, sieve: &Rc<Sieve>) {
+        self.sieves.push((column, sieve.clone()));
+    }
+
+    fn sift(&self, input: Batch, site: &Site) -> Batch {
+        let narrow = |rows, (column, sieve): &(usize, Rc<Sieve>)| sieve.narrow(&input.columns[*column], rows, site);
+        match (input.rows > 0).then(|| self.sieves.iter().fold(None, narrow)).flatten() {
+            Some(rows) if rows.len() < input.rows => {
+                site.count(|actual| actual.rows_removed_by_join_keys += (input.rows - rows.len()) as u64);
+                site.charge(Work::Copy, (rows.len() * input.columns.len()) as u64);
+                input.take(&rows)
+            }
+            _ => input,
+        }
     }
 
     /// `None` if no row is left.
     pub fn apply(&self, input: Batch, site: &Site) -> Result<Option<Batch>> {
+        let input = self.sift(input, site);
         if input.rows == 0 {
             return Ok(None);
         }

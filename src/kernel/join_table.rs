@@ -89,6 +89,10 @@ pub struct JoinTable {
 }
 
 impl JoinTable {
+    pub fn keys(&self) -> &KeyTable {
+        &self.keys
+    }
+
     pub fn probe(&mut self, keys: &[Column], rows: usize) -> Matches {
         let mut ids = self.keys.find(keys, rows);
         for (key, _) in keys.iter().zip(&self.nulls_equal).filter(|(_, nulls_equal)| !**nulls_equal) {

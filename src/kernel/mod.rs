@@ -15,6 +15,6 @@ mod testing;
 
 pub use compare::{Order, compare_cells, compare_rows, mark_changes};
 pub use join_table::{JoinTable, JoinTableBuilder, Matches, Span};
-pub use keys::{Inserted, KeyTable};
+pub use keys::{Inserted, KeyFilter, KeyTable};
 pub use merge::Merger;
 pub use sort::{Sorter, Threshold, sort_rows};

@@ -4,14 +4,18 @@
 
 mod call;
 
+use std::rc::Rc;
+
 use async_trait::async_trait;
 pub(super) use call::{Call, Running};
 
 use super::distinct::DistinctKeys;
 use super::expressions::Expressions;
 use super::rows::{Held, RowBuffer, Runs};
+use super::sieve::Sieve;
 use super::{Changed, Node, Operator, Site};
 use crate::batch::{BATCH_ROWS, Batch, set_rows};
+use crate::expr::Expr;
 use crate::kernel::accumulate::Groups;
 use crate::plan::{self, AggregateMode, Plan};
 use crate::runtime::Work;
@@ -22,6 +26,8 @@ pub(super) struct Aggregate {
     children: Vec<Node>,
     parameters: Changed,
     keys: Expressions,
+    /// For each key, the input column that it merely repeats.
+    key_sources: Vec<Option<usize>>,
     calls: Vec<Call>,
     partial: bool,
     /// Present if the input is sorted by the keys.
@@ -97,7 +103,9 @@ impl Aggregate {
             _ => Call::new(call, &layout),
         };
         let keys = Expressions::new(&aggregate.keys, &layout)?;
+        let source = |key: &Expr| layout.iter().position(|column| matches!(key, Expr::Column(id, _) if id == column));
         Ok(Aggregate {
+            key_sources: aggregate.keys.iter().map(source).collect(),
             site,
             children,
             parameters: plan.parameters(),
@@ -182,6 +190,11 @@ impl Operator for Aggregate {
 
     fn children(&mut self) -> &mut [Node] {
         &mut self.children
+    }
+
+    fn pass_on(&mut self, column: usize, sieve: &Rc<Sieve>) -> bool {
+        let source = self.key_sources.get(column).copied().flatten();
+        source.map(|output| self.children[0].sift(output, sieve)).is_some()
     }
 
     async fn rescan(&mut self, changed: &Changed) -> Result<()> {

@@ -1,19 +1,25 @@
 //! Hash Join: the inner side is read into a table, through which the outer side then streams.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use async_trait::async_trait;
 
 use super::joiner::Joiner;
 use super::{INNER, OUTER};
-use crate::batch::Batch;
+use crate::batch::{BATCH_ROWS, Batch};
 use crate::exec::expressions::Expressions;
 use crate::exec::rows::{Held, RowBuffer};
+use crate::exec::sieve::Sieve;
 use crate::exec::{Changed, Node, Operator, Site};
+use crate::expr::Expr;
 use crate::kernel::{JoinTable, JoinTableBuilder};
 use crate::plan::{Join, JoinKind, Plan};
 use crate::runtime::{Reservation, Work};
 use crate::types::Result;
+
+/// Below this many rows a sieve saves nothing worth the departure from PostgreSQL's row counts.
+const WORTH_SIFTING: f64 = (4 * BATCH_ROWS) as f64;
 
 pub(in crate::exec) struct HashJoin {
     site: Site,
@@ -27,6 +33,8 @@ pub(in crate::exec) struct HashJoin {
     /// Whether this is `x IN (subquery)`, in which a NULL key might equal anything.
     three_valued: bool,
     joiner: Joiner,
+    /// Each with the key that it is for.
+    sieves: Vec<(usize, Rc<Sieve>)>,
     built: Option<Built>,
     /// Once the outer side has ended, the inner rows that are yet to be looked over.
     leftovers: Option<Range<usize>>,
@@ -41,7 +49,7 @@ struct Built {
 
 impl HashJoin {
     pub fn new(plan: &Plan, join: &Join, children: Vec<Node>, site: Site) -> Result<HashJoin> {
-        Ok(HashJoin {
+        let mut operator = HashJoin {
             build_site: site.of(plan.children[INNER].id),
             children,
             outer_keys: Expressions::new(join.keys.iter().map(|key| &key.outer), &plan.children[OUTER].output_ids())?,
@@ -50,10 +58,35 @@ impl HashJoin {
             nulls_equal: join.keys.iter().map(|key| key.nulls_equal).collect(),
             three_valued: matches!(join.kind, JoinKind::MarkIn { .. }),
             joiner: Joiner::new(plan, join, &site)?,
+            sieves: Vec::new(),
             built: None,
             leftovers: None,
             site,
-        })
+        };
+        operator.lend_keys(plan, join);
+        Ok(operator)
+    }
+
+    /// Gives the outer side a sieve for each integer key, if it is long and the table will be built only once.
+    fn lend_keys(&mut self, plan: &Plan, join: &Join) {
+        let outer = &plan.children[OUTER];
+        let is_long = outer.nodes().iter().any(|node| node.estimate.rows >= WORTH_SIFTING);
+        let inner_columns = plan.children[INNER].output_ids();
+        let is_constant =
+            self.children[INNER].is_constant() && self.inner_key_columns.iter().all(|id| inner_columns.contains(id));
+        if !is_long || !is_constant || self.joiner.keeps_unmatched_outer() {
+            return;
+        }
+        for (number, key) in join.keys.iter().enumerate().filter(|(_, key)| !key.nulls_equal) {
+            if let Expr::Column(id, ty) = key.outer
+                && (ty.is_integer() || ty.is_datetime())
+                && let Some(position) = outer.output.iter().position(|(output, _)| *output == id)
+            {
+                let sieve = Rc::default();
+                self.children[OUTER].sift(position, &sieve);
+                self.sieves.push((number, sieve));
+            }
+        }
     }
 
     async fn build(&mut self) -> Result<Built> {
@@ -69,6 +102,12 @@ impl HashJoin {
             buffer.push(self.joiner.trim_inner(&batch))?;
         }
         let (table, order) = builder.finish(self.nulls_equal.clone());
+        for (key, sieve) in &self.sieves {
+            if let Some(filter) = table.keys().filter(*key) {
+                reservation.grow(filter.bytes())?;
+                sieve.fill(filter);
+            }
+        }
         let mut rows = buffer.take().await?;
         if let (Some(rows), Some(order)) = (&mut rows, order) {
             for column in &mut rows.batch.columns {
@@ -127,6 +166,11 @@ impl Operator for HashJoin {
         &mut self.children
     }
 
+    fn pass_on(&mut self, column: usize, sieve: &Rc<Sieve>) -> bool {
+        let source = self.joiner.droppable_source(column);
+        source.map(|(child, output)| self.children[child].sift(output, sieve)).is_some()
+    }
+
     async fn rescan(&mut self, changed: &Changed) -> Result<()> {
         self.leftovers = None;
         if self.children[INNER].depends_on(changed) || !self.inner_key_columns.is_disjoint(changed) {
@@ -149,5 +193,10 @@ impl Operator for Hash {
 
     fn children(&mut self) -> &mut [Node] {
         &mut self.0
+    }
+
+    fn pass_on(&mut self, column: usize, sieve: &Rc<Sieve>) -> bool {
+        self.0[0].sift(column, sieve);
+        true
     }
 }

@@ -125,6 +125,15 @@ impl Joiner {
         }
     }
 
+    /// The child and the output of it that one of the node's columns repeats, if dropping a row of that child
+    /// would do nothing but drop rows of the join.
+    pub fn droppable_source(&self, column: usize) -> Option<(usize, usize)> {
+        match self.output.source(self.arrangement[column])? {
+            (OUTER, position) => (!self.has_leftovers()).then_some((OUTER, position)),
+            (_, position) => (!self.keeps_unmatched_outer()).then(|| (INNER, self.inner_positions[position])),
+        }
+    }
+
     /// The part of a batch from the inner child that has to be kept.
     pub fn trim_inner(&self, batch: &Batch) -> Batch {
         batch.project(&self.inner_positions)

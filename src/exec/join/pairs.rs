@@ -2,6 +2,7 @@
 
 use arrow_buffer::BooleanBuffer;
 
+use super::{INNER, OUTER};
 use crate::batch::{BATCH_ROWS, Batch, NO_ROW, pack_slice, set_rows};
 use crate::expr::ColumnId;
 use crate::kernel::Matches;
@@ -100,6 +101,14 @@ impl Picks {
         let positions = |layout: &[ColumnId]| (0..layout.len()).filter(|&at| wanted(&layout[at])).collect();
         let ids = outer.iter().chain(inner).copied().filter(&wanted).collect();
         Picks { outer: positions(outer), inner: positions(inner), ids }
+    }
+
+    /// Which side a picked column is from, and its position there.
+    pub fn source(&self, picked: usize) -> Option<(usize, usize)> {
+        match picked.checked_sub(self.outer.len()) {
+            None => Some((OUTER, self.outer[picked])),
+            Some(picked) => Some((INNER, *self.inner.get(picked)?)),
+        }
     }
 
     pub fn gather(&self, outer: &Batch, inner: &Batch, pairs: &Pairs) -> Result<Batch> {

@@ -4,10 +4,12 @@
 //! only they, get equal words. `table` then numbers rows of words, and never needs to know a type.
 
 mod encode;
+mod filter;
 mod slots;
 mod table;
 
 use encode::{Encoder, Words};
+pub use filter::KeyFilter;
 use table::WordTable;
 
 use crate::batch::Column;
@@ -54,6 +56,12 @@ impl KeyTable {
     pub fn find(&mut self, keys: &[Column], rows: usize) -> Vec<u32> {
         let words = self.encode(keys, false);
         self.table.find(&words, rows)
+    }
+
+    /// A filter for the values of one key column, which must hold integers.
+    pub fn filter(&self, column: usize) -> Option<KeyFilter> {
+        let words_are_values = self.encoders[column].bytes() == 0;
+        words_are_values.then(|| KeyFilter::new(self.table.words(column).filter(|word| *word != encode::NULL)))?
     }
 
     fn encode(&mut self, keys: &[Column], learn: bool) -> Vec<Words> {

@@ -98,6 +98,11 @@ impl WordTable {
         self.len
     }
 
+    /// One column of the distinct rows.
+    pub fn words(&self, column: usize) -> impl Iterator<Item = i64> + Clone {
+        self.keys.iter().skip(column).step_by(self.width).copied()
+    }
+
     pub fn bytes(&self) -> u64 {
         let index = match &self.index {
             Index::Grid { cells, .. } => cells.len() as u64 * 4,
@@ -179,11 +184,11 @@ impl WordTable {
     fn plan_grid(&self, words: &[Words], rows: usize) -> Option<Vec<Axis>> {
         let mut cells = 1;
         let axis = |(column, words): (usize, &Words)| {
-            let widen = |(low, high): (i64, i64), &word: &i64| {
+            let widen = |(low, high): (i64, i64), word: i64| {
                 if word == NULL { (low, high) } else { (low.min(word), high.max(word)) }
             };
-            let new = words.wide().iter().fold((i64::MAX, i64::MIN), widen);
-            let (low, high) = self.keys.iter().skip(column).step_by(self.width).fold(new, widen);
+            let new = words.wide().iter().copied().fold((i64::MAX, i64::MIN), widen);
+            let (low, high) = self.words(column).fold(new, widen);
             let old = if let Index::Grid { axes, .. } = &self.index { Some(axes[column]) } else { None };
             let axis = Axis::covering(low, high, old)?;
             cells *= u64::from(axis.size());

@@ -1,0 +1,89 @@
+//! A bitmap of the integers in a set, small enough to stay in the cache. It may pass others too, but never drops one.
+
+use crate::batch::Column;
+use crate::kernel::compare::ranks;
+
+const MOST_BITS: u64 = 1 << 23;
+
+pub struct KeyFilter {
+    /// A value's bit is at its low bits, so members that lie within one length of the bitmap never collide.
+    words: Vec<u64>,
+    low: i64,
+    high: i64,
+}
+
+impl KeyFilter {
+    /// `None` if there are no members, or too many for the bitmap to tell much.
+    pub(super) fn new(members: impl Iterator<Item = i64> + Clone) -> Option<KeyFilter> {
+        let survey = |(low, high, count), member: i64| (member.min(low), member.max(high), count + 1);
+        let (low, high, count): (i64, i64, u64) = members.clone().fold((i64::MAX, i64::MIN, 0), survey);
+        let extent = high.abs_diff(low).saturating_add(1);
+        let bits = extent.min((count * 64).clamp(MOST_BITS / 8, MOST_BITS)).max(64).next_power_of_two();
+        if count == 0 || (bits < extent && bits < count * 4) {
+            return None;
+        }
+        let mut words = vec![0; (bits / 64) as usize];
+        members.for_each(|member| words[(member as u64 & (bits - 1)) as usize / 64] |= 1 << (member & 63));
+        Some(KeyFilter { words, low, high })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.words.len() as u64 * 8
+    }
+
+    /// The rows, of all or `among` these, that may hold a member. A NULL may pass or not.
+    pub fn select(&self, column: &Column, among: Option<Vec<u32>>) -> Vec<u32> {
+        match column {
+            Column::Int32(array) => self.select_values(array.values(), among),
+            _ => self.select_values(&ranks(column).unwrap_or_default(), among),
+        }
+    }
+
+    fn select_values<T: Copy + Into<i64>>(&self, values: &[T], among: Option<Vec<u32>>) -> Vec<u32> {
+        let words = self.words.as_slice();
+        let Some(mask) = words.len().checked_sub(1) else { return Vec::new() };
+        let has_bit = |value: i64| (words[(value >> 6) as usize & mask] >> (value & 63)) as usize & 1;
+        // Every row is written down, and overwritten by the next unless it passed: no branch to mispredict.
+        let mut kept = 0;
+        let mut rows = match among {
+            Some(mut rows) => {
+                for at in 0..rows.len() {
+                    rows[kept] = rows[at];
+                    kept += has_bit(values[rows[at] as usize].into());
+                }
+                rows
+            }
+            None => {
+                let mut rows = vec![0; values.len()];
+                for (row, &value) in values.iter().enumerate() {
+                    rows[kept] = row as u32;
+                    kept += has_bit(value.into());
+                }
+                rows
+            }
+        };
+        rows.truncate(kept);
+        rows.retain(|&row| (self.low..=self.high).contains(&values[row as usize].into()));
+        rows
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::testing::Random;
+
+    #[test]
+    fn passes_every_member_and_few_others() {
+        let mut random = Random(1);
+        for spread in [50, 100_000, 1 << 40] {
+            let values: Vec<i64> = (0..1000).map(|_| random.below(spread) as i64 - 20).collect();
+            let members = &values[..10];
+            let filter = KeyFilter::new(members.iter().copied()).unwrap();
+            let column = Column::Int64(values.clone().into());
+            let expected: Vec<u32> = (0..1000).filter(|&row| members.contains(&values[row as usize])).collect();
+            assert_eq!(filter.select(&column, None), expected);
+            assert_eq!(filter.select(&column, Some((5..1000).collect())), expected[5..]);
+        }
+    }
+}

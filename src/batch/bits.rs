@@ -2,44 +2,65 @@
 
 use arrow_buffer::{BooleanBuffer, Buffer};
 
-/// Tests write a byte each, in a loop that vectorises; this then gathers the bytes' low bits.
+/// Gathers the top bits of 64 bytes. Tests write a byte each, since that is a loop that vectorises.
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
 #[inline(always)]
 fn pack_word(bytes: &[u8; 64]) -> u64 {
-    let mut word = 0;
-    for (position, eight) in bytes.as_chunks::<8>().0.iter().enumerate() {
-        word |= (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * position);
-    }
-    word
+    use std::arch::wasm32::{u8x16_bitmask, v128_load};
+    // SAFETY: each chunk is sixteen bytes, and the load needs no alignment.
+    let bits = |chunk: &[u8; 16]| u8x16_bitmask(unsafe { v128_load(chunk.as_ptr().cast()) });
+    bytes.as_chunks().0.iter().rev().fold(0, |word, chunk| word << 16 | u64::from(bits(chunk)))
 }
 
-/// `fill` is given the first row of a word and sets a byte for each of the word's rows.
+/// Gathers the top bits of 64 bytes. Tests write a byte each, since that is a loop that vectorises.
+#[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
 #[inline(always)]
-fn pack(rows: usize, mut fill: impl FnMut(usize, &mut [u8])) -> BooleanBuffer {
-    let mut words = vec![0u64; rows.div_ceil(64)];
-    for (index, word) in words.iter_mut().enumerate() {
-        let mut bytes = [0; 64];
-        fill(index * 64, &mut bytes[..(rows - index * 64).min(64)]);
-        *word = pack_word(&bytes).to_le();
+fn pack_word(bytes: &[u8; 64]) -> u64 {
+    let bits = |chunk: &[u8; 8]| (u64::from_le_bytes(*chunk) & 0x8080_8080_8080_8080).wrapping_mul(0x2_0408_1020_4081);
+    bytes.as_chunks().0.iter().rev().fold(0, |word, chunk| word << 8 | bits(chunk) >> 56)
+}
+
+/// `fill` is given the first row of a stretch, and sets a byte for each row of it. Long stretches keep its loop busy.
+#[inline(never)]
+fn pack(rows: usize, fill: &mut dyn FnMut(usize, &mut [u8])) -> BooleanBuffer {
+    const STRETCH: usize = 1024;
+    let mut words = Vec::with_capacity(rows.div_ceil(64));
+    let mut bytes = [0; STRETCH];
+    for start in (0..rows).step_by(STRETCH) {
+        let length = (rows - start).min(STRETCH);
+        fill(start, &mut bytes[..length]);
+        words.extend(bytes.as_chunks().0[..length.div_ceil(64)].iter().map(|chunk| pack_word(chunk).to_le()));
     }
     BooleanBuffer::new(Buffer::from_vec(words), 0, rows)
+}
+
+#[inline(always)]
+fn mask(passed: bool) -> u8 {
+    u8::from(passed).wrapping_neg()
 }
 
 /// A bit for each row number.
 #[inline]
 pub fn pack_bits(rows: usize, mut test: impl FnMut(usize) -> bool) -> BooleanBuffer {
-    pack(rows, |start, bytes| {
+    pack(rows, &mut |start, bytes| {
         for (offset, byte) in bytes.iter_mut().enumerate() {
-            *byte = test(start + offset).into();
+            *byte = mask(test(start + offset));
         }
     })
 }
 
 /// A bit for each value.
 #[inline]
-pub fn pack_slice<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
-    pack(values.len(), |start, bytes| {
-        for (byte, &value) in bytes.iter_mut().zip(&values[start..]) {
-            *byte = test(value).into();
+pub fn pack_slice<T: Copy>(values: &[T], test: impl Fn(T) -> bool + Copy) -> BooleanBuffer {
+    pack(values.len(), &mut move |start, bytes| {
+        let test = test;
+        let (whole, rest) = bytes.as_chunks_mut::<16>();
+        let values = &values[start..];
+        for (bytes, values) in whole.iter_mut().zip(values.as_chunks::<16>().0) {
+            *bytes = std::array::from_fn(|lane| mask(test(values[lane])));
+        }
+        for (byte, &value) in rest.iter_mut().zip(&values[whole.len() * 16..]).take(15) {
+            *byte = mask(test(value));
         }
     })
 }
@@ -47,9 +68,9 @@ pub fn pack_slice<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuf
 /// A bit for each pair of values.
 #[inline]
 pub fn pack_pairs<T: Copy>(left: &[T], right: &[T], test: impl Fn(T, T) -> bool) -> BooleanBuffer {
-    pack(left.len(), |start, bytes| {
+    pack(left.len(), &mut |start, bytes| {
         for (byte, (&left, &right)) in bytes.iter_mut().zip(left[start..].iter().zip(&right[start..])) {
-            *byte = test(left, right).into();
+            *byte = mask(test(left, right));
         }
     })
 }

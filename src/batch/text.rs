@@ -5,13 +5,12 @@
 use arrow_array::{Array, StringArray};
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 
-use super::NO_ROW;
 use crate::types::{Error, Result, SqlState};
 
 /// PostgreSQL's limit for one value, which is here the limit for what a function makes of one batch.
 const MAX_COMPUTED_BYTES: u64 = (1 << 30) - 1;
-/// Short values are copied in blocks of this size, which is one instruction rather than a call.
-const BLOCK: usize = 16;
+/// Values up to this size are copied without a call.
+const BLOCK: usize = 64;
 
 #[cold]
 fn too_large() -> Error {
@@ -71,7 +70,7 @@ impl TextBuilder {
     pub fn with_capacity(rows: usize) -> TextBuilder {
         let mut offsets = Vec::with_capacity(rows + 1);
         offsets.push(0);
-        TextBuilder { offsets, data: String::new() }
+        TextBuilder { offsets, data: String::with_capacity(rows * 8) }
     }
 
     #[inline]
@@ -101,41 +100,58 @@ impl TextBuilder {
     }
 }
 
-/// Copies rows. [`NO_ROW`] gives an empty string.
+/// Copies rows. [`super::NO_ROW`] gives an empty string.
 pub(super) fn take(array: &StringArray, rows: &[u32], nulls: Option<NullBuffer>) -> Result<StringArray> {
     let (source_offsets, source) = (array.value_offsets(), array.value_data());
-    let mut starts = vec![0; rows.len()];
-    let mut offsets = vec![0; rows.len() + 1];
+    let is_dense = rows.len() >= array.len() / 8;
+    if is_dense && nulls.is_none() && visible_bytes(array).len() == array.len() && uniform_width(array) == Some(1) {
+        let flags = visible_bytes(array);
+        let data = rows.iter().map(|&row| flags[row as usize]).collect();
+        // SAFETY: each byte was a whole value.
+        return Ok(unsafe { assemble((0..=rows.len() as i32).collect(), data, None) });
+    }
+    let span = |row: u32| match source_offsets.get(row as usize..).and_then(<[i32]>::first_chunk) {
+        Some(&[start, end]) => (start as usize, (end - start) as usize),
+        None => (0, 0),
+    };
+    let mut offsets = Vec::with_capacity(rows.len() + 1);
     let mut total = 0u64;
-    for ((&row, start), end) in rows.iter().zip(&mut starts).zip(&mut offsets[1..]) {
-        if row != NO_ROW {
-            let span = &source_offsets[row as usize..row as usize + 2];
-            *start = span[0];
-            total += (span[1] - span[0]) as u64;
-        }
-        *end = total as i32;
-    }
+    offsets.push(0);
+    offsets.extend(rows.iter().map(|&row| {
+        total += span(row).1 as u64;
+        total as i32
+    }));
     let mut data = allocate(total)?;
-    data.resize(total as usize + BLOCK, 0);
-    for (&start, span) in starts.iter().zip(offsets.windows(2)) {
-        let (from, to, length) = (start as usize, span[0] as usize, (span[1] - span[0]) as usize);
-        if length <= 4 * BLOCK && from + length + BLOCK <= source.len() {
-            // The last block runs past the value; the next value overwrites the excess.
-            let mut done = 0;
-            loop {
-                data[to + done..to + done + BLOCK].copy_from_slice(&source[from + done..from + done + BLOCK]);
-                done += BLOCK;
-                if done >= length {
-                    break;
-                }
-            }
-        } else {
-            data[to..to + length].copy_from_slice(&source[from..from + length]);
-        }
+    for &row in rows {
+        let (start, length) = span(row);
+        append_short(&mut data, &source[start..], length);
     }
-    data.truncate(total as usize);
     // SAFETY: each span holds a whole value of a valid array.
     Ok(unsafe { assemble(offsets, data, nulls) })
+}
+
+/// The bytes in each value, if all have the same, as in most `char(n)` columns.
+pub fn uniform_width(array: &StringArray) -> Option<usize> {
+    let offsets = array.value_offsets();
+    let width = offsets.get(1)? - offsets[0];
+    let is_uniform = || offsets.iter().zip(&offsets[1..]).fold(true, |all, (start, end)| all & (end - start == width));
+    (visible_bytes(array).len() as u64 == width as u64 * array.len() as u64 && is_uniform()).then_some(width as usize)
+}
+
+/// Appends the first `length` bytes of the source. Where both sides have room it copies a whole block and drops the
+/// excess, since a copy of known size is a few instructions, and one of unknown size a call.
+#[inline(always)]
+fn append_short(data: &mut Vec<u8>, source: &[u8], length: usize) {
+    let end = data.len() + length;
+    let room = source.len().min(data.capacity() - data.len());
+    if length <= BLOCK / 4 && room >= BLOCK / 4 {
+        data.extend_from_slice(&source[..BLOCK / 4]);
+    } else if length <= BLOCK && room >= BLOCK {
+        data.extend_from_slice(&source[..BLOCK]);
+    } else {
+        data.extend_from_slice(&source[..length]);
+    }
+    data.truncate(end);
 }
 
 pub(super) fn concat(parts: &[&StringArray], nulls: Option<NullBuffer>) -> Result<StringArray> {

@@ -60,7 +60,7 @@ pub fn parse(input: &str, ty: Type) -> Result<i64> {
 }
 
 pub fn write(value: i64, out: &mut String) {
-    out.push_str(itoa::Buffer::new().format(value));
+    text::push(out, itoa::Buffer::new().format(value));
 }
 
 /// Appends a number with zeros in front of it, up to `width` digits.

@@ -31,6 +31,7 @@ pub struct Numeric {
 }
 
 /// Ten to a power of at most 76.
+#[inline(never)]
 pub(super) fn wide_power(exponent: i32) -> i256 {
     let low = exponent.min(MAX_DIGITS);
     i256::from_i128(POWERS_OF_TEN[low as usize]).wrapping_mul(i256::from_i128(POWERS_OF_TEN[(exponent - low) as usize]))
@@ -38,6 +39,9 @@ pub(super) fn wide_power(exponent: i32) -> i256 {
 
 /// Divides, with halves rounded away from zero.
 pub(super) fn divide_rounding(dividend: i256, divisor: i256) -> i256 {
+    if let (Some(dividend), Some(divisor)) = (dividend.to_i128(), divisor.to_i128()) {
+        return i256::from_i128(divide_narrow(dividend, divisor));
+    }
     let (quotient, remainder) = dividend.wrapping_div_rem(divisor);
     let remainder = remainder.wrapping_abs();
     if remainder < divisor.wrapping_abs().wrapping_sub(remainder) {
@@ -46,6 +50,20 @@ pub(super) fn divide_rounding(dividend: i256, divisor: i256) -> i256 {
         quotient.wrapping_add(i256::ONE)
     } else {
         quotient.wrapping_sub(i256::ONE)
+    }
+}
+
+fn divide_narrow(dividend: i128, divisor: i128) -> i128 {
+    let quotient = ((dividend.unsigned_abs() + divisor.unsigned_abs() / 2) / divisor.unsigned_abs()) as i128;
+    if (dividend < 0) == (divisor < 0) { quotient } else { quotient.wrapping_neg() }
+}
+
+/// The quotient and remainder. 128-bit division is a slow call, which most values can do without.
+#[inline]
+fn split(digits: i128, unit: i128) -> (i128, i128) {
+    match (i64::try_from(digits), i64::try_from(unit)) {
+        (Ok(digits), Ok(unit)) => ((digits / unit).into(), (digits % unit).into()),
+        _ => (digits / unit, digits % unit),
     }
 }
 
@@ -78,6 +96,11 @@ impl Numeric {
         if let (Some(digits), Ok(scale)) = (digits.to_i128().filter(|&d| Numeric::holds(d)), u8::try_from(scale)) {
             return Ok(Numeric { digits, scale });
         }
+        Numeric::shorten(digits, scale)
+    }
+
+    #[cold]
+    fn shorten(digits: i256, scale: i32) -> Result<Numeric> {
         if digits == i256::ZERO {
             return Ok(Numeric::new(0, scale.clamp(0, MAX_SCALE) as u8));
         }
@@ -99,7 +122,10 @@ impl Numeric {
 
     /// How many digits there are, not counting zeros in front.
     pub(super) fn length(self) -> i32 {
-        self.digits.unsigned_abs().checked_ilog10().map_or(0, |log| log as i32 + 1)
+        // 1233 / 4096 is just under log10(2), so the guess from the bits is right or one short.
+        let magnitude = self.digits.unsigned_abs();
+        let guess = ((128 - magnitude.leading_zeros()) * 1233) >> 12;
+        guess as i32 + i32::from(magnitude >= POWERS_OF_TEN[guess as usize] as u128)
     }
 
     /// The digits at a scale no smaller than its own, if 128 bits hold them.
@@ -176,7 +202,7 @@ impl Numeric {
         let weight = (self.length() - 1 - i32::from(self.scale)).div_euclid(4);
         let below = weight * 4 + i32::from(self.scale);
         let power = POWERS_OF_TEN[below.unsigned_abs() as usize];
-        (weight, if below < 0 { self.digits.abs() * power } else { self.digits.abs() / power })
+        (weight, if below < 0 { self.digits.abs() * power } else { split(self.digits.abs(), power).0 })
     }
 
     /// The scale that gives a quotient at least sixteen significant digits.
@@ -200,6 +226,10 @@ impl Numeric {
         }
         let natural_scale = i32::from(self.scale) - i32::from(divisor.scale);
         let mut shift = (scale.min(MAX_SCALE) - natural_scale).min(MAX_DIGITS + divisor.length() - self.length());
+        if shift >= 0 && self.length() + shift <= MAX_DIGITS {
+            let quotient = divide_narrow(self.digits * POWERS_OF_TEN[shift as usize], divisor.digits);
+            return Numeric::from_wide(i256::from_i128(quotient), natural_scale + shift);
+        }
         loop {
             let quotient = if shift >= 0 {
                 divide_rounding(self.wide().wrapping_mul(wide_power(shift)), divisor.wide())
@@ -264,7 +294,10 @@ impl Numeric {
             return Ok(Numeric::new(self.digits_at(scale).ok_or_else(overflow)?, scale));
         }
         let kept = match POWERS_OF_TEN.get(dropped as usize) {
-            Some(&unit) => self.digits / unit + carry(self.digits % unit, unit),
+            Some(&unit) => {
+                let (kept, remainder) = split(self.digits, unit);
+                kept + carry(remainder, unit)
+            }
             None => carry(self.digits.signum(), 10),
         };
         Numeric::from_wide(i256::from_i128(kept), scale)

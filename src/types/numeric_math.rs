@@ -146,7 +146,7 @@ impl Numeric {
         }
         let scale = (16 - weight.max(-2000.0) as i32).max(self.scale.max(exponent.scale).into());
         match whole {
-            Some(whole) if whole.abs() <= 1000 && weight.abs() < 37.0 || whole >= 0 && whole <= 1000 => {
+            Some(whole) if whole.abs() <= 1000 && weight.abs() < 37.0 || (0..=1000).contains(&whole) => {
                 let product = (0..whole.abs()).try_fold(Numeric::ONE, |product, _| product.try_mul(self));
                 match product {
                     Ok(product) if whole < 0 => Numeric::ONE.div_to_scale(product, scale),

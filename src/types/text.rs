@@ -16,6 +16,30 @@ pub fn unpad_bytes(mut bytes: &[u8]) -> &[u8] {
     bytes
 }
 
+/// Appends text. In WebAssembly a copy of unknown size is a call out of the module, and several times slower than the
+/// few fixed copies that cover a short text.
+#[inline]
+pub fn push(out: &mut String, text: &str) {
+    #[inline(always)]
+    fn copy_ends<const N: usize>(source: &[u8], bytes: &mut Vec<u8>) {
+        let overlap = 2 * N - source.len();
+        bytes.extend_from_slice(&source[..N]);
+        bytes.truncate(bytes.len() - overlap);
+        bytes.extend_from_slice(&source[source.len() - N..][..N]);
+    }
+    out.reserve(text.len());
+    // SAFETY: every arm appends exactly the bytes of `text`, and none can panic half way.
+    let (bytes, source) = (unsafe { out.as_mut_vec() }, text.as_bytes());
+    match *source {
+        [] => {}
+        [only] => bytes.push(only),
+        _ if source.len() <= 4 => copy_ends::<2>(source, bytes),
+        _ if source.len() <= 8 => copy_ends::<4>(source, bytes),
+        _ if source.len() <= 16 => copy_ends::<8>(source, bytes),
+        _ => bytes.extend_from_slice(source),
+    }
+}
+
 /// Drops the white space that input functions ignore.
 pub fn trim_space(text: &str) -> &str {
     text.trim_matches(|c| matches!(c, ' ' | '\t'..='\r'))
@@ -26,7 +50,7 @@ pub fn trim_space(text: &str) -> &str {
 pub fn byte_offset(text: &str, characters: usize) -> usize {
     let bytes = text.as_bytes();
     let ascii_end = characters.min(bytes.len());
-    if bytes[..ascii_end].is_ascii() {
+    if bytes[..ascii_end].iter().fold(0, |bits, byte| bits | byte) < 0x80 {
         return ascii_end;
     }
     text.char_indices().nth(characters).map_or(text.len(), |(offset, _)| offset)

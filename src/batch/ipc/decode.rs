@@ -2,7 +2,8 @@
 
 use arrow_array::{ArrowPrimitiveType, BooleanArray, PrimitiveArray, StringArray};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
-use flatbuffers::VectorIter;
+use arrow_ipc::{Message, MessageHeader, RecordBatch};
+use flatbuffers::{Follow, ForwardsUOffset, InvalidFlatbuffer, VectorIter, Verifiable, Verifier};
 
 use super::{ALIGNMENT, CONTINUATION, form};
 use crate::batch::{Batch, Column};
@@ -19,8 +20,7 @@ fn read(bytes: &Buffer) -> Option<Batch> {
     let rest = bytes.get((4 + size_of_val(tags)).next_multiple_of(ALIGNMENT)..)?.strip_prefix(&CONTINUATION)?;
     let (length, rest) = rest.split_first_chunk()?;
     let (metadata, body) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-    let message = arrow_ipc::root_as_message(metadata).ok()?;
-    let header = message.header_as_record_batch().filter(|header| header.compression().is_none())?;
+    let header = flatbuffers::root::<BatchMessage>(metadata).ok()?.filter(|header| header.compression().is_none())?;
     let rows = usize::try_from(i32::try_from(header.length()).ok()?).ok()?;
     let mut reader = Reader { bytes, body_start: bytes.len() - body.len(), rows, places: header.buffers()?.iter() };
     let mut columns = Vec::with_capacity(tags.len());
@@ -28,6 +28,29 @@ fn read(bytes: &Buffer) -> Option<Batch> {
         columns.push(reader.column(form, scale)?);
     }
     reader.places.next().is_none().then(|| Batch::new(columns, rows))
+}
+
+/// A message that must hold a record batch. Arrow's own verifier would link those of schemas and tensors as well.
+struct BatchMessage;
+
+impl Verifiable for BatchMessage {
+    fn run_verifier(verifier: &mut Verifier, position: usize) -> Result<(), InvalidFlatbuffer> {
+        verifier
+            .visit_table(position)?
+            .visit_field::<MessageHeader>("header_type", Message::VT_HEADER_TYPE, true)?
+            .visit_field::<ForwardsUOffset<RecordBatch>>("header", Message::VT_HEADER, true)?
+            .finish();
+        Ok(())
+    }
+}
+
+impl<'a> Follow<'a> for BatchMessage {
+    type Inner = Option<RecordBatch<'a>>;
+
+    unsafe fn follow(buffer: &'a [u8], position: usize) -> Self::Inner {
+        // SAFETY: the caller has run the verifier above, which covers the two fields that this reads.
+        unsafe { Message::follow(buffer, position) }.header_as_record_batch()
+    }
 }
 
 struct Reader<'a> {

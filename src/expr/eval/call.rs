@@ -1,11 +1,11 @@
 //! What a function sees of its arguments, and the loops that run it for each row.
 //!
-//! The loops are shared by the whole library and call the function through a pointer, which keeps the library small.
+//! Most of the library shares one copy of each loop, which calls the function through a pointer, to stay small.
 //! Functions that are worth more code take the whole [`Call`] instead.
 
 use std::borrow::Cow;
 
-use arrow_array::{BooleanArray, PrimitiveArray};
+use arrow_array::{BooleanArray, PrimitiveArray, StringArray};
 use arrow_buffer::{IntervalMonthDayNano, NullBuffer};
 
 use super::compare::any_null;
@@ -24,6 +24,37 @@ pub struct Call<'a> {
     pub rows: usize,
     /// The rows that are NULL without the function being asked.
     pub nulls: Option<NullBuffer>,
+    views: Vec<Argument<'a>>,
+}
+
+/// An argument's slots, looked up once for all the rows.
+struct Argument<'a> {
+    slots: Slots<'a>,
+    /// Turns a row into a slot: it has no bits for a constant, and all of them otherwise.
+    mask: usize,
+}
+
+enum Slots<'a> {
+    Int32(&'a [i32]),
+    Int64(&'a [i64]),
+    Float64(&'a [f64]),
+    Decimal(&'a [i64], u8),
+    Text(&'a StringArray),
+    Other(&'a Column),
+}
+
+impl<'a> Argument<'a> {
+    fn new(column: &'a Column) -> Argument<'a> {
+        let slots = match column {
+            Column::Int32(array) => Slots::Int32(array.values()),
+            Column::Int64(array) => Slots::Int64(array.values()),
+            Column::Float64(array) => Slots::Float64(array.values()),
+            Column::Decimal(array, scale) => Slots::Decimal(array.values(), *scale),
+            Column::Text(array) => Slots::Text(array),
+            other => Slots::Other(other),
+        };
+        Argument { slots, mask: if column.len() == 1 { 0 } else { usize::MAX } }
+    }
 }
 
 /// The arguments in one row.
@@ -33,10 +64,14 @@ pub struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    #[inline]
     fn slot(&self, argument: usize) -> (&'a Column, usize) {
-        let column = &*self.call.arguments[argument];
-        (column, self.row.min(column.len() - 1))
+        (&self.call.arguments[argument], self.row & self.call.views[argument].mask)
+    }
+
+    #[inline(always)]
+    fn view(&self, argument: usize) -> (&'a Slots<'a>, usize) {
+        let view = &self.call.views[argument];
+        (&view.slots, self.row & view.mask)
     }
 
     /// How many arguments there are.
@@ -44,6 +79,7 @@ impl<'a> Row<'a> {
         self.call.arguments.len()
     }
 
+    #[inline(never)]
     pub fn is_null(&self, argument: usize) -> bool {
         let (column, row) = self.slot(argument);
         column.is_null(row)
@@ -53,29 +89,46 @@ impl<'a> Row<'a> {
         matches!(self.slot(argument), (Column::Bool(array), row) if array.value(row))
     }
 
+    // The readers are kept out of line: a copy in each function of the library would double its size.
+    #[inline(never)]
     pub fn int(&self, argument: usize) -> i64 {
-        let (column, row) = self.slot(argument);
-        column.int(row)
+        match self.view(argument) {
+            (Slots::Int32(values), row) => values[row].into(),
+            (Slots::Int64(values), row) => values[row],
+            (Slots::Other(column), row) => column.int(row),
+            _ => 0,
+        }
     }
 
+    #[inline(never)]
     pub fn float(&self, argument: usize) -> f64 {
-        let (column, row) = self.slot(argument);
-        column.float(row)
+        match self.view(argument) {
+            (Slots::Float64(values), row) => values[row],
+            (Slots::Other(column), row) => column.float(row),
+            _ => 0.0,
+        }
     }
 
+    #[inline(never)]
     pub fn numeric(&self, argument: usize) -> Numeric {
-        let (column, row) = self.slot(argument);
-        column.numeric(row)
+        match self.view(argument) {
+            (Slots::Decimal(digits, scale), row) => Numeric::new(digits[row].into(), *scale),
+            (Slots::Other(column), row) => column.numeric(row),
+            _ => self.int(argument).into(),
+        }
     }
 
+    #[inline(never)]
     pub fn text(&self, argument: usize) -> &'a str {
-        if let (Column::Text(array), row) = self.slot(argument) { array.value(row) } else { "" }
+        if let (Slots::Text(array), row) = self.view(argument) { array.value(row) } else { "" }
     }
 
+    #[inline(never)]
     pub fn interval(&self, argument: usize) -> Interval {
         if let (Column::Interval(array), row) = self.slot(argument) { array.value(row).into() } else { Interval::ZERO }
     }
 
+    #[inline(never)]
     pub fn value(&self, argument: usize) -> Value {
         let (column, row) = self.slot(argument);
         column.value(row)
@@ -92,6 +145,7 @@ impl<'a> Row<'a> {
     }
 
     /// Appends an argument of any type as it prints, or nothing for NULL.
+    #[inline(never)]
     pub fn write(&self, argument: usize, out: &mut String) {
         let (column, row) = self.slot(argument);
         column.write_text(row, self.call.types[argument], out);
@@ -106,7 +160,8 @@ impl<'a> Call<'a> {
         environment: &'a Environment,
     ) -> Self {
         let rows = arguments.iter().map(|column| column.len()).max().unwrap_or(1);
-        Call { arguments, types, result, environment, rows, nulls: None }
+        let views = arguments.iter().map(|column| Argument::new(column)).collect();
+        Call { arguments, types, result, environment, rows, nulls: None, views }
     }
 
     /// Makes the result NULL wherever an argument is.
@@ -121,12 +176,12 @@ impl<'a> Call<'a> {
             return Ok(Column::nulls_of(call.result, 1));
         }
         match overload.kernel {
-            Kernel::Bool(mut function) => call.bools(&mut function),
-            Kernel::Int(mut function) => call.ints(&mut function),
-            Kernel::Float(mut function) => call.floats(&mut function),
+            Kernel::Bool(function) => call.bools(function),
+            Kernel::Int(function) => call.ints(function),
+            Kernel::Float(function) => call.floats(function),
+            Kernel::Text(function) => call.texts(function),
             Kernel::Numeric(mut function) => call.numerics(&mut function),
             Kernel::Interval(mut function) => call.intervals(&mut function),
-            Kernel::Text(mut function) => call.texts(&mut function),
             Kernel::Value(mut function) => call.values(&mut function),
             Kernel::Batch(function) => function(&call),
         }
@@ -141,7 +196,7 @@ impl<'a> Call<'a> {
         self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(self.row(row))
     }
 
-    fn collect<T: Default + Clone>(&self, function: &mut dyn FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
+    fn collect<T: Default + Clone>(&self, mut function: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
         let mut results = vec![T::default(); self.rows];
         for (row, result) in results.iter_mut().enumerate() {
             if let Some(row) = self.wanted(row) {
@@ -151,20 +206,24 @@ impl<'a> Call<'a> {
         Ok(results)
     }
 
-    pub fn bools(&self, function: &mut dyn FnMut(&Row) -> Result<bool>) -> Result<Column> {
+    pub fn bools(&self, function: impl FnMut(&Row) -> Result<bool>) -> Result<Column> {
         Ok(Column::Bool(BooleanArray::new(pack_slice(&self.collect(function)?, |value| value), self.nulls.clone())))
     }
 
     /// For integers, dates and timestamps. An integer too large for the result's type is an error.
-    pub fn ints(&self, function: &mut dyn FnMut(&Row) -> Result<i64>) -> Result<Column> {
-        let (values, (least, greatest)) = (self.collect(function)?, integer::range(self.result));
+    pub fn ints(&self, function: impl FnMut(&Row) -> Result<i64>) -> Result<Column> {
+        self.int_column(self.collect(function)?)
+    }
+
+    fn int_column(&self, values: Vec<i64>) -> Result<Column> {
+        let (least, greatest) = integer::range(self.result);
         if values.iter().fold(false, |outside, &value| outside | (value < least) | (value > greatest)) {
             return Err(Error::out_of_range(self.result));
         }
         Ok(Column::from_ints(values, self.nulls.clone(), self.result))
     }
 
-    pub fn floats(&self, function: &mut dyn FnMut(&Row) -> Result<f64>) -> Result<Column> {
+    pub fn floats(&self, function: impl FnMut(&Row) -> Result<f64>) -> Result<Column> {
         Ok(Column::from_floats(self.collect(function)?, self.nulls.clone(), self.result))
     }
 
@@ -178,7 +237,7 @@ impl<'a> Call<'a> {
     }
 
     /// The function appends its result to the column's buffer.
-    pub fn texts(&self, function: &mut dyn FnMut(&Row, &mut String) -> Result<()>) -> Result<Column> {
+    pub fn texts(&self, mut function: impl FnMut(&Row, &mut String) -> Result<()>) -> Result<Column> {
         let mut builder = TextBuilder::with_capacity(self.rows);
         for row in 0..self.rows {
             builder.push_with(|out| self.wanted(row).map_or(Ok(()), |row| function(&row, out)))?;

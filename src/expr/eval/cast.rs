@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use arrow_array::{ArrowPrimitiveType, PrimitiveArray};
 
 use super::call::{Call, Row};
+use super::lanes::magnitude_bits;
 use crate::batch::{Column, reserve_text};
 use crate::expr::tree::is_relabel;
 use crate::expr::{Coercion, Environment};
-use crate::types::{Error, Numeric, Result, Type, Value, datetime, float, integer, text};
+use crate::types::{Error, Numeric, POWERS_OF_TEN, Result, Type, Value, datetime, float, integer, text};
 
 pub(super) fn cast<'a>(
     column: Cow<'a, Column>,
@@ -52,6 +53,10 @@ fn convert_whole(column: &Column, from: Type, to: Type) -> Option<Column> {
         }
         (Column::Int64(array), Type::Float8) => Column::Float64(map(array, |value| value as f64)),
         (Column::Int64(array), Type::Numeric(None)) => Column::Decimal(array.clone(), 0),
+        (&Column::Decimal(ref array, scale @ ..=22), Type::Float8) if magnitude_bits(array.values()) < 53 => {
+            let unit = POWERS_OF_TEN[usize::from(scale)] as f64;
+            Column::Float64(map(array, |digits| digits as f64 / unit))
+        }
         (Column::Float32(array), Type::Float8) => Column::Float64(map(array, f64::from)),
         _ => return None,
     })
@@ -62,15 +67,15 @@ fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Colu
     match to {
         _ if to.is_text() => to_text(call, from, to, how),
         _ if is_from_text => call.values(&mut |row| Value::parse(row.text(0), to)),
-        Type::Bool => call.bools(&mut |row| Ok(row.int(0) != 0)),
-        Type::Int2 | Type::Int4 | Type::Int8 => call.ints(&mut |row| match from {
+        Type::Bool => call.bools(|row| Ok(row.int(0) != 0)),
+        Type::Int2 | Type::Int4 | Type::Int8 => call.ints(|row| match from {
             Type::Bool => Ok(row.bool(0).into()),
             Type::Numeric(_) => row.numeric(0).to_i64().ok_or_else(|| Error::out_of_range(to)),
             Type::Float4 | Type::Float8 if row.float(0).is_nan() => Err(Error::out_of_range(to)),
             Type::Float4 | Type::Float8 => integer::narrow(row.float(0).round_ties_even() as i128, to),
             _ => Ok(row.int(0)),
         }),
-        Type::Float4 | Type::Float8 => call.floats(&mut |row| match (from, to) {
+        Type::Float4 | Type::Float8 => call.floats(|row| match (from, to) {
             (Type::Float4 | Type::Float8, _) => float::narrow(row.float(0)),
             (Type::Numeric(_), Type::Float4) => float::parse(&row.numeric(0).to_string(), to),
             (Type::Numeric(_), _) => Ok(row.numeric(0).to_f64()),
@@ -85,8 +90,8 @@ fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Colu
             };
             declared.map_or(Ok(value), |(precision, scale)| value.fit(precision, scale))
         }),
-        Type::Date => call.ints(&mut |row| Ok(datetime::timestamp_to_date(row.int(0)).into())),
-        Type::Timestamp | Type::TimestampTz => call.ints(&mut |row| datetime::date_to_timestamp(row.int(0) as i32)),
+        Type::Date => call.ints(|row| Ok(datetime::timestamp_to_date(row.int(0)).into())),
+        Type::Timestamp | Type::TimestampTz => call.ints(|row| datetime::date_to_timestamp(row.int(0) as i32)),
         _ => Err(Error::internal(format!("no cast from {from} to {to}"))),
     }
 }
@@ -99,7 +104,7 @@ fn to_text(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Column> {
         _ => row.write(0, out),
     };
     let mut whole = String::new();
-    call.texts(&mut |row, out| {
+    call.texts(|row, out| {
         if to == to.base() {
             write(row, out);
             return Ok(());

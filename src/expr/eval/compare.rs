@@ -4,14 +4,15 @@
 
 use std::cmp::Ordering;
 
-use arrow_array::{Array, BooleanArray, StringArray};
+use arrow_array::{Array, BooleanArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::lanes::rescale;
+use super::text_equality::text_equals;
 use crate::batch::{Column, pack_bits, pack_pairs, pack_slice};
 use crate::expr::Comparison;
 use crate::types::text::unpad_bytes;
-use crate::types::{Interval, Type};
+use crate::types::{Interval, Type, compare_floats};
 
 /// Stretches the one bit of a constant over all the rows.
 pub fn broadcast(bits: BooleanBuffer, rows: usize) -> BooleanBuffer {
@@ -57,43 +58,23 @@ pub fn compare(comparison: Comparison, left: &Column, right: &Column, ty: Type) 
     BooleanArray::new(bits, any_null([left, right].into_iter(), rows))
 }
 
-/// SQL's `=` and `<`, without branches.
-trait Lane: Copy {
-    fn equals(self, other: Self) -> bool;
-    fn precedes(self, other: Self) -> bool;
-}
-
-macro_rules! lanes {
-    ($($ty:ty),*; |$a:ident, $b:ident| $equals:expr, $precedes:expr) => {$(
-        impl Lane for $ty {
-            #[inline(always)]
-            fn equals(self, $b: Self) -> bool {
-                let $a = self;
-                $equals
-            }
-
-            #[inline(always)]
-            fn precedes(self, $b: Self) -> bool {
-                let $a = self;
-                $precedes
-            }
-        }
-    )*};
-}
-
-lanes!(i16, i32, i64; |a, b| a == b, a < b);
-lanes!(f32, f64; |a, b| (a == b) | (a.is_nan() & b.is_nan()), (a < b) | (b.is_nan() & !a.is_nan()));
-
-fn test_lanes<T: Lane>(wanted: Ordering, left: &[T], right: &[T]) -> BooleanBuffer {
-    match (wanted, left, right) {
-        (Ordering::Equal, values, &[constant]) | (Ordering::Equal, &[constant], values) => {
-            pack_slice(values, |value| value.equals(constant))
-        }
-        (Ordering::Equal, ..) => pack_pairs(left, right, T::equals),
-        (_, _, &[constant]) => pack_slice(left, |value| value.precedes(constant)),
-        (_, &[constant], _) => pack_slice(right, |value| constant.precedes(value)),
-        _ => pack_pairs(left, right, T::precedes),
+/// `None` if a NaN needs SQL's order, in which it equals itself and follows everything else.
+fn test_lanes<T: Copy + PartialOrd>(wanted: Ordering, left: &[T], right: &[T]) -> Option<BooleanBuffer> {
+    let is_nan = |value: &T| value.partial_cmp(value).is_none();
+    // A NaN among the values comes out right by itself, so long as the other side has none.
+    let other_side = if left.len() == 1 { left } else { right };
+    if other_side.iter().fold(false, |found, value| found | is_nan(value)) {
+        return None;
     }
+    Some(match (wanted, left, right) {
+        (Ordering::Equal, &[constant], values) | (Ordering::Equal, values, &[constant]) => {
+            pack_slice(values, move |value| value == constant)
+        }
+        (Ordering::Equal, ..) => pack_pairs(left, right, |a, b| a == b),
+        (_, &[constant], _) => !&pack_slice(right, move |value| value <= constant),
+        (_, _, &[constant]) => pack_slice(left, move |value| value < constant),
+        _ => pack_pairs(left, right, |a, b| a < b),
+    })
 }
 
 /// The slots in which `left` is equal to, or less than, `right`.
@@ -103,18 +84,21 @@ pub fn test(wanted: Ordering, left: &Column, right: &Column, is_padded: bool) ->
     let by_row = |order: &dyn Fn(usize, usize) -> Ordering| {
         pack_bits(rows, |row| order(row.min(last_left), row.min(last_right)) == wanted)
     };
-    if let (Column::Decimal(a, a_scale), Column::Decimal(b, b_scale)) = (left, right)
-        && let scale = *a_scale.max(b_scale)
-        && let (Some(a), Some(b)) = (rescale(a.values(), *a_scale, scale), rescale(b.values(), *b_scale, scale))
-    {
-        return test_lanes(wanted, &a, &b);
-    }
-    match (left, right) {
+    let by_lane = match (left, right) {
         (Column::Int16(a), Column::Int16(b)) => test_lanes(wanted, a.values(), b.values()),
         (Column::Int32(a), Column::Int32(b)) => test_lanes(wanted, a.values(), b.values()),
         (Column::Int64(a), Column::Int64(b)) => test_lanes(wanted, a.values(), b.values()),
         (Column::Float32(a), Column::Float32(b)) => test_lanes(wanted, a.values(), b.values()),
         (Column::Float64(a), Column::Float64(b)) => test_lanes(wanted, a.values(), b.values()),
+        (&Column::Decimal(ref a, a_scale), &Column::Decimal(ref b, b_scale)) => {
+            let scale = a_scale.max(b_scale);
+            let aligned = rescale(a.values(), a_scale, scale).zip(rescale(b.values(), b_scale, scale));
+            aligned.and_then(|(a, b)| test_lanes(wanted, &a, &b))
+        }
+        _ => None,
+    };
+    by_lane.unwrap_or_else(|| match (left, right) {
+        (Column::Float32(_) | Column::Float64(_), _) => by_row(&|i, j| compare_floats(left.float(i), right.float(j))),
         (Column::Bool(a), Column::Bool(b)) => {
             let [a, b] = [a, b].map(|array| broadcast(array.values().clone(), rows));
             if wanted == Ordering::Equal { !&(&a ^ &b) } else { &!&a & &b }
@@ -132,31 +116,5 @@ pub fn test(wanted: Ordering, left: &Column, right: &Column, is_padded: bool) ->
             by_row(&|i, j| Interval::from(a.value(i)).key().cmp(&Interval::from(b.value(j)).key()))
         }
         _ => by_row(&|i, j| left.numeric(i).compare(right.numeric(j))),
-    }
-}
-
-/// Most rows are settled by their length and one word, without a call.
-fn text_equals(values: &StringArray, constant: &[u8], is_padded: bool) -> BooleanBuffer {
-    let constant = if is_padded { unpad_bytes(constant) } else { constant };
-    let (offsets, data) = (values.value_offsets(), values.value_data());
-    let head_length = constant.len().min(8);
-    let head = constant[..head_length].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-    let mask = u64::MAX.checked_shr(64 - 8 * head_length as u32).unwrap_or(0);
-    let longest = if is_padded { i32::MAX as usize } else { constant.len() };
-    pack_pairs(&offsets[..values.len()], &offsets[1..], |start, end| {
-        let (start, length) = (start as usize, (end - start) as usize);
-        let word = data[start..].first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
-        let is_likely = (constant.len()..=longest).contains(&length) & word.is_none_or(|word| word & mask == head);
-        is_likely && {
-            let checked = if word.is_some() { head_length } else { 0 };
-            let (rest, padding) = data[start + checked..start + length].split_at(constant.len() - checked);
-            (rest.is_empty() || rest == &constant[checked..]) && is_blank(padding)
-        }
     })
-}
-
-#[inline]
-fn is_blank(bytes: &[u8]) -> bool {
-    let (words, rest) = bytes.as_chunks::<8>();
-    words.iter().all(|word| u64::from_le_bytes(*word) == u64::from_le_bytes([b' '; 8])) && unpad_bytes(rest).is_empty()
 }

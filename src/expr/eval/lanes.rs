@@ -29,7 +29,7 @@ pub fn zip<T: ArrowNativeType>(
 }
 
 /// How many bits the largest magnitude needs.
-fn magnitude_bits(values: &[i64]) -> u32 {
+pub fn magnitude_bits(values: &[i64]) -> u32 {
     64 - values.iter().fold(0, |bits, value| bits | (value ^ (value >> 63))).leading_zeros()
 }
 

@@ -9,6 +9,7 @@ pub(super) mod compare;
 mod conditional;
 mod in_list;
 pub(super) mod lanes;
+mod text_equality;
 
 use std::borrow::Cow;
 

@@ -124,8 +124,8 @@ fn unary(
 ) -> Result<Column> {
     match call.result {
         Type::Numeric(_) => call.numerics(&mut |row| Ok(numeric(row.numeric(0)))),
-        Type::Float4 | Type::Float8 => call.floats(&mut |row| Ok(float(row.float(0)))),
-        ty => call.ints(&mut |row| int(row.int(0)).ok_or_else(|| Error::out_of_range(ty))),
+        Type::Float4 | Type::Float8 => call.floats(|row| Ok(float(row.float(0)))),
+        ty => call.ints(|row| int(row.int(0)).ok_or_else(|| Error::out_of_range(ty))),
     }
 }
 
@@ -144,9 +144,9 @@ fn binary(operation: Operation, call: &Call) -> Result<Column> {
     }
     match call.result {
         Type::Numeric(_) => call.numerics(&mut |row| operation.on_numerics(row.numeric(0), row.numeric(1))),
-        Type::Float4 => call.floats(&mut |row| float::narrow(operation.on_floats(row.float(0), row.float(1))?)),
-        Type::Float8 => call.floats(&mut |row| operation.on_floats(row.float(0), row.float(1))),
-        ty => call.ints(&mut |row| integer::narrow(operation.on_ints(row.int(0), row.int(1))?, ty)),
+        Type::Float4 => call.floats(|row| float::narrow(operation.on_floats(row.float(0), row.float(1))?)),
+        Type::Float8 => call.floats(|row| operation.on_floats(row.float(0), row.float(1))),
+        ty => call.ints(|row| integer::narrow(operation.on_ints(row.int(0), row.int(1))?, ty)),
     }
 }
 

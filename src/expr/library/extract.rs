@@ -75,7 +75,7 @@ fn extract(call: &Call) -> Result<Column> {
         });
     }
     if call.result == FLOAT8 {
-        return call.floats(&mut |row| Ok(field(row)?.to_f64()));
+        return call.floats(|row| Ok(field(row)?.to_f64()));
     }
     if let (Column::Int32(dates), 1) = (source, call.arguments[0].len()) {
         let unit = unit_of(&call.row(0))?;
@@ -156,7 +156,7 @@ fn truncate(call: &Call) -> Result<Column> {
             truncate_interval(unit_of(row)?, row.interval(1)).ok_or_else(|| unsupported_unit(row))
         });
     }
-    call.ints(&mut |row| {
+    call.ints(|row| {
         let (unit, (days, time)) = (unit_of(row)?, split(row.int(1)));
         let (days, time) = match (unit, unit.micros(), unit.months()) {
             _ if !is_finite(row.int(1)) => return Ok(row.int(1)),

@@ -38,7 +38,7 @@ fn like(call: &Call, ignores_case: bool, wanted: bool) -> Result<Column> {
         let found = Pattern::new(patterns.value(0), ignores_case)?.matches_all(texts, &data);
         return Ok(Column::Bool(BooleanArray::new(if wanted { found } else { !&found }, call.nulls.clone())));
     }
-    call.bools(&mut |row| {
+    call.bools(|row| {
         let text = if ignores_case { row.text(0).to_ascii_lowercase().into() } else { Cow::from(row.text(0)) };
         Ok(Pattern::new(row.text(1), ignores_case)?.matches(text.as_bytes()) == wanted)
     })

@@ -117,7 +117,7 @@ fn translate(pattern: &str) -> Result<String> {
 
 fn test(call: &Call, flags: &'static str, wanted: bool) -> Result<Column> {
     let mut cache = Cache::default();
-    call.bools(&mut |row| Ok(cache.get(row.text(1), row.text_or(2, flags))?.is_match(row.text(0)) == wanted))
+    call.bools(|row| Ok(cache.get(row.text(1), row.text_or(2, flags))?.is_match(row.text(0)) == wanted))
 }
 
 fn group(captures: Option<Captures>, number: usize) -> Value {
@@ -157,7 +157,7 @@ fn matches<'a>(regex: &'a Regex, text: &'a str, start: usize) -> impl Iterator<I
 
 fn count(call: &Call) -> Result<Column> {
     let mut cache = Cache::default();
-    call.ints(&mut |row| {
+    call.ints(|row| {
         Ok(matches(cache.get(row.text(1), row.text_or(3, ""))?, row.text(0), ordinal(row, 2, "start")?).count() as i64)
     })
 }
@@ -173,7 +173,7 @@ fn nth_match(call: &Call) -> Result<Column> {
 
 fn replace(call: &Call) -> Result<Column> {
     let mut cache = Cache::default();
-    call.texts(&mut |row, out| {
+    call.texts(|row, out| {
         let (text, flags) = (row.text(0), row.text_or(3, ""));
         let mut copied = 0;
         for captures in

@@ -8,7 +8,7 @@ use super::{Kernel, Overload, Row, overload};
 use crate::bail;
 use crate::batch::reserve_text;
 use crate::expr::{quote_ident, quote_literal};
-use crate::types::text::byte_offset;
+use crate::types::text::{byte_offset, push};
 use crate::types::{Error, Result, SqlState, Value};
 
 pub(super) const OVERLOADS: &[Overload] = &[
@@ -67,13 +67,13 @@ const QUOTE: Kernel = Text(|row, out| match row.value(0) {
     _ => append(out, &[&literal_or_null(row, 0)]),
 });
 
-#[inline]
+#[inline(never)]
 pub(super) fn append(out: &mut String, pieces: &[&str]) -> Result<()> {
     let bytes = pieces.iter().map(|piece| piece.len() as u64).sum();
     if bytes > (out.capacity() - out.len()) as u64 {
         reserve_text(out, bytes)?;
     }
-    pieces.iter().for_each(|piece| out.push_str(piece));
+    pieces.iter().for_each(|piece| push(out, piece));
     Ok(())
 }
 
@@ -82,7 +82,7 @@ fn print(out: &mut String, arguments: std::fmt::Arguments) -> Result<()> {
 }
 
 fn length(text: &str) -> i64 {
-    text.chars().count() as i64
+    text.bytes().filter(|byte| byte & 0xC0 != 0x80).count() as i64
 }
 
 /// Splits after so many characters, counted from the end if negative.
@@ -100,8 +100,9 @@ fn substring(row: &Row, out: &mut String) -> Result<()> {
     if count < 0 {
         bail!(SUBSTRING_ERROR, "negative substring length not allowed");
     }
-    let rest = split_at(row.text(0), start.max(1) - 1).1;
-    append(out, &[split_at(rest, (start + count - start.max(1)).max(0)).0])
+    let (text, end) = (row.text(0), (start + count - 1).clamp(0, i32::MAX.into()) as usize);
+    let head = &text[..byte_offset(text, end)];
+    append(out, &[&head[byte_offset(head, start.max(1) as usize - 1)..]])
 }
 
 fn overlay(row: &Row, out: &mut String) -> Result<()> {

@@ -14,7 +14,7 @@ pub use partition::{Bound, Edge, Partitioning, Strategy};
 pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
 pub use settings::{GatherTransport, Protocol, Settings};
 pub use statistics::{ColumnStatistics, Statistics};
-pub use table::{Check, ColumnDefault, Index, KeyConstraint, Sequence, Table, TableColumn, View};
+pub use table::{Check, ColumnDefault, Index, KeyConstraint, Sequence, Table, TableColumn, View, move_columns};
 
 use crate::storage::{GroupIds, Heap};
 use crate::types::{Error, Result, SqlState, Type};

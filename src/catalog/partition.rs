@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bail;
 use crate::expr::Expr;
-use crate::types::{Result, Type, Value};
+use crate::types::{Result, Type, Value, partition_hash};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Partitioning {
@@ -65,7 +65,7 @@ impl Partitioning {
             Strategy::List => bounds.position(|bound| {
                 matches!(bound, Bound::List(values) if values.iter().any(|v| v.compare(&key[0], types[0]).is_eq()))
             }),
-            Strategy::Hash => todo!(),
+            Strategy::Hash => return self.locate_hash(partition_hash(key, &types)),
         };
         found.or_else(|| self.default_partition())
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Foreign, Partitioning, Statistics};
-use crate::expr::Expr;
+use crate::expr::{ColumnId, Expr};
 use crate::storage::Heap;
 use crate::types::Type;
 
@@ -121,4 +121,19 @@ pub struct View {
     pub columns: Vec<(String, Type)>,
     /// The tables and views that the query names.
     pub reads: Vec<String>,
+}
+
+impl Check {
+    /// The same constraint for columns that are now at these positions.
+    pub fn moved(&self, positions: &[usize]) -> Check {
+        Check { name: self.name.clone(), condition: move_columns(&self.condition, positions) }
+    }
+}
+
+/// An expression over a table's columns, when those are now at these positions.
+pub fn move_columns(expr: &Expr, positions: &[usize]) -> Expr {
+    expr.clone().replace(&mut |part| match part {
+        Expr::Column(id, ty) => Some(Expr::Column(ColumnId(positions[id.0 as usize] as u32), *ty)),
+        _ => None,
+    })
 }

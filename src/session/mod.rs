@@ -1,58 +1,209 @@
 //! Runs one statement at a time and returns its record.
-#![allow(unused_variables)]
+//!
+//! A statement changes a copy of the catalog, which the session adopts as its very last step. So one that fails, is
+//! cancelled or is simply dropped leaves the session as it was.
 
+mod analyze;
+mod copy;
+mod ddl;
+mod explain;
+mod prepare;
+mod query;
+mod settings;
+mod task;
+mod write;
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::pin::pin;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use futures::future::LocalBoxFuture;
+use futures::future::{Either, LocalBoxFuture, pending, select};
 
+use self::prepare::Prepared;
+use self::settings::Configuration;
+use self::task::Task;
+use crate::bail;
 use crate::batch::Batch;
+use crate::catalog::{Catalog, Settings};
+use crate::exec::{Execution, Executor};
+use crate::expr::{Environment, Expr};
 use crate::model::{Clock, Record};
-use crate::runtime::Host;
+use crate::planner;
+use crate::runtime::{Host, Work};
+use crate::sql::statement::Statement;
+use crate::sql::{self, Parameter};
 use crate::storage::Heap;
-use crate::types::{Result, Type};
+use crate::types::{Error, Result, SqlState, Type, Value};
 
+/// `now()` on the virtual clock: 2025-01-01 00:00:00 UTC.
+const VIRTUAL_NOW: i64 = 1_735_689_600_000_000;
+
+/// Whoever sent a statement.
 #[async_trait(?Send)]
 pub trait Client {
+    /// How many rows to turn into text for the record.
     fn row_limit(&self) -> Option<usize>;
+
+    /// Whether the record needs its plan and trace.
     fn wants_plans(&self) -> bool;
+
+    /// Takes each batch of a result, or an empty one if there is none.
     async fn rows(&mut self, fields: &[(String, Type)], batch: &Batch) -> Result<()>;
+
+    /// The data for COPY … FROM STDIN.
     fn copy_data(&mut self) -> Vec<u8>;
 }
 
+pub struct Session {
+    host: Rc<dyn Host>,
+    clock: Clock,
+    executor: Executor,
+    catalog: Catalog,
+    configuration: Configuration,
+    prepared: BTreeMap<String, Rc<Prepared>>,
+    transaction: Option<Transaction>,
+    /// The state of `random()`.
+    random: u64,
+    progress: RowProgress,
+}
+
+/// What is kept between BEGIN and its end.
+struct Transaction {
+    /// What ROLLBACK brings back.
+    catalog: Catalog,
+    configuration: Configuration,
+    /// What COMMIT keeps: the settings without the effect of SET LOCAL.
+    lasting: Configuration,
+    now: i64,
+}
+
+/// How many rows the running statement has read, and about how many it will.
 #[derive(Clone)]
-pub struct RowProgress;
+pub struct RowProgress {
+    executor: Executor,
+    /// `None` while a plan runs, and the executor does the counting.
+    own: Rc<Cell<Option<(u64, u64)>>>,
+}
 
 impl RowProgress {
     pub fn get(&self) -> (u64, u64) {
-        todo!()
+        self.own.get().unwrap_or_else(|| self.executor.progress())
     }
 }
 
-pub struct Session {}
-
 impl Session {
     pub fn new(host: Rc<dyn Host>, clock: Clock, seed: u64) -> Session {
-        todo!()
+        let executor = Executor::new(host.clone(), seed);
+        Session {
+            progress: RowProgress { executor: executor.clone(), own: Rc::default() },
+            host,
+            clock,
+            executor,
+            catalog: Catalog::default(),
+            configuration: Configuration::default(),
+            prepared: BTreeMap::new(),
+            transaction: None,
+            random: seed,
+        }
     }
+
     pub fn clock(&self) -> Clock {
-        todo!()
+        self.clock
     }
+
+    pub fn executor(&self) -> &Executor {
+        &self.executor
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.configuration.settings
+    }
+
     pub fn row_progress(&self) -> RowProgress {
-        todo!()
+        self.progress.clone()
     }
-    pub fn store(&mut self, name: &str, columns: &[(String, Type)], heap: Heap) -> Result<()> {
-        todo!()
-    }
-    pub fn drop_table(&mut self, name: &str) {
-        todo!()
-    }
+
+    /// Runs a statement, unless `cancel` or `statement_timeout` ends it first. A failure rolls back an open
+    /// transaction, since the script that opened it stops there.
     pub async fn execute(
         &mut self,
         sql: &str,
         client: &mut dyn Client,
         cancel: &mut LocalBoxFuture<'_, ()>,
     ) -> (Record, Result<()>) {
-        todo!()
+        let (pacer, limit) = (self.executor.pacer().clone(), self.settings().statement_timeout);
+        let timeout =
+            if limit.is_zero() { Box::pin(pending()) } else { pacer.clock().sleep_until(pacer.now() + limit) };
+        self.count_memory();
+        self.progress.own.set(Some((0, 0)));
+        let mut task = Task::new(self, client, sql);
+        let outcome = match select(select(cancel, timeout), pin!(task.run())).await {
+            Either::Left((cause, _)) => {
+                let cause = if matches!(cause, Either::Left(_)) { "user request" } else { "statement timeout" };
+                Err(Error::new(SqlState::QUERY_CANCELED, format!("canceling statement due to {cause}")))
+            }
+            Either::Right((outcome, _)) => outcome,
+        };
+        let mut record = task.finish(outcome.is_ok());
+        if outcome.is_err() && self.roll_back() {
+            record.notices.push("the transaction was rolled back".into());
+        }
+        (record, outcome)
+    }
+
+    /// Starts a query for a shard's DECLARE. A shard has no workers.
+    pub fn open_cursor(&self, sql: &str, parameters: &[(Value, Type)]) -> Result<Execution> {
+        self.executor.pacer().charge(Work::Statement, 1);
+        let Statement::Query(query) = sql::parse(sql)? else { bail!(SYNTAX_ERROR, "a cursor can only hold a query") };
+        let known = |(value, ty): &(Value, Type)| Parameter::Known(Expr::Literal(value.clone(), *ty));
+        let parameters: Vec<_> = parameters.iter().map(known).collect();
+        let bound = self.context(&self.catalog, sql, &parameters).bind(&query)?;
+        let settings = Settings { max_parallel_workers_per_gather: 0, ..self.settings().clone() };
+        let planned = planner::plan(bound.query, &self.catalog, &settings)?;
+        self.executor.open(&planned.root, &self.catalog, &settings, self.environment())
+    }
+
+    /// Creates or replaces a table, as a shard does when it is loaded.
+    pub fn store(&mut self, name: &str, columns: &[(String, Type)], heap: Heap) -> Result<()> {
+        let replaced = self.catalog.tables.get(name).map_or(0, |table| table.heap.bytes());
+        self.executor.memory().reservation().grow(heap.bytes().saturating_sub(replaced))?;
+        self.catalog.store(name, columns, heap);
+        self.count_memory();
+        Ok(())
+    }
+
+    pub fn drop_table(&mut self, name: &str) {
+        self.catalog.tables.remove(name);
+        self.count_memory();
+    }
+
+    fn count_memory(&self) {
+        self.executor.memory().configure(self.settings().memory_limit, self.catalog.bytes());
+    }
+
+    fn context<'a>(&'a self, catalog: &'a Catalog, sql: &'a str, parameters: &'a [Parameter]) -> sql::Context<'a> {
+        sql::Context { catalog, sql, parameters, settings: &self.configuration }
+    }
+
+    fn environment(&self) -> Rc<Environment> {
+        let now = match (&self.transaction, self.clock) {
+            (Some(transaction), _) => transaction.now,
+            (None, Clock::Real) => self.host.wall_time(),
+            (None, Clock::Virtual) => VIRTUAL_NOW,
+        };
+        Rc::new(Environment::new(self.random, now))
+    }
+
+    /// Whether there was a transaction to roll back.
+    fn roll_back(&mut self) -> bool {
+        let Some(transaction) = self.transaction.take() else { return false };
+        (self.catalog, self.configuration) = (transaction.catalog, transaction.configuration);
+        true
     }
 }

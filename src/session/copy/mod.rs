@@ -1,0 +1,186 @@
+//! COPY: loads a file or the lines that follow in the script, or prints a table or a query.
+
+mod format;
+
+use std::rc::Rc;
+
+use futures::{StreamExt, stream};
+
+use self::format::{Field, Format, invalid_byte};
+use super::query::{Source, cell};
+use super::task::Task;
+use super::write::Writer;
+use crate::bail;
+use crate::batch::{BATCH_ROWS, Batch, Column, ColumnBuilder};
+use crate::catalog::{ColumnDefault, Table};
+use crate::expr::{Evaluator, quote_ident};
+use crate::runtime::Work;
+use crate::sql::statement::{Copy, CopySubject, Statement};
+use crate::sql::{self, BoundQuery, Context};
+use crate::types::{Error, Result, Type, Value};
+
+impl Task<'_> {
+    pub(super) async fn copy(&mut self, copy: &Copy) -> Result<()> {
+        let format = Format::new(&copy.options)?;
+        let (name, columns) = match &copy.subject {
+            CopySubject::Query(query) => return self.copy_to(self.bind(self.source(), query)?, &format).await,
+            CopySubject::Table(name, columns) => (name, columns),
+        };
+        let table = self.session.catalog.table(&name.text).map_err(|error| name.blame(error))?.clone();
+        let positions = Context::column_list(&table, columns)?;
+        if copy.from {
+            return self.copy_from(Loader::new(table, positions, format), copy.file.as_deref()).await;
+        }
+        let names: Vec<_> = positions.iter().map(|position| quote_ident(&table.columns[*position].name)).collect();
+        let sql = format!("SELECT {} FROM {}", names.join(", "), quote_ident(&table.name));
+        let Statement::Query(query) = sql::parse(&sql)? else { return Err(Error::internal("COPY made no query")) };
+        self.copy_to(self.bind(Source { sql: &sql, ..self.source() }, &query)?, &format).await
+    }
+
+    /// The result has one column, with a row for each line.
+    async fn copy_to(&mut self, bound: BoundQuery, format: &Format) -> Result<()> {
+        let result = [("COPY".to_string(), Type::Text)];
+        let as_batch = |lines: Vec<Value>| Batch::new(vec![Column::from_values(&lines, Type::Text)], lines.len());
+        self.open(self.source(), bound.query, None)?;
+        if format.header {
+            let names: Vec<_> = bound.fields.iter().map(|(name, _)| Some(name.clone())).collect();
+            self.deliver(&result, &as_batch(vec![Value::Text(format.write(&names))])).await?;
+        }
+        while let Some(batch) = self.next().await? {
+            let cells = |row| {
+                batch
+                    .columns
+                    .iter()
+                    .zip(&bound.fields)
+                    .map(|(column, field)| cell(column, row, field.1))
+                    .collect::<Vec<_>>()
+            };
+            self.deliver(
+                &result,
+                &as_batch((0..batch.rows).map(|row| Value::Text(format.write(&cells(row)))).collect()),
+            )
+            .await?;
+        }
+        self.end_result(&result).await
+    }
+
+    async fn copy_from(&mut self, mut loader: Loader, file: Option<&str>) -> Result<()> {
+        let executor = self.session.executor.clone();
+        let mut writer = Writer::new(self.session.catalog.clone(), &loader.table, &executor, &self.environment)?;
+        let mut pieces = match file {
+            Some(name) => self.session.host.read_file(name),
+            None => stream::iter([Ok(self.client.copy_data())]).boxed_local(),
+        };
+        while let Some(piece) = pieces.next().await {
+            let piece = piece?;
+            let mut text = loader.text(&piece)?;
+            while !text.is_empty() {
+                let batch = loader.read_batch(&mut text)?;
+                let batch = self.with_defaults(&loader, batch, &mut writer)?;
+                writer.insert(&batch)?;
+                self.record.row_count += batch.rows as u64;
+                self.session.progress.own.set(Some((self.record.row_count, 0)));
+                executor.pacer().charge(Work::Expression, (batch.rows * loader.positions.len()) as u64);
+                executor.pacer().pause().await;
+            }
+        }
+        self.adopt(writer.finish().await?).await
+    }
+
+    fn with_defaults(&self, loader: &Loader, read: Batch, writer: &mut Writer) -> Result<Batch> {
+        let mut columns = Vec::new();
+        for (position, column) in loader.table.columns.iter().enumerate() {
+            columns.push(match (loader.positions.iter().position(|given| *given == position), &column.default) {
+                (Some(given), _) => read.columns[given].clone(),
+                (None, Some(ColumnDefault::Expr(default))) => {
+                    Evaluator::new(default, &[])?.evaluate(&Batch::new(Vec::new(), read.rows), &self.environment)?
+                }
+                (None, _) => writer.number(column, &Column::nulls_of(column.ty, read.rows), None)?,
+            });
+        }
+        Ok(Batch::new(columns, read.rows))
+    }
+}
+
+/// Turns text into batches of the columns that COPY names.
+struct Loader {
+    table: Rc<Table>,
+    positions: Vec<usize>,
+    format: Format,
+    /// The lines read so far.
+    lines: u64,
+}
+
+impl Loader {
+    fn new(table: Rc<Table>, positions: Vec<usize>, format: Format) -> Loader {
+        Loader { table, positions, format, lines: 0 }
+    }
+
+    /// Says where in the data an error is.
+    fn locate(&self, error: Error, line: u64, column: Option<&str>) -> Error {
+        let column = column.map_or(String::new(), |name| format!(", column {name}"));
+        let earlier = error.detail.as_ref().map_or(String::new(), |detail| format!(" {detail}"));
+        error.with_detail(format!("COPY {}, line {line}{column}.{earlier}", self.table.name))
+    }
+
+    fn text<'a>(&self, piece: &'a [u8]) -> Result<&'a str> {
+        let valid = std::str::from_utf8(piece).map_err(|error| error.valid_up_to());
+        match memchr::memchr(0, piece).map_or(valid, Err) {
+            Ok(text) => Ok(text.strip_prefix('\u{feff}').filter(|_| self.lines == 0).unwrap_or(text)),
+            Err(at) => Err(self.locate(invalid_byte(piece[at]), self.lines + line_breaks(&piece[..at]) + 1, None)),
+        }
+    }
+
+    fn read_batch(&mut self, text: &mut &str) -> Result<Batch> {
+        let columns: Vec<_> = self.positions.iter().map(|position| &self.table.columns[*position]).collect();
+        let mut builders: Vec<_> = columns.iter().map(|column| ColumnBuilder::new(column.ty)).collect();
+        let (mut fields, mut rows, mut lines) = (Vec::new(), 0, self.lines);
+        while rows < BATCH_ROWS && !text.is_empty() {
+            let line = lines + 1;
+            let rest = self.format.read(text, &mut fields).map_err(|error| self.locate(error, line, None))?;
+            lines += line_breaks(&text.as_bytes()[..text.len() - rest.len()]).max(1);
+            *text = rest;
+            let is_header = line == 1 && self.format.header;
+            if !is_header || self.format.check_header {
+                self.check_fields(&fields, is_header).map_err(|error| self.locate(error, line, None))?;
+            }
+            if is_header {
+                continue;
+            }
+            for ((builder, field), column) in builders.iter_mut().zip(&fields).zip(&columns) {
+                match field {
+                    Some(text) => {
+                        builder.push_text(text).map_err(|error| self.locate(error, line, Some(&column.name)))?
+                    }
+                    None => builder.push(&Value::Null),
+                }
+            }
+            rows += 1;
+        }
+        self.lines = lines;
+        Ok(Batch::new(builders.into_iter().map(ColumnBuilder::finish).collect::<Result<_>>()?, rows))
+    }
+
+    fn check_fields(&self, fields: &[Field], is_header: bool) -> Result<()> {
+        let name = |number: usize| self.table.columns[self.positions[number]].name.as_str();
+        if fields.len() > self.positions.len() {
+            bail!(BAD_COPY_FILE_FORMAT, "extra data after last expected column");
+        } else if fields.len() < self.positions.len() {
+            bail!(BAD_COPY_FILE_FORMAT, "missing data for column \"{}\"", name(fields.len()));
+        } else if is_header
+            && let Some(number) = (0..fields.len()).find(|number| fields[*number].as_deref() != Some(name(*number)))
+        {
+            let (found, expected) = (fields[number].as_deref().unwrap_or(""), name(number));
+            let field = number + 1;
+            bail!(
+                BAD_COPY_FILE_FORMAT,
+                "column name mismatch in header line field {field}: got \"{found}\", expected \"{expected}\""
+            );
+        }
+        Ok(())
+    }
+}
+
+fn line_breaks(bytes: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', bytes).count() as u64
+}

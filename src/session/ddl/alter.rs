@@ -1,0 +1,231 @@
+//! ALTER TABLE.
+
+use std::rc::Rc;
+
+use super::Definer;
+use super::constraint::position_of;
+use super::create::MAX_COLUMNS;
+use crate::bail;
+use crate::batch::{Batch, Column};
+use crate::catalog::{ColumnDefault, Table, TableColumn, move_columns};
+use crate::expr::{ColumnId, Evaluator, Expr};
+use crate::session::write::next_numbers;
+use crate::sql::statement::{Element, Name, TableChange};
+use crate::types::{Error, Result, Type};
+
+impl Definer<'_> {
+    pub(super) async fn alter_table(
+        &mut self,
+        name: &Name,
+        if_exists: bool,
+        only: bool,
+        changes: &[TableChange],
+    ) -> Result<()> {
+        if if_exists && !self.catalog.has_relation(&name.text) {
+            self.notices.push(format!("relation \"{}\" does not exist, skipping", name.text));
+            return Ok(());
+        }
+        for change in changes {
+            let table = self.table(name)?;
+            let name = &table.name;
+            match change {
+                TableChange::Attach(partition, bound) => self.attach(name, &self.table(partition)?.name, bound).await?,
+                TableChange::Detach(partition) => self.detach(name, &self.table(partition)?)?,
+                TableChange::Parameters(parameters, set) => self.set_parameters(name, parameters, *set)?,
+                TableChange::Options(changes) => self.alter_foreign_options(name, changes)?,
+                TableChange::Rename(new_name) => self.rename(&table, new_name)?,
+                _ if only && self.family(name)?.len() > 1 => {
+                    return Err(Error::unsupported("ALTER TABLE ONLY on a table with partitions"));
+                }
+                TableChange::Statistics(column, target) => {
+                    self.change_column(name, column, &|column| column.statistics_target = *target)?
+                }
+                TableChange::Add { elements, if_not_exists } => self.add(&table, elements, *if_not_exists).await?,
+                TableChange::DropColumn { column, if_exists: true } if table.position(&column.text).is_none() => {
+                    self.notices
+                        .push(format!("column \"{}\" of relation \"{name}\" does not exist, skipping", column.text));
+                }
+                TableChange::DropColumn { column, .. } => self.drop_column(&table, column)?,
+                TableChange::DropConstraint { name, if_exists } => {
+                    self.drop_constraint(&table, &name.text, *if_exists)?
+                }
+                TableChange::RenameColumn(column, new_name) => {
+                    self.check_reshaping(&table, Some(new_name))?;
+                    self.change_column(name, column, &|column| column.name.clone_from(&new_name.text))?;
+                }
+            }
+        }
+        self.drop_unused_sequences();
+        Ok(())
+    }
+
+    /// A view is kept as text, so the names that it reads must go on meaning the same.
+    fn check_no_views(&self, tables: &[Rc<Table>]) -> Result<()> {
+        match self.dependent_views(&tables.iter().map(|table| table.name.clone()).collect::<Vec<_>>()).first() {
+            Some(view) => Err(Error::unsupported(format!(
+                "changing the name or columns of a table that the view \"{view}\" reads"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn check_reshaping(&self, table: &Table, new_column: Option<&Name>) -> Result<()> {
+        if table.parent.is_some() {
+            bail!(WRONG_OBJECT_TYPE, "cannot add, drop or rename a column of the partition \"{}\"", table.name);
+        } else if let Some(column) = new_column.filter(|column| table.position(&column.text).is_some()) {
+            bail!(DUPLICATE_COLUMN, "column \"{}\" of relation \"{}\" already exists", column.text, table.name);
+        }
+        self.check_no_views(&self.family(&table.name)?)
+    }
+
+    fn rename(&mut self, table: &Rc<Table>, new_name: &Name) -> Result<()> {
+        self.is_taken(new_name, false)?;
+        self.check_no_views(std::slice::from_ref(table))?;
+        let (old, new) = (&table.name, &new_name.text);
+        for (partition, _) in table.partitioning.iter().flat_map(|partitioning| &partitioning.partitions) {
+            self.catalog.table_mut(partition)?.parent = Some(new.clone());
+        }
+        if let Some(parent) = &table.parent {
+            let siblings = self
+                .catalog
+                .table_mut(parent)?
+                .partitioning
+                .iter_mut()
+                .flat_map(|partitioning| &mut partitioning.partitions);
+            siblings.filter(|(name, _)| name == old).for_each(|(name, _)| name.clone_from(new));
+        }
+        self.catalog.tables.remove(old);
+        let mut renamed = Table { name: new.clone(), ..Table::clone(table) };
+        if let Some(foreign) =
+            renamed.foreign.as_mut().filter(|foreign| foreign.options.iter().all(|(name, _)| name != "table_name"))
+        {
+            foreign.remote_name.clone_from(new);
+        }
+        self.add_table(renamed)
+    }
+
+    async fn add(&mut self, table: &Table, elements: &[Element], if_not_exists: bool) -> Result<()> {
+        let mut constraints: Vec<_> = elements.iter().collect();
+        if let [Element::Column(column, ty), ..] = elements {
+            if if_not_exists && table.position(&column.text).is_some() {
+                self.notices.push(format!(
+                    "column \"{}\" of relation \"{}\" already exists, skipping",
+                    column.text, table.name
+                ));
+                return Ok(());
+            }
+            // The rows need their values, from the default, before a constraint is tested on them.
+            let defaults;
+            (defaults, constraints) =
+                elements.iter().partition(|element| matches!(element, Element::Default(..) | Element::Identity { .. }));
+            self.add_column(table, column, *ty, &defaults).await?;
+        }
+        for constraint in constraints {
+            self.add_constraint(&table.name, constraint).await?;
+        }
+        Ok(())
+    }
+
+    async fn add_column(&mut self, table: &Table, column: &Name, ty: Type, defaults: &[&Element]) -> Result<()> {
+        self.check_reshaping(table, Some(column))?;
+        if table.columns.len() == MAX_COLUMNS {
+            bail!(PROGRAM_LIMIT_EXCEEDED, "tables can have at most {MAX_COLUMNS} columns");
+        }
+        for member in self.family(&table.name)? {
+            self.catalog.table_mut(&member.name)?.columns.push(TableColumn::new(&column.text, ty));
+        }
+        for default in defaults {
+            self.add_constraint(&table.name, default).await?;
+        }
+        let mut memory = self.session.executor.memory().reservation();
+        for member in self.family(&table.name)? {
+            let (column, mut groups) = (&member.columns[member.columns.len() - 1], Vec::new());
+            for group in &member.heap.groups {
+                let mut batch = group.batch.clone();
+                let values = match &column.default {
+                    Some(ColumnDefault::Expr(default)) => {
+                        Evaluator::new(default, &[])?.evaluate(&Batch::new(Vec::new(), batch.rows), self.environment)?
+                    }
+                    _ => next_numbers(&mut self.catalog, column, &Column::nulls_of(ty, batch.rows), None)?,
+                };
+                memory.grow(values.bytes())?;
+                batch.columns.push(values);
+                groups.push(self.catalog.group_ids.group(batch));
+                self.session.executor.pacer().pause().await;
+            }
+            let member = self.catalog.table_mut(&member.name)?;
+            (member.heap.groups, member.statistics) = (groups, None);
+        }
+        Ok(())
+    }
+
+    /// The indexes and checks that read the column go with it.
+    fn drop_column(&mut self, table: &Table, column: &Name) -> Result<()> {
+        self.check_reshaping(table, None)?;
+        let ids = self.catalog.group_ids.clone();
+        for member in self.family(&table.name)? {
+            let dropped = position_of(&member, column)?;
+            let reads = |expr: &Expr| expr.columns().contains(&ColumnId(dropped as u32));
+            let kept: Vec<_> = (0..member.columns.len()).filter(|position| *position != dropped).collect();
+            let moved: Vec<_> =
+                (0..member.columns.len()).map(|position| position - usize::from(position > dropped)).collect();
+            let table = self.catalog.table_mut(&member.name)?;
+            for key in table.partitioning.iter_mut().flat_map(|partitioning| &mut partitioning.key) {
+                if reads(key) {
+                    bail!(
+                        INVALID_TABLE_DEFINITION,
+                        "cannot drop column \"{}\" because it is part of the partition key of relation \"{}\"",
+                        column.text,
+                        member.name
+                    );
+                }
+                *key = move_columns(key, &moved);
+            }
+            table.columns.remove(dropped);
+            table.checks = member
+                .checks
+                .iter()
+                .filter(|check| !reads(&check.condition))
+                .map(|check| check.moved(&moved))
+                .collect();
+            table.indexes.retain(|index| !index.columns.contains(&dropped));
+            table
+                .indexes
+                .iter_mut()
+                .flat_map(|index| &mut index.columns)
+                .for_each(|position| *position = moved[*position]);
+            table.heap.groups.iter_mut().for_each(|group| *group = ids.group(group.batch.project(&kept)));
+            if let Some(statistics) = &mut table.statistics {
+                Rc::make_mut(statistics).columns.remove(dropped);
+            }
+        }
+        Ok(())
+    }
+
+    fn drop_constraint(&mut self, table: &Table, name: &str, if_exists: bool) -> Result<()> {
+        let has_check = |table: &Table| table.checks.iter().any(|check| check.name == name);
+        let missing = format!("constraint \"{name}\" of relation \"{}\" does not exist", table.name);
+        if table.indexes.iter().any(|index| index.name == name && index.constraint.is_some()) {
+            self.drop_index(name, true)?;
+        } else if table
+            .parent
+            .as_ref()
+            .is_some_and(|parent| self.catalog.table(parent).is_ok_and(|parent| has_check(parent)))
+        {
+            bail!(
+                INVALID_TABLE_DEFINITION,
+                "cannot drop inherited constraint \"{name}\" of relation \"{}\"",
+                table.name
+            );
+        } else if has_check(table) {
+            for member in self.family(&table.name)? {
+                self.catalog.table_mut(&member.name)?.checks.retain(|check| check.name != name);
+            }
+        } else if if_exists {
+            self.notices.push(format!("{missing}, skipping"));
+        } else {
+            bail!(UNDEFINED_OBJECT, "{missing}");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,178 @@
+//! CREATE TABLE and CREATE VIEW. A table starts with bare columns, and gains the rest as ALTER TABLE would add it.
+
+use std::rc::Rc;
+
+use sqlparser::ast;
+
+use super::Definer;
+use crate::bail;
+use crate::catalog::{ColumnDefault, Foreign, Index, Partitioning, Strategy, Table, TableColumn, View};
+use crate::sql::ddl;
+use crate::sql::statement::{CreateTable, Element, Name};
+use crate::types::{Error, Result, SqlState, Type};
+
+pub const MAX_COLUMNS: usize = 1600;
+
+const UNMODELLED_PARAMETERS: [&str; 6] =
+    ["fillfactor", "autovacuum_", "toast", "vacuum_", "log_autovacuum_", "user_catalog_table"];
+
+/// Gives a query's first columns the names that the statement lists.
+pub fn rename_fields(mut fields: Vec<(String, Type)>, names: &[Name]) -> Result<Vec<(String, Type)>> {
+    if let Some(extra) = names.get(fields.len()) {
+        return Err(extra.blame(Error::new(SqlState::SYNTAX_ERROR, "too many column names were specified")));
+    }
+    fields.iter_mut().zip(names).for_each(|(field, name)| field.0.clone_from(&name.text));
+    Ok(fields)
+}
+
+fn check_columns(names: Vec<&String>) -> Result<()> {
+    if names.len() > MAX_COLUMNS {
+        bail!(PROGRAM_LIMIT_EXCEEDED, "tables can have at most {MAX_COLUMNS} columns");
+    }
+    match (0..names.len()).find(|number| names[..*number].contains(&names[*number])) {
+        Some(number) => bail!(DUPLICATE_COLUMN, "column \"{}\" specified more than once", names[number]),
+        None => Ok(()),
+    }
+}
+
+impl Definer<'_> {
+    pub(super) fn add_table(&mut self, table: Table) -> Result<()> {
+        check_columns(table.columns.iter().map(|column| &column.name).collect())?;
+        self.catalog.tables.insert(table.name.clone(), Rc::new(table));
+        Ok(())
+    }
+
+    pub(super) async fn create_table(&mut self, definition: &CreateTable) -> Result<()> {
+        if self.is_taken(&definition.name, definition.if_not_exists)? {
+            return Ok(());
+        }
+        let name = &definition.name.text;
+        let mut table = Table::new(name, &[]);
+        if let Some((parent, _)) = &definition.partition_of {
+            let parent = self.table(parent)?;
+            table.columns =
+                parent.columns.iter().map(|column| TableColumn { statistics_target: None, ..column.clone() }).collect();
+            table.checks.clone_from(&parent.checks);
+        }
+        let mut copied_indexes = Vec::new();
+        for element in &definition.elements {
+            match element {
+                Element::Column(column, ty) => table.columns.push(TableColumn::new(&column.text, *ty)),
+                Element::Like { table: model, defaults, constraints, indexes } => {
+                    let model = self.table(model)?;
+                    copy_columns(&mut table, &model, *defaults, *constraints);
+                    copied_indexes.extend(
+                        model.indexes.iter().filter(|_| *indexes).map(|index| index_for(index, &model, &table)),
+                    );
+                }
+                _ => {}
+            }
+        }
+        if let Some((server, options)) = &definition.server {
+            self.catalog.server(&server.text).map_err(|error| server.blame(error))?;
+            table.foreign = Some(Foreign::new(name, &server.text, options.clone(), self.notices)?);
+        }
+        if let Some((strategy, key)) = &definition.partition_by {
+            if *strategy == Strategy::List && key.len() > 1 {
+                bail!(INVALID_OBJECT_DEFINITION, "cannot use \"list\" partition strategy with more than one column");
+            }
+            let key = key.iter().map(|key| ddl::partition_key(self.context(), &table, key)).collect::<Result<_>>()?;
+            table.partitioning = Some(Partitioning { strategy: *strategy, key, partitions: Vec::new() });
+        }
+        self.add_table(table)?;
+        self.set_parameters(name, &definition.parameters, true)?;
+        for index in copied_indexes {
+            self.add_index(name, index).await?;
+        }
+        for element in &definition.elements {
+            self.add_constraint(name, element).await?;
+        }
+        match &definition.partition_of {
+            Some((parent, bound)) => self.attach(&parent.text, name, bound).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Sets storage parameters, or resets them.
+    pub(super) fn set_parameters(
+        &mut self,
+        table: &str,
+        parameters: &[(Name, Option<String>)],
+        set: bool,
+    ) -> Result<()> {
+        for (Name { text: name, .. }, value) in parameters {
+            let value = value.as_deref().unwrap_or("true");
+            if name == "parallel_workers" {
+                let workers = value.parse::<u32>().ok().filter(|workers| *workers <= 1024);
+                if set && workers.is_none() {
+                    bail!(
+                        INVALID_PARAMETER_VALUE,
+                        "value {value} is not between 0 and 1024 for option \"parallel_workers\""
+                    );
+                }
+                self.catalog.table_mut(table)?.parallel_workers = workers.filter(|_| set);
+            } else if UNMODELLED_PARAMETERS.iter().any(|prefix| name.starts_with(prefix)) {
+                self.notices.push(format!("fanin does not model the storage parameter \"{name}\"; it has no effect"));
+            } else {
+                bail!(INVALID_PARAMETER_VALUE, "unrecognized parameter \"{name}\"");
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn create_view(
+        &mut self,
+        name: &Name,
+        names: &[Name],
+        query: &ast::Query,
+        sql: &str,
+        replace: bool,
+    ) -> Result<()> {
+        let bound = self.context().bind(query)?;
+        let columns = rename_fields(bound.fields, names)?;
+        check_columns(columns.iter().map(|(name, _)| name).collect())?;
+        match self.catalog.views.get(&name.text).filter(|_| replace) {
+            Some(old) if !columns.starts_with(&old.columns) => {
+                bail!(
+                    INVALID_TABLE_DEFINITION,
+                    "cannot drop, rename or change the type of a column of view \"{}\"",
+                    name.text
+                )
+            }
+            Some(_)
+                if self
+                    .dependent_views(std::slice::from_ref(&name.text))
+                    .iter()
+                    .chain([&name.text])
+                    .any(|view| bound.reads.contains(view)) =>
+            {
+                bail!(INVALID_OBJECT_DEFINITION, "view \"{}\" would read itself", name.text)
+            }
+            Some(_) => {}
+            None => drop(self.is_taken(name, false)?),
+        }
+        self.catalog.views.insert(name.text.clone(), Rc::new(View { sql: sql.into(), columns, reads: bound.reads }));
+        Ok(())
+    }
+}
+
+/// LIKE. As in PostgreSQL, a serial column's copy shares its sequence.
+fn copy_columns(table: &mut Table, model: &Table, defaults: bool, constraints: bool) {
+    let default = |column: &TableColumn| -> Option<ColumnDefault> { column.default.clone().filter(|_| defaults) };
+    table.columns.extend(model.columns.iter().map(|column| TableColumn { default: default(column), ..column.clone() }));
+    if constraints {
+        let positions = model.positions_in(table);
+        table.checks.extend(model.checks.iter().map(|check| check.moved(&positions)));
+    }
+}
+
+/// The same index, yet unnamed, on another table that has the columns.
+pub fn index_for(index: &Index, from: &Table, to: &Table) -> Index {
+    let positions = from.positions_in(to);
+    Index {
+        name: String::new(),
+        columns: index.columns.iter().map(|column| positions[*column]).collect(),
+        parent: None,
+        ..*index
+    }
+}

@@ -1,0 +1,169 @@
+//! Plans and runs a query, and hands its rows to the client.
+
+use sqlparser::ast;
+
+use super::task::{Task, milliseconds};
+use crate::batch::{Batch, Column};
+use crate::exec::{Execution, Measurements};
+use crate::model::{self, Actual, Field};
+use crate::plan::logical::Query;
+use crate::planner::{self, Planned};
+use crate::sql::statement::{ExplainOptions, Statement};
+use crate::sql::{BoundQuery, Parameter};
+use crate::types::{Error, Result, Type, Value};
+
+/// What a cell of a record takes beside its text.
+const CELL_BYTES: u64 = 40;
+
+/// The text that a statement came from, and its parameters.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub sql: &'a str,
+    pub parameters: &'a [Parameter],
+    /// What a generic plan reads when it runs.
+    pub values: &'a [Value],
+}
+
+pub struct Running {
+    pub execution: Execution,
+    pub shown: Shown,
+}
+
+/// A plan, and how the record shows it.
+pub struct Shown {
+    planned: Planned,
+    planning_ms: f64,
+    explain: Option<ExplainOptions>,
+}
+
+impl Shown {
+    fn display(&self, actuals: Option<&[Actual]>) -> model::Plan {
+        let plan = self.planned.display(actuals, self.explain.is_some_and(|options| options.verbose));
+        model::Plan { planning_ms: Some(self.planning_ms), ..plan }
+    }
+}
+
+impl Task<'_> {
+    /// Runs a query, a write or EXECUTE. Under EXPLAIN its rows are dropped, and without ANALYZE it is only planned.
+    pub(super) async fn run_plannable(&mut self, statement: &Statement, explain: Option<ExplainOptions>) -> Result<()> {
+        match statement {
+            Statement::Execute { name, arguments } => self.execute_prepared(name, arguments, explain).await,
+            _ => self.run_from(self.source(), statement, explain).await,
+        }
+    }
+
+    pub(super) async fn run_from(
+        &mut self,
+        source: Source<'_>,
+        statement: &Statement,
+        explain: Option<ExplainOptions>,
+    ) -> Result<()> {
+        let query = match statement {
+            Statement::Query(query) => query,
+            Statement::Write(write) => return self.write(source, write, explain).await,
+            _ => return Err(Error::internal("this statement has no plan")),
+        };
+        let BoundQuery { query, fields, .. } = self.bind(source, query)?;
+        if !self.open(source, query, explain)? {
+            return Ok(());
+        }
+        while let Some(batch) = self.next().await? {
+            if explain.is_none() {
+                self.deliver(&fields, &batch).await?;
+            }
+        }
+        self.uncounted_since = None;
+        if explain.is_none() { self.end_result(&fields).await } else { Ok(()) }
+    }
+
+    pub(super) fn bind(&self, source: Source, query: &ast::Query) -> Result<BoundQuery> {
+        self.session.context(&self.session.catalog, source.sql, source.parameters).bind(query)
+    }
+
+    /// Plans a query and, unless it is only to be explained, starts it. Tells which.
+    pub(super) fn open(&mut self, source: Source, query: Query, explain: Option<ExplainOptions>) -> Result<bool> {
+        for (id, value) in query.parameters.iter().zip(source.values) {
+            self.environment.set(*id, Ok(value.clone()));
+        }
+        let (session, executor) = (&*self.session, &self.session.executor);
+        let mut planned = planner::plan(query, &session.catalog, session.settings())?;
+        planned.apply_parameters(&self.environment)?;
+        let planning =
+            self.uncounted_since.map(|since| executor.pacer().now().saturating_sub(since)).unwrap_or_default();
+        let shown = Shown { planned, planning_ms: milliseconds(planning), explain };
+        if explain.is_some_and(|options| !options.analyze) {
+            self.record.plan = Some(shown.display(None));
+            return Ok(false);
+        }
+        let mut execution =
+            executor.open(&shown.planned.root, &session.catalog, session.settings(), self.environment.clone())?;
+        execution.trace_offset(planning);
+        session.progress.own.set(None);
+        self.running = Some(Running { execution, shown });
+        Ok(true)
+    }
+
+    /// The running query's next rows. After the last, or an error, it is closed and its trace is in the record.
+    pub(super) async fn next(&mut self) -> Result<Option<Batch>> {
+        let Some(running) = &mut self.running else { return Ok(None) };
+        let next = running.execution.next().await;
+        if let Some(Running { execution, shown }) = self.running.take_if(|_| !matches!(next, Ok(Some(_)))) {
+            let (measurements, closed) = execution.finish().await;
+            self.report(&shown, measurements);
+            return next.and(closed).map(|()| None);
+        }
+        next
+    }
+
+    /// The trace's time takes the place of what has passed so far: it leaves out the loading of shards.
+    pub(super) fn report(&mut self, shown: &Shown, Measurements { actuals, trace }: Measurements) {
+        self.record.elapsed_ms = trace.total_ms;
+        self.uncounted_since = Some(self.session.executor.pacer().now());
+        if self.client.wants_plans() || shown.explain.is_some() {
+            let execution_ms = Some((trace.executed_ms - shown.planning_ms).max(0.0));
+            self.record.plan = Some(model::Plan { execution_ms, ..shown.display(Some(&actuals)) });
+            self.record.trace = Some(trace);
+        }
+    }
+
+    pub(super) async fn deliver(&mut self, fields: &[(String, Type)], batch: &Batch) -> Result<()> {
+        self.record.row_count += batch.rows as u64;
+        let room = self.client.row_limit().map_or(batch.rows, |limit| limit.saturating_sub(self.record.rows.len()));
+        if room > 0 {
+            let shown = batch.slice(0, room.min(batch.rows));
+            self.result_memory.grow(shown.bytes() + CELL_BYTES * shown.rows as u64 * (fields.len() as u64 + 1))?;
+            for row in 0..shown.rows {
+                let cells = shown.columns.iter().zip(fields).map(|(column, (_, ty))| cell(column, row, *ty));
+                self.record.rows.push(cells.collect());
+            }
+        }
+        self.client.rows(fields, batch).await
+    }
+
+    pub(super) async fn end_result(&mut self, fields: &[(String, Type)]) -> Result<()> {
+        self.record.columns =
+            fields.iter().map(|(name, ty)| Field { name: name.clone(), type_name: ty.to_string() }).collect();
+        if self.record.row_count > 0 {
+            return Ok(());
+        }
+        self.client.rows(fields, &Batch::new(fields.iter().map(|(_, ty)| Column::nulls_of(*ty, 0)).collect(), 0)).await
+    }
+
+    /// Delivers a whole result of text.
+    pub(super) async fn deliver_text(&mut self, names: &[&str], rows: Vec<Vec<String>>) -> Result<()> {
+        let fields: Vec<_> = names.iter().map(|name| (name.to_string(), Type::Text)).collect();
+        let values = |column: usize| rows.iter().map(|row| Value::Text(row[column].clone())).collect::<Vec<_>>();
+        let columns = (0..names.len()).map(|column| Column::from_values(&values(column), Type::Text)).collect();
+        self.deliver(&fields, &Batch::new(columns, rows.len())).await?;
+        self.end_result(&fields).await
+    }
+}
+
+/// A value as PostgreSQL prints it.
+pub fn cell(column: &Column, row: usize, ty: Type) -> Option<String> {
+    (!column.is_null(row)).then(|| {
+        let mut text = String::new();
+        column.write_text(row, ty, &mut text);
+        text
+    })
+}

@@ -1,0 +1,253 @@
+//! SET, RESET and SHOW.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::bail;
+use crate::catalog::{GatherTransport, Protocol, Settings, units};
+use crate::sql::ShowSetting;
+use crate::types::{Error, Result, SqlState};
+
+const CANT_CHANGE_RUNTIME_PARAM: SqlState = SqlState(*b"55P02");
+const PAGE: u64 = 8192;
+
+/// PostgreSQL's other settings, one a line, each with its default if it has a plain one.
+const UNMODELLED: &str = include_str!("unmodelled.txt");
+
+/// Settings that would change answers, with the one behaviour that fanin has and other ways to spell it.
+const FIXED: [(&str, &str, &[&str]); 10] = [
+    ("client_encoding", "UTF8", &["utf-8", "unicode"]),
+    ("datestyle", "ISO, MDY", &["iso", "iso,mdy", "mdy"]),
+    ("default_transaction_read_only", "off", &["false"]),
+    ("extra_float_digits", "1", &["2", "3"]),
+    ("intervalstyle", "postgres", &[]),
+    ("search_path", "\"$user\", public", &["public", "$user, public", "public, pg_catalog", "pg_catalog, public"]),
+    ("standard_conforming_strings", "on", &["true"]),
+    ("timezone", "UTC", &["etc/utc", "gmt", "0"]),
+    ("transaction_read_only", "off", &["false"]),
+    ("transform_null_equals", "off", &["false"]),
+];
+
+const READ_ONLY: [(&str, &str); 5] = [
+    ("block_size", "8192"),
+    ("port", "5432"),
+    ("server_encoding", "UTF8"),
+    ("server_version", "18"),
+    ("server_version_num", "180000"),
+];
+
+/// Settings that take one of some words; the first is the default.
+const CHOICES: [(&str, &[&str]); 4] = [
+    (
+        "client_min_messages",
+        &["notice", "debug", "debug1", "debug2", "debug3", "debug4", "debug5", "log", "warning", "error"],
+    ),
+    ("fanin.gather_transport", &["message", "ring"]),
+    ("fanin.protocol", &["postgres", "presend", "pipelined"]),
+    ("plan_cache_mode", &["auto", "force_generic_plan", "force_custom_plan"]),
+];
+
+#[derive(Clone, Default)]
+pub struct Configuration {
+    pub settings: Settings,
+    /// The values that were set, other than flags and numbers.
+    words: BTreeMap<String, String>,
+}
+
+/// A flag or a number in [`Settings`].
+enum Slot<'a> {
+    Flag(&'a mut bool),
+    Cost(&'a mut f64),
+    Count(&'a mut u32, u32, u32),
+    /// With the size of the stored unit, that of a bare number, and the least size, all in bytes.
+    Size(&'a mut u64, u64, u64, u64),
+    Time(&'a mut Duration),
+}
+
+fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
+    let mut slots = vec![
+        ("default_statistics_target", Slot::Count(&mut settings.default_statistics_target, 1, 10_000)),
+        ("effective_cache_size", Slot::Size(&mut settings.effective_cache_size, PAGE, PAGE, PAGE)),
+        ("max_parallel_workers", Slot::Count(&mut settings.max_parallel_workers, 0, 1024)),
+        ("max_parallel_workers_per_gather", Slot::Count(&mut settings.max_parallel_workers_per_gather, 0, 1024)),
+        ("min_parallel_index_scan_size", Slot::Size(&mut settings.min_parallel_index_scan_size, PAGE, PAGE, 0)),
+        ("min_parallel_table_scan_size", Slot::Size(&mut settings.min_parallel_table_scan_size, PAGE, PAGE, 0)),
+        ("statement_timeout", Slot::Time(&mut settings.statement_timeout)),
+        ("work_mem", Slot::Size(&mut settings.work_mem, 1, 1024, 64 << 10)),
+        ("fanin.cores", Slot::Count(&mut settings.cores, 1, 1024)),
+        ("fanin.gather_batch_rows", Slot::Count(&mut settings.gather_batch_rows, 0, i32::MAX as u32)),
+        ("fanin.gather_flush", Slot::Time(&mut settings.gather_flush)),
+        ("fanin.memory_limit", Slot::Size(&mut settings.memory_limit, 1, 1024, 64 << 10)),
+        ("fanin.push_limit", Slot::Flag(&mut settings.push_limit)),
+        ("fanin.push_partial_aggregate", Slot::Flag(&mut settings.push_partial_aggregate)),
+        ("fanin.push_top_n", Slot::Flag(&mut settings.push_top_n)),
+        ("fanin.row_time", Slot::Time(&mut settings.row_time)),
+    ];
+    macro_rules! named_as_their_fields {
+        ($kind:ident: $($field:ident)*) => { slots.extend([$((stringify!($field), Slot::$kind(&mut settings.$field))),*]) };
+    }
+    named_as_their_fields!(Flag:
+        enable_async_append enable_bitmapscan enable_gathermerge enable_hashagg enable_hashjoin enable_indexscan
+        enable_material enable_mergejoin enable_nestloop enable_parallel_append enable_partition_pruning
+        enable_partitionwise_aggregate enable_partitionwise_join enable_seqscan enable_sort
+        parallel_leader_participation
+    );
+    named_as_their_fields!(Cost:
+        cpu_index_tuple_cost cpu_operator_cost cpu_tuple_cost parallel_setup_cost parallel_tuple_cost random_page_cost
+        seq_page_cost
+    );
+    slots
+}
+
+fn slot<'a>(settings: &'a mut Settings, name: &str) -> Option<Slot<'a>> {
+    slots(settings).into_iter().find(|(known, _)| *known == name).map(|(_, slot)| slot)
+}
+
+fn invalid(name: &str, value: &str, hint: &str) -> Error {
+    Error::new(SqlState::INVALID_PARAMETER_VALUE, format!("invalid value for parameter \"{name}\": \"{value}\""))
+        .with_hint(hint)
+}
+
+impl Slot<'_> {
+    fn show(&self) -> String {
+        match self {
+            Slot::Flag(flag) => if **flag { "on" } else { "off" }.into(),
+            Slot::Cost(cost) => cost.to_string(),
+            Slot::Count(count, ..) => count.to_string(),
+            Slot::Size(size, unit, ..) => units::show((**size * unit) as f64, units::BYTES),
+            Slot::Time(time) => units::show(time.as_nanos() as f64, units::NANOSECONDS),
+        }
+    }
+
+    fn set(self, name: &str, value: &str) -> Result<()> {
+        let number = |units, bare: f64, least: f64, most: f64, hint: &str| {
+            let number = units::quantity(value, units, bare).ok_or_else(|| invalid(name, value, hint))?;
+            if !(least..=most).contains(&number) {
+                let (least, most) = (units::show(least, units), units::show(most, units));
+                bail!(
+                    INVALID_PARAMETER_VALUE,
+                    "{value} is outside the valid range for parameter \"{name}\" ({least} .. {most})"
+                );
+            }
+            Ok(number)
+        };
+        match self {
+            Slot::Flag(flag) => {
+                let Some(new) = units::boolean(value) else {
+                    bail!(INVALID_PARAMETER_VALUE, "parameter \"{name}\" requires a Boolean value")
+                };
+                *flag = new;
+            }
+            Slot::Cost(cost) => *cost = number(&[], 1.0, 0.0, 1e20, "Give a number.")?,
+            Slot::Count(count, least, most) => {
+                *count = number(&[], 1.0, least.into(), most.into(), "Give a whole number.")?.round() as u32
+            }
+            Slot::Size(size, unit, bare, least) => {
+                let bytes = number(
+                    units::BYTES,
+                    bare as f64,
+                    least as f64,
+                    (1u64 << 44) as f64,
+                    "The units are B, kB, MB, GB and TB.",
+                )?;
+                *size = (bytes / unit as f64).round() as u64;
+            }
+            Slot::Time(time) => {
+                let nanoseconds =
+                    number(units::NANOSECONDS, 1e6, 0.0, 24.0 * 864e11, "The units are us, ms, s, min, h and d.")?;
+                *time = Duration::from_nanos(nanoseconds.round() as u64);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unmodelled_default(name: &str) -> Option<&'static str> {
+    let mut settings = UNMODELLED.lines().map(|line| line.split_once('=').unwrap_or((line, "")));
+    settings.find(|(known, _)| *known == name).map(|(_, default)| default)
+}
+
+fn unrecognized(name: &str) -> Error {
+    Error::new(SqlState::UNDEFINED_OBJECT, format!("unrecognized configuration parameter \"{name}\""))
+}
+
+/// The heading under which SHOW gives a setting.
+pub fn heading(name: &str) -> &str {
+    ["DateStyle", "IntervalStyle", "TimeZone"]
+        .into_iter()
+        .find(|known| known.eq_ignore_ascii_case(name))
+        .unwrap_or(name)
+}
+
+impl Configuration {
+    /// Sets one setting or, without a name, all. Without a value, sets the default. May give a notice.
+    pub fn set(&mut self, name: Option<&str>, value: Option<&str>) -> Result<Option<String>> {
+        let Some(name) = name else {
+            *self = Configuration::default();
+            return Ok(None);
+        };
+        // As in PostgreSQL, anyone may make up a name with a period in it.
+        let custom = name.contains('.') && !name.starts_with("fanin.");
+        let default = if custom { String::new() } else { Configuration::default().show(name)? };
+        let value = value.unwrap_or(&default);
+        let (lower, mut notice) = (value.to_ascii_lowercase(), None);
+        if let Some(slot) = slot(&mut self.settings, name) {
+            return slot.set(name, value).map(|()| None);
+        } else if let Some((_, choices)) = CHOICES.iter().find(|(known, _)| *known == name) {
+            if !choices.contains(&lower.as_str()) {
+                return Err(invalid(name, value, &format!("Available values: {}.", choices.join(", "))));
+            }
+            self.choose(name, lower);
+        } else if let Some((_, only, spellings)) = FIXED.iter().find(|(known, ..)| *known == name) {
+            if !only.eq_ignore_ascii_case(value) && !spellings.contains(&lower.as_str()) {
+                return Err(Error::unsupported(format!("a value of {} other than {only}", heading(name))));
+            }
+        } else if READ_ONLY.iter().any(|(known, _)| *known == name) {
+            return Err(Error::new(CANT_CHANGE_RUNTIME_PARAM, format!("parameter \"{name}\" cannot be changed")));
+        } else {
+            notice = (!custom).then(|| format!("fanin does not model the setting \"{name}\"; it has no effect"));
+            self.words.insert(name.into(), value.into());
+        }
+        Ok(notice)
+    }
+
+    fn choose(&mut self, name: &str, word: String) {
+        let settings = &mut self.settings;
+        match (name, word.as_str()) {
+            ("plan_cache_mode", mode) => settings.force_generic_plan = mode == "force_generic_plan",
+            ("fanin.protocol", "presend") => settings.protocol = Protocol::Presend,
+            ("fanin.protocol", "pipelined") => settings.protocol = Protocol::Pipelined,
+            ("fanin.protocol", _) => settings.protocol = Protocol::Postgres,
+            ("fanin.gather_transport", "ring") => settings.gather_transport = GatherTransport::Ring,
+            ("fanin.gather_transport", _) => settings.gather_transport = GatherTransport::Message,
+            _ => {}
+        }
+        self.words.insert(name.into(), word);
+    }
+
+    pub fn wants_notices(&self) -> bool {
+        !matches!(self.words.get("client_min_messages").map(String::as_str), Some("warning" | "error"))
+    }
+
+    /// The names and values of the settings that fanin models.
+    pub fn all(&self) -> Result<Vec<Vec<String>>> {
+        let mut names: Vec<_> = slots(&mut Settings::default()).into_iter().map(|(name, _)| name).collect();
+        names.extend(CHOICES.map(|(name, _)| name));
+        names.sort_unstable();
+        names.into_iter().map(|name| Ok(vec![name.into(), self.show(name)?])).collect()
+    }
+}
+
+impl ShowSetting for Configuration {
+    fn show(&self, name: &str) -> Result<String> {
+        let name = &*name.to_ascii_lowercase();
+        if let Some(slot) = slot(&mut self.settings.clone(), name) {
+            return Ok(slot.show());
+        }
+        let defaults = CHOICES.iter().map(|(known, choices)| (*known, choices[0]));
+        let mut defaults = defaults.chain(FIXED.map(|(known, only, _)| (known, only))).chain(READ_ONLY);
+        let default =
+            defaults.find(|(known, _)| *known == name).map(|(_, value)| value).or_else(|| unmodelled_default(name));
+        self.words.get(name).map(String::as_str).or(default).map(Into::into).ok_or_else(|| unrecognized(name))
+    }
+}

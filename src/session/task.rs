@@ -1,0 +1,171 @@
+//! One statement on its way through a session.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::query::{Running, Source};
+use super::{Client, Session, Transaction};
+use crate::catalog::Catalog;
+use crate::expr::Environment;
+use crate::model::Record;
+use crate::runtime::{Reservation, Work};
+use crate::sql::statement::{Name, Statement};
+use crate::sql::{self, ShowSetting};
+use crate::types::Result;
+
+pub struct Task<'a> {
+    pub session: &'a mut Session,
+    pub client: &'a mut dyn Client,
+    pub sql: &'a str,
+    pub record: Record,
+    pub environment: Rc<Environment>,
+    /// Kept here, not in the future, so that a cancelled statement still has a trace.
+    pub running: Option<Running>,
+    /// The memory that the record's rows take.
+    pub result_memory: Reservation,
+    /// When the time began that `record.elapsed_ms` does not hold yet; `None` once the client has control back.
+    pub uncounted_since: Option<Duration>,
+}
+
+pub fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
+
+impl<'a> Task<'a> {
+    pub fn new(session: &'a mut Session, client: &'a mut dyn Client, sql: &'a str) -> Task<'a> {
+        let first_word = sql.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or("");
+        Task {
+            record: Record {
+                command: first_word.to_ascii_uppercase(),
+                clock: session.clock,
+                sql: sql.into(),
+                ..Record::default()
+            },
+            environment: session.environment(),
+            running: None,
+            result_memory: session.executor.memory().reservation(),
+            uncounted_since: None,
+            session,
+            client,
+            sql,
+        }
+    }
+
+    pub async fn run(&mut self) -> Result<()> {
+        let pacer = self.session.executor.pacer();
+        pacer.pause().await;
+        self.uncounted_since = Some(pacer.now());
+        pacer.charge(Work::Statement, 1);
+        let statement = sql::parse(self.sql)?;
+        self.record.command = statement.command().into();
+        match &statement {
+            Statement::Query(_) | Statement::Write(_) | Statement::Execute { .. } => {
+                self.run_plannable(&statement, None).await
+            }
+            Statement::Explain(options, statement) => self.explain(statement, *options).await,
+            Statement::Copy(copy) => self.copy(copy).await,
+            Statement::Prepare { name, types, statement } => self.prepare(name, types, statement),
+            Statement::Deallocate(name) => self.deallocate(name.as_ref()),
+            Statement::CreateTableAs { table, columns, query, with_data } => {
+                self.create_table_as(table, columns, query, *with_data).await
+            }
+            Statement::Define(definition) => self.define(definition).await,
+            Statement::Analyze { tables, analyze, .. } => self.analyze(tables, *analyze).await,
+            Statement::Set { name, value, local } => self.set(Some(name), value.as_deref(), *local),
+            Statement::Reset(name) => self.set(name.as_ref(), None, false),
+            Statement::Show(name) => self.show(name.as_ref()).await,
+            Statement::Begin | Statement::Commit | Statement::Rollback => {
+                self.change_transaction(&statement);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn finish(mut self, succeeded: bool) -> Record {
+        if let Some(Running { execution, shown }) = self.running.take() {
+            self.report(&shown, execution.abort());
+        }
+        self.stop_clock();
+        if succeeded {
+            self.session.random = self.environment.random.get();
+        } else {
+            (self.record.columns, self.record.rows, self.record.row_count) = (Vec::new(), Vec::new(), 0);
+        }
+        if !self.client.wants_plans() {
+            (self.record.plan, self.record.trace) = (None, None);
+        }
+        if !self.session.configuration.wants_notices() {
+            self.record.notices.clear();
+        }
+        self.record
+    }
+
+    pub fn stop_clock(&mut self) {
+        if let Some(since) = self.uncounted_since.take() {
+            self.record.elapsed_ms += milliseconds(self.session.executor.pacer().now().saturating_sub(since));
+        }
+    }
+
+    pub fn notice(&mut self, text: impl Into<String>) {
+        self.record.notices.push(text.into());
+    }
+
+    /// The statement's own text, without parameters.
+    pub fn source(&self) -> Source<'a> {
+        Source { sql: self.sql, parameters: &[], values: &[] }
+    }
+
+    /// Makes the statement's changes the session's. Loading a simulated shard is no part of the statement's time.
+    pub async fn adopt(&mut self, catalog: Catalog) -> Result<()> {
+        self.stop_clock();
+        self.session.executor.load_shards(&catalog).await?;
+        self.session.catalog = catalog;
+        Ok(())
+    }
+
+    /// Without a name, resets all settings.
+    fn set(&mut self, name: Option<&Name>, value: Option<&str>, local: bool) -> Result<()> {
+        let mut changed = self.session.configuration.clone();
+        let notice = changed.set(name.map(|name| name.text.as_str()), value)?;
+        self.record.notices.extend(notice);
+        match &mut self.session.transaction {
+            None if local => {
+                self.notice("SET LOCAL can only be used in transaction blocks");
+                return Ok(());
+            }
+            Some(transaction) if !local => drop(transaction.lasting.set(name.map(|name| name.text.as_str()), value)?),
+            _ => {}
+        }
+        self.session.configuration = changed;
+        Ok(())
+    }
+
+    async fn show(&mut self, name: Option<&Name>) -> Result<()> {
+        let configuration = &self.session.configuration;
+        match name {
+            Some(name) => {
+                let value = configuration.show(&name.text)?;
+                self.deliver_text(&[super::settings::heading(&name.text)], vec![vec![value]]).await
+            }
+            None => self.deliver_text(&["name", "setting"], configuration.all()?).await,
+        }
+    }
+
+    fn change_transaction(&mut self, statement: &Statement) {
+        let session = &mut *self.session;
+        match (statement, &session.transaction) {
+            (Statement::Begin, Some(_)) => self.notice("there is already a transaction in progress"),
+            (Statement::Begin, None) => {
+                let (catalog, configuration) = (session.catalog.clone(), session.configuration.clone());
+                let (lasting, now) = (configuration.clone(), self.environment.now);
+                session.transaction = Some(Transaction { catalog, configuration, lasting, now });
+            }
+            (_, None) => self.notice("there is no transaction in progress"),
+            (Statement::Commit, Some(transaction)) => {
+                session.configuration = transaction.lasting.clone();
+                session.transaction = None;
+            }
+            _ => drop(session.roll_back()),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! NOT NULL, CHECK and partition constraints, tested a batch at a time.
+
+use std::rc::Rc;
+
+use super::route::Router;
+use crate::batch::{Batch, Column};
+use crate::catalog::{Catalog, Table};
+use crate::expr::{ColumnId, Environment, Evaluator, Expr};
+use crate::session::query::cell;
+use crate::types::{Error, Result, SqlState, Type};
+
+/// The ids by which the catalog's expressions name a table's columns.
+pub fn layout(table: &Table) -> Vec<ColumnId> {
+    (0..table.columns.len() as u32).map(ColumnId).collect()
+}
+
+/// A row as errors show it: `(1, null, abc)`.
+pub fn describe(columns: &[Column], types: Vec<Type>, row: usize) -> String {
+    let shorten =
+        |text: String| text.char_indices().nth(64).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]));
+    let cells = columns.iter().zip(types).map(|(column, ty)| cell(column, row, ty).map_or("null".into(), shorten));
+    format!("({})", cells.collect::<Vec<_>>().join(", "))
+}
+
+fn violation(state: SqlState, message: String, table: &Table, batch: &Batch, row: usize) -> Error {
+    let row = describe(&batch.columns, table.columns.iter().map(|column| column.ty).collect(), row);
+    Error::new(state, message).with_detail(format!("Failing row contains {row}."))
+}
+
+/// The opposite of each of a table's CHECK constraints.
+pub struct RowChecks(Vec<Evaluator>);
+
+pub enum Broken<'a> {
+    NotNull(&'a str),
+    Check(&'a str),
+}
+
+impl RowChecks {
+    pub fn new(table: &Table) -> Result<RowChecks> {
+        let opposite = |condition: &Expr| Evaluator::new(&Expr::Not(Box::new(condition.clone())), &layout(table));
+        table.checks.iter().map(|check| opposite(&check.condition)).collect::<Result<_>>().map(RowChecks)
+    }
+
+    /// A row that breaks a constraint, and the name of its column or the constraint.
+    pub fn find<'a>(
+        &self,
+        table: &'a Table,
+        batch: &Batch,
+        environment: &Environment,
+    ) -> Result<Option<(usize, Broken<'a>)>> {
+        for (definition, column) in
+            table.columns.iter().zip(&batch.columns).filter(|(definition, _)| definition.not_null)
+        {
+            if let Some(row) = column
+                .nulls()
+                .filter(|nulls| nulls.null_count() > 0)
+                .and_then(|nulls| nulls.iter().position(|valid| !valid))
+            {
+                return Ok(Some((row, Broken::NotNull(&definition.name))));
+            }
+        }
+        for (check, opposite) in table.checks.iter().zip(&self.0) {
+            if let Some(row) = opposite.select(batch, environment)?.set_indices().next() {
+                return Ok(Some((row, Broken::Check(&check.name))));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Refuses new rows that break a constraint.
+    pub fn check(&self, table: &Table, batch: &Batch, environment: &Environment) -> Result<()> {
+        let name = &table.name;
+        let (state, message, row) = match self.find(table, batch, environment)? {
+            None => return Ok(()),
+            Some((row, Broken::NotNull(column))) => {
+                let message =
+                    format!("null value in column \"{column}\" of relation \"{name}\" violates not-null constraint");
+                (SqlState::NOT_NULL_VIOLATION, message, row)
+            }
+            Some((row, Broken::Check(check))) => (
+                SqlState::CHECK_VIOLATION,
+                format!("new row for relation \"{name}\" violates check constraint \"{check}\""),
+                row,
+            ),
+        };
+        Err(violation(state, message, table, batch, row))
+    }
+}
+
+/// A row that the table's ancestors would not route to it.
+pub fn outside_bounds(
+    catalog: &Catalog,
+    table: &Rc<Table>,
+    batch: &Batch,
+    environment: &Environment,
+) -> Result<Option<usize>> {
+    let mut child = table;
+    while let Some(parent) = &child.parent {
+        let parent = catalog.table(parent)?;
+        let mut partitions = parent.partitioning.iter().flat_map(|partitioning| &partitioning.partitions);
+        let own = partitions.position(|(name, _)| *name == child.name);
+        let places = Router::new(parent)?.route(&batch.project(&parent.positions_in(table)), environment)?;
+        if let Some(row) = places.iter().position(|place| Some(*place as usize) != own) {
+            return Ok(Some(row));
+        }
+        child = parent;
+    }
+    Ok(None)
+}
+
+pub fn within_bounds(catalog: &Catalog, table: &Rc<Table>, batch: &Batch, environment: &Environment) -> Result<()> {
+    outside_bounds(catalog, table, batch, environment)?.map_or(Ok(()), |row| {
+        let message = format!("new row for relation \"{}\" violates partition constraint", table.name);
+        Err(violation(SqlState::CHECK_VIOLATION, message, table, batch, row))
+    })
+}

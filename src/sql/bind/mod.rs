@@ -1,0 +1,280 @@
+//! Resolves a statement's names and types, and gives each column an id.
+//!
+//! Each SELECT being bound is a [`Level`]. What an expression cannot compute by itself (an aggregate, a window
+//! function, a subquery) is left with its level under a new column id, and `select` later puts the node that computes
+//! that column in the right place.
+
+mod array;
+mod call;
+mod compare;
+mod cte;
+pub mod ddl;
+mod expr;
+mod from;
+mod group;
+mod heading;
+mod query;
+mod scope;
+mod select;
+mod subquery;
+mod table_function;
+mod tree;
+mod window;
+mod write;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sqlparser::ast;
+pub use write::{BoundWrite, Conflict, Projection, assign};
+
+use self::cte::Cte;
+use self::scope::Item;
+use self::subquery::Pending;
+use super::parse::position;
+use super::{MAX_DEPTH, Position, too_complex};
+use crate::catalog::Catalog;
+use crate::expr::{AggregateCall, ColumnId, Expr, Window, WindowCall};
+use crate::plan::logical::{Branch, Columns, Logical, Query};
+use crate::types::{Error, Result, SqlState, Type};
+
+/// How many columns and copied expressions a statement may make. Views and BETWEEN can double them at every step.
+const MAX_SIZE: usize = 1_000_000;
+
+/// What a statement is bound against.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub catalog: &'a Catalog,
+    /// The statement's text, in which errors find their place.
+    pub sql: &'a str,
+    pub parameters: &'a [Parameter],
+    pub settings: &'a dyn ShowSetting,
+}
+
+pub trait ShowSetting {
+    /// A setting's value, as SHOW and `current_setting` give it.
+    fn show(&self, name: &str) -> Result<String>;
+}
+
+/// What stands for `$1`, `$2`…
+pub enum Parameter {
+    /// A value that the planner may use.
+    Known(Expr),
+    /// A value that the plan reads when it runs.
+    Generic(Type),
+}
+
+pub struct BoundQuery {
+    pub query: Query,
+    pub fields: Vec<(String, Type)>,
+    /// The tables and views that the query names.
+    pub reads: Vec<String>,
+}
+
+impl Context<'_> {
+    pub fn bind(self, query: &ast::Query) -> Result<BoundQuery> {
+        let mut binder = Binder::new(self)?;
+        let relation = binder.query(query)?;
+        let fields = binder.fields(&relation);
+        let reads = std::mem::take(&mut binder.reads).into_iter().collect();
+        Ok(BoundQuery { query: binder.finish(relation)?, fields, reads })
+    }
+}
+
+struct Binder<'a> {
+    context: Context<'a>,
+    columns: Columns,
+    next_column: ColumnId,
+    parameters: Vec<ColumnId>,
+    /// The innermost is last.
+    levels: Vec<Level>,
+    ctes: Vec<Cte>,
+    next_cte: u32,
+    reads: BTreeSet<String>,
+    /// The level at which each column name was found, from which an aggregate learns whose it is.
+    found_at: Vec<usize>,
+    /// Aggregates that were written in a subquery but belong to a query around it.
+    outer_aggregates: BTreeSet<ColumnId>,
+    /// The heading of the scalar subquery that was bound last.
+    subquery_heading: String,
+    depth: usize,
+    size: usize,
+}
+
+#[derive(Default)]
+struct Level {
+    scope: Vec<Item>,
+    clause: Clause,
+    /// How and where columns of this level were named outside aggregates, for the GROUP BY check.
+    named: BTreeMap<ColumnId, (String, Position)>,
+    aggregates: Vec<(ColumnId, AggregateCall)>,
+    /// Calls of GROUPING, with their arguments.
+    groupings: Vec<(ColumnId, Vec<Expr>)>,
+    windows: Vec<(Window, Vec<(ColumnId, WindowCall)>)>,
+    window_names: Vec<window::Named>,
+    series: Vec<(ColumnId, Vec<Expr>)>,
+    pending: Vec<Pending>,
+    /// What must hold for the expression being bound to be evaluated at all.
+    guards: Vec<Expr>,
+}
+
+/// The part of a statement that is being bound, and what it may contain.
+#[derive(Clone, Copy, Default)]
+struct Clause {
+    name: &'static str,
+    aggregates: bool,
+    windows: bool,
+    series: bool,
+    subqueries: bool,
+}
+
+impl Clause {
+    const SELECT: Clause = Clause { windows: true, series: true, ..Clause::grouped("SELECT") };
+    const AGGREGATE: Clause = Clause::plain("aggregate function calls");
+
+    /// One that is evaluated outside any plan, and so cannot hold a subquery.
+    const fn standalone(name: &'static str) -> Clause {
+        Clause { name, aggregates: false, windows: false, series: false, subqueries: false }
+    }
+
+    const fn plain(name: &'static str) -> Clause {
+        Clause { subqueries: true, ..Clause::standalone(name) }
+    }
+
+    const fn grouped(name: &'static str) -> Clause {
+        Clause { aggregates: true, ..Clause::plain(name) }
+    }
+}
+
+/// A bound query or part of one.
+struct Relation {
+    plan: Logical,
+    output: Vec<Output>,
+}
+
+struct Output {
+    name: String,
+    id: ColumnId,
+    /// A quoted literal or NULL is computed as text, but UNION and INSERT may yet give it another type.
+    untyped: Option<Expr>,
+}
+
+impl Relation {
+    fn new(plan: Logical, names: impl IntoIterator<Item = String>, ids: &[ColumnId]) -> Relation {
+        Relation {
+            plan,
+            output: names.into_iter().zip(ids).map(|(name, &id)| Output { name, id, untyped: None }).collect(),
+        }
+    }
+
+    fn into_branch(self) -> Branch {
+        Branch { columns: self.output.iter().map(|column| column.id).collect(), plan: self.plan }
+    }
+}
+
+impl<'a> Binder<'a> {
+    fn new(context: Context<'a>) -> Result<Self> {
+        let mut binder = Binder {
+            context,
+            columns: Columns::default(),
+            next_column: ColumnId(0),
+            parameters: Vec::new(),
+            levels: vec![Level::default()],
+            ctes: Vec::new(),
+            next_cte: 0,
+            reads: BTreeSet::new(),
+            found_at: Vec::new(),
+            outer_aggregates: BTreeSet::new(),
+            subquery_heading: String::new(),
+            depth: 0,
+            size: 0,
+        };
+        if context.parameters.iter().any(|parameter| matches!(parameter, Parameter::Generic(_))) {
+            for (number, parameter) in context.parameters.iter().enumerate() {
+                let ty = if let Parameter::Generic(ty) = parameter { *ty } else { Type::Text };
+                let id = binder.column(&format!("${}", number + 1), ty)?;
+                binder.parameters.push(id);
+            }
+        }
+        Ok(binder)
+    }
+
+    fn finish(self, mut relation: Relation) -> Result<Query> {
+        tree::check_height(&mut relation.plan)?;
+        let output = relation.output.into_iter().map(|column| (column.name, column.id)).collect();
+        Ok(Query { root: relation.plan, output, columns: self.columns, parameters: self.parameters })
+    }
+
+    fn fields(&self, relation: &Relation) -> Vec<(String, Type)> {
+        relation.output.iter().map(|column| (column.name.clone(), self.columns.get(column.id).ty)).collect()
+    }
+
+    fn level(&mut self) -> &mut Level {
+        let innermost = self.levels.len() - 1;
+        &mut self.levels[innermost]
+    }
+
+    fn grow(&mut self, size: usize) -> Result<()> {
+        self.size += size;
+        if self.size > MAX_SIZE { Err(too_complex("expands to too many columns and expressions")) } else { Ok(()) }
+    }
+
+    fn column(&mut self, name: &str, ty: Type) -> Result<ColumnId> {
+        self.grow(1)?;
+        let id = self.columns.add(name, ty);
+        self.next_column = ColumnId(id.0 + 1);
+        Ok(id)
+    }
+
+    fn new_columns(&mut self, fields: &[(String, Type)]) -> Result<Vec<ColumnId>> {
+        fields.iter().map(|(name, ty)| self.column(name, *ty)).collect()
+    }
+
+    /// Clones an expression, counting it against the statement's size.
+    fn copy(&mut self, expr: &Expr) -> Result<Expr> {
+        fn size(expr: &Expr) -> usize {
+            expr.children().into_iter().map(|child| 1 + size(child)).sum()
+        }
+        self.grow(size(expr))?;
+        Ok(expr.clone())
+    }
+
+    fn descend(&mut self, steps: usize) -> Result<()> {
+        self.depth += steps;
+        if self.depth > MAX_DEPTH { Err(too_complex("is nested too deeply")) } else { Ok(()) }
+    }
+
+    /// Binds something as part of another clause of the same level.
+    fn within<T>(&mut self, clause: Clause, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let before = std::mem::replace(&mut self.level().clause, clause);
+        let bound = bind(self)?;
+        self.level().clause = before;
+        Ok(bound)
+    }
+}
+
+/// Gives a failure a place, unless it has one or the place is unknown.
+trait At {
+    fn at(self, place: Position) -> Self;
+}
+
+impl<T> At for Result<T> {
+    fn at(self, (line, column): Position) -> Self {
+        self.map_err(|error| if line == 0 { error } else { error.at(line, column) })
+    }
+}
+
+fn place(ident: &ast::Ident) -> Position {
+    position(ident.span.start)
+}
+
+fn fail<T>(state: SqlState, at: Position, message: impl Into<String>) -> Result<T> {
+    Err(Error::new(state, message)).at(at)
+}
+
+fn refuse<T>(at: Position, feature: impl std::fmt::Display) -> Result<T> {
+    Err(Error::unsupported(feature)).at(at)
+}
+
+fn name_parts(name: &ast::ObjectName) -> Vec<&ast::Ident> {
+    name.0.iter().filter_map(ast::ObjectNamePart::as_ident).collect()
+}

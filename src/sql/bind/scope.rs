@@ -1,0 +1,167 @@
+//! The names that FROM brings in, and how a column's name is looked up among them.
+
+use sqlparser::ast;
+
+use super::{At, Binder, Clause, Position, fail, place, refuse};
+use crate::expr::{ColumnId, Expr};
+use crate::types::{Error, Result, SqlState};
+
+/// A table, subquery or join in FROM.
+#[derive(Default)]
+pub struct Item {
+    /// What may stand before a period. A join without an alias has none.
+    pub name: Option<String>,
+    /// A column that USING merges can be an expression.
+    pub columns: Vec<(String, Expr)>,
+    /// Whether its columns need its name, because a join above it offers them instead.
+    pub joined: bool,
+    /// Grouping by these determines all the others.
+    pub primary_key: Vec<ColumnId>,
+    /// `tableoid::regclass`.
+    pub table_name: Option<Expr>,
+}
+
+impl Item {
+    fn qualify(&self, column: &str) -> String {
+        self.name.as_ref().map_or(column.into(), |table| format!("{table}.{column}"))
+    }
+}
+
+/// Drops the schema from `public.t`.
+fn table_name<'n>(qualifier: &[&'n ast::Ident]) -> Result<Option<&'n str>> {
+    match qualifier {
+        [] => Ok(None),
+        [table] => Ok(Some(&table.value)),
+        [schema, table] if schema.value == "public" => Ok(Some(&table.value)),
+        [.., table] => missing_table(&table.value).at(place(qualifier[0])),
+    }
+}
+
+fn missing_table<T>(name: &str) -> Result<T> {
+    Err(Error::new(SqlState::UNDEFINED_TABLE, format!("missing FROM-clause entry for table \"{name}\"")))
+}
+
+fn answers_to(item: &Item, table: Option<&str>) -> bool {
+    if table.is_some() { item.name.as_deref() == table } else { !item.joined }
+}
+
+/// Refuses two items with one name.
+pub fn check_names(before: &[Item], added: &[Item]) -> Result<()> {
+    for name in added.iter().filter_map(|item| item.name.as_deref()) {
+        if before.iter().any(|item| answers_to(item, Some(name))) {
+            crate::bail!(DUPLICATE_ALIAS, "table name \"{name}\" specified more than once");
+        }
+    }
+    Ok(())
+}
+
+impl Binder<'_> {
+    /// Looks a column up, from the innermost query outwards.
+    pub(super) fn resolve(&mut self, parts: &[&ast::Ident]) -> Result<Expr> {
+        let Some((column, qualifier)) = parts.split_last() else { return Err(Error::internal("an empty name")) };
+        let (column, table, at) = (column.value.as_str(), table_name(qualifier)?, place(parts[0]));
+        for depth in (0..self.levels.len()).rev() {
+            let items: Vec<_> = self.levels[depth].scope.iter().filter(|item| answers_to(item, table)).collect();
+            let mut matches = items.iter().flat_map(|item| {
+                item.columns.iter().filter(|(name, _)| name == column).map(move |(_, expr)| (item, expr))
+            });
+            match (matches.next(), matches.next()) {
+                (Some(_), Some(_)) => {
+                    let name = table.map_or(column.into(), |table| format!("{table}.{column}"));
+                    return fail(SqlState::AMBIGUOUS_COLUMN, at, format!("column reference \"{name}\" is ambiguous"));
+                }
+                (Some((item, expr)), None) => {
+                    let (label, expr) = (item.qualify(column), expr.clone());
+                    self.note(depth, &expr, label, at);
+                    return Ok(expr);
+                }
+                _ if table.is_some() && !items.is_empty() => return self.unknown_column(table, column, at),
+                _ => {}
+            }
+        }
+        match table {
+            Some(table) => missing_table(table).at(at),
+            None => self.unknown_column(None, column, at),
+        }
+    }
+
+    fn unknown_column(&self, table: Option<&str>, column: &str, at: Position) -> Result<Expr> {
+        let items = || self.levels.iter().rev().flat_map(|level| &level.scope);
+        if matches!(column, "ctid" | "xmin" | "xmax" | "cmin" | "cmax") {
+            return refuse(at, format!("the system column \"{column}\""));
+        } else if column == "tableoid" {
+            return refuse(at, "tableoid, other than as tableoid::regclass,");
+        } else if table.is_none() && items().any(|item| answers_to(item, Some(column))) {
+            return refuse(at, "a whole row as a value");
+        }
+        let name = table.map_or(format!("\"{column}\""), |table| format!("{table}.{column}"));
+        let mut error = Error::new(SqlState::UNDEFINED_COLUMN, format!("column {name} does not exist"));
+        let similar = |item: &Item| Some(item.qualify(&item.columns.iter().find(|(name, _)| is_near(name, column))?.0));
+        if let Some(similar) = items().filter(|item| item.name.is_some()).find_map(similar) {
+            error = error.with_hint(format!("Perhaps you meant to reference the column \"{similar}\"."));
+        }
+        Err(error).at(at)
+    }
+
+    /// `tableoid::regclass`, which is the name of the table or partition that holds the row.
+    pub(super) fn resolve_table_name(&mut self, qualifier: &[&ast::Ident], at: Position) -> Result<Expr> {
+        let (table, depth) = (table_name(qualifier)?, self.levels.len() - 1);
+        let items = self.levels[depth].scope.iter().filter(|item| table.is_none() || answers_to(item, table));
+        let found: Vec<_> =
+            items.filter_map(|item| Some((item.qualify("tableoid"), item.table_name.clone()?))).collect();
+        match &found[..] {
+            [(label, expr)] => {
+                self.note(depth, expr, label.clone(), at);
+                Ok(expr.clone())
+            }
+            [] => fail(SqlState::UNDEFINED_COLUMN, at, "column \"tableoid\" does not exist"),
+            _ => fail(SqlState::AMBIGUOUS_COLUMN, at, "column reference \"tableoid\" is ambiguous"),
+        }
+    }
+
+    /// The columns that `*` or `table.*` stands for.
+    pub(super) fn expand(&mut self, qualifier: &[&ast::Ident], at: Position) -> Result<Vec<(String, Expr)>> {
+        let table = table_name(qualifier)?;
+        let innermost = self.levels.len() - 1;
+        let offers = |depth: &usize| self.levels[*depth].scope.iter().any(|item| answers_to(item, table));
+        let depth = match ((0..=innermost).rfind(offers), table) {
+            (Some(depth), _) if table.is_some() || depth == innermost => depth,
+            (_, Some(table)) => return missing_table(table).at(at),
+            _ => return fail(SqlState::SYNTAX_ERROR, at, "SELECT * with no tables specified is not valid"),
+        };
+        let (mut columns, mut labels) = (Vec::new(), Vec::new());
+        for item in self.levels[depth].scope.iter().filter(|item| answers_to(item, table)) {
+            labels.extend(item.columns.iter().map(|(name, _)| item.qualify(name)));
+            columns.extend(item.columns.iter().cloned());
+        }
+        for ((_, expr), label) in columns.iter().zip(labels) {
+            self.note(depth, expr, label, at);
+        }
+        self.grow(columns.len())?;
+        Ok(columns)
+    }
+
+    /// Whether the innermost FROM has a column of this name.
+    pub(super) fn has_input_column(&mut self, column: &str) -> bool {
+        let mut items = self.level().scope.iter().filter(|item| !item.joined);
+        items.any(|item| item.columns.iter().any(|(name, _)| name == column))
+    }
+
+    fn note(&mut self, depth: usize, expr: &Expr, label: String, at: Position) {
+        self.found_at.push(depth);
+        let level = &mut self.levels[depth];
+        if level.clause.name != Clause::AGGREGATE.name {
+            for id in expr.columns() {
+                level.named.entry(id).or_insert_with(|| (label.clone(), at));
+            }
+        }
+    }
+}
+
+/// Whether two names differ only in case, or by a slip of one letter.
+fn is_near(a: &str, b: &str) -> bool {
+    let same_start = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+    let same_end = a.bytes().rev().zip(b.bytes().rev()).take_while(|(a, b)| a == b).count();
+    a.eq_ignore_ascii_case(b)
+        || (b.len() > 2 && a.len().abs_diff(b.len()) < 2 && same_start + same_end + 1 >= a.len().max(b.len()))
+}

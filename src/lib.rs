@@ -33,4 +33,10 @@ pub mod worker;
 
 pub mod session;
 
+pub mod shard;
+
 pub mod scenario;
+
+pub mod host;
+
+pub use host::engine::Engine;

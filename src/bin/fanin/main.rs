@@ -1,0 +1,44 @@
+//! The `fanin` command.
+
+mod report;
+mod run;
+mod serve;
+mod tpch;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// A SQL executor that you can watch: async Append over shards, batched Gather over workers.
+#[derive(Parser)]
+#[command(name = "fanin", version)]
+enum Command {
+    /// Run a script, as psql would
+    Run(run::Arguments),
+    /// Serve the playground, and shards over HTTP and WebSocket, on loopback
+    Serve(serve::Arguments),
+    /// Print a script that loads TPC-H's tables, or one of its queries
+    Tpch(tpch::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(arguments) => run::main(arguments),
+        Command::Serve(arguments) => serve::main(arguments),
+        Command::Tpch(arguments) => tpch::main(arguments),
+    };
+    outcome.unwrap_or_else(|error| {
+        // A reader such as `head` that has seen enough is no failure.
+        if error.kind() == ErrorKind::BrokenPipe {
+            return ExitCode::SUCCESS;
+        }
+        report::to_stderr(&format!("fanin: {error}\n"));
+        ExitCode::FAILURE
+    })
+}
+
+/// Puts what was being done in front of an error's cause.
+fn context(action: String) -> impl FnOnce(io::Error) -> io::Error {
+    move |cause| io::Error::new(cause.kind(), format!("{action}: {cause}"))
+}

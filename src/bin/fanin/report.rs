@@ -1,0 +1,34 @@
+//! Errors as psql shows them, with the SQLSTATE and the place added.
+
+use std::io::Write;
+
+use fanin::model::{ErrorReport, Place};
+
+/// How many characters of a long line are shown on each side of the place.
+const CONTEXT: usize = 60;
+
+/// Unlike `eprint!`, does not panic if nobody is reading.
+pub fn to_stderr(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+pub fn error(error: &ErrorReport, file: &str, script: &str) -> String {
+    let mut text = format!("ERROR:  {}\n{}", error.message, excerpt(script, error.position).unwrap_or_default());
+    for (label, note) in [("DETAIL", &error.detail), ("HINT", &error.hint)] {
+        text.extend(note.iter().map(|note| format!("{label}:  {note}\n")));
+    }
+    let Place { line, column } = error.position;
+    text + &format!("SQLSTATE {} at {file}:{line}:{column}\n", error.sqlstate)
+}
+
+/// The script's line, over a caret.
+fn excerpt(script: &str, place: Place) -> Option<String> {
+    let line = script.lines().nth((place.line as usize).checked_sub(1)?)?;
+    let characters: Vec<char> = line.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let column = (place.column as usize).saturating_sub(1).min(characters.len());
+    let (start, end) = (column.saturating_sub(CONTEXT), characters.len().min(column + CONTEXT));
+    let dots = |is_cut| if is_cut { "..." } else { "" };
+    let label = format!("LINE {}: {}", place.line, dots(start > 0));
+    let shown = String::from_iter(&characters[start..end]);
+    Some(format!("{label}{shown}{}\n{}^\n", dots(end < characters.len()), " ".repeat(label.len() + column - start)))
+}

@@ -1,0 +1,162 @@
+//! `fanin run`.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use clap::ValueEnum;
+use fanin::Engine;
+use fanin::host::native::{NativeHost, STACK_BYTES};
+use fanin::model::{self, Record};
+use fanin::scenario::{self, Observer, PrintFormat, PrintOptions};
+use futures::FutureExt;
+use futures::channel::oneshot;
+
+use crate::{context, report};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[arg(long, default_value = "table")]
+    format: Format,
+    #[arg(long, default_value = "real")]
+    clock: Clock,
+    /// Decides random() and jitter
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u64,
+    /// Set a psql variable; may be repeated
+    #[arg(short = 'v', long = "variable", value_name = "NAME=VALUE", value_parser = parse_variable)]
+    variables: Vec<(String, String)>,
+    /// Write the queries' timelines in Chrome's trace format
+    #[arg(long, value_name = "OUT")]
+    trace: Option<PathBuf>,
+    /// The script, or - for standard input
+    file: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// As psql prints
+    Table,
+    /// As psql --csv prints
+    Csv,
+    /// A line for each statement, with its plan and trace
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Clock {
+    /// Measured times, with threads as workers
+    Real,
+    /// Simulated times, the same on every machine
+    Virtual,
+}
+
+fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
+            Ok((name.to_owned(), value.to_owned()))
+        }
+        _ => Err("expected NAME=VALUE, with a name of letters, digits and underscores"),
+    }
+}
+
+pub fn main(arguments: Arguments) -> io::Result<ExitCode> {
+    let engine = std::thread::Builder::new().name("coordinator".into()).stack_size(STACK_BYTES);
+    engine.spawn(move || run(arguments))?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn run(arguments: Arguments) -> io::Result<ExitCode> {
+    let name = if arguments.file == Path::new("-") { "<stdin>".into() } else { arguments.file.display().to_string() };
+    let script = read_script(&arguments.file).map_err(context(format!("cannot read {name}")))?;
+    let create = |path: &PathBuf| File::create(path).map_err(context(format!("cannot write {}", path.display())));
+    let trace_file = arguments.trace.as_ref().map(create).transpose()?;
+
+    let clock = match arguments.clock {
+        Clock::Real => model::Clock::Real,
+        Clock::Virtual => model::Clock::Virtual,
+    };
+    // Declared before the engine and so dropped after it, when it waits for remote sessions to be closed.
+    let host = Rc::new(NativeHost::default());
+    let mut engine = Engine::new(host.clone(), clock, arguments.seed);
+    for (name, value) in &arguments.variables {
+        engine.set_variable(name, value);
+    }
+
+    let (stop, stopped) = oneshot::channel();
+    let traced = trace_file.as_ref().map(|_| Vec::new());
+    let mut printer = Printer { format: arguments.format, traced, stop: Some(stop), failure: None };
+    let outcome = futures::executor::block_on(engine.run(&script, &mut printer, stopped.map(drop).boxed_local()));
+
+    if let Some((mut file, records)) = trace_file.zip(printer.traced) {
+        file.write_all(model::chrome_trace(&records).as_bytes()).map_err(context("cannot write the trace".into()))?;
+    }
+    match (printer.failure, outcome) {
+        (Some(failure), _) => Err(context("cannot write the output".into())(failure)),
+        (None, Ok(())) => Ok(ExitCode::SUCCESS),
+        (None, Err(error)) => {
+            report::to_stderr(&report::error(&error, &name, &script));
+            Ok(ExitCode::FAILURE)
+        }
+    }
+}
+
+fn read_script(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if path == Path::new("-") { io::stdin().read_to_end(&mut bytes) } else { File::open(path)?.read_to_end(&mut bytes) }?;
+    let script = String::from_utf8(bytes).map_err(|error| {
+        let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
+        let line = valid.split(|&byte| byte == b'\n').count();
+        let message = format!("line {line} is not UTF-8 (byte 0x{:02x}); save the script as UTF-8", rest[0]);
+        io::Error::new(ErrorKind::InvalidData, message)
+    })?;
+    Ok(script.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(script))
+}
+
+struct Printer {
+    format: Format,
+    /// The records so far, if a trace is wanted.
+    traced: Option<Vec<Record>>,
+    /// Dropping it cancels the script.
+    stop: Option<oneshot::Sender<()>>,
+    failure: Option<io::Error>,
+}
+
+impl Printer {
+    fn print(&mut self, text: &str) {
+        if self.failure.is_none()
+            && let Err(error) = io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush())
+        {
+            self.failure = Some(error);
+            drop(self.stop.take());
+        }
+    }
+}
+
+impl Observer for Printer {
+    fn wants_plans(&self) -> bool {
+        self.format == Format::Json || self.traced.is_some()
+    }
+
+    fn record(&mut self, record: Record, options: &PrintOptions) {
+        for notice in &record.notices {
+            report::to_stderr(&format!("NOTICE:  {notice}\n"));
+        }
+        self.print(&match self.format {
+            Format::Json => serde_json::to_string(&record).expect("records are plain data") + "\n",
+            _ if record.error.is_some() => String::new(),
+            Format::Table => scenario::print(&record, PrintFormat::Aligned, options),
+            Format::Csv => scenario::print(&record, PrintFormat::Csv, options),
+        });
+        if let Some(traced) = &mut self.traced {
+            traced.push(Record { rows: Vec::new(), ..record });
+        }
+    }
+
+    fn echo(&mut self, text: &str) {
+        if self.format != Format::Json {
+            self.print(&format!("{text}\n"));
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! `fanin serve`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use fanin::host::native::server::{Options, Server};
+
+use crate::{context, report};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// 0 picks a free one
+    #[arg(long, default_value_t = 8432, value_name = "N")]
+    port: u16,
+    /// The built playground [default: dist/ in this command's checkout, or in the working directory]
+    #[arg(long, value_name = "DIR")]
+    site: Option<PathBuf>,
+    /// Let pages from an origin such as https://example.org use the shards; may be repeated
+    #[arg(long = "allow-origin", value_name = "ORIGIN", value_parser = parse_origin)]
+    allowed_origins: Vec<String>,
+}
+
+fn parse_origin(text: &str) -> Result<String, &'static str> {
+    let origin = text.trim_end_matches('/');
+    match origin.split_once("://") {
+        Some(("http" | "https", host)) if !host.contains(['/', '*']) => Ok(origin.to_owned()),
+        _ => Err("expected a scheme and a host, such as https://example.org"),
+    }
+}
+
+pub fn main(Arguments { port, site, allowed_origins }: Arguments) -> io::Result<ExitCode> {
+    if let Some(site) = &site {
+        std::fs::read_dir(site).map_err(context(format!("cannot serve {}", site.display())))?;
+    }
+    let site = site.or_else(find_site);
+    let has_site = site.is_some();
+    let server = Server::bind(Options { port, site, allowed_origins, ..Options::default() })
+        .map_err(context(format!("cannot listen on port {port} (--port 0 picks a free one)")))?;
+    writeln!(io::stdout(), "http://{}", server.address()?)?;
+    report::to_stderr(match has_site {
+        true => "Serving the playground and shards. Press Ctrl-C to stop.\n",
+        false => "Serving shards only: found no dist/. Run ./dev build, or give --site DIR.\n",
+    });
+    server.run(std::future::pending())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn find_site() -> Option<PathBuf> {
+    let checkout = std::env::current_exe().ok().and_then(|command| Some(command.ancestors().nth(3)?.to_owned()));
+    // The engine marks a dist/ as fanin's, and not some other project's.
+    let is_playground = |site: &PathBuf| site.join("pkg/wasm/fanin_bg.wasm").is_file();
+    checkout.into_iter().chain([PathBuf::new()]).map(|directory| directory.join("dist")).find(is_playground)
+}

@@ -1,0 +1,128 @@
+//! What the coordinator's worker calls. Results leave as JSON, the same text that the command prints.
+
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use futures::FutureExt;
+use js_sys::{Promise, Uint8Array};
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+use super::{BrowserHost, Platform, throw_on_panic};
+use crate::Engine;
+use crate::batch::{Batch, ipc};
+use crate::model::{Clock, Record};
+use crate::scenario::{Observer, PrintOptions, ProgressHandle};
+use crate::types::{Result, Type};
+
+/// The marker that ends an Arrow stream.
+const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
+
+#[wasm_bindgen]
+extern "C" {
+    /// Whoever asked for a run.
+    pub type Client;
+
+    #[wasm_bindgen(method, getter, js_name = maxRows)]
+    fn max_rows(this: &Client) -> Option<u32>;
+
+    /// Whether rows go to `rows`, and not into records.
+    #[wasm_bindgen(method, getter)]
+    fn streaming(this: &Client) -> bool;
+
+    #[wasm_bindgen(method, getter)]
+    fn cancelled(this: &Client) -> Promise;
+
+    #[wasm_bindgen(method, js_name = record)]
+    fn send_record(this: &Client, json: &str);
+
+    /// Resolves when there is room for more.
+    #[wasm_bindgen(method, js_name = rows)]
+    fn send_rows(this: &Client, ipc: Uint8Array) -> Promise;
+}
+
+#[async_trait(?Send)]
+impl Observer for Client {
+    fn row_limit(&self) -> Option<usize> {
+        if self.streaming() { Some(0) } else { self.max_rows().map(|rows| rows as usize) }
+    }
+
+    fn wants_plans(&self) -> bool {
+        !self.streaming()
+    }
+
+    async fn rows(&mut self, fields: &[(String, Type)], batch: &Batch) -> Result<()> {
+        if self.streaming() {
+            // The marker is optional. Without it a reader can take the chunks one by one, or all as one stream.
+            let stream = ipc::export(fields, batch)?;
+            let chunk = Uint8Array::from(stream.strip_suffix(&END_OF_STREAM).unwrap_or(&stream));
+            let _ = JsFuture::from(self.send_rows(chunk)).await;
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, record: Record, _: &PrintOptions) {
+        self.send_record(&json(&record));
+    }
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("records are plain data")
+}
+
+/// The workers and connections that one database after another uses.
+#[wasm_bindgen]
+pub struct Coordinator(Rc<BrowserHost>);
+
+#[wasm_bindgen]
+impl Coordinator {
+    #[wasm_bindgen(constructor)]
+    pub fn new(platform: Platform) -> Coordinator {
+        throw_on_panic();
+        Coordinator(Rc::new(BrowserHost::new(platform)))
+    }
+
+    /// An empty database. The one before it should have been freed.
+    pub fn open(&self, is_virtual: bool, seed: u64) -> Database {
+        self.0.release_spare_workers();
+        Database(Engine::new(self.0.clone(), if is_virtual { Clock::Virtual } else { Clock::Real }, seed))
+    }
+
+    /// Waits until servers have been told to free what the last database held there.
+    pub async fn close(&self) {
+        self.0.network.closed().await;
+    }
+}
+
+#[wasm_bindgen]
+pub struct Database(Engine);
+
+#[wasm_bindgen]
+impl Database {
+    #[wasm_bindgen(js_name = setVariable)]
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.0.set_variable(name, value);
+    }
+
+    pub fn progress(&self) -> ProgressReader {
+        ProgressReader(self.0.progress())
+    }
+
+    /// Runs a script, and gives the error that stopped it, if any.
+    pub async fn run(&mut self, script: String, mut client: Client) -> Option<String> {
+        let cancelled = JsFuture::from(client.cancelled()).map(drop).boxed_local();
+        self.0.run(&script, &mut client, cancelled).await.err().map(|error| json(&error))
+    }
+}
+
+/// Can be read while the database is busy.
+#[wasm_bindgen]
+pub struct ProgressReader(ProgressHandle);
+
+#[wasm_bindgen]
+impl ProgressReader {
+    pub fn get(&self) -> String {
+        json(&self.0.get())
+    }
+}

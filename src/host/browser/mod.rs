@@ -1,0 +1,128 @@
+//! The host for a browser: web workers, `fetch` and WebSocket. `pkg/worker.js` is the JavaScript side of it.
+//!
+//! The coordinator runs in a worker, and starts one more for each of Gather's workers and one for all in-page shards.
+//! They all run this module, which the page compiles once.
+
+mod clock;
+mod database;
+mod network;
+mod workers;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures::StreamExt;
+use futures::stream::{self, LocalBoxStream};
+use js_sys::{Promise, Uint8Array};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+use self::clock::BrowserClock;
+use self::network::Network;
+use super::trunk::{Address, Role, ShardTrunks, Trunk};
+use crate::runtime::{Clock, Host, Link};
+use crate::types::{Error, Result, SqlState};
+
+/// How many workers outlive the database that started them.
+const WARM_WORKERS: usize = 8;
+
+#[wasm_bindgen]
+extern "C" {
+    /// What only JavaScript knows: where its scripts are, and what its user has given and allowed.
+    pub type Platform;
+
+    /// A worker that calls `serveParent(role)` before it reads any other message.
+    #[wasm_bindgen(method, catch, js_name = startWorker)]
+    fn start_worker(this: &Platform, role: &str) -> Result<web_sys::Worker, JsValue>;
+
+    #[wasm_bindgen(method)]
+    fn allows(this: &Platform, url: &str) -> bool;
+
+    #[wasm_bindgen(method, js_name = openFile)]
+    fn open_file(this: &Platform, name: &str) -> File;
+
+    #[wasm_bindgen(method, getter)]
+    fn cores(this: &Platform) -> u32;
+
+    type File;
+
+    /// The next piece, or `undefined` at the end.
+    #[wasm_bindgen(method)]
+    fn read(this: &File) -> Promise;
+}
+
+pub struct BrowserHost {
+    platform: Platform,
+    shards: ShardTrunks,
+    network: Network,
+    /// Workers take long to start, so one whose link was dropped waits here for another.
+    workers: RefCell<Vec<Rc<Trunk>>>,
+}
+
+impl BrowserHost {
+    pub fn new(platform: Platform) -> BrowserHost {
+        BrowserHost { platform, shards: Default::default(), network: Default::default(), workers: Default::default() }
+    }
+
+    fn release_spare_workers(&self) {
+        self.workers.borrow_mut().truncate(WARM_WORKERS);
+    }
+}
+
+impl Host for BrowserHost {
+    fn clock(&self) -> Rc<dyn Clock> {
+        Rc::new(BrowserClock)
+    }
+
+    fn connect(&self, url: Option<&str>) -> Result<Rc<dyn Link>> {
+        let Some(url) = url else {
+            return self.shards.own_link(|| workers::trunk(&self.platform, Role::Shard));
+        };
+        let address = Address::parse(url)?;
+        if !self.platform.allows(url) {
+            return Err(Error::new(SqlState::INSUFFICIENT_PRIVILEGE, format!("permission denied to connect to {url}")));
+        }
+        self.shards.remote_link(&address, || self.network.dial(&address))
+    }
+
+    fn start_worker(&self) -> Result<Rc<dyn Link>> {
+        let mut workers = self.workers.borrow_mut();
+        workers.retain(|worker| !worker.has_failed());
+        if let Some(idle) = workers.iter().find(|worker| Rc::strong_count(worker) == 1) {
+            return Ok(idle.open_link());
+        }
+        let worker = workers::trunk(&self.platform, Role::Worker)?;
+        workers.push(worker.clone());
+        Ok(worker.open_link())
+    }
+
+    fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {
+        let pieces = stream::try_unfold((self.platform.open_file(name), name.to_owned()), async |(file, name)| {
+            let piece = JsFuture::from(file.read()).await.map_err(|cause| {
+                let message = format!("could not open file \"{name}\" for reading: {}", describe(&cause));
+                Error::new(SqlState::UNDEFINED_FILE, message)
+            })?;
+            Ok(piece.dyn_ref().map(|piece| (Uint8Array::to_vec(piece), (file, name))))
+        });
+        pieces.boxed_local()
+    }
+
+    fn cores(&self) -> u32 {
+        self.platform.cores()
+    }
+
+    fn wall_time(&self) -> i64 {
+        js_sys::Date::now() as i64 * 1000
+    }
+}
+
+/// The message of something that JavaScript threw.
+fn describe(thrown: &JsValue) -> String {
+    let message = thrown.dyn_ref::<js_sys::Error>().map(|error| error.message().into());
+    message.or_else(|| thrown.as_string()).unwrap_or_else(|| "unknown error".into())
+}
+
+/// Makes a panic an uncaught error with its message, which the worker's parent gets as an `error` event.
+fn throw_on_panic() {
+    std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
+}

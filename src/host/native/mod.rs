@@ -1,0 +1,57 @@
+//! The host for an operating system: threads as workers, files, and shards over HTTP and WebSocket.
+
+mod clock;
+mod files;
+mod network;
+pub mod server;
+mod threads;
+
+use std::rc::Rc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use futures::stream::LocalBoxStream;
+
+use self::clock::SystemClock;
+use self::network::Network;
+use super::trunk::{Address, Role, ShardTrunks};
+use crate::runtime::{Clock, Host, Link};
+use crate::types::Result;
+
+/// The stack that a thread needs to run the engine, whose depth follows that of the SQL.
+pub const STACK_BYTES: usize = 256 << 20;
+
+/// Its futures run on any executor, such as `futures::executor::block_on`.
+#[derive(Default)]
+pub struct NativeHost {
+    shards: ShardTrunks,
+    network: Network,
+}
+
+impl Host for NativeHost {
+    fn clock(&self) -> Rc<dyn Clock> {
+        Rc::new(SystemClock)
+    }
+
+    fn connect(&self, url: Option<&str>) -> Result<Rc<dyn Link>> {
+        match url.map(Address::parse).transpose()? {
+            None => self.shards.own_link(|| threads::trunk(Role::Shard)),
+            Some(address) => self.shards.remote_link(&address, || self.network.dial(&address)),
+        }
+    }
+
+    fn start_worker(&self) -> Result<Rc<dyn Link>> {
+        Ok(threads::trunk(Role::Worker)?.open_link())
+    }
+
+    fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {
+        files::read(name)
+    }
+
+    fn cores(&self) -> u32 {
+        std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
+    }
+
+    fn wall_time(&self) -> i64 {
+        SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_micros() as i64)
+    }
+}

@@ -1,0 +1,197 @@
+//! A trunk carried by HTTP requests, natively and in a browser.
+//!
+//! `POST shard/sessions` gives a session's id. Each POST to that session carries parcels, and its response has the
+//! answers to the frames among them. A browser queues the seventh request to an origin out of sight, so only a few are
+//! made at once, and the frames that pile up meanwhile travel together in the next.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use futures::channel::mpsc::UnboundedReceiver;
+use futures::future::LocalBoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt, select_biased};
+
+use super::{Address, Content, LinkId, Parcel, Routes};
+use crate::runtime::Clock;
+use crate::types::Result;
+
+/// One more is allowed for closing links, which is what cancels the requests that are stuck.
+const MAX_REQUESTS: usize = 4;
+/// A request that has reached this size takes no more parcels.
+const FULL_REQUEST_BYTES: usize = 4 << 20;
+/// How often the server is told that a quiet session is still wanted.
+const KEEP_ALIVE: Duration = Duration::from_secs(30);
+
+/// How long a server has to accept a trunk of any kind.
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A response's status and body, or why there was none.
+pub type Outcome = Result<(u16, Vec<u8>), String>;
+
+/// The platform's HTTP client.
+pub trait Post {
+    fn post(&self, url: &str, body: Vec<u8>) -> LocalBoxFuture<'static, Outcome>;
+}
+
+/// Carries parcels until `outgoing` ends or a request fails.
+pub async fn carry(
+    http: &dyn Post,
+    address: &Address,
+    outgoing: UnboundedReceiver<Parcel>,
+    routes: &Routes,
+    clock: &dyn Clock,
+) {
+    let session = match open_session(http, address, clock).await {
+        Ok(id) => address.endpoint(&format!("sessions/{id}")),
+        Err(cause) => return routes.fail(address.unreachable(cause)),
+    };
+    if let Err(cause) = exchange(http, &session, outgoing, routes, clock).await {
+        routes.fail(address.lost(cause));
+    }
+    // If this fails, the server frees the session once it has been idle.
+    let _ = http.post(&format!("{session}/close"), Vec::new()).await;
+}
+
+async fn open_session(http: &dyn Post, address: &Address, clock: &dyn Clock) -> Result<String, String> {
+    let body = select_biased! {
+        outcome = http.post(&address.endpoint("sessions"), Vec::new()).fuse() => successful(outcome)?,
+        () = clock.sleep_until(clock.now() + CONNECT_TIMEOUT).fuse() => return Err("timed out".into()),
+    };
+    let id = String::from_utf8(body).ok().filter(|id| !id.is_empty() && id.bytes().all(|b| b.is_ascii_hexdigit()));
+    id.ok_or_else(|| "the server there is not fanin".into())
+}
+
+async fn exchange(
+    http: &dyn Post,
+    session: &str,
+    mut outgoing: UnboundedReceiver<Parcel>,
+    routes: &Routes,
+    clock: &dyn Clock,
+) -> Result<(), String> {
+    let mut backlog = Backlog::default();
+    let mut requests = FuturesUnordered::<LocalBoxFuture<(BTreeSet<LinkId>, Outcome)>>::new();
+    let send = |Request { body, links }| http.post(session, body).map(move |outcome| (links, outcome)).boxed_local();
+    let next_keep_alive = || clock.sleep_until(clock.now() + KEEP_ALIVE).fuse();
+    let mut keep_alive = next_keep_alive();
+    loop {
+        select_biased! {
+            parcel = outgoing.next() => match parcel {
+                Some(parcel) => backlog.waiting.push_back(parcel),
+                None => return Ok(()),
+            },
+            (links, outcome) = requests.select_next_some() => {
+                routes.deliver_message(successful(outcome)?, clock.now());
+                backlog.in_flight.retain(|link, _| !links.contains(link));
+            }
+            () = keep_alive => {
+                keep_alive = next_keep_alive();
+                if requests.is_empty() {
+                    requests.push(send(Request::default()));
+                }
+            }
+        }
+        while let Some(Some(parcel)) = outgoing.next().now_or_never() {
+            backlog.waiting.push_back(parcel);
+        }
+        while let Some(request) = backlog.next_request(requests.len()) {
+            requests.push(send(request));
+        }
+    }
+}
+
+fn successful(outcome: Outcome) -> Result<Vec<u8>, String> {
+    let (status, body) = outcome?;
+    if status == 200 {
+        return Ok(body);
+    }
+    // fanin's refusals are one line of text. Other servers send whole pages.
+    match std::str::from_utf8(&body) {
+        Ok(text) if (1..200).contains(&text.len()) && !text.contains(['<', '\n']) => {
+            Err(format!("{text} (HTTP status {status})"))
+        }
+        _ => Err(format!("HTTP status {status}")),
+    }
+}
+
+#[derive(Default)]
+struct Request {
+    body: Vec<u8>,
+    /// The links that may send nothing more until the response is in.
+    links: BTreeSet<LinkId>,
+}
+
+/// Decides what travels when. Requests can overtake each other, so a link's frames are in one request at a time.
+#[derive(Default)]
+struct Backlog {
+    waiting: VecDeque<Parcel>,
+    /// The links that are in a request, and whether that request opens them.
+    in_flight: BTreeMap<LinkId, bool>,
+}
+
+impl Backlog {
+    fn next_request(&mut self, requests_in_flight: usize) -> Option<Request> {
+        let mut request = Request::default();
+        let mut closed = BTreeSet::new();
+        for parcel in std::mem::take(&mut self.waiting) {
+            let link = parcel.link;
+            let can_go = match parcel.content {
+                // Closing may overtake frames, but not the opening.
+                Content::Close(_) => requests_in_flight <= MAX_REQUESTS && self.in_flight.get(&link) != Some(&true),
+                _ => {
+                    requests_in_flight < MAX_REQUESTS
+                        && request.body.len() < FULL_REQUEST_BYTES
+                        && (request.links.contains(&link) || !self.in_flight.contains_key(&link))
+                }
+            };
+            if !can_go {
+                self.waiting.push_back(parcel);
+                continue;
+            }
+            if let Content::Close(_) = parcel.content {
+                closed.insert(link);
+            } else {
+                request.links.insert(link);
+                self.in_flight.entry(link).or_insert(parcel.content == Content::Open);
+            }
+            parcel.append_to(&mut request.body);
+        }
+        self.waiting.retain(|parcel| !closed.contains(&parcel.link));
+        (!request.body.is_empty()).then_some(request)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn frame(link: LinkId) -> Parcel {
+        Parcel { link, content: Content::Frame(vec![7]) }
+    }
+
+    fn next(backlog: &mut Backlog, in_flight: usize) -> Vec<Parcel> {
+        Parcel::decode(backlog.next_request(in_flight).unwrap_or_default().body).unwrap()
+    }
+
+    #[test]
+    fn waiting_links_share_one_request() {
+        let mut backlog = Backlog { waiting: (0..16).map(frame).collect(), ..Default::default() };
+        assert_eq!(next(&mut backlog, MAX_REQUESTS), []);
+        assert_eq!(next(&mut backlog, MAX_REQUESTS - 1), (0..16).map(frame).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_frame_never_overtakes_another_of_its_link() {
+        let mut backlog = Backlog { waiting: [frame(1), frame(2)].into(), in_flight: [(1, false)].into() };
+        assert_eq!(next(&mut backlog, 1), [frame(2)]);
+        assert_eq!(backlog.waiting, [frame(1)]);
+    }
+
+    #[test]
+    fn closing_overtakes_frames_but_not_the_opening() {
+        let waiting = [frame(1), Parcel::close(1, ""), Parcel::close(2, "")].into();
+        let mut backlog = Backlog { waiting, in_flight: [(1, false), (2, true)].into() };
+        assert_eq!(next(&mut backlog, MAX_REQUESTS), [Parcel::close(1, "")]);
+        assert_eq!(backlog.waiting, [Parcel::close(2, "")]);
+    }
+}

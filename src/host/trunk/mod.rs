@@ -1,0 +1,151 @@
+//! Many links on one carrier: a thread, a web worker, a WebSocket or a series of HTTP requests.
+//!
+//! Browsers allow few connections and start workers slowly, so 64 shards at one address share one [`Trunk`]. What
+//! travels on it are [`Parcel`]s, and at its far end a [`switchboard`] gives each link a server of its own. Latency is
+//! added above the link, so the sharing does not show in an experiment.
+
+mod address;
+pub(super) mod fetch;
+mod inbox;
+mod parcel;
+mod switchboard;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+pub(super) use address::{Address, Scheme};
+use inbox::Inbox;
+pub(super) use parcel::{Content, LinkId, Parcel};
+pub(super) use switchboard::{Role, switchboard};
+
+use crate::runtime::{Frame, Link};
+use crate::types::{Error, Result, SqlState};
+
+/// The near end of a carrier. It stays open as long as one of its links does.
+pub(super) struct Trunk {
+    routes: Routes,
+    carry: Box<dyn Fn(Parcel)>,
+    next_link: Cell<LinkId>,
+}
+
+impl Trunk {
+    /// The carrier sends with `carry`, receives into `routes`, and closes when `carry` is dropped.
+    pub fn new(routes: Routes, carry: impl Fn(Parcel) + 'static) -> Rc<Trunk> {
+        Rc::new(Trunk { routes, carry: Box::new(carry), next_link: Cell::new(0) })
+    }
+
+    pub fn has_failed(&self) -> bool {
+        lock(&self.routes.0).failure.is_some()
+    }
+
+    pub fn open_link(self: &Rc<Self>) -> Rc<dyn Link> {
+        let id = self.next_link.replace(self.next_link.get().wrapping_add(1));
+        let inbox = self.routes.add(id);
+        (self.carry)(Parcel { link: id, content: Content::Open });
+        Rc::new(TrunkLink { trunk: self.clone(), id, inbox })
+    }
+}
+
+struct TrunkLink {
+    trunk: Rc<Trunk>,
+    id: LinkId,
+    inbox: Inbox,
+}
+
+impl Link for TrunkLink {
+    fn send(&self, bytes: Vec<u8>) {
+        (self.trunk.carry)(Parcel { link: self.id, content: Content::Frame(bytes) });
+    }
+
+    fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {
+        self.inbox.poll(cx)
+    }
+}
+
+impl Drop for TrunkLink {
+    fn drop(&mut self) {
+        lock(&self.trunk.routes.0).inboxes.remove(&self.id);
+        (self.trunk.carry)(Parcel::close(self.id, ""));
+    }
+}
+
+/// Where a carrier puts what arrives, from any thread.
+#[derive(Clone, Default)]
+pub(super) struct Routes(Arc<Mutex<RouteTable>>);
+
+#[derive(Default)]
+struct RouteTable {
+    inboxes: BTreeMap<LinkId, Inbox>,
+    failure: Option<Error>,
+}
+
+impl Routes {
+    fn add(&self, link: LinkId) -> Inbox {
+        let mut table = lock(&self.0);
+        let inbox = Inbox::default();
+        if let Some(error) = &table.failure {
+            inbox.close(error.clone());
+        }
+        table.inboxes.insert(link, inbox.clone());
+        inbox
+    }
+
+    /// Hands a parcel to its link, unless that has been dropped.
+    pub fn deliver(&self, parcel: Parcel, arrived: Duration) {
+        let table = lock(&self.0);
+        match (table.inboxes.get(&parcel.link), parcel.content) {
+            (Some(inbox), Content::Frame(bytes)) => inbox.push(Frame { bytes, arrived }),
+            (Some(inbox), Content::Close(reason)) => inbox.close(Error::new(SqlState::CONNECTION_FAILURE, reason)),
+            _ => {}
+        }
+    }
+
+    /// Delivers every parcel of an encoded message.
+    pub fn deliver_message(&self, message: Vec<u8>, arrived: Duration) {
+        match Parcel::decode(message) {
+            Ok(parcels) => parcels.into_iter().for_each(|parcel| self.deliver(parcel, arrived)),
+            Err(error) => self.fail(error),
+        }
+    }
+
+    /// Ends every link, present and future. The first cause is the one that is kept.
+    pub fn fail(&self, error: Error) {
+        let table = &mut *lock(&self.0);
+        let error = table.failure.get_or_insert(error);
+        table.inboxes.values().for_each(|inbox| inbox.close(error.clone()));
+    }
+}
+
+/// A host's trunks to shards.
+#[derive(Default)]
+pub(super) struct ShardTrunks {
+    /// Kept while no link uses it, so that the next shard starts at once.
+    own: RefCell<Option<Rc<Trunk>>>,
+    remote: RefCell<BTreeMap<Address, Weak<Trunk>>>,
+}
+
+impl ShardTrunks {
+    /// A link to the shards that the host runs itself. `start` is called if they are not running.
+    pub fn own_link(&self, start: impl FnOnce() -> Result<Rc<Trunk>>) -> Result<Rc<dyn Link>> {
+        let trunk = self.own.take().filter(|trunk| !trunk.has_failed()).map_or_else(start, Ok)?;
+        Ok(self.own.borrow_mut().insert(trunk).open_link())
+    }
+
+    /// A link to a server. `dial` is called if no working trunk leads there.
+    pub fn remote_link(&self, address: &Address, dial: impl FnOnce() -> Result<Rc<Trunk>>) -> Result<Rc<dyn Link>> {
+        let mut remote = self.remote.borrow_mut();
+        let existing = remote.get(address).and_then(Weak::upgrade);
+        let trunk = existing.filter(|trunk| !trunk.has_failed()).map_or_else(dial, Ok)?;
+        remote.insert(address.clone(), Rc::downgrade(&trunk));
+        Ok(trunk.open_link())
+    }
+}
+
+/// Ignores poisoning, so that a thread that has panicked can still be reported on its links.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,99 @@
+//! What travels on a trunk, and its bytes.
+//!
+//! A message is a run of parcels, each its payload followed by a label: length, link and kind. The label comes last so
+//! that a frame keeps its buffer, and so its alignment, when it is wrapped and unwrapped.
+
+use crate::bail;
+use crate::types::Result;
+
+pub type LinkId = u32;
+
+const LABEL_BYTES: usize = 9;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parcel {
+    pub link: LinkId,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    Open,
+    Frame(Vec<u8>),
+    /// With the reason.
+    Close(String),
+}
+
+impl Parcel {
+    pub fn close(link: LinkId, reason: &str) -> Parcel {
+        Parcel { link, content: Content::Close(reason.to_owned()) }
+    }
+
+    pub fn encode(self) -> Vec<u8> {
+        let (kind, mut bytes) = match self.content {
+            Content::Open => (0, Vec::new()),
+            Content::Frame(bytes) => (1, bytes),
+            Content::Close(reason) => (2, reason.into_bytes()),
+        };
+        let length = bytes.len() as u32;
+        bytes.reserve_exact(LABEL_BYTES);
+        bytes.extend(length.to_le_bytes());
+        bytes.extend(self.link.to_le_bytes());
+        bytes.push(kind);
+        bytes
+    }
+
+    pub fn append_to(self, message: &mut Vec<u8>) {
+        if message.is_empty() { *message = self.encode() } else { message.append(&mut self.encode()) }
+    }
+
+    pub fn decode(mut message: Vec<u8>) -> Result<Vec<Parcel>> {
+        let mut parcels = Vec::with_capacity(1);
+        while !message.is_empty() {
+            let Some(parcel) = Parcel::split_last(&mut message) else {
+                bail!(PROTOCOL_VIOLATION, "received a message that is not in fanin's shard protocol");
+            };
+            parcels.push(parcel);
+        }
+        parcels.reverse();
+        Ok(parcels)
+    }
+
+    fn split_last(message: &mut Vec<u8>) -> Option<Parcel> {
+        let (&kind, rest) = message.split_last()?;
+        let (rest, &link) = rest.split_last_chunk()?;
+        let (rest, &length) = rest.split_last_chunk()?;
+        let end = rest.len();
+        let start = end.checked_sub(u32::from_le_bytes(length) as usize)?;
+        message.truncate(end);
+        let payload = if start == 0 { std::mem::take(message) } else { message.split_off(start) };
+        let content = match kind {
+            0 => Content::Open,
+            1 => Content::Frame(payload),
+            2 => Content::Close(String::from_utf8(payload).ok()?),
+            _ => return None,
+        };
+        Some(Parcel { link: LinkId::from_le_bytes(link), content })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parcels_come_back_in_order() {
+        let parcels = [Content::Frame(vec![1, 2]), Content::Open, Content::Frame(vec![]), Content::Close("é".into())]
+            .map(|content| Parcel { link: 70_000, content });
+        let mut message = Vec::new();
+        parcels.iter().for_each(|parcel| parcel.clone().append_to(&mut message));
+        assert_eq!(Parcel::decode(message).unwrap(), parcels);
+    }
+
+    #[test]
+    fn other_bytes_are_refused() {
+        for message in [&b"x"[..], b"<!doctype html><html></html>", &[9, 0, 0, 0, 0, 0, 0, 0, 1]] {
+            assert!(Parcel::decode(message.to_vec()).is_err());
+        }
+    }
+}

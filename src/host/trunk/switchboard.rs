@@ -1,0 +1,95 @@
+//! The far end of a trunk: it starts a shard or a worker for each link, and passes frames to it.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::task::{Context, Poll};
+
+use futures::future::{AbortHandle, abortable};
+use futures::stream::{FusedStream, FuturesUnordered};
+use futures::{FutureExt, StreamExt};
+
+use super::{Content, Inbox, LinkId, Parcel};
+use crate::runtime::{Clock, Frame, Link};
+use crate::types::Result;
+use crate::{shard, worker};
+
+const MAX_LINKS: usize = 4096;
+
+/// What serves the links of a trunk.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Shard,
+    Worker,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Role::Shard => "shard",
+            Role::Worker => "worker",
+        }
+    }
+}
+
+struct FarLink {
+    id: LinkId,
+    inbox: Inbox,
+    reply: Rc<dyn Fn(Parcel)>,
+}
+
+impl Link for FarLink {
+    fn send(&self, bytes: Vec<u8>) {
+        (self.reply)(Parcel { link: self.id, content: Content::Frame(bytes) });
+    }
+
+    fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {
+        self.inbox.poll(cx)
+    }
+}
+
+/// Runs until `incoming` ends. Closing a link drops its server, whatever that is doing, and so frees all it holds.
+pub async fn switchboard(
+    role: Role,
+    mut incoming: impl FusedStream<Item = Parcel> + Unpin,
+    reply: Rc<dyn Fn(Parcel)>,
+    clock: Rc<dyn Clock>,
+) {
+    let mut links: BTreeMap<LinkId, (Inbox, AbortHandle)> = BTreeMap::new();
+    let mut servers = FuturesUnordered::new();
+    loop {
+        let Parcel { link: id, content } = futures::select_biased! {
+            parcel = incoming.next() => match parcel {
+                Some(parcel) => parcel,
+                None => return,
+            },
+            ended = servers.select_next_some() => {
+                if let Ok(id) = ended {
+                    links.remove(&id);
+                    reply(Parcel::close(id, "the other end closed the connection"));
+                }
+                continue;
+            }
+        };
+        match (content, links.get(&id)) {
+            (Content::Open, None) if links.len() >= MAX_LINKS => reply(Parcel::close(id, "too many connections")),
+            (Content::Open, None) => {
+                let inbox = Inbox::default();
+                let link = Rc::new(FarLink { id, inbox: inbox.clone(), reply: reply.clone() });
+                let server = match role {
+                    Role::Shard => shard::serve(link, clock.clone()).boxed_local(),
+                    Role::Worker => worker::serve(link, clock.clone()).boxed_local(),
+                };
+                let (server, abort) = abortable(server.map(move |_| id));
+                servers.push(server);
+                links.insert(id, (inbox, abort));
+            }
+            (Content::Frame(bytes), Some((inbox, _))) => inbox.push(Frame { bytes, arrived: clock.now() }),
+            (Content::Frame(_), None) => reply(Parcel::close(id, "the connection is closed")),
+            (Content::Close(_), Some((_, abort))) => {
+                abort.abort();
+                links.remove(&id);
+            }
+            (Content::Open, Some(_)) | (Content::Close(_), None) => {}
+        }
+    }
+}

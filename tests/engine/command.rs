@@ -1,0 +1,137 @@
+//! The `fanin` command, run as a user runs it.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::serve::{HOST, request};
+
+#[derive(Debug, PartialEq)]
+struct Outcome {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+fn start(arguments: &[&str], input: impl AsRef<[u8]>) -> Child {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fanin"));
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_ref()).unwrap();
+    child
+}
+
+fn finish(child: Child) -> Outcome {
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Outcome { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+fn fanin(arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+    finish(start(arguments, input))
+}
+
+fn success(stdout: &str) -> Outcome {
+    Outcome { code: 0, stdout: stdout.into(), stderr: String::new() }
+}
+
+fn scratch(name: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(format!("{}-{name}", std::process::id()))
+}
+
+#[test]
+fn prints_as_psql_does() {
+    let script = "\u{feff}CREATE TABLE t (a int);\n\\echo hello\nSELECT :n AS n, 'a,b' AS text;";
+    let csv = fanin(&["run", "--format", "csv", "-v", "n=7", "-"], script);
+    assert_eq!(csv, success("hello\nn,text\n7,\"a,b\"\n"));
+    let table = fanin(&["run", "-"], "SELECT 7 AS n");
+    assert_eq!(table, success(" n \n---\n 7\n(1 row)\n\n"));
+}
+
+#[test]
+fn json_has_a_line_for_each_statement() {
+    let script = "CREATE TABLE t (a int);\n\\echo hello\nSELECT 1 AS a, NULL::text AS b; SELECT 1 / 0; SELECT 2";
+    let outcome = fanin(&["run", "--format", "json", "--clock", "virtual", "-"], script);
+    let lines: Vec<Value> = outcome.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!((outcome.code, lines.len()), (1, 3));
+    assert_eq!((&lines[0]["command"], &lines[0]["rows"]), (&json!("CREATE TABLE"), &json!([])));
+    assert_eq!(lines[1]["columns"], json!([{"name": "a", "type": "integer"}, {"name": "b", "type": "text"}]));
+    assert_eq!((&lines[1]["rows"], &lines[1]["clock"]), (&json!([["1", null]]), &json!("virtual")));
+    assert_eq!(lines[2]["error"]["sqlstate"], "22012");
+}
+
+#[test]
+fn an_error_shows_its_place() {
+    let outcome = fanin(&["run", "--format", "csv", "-"], "SELECT 1 AS a;\nSELECT 'é',\n\t2, missing;\nSELECT 3;");
+    let stderr = "ERROR:  column \"missing\" does not exist\nLINE 3:  2, missing;\n            ^\n\
+                  SQLSTATE 42703 at <stdin>:3:5\n";
+    assert_eq!(outcome, Outcome { code: 1, stdout: "a\n1\n".into(), stderr: stderr.into() });
+}
+
+#[test]
+fn notices_go_to_standard_error() {
+    let outcome = fanin(&["run", "--format", "csv", "-"], "DROP TABLE IF EXISTS t");
+    assert_eq!(outcome, Outcome { stderr: "NOTICE:  table \"t\" does not exist, skipping\n".into(), ..success("") });
+}
+
+#[test]
+fn unreadable_scripts_are_named() {
+    let latin1 = fanin(&["run", "-"], b"SELECT 1;\nSELECT '\xe9';");
+    assert!(latin1.code == 1 && latin1.stderr.contains("<stdin>: line 2 is not UTF-8 (byte 0xe9)"), "{latin1:?}");
+    let missing = fanin(&["run", "missing.sql"], "");
+    assert!(missing.code == 1 && missing.stderr.contains("cannot read missing.sql"), "{missing:?}");
+    assert_eq!(fanin(&["run", "-v", "novalue", "-"], "").code, 2);
+}
+
+#[test]
+fn a_closed_pipe_ends_the_script_quietly() {
+    let mut child = start(&["run", "-"], "SELECT * FROM generate_series(1, 100000); SELECT 1 / 0;");
+    drop(child.stdout.take());
+    assert_eq!(finish(child), success(""));
+}
+
+#[test]
+fn the_seed_decides_a_virtual_run() {
+    let run = |seed| fanin(&["run", "--format", "json", "--clock", "virtual", "--seed", seed, "-"], "SELECT random()");
+    assert_eq!(run("1"), run("1"));
+    assert_ne!(run("1"), run("2"));
+}
+
+#[test]
+fn copy_reads_a_path_and_the_trace_is_written() {
+    let (data, trace) = (scratch("data.csv"), scratch("trace.json"));
+    std::fs::write(&data, "1\n2\n").unwrap();
+    let script = "CREATE TABLE t (a int); COPY t FROM :'data' (FORMAT csv); SELECT sum(a) FROM t";
+    let variable = format!("data={}", data.display());
+    let arguments = ["run", "--format", "csv", "-v", &variable, "--trace", trace.to_str().unwrap(), "-"];
+    assert_eq!(fanin(&arguments, script), success("sum\n3\n"));
+    let events: Value = serde_json::from_slice(&std::fs::read(&trace).unwrap()).unwrap();
+    assert!(!events["traceEvents"].as_array().unwrap().is_empty());
+
+    std::fs::remove_file(data).unwrap();
+    assert!(fanin(&arguments, script).stderr.contains("SQLSTATE 58P01"));
+    std::fs::remove_file(trace).unwrap();
+}
+
+#[test]
+fn tpch_scripts_run() {
+    let mut script = fanin(&["tpch", "--scale", "0.001", "--shards", "2"], "").stdout;
+    script += "SELECT count(*) FROM lineitem;\n";
+    script += &fanin(&["tpch", "--query", "6"], "").stdout;
+    assert_eq!(fanin(&["run", "--format", "csv", "-"], script), success("count\n6005\nrevenue\n77949.9186\n"));
+}
+
+#[test]
+fn serve_prints_its_address_first() {
+    let mut server = start(&["serve", "--port", "0"], "");
+    let line = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let address = line.strip_prefix("http://").unwrap().parse().unwrap();
+    let info = request(address, "GET /shard/info", &[HOST], "");
+    let second = fanin(&["serve", "--port", &address.port().to_string()], "");
+    server.kill().and_then(|()| server.wait()).unwrap();
+
+    assert_eq!(serde_json::from_str::<Value>(&info.body).unwrap()["server"], "fanin");
+    assert!(second.code == 1 && second.stderr.contains("cannot listen on port"), "{second:?}");
+}

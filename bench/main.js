@@ -1,0 +1,47 @@
+// `./dev bench [SECTION...]`: measures fanin in Chromium on the real clock. docs/performance.md gives the method.
+
+import os from 'node:os';
+import { Rig } from './rig.js';
+import { append, fidelity, partitions, pipelined } from './sections/append.js';
+import { gather, parallel } from './sections/gather.js';
+import { page, size } from './sections/page.js';
+import { operators, sum, tpch, tpchParallel } from './sections/peers.js';
+
+/** @type {{ [name: string]: [title: string, run: (rig: Rig) => Promise<void>] }} */
+const SECTIONS = {
+  append: ['Async Append: four shards, a connection each (layout E)', append],
+  partitions: ['Four local partitions against one table (layouts B and A)', partitions],
+  pipelined: ["fanin's pipelined protocol against PostgreSQL's async Append", pipelined],
+  fidelity: ['Simulated against measured', fidelity],
+  gather: ['Gather: a message for each row, against batches', gather],
+  parallel: ['A CPU-heavy aggregate: leader and one worker, against serial', parallel],
+  sum: ['sum(a) over 10 million rows, against DuckDB-Wasm', sum],
+  operators: ['Ten operator queries on 4 million rows, against DuckDB-Wasm', operators],
+  tpch: ['Queries derived from TPC-H at scale 0.1, one thread, against DuckDB-Wasm', tpch],
+  'tpch-parallel': ['The same queries: leader and one worker, against serial', tpchParallel],
+  size: ['Download size', size],
+  page: ["The playground's main thread during queries", page],
+};
+
+const asked = process.argv.slice(2);
+if (asked.some((name) => !Object.hasOwn(SECTIONS, name))) {
+  for (const [name, [title]] of Object.entries(SECTIONS)) console.log(`${name.padEnd(15)}${title}`);
+  process.exit(asked[0] === '--list' ? 0 : 2);
+}
+
+const rig = await Rig.start();
+try {
+  console.log(`Chromium ${rig.browser.version()} on ${os.cpus()[0].model}, ${os.availableParallelism()} cores.`);
+  console.log('Times are measured, in ms, unless marked. "Warm" is the median of the runs after the first.');
+  for (const name of asked.length ? asked : Object.keys(SECTIONS)) {
+    const [title, run] = SECTIONS[name];
+    console.log(`\n## ${name}: ${title}\n`);
+    await run(rig).catch((error) => {
+      console.log(`FAILED: ${error.message}`);
+      process.exitCode = 1;
+    });
+    await rig.closePages();
+  }
+} finally {
+  await rig.close();
+}

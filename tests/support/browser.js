@@ -50,8 +50,9 @@ export async function serveStatic(mounts, { headers = {}, mediaTypes = MEDIA_TYP
   return { url: `http://127.0.0.1:${port}`, close: () => void server.close().closeAllConnections() };
 }
 
-export async function startFaninServe() {
-  const server = spawn(FANIN, ['serve', '--port', '0'], { stdio: ['ignore', 'pipe', 'ignore'] });
+/** @param {string[]} flags */
+export async function startFaninServe(...flags) {
+  const server = spawn(FANIN, ['serve', '--port', '0', ...flags], { cwd: ROOT, stdio: ['ignore', 'pipe', 'ignore'] });
   await once(server, 'spawn');
   for await (const url of createInterface(server.stdout)) return { url, close: () => void server.kill() };
   throw new Error(`${FANIN} serve printed no address`);

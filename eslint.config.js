@@ -6,5 +6,5 @@ export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.browser }, rules: { eqeqeq: ['error', 'smart'], 'prefer-const': 'error' } },
   // These run in Node, and send functions to a page.
-  { files: ['bench/**', 'tests/**', 'web/*.mjs', '*.js'], languageOptions: { globals: globals.node } },
+  { files: ['bench/**', 'tests/**', 'tools/**', 'web/*.mjs', '*.js'], languageOptions: { globals: globals.node } },
 ];

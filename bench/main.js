@@ -6,6 +6,7 @@ import { append, fidelity, partitions, pipelined } from './sections/append.js';
 import { gather, parallel } from './sections/gather.js';
 import { page, size } from './sections/page.js';
 import { operators, sum, tpch, tpchParallel } from './sections/peers.js';
+import { servers } from './sections/servers.js';
 
 /** @type {{ [name: string]: [title: string, run: (rig: Rig) => Promise<void>] }} */
 const SECTIONS = {
@@ -19,6 +20,7 @@ const SECTIONS = {
   operators: ['Ten operator queries on 4 million rows, against DuckDB-Wasm', operators],
   tpch: ['Queries derived from TPC-H at scale 0.1, one thread, against DuckDB-Wasm', tpch],
   'tpch-parallel': ['The same queries: leader and one worker, against serial', tpchParallel],
+  servers: ["50 million rows from real PostgreSQL shards: the command's memory", servers],
   size: ['Download size', size],
   page: ["The playground's main thread during queries", page],
 };

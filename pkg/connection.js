@@ -19,6 +19,14 @@ async function compile() {
   return WebAssembly.compile(await response.arrayBuffer());
 }
 
+/** Starts a worker of shards, whose messages are the parcels of src/host/trunk. */
+export async function startShards() {
+  const module = await (compiled ??= compile());
+  const worker = spawn();
+  worker.postMessage({ role: 'shard', module });
+  return worker;
+}
+
 export class Connection {
   #worker = spawn();
   /** @type {((failure?: Failure) => void) | undefined} Ends the job in hand. */

@@ -7,7 +7,7 @@ import { Coordinator } from './wasm/fanin.js';
 const PROGRESS_INTERVAL_MS = 100;
 
 /**
- * @typedef {{ clock: string, seed: number | bigint, allowedOrigins?: string[] }} Settings
+ * @typedef {{ clock: string, seed: number | bigint, allowedOrigins?: string[], server?: string }} Settings
  * @typedef {{ sql: string, files: Map<string, Blob>, variables: [string, string][], maxRows?: number,
  *   streaming: boolean, wantsProgress: boolean }} RunRequest
  */
@@ -16,6 +16,7 @@ const PROGRESS_INTERVAL_MS = 100;
 class Platform {
   cores = navigator.hardwareConcurrency || 1;
   /** @type {string[] | undefined} */ allowedOrigins;
+  /** @type {string | undefined} */ server;
   /** @type {string | undefined} */ refusedUrl;
   /** @type {Map<string, Blob>} */ files = new Map();
   /** @type {TableGenerator | undefined} */ tables;
@@ -105,9 +106,10 @@ export function coordinate(module) {
   let client;
 
   /** @param {Settings} settings */
-  function reset({ clock, seed, allowedOrigins }) {
+  function reset({ clock, seed, allowedOrigins, server }) {
     database?.free();
     platform.allowedOrigins = allowedOrigins;
+    platform.server = server;
     database = coordinator.open(clock === 'virtual', BigInt(seed));
   }
 

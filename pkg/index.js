@@ -11,6 +11,7 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {'real' | 'virtual'} [clock] `real` measures times, and `virtual` simulates them. The default is `real`.
  * @property {number | bigint} [seed] Decides `random()` and jitter. The default is 0.
  * @property {string[]} [allowedOrigins] The only origins that a server's `url` may name. The default is any.
+ * @property {string} [server] The address that `fanin serve --shard` printed, with its token, for the option `shard`.
  *
  * @typedef {object} RunOptions
  * @property {AbortSignal} [signal] Cancels the script, which then rejects with SQLSTATE 57014.
@@ -139,18 +140,20 @@ export class Fanin {
    * Empties the database, and keeps its workers warm. Options that are left out stay as they were.
    * @param {OpenOptions} [options]
    */
-  async reset({ clock, seed, allowedOrigins } = {}) {
+  async reset({ clock, seed, allowedOrigins, server } = {}) {
     check(clock === undefined || clock === 'real' || clock === 'virtual', "clock must be 'real' or 'virtual'");
     const isWhole = typeof seed === 'bigint' || Number.isSafeInteger(seed);
     check(seed === undefined || (isWhole && seed >= 0 && seed < 2n ** 64n), 'seed must be a whole number from 0');
     const isList = Array.isArray(allowedOrigins) && allowedOrigins.every((origin) => typeof origin === 'string');
     check(allowedOrigins === undefined || isList, 'allowedOrigins must be an array of strings');
+    check(server === undefined || typeof server === 'string', 'server must be a string');
     await this.#enqueue(this.#closing.signal, () => {
       const before = this.#settings;
       this.#settings = {
         clock: clock ?? before.clock,
         seed: seed ?? before.seed,
         allowedOrigins: allowedOrigins ?? before.allowedOrigins,
+        server: server ?? before.server,
       };
       return this.#openEmpty();
     });

@@ -104,7 +104,7 @@ const page = readFileSync(resolve(root, 'web/index.html'), 'utf8')
   .replace('<!-- assets -->', () => assets.map(tag).join(''))
   .replace('<!-- data -->', () => embeddedData);
 writeFileSync(resolve(dist, 'index.html'), page);
-cpSync(resolve(root, 'web/icon.svg'), resolve(dist, 'icon.svg'));
+for (const file of ['icon.svg', 'service-worker.js']) cpSync(resolve(root, 'web', file), resolve(dist, file));
 cpSync(resolve(root, 'node_modules/@fontsource-variable/inter/LICENSE'), resolve(dist, 'assets/inter-LICENSE.txt'));
 cpSync(resolve(root, 'pkg'), resolve(dist, 'pkg'), { recursive: true, filter: (file) => !/\.(d\.ts|stamp)$/.test(file) });
 

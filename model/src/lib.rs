@@ -6,9 +6,11 @@ mod chrome;
 pub mod explain;
 pub mod plan;
 pub mod record;
+mod secret;
 pub mod trace;
 
 pub use chrome::chrome_trace;
 pub use plan::{Actual, Detail, Estimate, Plan, PlanNode, Property, WorkerShare};
 pub use record::{Clock, ErrorReport, Field, Place, Progress, Record};
+pub use secret::{has_password, hide_passwords};
 pub use trace::{Lane, LaneKind, Span, State, Totals, Trace};

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use partition::{Bound, Edge, Partitioning, Strategy};
-pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
+pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server, check_postgres_url};
 pub use settings::{GatherTransport, Protocol, Settings};
 pub use statistics::{ColumnStatistics, Statistics};
 pub use table::{Check, ColumnDefault, Index, KeyConstraint, Sequence, Table, TableColumn, View, move_columns};
@@ -69,7 +69,28 @@ impl Catalog {
     /// The table that holds a table's rows: itself, unless it is a foreign table that serves a local one.
     pub fn backing<'a>(&'a self, table: &'a Rc<Table>) -> &'a Rc<Table> {
         let served = table.foreign.as_ref().and_then(|foreign| self.tables.get(&foreign.remote_name));
-        served.filter(|served| served.foreign.is_none()).unwrap_or(table)
+        served.filter(|served| served.foreign.is_none() && !self.is_real(table)).unwrap_or(table)
+    }
+
+    /// Whether a table's rows are on a real PostgreSQL server, and so not here.
+    pub fn is_real(&self, table: &Table) -> bool {
+        let server = table.foreign.as_ref().and_then(|foreign| self.servers.get(&foreign.server));
+        server.is_some_and(|server| server.is_real())
+    }
+
+    /// Refuses a write to a table on a real server.
+    pub fn check_writable(&self, table: &Table) -> Result<()> {
+        if self.is_real(table) {
+            let message =
+                format!("foreign table \"{}\" is on a real PostgreSQL server, which is read-only", table.name);
+            return Err(Error::new(SqlState::READ_ONLY_SQL_TRANSACTION, message));
+        }
+        Ok(())
+    }
+
+    /// The tables that hold the rows of a table and its partitions.
+    pub fn holders<'a>(&'a self, table: &'a Rc<Table>) -> Vec<&'a Rc<Table>> {
+        self.family(table).into_iter().flat_map(|member| self.family(self.backing(member))).collect()
     }
 
     /// A table and all its partitions at any depth, parents first and in the order of their bounds.

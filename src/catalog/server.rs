@@ -9,7 +9,7 @@ use crate::types::{Error, Result, SqlState};
 /// Names and values from an OPTIONS clause.
 pub type Options = Vec<(String, String)>;
 
-/// Options that tell PostgreSQL where to connect. They are accepted, but only `url` opens a connection.
+/// Options that tell PostgreSQL where to connect. They are accepted, but only `url` and `shard` connect.
 const ADDRESS_OPTIONS: [&str; 4] = ["host", "hostaddr", "port", "dbname"];
 
 /// postgres_fdw's and libpq's other options, which have no effect here.
@@ -19,13 +19,15 @@ const UNMODELLED_OPTIONS: &str = "analyze_sampling application_name batch_size c
     sslnegotiation sslrootcert sslsni target_session_attrs tcp_user_timeout truncatable updatable use_scram_passthrough";
 
 const SERVER_OPTIONS: &str = "async_capable, bandwidth, dbname, fail, fdw_startup_cost, fdw_tuple_cost, fetch_size, \
-    host, jitter, parallel_commit, port, row_time, rtt, url, use_remote_estimate";
+    host, jitter, parallel_commit, port, row_time, rtt, shard, url, use_remote_estimate";
 
 #[derive(Clone, Debug)]
 pub struct Foreign {
     pub server: String,
     /// The table's name on the shard.
     pub remote_name: String,
+    /// A simulated shard keeps every table in `public`, whatever this says.
+    pub remote_schema: String,
     /// These beat the server's.
     pub fetch_size: Option<u32>,
     pub async_capable: Option<bool>,
@@ -39,6 +41,7 @@ impl Foreign {
         let mut foreign = Foreign {
             server: server.into(),
             remote_name: table.into(),
+            remote_schema: "public".into(),
             fetch_size: None,
             async_capable: None,
             use_remote_estimate: None,
@@ -47,8 +50,7 @@ impl Foreign {
         for (name, value) in &options {
             match name.as_str() {
                 "table_name" => foreign.remote_name = value.clone(),
-                "schema_name" if value == "public" => {}
-                "schema_name" => return Err(Error::unsupported("a remote schema other than \"public\"")),
+                "schema_name" => foreign.remote_schema = value.clone(),
                 "fetch_size" => foreign.fetch_size = Some(fetch_size(value)?),
                 "async_capable" => foreign.async_capable = Some(boolean(name, value)?),
                 "use_remote_estimate" => foreign.use_remote_estimate = Some(boolean(name, value)?),
@@ -69,6 +71,8 @@ impl Foreign {
 pub struct Server {
     pub name: String,
     pub url: Option<String>,
+    /// The name under which a `fanin serve` offers a real PostgreSQL server.
+    pub shard: Option<String>,
     pub fetch_size: u32,
     pub async_capable: bool,
     pub parallel_commit: bool,
@@ -110,6 +114,7 @@ impl Server {
         let mut server = Server {
             name: name.into(),
             url: None,
+            shard: None,
             fetch_size: 100,
             async_capable: false,
             parallel_commit: false,
@@ -125,7 +130,8 @@ impl Server {
         };
         for (name, value) in &options {
             match name.as_str() {
-                "url" if value.is_empty() => {}
+                "url" | "shard" if value.is_empty() => {}
+                "shard" => server.shard = Some(value.clone()),
                 "url" => server.url = Some(url(value)?),
                 "fetch_size" => server.fetch_size = fetch_size(value)?,
                 "async_capable" => server.async_capable = boolean(name, value)?,
@@ -143,13 +149,21 @@ impl Server {
                 _ => return Err(unknown(name, SERVER_OPTIONS)),
             }
         }
+        if server.shard.is_some() && server.url.as_deref().is_some_and(is_postgres_url) {
+            bail!(INVALID_PARAMETER_VALUE, "with the option \"shard\", the url must be that of a \"fanin serve\"");
+        }
         if options.iter().any(|(name, _)| ADDRESS_OPTIONS.contains(&name.as_str())) {
-            notices.push(match server.url {
+            notices.push(match server.url.as_ref().or(server.shard.as_ref()) {
                 None => format!("server \"{name}\" is simulated: only the option \"url\" opens a connection"),
                 Some(_) => format!("server \"{name}\" is reached at its url; host, port and dbname have no effect"),
             });
         }
         Ok(Server { options, ..server })
+    }
+
+    /// Whether this is a real PostgreSQL server, which has rows of its own and is only read.
+    pub fn is_real(&self) -> bool {
+        self.shard.is_some() || self.url.as_deref().is_some_and(is_postgres_url)
     }
 }
 
@@ -202,14 +216,37 @@ fn bandwidth(value: &str) -> Result<Option<u64>> {
     }
 }
 
+fn is_postgres_url(url: &str) -> bool {
+    url.starts_with("postgres://") || url.starts_with("postgresql://")
+}
+
+/// Its errors never repeat the url.
+pub fn check_postgres_url(url: &str) -> Result<()> {
+    if fanin_model::has_password(url) {
+        return Err(Error::new(SqlState::INVALID_PARAMETER_VALUE, "a url must not hold a password")
+            .with_hint("Put it in PGPASSWORD, or in ~/.pgpass or the file that PGPASSFILE names."));
+    }
+    if !is_postgres_url(url) {
+        bail!(INVALID_PARAMETER_VALUE, "the url of a PostgreSQL server begins with postgres://");
+    }
+    Ok(())
+}
+
 fn url(value: &str) -> Result<String> {
+    if is_postgres_url(value) || fanin_model::has_password(value) {
+        return check_postgres_url(value).map(|()| value.into());
+    }
     match value.split_once("://") {
         Some(("http" | "https" | "ws" | "wss", rest))
             if !rest.is_empty() && !rest.starts_with('/') && !rest.contains(|c: char| c <= ' ' || c == '\\') =>
         {
             Ok(value.into())
         }
-        _ => Err(invalid("url", value, "Give the address of a \"fanin serve\": http://, https://, ws:// or wss://.")),
+        _ => Err(invalid(
+            "url",
+            value,
+            "Give the address of a \"fanin serve\" (http://, https://, ws:// or wss://), or postgres://.",
+        )),
     }
 }
 

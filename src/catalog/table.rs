@@ -64,11 +64,25 @@ pub struct TableColumn {
     pub default: Option<ColumnDefault>,
     /// From ALTER TABLE … SET STATISTICS.
     pub statistics_target: Option<u32>,
+    /// The option `column_name`, which only a real server has a use for.
+    pub column_name: Option<String>,
 }
 
 impl TableColumn {
     pub fn new(name: &str, ty: Type) -> TableColumn {
-        TableColumn { name: name.into(), ty, not_null: false, default: None, statistics_target: None }
+        TableColumn {
+            name: name.into(),
+            ty,
+            not_null: false,
+            default: None,
+            statistics_target: None,
+            column_name: None,
+        }
+    }
+
+    /// Its name on a real server.
+    pub fn remote_name(&self) -> &str {
+        self.column_name.as_ref().unwrap_or(&self.name)
     }
 }
 

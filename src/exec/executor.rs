@@ -57,6 +57,10 @@ impl Executor {
         self.pool.forget_all_but(|| groups.map(|group| group.id).collect())
     }
 
+    pub fn shards(&self) -> &Shards {
+        &self.shards
+    }
+
     pub fn open(
         &self,
         plan: &Plan,

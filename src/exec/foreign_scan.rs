@@ -97,7 +97,8 @@ impl ForeignScan {
     async fn declare(&self, connection: &Connection) -> Result<Cursor> {
         let value = |expr: &Expr| Ok((Evaluator::scalar(expr, self.site.environment())?, expr.ty()));
         let parameters = self.scan.parameters.iter().map(value).collect::<Result<_>>()?;
-        let request = Request::Declare { cursor: self.number, sql: self.scan.sql.clone(), parameters };
+        let (sql, types) = (self.scan.sql.clone(), self.types.clone());
+        let request = Request::Declare { cursor: self.number, sql, parameters, types };
         connection.call(request, self.node()).await?;
         let Coordinator { settings, transaction, .. } = &*self.coordinator;
         Ok(Cursor {

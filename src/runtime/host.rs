@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::future::LocalBoxFuture;
 use futures::stream::LocalBoxStream;
 
-use crate::types::Result;
+use crate::types::{Error, Result};
 
 /// The time of one process: a coordinator, a worker or a shard.
 pub trait Clock {
@@ -58,6 +58,13 @@ pub trait Host {
 
     /// Opens a link to a new, empty shard session (`shard::serve`): at `url`, or else one that the host runs itself.
     fn connect(&self, url: Option<&str>) -> Result<Rc<dyn Link>>;
+
+    /// Opens a link to a real PostgreSQL server: a `shard` of a `fanin serve`, or else the one at a `postgres://` url.
+    fn connect_real(&self, _url: Option<&str>, _shard: Option<&str>) -> Result<Rc<dyn Link>> {
+        Err(Error::unsupported("reading a real PostgreSQL server on the virtual clock")
+            .with_detail("There are no rows here to simulate it with.")
+            .with_hint("Run the script on the real clock, with measured times."))
+    }
 
     /// Starts a worker (`worker::serve`), which ends when its link is dropped.
     fn start_worker(&self) -> Result<Rc<dyn Link>>;

@@ -1,10 +1,12 @@
 //! Scripts as psql reads them: statements, variables and backslash commands, and psql's ways of printing.
 
+mod csv;
 mod print;
 mod runner;
 mod script;
 
 use async_trait::async_trait;
+pub use csv::CsvStream;
 pub use print::{PrintFormat, PrintOptions, print};
 pub use runner::{ProgressHandle, Runner};
 
@@ -15,6 +17,9 @@ use crate::types::{Result, Type};
 /// Receives what a script produces, as it is produced.
 #[async_trait(?Send)]
 pub trait Observer {
+    /// A statement is about to run, with what `\pset` has set.
+    fn begin(&mut self, _sql: &str, _options: &PrintOptions) {}
+
     /// How many rows of each result to turn into text for [`Record::rows`].
     fn row_limit(&self) -> Option<usize> {
         None

@@ -2,6 +2,7 @@
 
 use unicode_width::UnicodeWidthChar;
 
+use super::csv::quoted;
 use crate::bail;
 use crate::catalog::units;
 use crate::model::{Field, Record};
@@ -150,13 +151,7 @@ impl<'a> Grid<'a> {
 
     fn csv(&mut self) {
         let separator = self.options.csv_separator;
-        self.separated(&separator.to_string(), false, |cell| {
-            if cell.contains([separator, '"', '\n', '\r']) || cell == "\\." {
-                format!("\"{}\"", cell.replace('"', "\"\""))
-            } else {
-                cell.into()
-            }
-        });
+        self.separated(&separator.to_string(), false, |cell| quoted(cell, separator).unwrap_or_else(|| cell.into()));
     }
 
     fn aligned(&mut self) {

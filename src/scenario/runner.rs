@@ -11,7 +11,7 @@ use super::script::{Buffer, Item, Script, Variables, is_name_part};
 use super::{Observer, PrintFormat, PrintOptions};
 use crate::bail;
 use crate::batch::Batch;
-use crate::model::{ErrorReport, Place, Progress, Record};
+use crate::model::{ErrorReport, Place, Progress, Record, hide_passwords};
 use crate::session::{Client, RowProgress, Session};
 use crate::sql;
 use crate::types::{Error, Result, SqlState, Type};
@@ -226,13 +226,15 @@ impl Run<'_, '_> {
     async fn execute(&mut self, buffer: &Buffer, private: bool) -> Result<Record, ErrorReport> {
         let start = buffer.locate((1, 1));
         let line = self.script.place(start).line;
-        let statement = buffer.sql.split_whitespace().take(8).collect::<Vec<_>>().join(" ").chars().take(80).collect();
+        let shown = hide_passwords(&buffer.sql);
+        let statement = shown.split_whitespace().take(8).collect::<Vec<_>>().join(" ").chars().take(80).collect();
         let script_done = self.script.share_before(start);
         self.runner.progress.statement.replace(Progress { line, statement, script_done, ..Progress::default() });
 
+        self.observer.begin(&shown, &self.runner.options);
         let mut client = ScriptClient { observer: &mut *self.observer, script: &mut self.script, private };
         let (mut record, outcome) = self.runner.session.execute(&buffer.sql, &mut client, &mut self.cancel).await;
-        record.line = line;
+        (record.line, record.sql) = (line, shown);
         match outcome {
             Ok(()) => Ok(record),
             Err(error) => {
@@ -253,7 +255,7 @@ impl Run<'_, '_> {
     fn report(&mut self, record: Record, error: &Error, position: Place) -> ErrorReport {
         let report = ErrorReport {
             sqlstate: error.state.to_string(),
-            message: error.message.clone(),
+            message: hide_passwords(&error.message),
             detail: error.detail.clone(),
             hint: error.hint.clone(),
             position,

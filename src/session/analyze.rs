@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use super::sample;
 use super::task::Task;
 use crate::batch::{Batch, Column, set_rows};
-use crate::catalog::{Catalog, ColumnStatistics, Statistics, Table};
+use crate::catalog::{Catalog, ColumnStatistics, Statistics, Table, TableColumn};
 use crate::kernel::{Order, mark_changes, sort_rows};
 use crate::runtime::Work;
 use crate::sql::Context;
@@ -43,22 +44,27 @@ impl Task<'_> {
         let (pacer, mut memory) = (self.session.executor.pacer(), self.session.executor.memory().reservation());
         let default = self.session.settings().default_statistics_target;
         let targets: Vec<_> = table.columns.iter().map(|column| column.statistics_target.unwrap_or(default)).collect();
-        let holders = catalog.family(table).into_iter().flat_map(|member| catalog.family(catalog.backing(member)));
-        let holders: Vec<_> = holders.collect();
+        let (real, holders): (Vec<_>, Vec<_>) = catalog.holders(table).into_iter().partition(|it| catalog.is_real(it));
         let rows: u64 = holders.iter().map(|holder| holder.heap.rows()).sum();
         let wanted = ROWS_PER_TARGET * u64::from(targets.iter().copied().max().unwrap_or(0).max(1));
 
-        let mut sampler = Sampler { wanted, left: rows, state: 0 };
+        let real = sample::draw(&self.session.executor, catalog, &real, (wanted, rows), &mut memory).await?;
         let mut parts = vec![Vec::new(); table.columns.len()];
+        for (holder, batch) in &real.batches {
+            for (column, parts) in table.columns.iter().zip(&mut parts) {
+                parts.extend(position_in(holder, column).map(|position| batch.columns[position].clone()));
+            }
+        }
+        let wanted = if real.rows > 0 { (real.share * rows as f64) as u64 } else { wanted };
+        let mut sampler = Sampler { wanted, left: rows, state: 0 };
+        let rows = rows + real.rows;
         for (holder, group) in
             holders.iter().flat_map(|holder| holder.heap.groups.iter().map(move |group| (holder, group)))
         {
             let chosen = sampler.choose(group.batch.rows);
             memory.grow(2 * group.bytes() * chosen.len() as u64 / group.batch.rows.max(1) as u64)?;
             for (column, parts) in table.columns.iter().zip(&mut parts) {
-                // A local table that a foreign one serves need not match it.
-                let position =
-                    holder.position(&column.name).filter(|at| holder.columns[*at].ty.base() == column.ty.base());
+                let position = position_in(holder, column);
                 parts.extend(position.map(|position| group.batch.columns[position].take(&chosen)));
             }
             pacer.charge(Work::Copy, (chosen.len() * parts.len()) as u64);
@@ -71,8 +77,17 @@ impl Task<'_> {
             pacer.charge(Work::Compare, sample.len() as u64 * u64::from(sample.len().max(2).ilog2()));
             pacer.pause().await;
         }
-        Ok(Statistics { rows: rows as f64, pages: holders.iter().map(|holder| holder.pages()).sum(), columns })
+        Ok(Statistics {
+            rows: rows as f64,
+            pages: real.pages + holders.iter().map(|holder| holder.pages()).sum::<f64>(),
+            columns,
+        })
     }
+}
+
+/// A local table that a foreign one serves need not match it.
+fn position_in(holder: &Table, column: &TableColumn) -> Option<usize> {
+    holder.position(&column.name).filter(|at| holder.columns[*at].ty.base() == column.ty.base())
 }
 
 /// Knuth's selection sampling: each row is taken with the chance that leaves every sample equally likely.

@@ -9,6 +9,7 @@ mod ddl;
 mod explain;
 mod prepare;
 mod query;
+mod sample;
 mod settings;
 mod task;
 mod write;

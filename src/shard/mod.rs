@@ -63,8 +63,8 @@ impl Shard {
 
     async fn handle(&mut self, request: Request, rows: Option<Batch>) -> Result<Option<Batch>> {
         match request {
-            Request::Start | Request::Commit | Request::Abort => self.cursors.clear(),
-            Request::Declare { cursor, sql, parameters } => {
+            Request::Connect | Request::Start | Request::Commit | Request::Abort => self.cursors.clear(),
+            Request::Declare { cursor, sql, parameters, .. } => {
                 let execution = self.session.open_cursor(&sql, &parameters)?;
                 self.cursors.insert(cursor, Cursor { execution, rest: None });
             }

@@ -99,6 +99,7 @@ pub enum Definition {
         tables: Vec<Name>,
         restart_identity: bool,
     },
+    Import(Import),
     /// Accepted so that scripts for PostgreSQL run, though there is nothing to do.
     Formality {
         command: &'static str,
@@ -145,6 +146,7 @@ impl Statement {
                 Definition::Drop { kind: ObjectKind::Index, .. } => "DROP INDEX",
                 Definition::Drop { kind: ObjectKind::Server, .. } => "DROP SERVER",
                 Definition::Truncate { .. } => "TRUNCATE TABLE",
+                Definition::Import(_) => "IMPORT FOREIGN SCHEMA",
                 Definition::Formality { command, .. } => command,
             },
         }
@@ -228,6 +230,7 @@ pub struct CreateTable {
 pub enum Element {
     Column(Name, Type),
     Like { table: Name, defaults: bool, constraints: bool, indexes: bool },
+    Options(Name, Vec<OptionChange>),
     NotNull(Name, bool),
     Default(Name, Option<Box<ast::Expr>>),
     Identity { column: Name, sequence: Sequence, always: bool },
@@ -240,6 +243,14 @@ pub enum BoundSpec {
     List(Vec<ast::Expr>),
     Hash { modulus: u32, remainder: u32 },
     Default,
+}
+
+pub struct Import {
+    pub server: Name,
+    pub schema: String,
+    /// The tables after LIMIT TO if `only_listed`, and otherwise those after EXCEPT.
+    pub listed: Vec<Name>,
+    pub only_listed: bool,
 }
 
 pub struct CreateIndex {

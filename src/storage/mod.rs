@@ -6,7 +6,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-pub use footprint::datum_width;
+pub use footprint::{datum_width, pages};
 
 use crate::batch::Batch;
 use crate::types::Result;

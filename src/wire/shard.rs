@@ -9,11 +9,15 @@ use crate::types::{Error, Type, Value};
 /// The commands that postgres_fdw sends, and a few of fanin's own, such as the three that load a simulated shard.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
+    /// Has a real server signed in to, so that the handshake is no part of a query's time.
+    Connect,
     Start,
     Declare {
         cursor: u32,
         sql: String,
         parameters: Vec<(Value, Type)>,
+        /// What a real server's text is read as.
+        types: Vec<Type>,
     },
     /// The reply carries the rows, unless there are none.
     Fetch {
@@ -47,6 +51,7 @@ pub enum Request {
 impl Request {
     pub fn command(&self) -> &'static str {
         match self {
+            Request::Connect => "CONNECT",
             Request::Start => "START",
             Request::Declare { .. } => "DECLARE",
             Request::Fetch { .. } => "FETCH",

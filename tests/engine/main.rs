@@ -3,5 +3,7 @@
 mod command;
 #[path = "../contract/mod.rs"]
 mod contract;
+mod real_servers;
 mod serve;
+mod support;
 mod transports;

@@ -1,10 +1,20 @@
 // What the page's Rust cannot do for itself: import modules on demand. `src/app/glue.rs` declares these functions.
 
+import { startStandIn } from './stand-in.js';
+import { serverWithToken, takeToken } from './token.js';
+
 /** Enough to page through. A record's `row_count` counts the rest. */
 const MAX_ROWS = 1000;
 
 /** @type {import('../../pkg/index.js').Fanin | undefined} */
 let database;
+/** @type {Promise<string | null> | undefined} */
+let server;
+let scriptsRunning = 0;
+
+// Before the page's own reading of the address, and its own listener.
+takeToken();
+addEventListener('popstate', takeToken);
 
 /** @param {string} id */
 export function embeddedJson(id) {
@@ -20,6 +30,9 @@ export async function startSession(virtualClock, allowedUrls) {
   const origins = allowedUrls.filter((url) => URL.canParse(url)).map((url) => new URL(url.replace(/^ws/i, 'http')).origin);
   /** @type {import('../../pkg/index.js').OpenOptions} */
   const options = { clock: virtualClock ? 'virtual' : 'real', seed: 0, allowedOrigins: [location.origin, ...origins] };
+  options.server = serverWithToken();
+  // A measured script may need the service worker.
+  if (!virtualClock) await findServer();
   if (database) return database.reset(options);
   /** @type {typeof import('../../pkg/index.js')} */
   const { Fanin } = await import(new URL('pkg/index.js', document.baseURI).href);
@@ -32,10 +45,20 @@ export async function startSession(virtualClock, allowedUrls) {
  * @param {(progress: object) => void} onProgress
  */
 export async function runScript(sql, signal, onProgress) {
-  return database?.run(sql, { signal, onProgress, maxRows: MAX_ROWS });
+  scriptsRunning++;
+  try {
+    return await database?.run(sql, { signal, onProgress, maxRows: MAX_ROWS });
+  } finally {
+    scriptsRunning--;
+  }
 }
 
+/** The address of the `fanin serve` that serves this page, or else of the service worker that stands in for one. */
 export async function findServer() {
+  return (server ??= findFaninServe().then((found) => found ?? startStandIn(() => scriptsRunning > 0)));
+}
+
+async function findFaninServe() {
   const base = new URL('.', document.baseURI).href;
   try {
     const info = await (await fetch(`${base}shard/info`)).json();

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use fanin::model::{ErrorReport, Place};
+use fanin::model::{ErrorReport, Place, has_password};
 
 /// How many characters of a long line are shown on each side of the place.
 const CONTEXT: usize = 60;
@@ -21,9 +21,9 @@ pub fn error(error: &ErrorReport, file: &str, script: &str) -> String {
     text + &format!("SQLSTATE {} at {file}:{line}:{column}\n", error.sqlstate)
 }
 
-/// The script's line, over a caret.
+/// The script's line, over a caret, unless it holds a password.
 fn excerpt(script: &str, place: Place) -> Option<String> {
-    let line = script.lines().nth((place.line as usize).checked_sub(1)?)?;
+    let line = script.lines().nth((place.line as usize).checked_sub(1)?).filter(|line| !has_password(line))?;
     let characters: Vec<char> = line.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
     let column = (place.column as usize).saturating_sub(1).min(characters.len());
     let (start, end) = (column.saturating_sub(CONTEXT), characters.len().min(column + CONTEXT));

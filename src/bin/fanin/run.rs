@@ -6,15 +6,21 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::rc::Rc;
 
+use async_trait::async_trait;
 use clap::ValueEnum;
 use fanin::Engine;
+use fanin::batch::Batch;
 use fanin::host::native::{NativeHost, STACK_BYTES};
 use fanin::model::{self, Record};
-use fanin::scenario::{self, Observer, PrintFormat, PrintOptions};
+use fanin::scenario::{self, CsvStream, Observer, PrintFormat, PrintOptions};
+use fanin::types::{self, Type};
 use futures::FutureExt;
 use futures::channel::oneshot;
 
 use crate::{context, report};
+
+/// A smaller result is printed only once its statement has succeeded, as psql prints any.
+const HELD_BACK_BYTES: usize = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,6 +37,9 @@ pub struct Arguments {
     /// Write the queries' timelines in Chrome's trace format
     #[arg(long, value_name = "OUT")]
     trace: Option<PathBuf>,
+    /// The address that "fanin serve --shard" printed, for servers with the option shard [default: $FANIN_SERVER]
+    #[arg(long, value_name = "ADDRESS")]
+    server: Option<String>,
     /// The script, or - for standard input
     file: PathBuf,
 }
@@ -77,8 +86,10 @@ fn run(arguments: Arguments) -> io::Result<ExitCode> {
         Clock::Real => model::Clock::Real,
         Clock::Virtual => model::Clock::Virtual,
     };
+    let server = arguments.server.or_else(|| std::env::var("FANIN_SERVER").ok()).filter(|server| !server.is_empty());
+    let host = server.map_or_else(|| Ok(NativeHost::default()), |server| NativeHost::with_server(&server));
     // Declared before the engine and so dropped after it, when it waits for remote sessions to be closed.
-    let host = Rc::new(NativeHost::default());
+    let host = Rc::new(host.map_err(|error| io::Error::other(error.message.clone()))?);
     let mut engine = Engine::new(host.clone(), clock, arguments.seed);
     for (name, value) in &arguments.variables {
         engine.set_variable(name, value);
@@ -86,7 +97,7 @@ fn run(arguments: Arguments) -> io::Result<ExitCode> {
 
     let (stop, stopped) = oneshot::channel();
     let traced = trace_file.as_ref().map(|_| Vec::new());
-    let mut printer = Printer { format: arguments.format, traced, stop: Some(stop), failure: None };
+    let mut printer = Printer { format: arguments.format, stream: None, traced, stop: Some(stop), failure: None };
     let outcome = futures::executor::block_on(engine.run(&script, &mut printer, stopped.map(drop).boxed_local()));
 
     if let Some((mut file, records)) = trace_file.zip(printer.traced) {
@@ -116,6 +127,8 @@ fn read_script(path: &Path) -> io::Result<String> {
 
 struct Printer {
     format: Format,
+    /// Present if the running statement's rows can be printed as they come.
+    stream: Option<CsvStream>,
     /// The records so far, if a trace is wanted.
     traced: Option<Vec<Record>>,
     /// Dropping it cancels the script.
@@ -134,7 +147,31 @@ impl Printer {
     }
 }
 
+#[async_trait(?Send)]
 impl Observer for Printer {
+    fn begin(&mut self, sql: &str, options: &PrintOptions) {
+        self.stream = match self.format {
+            Format::Table => CsvStream::new(sql, PrintFormat::Aligned, options),
+            Format::Csv => CsvStream::new(sql, PrintFormat::Csv, options),
+            Format::Json => None,
+        };
+    }
+
+    fn row_limit(&self) -> Option<usize> {
+        self.stream.as_ref().map(|_| 0)
+    }
+
+    async fn rows(&mut self, fields: &[(String, Type)], batch: &Batch) -> types::Result<()> {
+        if let Some(stream) = &mut self.stream {
+            stream.write(fields, batch);
+            if stream.text.len() > HELD_BACK_BYTES {
+                let text = std::mem::take(&mut stream.text);
+                self.print(&text);
+            }
+        }
+        Ok(())
+    }
+
     fn wants_plans(&self) -> bool {
         self.format == Format::Json || self.traced.is_some()
     }
@@ -143,9 +180,15 @@ impl Observer for Printer {
         for notice in &record.notices {
             report::to_stderr(&format!("NOTICE:  {notice}\n"));
         }
+        let streamed = self.stream.take();
         self.print(&match self.format {
             Format::Json => serde_json::to_string(&record).expect("records are plain data") + "\n",
             _ if record.error.is_some() => String::new(),
+            _ if streamed.is_some() => {
+                // Without its columns, a record prints only its time.
+                let rest = Record { elapsed_ms: record.elapsed_ms, clock: record.clock, ..Record::default() };
+                streamed.map_or_else(String::new, |stream| stream.text) + &scenario::print(&rest, PrintFormat::Csv, options)
+            }
             Format::Table => scenario::print(&record, PrintFormat::Aligned, options),
             Format::Csv => scenario::print(&record, PrintFormat::Csv, options),
         });

@@ -1,9 +1,11 @@
 //! `fanin serve`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use fanin::host::native::postgres::Target;
 use fanin::host::native::server::{Options, Server};
 
 use crate::{context, report};
@@ -19,6 +21,12 @@ pub struct Arguments {
     /// Let pages from an origin such as https://example.org use the shards; may be repeated
     #[arg(long = "allow-origin", value_name = "ORIGIN", value_parser = parse_origin)]
     allowed_origins: Vec<String>,
+    /// Offer a real PostgreSQL server, read-only, to scripts that say OPTIONS (shard 'NAME'); may be repeated
+    #[arg(long = "shard", value_name = "NAME=postgres://…")]
+    shards: Vec<String>,
+    /// How many connections each real shard may have open
+    #[arg(long, default_value_t = Options::default().max_shard_connections as u16, value_name = "N")]
+    shard_connections: u16,
 }
 
 fn parse_origin(text: &str) -> Result<String, &'static str> {
@@ -29,15 +37,35 @@ fn parse_origin(text: &str) -> Result<String, &'static str> {
     }
 }
 
-pub fn main(Arguments { port, site, allowed_origins }: Arguments) -> io::Result<ExitCode> {
+/// Not left to `clap`, whose errors would repeat a password.
+fn parse_shards(arguments: &[String]) -> Result<BTreeMap<String, Target>, String> {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    let mut shards = BTreeMap::new();
+    for argument in arguments {
+        let (name, url) =
+            argument.split_once('=').filter(|(name, _)| is_name(name)).ok_or("--shard takes NAME=postgres://…")?;
+        let target = Target::new(url).map_err(|error| {
+            let hint = error.hint.iter().map(|hint| format!("\nHINT:  {hint}"));
+            format!("shard {name}: {}{}", error.message, hint.collect::<String>())
+        })?;
+        if shards.insert(name.to_owned(), target).is_some() {
+            return Err(format!("shard {name} is given twice"));
+        }
+    }
+    Ok(shards)
+}
+
+pub fn main(Arguments { port, site, allowed_origins, shards, shard_connections }: Arguments) -> io::Result<ExitCode> {
+    let (shards, max_shard_connections) = (parse_shards(&shards).map_err(io::Error::other)?, shard_connections.into());
     if let Some(site) = &site {
         std::fs::read_dir(site).map_err(context(format!("cannot serve {}", site.display())))?;
     }
     let site = site.or_else(find_site);
     let has_site = site.is_some();
-    let server = Server::bind(Options { port, site, allowed_origins, ..Options::default() })
-        .map_err(context(format!("cannot listen on port {port} (--port 0 picks a free one)")))?;
-    writeln!(io::stdout(), "http://{}", server.address()?)?;
+    let server =
+        Server::bind(Options { port, site, allowed_origins, shards, max_shard_connections, ..Options::default() })
+            .map_err(context(format!("cannot listen on port {port} (--port 0 picks a free one)")))?;
+    writeln!(io::stdout(), "{}", server.url()?)?;
     report::to_stderr(match has_site {
         true => "Serving the playground and shards. Press Ctrl-C to stop.\n",
         false => "Serving shards only: found no dist/. Run ./dev build, or give --site DIR.\n",

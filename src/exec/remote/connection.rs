@@ -144,10 +144,10 @@ impl Connection {
     pub fn write_to(&self, trace: &mut Trace, simulated: bool) {
         let transport = match self.server().url.as_deref() {
             _ if simulated => "simulated",
+            _ if self.server().is_real() => "postgres",
             None => "in-page",
             Some(url) if url.starts_with("ws") => "websocket",
-            Some(url) if url.starts_with("http") => "fetch",
-            Some(_) => "postgres",
+            Some(_) => "fetch",
         };
         self.log.borrow_mut().write_to(trace, &self.server().name, transport);
     }

@@ -12,6 +12,7 @@ use crate::types::{Error, Result};
 pub(super) struct ShardLink {
     link: Rc<dyn Link>,
     url: Option<String>,
+    shard: Option<String>,
     /// Replies still to come, and how many of the first of those nobody wants any longer.
     unanswered: Cell<u32>,
     unwanted: Cell<u32>,
@@ -20,7 +21,8 @@ pub(super) struct ShardLink {
 
 impl ShardLink {
     pub fn new(link: Rc<dyn Link>, server: &Server) -> ShardLink {
-        ShardLink { link, url: server.url.clone(), unanswered: 0.into(), unwanted: 0.into(), claimed: false.into() }
+        let (url, shard) = (server.url.clone(), server.shard.clone());
+        ShardLink { link, url, shard, unanswered: 0.into(), unwanted: 0.into(), claimed: false.into() }
     }
 
     /// A link that is claimed and never released was abandoned in the middle of something, and is not used again.
@@ -41,7 +43,7 @@ impl ShardLink {
     pub fn can_serve(&self, server: &Server) -> bool {
         // No wanted reply is due, so anything to receive means that the link has failed.
         let quiet = || self.poll_reply(&mut Context::from_waker(Waker::noop())).is_pending();
-        self.url == server.url && !self.is_claimed() && quiet()
+        self.url == server.url && self.shard == server.shard && !self.is_claimed() && quiet()
     }
 
     pub fn send(&self, frame: Vec<u8>) {

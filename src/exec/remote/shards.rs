@@ -1,6 +1,6 @@
 //! A session's shards, and the copying of foreign tables' rows to them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -13,6 +13,8 @@ use crate::runtime::Host;
 use crate::types::{Error, Result, Type};
 use crate::wire::{self, Reply, Request};
 
+const QUERY_FETCH_SIZE: u32 = 1000;
+
 pub struct Shards {
     host: Rc<dyn Host>,
     by_server: RefCell<BTreeMap<String, Rc<Shard>>>,
@@ -24,6 +26,7 @@ pub struct Shards {
 struct Shard {
     link: Rc<ShardLink>,
     tables: RefCell<BTreeMap<String, Contents>>,
+    is_signed_in: Cell<bool>,
 }
 
 /// Row groups never change, so their ids identify a table's rows.
@@ -46,8 +49,12 @@ impl Shards {
         if let Some(shard) = self.by_server.borrow().get(&server.name).filter(|shard| shard.link.can_serve(server)) {
             return Ok(shard.clone());
         }
-        let link = self.host.connect(server.url.as_deref()).map_err(|error| name_server(error, server))?;
-        let shard = Rc::new(Shard { link: Rc::new(ShardLink::new(link, server)), tables: RefCell::default() });
+        let link = match server.is_real() {
+            true => self.host.connect_real(server.url.as_deref(), server.shard.as_deref()),
+            false => self.host.connect(server.url.as_deref()),
+        };
+        let link = Rc::new(ShardLink::new(link.map_err(|error| name_server(error, server))?, server));
+        let shard = Rc::new(Shard { link, tables: RefCell::default(), is_signed_in: Cell::new(false) });
         self.by_server.borrow_mut().insert(server.name.clone(), shard.clone());
         Ok(shard)
     }
@@ -64,7 +71,11 @@ impl Shards {
         let changed: Vec<&Rc<Table>> = {
             let written = self.written.borrow();
             let differs = |table| group_ids(table).ne(written.get(&table.name).into_iter().flatten().copied());
-            catalog.tables.values().filter(|&table| table.foreign.is_some() && differs(table)).collect()
+            catalog
+                .tables
+                .values()
+                .filter(|&table| table.foreign.is_some() && !catalog.is_real(table) && differs(table))
+                .collect()
         };
         self.load(catalog, &changed).await?;
         let dropped = {
@@ -80,7 +91,8 @@ impl Shards {
         Ok(())
     }
 
-    /// Brings the shards' copies of these foreign tables up to date, all servers at once.
+    /// Brings the shards' copies of these foreign tables up to date, all servers at once. A real server has its own
+    /// rows, and is only signed in to.
     pub async fn load(&self, catalog: &Catalog, tables: &[&Rc<Table>]) -> Result<()> {
         let mut by_server: BTreeMap<&str, Vec<(&Foreign, &Table)>> = BTreeMap::new();
         for table in tables {
@@ -91,12 +103,37 @@ impl Shards {
         let loads = by_server.into_iter().map(|(name, tables)| async move {
             let server = server(catalog, name)?;
             let shard = self.shard(server)?;
+            if server.is_real() {
+                return shard.sign_in().await.map_err(|error| name_server(error, server));
+            }
             for (foreign, rows) in tables {
                 shard.load(&foreign.remote_name, rows).await.map_err(|error| name_server(error, server))?;
             }
             Ok::<(), Error>(())
         });
         try_join_all(loads).await.map(drop)
+    }
+
+    /// Runs a query of fanin's own on a real server, and hands over its rows a few at a time.
+    pub async fn query(
+        &self,
+        server: &Server,
+        sql: String,
+        types: &[Type],
+        take: &mut dyn FnMut(Batch) -> Result<()>,
+    ) -> Result<()> {
+        // Out of the map meanwhile, so that failing or being dropped closes the link.
+        let shard = self.shard(server)?;
+        self.by_server.borrow_mut().remove(&server.name);
+        let ask = async |request| shard.exchange(&request, None).await.map_err(|error| name_server(error, server));
+        ask(Request::Start).await?;
+        ask(Request::Declare { cursor: 1, sql, parameters: Vec::new(), types: types.to_vec() }).await?;
+        while let Some(batch) = ask(Request::Fetch { cursor: 1, rows: QUERY_FETCH_SIZE }).await? {
+            wire::has_types(&batch, types).then(|| take(batch)).ok_or_else(wire::corrupt)??;
+        }
+        ask(Request::Commit).await?;
+        self.by_server.borrow_mut().insert(server.name.clone(), shard);
+        Ok(())
     }
 
     async fn drop_unused(&self, catalog: &Catalog) {
@@ -119,6 +156,13 @@ impl Shards {
 }
 
 impl Shard {
+    async fn sign_in(&self) -> Result<()> {
+        if !self.is_signed_in.replace(true) {
+            self.exchange(&Request::Connect, None).await?;
+        }
+        Ok(())
+    }
+
     async fn load(&self, name: &str, table: &Table) -> Result<()> {
         let contents = Contents {
             columns: table.columns.iter().map(|column| (column.name.clone(), column.ty)).collect(),
@@ -139,13 +183,13 @@ impl Shard {
     }
 
     /// One request and its reply, with no simulated delay.
-    async fn exchange(&self, request: &Request, rows: Option<&Batch>) -> Result<()> {
+    async fn exchange(&self, request: &Request, rows: Option<&Batch>) -> Result<Option<Batch>> {
         self.link.claim();
         self.link.send(wire::encode(request, rows)?);
-        let (Reply { error, .. }, _) = wire::decode(self.link.reply().await?.bytes)?;
+        let (Reply { error, .. }, rows) = wire::decode(self.link.reply().await?.bytes)?;
         error.map_or(Ok(()), Err)?;
         self.link.release();
-        Ok(())
+        Ok(rows)
     }
 }
 

@@ -71,6 +71,10 @@ pub(super) fn named(name: &str) -> impl Iterator<Item = Function> {
     })
 }
 
+pub fn is_immutable_function(name: &str) -> bool {
+    named(name).any(|function| function.overload().volatility == Volatility::Immutable)
+}
+
 /// The operator that gives the opposite answer, such as `!~~` for `~~`.
 pub(super) fn negator(function: Function) -> Option<Function> {
     let Overload { name, parameters, result: Type::Bool, .. } = function.overload() else { return None };

@@ -19,7 +19,7 @@ use wasm_bindgen_futures::JsFuture;
 
 use self::clock::BrowserClock;
 use self::network::Network;
-use super::trunk::{Address, Role, ShardTrunks, Trunk};
+use super::trunk::{Address, Pass, Role, ShardTrunks, Trunk};
 use crate::runtime::{Clock, Host, Link};
 use crate::types::{Error, Result, SqlState};
 
@@ -37,6 +37,10 @@ extern "C" {
 
     #[wasm_bindgen(method)]
     fn allows(this: &Platform, url: &str) -> bool;
+
+    /// The address that a `fanin serve` with real shards printed.
+    #[wasm_bindgen(method, getter)]
+    fn server(this: &Platform) -> Option<String>;
 
     #[wasm_bindgen(method, js_name = openFile)]
     fn open_file(this: &Platform, name: &str) -> File;
@@ -82,7 +86,20 @@ impl Host for BrowserHost {
         if !self.platform.allows(url) {
             return Err(Error::new(SqlState::INSUFFICIENT_PRIVILEGE, format!("permission denied to connect to {url}")));
         }
-        self.shards.remote_link(&address, || self.network.dial(&address))
+        self.shards.remote_link(&address, None, || self.network.dial(&address))
+    }
+
+    fn connect_real(&self, url: Option<&str>, shard: Option<&str>) -> Result<Rc<dyn Link>> {
+        let Some(shard) = shard else {
+            return Err(Error::unsupported("a postgres:// url in a browser").with_hint(
+                "Run \"fanin serve --shard NAME=postgres://…\", open the address that it prints, and write \
+                 OPTIONS (shard 'NAME') in place of the url.",
+            ));
+        };
+        // A pass leads only to the server that the user has chosen, so there is no origin to check.
+        let pass = self.platform.server().map_or_else(|| Ok(Pass::default()), |printed| Pass::new(&printed))?;
+        let (address, ticket) = pass.ticket(url, shard)?;
+        self.shards.remote_link(&address, Some(ticket), || self.network.dial(&address))
     }
 
     fn start_worker(&self) -> Result<Rc<dyn Link>> {

@@ -3,6 +3,7 @@
 mod clock;
 mod files;
 mod network;
+pub mod postgres;
 pub mod server;
 mod threads;
 
@@ -13,7 +14,7 @@ use futures::stream::LocalBoxStream;
 
 use self::clock::SystemClock;
 use self::network::Network;
-use super::trunk::{Address, Role, ShardTrunks};
+use super::trunk::{Address, Pass, Role, ShardTrunks};
 use crate::runtime::{Clock, Host, Link};
 use crate::types::Result;
 
@@ -25,6 +26,14 @@ pub const STACK_BYTES: usize = 256 << 20;
 pub struct NativeHost {
     shards: ShardTrunks,
     network: Network,
+    pass: Pass,
+}
+
+impl NativeHost {
+    /// A host that may use the real shards of the `fanin serve` that printed this address.
+    pub fn with_server(printed: &str) -> Result<NativeHost> {
+        Ok(NativeHost { pass: Pass::new(printed)?, ..NativeHost::default() })
+    }
 }
 
 impl Host for NativeHost {
@@ -35,8 +44,16 @@ impl Host for NativeHost {
     fn connect(&self, url: Option<&str>) -> Result<Rc<dyn Link>> {
         match url.map(Address::parse).transpose()? {
             None => self.shards.own_link(|| threads::trunk(Role::Shard)),
-            Some(address) => self.shards.remote_link(&address, || self.network.dial(&address)),
+            Some(address) => self.shards.remote_link(&address, None, || self.network.dial(&address)),
         }
+    }
+
+    fn connect_real(&self, url: Option<&str>, shard: Option<&str>) -> Result<Rc<dyn Link>> {
+        let Some(shard) = shard else {
+            return postgres::open(postgres::Target::new(url.unwrap_or_default())?, None, self.network.farewell());
+        };
+        let (address, ticket) = self.pass.ticket(url, shard)?;
+        self.shards.remote_link(&address, Some(ticket), || self.network.dial(&address))
     }
 
     fn start_worker(&self) -> Result<Rc<dyn Link>> {

@@ -51,6 +51,11 @@ impl Drop for Network {
 }
 
 impl Network {
+    /// For another thread to hold until it has told its server.
+    pub fn farewell(&self) -> mpsc::Sender<()> {
+        self.running.clone()
+    }
+
     pub fn dial(&self, address: &Address) -> Result<Rc<Trunk>> {
         let (sender, outgoing) = unbounded();
         let routes = Routes::default();
@@ -121,7 +126,7 @@ async fn carry_socket(address: &Address, outgoing: UnboundedReceiver<Parcel>, ro
 }
 
 /// The innermost error, which says "Connection refused" where the outer ones say "client error".
-fn root_cause(mut error: &dyn std::error::Error) -> String {
+pub(super) fn root_cause(mut error: &dyn std::error::Error) -> String {
     while let Some(source) = error.source() {
         error = source;
     }

@@ -37,6 +37,12 @@ impl Address {
         Ok(Address { scheme, base: format!("{name}://{}", rest.trim_end_matches('/')) })
     }
 
+    /// The same server, reached by WebSocket.
+    pub fn over_websocket(&self) -> Address {
+        let base = self.base.strip_prefix("http").map_or_else(|| self.base.clone(), |rest| format!("ws{rest}"));
+        Address { scheme: Scheme::WebSocket, base }
+    }
+
     /// The url of one of the server's shard endpoints.
     pub fn endpoint(&self, path: &str) -> String {
         format!("{}/shard/{path}", self.base)

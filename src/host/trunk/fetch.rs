@@ -152,7 +152,7 @@ impl Backlog {
                 closed.insert(link);
             } else {
                 request.links.insert(link);
-                self.in_flight.entry(link).or_insert(parcel.content == Content::Open);
+                self.in_flight.entry(link).or_insert(matches!(parcel.content, Content::Open(_)));
             }
             parcel.append_to(&mut request.body);
         }

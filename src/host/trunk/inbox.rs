@@ -9,7 +9,7 @@ use crate::runtime::Frame;
 use crate::types::{Error, Result};
 
 #[derive(Clone, Default)]
-pub(super) struct Inbox(Arc<Mutex<State>>);
+pub struct Inbox(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {

@@ -9,6 +9,7 @@ pub(super) mod fetch;
 mod inbox;
 mod parcel;
 mod switchboard;
+mod ticket;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -18,9 +19,10 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 pub(super) use address::{Address, Scheme};
-use inbox::Inbox;
+pub(super) use inbox::Inbox;
 pub(super) use parcel::{Content, LinkId, Parcel};
 pub(super) use switchboard::{Role, switchboard};
+pub(super) use ticket::{Gateway, Pass, Ticket};
 
 use crate::runtime::{Frame, Link};
 use crate::types::{Error, Result, SqlState};
@@ -43,9 +45,13 @@ impl Trunk {
     }
 
     pub fn open_link(self: &Rc<Self>) -> Rc<dyn Link> {
+        self.open_link_with(None)
+    }
+
+    fn open_link_with(self: &Rc<Self>, ticket: Option<Ticket>) -> Rc<dyn Link> {
         let id = self.next_link.replace(self.next_link.get().wrapping_add(1));
         let inbox = self.routes.add(id);
-        (self.carry)(Parcel { link: id, content: Content::Open });
+        (self.carry)(Parcel { link: id, content: Content::Open(ticket) });
         Rc::new(TrunkLink { trunk: self.clone(), id, inbox })
     }
 }
@@ -135,13 +141,18 @@ impl ShardTrunks {
         Ok(self.own.borrow_mut().insert(trunk).open_link())
     }
 
-    /// A link to a server. `dial` is called if no working trunk leads there.
-    pub fn remote_link(&self, address: &Address, dial: impl FnOnce() -> Result<Rc<Trunk>>) -> Result<Rc<dyn Link>> {
+    /// A link to a server, or with a ticket to one of its real shards. `dial` is called if no working trunk leads there.
+    pub fn remote_link(
+        &self,
+        address: &Address,
+        ticket: Option<Ticket>,
+        dial: impl FnOnce() -> Result<Rc<Trunk>>,
+    ) -> Result<Rc<dyn Link>> {
         let mut remote = self.remote.borrow_mut();
         let existing = remote.get(address).and_then(Weak::upgrade);
         let trunk = existing.filter(|trunk| !trunk.has_failed()).map_or_else(dial, Ok)?;
         remote.insert(address.clone(), Rc::downgrade(&trunk));
-        Ok(trunk.open_link())
+        Ok(trunk.open_link_with(ticket))
     }
 }
 

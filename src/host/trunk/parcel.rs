@@ -3,6 +3,7 @@
 //! A message is a run of parcels, each its payload followed by a label: length, link and kind. The label comes last so
 //! that a frame keeps its buffer, and so its alignment, when it is wrapped and unwrapped.
 
+use super::Ticket;
 use crate::bail;
 use crate::types::Result;
 
@@ -18,7 +19,7 @@ pub struct Parcel {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
-    Open,
+    Open(Option<Ticket>),
     Frame(Vec<u8>),
     /// With the reason.
     Close(String),
@@ -31,7 +32,8 @@ impl Parcel {
 
     pub fn encode(self) -> Vec<u8> {
         let (kind, mut bytes) = match self.content {
-            Content::Open => (0, Vec::new()),
+            Content::Open(None) => (0, Vec::new()),
+            Content::Open(Some(ticket)) => (0, postcard::to_stdvec(&ticket).expect("a ticket is plain data")),
             Content::Frame(bytes) => (1, bytes),
             Content::Close(reason) => (2, reason.into_bytes()),
         };
@@ -68,7 +70,8 @@ impl Parcel {
         message.truncate(end);
         let payload = if start == 0 { std::mem::take(message) } else { message.split_off(start) };
         let content = match kind {
-            0 => Content::Open,
+            0 if payload.is_empty() => Content::Open(None),
+            0 => Content::Open(Some(postcard::from_bytes(&payload).ok()?)),
             1 => Content::Frame(payload),
             2 => Content::Close(String::from_utf8(payload).ok()?),
             _ => return None,
@@ -83,8 +86,9 @@ mod tests {
 
     #[test]
     fn parcels_come_back_in_order() {
-        let parcels = [Content::Frame(vec![1, 2]), Content::Open, Content::Frame(vec![]), Content::Close("é".into())]
-            .map(|content| Parcel { link: 70_000, content });
+        let parcels =
+            [Content::Frame(vec![1, 2]), Content::Open(None), Content::Frame(vec![]), Content::Close("é".into())]
+                .map(|content| Parcel { link: 70_000, content });
         let mut message = Vec::new();
         parcels.iter().for_each(|parcel| parcel.clone().append_to(&mut message));
         assert_eq!(Parcel::decode(message).unwrap(), parcels);

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use futures::future::{AbortHandle, abortable};
 use futures::stream::{FusedStream, FuturesUnordered};
 use futures::{FutureExt, StreamExt};
 
-use super::{Content, Inbox, LinkId, Parcel};
+use super::{Content, Gateway, Inbox, LinkId, Parcel};
 use crate::runtime::{Clock, Frame, Link};
 use crate::types::Result;
 use crate::{shard, worker};
@@ -16,16 +17,18 @@ use crate::{shard, worker};
 const MAX_LINKS: usize = 4096;
 
 /// What serves the links of a trunk.
-#[derive(Clone, Copy)]
 pub enum Role {
     Shard,
+    /// Shards for a client of `fanin serve`, which may be real ones.
+    #[cfg_attr(target_arch = "wasm32", expect(dead_code))]
+    Served(Arc<dyn Gateway>),
     Worker,
 }
 
 impl Role {
-    pub fn name(self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         match self {
-            Role::Shard => "shard",
+            Role::Shard | Role::Served(_) => "shard",
             Role::Worker => "worker",
         }
     }
@@ -71,13 +74,14 @@ pub async fn switchboard(
             }
         };
         match (content, links.get(&id)) {
-            (Content::Open, None) if links.len() >= MAX_LINKS => reply(Parcel::close(id, "too many connections")),
-            (Content::Open, None) => {
+            (Content::Open(_), None) if links.len() >= MAX_LINKS => reply(Parcel::close(id, "too many connections")),
+            (Content::Open(ticket), None) => {
                 let inbox = Inbox::default();
                 let link = Rc::new(FarLink { id, inbox: inbox.clone(), reply: reply.clone() });
-                let server = match role {
-                    Role::Shard => shard::serve(link, clock.clone()).boxed_local(),
-                    Role::Worker => worker::serve(link, clock.clone()).boxed_local(),
+                let server = match (&role, ticket) {
+                    (Role::Served(gateway), Some(ticket)) => gateway.serve(&ticket, link),
+                    (Role::Served(_) | Role::Shard, _) => shard::serve(link, clock.clone()).boxed_local(),
+                    (Role::Worker, _) => worker::serve(link, clock.clone()).boxed_local(),
                 };
                 let (server, abort) = abortable(server.map(move |_| id));
                 servers.push(server);
@@ -89,7 +93,7 @@ pub async fn switchboard(
                 abort.abort();
                 links.remove(&id);
             }
-            (Content::Open, Some(_)) | (Content::Close(_), None) => {}
+            (Content::Open(_), Some(_)) | (Content::Close(_), None) => {}
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::aggregate::Task;
+use super::collation::can_ship;
 use super::remote::{Remote, Source};
 use super::scan::Reading;
 use super::{Path, Planner, Relation, Want};
@@ -22,7 +23,7 @@ impl Planner<'_> {
     pub(super) fn add_foreign_scans(&mut self, relation: &mut Relation, reading: &Reading) -> Result<()> {
         let foreign = reading.scan.table.foreign.as_ref().ok_or_else(|| Error::internal("the table is not foreign"))?;
         let server = self.catalog.server(&foreign.server)?.clone();
-        let (conditions, local) = split(reading.scan.conditions.clone(), &Expr::is_shippable);
+        let (conditions, local) = split(reading.scan.conditions.clone(), &|it| can_ship(&server, it));
         let shipped = clamp_rows(relation.rows / self.estimator.selectivity(&local, &reading.local))
             .min(reading.size.rows.max(1.0));
         let cost = if server.use_remote_estimate {
@@ -125,7 +126,8 @@ impl Planner<'_> {
             return Some(remote.clone());
         }
         // ORDER BY would read a constant as a position.
-        if remote.is_limited() || order.iter().any(|key| !key.expr.is_shippable() || as_literal(&key.expr).is_some()) {
+        if remote.is_limited() || order.iter().any(|key| !remote.can_ship(&key.expr) || as_literal(&key.expr).is_some())
+        {
             return None;
         }
         let scaled = |factor: f64| Cost::new(remote.cost.startup * factor, remote.cost.run() * factor);
@@ -148,7 +150,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn remote_aggregate(&self, remote: &Remote, task: &Task, groups: f64) -> Option<Remote> {
-        let (having, local) = split(task.grouping.having.clone(), &Expr::is_shippable);
+        let (having, local) = split(task.grouping.having.clone(), &|it| remote.can_ship(it));
         let grouped = self.remote_grouping(remote, Grouping { having, ..task.grouping.clone() }, groups)?;
         let rows = clamp_rows(groups * task.kept);
         let shipped = if local.is_empty() { rows } else { groups };
@@ -179,7 +181,9 @@ impl Planner<'_> {
         }
         let Op::Aggregate(translated) = node.op else { return None };
         let operands = translated.calls.iter().flat_map(|(_, call)| call_expressions(call));
-        if !remote.is_plain() || !translated.keys.iter().map(|(_, key)| key).chain(operands).all(Expr::is_shippable) {
+        if !remote.is_plain()
+            || !translated.keys.iter().map(|(_, key)| key).chain(operands).all(|it| remote.can_ship(it))
+        {
             return None;
         }
         let grouping = Grouping { having: grouping.having, ..translated };
@@ -202,11 +206,11 @@ impl Planner<'_> {
             |side: &Remote| side.is_plain() && side.output.iter().all(|(id, expr)| as_column(expr) == Some(*id));
         if left.server.name != right.server.name
             || !sides.into_iter().all(is_bare)
-            || !on.iter().all(Expr::is_shippable)
+            || !on.iter().all(|it| left.can_ship(it))
         {
             return None;
         }
-        let (mut conditions, local) = split(filter.to_vec(), &Expr::is_shippable);
+        let (mut conditions, local) = split(filter.to_vec(), &|it| left.can_ship(it));
         let mut all_on = on.to_vec();
         match kind {
             JoinKind::Inner => all_on.extend([&left.conditions[..], &right.conditions].concat()),

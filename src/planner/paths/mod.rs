@@ -5,6 +5,7 @@
 
 mod aggregate;
 mod append;
+mod collation;
 mod foreign;
 mod gather;
 mod index;

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::catalog::Server;
+use super::collation::{self, for_index, is_lookup, pinned};
+use crate::catalog::{Server, TableColumn};
 use crate::expr::{ColumnId, Expr, SortKey, quote_ident};
 use crate::plan::JoinKind;
 use crate::planner::cost::Cost;
@@ -72,6 +73,10 @@ fn join_word(kind: &JoinKind) -> &'static str {
 }
 
 impl Remote {
+    pub fn can_ship(&self, expr: &Expr) -> bool {
+        collation::can_ship(&self.server, expr)
+    }
+
     pub fn is_limited(&self) -> bool {
         self.limit.is_some() || self.offset.is_some()
     }
@@ -93,16 +98,20 @@ impl Remote {
     /// `reference` gives a parameter as an expression.
     pub fn statement(&self, reference: &dyn Fn(ColumnId) -> Expr) -> Statement {
         let tables = self.from.tables();
-        let mut writer = Writer { names: BTreeMap::new(), parameters: RefCell::default(), reference };
+        let is_real = self.server.is_real();
+        let mut writer = Writer { is_real, names: BTreeMap::new(), parameters: RefCell::default(), reference };
         for scan in &tables {
             let prefix = if tables.len() > 1 { format!("r{}.", scan.source) } else { String::new() };
-            let names = scan.table.columns.iter().map(|column| format!("{prefix}{}", quote_ident(&column.name)));
+            let names = scan.table.columns.iter().map(|column| match column {
+                TableColumn { name, .. } if !is_real => format!("{prefix}{}", quote_ident(name)),
+                _ => pinned(format!("{prefix}{}", quote_ident(column.remote_name())), column.ty),
+            });
             writer.names.extend(scan.columns.iter().copied().zip(names));
         }
         let read = columns_of(self.output.iter().map(|(_, expr)| expr).chain(&self.local));
         let mut columns: Vec<ColumnId> = tables.iter().flat_map(|scan| &scan.columns).copied().collect();
         columns.retain(|id| read.contains(id));
-        let mut tail = writer.clause(" WHERE ", &self.conditions);
+        let mut tail = writer.clause(" WHERE ", &self.conditions, true);
         if let Some(Grouping { keys, calls, having, .. }) = &self.grouping {
             let key_texts = keys.iter().map(|(id, key)| (*id, writer.expr(key)));
             let call_texts =
@@ -112,7 +121,7 @@ impl Remote {
             columns = texts.iter().enumerate().filter(is_selected).map(|(_, (id, _))| *id).collect();
             writer.names.extend(texts);
             tail += &list(" GROUP BY ", (1..=keys.len()).map(|position| position.to_string()));
-            tail += &writer.clause(" HAVING ", having);
+            tail += &writer.clause(" HAVING ", having, false);
         }
         tail += &list(" ORDER BY ", self.order.iter().map(|key| writer.key(key)));
         tail += &list(" LIMIT ", self.limit.iter().map(|limit| writer.expr(limit)));
@@ -131,6 +140,7 @@ fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
 }
 
 struct Writer<'a> {
+    is_real: bool,
     names: BTreeMap<ColumnId, String>,
     parameters: RefCell<Vec<Expr>>,
     reference: &'a dyn Fn(ColumnId) -> Expr,
@@ -142,6 +152,10 @@ impl Writer<'_> {
             let (parameter, mut parameters) = ((self.reference)(id), self.parameters.borrow_mut());
             let position = parameters.iter().position(|known| *known == parameter).unwrap_or(parameters.len());
             let text = format!("${}::{}", position + 1, parameter.ty());
+            let text = match self.is_real && parameter.ty().is_text() {
+                true => pinned(format!("${}", position + 1), parameter.ty()),
+                false => text,
+            };
             if position == parameters.len() {
                 parameters.push(parameter);
             }
@@ -158,8 +172,12 @@ impl Writer<'_> {
         format!("{} {direction} NULLS {}", self.expr(&key.expr), if key.nulls_first { "FIRST" } else { "LAST" })
     }
 
-    fn clause(&self, heading: &str, conditions: &[Expr]) -> String {
-        let parts: Vec<String> = conditions.iter().map(|condition| format!("({})", self.expr(condition))).collect();
+    fn clause(&self, heading: &str, conditions: &[Expr], may_use_index: bool) -> String {
+        let write = |condition: &Expr| match self.is_real && may_use_index && is_lookup(condition) {
+            true => condition.remote_sql(&|id| for_index(self.name(id))),
+            false => self.expr(condition),
+        };
+        let parts: Vec<String> = conditions.iter().map(|condition| format!("({})", write(condition))).collect();
         if parts.is_empty() { String::new() } else { format!("{heading}{}", parts.join(" AND ")) }
     }
 
@@ -167,11 +185,13 @@ impl Writer<'_> {
         match source {
             Source::Table(TableScan { table, source, .. }) => {
                 let name = quote_ident(table.foreign.as_ref().map_or(&table.name, |foreign| &foreign.remote_name));
-                if with_aliases { format!("public.{name} r{source}") } else { format!("public.{name}") }
+                let real = table.foreign.as_ref().filter(|_| self.is_real);
+                let schema = quote_ident(real.map_or("public", |foreign| &foreign.remote_schema));
+                if with_aliases { format!("{schema}.{name} r{source}") } else { format!("{schema}.{name}") }
             }
             Source::Join { kind, left, right, on } => {
                 let (left, right) = (self.source(left, true), self.source(right, true));
-                let on = if on.is_empty() { "TRUE".into() } else { self.clause("", on) };
+                let on = if on.is_empty() { "TRUE".into() } else { self.clause("", on, true) };
                 format!("({left} {} JOIN {right} ON ({on}))", join_word(kind))
             }
         }

@@ -33,6 +33,7 @@ impl Definer<'_> {
         let table = self.catalog.table(name)?.clone();
         match element {
             Element::Column(..) | Element::Like { .. } => Ok(()),
+            Element::Options(column, changes) => self.alter_column_options(&table, column, changes),
             Element::NotNull(column, required) => {
                 let position = position_of(&table, column)?;
                 if !required && table.primary_key().is_some_and(|key| key.columns.contains(&position)) {

@@ -159,7 +159,11 @@ impl Definer<'_> {
 /// LIKE. As in PostgreSQL, a serial column's copy shares its sequence.
 fn copy_columns(table: &mut Table, model: &Table, defaults: bool, constraints: bool) {
     let default = |column: &TableColumn| -> Option<ColumnDefault> { column.default.clone().filter(|_| defaults) };
-    table.columns.extend(model.columns.iter().map(|column| TableColumn { default: default(column), ..column.clone() }));
+    table.columns.extend(model.columns.iter().map(|column| TableColumn {
+        default: default(column),
+        column_name: None,
+        ..column.clone()
+    }));
     if constraints {
         let positions = model.positions_in(table);
         table.checks.extend(model.checks.iter().map(|check| check.moved(&positions)));

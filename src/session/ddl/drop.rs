@@ -144,6 +144,7 @@ impl Definer<'_> {
         for name in names {
             for member in self.family(&self.table(name)?.name)? {
                 for holder in self.family(&self.catalog.backing(&member).name)? {
+                    self.catalog.check_writable(&holder)?;
                     let holder = self.catalog.table_mut(&holder.name)?;
                     (holder.heap, holder.statistics) = (Heap::default(), None);
                 }

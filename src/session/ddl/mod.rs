@@ -4,6 +4,7 @@ mod alter;
 mod constraint;
 mod create;
 mod drop;
+mod import;
 mod partition;
 mod server;
 
@@ -52,6 +53,7 @@ impl Task<'_> {
             }
             Definition::Drop { kind, names, if_exists, cascade } => definer.drop(*kind, names, *if_exists, *cascade)?,
             Definition::Truncate { tables, restart_identity } => definer.truncate(tables, *restart_identity)?,
+            Definition::Import(import) => definer.import(import).await?,
             Definition::Formality { server, notice, .. } => {
                 if let Some(server) = server {
                     definer.catalog.server(&server.text).map_err(|error| server.blame(error))?;

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use super::Definer;
+use super::constraint::position_of;
 use crate::bail;
-use crate::catalog::{Foreign, Options, Server};
+use crate::catalog::{Foreign, Options, Server, Table};
 use crate::sql::statement::{Name, OptionChange};
 use crate::types::{Error, Result, SqlState};
 
@@ -42,6 +43,31 @@ impl Definer<'_> {
         };
         *foreign = Foreign::new(name, &foreign.server, apply(&foreign.options, changes)?, self.notices)?;
         Ok(())
+    }
+
+    pub(super) fn alter_column_options(
+        &mut self,
+        table: &Rc<Table>,
+        column: &Name,
+        changes: &[OptionChange],
+    ) -> Result<()> {
+        if table.foreign.is_none() {
+            bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a foreign table", table.name);
+        }
+        let old = &table.columns[position_of(table, column)?].column_name;
+        let old = old.iter().map(|name| ("column_name".to_owned(), name.clone())).collect();
+        let mut remote_name = None;
+        for (option, value) in apply(&old, changes)? {
+            if option != "column_name" {
+                let error = Error::new(SqlState::FDW_INVALID_OPTION_NAME, format!("invalid option \"{option}\""));
+                return Err(error.with_hint("The only option of a column is column_name."));
+            }
+            if value != column.text && self.catalog.backing(table).name != table.name {
+                return Err(Error::unsupported("column_name on a foreign table that serves a local one"));
+            }
+            remote_name = Some(value);
+        }
+        self.change_column(&table.name, column, &|column| column.column_name.clone_from(&remote_name))
     }
 }
 

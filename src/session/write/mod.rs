@@ -46,6 +46,10 @@ impl Task<'_> {
             Action::Update(_) => "Update",
             Action::Delete => "Delete",
         };
+        if !matches!(write.action, Action::Insert(_)) {
+            let catalog = &self.session.catalog;
+            catalog.holders(&table).into_iter().try_for_each(|holder| catalog.check_writable(holder))?;
+        }
         // A list of values needs no plan, which matters to a script of thousands of them.
         let mut listed = None;
         if let (Logical::Values { columns, rows }, None, []) = (&query.root, explain, &query.parameters[..]) {

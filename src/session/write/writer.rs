@@ -67,6 +67,7 @@ impl Writer {
             return Ok(*number);
         }
         let table = self.catalog.table(name)?.clone();
+        self.catalog.check_writable(&table)?;
         let router = table.partitioning.as_ref().map(|_| Router::new(&table)).transpose()?;
         self.targets.push(Target { checks: RowChecks::new(&table)?, router, rows: GroupWriter::default(), table });
         self.target_numbers.insert(name.into(), self.targets.len() - 1);

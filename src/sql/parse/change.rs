@@ -25,7 +25,7 @@ impl Parser<'_> {
         }
     }
 
-    fn option_change(&mut self) -> Result<OptionChange> {
+    pub(super) fn option_change(&mut self) -> Result<OptionChange> {
         Ok(match self.eat_any(&["add", "set", "drop"]) {
             Some("drop") => OptionChange::Drop(self.label()?),
             Some("set") => OptionChange::Set(self.label()?, self.string()?),
@@ -101,6 +101,7 @@ impl Parser<'_> {
                 Some("set default") => Element::Default(column, Some(Box::new(self.expr()?))),
                 Some("drop default") => Element::Default(column, None),
                 Some(change) => Element::NotNull(column, change == "set not null"),
+                None if self.eat("options") => Element::Options(column, self.parenthesized(Self::option_change)?),
                 None if self.sees("type") || self.sees("set data type") => {
                     return Err(self.unsupported("changing a column's type"));
                 }

@@ -8,7 +8,7 @@ use crate::catalog::units;
 use crate::sql::statement::{ExplainOptions, Name, Statement};
 use crate::types::{Error, Result, SqlState};
 
-const OTHER_COMMANDS: [&str; 21] = [
+const OTHER_COMMANDS: [&str; 20] = [
     "call",
     "checkpoint",
     "close",
@@ -18,7 +18,6 @@ const OTHER_COMMANDS: [&str; 21] = [
     "do",
     "fetch",
     "grant",
-    "import foreign schema",
     "listen",
     "load",
     "lock",
@@ -40,6 +39,7 @@ impl Parser<'_> {
             "alter",
             "drop",
             "truncate",
+            "import foreign schema",
             "comment on",
             "copy",
             "explain",
@@ -64,6 +64,7 @@ impl Parser<'_> {
             Some("alter") => Statement::Define(self.alter()?),
             Some("drop") => Statement::Define(self.drop()?),
             Some("truncate") => Statement::Define(self.truncate()?),
+            Some("import foreign schema") => Statement::Define(self.import()?),
             Some("comment on") => Statement::Define(self.formality("COMMENT", None, "fanin keeps no comments")),
             Some("copy") => Statement::Copy(self.copy()?),
             Some("explain") => self.explain()?,

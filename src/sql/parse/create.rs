@@ -3,7 +3,7 @@
 use super::{Parser, tokens};
 use crate::bail;
 use crate::catalog::{KeyConstraint, Options, Sequence, Strategy};
-use crate::sql::statement::{BoundSpec, CreateIndex, CreateTable, Definition, Element, Name, Statement};
+use crate::sql::statement::{BoundSpec, CreateIndex, CreateTable, Definition, Element, Import, Name, Statement};
 use crate::types::{Error, Result, SqlState, Type};
 
 /// The first words of the other things that PostgreSQL can create, alter and drop.
@@ -110,6 +110,24 @@ impl Parser<'_> {
             return Err(wrapper.blame(error));
         }
         Ok(Definition::CreateServer { name, options: self.foreign_options()?, if_not_exists })
+    }
+
+    pub(super) fn import(&mut self) -> Result<Definition> {
+        let schema = self.name()?.text;
+        let choice = self.eat_any(&["limit to", "except"]);
+        let listed = if choice.is_some() { self.parenthesized(Self::name)? } else { Vec::new() };
+        self.expect("from server")?;
+        let server = self.name()?;
+        self.expect("into")?;
+        let into = self.name()?;
+        if into.text != "public" {
+            let message = format!("schema \"{}\" does not exist", into.text);
+            return Err(into.blame(Error::new(SqlState::INVALID_SCHEMA_NAME, message)));
+        }
+        if self.sees("options") {
+            return Err(self.unsupported("IMPORT FOREIGN SCHEMA with OPTIONS"));
+        }
+        Ok(Definition::Import(Import { server, schema, listed, only_listed: choice == Some("limit to") }))
     }
 
     fn foreign_options(&mut self) -> Result<Options> {
@@ -299,8 +317,8 @@ impl Parser<'_> {
         } else {
             elements.push(Element::Column(column.clone(), self.data_type()?));
         }
-        if self.sees("options") {
-            return Err(self.unsupported("a column with OPTIONS"));
+        if self.eat("options") {
+            elements.push(Element::Options(column.clone(), self.parenthesized(Self::option_change)?));
         }
         if self.eat("collate") {
             let collation = self.label()?;

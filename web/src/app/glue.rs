@@ -17,7 +17,7 @@ extern "C" {
     #[wasm_bindgen(catch, js_name = runScript)]
     pub async fn run_script(sql: &str, signal: &AbortSignal, on_progress: &Function) -> Result<JsValue, JsValue>;
 
-    /// The address of the `fanin serve` that serves this page, or null.
+    /// The address of the `fanin serve` that serves this page, or of the service worker that stands in for it, or null.
     #[wasm_bindgen(js_name = findServer)]
     pub async fn find_server() -> JsValue;
 

@@ -36,7 +36,7 @@ pub struct Page {
     pub script: RwSignal<String>,
     pub outline: Memo<Outline>,
     pub clock: RwSignal<Clock>,
-    /// The address of the `fanin serve` that serves the page, if one does.
+    /// The address of the `fanin serve` that serves the page, or of the service worker that stands in for it.
     pub server: RwSignal<Option<String>>,
     /// Present while a script runs.
     pub progress: RwSignal<Option<Progress>>,

@@ -1,6 +1,6 @@
 //! Which script is open: from the address, the menu or a draft.
 
-use fanin_model::Clock;
+use fanin_model::{Clock, hide_passwords};
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
 
@@ -58,7 +58,7 @@ impl Page {
     pub fn address(self) -> String {
         let here = window().location().href().unwrap_or_default();
         let base = here.split('#').next().unwrap_or_default();
-        format!("{base}{}", link::to_script(&self.script.get_untracked(), self.clock.get_untracked()))
+        format!("{base}{}", link::to_script(&hide_passwords(&self.script.get_untracked()), self.clock.get_untracked()))
     }
 
     fn open_by_id(self, id: &str) -> Result<(), String> {

@@ -24,7 +24,11 @@ pub fn Knobs() -> impl IntoView {
     };
     let url = Memo::new(move |_| page.outline.with(|outline| Some(outline.transport.as_ref()?.value.clone())));
     let transport = move || Transport::of(&url.get().unwrap_or_default());
-    let served = move || page.server.with(Option::is_some);
+    let offered = move || match page.server.get() {
+        None => 1,
+        Some(server) if server.ends_with("/service-worker") => 2,
+        Some(_) => TRANSPORTS.len(),
+    };
     view! {
         <aside class="knobs" aria-label="Knobs">
             {move || Group::ALL.map(group).into_iter().collect_view()}
@@ -45,10 +49,14 @@ pub fn Knobs() -> impl IntoView {
                         name="Transport"
                         captions=vec!["In-page".into(), "fetch".into(), "WebSocket".into()]
                         chosen=Signal::derive(move || TRANSPORTS.iter().position(|t| *t == transport()).unwrap_or(0))
-                        enabled=Signal::derive(move || if served() { TRANSPORTS.len() } else { 1 })
+                        enabled=Signal::derive(offered)
                         on_choose=Callback::new(move |index: usize| page.use_transport(TRANSPORTS[index]))
                     />
-                    <p class="hint" hidden=served>"fetch and WebSocket need "<code>"fanin serve"</code>"."</p>
+                    <p class="hint" hidden=move || offered() != 1>"fetch and WebSocket need "<code>"fanin serve"</code>"."</p>
+                    <p class="hint" hidden=move || offered() != 2>
+                        "A service worker answers fetch here. It cannot accept a WebSocket: that needs "
+                        <code>"fanin serve"</code>"."
+                    </p>
                 </div>
             </fieldset>
             <div class="actions">

@@ -11,9 +11,9 @@ use futures::channel::mpsc::UnboundedSender;
 use futures::channel::oneshot;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Refusal, Shared};
+use super::{Refusal, Shared, random_id};
 use crate::host::native::threads;
-use crate::host::trunk::{Content, LinkId, Parcel, Role, lock};
+use crate::host::trunk::{Content, LinkId, Parcel, lock};
 
 pub(super) type Sessions = Mutex<HashMap<String, Arc<Session>>>;
 
@@ -49,13 +49,11 @@ impl Awaited {
 
 pub(super) async fn open(State(shared): State<Arc<Shared>>) -> Result<String, Refusal> {
     let seat = shared.take_seat()?;
-    let mut random = [0; 16];
-    getrandom::fill(&mut random).map_err(internal)?;
-    let id = format!("{:032x}", u128::from_le_bytes(random));
+    let id = random_id().map_err(internal)?;
 
     let awaited = Arc::new(Awaited(Mutex::new(Some(HashMap::new()))));
     let (answers, crashes) = (awaited.clone(), awaited.clone());
-    let shards = threads::spawn(Role::Shard, move |parcel| answers.answer(parcel), move |_| *lock(&crashes.0) = None)
+    let shards = threads::spawn(shared.role(), move |parcel| answers.answer(parcel), move |_| *lock(&crashes.0) = None)
         .map_err(internal)?;
     let session = Session { shards, awaited, last_used: Mutex::new(Instant::now()), _seat: seat };
     lock(&shared.sessions).insert(id.clone(), Arc::new(session));
@@ -77,7 +75,7 @@ pub(super) async fn exchange(
         match parcel.content {
             Content::Frame(_) => answers.push(session.awaited.expect(parcel.link)),
             Content::Close(_) => session.awaited.answer(parcel.clone()),
-            Content::Open => {}
+            Content::Open(_) => {}
         }
         session.shards.unbounded_send(parcel).map_err(|_| stopped())?;
     }

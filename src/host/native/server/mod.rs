@@ -1,11 +1,15 @@
 //! `fanin serve`: the playground's files, and shards over HTTP and WebSocket, on loopback.
 //!
-//! A client's session is a thread with its own shards. They can reach no file, no url and no other session.
+//! A client's session is a thread with its own shards. They can reach no file, no url and no other session. With
+//! the server's token, a client may also read the real PostgreSQL servers that were named when it started.
 
+mod gateway;
 mod guard;
 mod http;
+mod screen;
 mod socket;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -20,7 +24,10 @@ use axum::{Router, middleware};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tower_http::services::ServeDir;
 
+use self::gateway::RealShards;
 use super::network::MAX_MESSAGE_BYTES;
+use super::postgres::Target;
+use crate::host::trunk::Role;
 
 const INFO: &str = concat!(r#"{"server":"fanin","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
 
@@ -34,12 +41,24 @@ pub struct Options {
     pub max_sessions: usize,
     /// How long a client may be silent before its session is freed. Living clients speak every 30 seconds.
     pub idle_time: Duration,
+    /// Real PostgreSQL servers, by the names that scripts give in the option `shard`.
+    pub shards: BTreeMap<String, Target>,
+    /// For each of them, over all sessions.
+    pub max_shard_connections: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let idle_time = Duration::from_secs(300);
-        Options { port: 0, site: None, allowed_origins: Vec::new(), max_sessions: 256, idle_time }
+        Options {
+            port: 0,
+            site: None,
+            allowed_origins: Vec::new(),
+            max_sessions: 256,
+            idle_time,
+            shards: BTreeMap::new(),
+            max_shard_connections: 20,
+        }
     }
 }
 
@@ -47,10 +66,12 @@ impl Default for Options {
 pub struct Server {
     listener: TcpListener,
     options: Options,
+    real: Arc<RealShards>,
 }
 
 struct Shared {
     options: Options,
+    real: Arc<RealShards>,
     seats: Arc<Semaphore>,
     sessions: http::Sessions,
 }
@@ -59,6 +80,10 @@ struct Shared {
 type Refusal = (StatusCode, String);
 
 impl Shared {
+    fn role(&self) -> Role {
+        Role::Served(self.real.clone())
+    }
+
     /// Admits a session, which lasts as long as it holds the permit.
     fn take_seat(&self) -> Result<OwnedSemaphorePermit, Refusal> {
         let seat = self.seats.clone().try_acquire_owned();
@@ -70,7 +95,13 @@ impl Server {
     pub fn bind(options: Options) -> io::Result<Server> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port))?;
         listener.set_nonblocking(true)?;
-        Ok(Server { listener, options })
+        Ok(Server { listener, real: RealShards::new(&options)?.into(), options })
+    }
+
+    /// The address for users, which has the token if there are real shards. A browser sends a fragment nowhere.
+    pub fn url(&self) -> io::Result<String> {
+        let token = if self.options.shards.is_empty() { String::new() } else { format!("/#token={}", self.real.token) };
+        Ok(format!("http://{}{token}", self.address()?))
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -80,7 +111,7 @@ impl Server {
     /// Serves on this thread until `stop` ends. Then every connection and session is dropped.
     pub fn run(self, stop: impl Future<Output = ()>) -> io::Result<()> {
         let seats = Arc::new(Semaphore::new(self.options.max_sessions));
-        let shared = Arc::new(Shared { options: self.options, seats, sessions: Default::default() });
+        let shared = Arc::new(Shared { options: self.options, real: self.real, seats, sessions: Default::default() });
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
             // Nagle's algorithm would hold small answers back for up to 40 ms.
             let listener = tokio::net::TcpListener::from_std(self.listener)?.tap_io(|tcp| drop(tcp.set_nodelay(true)));
@@ -91,6 +122,13 @@ impl Server {
             }
         })
     }
+}
+
+/// 128 bits that nobody can guess.
+fn random_id() -> Result<String, getrandom::Error> {
+    let mut random = [0; 16];
+    getrandom::fill(&mut random)?;
+    Ok(format!("{:032x}", u128::from_le_bytes(random)))
 }
 
 fn router(shared: Arc<Shared>) -> Router {

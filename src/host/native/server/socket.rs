@@ -19,18 +19,18 @@ pub(super) async fn upgrade(State(shared): State<Arc<Shared>>, request: WebSocke
     let seat = shared.take_seat()?;
     let request = request.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
     Ok(request.on_upgrade(async move |socket| {
-        serve(socket, shared.options.idle_time).await;
+        serve(socket, shared.role(), shared.options.idle_time).await;
         drop(seat);
     }))
 }
 
-async fn serve(socket: WebSocket, idle_time: Duration) {
+async fn serve(socket: WebSocket, role: Role, idle_time: Duration) {
     let (sink, mut incoming) = socket.split();
     let (sender, outgoing) = unbounded();
     let send = move |message| drop(sender.unbounded_send(Ok(message)));
     let (reply, report) = (send.clone(), send.clone());
     let reply = move |parcel: Parcel| reply(Message::binary(parcel.encode()));
-    let Ok(shards) = threads::spawn(Role::Shard, reply, move |error| report(farewell(&error))) else { return };
+    let Ok(shards) = threads::spawn(role, reply, move |error| report(farewell(&error))) else { return };
 
     let receive = async {
         while let Ok(Some(Ok(message))) = timeout(idle_time, incoming.next()).await {

@@ -1,0 +1,101 @@
+//! A real shard that is slow, fails or goes away.
+
+use std::rc::Rc;
+
+use fanin::Engine;
+use fanin::host::native::NativeHost;
+use fanin::model::{Clock, Record};
+use futures::FutureExt;
+
+use super::*;
+
+const TABLES: &str = "CREATE TABLE quick AS SELECT 1 AS a; CREATE VIEW slow AS SELECT 2 AS a FROM pg_sleep(600)";
+const IMPORT: &str = "IMPORT FOREIGN SCHEMA public FROM SERVER s INTO public;";
+const SLEEPERS: &str = "FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+
+/// A database that outlives its errors, and gives the last value or the SQLSTATE.
+fn session(postgres: &Postgres) -> impl FnMut(&str) -> String + use<> {
+    postgres.run("postgres", TABLES);
+    let mut engine = Engine::new(Rc::new(NativeHost::default()), Clock::Real, 0);
+    let mut run = move |script: &str| {
+        let mut records: Vec<Record> = Vec::new();
+        match futures::executor::block_on(engine.run(script, &mut records, std::future::pending().boxed_local())) {
+            Ok(()) => records.pop().unwrap().rows.concat().pop().flatten().unwrap_or_default(),
+            Err(error) => error.sqlstate,
+        }
+    };
+    let options = format!("url '{}?sslmode=disable', async_capable 'true'", url(postgres, "postgres"));
+    assert_eq!(run(&(server(&options) + IMPORT)), "");
+    run
+}
+
+#[test]
+fn a_cancelled_statement_stops_the_servers_work() {
+    let Some(postgres) = Postgres::start() else { return };
+    let mut run = session(&postgres);
+    for (done, protocol) in PROTOCOLS.into_iter().enumerate() {
+        let script = format!("SET fanin.protocol = {protocol}; SET statement_timeout = '1s'; SELECT a FROM slow");
+        assert_eq!(run(&script), "57014");
+        wait_until(&postgres, &format!("SELECT count(*) = 0 {SLEEPERS}"));
+        assert_eq!(postgres.log().matches("canceling statement due to user request").count(), done + 1);
+        assert_eq!(run("RESET statement_timeout; SELECT a FROM quick"), "1");
+    }
+}
+
+#[test]
+fn a_pipelined_limit_leaves_no_fetch_for_the_next_statement_to_wait_for() {
+    let Some(postgres) = Postgres::start() else { return };
+    let mut run = session(&postgres);
+    let script = "SET fanin.protocol = pipelined; SET statement_timeout = '20s';
+        SELECT a FROM quick UNION ALL SELECT a FROM slow LIMIT 1";
+    assert_eq!(run(script), "1");
+    assert_eq!(run("SELECT a FROM quick"), "1");
+    wait_until(&postgres, &format!("SELECT count(*) = 0 {SLEEPERS}"));
+}
+
+#[test]
+fn a_killed_backend_fails_only_the_statement_that_it_was_running() {
+    let Some(postgres) = Postgres::start() else { return };
+    let mut run = session(&postgres);
+    for protocol in PROTOCOLS {
+        std::thread::scope(|scope| {
+            scope.spawn(|| wait_until(&postgres, &format!("SELECT pg_terminate_backend(pid) {SLEEPERS}")));
+            assert_eq!(run(&format!("SET fanin.protocol = {protocol}; SELECT a FROM slow")), "57P01");
+        });
+        assert_eq!(run("SELECT a FROM quick"), "1");
+        let idle = "FROM pg_stat_activity WHERE application_name = 'fanin' AND state = 'idle'";
+        wait_until(&postgres, &format!("SELECT pg_terminate_backend(pid, 5000) {idle}"));
+        assert_eq!(run("SELECT a FROM quick"), "1");
+    }
+}
+
+#[test]
+fn a_client_that_dies_leaves_nothing_running() {
+    let Some(postgres) = Postgres::start() else { return };
+    postgres.run("postgres", TABLES);
+    let served = Served::one(&postgres, "postgres");
+    for route in [direct(&postgres, "postgres"), server("shard 'one'")] {
+        let mut client = start(&["run", "--server", &served.address, "-"], &[], &format!("{route}{IMPORT} TABLE slow"));
+        wait_until(&postgres, &format!("SELECT count(*) = 1 {SLEEPERS}"));
+        client.kill().unwrap();
+        client.wait().unwrap();
+        wait_until(&postgres, &format!("SELECT count(*) = 0 {SLEEPERS}"));
+    }
+}
+
+#[test]
+fn errors_name_the_server_and_the_cause() {
+    let Some(postgres) = Postgres::start() else { return };
+    postgres.run("postgres", "CREATE TABLE t AS SELECT 'x' AS a");
+    let read = |route: String, table: &str| {
+        run(&[], &format!("{route}CREATE FOREIGN TABLE {table} (a int) SERVER s; TABLE {table}"))
+    };
+    assert_fails(read(direct(&postgres, "postgres"), "t"), &["22P02", "column \"a\"", "server \"s\""]);
+    assert_fails(read(direct(&postgres, "postgres"), "u"), &["42P01", "\"public.u\" does not exist", "server \"s\""]);
+    assert_fails(read(direct(&postgres, "nowhere"), "t"), &["3D000", "\"nowhere\" does not exist", "server \"s\""]);
+    let route = direct(&postgres, "postgres");
+    let script = format!("{route}CREATE FOREIGN TABLE t (a text) SERVER s; TABLE t");
+    assert_fails(finish(start(&["run", "--clock", "virtual", "-"], &[], &script)), &["0A000", "virtual clock"]);
+    drop(postgres);
+    assert_fails(read(route, "t"), &["08001", "could not connect", "server \"s\""]);
+}

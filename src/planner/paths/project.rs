@@ -156,6 +156,7 @@ impl Planner<'_> {
 /// What to ask of the input from which these columns are computed.
 pub(super) fn want_before(definitions: &[(ColumnId, Expr)], want: &Want) -> Want {
     let mut before = want.clone();
+    definitions.iter().for_each(|(id, _)| _ = before.columns.remove(id));
     before.columns.extend(columns_of(definitions.iter().map(|(_, expr)| expr)));
     for key in before.orders.iter_mut().flatten() {
         *key = SortKey { expr: substituted(&key.expr, definitions), ..*key };

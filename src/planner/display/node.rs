@@ -109,6 +109,9 @@ impl<'a> Description<'a> {
     }
 
     fn add_filter(&mut self) {
+        if self.actual.as_ref().is_some_and(|actual| actual.rows_removed_by_join_keys > 0) {
+            self.add_removed("Rows Removed by Hash Join Keys", |actual| actual.rows_removed_by_join_keys);
+        }
         if let Some(all) = Expr::all(self.plan.filter.clone()) {
             self.add(text("Filter", self.scope.own(&all, self.qualifies())));
             self.add_removed("Rows Removed by Filter", |actual| actual.rows_removed);

@@ -121,6 +121,10 @@ impl Planner<'_> {
 
     pub(super) fn remote_order(&self, remote: &Remote, order: &[SortKey], relation: &Relation) -> Option<Remote> {
         let keys = relation.equalities.essential(order).into_iter();
+        let yields = |id: &ColumnId| remote.output.iter().any(|(output, _)| output == id);
+        if !keys.as_slice().iter().all(|key| key.expr.columns().iter().any(yields)) {
+            return None;
+        }
         let order: Vec<_> = keys.map(|key| SortKey { expr: substituted(&key.expr, &remote.output), ..key }).collect();
         if order.is_empty() {
             return Some(remote.clone());

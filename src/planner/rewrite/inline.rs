@@ -82,11 +82,21 @@ impl Inliner<'_> {
             }
             return;
         }
+        if let Op::Aggregate(grouping) = &mut node.op {
+            // HAVING reads the aggregate's own columns, of which a key may share its id with a definition below.
+            let having = std::mem::take(&mut grouping.having);
+            node.op.expressions_mut().into_iter().for_each(|expr| self.apply(expr));
+            if let Op::Aggregate(grouping) = &mut node.op {
+                grouping.having = having;
+                *pending = self.share_key_ids(grouping, &node.inputs[0].yields());
+            }
+            return;
+        }
         if !self.definitions.is_empty() {
             node.op.expressions_mut().into_iter().for_each(|expr| self.apply(expr));
         }
         match &mut node.op {
-            Op::Aggregate(grouping) => *pending = self.share_key_ids(grouping, &node.inputs[0].yields()),
+            
             Op::Combine { .. } => pending.clear(),
             Op::Subquery(_) | Op::With { .. } | Op::Join(_) => self.absorb_binary(node, pending),
             Op::Sort(_) | Op::DistinctOn { .. } => self.compute_sort_keys(node),
@@ -113,7 +123,8 @@ impl Inliner<'_> {
         for (id, expr) in std::mem::take(&mut grouping.keys) {
             let earlier = keys.iter().find(|(_, key)| *key == expr && !expr.is_volatile()).map(|(id, _)| *id);
             let shared = earlier.or(as_column(&expr).filter(|column| input.contains(column))).unwrap_or(id);
-            if shared != id {
+            self.definitions.remove(&id);
+if shared != id {
                 self.definitions.insert(id, Expr::Column(shared, expr.ty()));
                 renamed.push(id);
             }

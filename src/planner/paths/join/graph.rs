@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::expr::{ColumnId, Expr};
+use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::JoinKind;
 use crate::planner::exprs::{Classes, as_equality, as_equality_between, columns_of, equal, is_fixed};
 use crate::planner::tree::{ColumnSet, Join, Node, Op};
@@ -258,6 +258,15 @@ impl Graph {
         let class =
             self.classes.iter().find(|class| class.is_simple && class.members.iter().any(|(member, _)| member == expr));
         class.map_or(vec![expr], |class| class.members.iter().map(|(member, _)| member).collect())
+    }
+
+    /// Those of the orders that the join of these inputs can have, in its own columns.
+    pub fn orders_within(&self, set: Leaves, orders: &[Vec<SortKey>]) -> Vec<Vec<SortKey>> {
+        let within = |key: &SortKey| {
+            let is_own = |expr: &&Expr| set.covers(self.read_by(&expr.columns()));
+            Some(SortKey { expr: self.equals(&key.expr).into_iter().find(is_own)?.clone(), ..*key })
+        };
+        orders.iter().filter_map(|order| order.iter().map(within).collect()).collect()
     }
 
     /// The equalities of an attached input's join, each as its outer and its inner side.

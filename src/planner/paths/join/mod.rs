@@ -15,9 +15,9 @@ use size::Sizes;
 
 use super::path::Equalities;
 use super::{Planner, Relation, Want};
-use crate::expr::{Expr, SortKey};
+use crate::expr::Expr;
 use crate::planner::estimate::clamp_rows;
-use crate::planner::exprs::{ascending, columns_of};
+use crate::planner::exprs::ascending;
 use crate::planner::rewrite::{push_down, restriction_within};
 use crate::planner::tree::{Node, Op};
 use crate::types::Result;
@@ -80,13 +80,10 @@ impl Planner<'_> {
         let leaf = &graph.leaves[at];
         let own = Leaves::only(at);
         let mut below = Want { fast_start: want.fast_start, ..Want::columns(graph.needed(own).into_iter().collect()) };
-        let within = |key: &SortKey| {
-            let is_own = |expr: &&Expr| columns_of([*expr]).is_subset(&leaf.columns);
-            Some(SortKey { expr: graph.equals(&key.expr).into_iter().find(is_own)?.clone(), ..*key })
-        };
+        
         // Only the order of an outer side survives a join, and an attached input is never that.
         if leaf.attachment.is_none() {
-            below.orders = want.orders.iter().filter_map(|order| order.iter().map(within).collect()).collect();
+            below.orders = graph.orders_within(own, &want.orders);
         }
         if matches!(&leaf.node.op, Op::Scan(scan) if !scan.table.indexes.is_empty()) {
             below.orders.extend(graph.join_keys(at).into_iter().map(|key| vec![ascending(key)]));

@@ -115,14 +115,14 @@ impl Planner<'_> {
         let pairs = pairs.ok_or_else(|| Error::internal("no order of joins is possible"))?;
         let mut relations: BTreeMap<Leaves, Relation> =
             problem.inputs.iter().enumerate().map(|(at, input)| (Leaves::only(at), input.clone())).collect();
-        let inner_want = Want { orders: want.orders.clone(), fast_start: want.fast_start, ..Want::default() };
+        let want_of = |set| Want { orders: graph.orders_within(set, &want.orders), fast_start: want.fast_start, ..Want::default() };
         let (mut lookups, mut gathered, mut last) = (Lookups::default(), Vec::new(), Leaves::default());
         for (outer, inner) in pairs {
             // All the pairs that make a set come before any that uses it.
             for side in [outer, inner].into_iter().filter(|side| side.single().is_none()) {
                 if let Err(place) = gathered.binary_search(&side) {
                     gathered.insert(place, side);
-                    relations.entry(side).and_modify(|relation| self.add_gathers(relation, &inner_want));
+                    relations.entry(side).and_modify(|relation| self.add_gathers(relation, &want_of(side)));
                 }
             }
             last = outer.with(inner);
@@ -130,7 +130,7 @@ impl Planner<'_> {
                 equalities: problem.equalities.clone(),
                 ..Relation::new(sizes.rows(graph, last), f64::INFINITY, want)
             });
-            let pair = pair_of(problem, outer, inner, &relations);
+            let (pair, inner_want) = (pair_of(problem, outer, inner, &relations), want_of(last));
             self.add_joins(&mut joined, &pair, &inner_want, &mut lookups)?;
             if !graph.is_attached(inner) {
                 self.add_joins(&mut joined, &pair_of(problem, inner, outer, &relations), &inner_want, &mut lookups)?;
@@ -138,7 +138,7 @@ impl Planner<'_> {
             relations.insert(last, joined);
         }
         let mut relation = relations.remove(&last).ok_or_else(|| Error::internal("a join has one input"))?;
-        self.add_gathers(&mut relation, &inner_want);
+        self.add_gathers(&mut relation, &want_of(last));
         Ok(relation)
     }
 }

@@ -22,7 +22,9 @@ export async function open() {
       const start = performance.now();
       const table = await connection.query(sql);
       const ms = performance.now() - start;
-      const columns = table.schema.fields.map(({ type }, at) => Array.from(table.getChildAt(at) ?? [], (v) => text(v, type)));
+      const columns = table.schema.fields.map(({ type }, at) =>
+        Array.from(table.getChildAt(at) ?? [], (v) => text(v, type)),
+      );
       return { ms, rows: columns[0].map((_, row) => columns.map((column) => column[row])) };
     },
   };
@@ -34,7 +36,7 @@ async function generate(name) {
   await wasm.default();
   const file = wasm.TableFile.open(name);
   const pieces = [];
-  for (let piece; (piece = file.next_piece()); ) pieces.push(piece);
+  for (let piece; (piece = file.next_piece());) pieces.push(piece);
   return new Uint8Array(await new Blob(pieces).arrayBuffer());
 }
 

@@ -23,12 +23,19 @@ export const percent = (share) => `${(share * 100).toFixed(1)}%`;
  * @param {(string | number)[][]} rows
  */
 export function table(header, rows) {
-  const text = (/** @type {string | number} */ cell) => (typeof cell === 'number' ? cell.toFixed(cell < 100 ? 1 : 0) : cell);
+  const text = (/** @type {string | number} */ cell) =>
+    typeof cell === 'number' ? cell.toFixed(cell < 100 ? 1 : 0) : cell;
   const lines = [header, ...rows.map((row) => row.map(text))];
   const widths = header.map((_, column) => Math.max(...lines.map((line) => line[column].length)));
-  lines.splice(1, 0, widths.map((width) => '-'.repeat(width)));
+  lines.splice(
+    1,
+    0,
+    widths.map((width) => '-'.repeat(width)),
+  );
   for (const line of lines) {
-    console.log(`| ${line.map((cell, at) => (at ? cell.padStart(widths[at]) : cell.padEnd(widths[at]))).join(' | ')} |`);
+    console.log(
+      `| ${line.map((cell, at) => (at ? cell.padStart(widths[at]) : cell.padEnd(widths[at]))).join(' | ')} |`,
+    );
   }
   console.log();
 }

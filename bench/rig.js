@@ -102,7 +102,11 @@ export async function compare(warmRuns, ...cases) {
   for (let round = 0; round <= warmRuns; round++) {
     for (const [index, run] of cases.entries()) runs[index].push(await run());
   }
-  return runs.map(([first, ...warm]) => ({ first: first.ms, warm: median(warm.map((run) => run.ms)), last: warm[warmRuns - 1] }));
+  return runs.map(([first, ...warm]) => ({
+    first: first.ms,
+    warm: median(warm.map((run) => run.ms)),
+    last: warm[warmRuns - 1],
+  }));
 }
 
 /**
@@ -117,6 +121,9 @@ export function checkAnswers(name, { last: { rows } }, { last: { rows: others } 
   const agree = (a, b) =>
     a === b || (a !== null && b !== null && (a + b).includes('.') && Math.abs(+a - +b) <= 1e-9 * Math.abs(+a));
   if (rows.length !== others.length) throw new Error(`${name}: ${rows.length} rows against ${others.length}`);
-  const at = rows.findIndex((row, at) => row.length !== others[at].length || !row.every((v, c) => agree(v, others[at][c])));
-  if (at >= 0) throw new Error(`${name}: row ${at + 1} is ${JSON.stringify(rows[at])} against ${JSON.stringify(others[at])}`);
+  const at = rows.findIndex(
+    (row, at) => row.length !== others[at].length || !row.every((v, c) => agree(v, others[at][c])),
+  );
+  if (at >= 0)
+    throw new Error(`${name}: row ${at + 1} is ${JSON.stringify(rows[at])} against ${JSON.stringify(others[at])}`);
 }

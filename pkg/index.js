@@ -109,7 +109,7 @@ export class Fanin {
     const running = this.#run(sql, { ...options, signal }, (chunk) => deliver(chunk));
     const ended = running.catch(() => {}).then(() => ((isRunning = false), deliver()));
     try {
-      for (let chunk; (chunk = await next); ) {
+      for (let chunk; (chunk = await next);) {
         next = expect();
         // The engine makes one chunk ahead, while the reader works on this one.
         if (isRunning) this.#connection?.send({ type: 'resume' });
@@ -198,7 +198,9 @@ export class Fanin {
     };
     await this.#enqueue(signal, async () => {
       const connection = this.#connection && !this.#connection.failure ? this.#connection : await this.#openEmpty();
-      const failure = signal.aborted ? CANCELLED : await connection.perform({ type: 'run', ...request }, { signal, onMessage });
+      const failure = signal.aborted
+        ? CANCELLED
+        : await connection.perform({ type: 'run', ...request }, { signal, onMessage });
       if (failure) throw new FaninError(failure, records);
     });
     return records;

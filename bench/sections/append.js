@@ -14,7 +14,7 @@ const PIPELINED = `SET fanin.protocol = pipelined; SET fanin.push_partial_aggreg
  * A table `t` over shards that each have a connection.
  * @param {{ shards: number, rows: number, rtt: number, url?: string }} layout `rows` is for each shard.
  */
-function sharded({ shards, rows, rtt, url }) {
+export function sharded({ shards, rows, rtt, url }) {
   const options = `rtt '${rtt}ms', fetch_size '100', async_capable 'true'${url ? `, url '${url}'` : ''}`;
   const partitions = Array.from(
     { length: shards },
@@ -27,12 +27,18 @@ function sharded({ shards, rows, rtt, url }) {
 
 /** @param {Rig} rig */
 export async function append(rig) {
-  console.log('20,000 rows a shard, fetch_size 100, rtt 10 ms: 820 trips in a row become 217, so 73.5% is the limit.\n');
+  console.log(
+    '20,000 rows a shard, fetch_size 100, rtt 10 ms: 820 trips in a row become 217, so 73.5% is the limit.\n',
+  );
   const rows = [];
   const gains = [];
   for (const [transport, url] of Object.entries(rig.transports)) {
     const db = await rig.fanin(sharded({ shards: 4, rows: 20000, rtt: 10, url }));
-    const [sync, async] = await compare(2, () => db.run(SYNC), () => db.run(ASYNC));
+    const [sync, async] = await compare(
+      2,
+      () => db.run(SYNC),
+      () => db.run(ASYNC),
+    );
     checkAnswers(transport, sync, async);
     gains.push(1 - async.warm / sync.warm);
     rows.push([transport, sync.first, async.first, sync.warm, async.warm, percent(1 - async.warm / sync.warm)]);
@@ -42,7 +48,11 @@ export async function append(rig) {
     [...rows, ['Published, 2016', '', '', 8222, 1887, '77.1%'], ['Published, 2018', '', '', 6515, 1802, '72.3%']],
   );
   console.log("The published figures are Kyotaro Horiguchi's, for PostgreSQL on other machines and data.");
-  target('at least 72% less time on each transport', `least ${percent(Math.min(...gains))}`, Math.min(...gains) >= 0.72);
+  target(
+    'at least 72% less time on each transport',
+    `least ${percent(Math.min(...gains))}`,
+    Math.min(...gains) >= 0.72,
+  );
 }
 
 /** @param {Rig} rig */
@@ -78,7 +88,11 @@ export async function pipelined(rig) {
   for (const [transport, url] of Object.entries(rig.transports)) {
     for (const shards of [4, 16]) {
       const db = await rig.fanin(sharded({ shards, rows: 2000, rtt: 40, url }));
-      const [slow, fast] = await compare(2, () => db.run(ASYNC), () => db.run(PIPELINED));
+      const [slow, fast] = await compare(
+        2,
+        () => db.run(ASYNC),
+        () => db.run(PIPELINED),
+      );
       checkAnswers(transport, slow, fast);
       if (transport !== 'fetch') gains.push(slow.warm / fast.warm);
       rows.push([`${transport}, ${shards} shards`, slow.warm, fast.first, fast.warm, times(slow.warm / fast.warm)]);

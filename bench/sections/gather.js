@@ -81,7 +81,11 @@ export async function gather(rig) {
   console.log('workers: 38,503 ms per row against 27,332 ms batched, which is 1.41x.');
   target('batched at least 100x the speed of per row', times(batchRate / rowRate), batchRate / rowRate >= 100);
   target("per row at a third of bare postMessage's rate", percent(rowRate / bareRows), rowRate / bareRows >= 1 / 3);
-  target("batched at half of bare postMessage's rate", percent(batchRate / bareBatches), batchRate / bareBatches >= 0.5);
+  target(
+    "batched at half of bare postMessage's rate",
+    percent(batchRate / bareBatches),
+    batchRate / bareBatches >= 0.5,
+  );
 }
 
 /** @param {Rig} rig */

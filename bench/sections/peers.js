@@ -23,6 +23,7 @@ const tpchQueries = () => Array.from({ length: 22 }, (_, at) => [`Q${at + 1}`, t
  * @param {string[][]} queries Each a name and a text.
  */
 async function race(databases, queries, warmRuns = 5) {
+  /** @type {{ name: string, figures: number[], ratio: number }[]} */
   const results = [];
   for (const [name, sql] of queries) {
     const [one, other] = await compare(warmRuns, ...Object.values(databases).map((db) => () => db.run(sql)));
@@ -49,13 +50,16 @@ async function bothEngines(rig, setup, duckdbSetup = setup) {
   const between = performance.now();
   const DuckDB = await rig.duckdb(duckdbSetup);
   const seconds = (/** @type {number} */ ms) => `${(ms / 1000).toFixed(1)} s`;
-  console.log(`Starting and loading: fanin ${seconds(between - start)}, DuckDB ${seconds(performance.now() - between)}.\n`);
+  console.log(
+    `Starting and loading: fanin ${seconds(between - start)}, DuckDB ${seconds(performance.now() - between)}.\n`,
+  );
   return { fanin, DuckDB };
 }
 
 /** @param {Rig} rig */
 export async function sum(rig) {
-  const setup = 'CREATE TABLE t AS SELECT (g::bigint * 7919 % 1000003)::int AS a FROM generate_series(1, 10000000) AS q(g);';
+  const setup =
+    'CREATE TABLE t AS SELECT (g::bigint * 7919 % 1000003)::int AS a FROM generate_series(1, 10000000) AS q(g);';
   const { mean } = await race(await bothEngines(rig, setup), [['sum', 'SELECT sum(a) FROM t']], 21);
   target('no slower than DuckDB-Wasm', `${times(mean)} its time`, mean <= 1);
 }
@@ -74,7 +78,10 @@ export async function tpch(rig) {
   const tables = [...setup.matchAll(/CREATE TABLE (\w+)[^;]*;/g)].map(
     ([create, name]) => `${create} COPY ${name} FROM 'tpch:${TPCH_SCALE}/${name}' (FORMAT csv, HEADER false);`,
   );
-  const { mean, most } = await race(await bothEngines(rig, `\n${setup}`, `${tables.join('\n')} ANALYZE;`), tpchQueries());
+  const { mean, most } = await race(
+    await bothEngines(rig, `\n${setup}`, `${tables.join('\n')} ANALYZE;`),
+    tpchQueries(),
+  );
   target("geometric mean within 1.5x of DuckDB-Wasm's", times(mean), mean <= 1.5);
   target('no query over 5x', `worst ${times(most)}`, most <= 5);
 }
@@ -83,7 +90,9 @@ export async function tpch(rig) {
 export async function tpchParallel(rig) {
   const db = await rig.fanin(tpchText('--scale', TPCH_SCALE));
   /** @type {(workers: number) => Database} */
-  const withWorkers = (workers) => ({ run: (sql) => db.run(`SET max_parallel_workers_per_gather = ${workers}; ${sql}`) });
+  const withWorkers = (workers) => ({
+    run: (sql) => db.run(`SET max_parallel_workers_per_gather = ${workers}; ${sql}`),
+  });
   const { mean, least } = await race({ Serial: withWorkers(0), Parallel: withWorkers(1) }, tpchQueries());
   target('geometric mean at least 1.4x on two cores', times(mean), mean >= 1.4);
   target('no query slower by over 10%', `worst ${times(least)}`, least >= 1 / 1.1);

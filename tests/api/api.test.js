@@ -38,7 +38,9 @@ test('an error has its code, its place and the earlier records', async () => {
 
 test('wrong arguments are refused by name', async () => {
   const errors = await inPage(() =>
-    Promise.all([db.run(1), db.run('', { maxRows: -1 }), db.reset({ clock: 'x' }), db.reset({ seed: 0.5 })].map(failure)),
+    Promise.all(
+      [db.run(1), db.run('', { maxRows: -1 }), db.reset({ clock: 'x' }), db.reset({ seed: 0.5 })].map(failure),
+    ),
   );
   assert.deepEqual(
     errors.map(({ message }) => message.match(/(\w+) must/)[1]),
@@ -126,7 +128,9 @@ test('a stream waits for its reader, stops with it, and passes errors on', async
   const [rowsRead, error, after] = await inPage(async () => {
     let reports = 0;
     let onProgress;
-    const settled = new Promise((resolve) => (onProgress = (progress) => ++reports === 5 && resolve(progress.rows_done)));
+    const settled = new Promise(
+      (resolve) => (onProgress = (progress) => ++reports === 5 && resolve(progress.rows_done)),
+    );
     await db.run('CREATE TABLE t AS SELECT g FROM generate_series(1, 2000000) g');
     const stream = db.stream('SELECT g FROM t', { onProgress });
     await stream.next();
@@ -206,7 +210,16 @@ test('a virtual run is the same natively and in the browser', async () => {
     EXPLAIN ANALYZE SELECT * FROM u WHERE k < 100;`;
   const flags = ['run', '--format', 'json', '--clock', 'virtual', '--seed', '9', '-'];
   const lines = execFileSync(FANIN, flags, { input: script, encoding: 'utf8', maxBuffer: 1 << 28 });
-  const inBrowser = await inPage(async (script) => (await Fanin.open({ clock: 'virtual', seed: 9 })).run(script), script);
-  assert.deepEqual(inBrowser, lines.trim().split('\n').map((line) => JSON.parse(line)));
+  const inBrowser = await inPage(
+    async (script) => (await Fanin.open({ clock: 'virtual', seed: 9 })).run(script),
+    script,
+  );
+  assert.deepEqual(
+    inBrowser,
+    lines
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  );
   assert.ok(inBrowser.at(-1).trace.worker_messages > 0);
 });

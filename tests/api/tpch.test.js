@@ -45,14 +45,17 @@ for (const [name, { shards, lane, settings }] of Object.entries(LAYOUTS)) {
 }
 
 test('generation reports its progress, can be cancelled, and explains a wrong name', async () => {
-  const [cancelled, progress, wrong, count] = await context.page.evaluate(async (setup) => {
-    await db.run(setup);
-    const cancel = new AbortController();
-    const onProgress = (progress) => progress.rows_expected === 6000000 && cancel.abort(progress);
-    const copy = (name, options) => failure(db.run(`COPY lineitem FROM '${name}' (FORMAT csv)`, options));
-    const cancelled = await copy('tpch:1/lineitem', { signal: cancel.signal, onProgress });
-    return [cancelled, cancel.signal.reason, await copy('tpch:1/lines'), await rows('SELECT count(*) FROM lineitem')];
-  }, tpch('--scale', 0.001));
+  const [cancelled, progress, wrong, count] = await context.page.evaluate(
+    async (setup) => {
+      await db.run(setup);
+      const cancel = new AbortController();
+      const onProgress = (progress) => progress.rows_expected === 6000000 && cancel.abort(progress);
+      const copy = (name, options) => failure(db.run(`COPY lineitem FROM '${name}' (FORMAT csv)`, options));
+      const cancelled = await copy('tpch:1/lineitem', { signal: cancel.signal, onProgress });
+      return [cancelled, cancel.signal.reason, await copy('tpch:1/lines'), await rows('SELECT count(*) FROM lineitem')];
+    },
+    tpch('--scale', 0.001),
+  );
   assert.deepEqual([cancelled.sqlstate, wrong.sqlstate, count], ['57014', '58P01', [['6005']]]);
   assert.match(wrong.message, /TPC-H has no table "lines"/);
   assert.ok(progress.rows_done > 0);

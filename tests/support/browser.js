@@ -38,7 +38,8 @@ export async function serveStatic(mounts, { headers = {}, mediaTypes = MEDIA_TYP
   const server = createServer(async (request, response) => {
     // Parsing the address removes every "..".
     const { pathname } = new URL(request.url ?? '', 'http://localhost');
-    if (pathname === '/') return response.writeHead(200, { ...headers, 'content-type': 'text/html' }).end('<!doctype html>');
+    if (pathname === '/')
+      return response.writeHead(200, { ...headers, 'content-type': 'text/html' }).end('<!doctype html>');
     const prefix = Object.keys(mounts).find((prefix) => pathname.startsWith(prefix));
     const file = prefix && path.join(path.resolve(ROOT, mounts[prefix]), pathname.slice(prefix.length));
     const body = file && (await readFile(file).catch(() => undefined));

@@ -26,6 +26,8 @@ pub enum Work {
     Compare,
     /// One message sent, or one received.
     Message,
+    /// One message written to a ring in shared memory, or one read.
+    RingMessage,
     /// One byte written to a message, or read from one.
     Byte,
 }
@@ -42,6 +44,7 @@ impl Work {
             Work::HashInsert => 15_000,
             Work::Compare => 4_000,
             Work::Message => 8_000_000,
+            Work::RingMessage => 3_000_000,
             Work::Byte => 500,
         }
     }

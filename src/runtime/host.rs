@@ -69,6 +69,11 @@ pub trait Host {
     /// Starts a worker (`worker::serve`), which ends when its link is dropped.
     fn start_worker(&self) -> Result<Rc<dyn Link>>;
 
+    /// Starts a worker that answers through shared memory. Threads always do.
+    fn start_ring_worker(&self) -> Result<Rc<dyn Link>> {
+        self.start_worker()
+    }
+
     /// The contents of a file that COPY names, in pieces that each end where a record ends.
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>>;
 

@@ -32,7 +32,13 @@ impl Pacer {
 
     /// Accounts for sending or receiving one message.
     pub fn charge_message(&self, bytes: usize) {
-        self.clock.charge(Work::Message.cost(1) + Work::Byte.cost(bytes as u64));
+        self.charge_transfer(false, bytes);
+    }
+
+    /// The same, for what a worker sends, which may go through a ring instead.
+    pub fn charge_transfer(&self, ring: bool, bytes: usize) {
+        let each = if ring { Work::RingMessage } else { Work::Message };
+        self.clock.charge(each.cost(1) + Work::Byte.cost(bytes as u64));
     }
 
     /// Lets messages, timers and a cancel in, if the time slice is spent.

@@ -47,6 +47,8 @@ pub struct Job {
     pub flush: Duration,
     /// Bytes of rows that may be sent and not yet read.
     pub credit: u64,
+    /// Whether the worker answers through a ring.
+    pub ring: bool,
     pub memory_limit: u64,
 }
 

@@ -24,6 +24,7 @@ pub(super) struct Uplink {
     pub job: u64,
     pub profile: Rc<Profile>,
     link: Rc<dyn Link>,
+    ring: bool,
     pacer: Pacer,
     /// Bytes of rows that may still be sent. The message that uses it up may overdraw it.
     credit: Cell<i64>,
@@ -34,7 +35,7 @@ impl Uplink {
     pub fn send(&self, message: &FromWorker, rows: Option<&Batch>) -> Result<usize> {
         let frame = wire::encode(message, rows)?;
         let bytes = frame.len();
-        self.pacer.charge_message(bytes);
+        self.pacer.charge_transfer(self.ring, bytes);
         self.link.send(frame);
         Ok(bytes)
     }
@@ -69,8 +70,14 @@ enum Interruption {
 pub(super) async fn run(job: Job, link: &Rc<dyn Link>, pacer: &Pacer, cache: &mut Cache) -> Result<Option<Box<Job>>> {
     let profile = Rc::new(Profile::new(pacer.clone(), &job.plan));
     let credit = Cell::new(job.credit as i64);
-    let uplink =
-        Rc::new(Uplink { job: job.id, profile: profile.clone(), link: link.clone(), pacer: pacer.clone(), credit });
+    let uplink = Rc::new(Uplink {
+        job: job.id,
+        profile: profile.clone(),
+        link: link.clone(),
+        ring: job.ring,
+        pacer: pacer.clone(),
+        credit,
+    });
     let supply = Rc::new(Supply::new(uplink.clone()));
     let context = Rc::new(Context {
         environment: Rc::new(job.environment.clone()),

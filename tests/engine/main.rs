@@ -3,6 +3,9 @@
 mod command;
 #[path = "../contract/mod.rs"]
 mod contract;
+mod faults;
+mod gather;
+mod protocols;
 mod real_servers;
 mod serve;
 mod support;

@@ -11,6 +11,7 @@ use fanin_model::State;
 use super::dealer::Dealer;
 use super::pool::Worker;
 use crate::batch::Batch;
+use crate::catalog::GatherTransport;
 use crate::exec::Site;
 use crate::exec::statement::Coordinator;
 use crate::plan::{Access, NodeId, Operation, Plan, Scan};
@@ -29,8 +30,6 @@ pub(super) struct Crew {
     launched_ms: f64,
     members: Vec<Member>,
     scans: BTreeMap<NodeId, Source>,
-    /// The bytes of row groups that each worker may keep.
-    cache_budget: u64,
     /// Rows received and not yet handed up.
     queued: Reservation,
     stopping: bool,
@@ -57,21 +56,22 @@ struct Source {
 impl Crew {
     pub fn launch(plan: &Plan, planned: u32, coordinator: &Rc<Coordinator>, site: &Site) -> Result<Crew> {
         let settings = &coordinator.settings;
-        let launched_ms = site.context().profile.now_ms();
-        let hired = (0..planned).map_while(|_| coordinator.pool.hire(settings.max_parallel_workers, site.pacer()));
-        let members: Vec<Member> = hired.map(Member::new).collect();
-        let memory_limit = site.context().memory.available() / members.len().max(1) as u64;
         let mut crew = Crew {
             site: site.clone(),
             coordinator: coordinator.clone(),
             job: coordinator.pool.new_job_id(),
-            launched_ms,
-            cache_budget: settings.memory_limit / members.len().max(1) as u64,
-            members,
+            launched_ms: site.context().profile.now_ms(),
+            members: Vec::new(),
             scans: BTreeMap::new(),
             queued: site.reservation(),
             stopping: false,
         };
+        while crew.len() < planned as usize
+            && let Some(worker) = coordinator.pool.hire(settings, site.pacer())?
+        {
+            crew.members.push(Member::new(worker));
+        }
+        let memory_limit = site.context().memory.available() / crew.len().max(1) as u64;
         crew.find_scans(plan)?;
         site.count(|actual| actual.workers_launched = crew.members.len() as u32);
         for (number, member) in (0..).zip(&crew.members) {
@@ -83,6 +83,7 @@ impl Crew {
                 batch_rows: settings.gather_batch_rows,
                 flush: settings.gather_flush,
                 credit: CREDIT_BYTES,
+                ring: settings.gather_transport == GatherTransport::Ring,
                 memory_limit,
             };
             member.worker.send(&ToWorker::Run(Box::new(job)), None)?;
@@ -203,7 +204,7 @@ impl Crew {
 
     fn handle(&mut self, number: usize, frame: Frame) -> Result<()> {
         let (bytes, arrived_ms) = (frame.bytes.len(), self.site.context().profile.ms(frame.arrived));
-        self.site.pacer().charge_message(bytes);
+        self.site.pacer().charge_transfer(self.coordinator.settings.gather_transport == GatherTransport::Ring, bytes);
         let member = &mut self.members[number];
         match wire::decode(frame.bytes).map_err(|error| member.died(number, error))? {
             (FromWorker::Rows { job }, Some(batch)) if job == self.job && !self.stopping => {
@@ -243,13 +244,14 @@ impl Crew {
             Some(dealer) => dealer.deal(number),
             None => source.groups.clone(),
         };
+        let cache_budget = self.coordinator.settings.memory_limit / self.len() as u64;
         let worker = &mut self.members[number].worker;
         for group in &groups {
             worker.ship(group, &source.positions)?;
             self.site.context().progress.advance(if source.parallel { group.batch.rows as u64 } else { 0 });
         }
         worker.send(&ToWorker::Deal { scan, groups: groups.iter().map(|group| group.id).collect() }, None)?;
-        worker.trim(self.cache_budget)
+        worker.trim(cache_budget)
     }
 }
 

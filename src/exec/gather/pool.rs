@@ -6,9 +6,10 @@ use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 use crate::batch::Batch;
+use crate::catalog::{GatherTransport, Settings};
 use crate::runtime::{Host, Link, Pacer};
 use crate::storage::RowGroup;
-use crate::types::Result;
+use crate::types::{Result, SqlState};
 use crate::wire::{self, ToWorker};
 
 pub struct Pool {
@@ -22,6 +23,7 @@ pub struct Pool {
 pub(super) struct Worker {
     pub number: u32,
     pub link: Rc<dyn Link>,
+    transport: GatherTransport,
     pacer: Pacer,
     cached: BTreeMap<u64, Cached>,
     cached_bytes: u64,
@@ -46,16 +48,30 @@ impl Pool {
         self.jobs.get()
     }
 
-    /// A worker, unless `limit` are busy or the host cannot start one. A dead one is replaced.
-    pub(super) fn hire(&self, limit: u32, pacer: &Pacer) -> Option<Worker> {
-        let mut busy = self.busy.borrow_mut();
-        let number = (0..limit).find(|number| !busy.contains(number))?;
-        let worker = match self.idle.borrow_mut().remove(&number).filter(Worker::is_alive) {
+    /// A worker, unless all are busy or the host can start no more. One that is dead or on another transport is replaced.
+    pub(super) fn hire(&self, settings: &Settings, pacer: &Pacer) -> Result<Option<Worker>> {
+        let (mut busy, transport) = (self.busy.borrow_mut(), settings.gather_transport);
+        let Some(number) = (0..settings.max_parallel_workers).find(|number| !busy.contains(number)) else {
+            return Ok(None);
+        };
+        let idle = self.idle.borrow_mut().remove(&number);
+        let worker = match idle.filter(|worker| worker.transport == transport && worker.is_alive()) {
             Some(worker) => worker,
-            None => Worker::new(number, self.host.start_worker().ok()?, pacer.clone()),
+            None => match self.start(transport) {
+                Ok(link) => Worker::new(number, link, transport, pacer.clone()),
+                Err(error) if error.state == SqlState::INSUFFICIENT_RESOURCES => return Ok(None),
+                Err(error) => return Err(error),
+            },
         };
         busy.insert(number);
-        Some(worker)
+        Ok(Some(worker))
+    }
+
+    fn start(&self, transport: GatherTransport) -> Result<Rc<dyn Link>> {
+        match transport {
+            GatherTransport::Message => self.host.start_worker(),
+            GatherTransport::Ring => self.host.start_ring_worker(),
+        }
     }
 
     pub(super) fn take_back(&self, worker: Worker, healthy: bool) {
@@ -80,8 +96,8 @@ impl Pool {
 }
 
 impl Worker {
-    fn new(number: u32, link: Rc<dyn Link>, pacer: Pacer) -> Worker {
-        Worker { number, link, pacer, cached: BTreeMap::new(), cached_bytes: 0, uses: 0 }
+    fn new(number: u32, link: Rc<dyn Link>, transport: GatherTransport, pacer: Pacer) -> Worker {
+        Worker { number, link, transport, pacer, cached: BTreeMap::new(), cached_bytes: 0, uses: 0 }
     }
 
     /// Throws away what an abandoned job left in the link, and sees whether the link is still open.

@@ -6,6 +6,7 @@
 mod clock;
 mod database;
 mod network;
+mod ring;
 mod workers;
 
 use std::cell::RefCell;
@@ -20,6 +21,7 @@ use wasm_bindgen_futures::JsFuture;
 use self::clock::BrowserClock;
 use self::network::Network;
 use super::trunk::{Address, Pass, Role, ShardTrunks, Trunk};
+use self::ring::Ring;
 use crate::runtime::{Clock, Host, Link};
 use crate::types::{Error, Result, SqlState};
 
@@ -80,7 +82,7 @@ impl Host for BrowserHost {
 
     fn connect(&self, url: Option<&str>) -> Result<Rc<dyn Link>> {
         let Some(url) = url else {
-            return self.shards.own_link(|| workers::trunk(&self.platform, Role::Shard));
+            return self.shards.own_link(|| workers::trunk(&self.platform, Role::Shard, None));
         };
         let address = Address::parse(url)?;
         if !self.platform.allows(url) {
@@ -108,9 +110,13 @@ impl Host for BrowserHost {
         if let Some(idle) = workers.iter().find(|worker| Rc::strong_count(worker) == 1) {
             return Ok(idle.open_link());
         }
-        let worker = workers::trunk(&self.platform, Role::Worker)?;
+        let worker = workers::trunk(&self.platform, Role::Worker, None)?;
         workers.push(worker.clone());
         Ok(worker.open_link())
+    }
+
+    fn start_ring_worker(&self) -> Result<Rc<dyn Link>> {
+        Ok(workers::trunk(&self.platform, Role::Worker, Some(Ring::allocate()?))?.open_link())
     }
 
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {

@@ -1,12 +1,16 @@
-//! Both ends of a trunk between two web workers. Each parcel is one `postMessage`.
+//! Both ends of a trunk between two web workers. Each parcel is one `postMessage`, or one write to a ring.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
+use futures::FutureExt;
 use futures::channel::mpsc::unbounded;
-use js_sys::{Array, Uint8Array};
+use futures::future::{AbortHandle, abortable};
+use js_sys::{Array, SharedArrayBuffer, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, ErrorEvent, MessageEvent, Worker};
 
+use super::ring::{Ring, RingWriter};
 use super::{BrowserClock, Platform, describe, throw_on_panic};
 use crate::host::trunk::{Parcel, Role, Routes, Trunk, switchboard};
 use crate::runtime::Clock;
@@ -15,8 +19,8 @@ use crate::types::{Error, Result, SqlState};
 /// A smaller buffer is quicker to clone than to transfer.
 const TRANSFER_BYTES: usize = 4096;
 
-/// Starts a worker, which is terminated when the trunk is dropped.
-pub(super) fn trunk(platform: &Platform, role: Role) -> Result<Rc<Trunk>> {
+/// Starts a worker, which is terminated when the trunk is dropped. Given memory for a ring, it answers through that.
+pub(super) fn trunk(platform: &Platform, role: Role, ring: Option<SharedArrayBuffer>) -> Result<Rc<Trunk>> {
     let worker = platform.start_worker(role.name()).map_err(|cause| {
         Error::new(SqlState::INSUFFICIENT_RESOURCES, format!("could not start a web worker: {}", describe(&cause)))
     })?;
@@ -34,7 +38,15 @@ pub(super) fn trunk(platform: &Platform, role: Role) -> Result<Rc<Trunk>> {
     });
     worker.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
     worker.set_onerror(Some(on_error.as_ref().unchecked_ref()));
-    let child = Child { worker, _on_message: on_message, _on_error: on_error };
+    let ring_reader = ring.map(|memory| {
+        worker.unchecked_ref::<Port>().post_clone(&memory);
+        let routes = routes.clone();
+        let deliver = move |message| routes.deliver_message(message, BrowserClock.now());
+        let (reader, handle) = abortable(Ring::new(&memory).read_messages(deliver));
+        wasm_bindgen_futures::spawn_local(reader.map(drop));
+        handle
+    });
+    let child = Child { worker, ring_reader, _on_message: on_message, _on_error: on_error };
     Ok(Trunk::new(routes, move |parcel| child.send(parcel)))
 }
 
@@ -49,6 +61,7 @@ fn bytes_of(event: &MessageEvent) -> Vec<u8> {
 
 struct Child {
     worker: Worker,
+    ring_reader: Option<AbortHandle>,
     _on_message: Closure<dyn Fn(MessageEvent)>,
     _on_error: Closure<dyn Fn(ErrorEvent)>,
 }
@@ -64,6 +77,7 @@ impl Drop for Child {
         self.worker.set_onmessage(None);
         self.worker.set_onerror(None);
         self.worker.terminate();
+        self.ring_reader.iter().for_each(AbortHandle::abort);
     }
 }
 
@@ -83,7 +97,11 @@ fn post(port: &JsValue, parcel: Parcel) {
     let port: &Port = port.unchecked_ref();
     let bytes = parcel.encode();
     let buffer = Uint8Array::from(&bytes[..]).buffer();
-    if bytes.len() < TRANSFER_BYTES { port.post_clone(&buffer) } else { port.post_transfer(&buffer, &Array::of1(&buffer)) }
+    if bytes.len() < TRANSFER_BYTES {
+        port.post_clone(&buffer)
+    } else {
+        port.post_transfer(&buffer, &Array::of1(&buffer))
+    }
 }
 
 /// Makes this web worker the far end of its parent's trunk, for the role `shard` or `worker`.
@@ -93,12 +111,21 @@ pub fn serve_parent(role: &str) {
     let role = if role == Role::Shard.name() { Role::Shard } else { Role::Worker };
     let scope: DedicatedWorkerGlobalScope = js_sys::global().unchecked_into();
     let (sender, incoming) = unbounded();
-    let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event| {
+    let ring = Rc::new(OnceCell::new());
+    let offered_ring = ring.clone();
+    let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        if let Some(memory) = event.data().dyn_ref() {
+            offered_ring.get_or_init(|| RingWriter::new(memory));
+            return;
+        }
         for parcel in Parcel::decode(bytes_of(&event)).expect("the parent sends parcels") {
             let _ = sender.unbounded_send(parcel);
         }
     });
     scope.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
-    let reply = Rc::new(move |parcel| post(&scope, parcel));
+    let reply = Rc::new(move |parcel: Parcel| match ring.get() {
+        Some(ring) => ring.send(&parcel.encode()),
+        None => post(&scope, parcel),
+    });
     wasm_bindgen_futures::spawn_local(switchboard(role, incoming, reply, Rc::new(BrowserClock)));
 }

@@ -37,6 +37,9 @@ pub(super) async fn check(State(shared): State<Arc<Shared>>, request: Request, n
     headers.insert(header::VARY, HeaderValue::from_static("origin"));
     // A page from one build must not meet an engine from another.
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-cache"));
+    // These isolate the page, which is what gives it SharedArrayBuffer for the ring transport.
+    headers.insert("cross-origin-opener-policy", HeaderValue::from_static("same-origin"));
+    headers.insert("cross-origin-embedder-policy", HeaderValue::from_static("require-corp"));
     if let Some(origin) = origin {
         headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
     }

@@ -1,12 +1,14 @@
 //! Scripts as psql reads them: statements, variables and backslash commands, and psql's ways of printing.
 
 mod csv;
+mod export;
 mod print;
 mod runner;
 mod script;
 
 use async_trait::async_trait;
 pub use csv::CsvStream;
+pub use export::{Export, export};
 pub use print::{PrintFormat, PrintOptions, print};
 pub use runner::{ProgressHandle, Runner};
 

@@ -1,0 +1,195 @@
+//! Rewrites a run as a psql script for real PostgreSQL, in which every shard is the same database over postgres_fdw.
+
+use std::collections::BTreeSet;
+
+use super::script::{Script, Variables};
+use crate::catalog::Options;
+use crate::expr::{quote_ident, quote_literal};
+use crate::model::Record;
+use crate::sql::statement::{Copy, CreateTable, Definition, OptionChange, Statement};
+use crate::sql::{lexeme, parse};
+
+/// The server options that postgres_fdw has too.
+const SHARED_OPTIONS: [&str; 6] =
+    ["async_capable", "fdw_startup_cost", "fdw_tuple_cost", "fetch_size", "parallel_commit", "use_remote_estimate"];
+
+const LOOPBACK: &str = "\
+CREATE EXTENSION IF NOT EXISTS postgres_fdw;
+-- Every foreign server points back at this database, and keeps its rows in the schema \"shard\".
+CREATE SCHEMA IF NOT EXISTS shard;
+SELECT coalesce(nullif(split_part(current_setting('unix_socket_directories'), ',', 1), ''), 'localhost') AS host,
+       current_setting('port') AS port, current_database() AS dbname \\gset loopback_
+";
+
+/// A script for psql, and what it had to leave out. The script lists that too, in a comment.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Export {
+    pub script: String,
+    pub omissions: Vec<String>,
+}
+
+/// Exports the records of a run of `script`. They hold its statements after variables and `\gexec` had their effect.
+pub fn export(script: &str, records: &[Record]) -> Export {
+    // A backslash command that failed, and the queries of `\gexec` and `\gset`, have done all their work already.
+    let spent = |record: &Record| {
+        record.sql.starts_with('\\') || (record.command == "SELECT" && record.columns.is_empty() && record.error.is_none())
+    };
+    let statements: Vec<_> = records.iter().filter(|record| !spent(record)).map(|record| (record, parse(&record.sql).ok())).collect();
+    let local_tables = statements.iter().filter_map(|(_, statement)| match statement {
+        Some(Statement::CreateTableAs { table, .. } | Statement::Define(Definition::CreateTable(table))) => {
+            table.server.is_none().then_some(table.name.text.as_str())
+        }
+        _ => None,
+    });
+    let mut exporter = Exporter { script, local_tables: local_tables.collect(), ..Exporter::default() };
+    for (record, statement) in &statements {
+        match statement {
+            Some(statement) => exporter.statement(record, statement),
+            None => exporter.emit(&record.sql),
+        }
+    }
+    let mut script = "-- From fanin, for PostgreSQL 14 or later. Run it as a superuser in an empty database: psql -X -f FILE\n".to_string();
+    if !exporter.omissions.is_empty() {
+        script += "-- Not carried over:\n";
+        script.extend(exporter.omissions.iter().map(|omission| format!("--   {}\n", omission.replace(['\n', '\r'], " "))));
+    }
+    script += "\\set ON_ERROR_STOP on\nSET timezone = 'UTC';\n";
+    script += if exporter.has_servers { LOOPBACK } else { "" };
+    Export { script: script + &exporter.body, omissions: exporter.omissions }
+}
+
+#[derive(Default)]
+struct Exporter<'a> {
+    script: &'a str,
+    local_tables: BTreeSet<&'a str>,
+    has_servers: bool,
+    body: String,
+    omissions: Vec<String>,
+}
+
+impl Exporter<'_> {
+    fn emit(&mut self, sql: &str) {
+        let ends_in_comment = sql.lines().last().is_some_and(|line| line.contains("--"));
+        self.body += &format!("{sql}{};\n", if ends_in_comment { "\n" } else { "" });
+    }
+
+    fn omit(&mut self, omission: String) {
+        if !self.omissions.contains(&omission) {
+            self.omissions.push(omission);
+        }
+    }
+
+    fn statement(&mut self, record: &Record, statement: &Statement) {
+        match statement {
+            Statement::Set { name, .. } | Statement::Reset(Some(name)) | Statement::Show(Some(name)) if name.text.starts_with("fanin.") => {
+                self.omit(format!("the setting {}, which only fanin has", name.text));
+            }
+            Statement::Explain(options, _) if options.why || options.waits => {
+                self.omit("the EXPLAIN options WHY and WAITS".into());
+                self.emit(&without_own_options(&record.sql));
+            }
+            Statement::Copy(copy @ Copy { from: true, .. }) => self.copy_from(record, copy),
+            Statement::Define(Definition::Formality { command, .. }) if *command != "COMMENT" => {}
+            Statement::Define(Definition::CreateServer { name, options, .. }) => self.create_server(&name.text, options),
+            Statement::Define(Definition::AlterServer { name, changes }) => self.alter_server(&name.text, changes),
+            Statement::Define(Definition::CreateTable(table)) => {
+                self.emit(&record.sql);
+                self.add_shard_table(table);
+            }
+            _ => self.emit(&record.sql),
+        }
+    }
+
+    fn keeps_option(&mut self, name: &str) -> bool {
+        match name {
+            "host" | "hostaddr" | "port" | "dbname" => {}
+            "rtt" | "jitter" | "bandwidth" | "row_time" => self.omit(format!("the simulated {name} of servers")),
+            "fail" => self.omit("the simulated faults of servers".into()),
+            "url" | "shard" => self.omit("the addresses of servers: every shard is this database".into()),
+            _ if !SHARED_OPTIONS.contains(&name) => self.omit(format!("the server option {name}")),
+            _ => return true,
+        }
+        false
+    }
+
+    fn create_server(&mut self, name: &str, options: &Options) {
+        self.has_servers = true;
+        let kept = options.iter().filter(|(option, value)| !value.is_empty() && self.keeps_option(option));
+        let kept: String = kept.map(|(option, value)| format!(", {option} {}", quote_literal(value))).collect();
+        let (name, address) = (quote_ident(name), "host :'loopback_host', port :'loopback_port', dbname :'loopback_dbname'");
+        // Without batch_size, loading a shard would take a round trip for each row.
+        self.emit(&format!(
+            "CREATE SERVER IF NOT EXISTS {name} FOREIGN DATA WRAPPER postgres_fdw\n  OPTIONS ({address}, batch_size '1000'{kept})"
+        ));
+        self.emit(&format!("CREATE USER MAPPING IF NOT EXISTS FOR CURRENT_USER SERVER {name}"));
+    }
+
+    fn alter_server(&mut self, server: &str, changes: &[OptionChange]) {
+        for change in changes {
+            let (verb, name, value) = match change {
+                OptionChange::Add(name, value) => ("ADD", &name.text, format!(" {}", quote_literal(value))),
+                OptionChange::Set(name, value) => ("SET", &name.text, format!(" {}", quote_literal(value))),
+                OptionChange::Drop(name) => ("DROP", &name.text, String::new()),
+            };
+            if self.keeps_option(name) {
+                self.emit(&format!("ALTER SERVER {} OPTIONS ({verb} {name}{value})", quote_ident(server)));
+            }
+        }
+    }
+
+    /// fanin creates a foreign table's rows on its shard by itself; PostgreSQL needs a table to point at.
+    fn add_shard_table(&mut self, table: &CreateTable) {
+        let Some((_, options)) = &table.server else { return };
+        let option = |wanted: &str| options.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.as_str());
+        if option("table_name").is_some_and(|served| self.local_tables.contains(served)) {
+            return;
+        }
+        let verb = |name: &str| if option(name).is_some() { "SET" } else { "ADD" };
+        let (name, literal) = (quote_ident(&table.name.text), quote_literal(&table.name.text));
+        let shard_table = format!("shard.{name}");
+        if !table.if_not_exists && self.body.contains(&format!("CREATE TABLE IF NOT EXISTS {shard_table} ")) {
+            self.emit(&format!("DROP TABLE {shard_table}"));
+        }
+        self.emit(&format!("CREATE TABLE IF NOT EXISTS {shard_table} (LIKE {name})"));
+        let (schema, table) = (verb("schema_name"), verb("table_name"));
+        self.emit(&format!("ALTER FOREIGN TABLE {name} OPTIONS ({schema} schema_name 'shard', {table} table_name {literal})"));
+    }
+
+    fn copy_from(&mut self, record: &Record, copy: &Copy) {
+        match &copy.file {
+            Some(name) if name.starts_with("tpch:") => {
+                self.omit("the generated TPC-H rows: write them with tpchgen-cli, and load them with \\copy".into());
+            }
+            // psql's own COPY reads the file where psql runs, and must be on one line.
+            Some(_) => self.body += &format!("\\copy{}\n", on_one_line(&record.sql["copy".len()..])),
+            None => {
+                let skipped = self.script.split_inclusive('\n').take(record.line.saturating_sub(1) as usize);
+                let mut script = Script::new(&self.script[skipped.map(str::len).sum()..]);
+                script.next(&Variables::new());
+                self.emit(&record.sql);
+                self.body.extend(script.copy_data().lines().chain(["\\."]).map(|line| format!("{line}\n")));
+            }
+        }
+    }
+}
+
+/// Replaces spaces, newlines and comments by single spaces.
+fn on_one_line(mut sql: &str) -> String {
+    let mut line = String::new();
+    while !sql.is_empty() {
+        let (length, blank) = lexeme(sql);
+        line += if blank { " " } else { &sql[..length] };
+        sql = &sql[length..];
+    }
+    line
+}
+
+fn without_own_options(explain: &str) -> String {
+    let explain = on_one_line(explain);
+    let Some((options, statement)) = explain.split_once('(').and_then(|(_, rest)| rest.split_once(')')) else { return explain };
+    let is_own = |option: &str| matches!(option.to_ascii_lowercase().split_whitespace().next(), Some("why" | "waits"));
+    match options.split(',').filter(|option| !is_own(option)).collect::<Vec<_>>().join(",").trim() {
+        "" => format!("EXPLAIN{statement}"),
+        kept => format!("EXPLAIN ({kept}){statement}"),
+    }
+}

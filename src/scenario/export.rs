@@ -32,9 +32,11 @@ pub struct Export {
 pub fn export(script: &str, records: &[Record]) -> Export {
     // A backslash command that failed, and the queries of `\gexec` and `\gset`, have done all their work already.
     let spent = |record: &Record| {
-        record.sql.starts_with('\\') || (record.command == "SELECT" && record.columns.is_empty() && record.error.is_none())
+        record.sql.starts_with('\\')
+            || (record.command == "SELECT" && record.columns.is_empty() && record.error.is_none())
     };
-    let statements: Vec<_> = records.iter().filter(|record| !spent(record)).map(|record| (record, parse(&record.sql).ok())).collect();
+    let statements: Vec<_> =
+        records.iter().filter(|record| !spent(record)).map(|record| (record, parse(&record.sql).ok())).collect();
     let local_tables = statements.iter().filter_map(|(_, statement)| match statement {
         Some(Statement::CreateTableAs { table, .. } | Statement::Define(Definition::CreateTable(table))) => {
             table.server.is_none().then_some(table.name.text.as_str())
@@ -48,10 +50,14 @@ pub fn export(script: &str, records: &[Record]) -> Export {
             None => exporter.emit(&record.sql),
         }
     }
-    let mut script = "-- From fanin, for PostgreSQL 14 or later. Run it as a superuser in an empty database: psql -X -f FILE\n".to_string();
+    let mut script =
+        "-- From fanin, for PostgreSQL 14 or later. Run it as a superuser in an empty database: psql -X -f FILE\n"
+            .to_string();
     if !exporter.omissions.is_empty() {
         script += "-- Not carried over:\n";
-        script.extend(exporter.omissions.iter().map(|omission| format!("--   {}\n", omission.replace(['\n', '\r'], " "))));
+        script.extend(
+            exporter.omissions.iter().map(|omission| format!("--   {}\n", omission.replace(['\n', '\r'], " "))),
+        );
     }
     script += "\\set ON_ERROR_STOP on\nSET timezone = 'UTC';\n";
     script += if exporter.has_servers { LOOPBACK } else { "" };
@@ -81,7 +87,9 @@ impl Exporter<'_> {
 
     fn statement(&mut self, record: &Record, statement: &Statement) {
         match statement {
-            Statement::Set { name, .. } | Statement::Reset(Some(name)) | Statement::Show(Some(name)) if name.text.starts_with("fanin.") => {
+            Statement::Set { name, .. } | Statement::Reset(Some(name)) | Statement::Show(Some(name))
+                if name.text.starts_with("fanin.") =>
+            {
                 self.omit(format!("the setting {}, which only fanin has", name.text));
             }
             Statement::Explain(options, _) if options.why || options.waits => {
@@ -90,7 +98,9 @@ impl Exporter<'_> {
             }
             Statement::Copy(copy @ Copy { from: true, .. }) => self.copy_from(record, copy),
             Statement::Define(Definition::Formality { command, .. }) if *command != "COMMENT" => {}
-            Statement::Define(Definition::CreateServer { name, options, .. }) => self.create_server(&name.text, options),
+            Statement::Define(Definition::CreateServer { name, options, .. }) => {
+                self.create_server(&name.text, options)
+            }
             Statement::Define(Definition::AlterServer { name, changes }) => self.alter_server(&name.text, changes),
             Statement::Define(Definition::CreateTable(table)) => {
                 self.emit(&record.sql);
@@ -116,7 +126,8 @@ impl Exporter<'_> {
         self.has_servers = true;
         let kept = options.iter().filter(|(option, value)| !value.is_empty() && self.keeps_option(option));
         let kept: String = kept.map(|(option, value)| format!(", {option} {}", quote_literal(value))).collect();
-        let (name, address) = (quote_ident(name), "host :'loopback_host', port :'loopback_port', dbname :'loopback_dbname'");
+        let (name, address) =
+            (quote_ident(name), "host :'loopback_host', port :'loopback_port', dbname :'loopback_dbname'");
         // Without batch_size, loading a shard would take a round trip for each row.
         self.emit(&format!(
             "CREATE SERVER IF NOT EXISTS {name} FOREIGN DATA WRAPPER postgres_fdw\n  OPTIONS ({address}, batch_size '1000'{kept})"
@@ -152,7 +163,9 @@ impl Exporter<'_> {
         }
         self.emit(&format!("CREATE TABLE IF NOT EXISTS {shard_table} (LIKE {name})"));
         let (schema, table) = (verb("schema_name"), verb("table_name"));
-        self.emit(&format!("ALTER FOREIGN TABLE {name} OPTIONS ({schema} schema_name 'shard', {table} table_name {literal})"));
+        self.emit(&format!(
+            "ALTER FOREIGN TABLE {name} OPTIONS ({schema} schema_name 'shard', {table} table_name {literal})"
+        ));
     }
 
     fn copy_from(&mut self, record: &Record, copy: &Copy) {
@@ -186,7 +199,9 @@ fn on_one_line(mut sql: &str) -> String {
 
 fn without_own_options(explain: &str) -> String {
     let explain = on_one_line(explain);
-    let Some((options, statement)) = explain.split_once('(').and_then(|(_, rest)| rest.split_once(')')) else { return explain };
+    let Some((options, statement)) = explain.split_once('(').and_then(|(_, rest)| rest.split_once(')')) else {
+        return explain;
+    };
     let is_own = |option: &str| matches!(option.to_ascii_lowercase().split_whitespace().next(), Some("why" | "waits"));
     match options.split(',').filter(|option| !is_own(option)).collect::<Vec<_>>().join(",").trim() {
         "" => format!("EXPLAIN{statement}"),

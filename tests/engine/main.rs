@@ -7,6 +7,7 @@ mod faults;
 mod gather;
 mod protocols;
 mod real_servers;
+mod golden;
 mod serve;
 mod support;
 mod transports;

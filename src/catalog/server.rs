@@ -152,6 +152,13 @@ impl Server {
         if server.shard.is_some() && server.url.as_deref().is_some_and(is_postgres_url) {
             bail!(INVALID_PARAMETER_VALUE, "with the option \"shard\", the url must be that of a \"fanin serve\"");
         }
+        // Passing over one of these could leave a connection less safe than its author believes.
+        let guards =
+            |name: &str| name.starts_with("ssl") || ["channel_binding", "gssencmode", "require_auth"].contains(&name);
+        if let Some((name, _)) = options.iter().find(|(name, _)| server.is_real() && guards(name)) {
+            let error = Error::unsupported(format!("the option \"{name}\" on a real server"));
+            return Err(error.with_hint("Such parameters go in the url: postgres://host/database?sslmode=verify-full."));
+        }
         if options.iter().any(|(name, _)| ADDRESS_OPTIONS.contains(&name.as_str())) {
             notices.push(match server.url.as_ref().or(server.shard.as_ref()) {
                 None => format!("server \"{name}\" is simulated: only the option \"url\" opens a connection"),

@@ -14,6 +14,9 @@ use crate::plan::{self, NodeId, Plan};
 use crate::types::{Error, Result, Type};
 use crate::wire::{self, Request};
 
+/// The text on a real server may be of any length, so its rows are taken to be wide until some have been seen.
+const UNSEEN_ROW_BYTES: u32 = 2048;
+
 pub(super) struct ForeignScan {
     site: Site,
     coordinator: Rc<Coordinator>,
@@ -72,6 +75,9 @@ impl ForeignScan {
                 if !wire::has_types(batch, &self.types) {
                     bail!(DATATYPE_MISMATCH, "server \"{}\" sent other types than the table has", self.scan.server);
                 }
+                if self.connection.as_ref().is_some_and(|connection| connection.server().is_real()) {
+                    cursor.demand.weigh(batch.bytes() / batch.rows.max(1) as u64);
+                }
             }
             cursor.exhausted = cursor.demand.answered(rows.as_ref().map_or(0, |batch| batch.rows));
             cursor.batches_taken += 1;
@@ -101,8 +107,10 @@ impl ForeignScan {
         let request = Request::Declare { cursor: self.number, sql, parameters, types };
         connection.call(request, self.node()).await?;
         let Coordinator { settings, transaction, .. } = &*self.coordinator;
+        let is_unseen = connection.server().is_real() && self.types.iter().any(|ty| ty.is_text());
+        let row_bytes = if is_unseen { self.row_bytes.max(UNSEEN_ROW_BYTES) } else { self.row_bytes };
         Ok(Cursor {
-            demand: Demand::new(settings.protocol, self.scan.fetch_size, self.row_bytes, transaction.cursors()),
+            demand: Demand::new(settings.protocol, self.scan.fetch_size, row_bytes, transaction.cursors()),
             inbox: Inbox::new(self.site.reservation()),
             buffer: None,
             unread: false,

@@ -31,6 +31,7 @@ impl Protocol {
 pub struct Demand {
     protocol: Protocol,
     fetch_size: u32,
+    credit_bytes: u64,
     credit_rows: u32,
     next_size: u32,
     requested: VecDeque<u32>,
@@ -39,8 +40,17 @@ pub struct Demand {
 impl Demand {
     pub fn new(protocol: Protocol, fetch_size: u32, row_bytes: u32, scans: u32) -> Demand {
         let credit_bytes = SCAN_CREDIT_BYTES.min(STATEMENT_CREDIT_BYTES / u64::from(scans.max(1)));
-        let credit_rows = (credit_bytes / LEAST_ROW_BYTES.max(u64::from(row_bytes))) as u32;
-        Demand { protocol, fetch_size, credit_rows, next_size: fetch_size, requested: VecDeque::new() }
+        let requested = VecDeque::new();
+        let mut demand =
+            Demand { protocol, fetch_size, credit_bytes, credit_rows: 0, next_size: fetch_size, requested };
+        demand.weigh(row_bytes.into());
+        demand
+    }
+
+    /// Takes rows to have this many bytes from now on.
+    pub fn weigh(&mut self, row_bytes: u64) {
+        self.credit_rows = (self.credit_bytes / LEAST_ROW_BYTES.max(row_bytes)) as u32;
+        self.next_size = self.next_size.min(self.credit_rows / GROWTH).max(self.fetch_size);
     }
 
     /// Whether a FETCH should leave now.

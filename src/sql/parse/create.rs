@@ -91,7 +91,11 @@ impl Parser<'_> {
         self.label()?;
         self.expect("server")?;
         let server = Some(self.name()?).filter(|_| !optional);
-        Ok(self.formality(command, server, "a simulated shard has no users; the mapping has no effect"))
+        Ok(self.formality(
+            command,
+            server,
+            "the mapping has no effect: a simulated shard has no users, and a real one's is in its url",
+        ))
     }
 
     fn create_server(&mut self) -> Result<Definition> {

@@ -116,6 +116,7 @@ fn sslmode_means_what_it_does_to_libpq() {
         run(&[("PGPASSWORD", PASSWORD)], &(server(&format!("url '{url}'")) + READ))
     };
     assert_fails(read("postgres", "127.0.0.1", "sslmode=require"), &["does not support TLS"]);
+    assert_fails(run(&[], &server("url 'postgres://db', sslmode 'require'")), &["0A000", "go in the url"]);
 
     let signed = "-CA root.crt -CAkey root.key -addext basicConstraints=CA:FALSE";
     certify(&directory, "root", "-subj /CN=root");

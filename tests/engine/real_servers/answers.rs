@@ -219,6 +219,15 @@ fn pipelined_requests_do_not_wait_for_replies() {
 }
 
 #[test]
+fn a_pipelined_scan_asks_for_fewer_rows_when_they_are_wide() {
+    let Some(postgres) = Postgres::start() else { return };
+    postgres.run("postgres", "CREATE VIEW wide AS SELECT repeat('x', 20000) AS x FROM generate_series(1, 5000)");
+    let script = "SET fanin.protocol = pipelined; SET fanin.memory_limit = '24MB';
+        SELECT sum(length(x)) FROM wide WHERE random() < 2";
+    assert_eq!(run(&[], &format!("{}{IMPORT}{script}", direct(&postgres, "postgres"))), Ok("sum\n100000000\n".into()));
+}
+
+#[test]
 fn a_large_result_is_printed_before_it_ends() {
     let Some(postgres) = Postgres::start() else { return };
     postgres.run("postgres", "CREATE VIEW endless AS SELECT generate_series(1, 1e15::bigint) AS a");

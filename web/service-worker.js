@@ -55,7 +55,7 @@ function ask(page, message) {
   const { port1, port2 } = new MessageChannel();
   page.postMessage(message, message.body ? [port2, message.body] : [port2]);
   return new Promise((resolve) => {
-    const watch = setInterval(async () => (await scope.clients.get(page.id)) ?? finish(), PATIENCE_MS);
+    const watch = setInterval(async () => (await scope.clients.get(page.id)) ?? finish(undefined), PATIENCE_MS);
     const finish = (/** @type {any} */ body) => {
       clearInterval(watch);
       port1.close();

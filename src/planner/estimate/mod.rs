@@ -11,9 +11,10 @@ use std::rc::Rc;
 use super::exprs::{as_column, visit_columns};
 use super::tree::TableScan;
 use crate::catalog::{Catalog, ColumnStatistics, Table};
-use crate::expr::{ColumnId, Expr};
+use crate::batch::{Batch, Column};
+use crate::expr::{ColumnId, Environment, Evaluator, Expr};
 use crate::plan::value_set::without_widening;
-use crate::types::Type;
+use crate::types::{Type, Value};
 
 /// The number of different values that is assumed when nothing is known.
 const DEFAULT_DISTINCT: f64 = 200.0;
@@ -169,6 +170,27 @@ impl<'a> Estimator<'a> {
         self.known_distinct(expr).unwrap_or(DEFAULT_DISTINCT)
     }
 
+    /// The values of a column that its statistics list, the common ones first, each put through an expression of it.
+    fn on_known_values(&self, expr: &Expr, column: &Expr) -> Option<Column> {
+        let statistics = self.statistics(column)?;
+        let common = statistics.most_common.iter().map(|(value, _)| value);
+        let values: Vec<Value> = common.chain(&statistics.histogram).cloned().collect();
+        let batch = Batch::new(vec![Column::from_values(&values, column.ty())], values.len());
+        Evaluator::new(expr, &[as_column(column)?]).ok()?.evaluate(&batch, &Environment::default()).ok()
+    }
+
+    /// How many years, months or the like a column of dates spans. PostgreSQL counts the dates themselves.
+    fn calendar_periods(&self, key: &Expr) -> Option<f64> {
+        let Expr::Call(function, arguments, ty) = key else { return None };
+        let date = arguments.last().filter(|_| matches!(function.name(), "extract" | "date_part" | "date_trunc"))?;
+        let periods = self.on_known_values(key, without_widening(date))?;
+        let mut seen: Vec<Value> = (0..periods.len()).map(|row| periods.value(row)).collect();
+        seen.sort_by(|a, b| a.compare(b, *ty));
+        seen.dedup();
+        // Unless they repeat, there may be many more.
+        (2 * seen.len() < periods.len()).then_some(seen.len() as f64)
+    }
+
     /// How many groups these keys make of so many rows.
     pub fn groups(&self, keys: &[Expr], rows: f64) -> f64 {
         let (mut groups, mut by_origin) = (1.0, BTreeMap::<ColumnId, BTreeMap<ColumnId, &Facts>>::new());
@@ -177,6 +199,8 @@ impl<'a> Estimator<'a> {
                 groups *= 2.0;
             } else if key.is_volatile() {
                 return rows;
+            } else if let Some(periods) = self.calendar_periods(key) {
+                groups *= periods;
             } else {
                 visit_columns(key, &mut |id| match self.facts.get(&id) {
                     Some(facts) => _ = by_origin.entry(facts.origin).or_default().insert(id, facts),

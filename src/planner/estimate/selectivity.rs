@@ -1,11 +1,11 @@
 //! The share of rows that a condition lets through.
 
 use super::Estimator;
-use crate::batch::{Batch, Column};
+
 use crate::catalog::ColumnStatistics;
-use crate::expr::{Comparison, Environment, Evaluator, Expr};
+use crate::expr::{Comparison, Expr};
 use crate::plan::value_set::{narrow, without_widening};
-use crate::planner::exprs::{as_column, as_literal, reads_any};
+use crate::planner::exprs::{as_literal, reads_any};
 use crate::planner::tree::ColumnSet;
 use crate::types::{Type, Value};
 
@@ -140,11 +140,8 @@ impl Estimator<'_> {
         let tried = || {
             let column = without_widening(arguments.first()?);
             let statistics = self.statistics(column)?;
-            let common = statistics.most_common.iter().map(|(value, _)| value);
-            let values: Vec<Value> = common.chain(&statistics.histogram).cloned().collect();
-            let batch = Batch::new(vec![Column::from_values(&values, column.ty())], values.len());
-            let evaluator = Evaluator::new(condition, &[as_column(column)?]).ok()?;
-            let matches: Vec<bool> = evaluator.select(&batch, &Environment::default()).ok()?.iter().collect();
+            let answers = self.on_known_values(condition, column)?;
+            let matches: Vec<bool> = (0..answers.len()).map(|row| answers.value(row) == Value::Bool(true)).collect();
             let (common, bounds) = matches.split_at(statistics.most_common.len());
             let common: f64 = common.iter().zip(&statistics.most_common).map(|(hit, it)| f64::from(*hit) * it.1).sum();
             let share = match bounds {

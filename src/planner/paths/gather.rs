@@ -10,6 +10,10 @@ use crate::planner::exprs::columns_of;
 
 impl Planner<'_> {
     pub(super) fn add_gathers(&mut self, relation: &mut Relation, want: &Want) {
+        if !self.correlated.is_empty() {
+            let correlated = self.correlated.iter().copied().collect();
+            relation.partial.retain(|path| !path.reads_any(&correlated));
+        }
         let Some(cheapest) = relation.cheapest_partial().cloned() else { return };
         self.considered_workers = true;
         let rows = self.gathered_rows(&cheapest, relation);
@@ -25,7 +29,7 @@ impl Planner<'_> {
     }
 
     /// Merges each partial path that has the order, and the cheapest one after sorting it.
-    pub(super) fn gather_merges(&self, relation: &Relation, order: &[SortKey], want: &Want) -> Vec<Path> {
+    fn gather_merges(&self, relation: &Relation, order: &[SortKey], want: &Want) -> Vec<Path> {
         let keys = relation.equalities.essential(order);
         let Some(cheapest) = relation.cheapest_partial().filter(|_| !keys.is_empty()) else { return Vec::new() };
         let is_computable =

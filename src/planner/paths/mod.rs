@@ -44,8 +44,8 @@ pub struct Planner<'a> {
     /// `$1`, `$2`…
     parameters: ColumnSet,
     ctes: BTreeMap<(u32, bool), sources::CteShape>,
-    /// How many enclosing nodes will run the current one again and again. No Gather goes below those.
-    repeated: u32,
+    /// The outer columns that enclosing nested loops set for each row. Nothing below a Gather may read one.
+    correlated: Vec<ColumnId>,
     /// Whether a parallel plan was among the candidates.
     pub considered_workers: bool,
     /// Until a plan is numbered, each node's id is the position of its note.
@@ -68,7 +68,7 @@ impl<'a> Planner<'a> {
             estimator: Estimator::new(catalog, may_sample),
             parameters: parameters.iter().copied().collect(),
             ctes: BTreeMap::new(),
-            repeated: 0,
+            correlated: Vec::new(),
             considered_workers: false,
             notes: Vec::new(),
         }
@@ -135,11 +135,12 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Plans a node that will be run again with other parameters.
-    fn plan_repeated(&mut self, node: &Node, want: &Want) -> Result<Relation> {
-        self.repeated += 1;
+    /// Plans a node that will be run again for each value of these parameters.
+    fn plan_correlated(&mut self, node: &Node, parameters: &[ColumnId], want: &Want) -> Result<Relation> {
+        let enclosing = self.correlated.len();
+        self.correlated.extend(parameters);
         let relation = self.plan(node, want);
-        self.repeated -= 1;
+        self.correlated.truncate(enclosing);
         relation
     }
 

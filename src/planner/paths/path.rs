@@ -8,7 +8,7 @@ use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::{InitPlan, Operation};
 use crate::planner::Note;
 use crate::planner::cost::Cost;
-use crate::planner::exprs::Classes;
+use crate::planner::exprs::{Classes, reads_any};
 use crate::planner::tree::ColumnSet;
 
 /// A plan in the making. Rival paths share their children.
@@ -40,6 +40,12 @@ impl Path {
     /// Whether it or a path below it passes the test.
     pub fn contains(&self, test: &dyn Fn(&Operation) -> bool) -> bool {
         test(&self.operation) || self.children.iter().any(|child| child.contains(test))
+    }
+
+    pub fn reads_any(&self, columns: &ColumnSet) -> bool {
+        let own = self.filter.iter().chain(self.output.iter().map(|(_, expr)| expr));
+        self.operation.expressions().into_iter().chain(own).any(|expr| reads_any(expr, columns))
+            || self.children.iter().any(|child| child.reads_any(columns))
     }
 
     pub fn reads_a_shard(&self) -> bool {

@@ -11,7 +11,7 @@ use crate::plan::Operation;
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::*;
-use crate::planner::tree::Node;
+use crate::planner::tree::{ColumnSet, Node, Op};
 use crate::types::{Result, Value};
 
 impl Planner<'_> {
@@ -93,11 +93,13 @@ impl Planner<'_> {
         }
         let (once, each_row) = split(conditions.to_vec(), &|condition| is_fixed(condition, &columns));
         let input = self.plan(&node.inputs[0], &want.through(&columns_of(&each_row)))?;
-        let relation = self.filtered(input, each_row, want);
+        // OFFSET 0 makes no node, but it keeps conditions out all the same.
+        let is_fenced = matches!(node.inputs[0].op, Op::Limit { .. });
+        let relation = self.filtered(input, each_row, is_fenced, want);
         Ok(self.gated(relation, once, want))
     }
 
-    pub(super) fn filtered(&mut self, input: Relation, conditions: Vec<Expr>, want: &Want) -> Relation {
+    fn filtered(&mut self, input: Relation, conditions: Vec<Expr>, is_fenced: bool, want: &Want) -> Relation {
         if conditions.is_empty() {
             return input;
         }
@@ -106,7 +108,7 @@ impl Planner<'_> {
         let mut relation = Relation { rows: clamp_rows(input.rows * share), ..input.like(want) };
         for path in input.all_paths() {
             let is_plain = path.output.iter().all(|(id, expr)| as_column(expr) == Some(*id));
-            let takes_filter = is_plain && can_filter(&path.operation);
+            let takes_filter = is_plain && !is_fenced && can_filter(&path.operation);
             let mut filtered = if takes_filter { Path::clone(path) } else { self.result_above(path) };
             filtered.filter.extend(conditions.iter().cloned());
             filtered.cost = filtered.cost.plus(0.0, self.costs.per_row(&conditions) * path.rows);
@@ -171,7 +173,7 @@ fn is_trivial(expr: &Expr) -> bool {
 }
 
 fn has_distinct_ids(output: &[(ColumnId, Expr)]) -> bool {
-    output.iter().map(|(id, _)| *id).collect::<crate::planner::tree::ColumnSet>().len() == output.len()
+    output.iter().map(|(id, _)| *id).collect::<ColumnSet>().len() == output.len()
 }
 
 /// `outer` in terms of what `inner` reads, unless that would compute something twice.

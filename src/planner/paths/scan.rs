@@ -87,7 +87,7 @@ impl Planner<'_> {
     /// No workers, and if a parallel scan is possible, as many as it deserves.
     pub(super) fn worker_choices(&self, reading: &Reading, cost: &ScanCost) -> Vec<u32> {
         let workers = self.costs.workers(cost, reading.scan.table.parallel_workers, reading.want.member);
-        if workers > 0 && self.repeated == 0 { vec![0, workers] } else { vec![0] }
+        if workers > 0 { vec![0, workers] } else { vec![0] }
     }
 
     pub(super) fn scan_path(

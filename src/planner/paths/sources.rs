@@ -126,10 +126,7 @@ impl Planner<'_> {
             let shape = CteShape { rows: first.rows * RECURSION_FACTOR, distinct: vec![None; columns.len()] };
             self.ctes.insert((cte, true), shape);
         }
-        let repeats = u32::from(matches!(how, Combination::Recursive { .. }));
-        self.repeated += repeats;
         let second = self.branch(&inputs[1], columns, &branches[1])?;
-        self.repeated -= repeats;
         let (operation, cost, rows) = match how {
             Combination::SetOp { operation, all } => {
                 let rows = if operation == SetOperation::Except { first.rows } else { first.rows.min(second.rows) };

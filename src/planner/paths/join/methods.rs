@@ -316,9 +316,7 @@ impl Planner<'_> {
         let rows_of = |id: &ColumnId| self.estimator.facts(&self.columns.reference(*id)).map(|facts| facts.rows);
         let loops = parameters.iter().filter_map(rows_of).reduce(f64::min).unwrap_or(1.0);
         let saved = self.estimator.saved(&scan.columns);
-        self.repeated += 1;
         let relation = self.scan(&scan, &Want::columns(pair.inner.yields()), loops.max(1.0));
-        self.repeated -= 1;
         self.estimator.restore(saved);
         let finds_rows = |operation: &Operation| {
             let is_lookup = !matches!(operation, Operation::Scan(scan) if matches!(scan.access, Access::Sequential));

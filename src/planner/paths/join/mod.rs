@@ -91,7 +91,7 @@ impl Planner<'_> {
         match &leaf.attachment {
             Some(attachment) if !attachment.parameters.is_empty() => {
                 below.fast_start |= attachment.stops_at_first_match();
-                let mut relation = self.plan_repeated(&leaf.node, &below)?;
+                let mut relation = self.plan_correlated(&leaf.node, &attachment.parameters, &below)?;
                 relation.partial.clear();
                 Ok(Relation { parts: None, remote: None, ..relation })
             }

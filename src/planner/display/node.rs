@@ -153,7 +153,9 @@ impl<'a> Description<'a> {
     fn describe(&mut self) {
         match &self.plan.operation {
             Operation::Result { one_time_filter } => {
-                self.name("Result");
+                let only_filters =
+                    one_time_filter.is_empty() && !self.plan.children.is_empty() && !self.plan.filter.is_empty();
+                self.name(if only_filters { "Subquery Scan" } else { "Result" });
                 self.add_conditions("One-Time Filter", one_time_filter);
             }
             Operation::Values { .. } => {

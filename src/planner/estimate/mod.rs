@@ -10,8 +10,8 @@ use std::rc::Rc;
 
 use super::exprs::{as_column, visit_columns};
 use super::tree::TableScan;
-use crate::catalog::{Catalog, ColumnStatistics, Table};
 use crate::batch::{Batch, Column};
+use crate::catalog::{Catalog, ColumnStatistics, Table};
 use crate::expr::{ColumnId, Environment, Evaluator, Expr};
 use crate::plan::value_set::without_widening;
 use crate::types::{Type, Value};

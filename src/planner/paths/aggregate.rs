@@ -63,9 +63,10 @@ impl Planner<'_> {
         if !order.is_empty() {
             (below.orders, below.fast_start) = (vec![order.clone()], want.fast_start);
         }
-        let input = self.plan(input, &below)?;
+        let (source, input) = (input, self.plan(input, &below)?);
         let task = self.task(grouping, order, &input, want);
         let mut relation = self.aggregate_relation(&input, &task, task.groups, want);
+        self.extremes(source, &task)?.into_iter().for_each(|path| relation.add(path));
         if let Some(why) = self.why_not_aggregated_remotely(&input, &task) {
             for path in relation.paths.iter_mut().filter(|path| matches!(*path.operation, Operation::Aggregate(_))) {
                 Rc::make_mut(path).note.why.push(why);

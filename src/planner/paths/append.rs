@@ -54,12 +54,15 @@ impl Planner<'_> {
     ) -> Result<Relation> {
         let wanted: Vec<ColumnId> = columns.iter().copied().filter(|id| want.columns.contains(id)).collect();
         let member_want = Want { member: true, ..want.clone() };
-        let mut members = Vec::new();
+        let (mut members, mut distinct) = (Vec::new(), vec![0.0; wanted.len()]);
         for (input, branch) in inputs.iter().zip(branches) {
             let all = columns.iter().copied().zip(branch.iter().cloned());
             let output: Vec<_> = all.filter(|(id, _)| want.columns.contains(id)).collect();
             let relation = self.plan(input, &want_before(&output, &member_want))?;
             if relation.rows > 0.0 {
+                for (sum, (_, value)) in distinct.iter_mut().zip(&output) {
+                    *sum += self.estimator.groups(std::slice::from_ref(value), relation.rows);
+                }
                 members.push((members.len(), self.project(relation, &output, &member_want)));
             }
         }
@@ -67,7 +70,8 @@ impl Planner<'_> {
             true => self.nothing(&wanted, want),
             false => self.append(Parts { scheme: None, parent: None, members }, Rc::default(), want),
         };
-        self.estimator.describe_derived(&wanted.iter().map(|id| (*id, None)).collect::<Vec<_>>(), relation.rows);
+        let described: Vec<_> = wanted.into_iter().zip(distinct.into_iter().map(Some)).collect();
+        self.estimator.describe_derived(&described, relation.rows);
         Ok(relation)
     }
 

@@ -6,6 +6,7 @@
 mod aggregate;
 mod append;
 mod collation;
+mod extremes;
 mod foreign;
 mod gather;
 mod index;

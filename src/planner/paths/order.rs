@@ -93,7 +93,7 @@ impl Planner<'_> {
             if window.order.is_empty() { 1.0 / self.estimator.groups(&window.partition, input.rows) } else { 0.0 };
         for path in paths {
             let mut cost = path.cost.plus(0.0, per_row * path.rows);
-            cost.startup += cost.run() * first.max(2.0 / path.rows.max(2.0));
+            cost.startup += cost.run() * first.max(1.0 / path.rows.max(1.0));
             let operation = Operation::WindowAgg { window: Box::new(window.clone()), calls: calls.clone() };
             let (columns, order, rows) = ([path.output_ids(), ids.clone()].concat(), path.order.clone(), path.rows);
             relation.add(Path { order, parallel_safe: false, ..self.path(operation, vec![path], columns, cost, rows) });

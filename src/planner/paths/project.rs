@@ -75,7 +75,7 @@ impl Planner<'_> {
         let exprs = || output.iter().map(|(_, expr)| expr);
         projected.cost = projected.cost.plus(0.0, self.costs.per_row(exprs()) * path.rows);
         projected.parallel_safe &= !exprs().any(Expr::is_volatile);
-        if computes || output.len() != path.output.len() {
+        if computes || can_filter(&projected.operation) || matches!(*projected.operation, Operation::ForeignScan(_)) {
             projected.width = self.width(output);
         }
         projected

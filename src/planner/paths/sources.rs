@@ -6,7 +6,7 @@ use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Expr};
 use crate::plan::{InitPlan, InitResult, Operation, Plan, SetOperation};
 use crate::planner::cost::Cost;
-use crate::planner::estimate::clamp_rows;
+use crate::planner::estimate::{Facts, clamp_rows};
 use crate::planner::exprs::{as_literal, columns_of};
 use crate::planner::tree::{Combination, CteScan, Node};
 use crate::types::{Error, Result, Value};
@@ -17,7 +17,7 @@ const RECURSION_FACTOR: f64 = 10.0;
 /// What the scans of a CTE, or of a work table, can expect.
 pub struct CteShape {
     rows: f64,
-    distinct: Vec<Option<f64>>,
+    columns: Vec<Option<Facts>>,
 }
 
 impl Planner<'_> {
@@ -45,7 +45,7 @@ impl Planner<'_> {
     pub(super) fn series(&mut self, alias: &str, column: ColumnId, arguments: &[Expr], want: &Want) -> Relation {
         let length = series_length(arguments);
         let rows = length.unwrap_or(1000.0);
-        self.estimator.describe_derived(&[(column, length)], rows);
+        self.describe_unknown(&[column], rows);
         let cost = Cost::new(
             self.settings.cpu_operator_cost + self.costs.per_row(arguments),
             self.settings.cpu_tuple_cost * rows,
@@ -75,8 +75,11 @@ impl Planner<'_> {
     }
 
     pub(super) fn describe_cte(&mut self, cte: u32, plan: &Plan) {
-        let distinct = plan.output.iter().map(|(_, expr)| self.estimator.known_distinct(expr)).collect();
-        self.ctes.insert((cte, false), CteShape { rows: plan.estimate.rows, distinct });
+        let facts = |(id, expr): &(ColumnId, Expr)| {
+            self.estimator.facts(&self.columns.reference(*id)).or(self.estimator.facts(expr))
+        };
+        let columns = plan.output.iter().map(|column| facts(column).cloned()).collect();
+        self.ctes.insert((cte, false), CteShape { rows: plan.estimate.rows, columns });
     }
 
     pub(super) fn cte_scan(&mut self, scan: &CteScan, want: &Want) -> Result<Relation> {
@@ -84,7 +87,11 @@ impl Planner<'_> {
         let shape =
             self.ctes.get(&(cte, work_table)).ok_or_else(|| Error::internal("a CTE is read out of its scope"))?;
         let rows = clamp_rows(shape.rows);
-        let described: Vec<_> = columns.iter().copied().zip(shape.distinct.iter().copied()).collect();
+        self.estimator.restore(
+            columns.iter().zip(&shape.columns).filter_map(|(id, facts)| Some((*id, facts.clone()?))).collect(),
+        );
+        let described: Vec<_> =
+            columns.iter().map(|id| (*id, self.estimator.known_distinct(&self.columns.reference(*id)))).collect();
         self.estimator.describe_derived(&described, rows);
         let (positions, read): (Vec<usize>, Vec<ColumnId>) =
             columns.into_iter().enumerate().filter(|(_, id)| want.columns.contains(id)).unzip();
@@ -123,13 +130,16 @@ impl Planner<'_> {
     ) -> Result<Relation> {
         let first = self.branch(&inputs[0], columns, &branches[0])?;
         if let Combination::Recursive { cte, .. } = how {
-            let shape = CteShape { rows: first.rows * RECURSION_FACTOR, distinct: vec![None; columns.len()] };
+            let shape = CteShape { rows: first.rows * RECURSION_FACTOR, columns: Vec::new() };
             self.ctes.insert((cte, true), shape);
         }
         let second = self.branch(&inputs[1], columns, &branches[1])?;
         let (operation, cost, rows) = match how {
             Combination::SetOp { operation, all } => {
-                let rows = if operation == SetOperation::Except { first.rows } else { first.rows.min(second.rows) };
+                let count =
+                    |side: &Path, values| if all { side.rows } else { self.estimator.groups(values, side.rows) };
+                let (kept, others) = (count(&first, &branches[0]), count(&second, &branches[1]));
+                let rows = if operation == SetOperation::Except { kept } else { kept.min(others) };
                 let hashing = self.settings.cpu_operator_cost * (first.rows + second.rows) * columns.len() as f64;
                 let cost = first.cost.and(second.cost).consumed().plus(hashing, self.settings.cpu_operator_cost * rows);
                 (Operation::SetOp { operation, all }, cost, rows)

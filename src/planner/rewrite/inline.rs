@@ -96,7 +96,6 @@ impl Inliner<'_> {
             node.op.expressions_mut().into_iter().for_each(|expr| self.apply(expr));
         }
         match &mut node.op {
-            
             Op::Combine { .. } => pending.clear(),
             Op::Subquery(_) | Op::With { .. } | Op::Join(_) => self.absorb_binary(node, pending),
             Op::Sort(_) | Op::DistinctOn { .. } => self.compute_sort_keys(node),
@@ -124,7 +123,7 @@ impl Inliner<'_> {
             let earlier = keys.iter().find(|(_, key)| *key == expr && !expr.is_volatile()).map(|(id, _)| *id);
             let shared = earlier.or(as_column(&expr).filter(|column| input.contains(column))).unwrap_or(id);
             self.definitions.remove(&id);
-if shared != id {
+            if shared != id {
                 self.definitions.insert(id, Expr::Column(shared, expr.ty()));
                 renamed.push(id);
             }

@@ -25,6 +25,13 @@ pub struct EarlyStop {
     pub scanned: f64,
 }
 
+impl EarlyStop {
+    /// PostgreSQL takes the share of pairs for the share of matched rows here, and its costs show it.
+    pub fn at_unique_match(pair_share: f64, inner_rows: f64) -> EarlyStop {
+        EarlyStop { matched: pair_share, scanned: 2.0 / (inner_rows + 1.0) }
+    }
+}
+
 impl Costs<'_> {
     pub fn hash_join(self, kind: &JoinKind, outer: &Path, inner: &Path, bucket_rows: f64, work: Work) -> Cost {
         let hashing = self.0.cpu_operator_cost * work.keys;

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::JoinKind;
 use crate::planner::exprs::{Classes, as_equality, as_equality_between, columns_of, equal, is_fixed};
-use crate::planner::tree::{ColumnSet, Join, Node, Op};
+use crate::planner::tree::{ColumnSet, Join, Node, Op, TableScan, mark_of};
 
 /// A set of a graph's inputs.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -141,7 +141,7 @@ impl Graph {
 
     fn add_leaf(&mut self, node: &Node, attachment: Option<Attachment>) -> Leaves {
         let mut columns = node.yields();
-        columns.extend(attachment.iter().flat_map(|attachment| crate::planner::tree::mark_of(&attachment.join.kind)));
+        columns.extend(attachment.iter().flat_map(|attachment| mark_of(&attachment.join.kind)));
         self.owners.extend(columns.iter().map(|id| (*id, self.leaves.len())));
         self.leaves.push(Leaf { node: node.clone(), columns, attachment });
         Leaves::only(self.leaves.len() - 1)
@@ -173,6 +173,11 @@ impl Graph {
     /// How the set is joined, if it is one attached input.
     pub fn attachment(&self, set: Leaves) -> Option<&Attachment> {
         self.leaves[set.single()?].attachment.as_ref()
+    }
+
+    /// The scan, if the set is one input that is no more than that.
+    pub fn table(&self, set: Leaves) -> Option<&TableScan> {
+        if let Op::Scan(scan) = &self.leaves[set.single()?].node.op { Some(scan) } else { None }
     }
 
     pub fn is_attached(&self, set: Leaves) -> bool {

@@ -1,19 +1,18 @@
-//! The ways to join one pair of relations: Hash Join, Merge Join, Nested Loop, on a shard, or partition by partition.
+//! The ways to join one pair of relations: Hash Join, Merge Join, Nested Loop, or on a shard.
 
 use std::rc::Rc;
 
 use super::cost::{EarlyStop, Work};
+use super::lookup::Lookups;
 use crate::expr::{ColumnId, Comparison, Expr, SortKey};
-use crate::plan::{Access, Join, JoinKey, JoinKind, Operation};
+use crate::plan::{Join, JoinKey, JoinKind, Operation};
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::*;
-use crate::planner::paths::append::Parts;
-use crate::planner::paths::index::key_condition;
-use crate::planner::paths::path::Merit;
+use crate::planner::paths::path::{Merit, best};
 use crate::planner::paths::remote::Remote;
 use crate::planner::paths::{Path, Planner, Relation, Want};
-use crate::planner::tree::{ColumnSet, Node, Op, TableScan};
+use crate::planner::tree::{ColumnSet, TableScan, mark_of};
 use crate::types::Result;
 
 /// Where a hash join is possible, a plain nested loop is tried only if it cannot face more pairs than this. It is the
@@ -24,8 +23,9 @@ const MOST_LOOPED_PAIRS: f64 = 100_000.0;
 pub struct Pair<'a> {
     pub outer: &'a Relation,
     pub inner: &'a Relation,
-    /// Set if the inner side is one input.
-    pub inner_node: Option<&'a Node>,
+    /// Set for a side that is simply a table.
+    pub outer_table: Option<&'a TableScan>,
+    pub inner_table: Option<&'a TableScan>,
     pub kind: JoinKind,
     /// What a pair of rows must satisfy to match.
     pub conditions: Vec<Expr>,
@@ -39,18 +39,15 @@ pub struct Pair<'a> {
     pub output: Vec<ColumnId>,
 }
 
-/// Parameterised scans that have been planned, by source and conditions.
-pub type Lookups = Vec<(u32, Vec<Expr>, Option<Rc<Path>>)>;
-
 /// A pair, with its conditions sorted into keys and the rest.
-struct Joining<'a> {
-    pair: &'a Pair<'a>,
-    outer_columns: ColumnSet,
-    inner_columns: ColumnSet,
-    keys: Vec<JoinKey>,
-    residual: Vec<Expr>,
-    inner_is_unique: bool,
-    work: Work,
+pub struct Joining<'a> {
+    pub pair: &'a Pair<'a>,
+    pub outer_columns: ColumnSet,
+    pub inner_columns: ColumnSet,
+    pub keys: Vec<JoinKey>,
+    pub residual: Vec<Expr>,
+    pub inner_is_unique: bool,
+    pub work: Work,
 }
 
 impl Planner<'_> {
@@ -85,6 +82,7 @@ impl Planner<'_> {
             }
             if is_plain {
                 self.add_lookup_loops(joined, &joining, lookups)?;
+                self.add_lookups_by_distinct_keys(joined, &joining, lookups)?;
             }
         }
         if has_keys {
@@ -101,7 +99,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn joining<'a>(&self, pair: &'a Pair<'a>, rows: f64) -> Joining<'a> {
+    pub(super) fn joining<'a>(&self, pair: &'a Pair<'a>, rows: f64) -> Joining<'a> {
         let (outer_columns, inner_columns) = (pair.outer.yields(), pair.inner.yields());
         let (mut keys, mut residual) = (Vec::new(), Vec::new());
         for condition in &pair.conditions {
@@ -115,10 +113,7 @@ impl Planner<'_> {
             keys.push(JoinKey { outer: boolean(true), inner: boolean(true), nulls_equal: false });
         }
         let residual = self.in_evaluation_order(residual);
-        let inner_is_unique = matches!(pair.inner_node.map(|node| &node.op), Some(Op::Scan(scan)) if {
-            let given = keys.iter().filter(|key| !key.nulls_equal).map(|key| &key.inner).chain(&pair.inner.equalities.constants);
-            !scan.table.indexes.is_empty() && self.is_unique_on(scan, &given.cloned().collect::<Vec<_>>())
-        });
+        let inner_is_unique = self.is_unique_side(pair.inner_table, pair.inner, &keys, |key| &key.inner);
         let all_pairs = pair.outer.rows.max(1.0) * pair.inner.rows.max(1.0);
         let (share, matched) = pair.shares.unwrap_or((rows / all_pairs, 0.0));
         let early_stop = match pair.kind {
@@ -126,9 +121,7 @@ impl Planner<'_> {
                 let each = (share * pair.inner.rows / matched.max(1e-10)).max(1.0);
                 Some(EarlyStop { matched, scanned: 2.0 / (each + 1.0) })
             }
-            // PostgreSQL takes the share of pairs for the share of matched rows here, and its costs show it.
-            _ if inner_is_unique => Some(EarlyStop { matched: share, scanned: 2.0 / (pair.inner.rows + 1.0) }),
-            _ => None,
+            _ => inner_is_unique.then(|| EarlyStop::at_unique_match(share, pair.inner.rows)),
         };
         let residual_share = if residual.is_empty() {
             1.0
@@ -144,8 +137,22 @@ impl Planner<'_> {
         Joining { pair, outer_columns, inner_columns, keys, residual, inner_is_unique, work }
     }
 
+    /// Whether a row of the other side can match at most one of this one's.
+    fn is_unique_side(
+        &self,
+        table: Option<&TableScan>,
+        side: &Relation,
+        keys: &[JoinKey],
+        own: fn(&JoinKey) -> &Expr,
+    ) -> bool {
+        table.filter(|scan| !scan.table.indexes.is_empty()).is_some_and(|scan| {
+            let given = keys.iter().filter(|key| !key.nulls_equal).map(own).chain(&side.equalities.constants);
+            self.is_unique_on(scan, &given.cloned().collect::<Vec<_>>())
+        })
+    }
+
     /// Adds the path that `build` describes, unless the relation already has a better one.
-    fn offer(
+    pub(super) fn offer(
         &self,
         joined: &mut Relation,
         joining: &Joining,
@@ -160,7 +167,7 @@ impl Planner<'_> {
         let Pair { filter, output, .. } = joining.pair;
         let operation = build();
         let is_yielded = |id: &ColumnId| {
-            let is_mark = crate::planner::tree::mark_of(&joining.pair.kind) == Some(*id);
+            let is_mark = mark_of(&joining.pair.kind) == Some(*id);
             !output.contains(id)
                 && (is_mark || joining.outer_columns.contains(id) || joining.inner_columns.contains(id))
         };
@@ -215,7 +222,9 @@ impl Planner<'_> {
         };
         let (outer, inner) = (pair.inner.cheapest(), pair.outer.cheapest());
         let bucket_rows = self.estimator.bucket_rows(keys.iter().map(|key| &key.outer), inner.rows);
-        let cost = self.costs.hash_join(&kind, outer, inner, bucket_rows, Work { early_stop: None, ..*work });
+        let is_unique = self.is_unique_side(pair.outer_table, pair.outer, keys, |key| &key.outer);
+        let early_stop = is_unique.then(|| EarlyStop::at_unique_match(work.key_share, inner.rows));
+        let cost = self.costs.hash_join(&kind, outer, inner, bucket_rows, Work { early_stop, ..*work });
         let swapped = |key: &JoinKey| JoinKey { outer: key.inner.clone(), inner: key.outer.clone(), ..*key };
         self.offer(joined, joining, [outer, inner], (cost, &[]), &|| join(&kind, keys.iter().map(swapped).collect()));
     }
@@ -267,104 +276,6 @@ impl Planner<'_> {
             }
         }
     }
-
-    /// Nested loops that hand each outer row's values to an index, or to a shard.
-    fn add_lookup_loops(&mut self, joined: &mut Relation, joining: &Joining, lookups: &mut Lookups) -> Result<()> {
-        let pair = joining.pair;
-        let Some(Op::Scan(scan)) = pair.inner_node.map(|node| &node.op) else { return Ok(()) };
-        if !self.can_look_up(scan, &pair.conditions) || pair.conditions.iter().any(Expr::is_volatile) {
-            return Ok(());
-        }
-        let parameters = &columns_of(&pair.conditions) & &joining.outer_columns;
-        let known =
-            lookups.iter().position(|(source, conditions, _)| *source == scan.source && *conditions == pair.conditions);
-        if known.is_none() {
-            let path = self.lookup(scan, pair, &parameters)?;
-            lookups.push((scan.source, pair.conditions.clone(), path));
-        }
-        let Some(inner) = &lookups[known.unwrap_or(lookups.len() - 1)].2 else { return Ok(()) };
-        let work = Work { per_pair: self.costs.per_row(&pair.filter), ..joining.work };
-        for outer in pair.outer.all_paths() {
-            let cost = self.costs.nested_loop(outer, inner, true, work);
-            let build = || nested_loop(pair, Vec::new(), parameters.iter().copied().collect());
-            self.offer(joined, joining, [outer, inner], (cost, &outer.order), &build);
-        }
-        Ok(())
-    }
-
-    fn can_look_up(&self, scan: &TableScan, conditions: &[Expr]) -> bool {
-        self.catalog.family(&scan.table).iter().any(|table| match &table.foreign {
-            Some(foreign) => {
-                !conditions.is_empty() && self.catalog.server(&foreign.server).is_ok_and(|it| it.use_remote_estimate)
-            }
-            None => table.indexes.iter().flat_map(|index| &index.columns).any(|position| {
-                let Some(own) = scan.table.position(&table.columns[*position].name) else { return false };
-                let (column, local) =
-                    (self.columns.reference(scan.columns[own]), scan.columns.iter().copied().collect());
-                conditions.iter().any(|condition| key_condition(condition, &column, &local).is_some())
-            }),
-        })
-    }
-
-    fn lookup(&mut self, scan: &TableScan, pair: &Pair, parameters: &ColumnSet) -> Result<Option<Rc<Path>>> {
-        let mut scan = scan.clone();
-        let local: ColumnSet = scan.columns.iter().copied().collect();
-        scan.conditions.extend(pair.conditions.iter().map(|condition| match condition {
-            Expr::Compare(op, a, b) if !reads_any(a, &local) => Expr::Compare(op.commuted(), b.clone(), a.clone()),
-            other => other.clone(),
-        }));
-        let rows_of = |id: &ColumnId| self.estimator.facts(&self.columns.reference(*id)).map(|facts| facts.rows);
-        let loops = parameters.iter().filter_map(rows_of).reduce(f64::min).unwrap_or(1.0);
-        let saved = self.estimator.saved(&scan.columns);
-        let relation = self.scan(&scan, &Want::columns(pair.inner.yields()), loops.max(1.0));
-        self.estimator.restore(saved);
-        let finds_rows = |operation: &Operation| {
-            let is_lookup = !matches!(operation, Operation::Scan(scan) if matches!(scan.access, Access::Sequential));
-            is_lookup && !columns_of(operation.expressions()).is_disjoint(parameters)
-        };
-        Ok(Some(relation?.cheapest().clone()).filter(|path| path.contains(&finds_rows)))
-    }
-
-    fn add_partitionwise_joins(&mut self, joined: &mut Relation, joining: &Joining, want: &Want) -> Result<()> {
-        let pair = joining.pair;
-        let (Some(outer), Some(inner)) = (&pair.outer.parts, &pair.inner.parts) else { return Ok(()) };
-        let (Some(outer_scheme), Some(inner_scheme)) = (&outer.scheme, &inner.scheme) else { return Ok(()) };
-        let is_joined = |(a, b): (&Expr, &Expr)| {
-            let same = |side: &Relation, key: &Expr, part| side.equalities.classes.same(key.without_relabel(), part);
-            joining
-                .keys
-                .iter()
-                .any(|key| !key.nulls_equal && same(pair.outer, &key.outer, a) && same(pair.inner, &key.inner, b))
-        };
-        let drops_unmatched = matches!(pair.kind, JoinKind::Inner | JoinKind::Semi);
-        let partner = |position: usize| {
-            inner.members.binary_search_by_key(&position, |(at, _)| *at).ok().map(|at| &inner.members[at].1)
-        };
-        let matched: Vec<_> =
-            outer.members.iter().filter_map(|(at, member)| Some((*at, member, partner(*at)?))).collect();
-        if !(drops_unmatched
-            || matches!(pair.kind, JoinKind::Left | JoinKind::Anti) && matched.len() == outer.members.len())
-            || matched.is_empty()
-            || !outer_scheme.divides_like(inner_scheme)
-            || !outer_scheme.key.iter().zip(&inner_scheme.key).all(is_joined)
-        {
-            return Ok(());
-        }
-        let all_rows: f64 = matched.iter().map(|(_, outer, _)| outer.rows).sum();
-        let mut members = Vec::new();
-        for (position, outer, inner) in matched {
-            let mut member = Relation { rows: clamp_rows(joined.rows * outer.rows / all_rows), ..joined.like(want) };
-            let shares = pair.shares.map(|(pairs, matched)| ((pairs * pair.inner.rows / inner.rows).min(1.0), matched));
-            let part = Pair { outer, inner, inner_node: None, shares, ..pair.clone() };
-            self.add_joins(&mut member, &part, want, &mut Lookups::new())?;
-            if pair.kind == JoinKind::Inner {
-                self.add_joins(&mut member, &Pair { outer: inner, inner: outer, ..part }, want, &mut Lookups::new())?;
-            }
-            members.push((position, member));
-        }
-        self.add_appends(joined, Parts { members, parent: None, ..outer.without_members() }, want);
-        Ok(())
-    }
 }
 
 fn join_key(condition: &Expr, kind: &JoinKind, outer: &ColumnSet, inner: &ColumnSet) -> Option<JoinKey> {
@@ -382,12 +293,12 @@ fn join_key(condition: &Expr, kind: &JoinKind, outer: &ColumnSet, inner: &Column
     }
 }
 
-fn nested_loop(pair: &Pair, condition: Vec<Expr>, parameters: Vec<ColumnId>) -> Operation {
+pub fn nested_loop(pair: &Pair, condition: Vec<Expr>, parameters: Vec<ColumnId>) -> Operation {
     let join = Join { kind: pair.kind.clone(), keys: Vec::new(), condition, guard: pair.guard.cloned() };
     Operation::NestedLoop { join, parameters }
 }
 
 /// The cheapest whole path that each worker could run for itself.
 fn cheapest_safe(relation: &Relation) -> Option<&Rc<Path>> {
-    crate::planner::paths::path::best(relation.paths.iter().filter(|path| path.parallel_safe), 1.0)
+    best(relation.paths.iter().filter(|path| path.parallel_safe), 1.0)
 }

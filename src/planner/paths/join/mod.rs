@@ -2,10 +2,13 @@
 
 mod cost;
 mod graph;
+mod lookup;
 mod methods;
+mod partitionwise;
 mod reduce;
 mod search;
 mod size;
+mod unused;
 
 use std::rc::Rc;
 
@@ -34,7 +37,11 @@ struct Problem<'a> {
 
 impl Planner<'_> {
     pub(super) fn joins(&mut self, node: &Node, want: &Want) -> Result<Relation> {
-        let mut graph = Graph::new(node, &want.columns);
+        let mut node = node.clone();
+        if self.remove_unused_joins(&mut node, &want.columns) {
+            return self.plan(&node, want);
+        }
+        let mut graph = Graph::new(&node, &want.columns);
         let restricted = self.restrict_inputs(&mut graph);
         let mut inputs: Vec<Option<Relation>> = vec![None; graph.leaves.len()];
         // Decorrelated aggregates go last, since the other inputs can tell which of their groups are needed.
@@ -80,7 +87,7 @@ impl Planner<'_> {
         let leaf = &graph.leaves[at];
         let own = Leaves::only(at);
         let mut below = Want { fast_start: want.fast_start, ..Want::columns(graph.needed(own).into_iter().collect()) };
-        
+
         // Only the order of an outer side survives a join, and an attached input is never that.
         if leaf.attachment.is_none() {
             below.orders = graph.orders_within(own, &want.orders);

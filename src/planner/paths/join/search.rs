@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Problem;
 use super::graph::{Graph, Leaves};
-use super::methods::{Lookups, Pair};
+use super::lookup::Lookups;
+use super::methods::Pair;
 use crate::plan::JoinKind;
 use crate::planner::paths::{Planner, Relation, Want};
 use crate::types::{Error, Result};
@@ -115,7 +116,11 @@ impl Planner<'_> {
         let pairs = pairs.ok_or_else(|| Error::internal("no order of joins is possible"))?;
         let mut relations: BTreeMap<Leaves, Relation> =
             problem.inputs.iter().enumerate().map(|(at, input)| (Leaves::only(at), input.clone())).collect();
-        let want_of = |set| Want { orders: graph.orders_within(set, &want.orders), fast_start: want.fast_start, ..Want::default() };
+        let want_of = |set| Want {
+            orders: graph.orders_within(set, &want.orders),
+            fast_start: want.fast_start,
+            ..Want::default()
+        };
         let (mut lookups, mut gathered, mut last) = (Lookups::default(), Vec::new(), Leaves::default());
         for (outer, inner) in pairs {
             // All the pairs that make a set come before any that uses it.
@@ -153,7 +158,8 @@ fn pair_of<'a>(
     let mut pair = Pair {
         outer: &relations[&outer],
         inner: &relations[&inner],
-        inner_node: inner.single().map(|at| &graph.leaves[at].node),
+        outer_table: graph.table(outer),
+        inner_table: graph.table(inner),
         kind: JoinKind::Inner,
         conditions: graph.between(outer, inner),
         filter: Vec::new(),

@@ -1,0 +1,45 @@
+//! Removes a join that neither adds nor drops rows, if nobody reads what it brings.
+
+use crate::expr::Expr;
+use crate::plan::JoinKind;
+use crate::planner::exprs::{as_equality_between, columns_of};
+use crate::planner::paths::Planner;
+use crate::planner::paths::scan::equalities_of;
+use crate::planner::tree::{ColumnSet, Join, Node, Op};
+
+impl Planner<'_> {
+    /// `read` are the columns that anything above the node reads. Says whether a join was removed.
+    pub(super) fn remove_unused_joins(&self, node: &mut Node, read: &ColumnSet) -> bool {
+        let join = match &node.op {
+            Op::Filter(conditions) => {
+                return self.remove_unused_joins(&mut node.inputs[0], &(read | &columns_of(conditions)));
+            }
+            Op::Join(join) => join,
+            _ => return false,
+        };
+        let brought: ColumnSet = node.inputs[1].yields().into_iter().chain(node.op.defines()).collect();
+        if brought.is_disjoint(read) && self.keeps_each_row_once(join, &node.inputs[0], &node.inputs[1]) {
+            *node = node.inputs.remove(0);
+            self.remove_unused_joins(node, read);
+            return true;
+        }
+        let read = read | &node.op.reads();
+        let on_the_right = self.remove_unused_joins(&mut node.inputs[1], &read);
+        let read = &read | &node.inputs[1].free_columns();
+        self.remove_unused_joins(&mut node.inputs[0], &read) || on_the_right
+    }
+
+    fn keeps_each_row_once(&self, join: &Join, left: &Node, right: &Node) -> bool {
+        if join.kind != JoinKind::Left {
+            return matches!(join.kind, JoinKind::Single | JoinKind::Mark { .. } | JoinKind::MarkIn { .. });
+        }
+        let (outer, inner) = (left.yields(), right.yields());
+        let keys = join.conditions.iter().filter_map(|condition| as_equality_between(condition, &outer, &inner));
+        let given: Vec<Expr> = keys.map(|(_, inner)| inner.clone()).collect();
+        match &right.op {
+            Op::Scan(scan) => self.is_unique_on(scan, &[given, equalities_of(scan).constants].concat()),
+            Op::Aggregate(grouping) => grouping.keys.iter().all(|(id, _)| given.contains(&self.columns.reference(*id))),
+            _ => false,
+        }
+    }
+}

@@ -6,6 +6,8 @@ import { append, fidelity, partitions, pipelined } from './sections/append.js';
 import { gather, parallel } from './sections/gather.js';
 import { page, size } from './sections/page.js';
 import { operators, sum, tpch, tpchParallel } from './sections/peers.js';
+import { published, scale, workerMemory } from './sections/command.js';
+import { firstRow, ring } from './sections/queues.js';
 import { servers } from './sections/servers.js';
 
 /** @type {{ [name: string]: [title: string, run: (rig: Rig) => Promise<void>] }} */
@@ -15,6 +17,11 @@ const SECTIONS = {
   pipelined: ["fanin's pipelined protocol against PostgreSQL's async Append", pipelined],
   fidelity: ['Simulated against measured', fidelity],
   gather: ['Gather: a message for each row, against batches', gather],
+  ring: ['Gather through a ring in shared memory, against postMessage', ring],
+  'first-row': ['The first row from a slow filter', firstRow],
+  published: ['The published Gather experiment at its real size, in the command', published],
+  'worker-memory': ["The command's memory with 8 workers", workerMemory],
+  scale: ['1,000 shards on the virtual clock, in the command', scale],
   parallel: ['A CPU-heavy aggregate: leader and one worker, against serial', parallel],
   sum: ['sum(a) over 10 million rows, against DuckDB-Wasm', sum],
   operators: ['Ten operator queries on 4 million rows, against DuckDB-Wasm', operators],

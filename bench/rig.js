@@ -41,9 +41,9 @@ export class Rig {
     this.transports = { 'in-page': '', fetch: shards.url, WebSocket: shards.url.replace('http', 'ws') };
   }
 
-  async newPage(address = '/') {
+  async newPage(address = '/', host = this.site) {
     const page = await this.browser.newPage();
-    await page.goto(this.site.url + address);
+    await page.goto(host.url + address);
     return page;
   }
 
@@ -52,8 +52,8 @@ export class Rig {
    * @param {string} setup
    * @returns {Promise<Database>}
    */
-  async fanin(setup, clock = 'real') {
-    const page = await this.newPage();
+  async fanin(setup, clock = 'real', host = this.site) {
+    const page = await this.newPage('/', host);
     const open = async (/** @type {string[]} */ [module, clock]) => (await import(module)).Fanin.open({ clock });
     const db = await page.evaluateHandle(open, ['/pkg/index.js', clock]);
     const run = (/** @type {string} */ sql) =>

@@ -1,10 +1,8 @@
 // The command against real PostgreSQL shards.
 
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
-import { FANIN } from '../../tests/support/browser.js';
+import { existsSync } from 'node:fs';
 import { ROWS_PER_SHARD, SHARDS, startCluster } from '../../tools/demo/cluster.js';
+import { measure } from '../command.js';
 import { table, target } from '../report.js';
 
 const ROWS = 50_000_000;
@@ -30,8 +28,9 @@ export async function servers() {
     let peak = 0;
     for (const [name, query] of Object.entries(QUERIES)) {
       for (const protocol of ['postgres', 'pipelined']) {
-        const run = await measure(`${setUp(cluster.url)} SET fanin.protocol = ${protocol}; ${query};`, cluster.env);
-        const received = name === 'aggregate' ? countedIn(run.start) : run.lines - 1;
+        const script = `${setUp(cluster.url)} SET fanin.protocol = ${protocol}; ${query};`;
+        const run = await measure(script, ['--format', 'csv'], { env: cluster.env, keep: 1000 });
+        const received = name === 'aggregate' ? countedIn(run.output) : run.lines - 1;
         if (received !== ROWS) throw new Error(`${name} under ${protocol} saw ${received} rows`);
         rows.push([`${name}, ${protocol}`, run.ms, (ROWS / run.ms / 1000).toFixed(2), run.megabytes.toFixed(0)]);
         peak = Math.max(peak, run.megabytes);
@@ -60,28 +59,4 @@ function setUp(url) {
 /** @param {string} csv */
 function countedIn(csv) {
   return csv.trim().split('\n').slice(1).reduce((rows, line) => rows + Number(line.split(',')[1]), 0);
-}
-
-/**
- * Runs `fanin run --format csv`, and watches the high-water mark of its resident memory.
- * @param {string} script
- * @param {NodeJS.ProcessEnv} env
- */
-async function measure(script, env) {
-  const began = performance.now();
-  const command = spawn(FANIN, ['run', '--format', 'csv', '-'], { env, stdio: ['pipe', 'pipe', 'inherit'] });
-  command.stdin.end(script);
-  let [megabytes, lines, start] = [0, 0, ''];
-  const watch = setInterval(() => {
-    const status = command.exitCode === null ? readFileSync(`/proc/${command.pid}/status`, 'utf8') : '';
-    megabytes = Math.max(megabytes, Number(status.match(/^VmHWM:\s*(\d+)/m)?.[1] ?? 0) / 1024);
-  }, 20);
-  command.stdout.on('data', (/** @type {Buffer} */ chunk) => {
-    if (start.length < 1000) start += chunk.toString('utf8', 0, 1000);
-    for (let at = chunk.indexOf(10); at >= 0; at = chunk.indexOf(10, at + 1)) lines++;
-  });
-  const [code] = await once(command, 'close');
-  clearInterval(watch);
-  if (code !== 0) throw new Error('fanin run failed');
-  return { ms: performance.now() - began, megabytes, lines, start };
 }

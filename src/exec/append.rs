@@ -7,11 +7,10 @@ use std::collections::VecDeque;
 
 use async_trait::async_trait;
 use fanin_model::State;
-use futures::future::LocalBoxFuture;
-use futures::stream::FuturesUnordered;
-use futures::{FutureExt, StreamExt};
+use futures::FutureExt;
 
 use super::partitions::Partitions;
+use super::wait_set::WaitSet;
 use super::{Answer, Changed, Operator, Site};
 use crate::batch::Batch;
 use crate::types::Result;
@@ -33,7 +32,7 @@ pub(super) struct Append {
     in_turn: VecDeque<usize>,
     /// Every unfinished asynchronous child is in one of these three.
     to_ask: VecDeque<usize>,
-    waiting: FuturesUnordered<LocalBoxFuture<'static, usize>>,
+    waiting: WaitSet,
     ready: VecDeque<usize>,
 }
 
@@ -47,7 +46,7 @@ impl Append {
             begun: false,
             in_turn: VecDeque::new(),
             to_ask: VecDeque::new(),
-            waiting: FuturesUnordered::new(),
+            waiting: WaitSet::default(),
             ready: VecDeque::new(),
         }
     }
@@ -75,10 +74,11 @@ impl Append {
     }
 
     async fn ask_child(&mut self, child: usize) -> Result<()> {
-        match self.children.nodes[child].ask().await? {
-            Answer::Ready => self.ready.push_back(child),
-            Answer::Later(event) => self.waiting.push(event.map(move |()| child).boxed_local()),
+        let answer = self.children.nodes[child].ask().await?;
+        if matches!(answer, Answer::Ready) {
+            self.ready.push_back(child);
         }
+        self.to_ask.extend(self.waiting.note(child, answer));
         Ok(())
     }
 
@@ -135,7 +135,7 @@ impl Operator for Append {
         self.begun = false;
         self.in_turn.clear();
         self.to_ask.clear();
-        self.waiting.clear();
+        self.waiting = WaitSet::default();
         self.ready.clear();
         self.children.rescan(changed).await
     }

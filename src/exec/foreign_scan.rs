@@ -142,9 +142,12 @@ impl Operator for ForeignScan {
             if connection.is_free() {
                 self.fetch(&connection).await?;
             }
-            // Whether the next reply is this scan's or a sibling's, nothing can be done until it is in.
-            if let Some(reply) = connection.awaited() {
-                return Ok(Answer::Later(reply));
+            if let Some(event) = connection.awaited() {
+                // Until a sibling's reply is in, this scan can neither send nor receive.
+                return Ok(match connection.next_reply_is_for(self.site.node()) {
+                    true => Answer::Later(event),
+                    false => Answer::Queued { resource: Rc::as_ptr(&connection).addr(), event },
+                });
             }
             connection.read_reply(self.node()).await?;
         }

@@ -37,6 +37,7 @@ mod sort;
 mod statement;
 mod unique;
 mod values;
+mod wait_set;
 mod window;
 
 pub(crate) use build::{Role, build};

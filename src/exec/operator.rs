@@ -71,4 +71,6 @@ pub enum Answer {
     Ready,
     /// Ask again when this has happened.
     Later(LocalBoxFuture<'static, ()>),
+    /// The same, but what is in the way is another's use of a shared resource, such as a connection.
+    Queued { resource: usize, event: LocalBoxFuture<'static, ()> },
 }

@@ -12,8 +12,8 @@ use crate::types::Result;
 const FIRST_AUTOMATIC_ROWS: usize = 64;
 const MOST_AUTOMATIC_ROWS: usize = 16_384;
 
-/// Wide rows end an automatic batch early, so that several messages fit in a worker's credit.
-const MOST_AUTOMATIC_BYTES: u64 = 256 << 10;
+/// Wide rows end an automatic batch early. A message of this size is already cheap, and joining parts costs a copy.
+const MOST_AUTOMATIC_BYTES: u64 = 128 << 10;
 
 pub(super) struct Outbox {
     parts: VecDeque<Batch>,

@@ -200,3 +200,16 @@ fn bandwidth_and_jitter_take_effect() {
     assert!(trips.iter().any(|&trip| trip < 7.0) && trips.iter().any(|&trip| trip > 13.0));
     assert_eq!(record, sum(&layout, ""), "a virtual run repeats exactly");
 }
+
+#[test]
+fn a_foreign_table_serves_every_partition_of_a_local_table() {
+    let record = last(
+        "CREATE TABLE r (a int, b text) PARTITION BY LIST (a); CREATE TABLE r1 PARTITION OF r FOR VALUES IN (1);
+         CREATE TABLE r2 (b text, a int); ALTER TABLE r ATTACH PARTITION r2 DEFAULT;
+         CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw;
+         CREATE FOREIGN TABLE f (b text, a int) SERVER s OPTIONS (table_name 'r');
+         INSERT INTO r VALUES (1, 'one'), (2, 'two');
+         SELECT string_agg(a || b, ' ' ORDER BY a) FROM f;",
+    );
+    assert_eq!(value(&record), "1one 2two");
+}

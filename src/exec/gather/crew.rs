@@ -97,7 +97,7 @@ impl Crew {
             let groups = self.coordinator.catalog.table(&scan.table)?.heap.groups.clone();
             let positions = columns_read(scan);
             if scan.parallel {
-                let holds = |member: usize, group: &RowGroup| self.members[member].worker.holds(group, &positions);
+                let holds = |member: usize, group: &RowGroup| self.members[member].worker.holds(group, &[]);
                 let dealer = Dealer::new(&groups, self.members.len(), holds, self.leader_participates());
                 self.coordinator.dealers.borrow_mut().insert(node.id, dealer);
             }
@@ -241,9 +241,13 @@ impl Crew {
     fn deal(&mut self, number: usize, scan: NodeId) -> Result<()> {
         let source = self.scans.get(&scan).ok_or_else(wire::corrupt)?;
         let groups = match self.coordinator.dealers.borrow_mut().get_mut(&scan).filter(|_| source.parallel) {
-            Some(dealer) => dealer.deal(number),
+            Some(dealer) => dealer.deal(number, |group| self.members[number].worker.holds(group, &source.positions)),
             None => source.groups.clone(),
         };
+        // A group that changes hands moves, so the workers together hold a shared table only once.
+        let is_new = |group: &&Rc<RowGroup>| source.parallel && !self.members[number].worker.holds(group, &[]);
+        let moved: Vec<u64> = groups.iter().filter(is_new).map(|group| group.id).collect();
+        self.members.iter_mut().try_for_each(|member| member.worker.evict(moved.clone()))?;
         let cache_budget = self.coordinator.settings.memory_limit / self.len() as u64;
         let worker = &mut self.members[number].worker;
         for group in &groups {

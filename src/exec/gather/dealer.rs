@@ -15,7 +15,7 @@ const SHIPMENT_GROUPS: usize = 2;
 const WORTH_STEALING: usize = 8;
 
 pub struct Dealer {
-    /// For each worker, the unread groups that it has cached.
+    /// For each worker, the unread groups of which it has cached any column.
     piles: Vec<VecDeque<Rc<RowGroup>>>,
     uncached: VecDeque<Rc<RowGroup>>,
     leader_participates: bool,
@@ -40,17 +40,21 @@ impl Dealer {
         dealer
     }
 
-    /// The next groups for a worker: fewer as the end nears, so that all finish together.
-    pub(super) fn deal(&mut self, worker: usize) -> Vec<Rc<RowGroup>> {
+    /// The next groups for a worker: fewer as the end nears, so that all finish together. `is_complete` says
+    /// whether the worker has every column that the scan needs of a group.
+    pub(super) fn deal(&mut self, worker: usize, is_complete: impl Fn(&RowGroup) -> bool) -> Vec<Rc<RowGroup>> {
         let left = self.uncached.len() + self.piles.iter().map(VecDeque::len).sum::<usize>();
         let participants = self.piles.len() + usize::from(self.leader_participates);
         let share = (left / (3 * participants)).max(1);
-        if !self.piles[worker].is_empty() {
-            let pile = &mut self.piles[worker];
-            return pile.drain(..share.min(pile.len())).collect();
-        }
-        if !self.uncached.is_empty() {
-            return self.uncached.drain(..share.min(SHIPMENT_GROUPS).min(self.uncached.len())).collect();
+        let pile = if self.piles[worker].is_empty() { &mut self.uncached } else { &mut self.piles[worker] };
+        if !pile.is_empty() {
+            let mut shipped = 0;
+            let fits = |group: &&Rc<RowGroup>| {
+                shipped += usize::from(!is_complete(group));
+                shipped <= SHIPMENT_GROUPS
+            };
+            let count = pile.iter().take(share).take_while(fits).count();
+            return pile.drain(..count).collect();
         }
         self.highest_pile()
             .filter(|pile| pile.len() > WORTH_STEALING)

@@ -154,7 +154,8 @@ impl Worker {
         self.evict(oldest.map(|(_, id, _)| id).collect())
     }
 
-    fn evict(&mut self, groups: Vec<u64>) -> Result<()> {
+    pub fn evict(&mut self, mut groups: Vec<u64>) -> Result<()> {
+        groups.retain(|group| self.cached.contains_key(group));
         if groups.is_empty() {
             return Ok(());
         }

@@ -84,6 +84,10 @@ impl Connection {
         (&mut arrival).now_or_never().is_none().then(|| arrival.map(drop).boxed_local())
     }
 
+    pub fn next_reply_is_for(&self, node: NodeId) -> bool {
+        self.in_flight.borrow().front().is_some_and(|trip| trip.node == Some(node))
+    }
+
     pub fn is_fetching_for(&self, inbox: &Rc<Inbox>) -> bool {
         self.in_flight.borrow().iter().flat_map(|trip| &trip.inbox).any(|owner| owner.as_ptr() == Rc::as_ptr(inbox))
     }

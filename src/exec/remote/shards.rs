@@ -10,6 +10,7 @@ use super::link::{ShardLink, name_server};
 use crate::batch::Batch;
 use crate::catalog::{Catalog, Foreign, Server, Table};
 use crate::runtime::Host;
+use crate::storage::RowGroup;
 use crate::types::{Error, Result, Type};
 use crate::wire::{self, Reply, Request};
 
@@ -67,7 +68,7 @@ impl Shards {
     /// After a write: loads the foreign tables whose rows changed, and frees what was dropped.
     pub async fn load_changes(&self, catalog: &Catalog) -> Result<()> {
         self.by_server.borrow_mut().retain(|name, _| catalog.servers.contains_key(name));
-        let group_ids = |table| catalog.backing(table).heap.groups.iter().map(|group| group.id);
+        let group_ids = |table| served_groups(catalog, table).map(|(_, group)| group.id);
         let changed: Vec<&Rc<Table>> = {
             let written = self.written.borrow();
             let differs = |table| group_ids(table).ne(written.get(&table.name).into_iter().flatten().copied());
@@ -94,10 +95,10 @@ impl Shards {
     /// Brings the shards' copies of these foreign tables up to date, all servers at once. A real server has its own
     /// rows, and is only signed in to.
     pub async fn load(&self, catalog: &Catalog, tables: &[&Rc<Table>]) -> Result<()> {
-        let mut by_server: BTreeMap<&str, Vec<(&Foreign, &Table)>> = BTreeMap::new();
+        let mut by_server: BTreeMap<&str, Vec<(&Foreign, &Rc<Table>)>> = BTreeMap::new();
         for table in tables {
             if let Some(foreign) = &table.foreign {
-                by_server.entry(&foreign.server).or_default().push((foreign, catalog.backing(table)));
+                by_server.entry(&foreign.server).or_default().push((foreign, table));
             }
         }
         let loads = by_server.into_iter().map(|(name, tables)| async move {
@@ -106,8 +107,8 @@ impl Shards {
             if server.is_real() {
                 return shard.sign_in().await.map_err(|error| name_server(error, server));
             }
-            for (foreign, rows) in tables {
-                shard.load(&foreign.remote_name, rows).await.map_err(|error| name_server(error, server))?;
+            for (foreign, table) in tables {
+                shard.load(&foreign.remote_name, catalog, table).await.map_err(|error| name_server(error, server))?;
             }
             Ok::<(), Error>(())
         });
@@ -163,18 +164,21 @@ impl Shard {
         Ok(())
     }
 
-    async fn load(&self, name: &str, table: &Table) -> Result<()> {
+    async fn load(&self, name: &str, catalog: &Catalog, table: &Rc<Table>) -> Result<()> {
         let contents = Contents {
-            columns: table.columns.iter().map(|column| (column.name.clone(), column.ty)).collect(),
-            groups: table.heap.groups.iter().map(|group| group.id).collect(),
+            columns: catalog.backing(table).columns.iter().map(|column| (column.name.clone(), column.ty)).collect(),
+            groups: served_groups(catalog, table).map(|(_, group)| group.id).collect(),
         };
         let held = self.tables.borrow().get(name).filter(|held| held.columns == contents.columns).cloned();
         if held.as_ref() == Some(&contents) {
             return Ok(());
         }
         let held: BTreeSet<u64> = held.into_iter().flat_map(|held| held.groups).collect();
-        for group in table.heap.groups.iter().filter(|group| !held.contains(&group.id)) {
-            self.exchange(&Request::Group { id: group.id }, Some(&group.batch)).await?;
+        for (holder, group) in served_groups(catalog, table).filter(|(_, group)| !held.contains(&group.id)) {
+            // An attached partition may have its parent's columns in another order.
+            let position = |(name, _): &(String, Type)| holder.columns.iter().position(|column| column.name == *name);
+            let positions: Vec<usize> = contents.columns.iter().filter_map(position).collect();
+            self.exchange(&Request::Group { id: group.id }, Some(&group.batch.project(&positions))).await?;
         }
         let Contents { columns, groups } = contents.clone();
         self.exchange(&Request::Store { table: name.to_owned(), columns, groups }, None).await?;
@@ -191,6 +195,12 @@ impl Shard {
         self.link.release();
         Ok(rows)
     }
+}
+
+/// The row groups that a foreign table serves, each with the table or partition that holds it.
+fn served_groups<'a>(catalog: &'a Catalog, table: &'a Rc<Table>) -> impl Iterator<Item = (&'a Table, &'a RowGroup)> {
+    let holders = catalog.holders(table).into_iter();
+    holders.flat_map(|holder| holder.heap.groups.iter().map(move |group| (&**holder, &**group)))
 }
 
 pub(super) fn server<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a Rc<Server>> {

@@ -65,7 +65,8 @@ struct Sum {
 impl Sum {
     /// `1 year 2.5 days 03:04 ago`, `1-2` or `3 04:05:06`. It goes from the right, where a number's unit is.
     fn read_words(&mut self, text: &str) -> Option<()> {
-        let mut tokens = tokens(text.strip_prefix('@').unwrap_or(text))?;
+        let text = text.strip_prefix('@').unwrap_or(text).replace("- ", "-").replace("+ ", "+");
+        let mut tokens = tokens(&text)?;
         let ago = tokens.pop_if(|last| *last == "ago").is_some();
         let mut unit = Some(Unit::Second);
         let mut unit_awaits_number = false;

@@ -68,13 +68,13 @@ impl Layout {
 
     /// What each place shows: a digit, the point, or a space for nothing.
     fn fill(&self, whole: &str, fraction: &str) -> Vec<u8> {
-        if whole.len() > self.whole_places.max(usize::from(whole == "0")) || whole.is_empty() {
+        if whole.len() > self.whole_places || whole.is_empty() {
             return self.places.iter().map(|&place| if place == b'.' { b'.' } else { b'#' }).collect();
         }
         let fixed_decimals = self.places.iter().skip(self.whole_places + 1).rposition(|&place| place == b'0');
         let shown_decimals = fraction.trim_end_matches('0').len().max(fixed_decimals.map_or(0, |last| last + 1));
         let fraction = if self.is_compact { &fraction[..shown_decimals.min(fraction.len())] } else { fraction };
-        let whole = if whole == "0" && (!fraction.is_empty() || self.whole_places == 0) { "" } else { whole };
+        let whole = if whole == "0" && !fraction.is_empty() { "" } else { whole };
         let padding = &self.places[..self.whole_places - whole.len()];
         let blanks = padding.iter().take_while(|&&place| place != b'0').count();
         let mut shown =

@@ -3,6 +3,7 @@
 mod command;
 #[path = "../contract/mod.rs"]
 mod contract;
+mod differential;
 mod faults;
 mod gather;
 mod protocols;

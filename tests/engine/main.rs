@@ -4,6 +4,7 @@ mod command;
 #[path = "../contract/mod.rs"]
 mod contract;
 mod differential;
+mod expressions;
 mod faults;
 mod gather;
 mod protocols;

@@ -75,7 +75,7 @@ impl Moment {
             "DAY" => Name(day_name()?, 9),
             "DY" => Name(&day_name()?[..3], 0),
             "DDD" => Number(day_of_year, 3),
-            "DD" => Number(date.day, 2),
+            "DD" => Number(date.day, if date.day < 0 { 1 } else { 2 }),
             "D" => Number(calendar::weekday(self.days?) + 1, 1),
             "WW" => Number((day_of_year - 1) / 7 + 1, 2),
             "W" => Number((date.day - 1) / 7 + 1, 1),

@@ -33,14 +33,21 @@ fn like(call: &Call, ignores_case: bool, wanted: bool) -> Result<Column> {
     let fold = |bytes| if ignores_case { Cow::Owned(<[u8]>::to_ascii_lowercase(bytes)) } else { Cow::Borrowed(bytes) };
     if let (Column::Text(texts), Column::Text(patterns)) = (&*call.arguments[0], &*call.arguments[1])
         && patterns.len() == 1
+        && let pattern @ Pattern { is_unfinished: false, .. } = Pattern::new(patterns.value(0), ignores_case)
     {
         let data = fold(crate::batch::visible_bytes(texts));
-        let found = Pattern::new(patterns.value(0), ignores_case)?.matches_all(texts, &data);
+        let found = pattern.matches_all(texts, &data);
         return Ok(Column::Bool(BooleanArray::new(if wanted { found } else { !&found }, call.nulls.clone())));
     }
     call.bools(|row| {
         let text = if ignores_case { row.text(0).to_ascii_lowercase().into() } else { Cow::from(row.text(0)) };
-        Ok(Pattern::new(row.text(1), ignores_case)?.matches(text.as_bytes()) == wanted)
+        let pattern = Pattern::new(row.text(1), ignores_case);
+        match pattern.matches(text.as_bytes()) {
+            true if pattern.is_unfinished => {
+                bail!(INVALID_ESCAPE_SEQUENCE, "LIKE pattern must not end with escape character")
+            }
+            found => Ok(found == wanted),
+        }
     })
 }
 
@@ -59,6 +66,8 @@ struct Pattern {
     middle: Vec<(Segment, Option<Finder<'static>>)>,
     /// `None` if there is no `%`.
     last: Option<Segment>,
+    /// It ends in an escape character. As in PostgreSQL, that is an error only for a text that gets so far.
+    is_unfinished: bool,
 }
 
 fn is_continuation(byte: u8) -> bool {
@@ -93,9 +102,9 @@ impl Segment {
 }
 
 impl Pattern {
-    fn new(pattern: &str, ignores_case: bool) -> Result<Pattern> {
+    fn new(pattern: &str, ignores_case: bool) -> Pattern {
         let mut pieces = Vec::new();
-        let mut piece = Vec::new();
+        let (mut piece, mut is_unfinished) = (Vec::new(), false);
         let mut bytes = pattern.bytes().map(|byte| if ignores_case { byte.to_ascii_lowercase() } else { byte });
         while let Some(byte) = bytes.next() {
             match byte {
@@ -103,7 +112,11 @@ impl Pattern {
                 b'_' => piece.push(ANY_CHARACTER),
                 b'\\' => match bytes.next() {
                     Some(escaped) => piece.push(escaped),
-                    None => bail!(INVALID_ESCAPE_SEQUENCE, "LIKE pattern must not end with escape character"),
+                    None => {
+                        piece.push(ANY_CHARACTER);
+                        pieces.push(std::mem::take(&mut piece));
+                        is_unfinished = true;
+                    }
                 },
                 _ => piece.push(byte),
             }
@@ -111,14 +124,14 @@ impl Pattern {
         let segment = |bytes: Vec<u8>| Segment { has_wildcard: bytes.contains(&ANY_CHARACTER), bytes };
         let mut segments = pieces.into_iter().map(segment);
         let Some(first) = segments.next() else {
-            return Ok(Pattern { first: segment(piece), middle: Vec::new(), last: None });
+            return Pattern { first: segment(piece), middle: Vec::new(), last: None, is_unfinished };
         };
         let searchable = |segment: Segment| {
             let finder = (!segment.has_wildcard).then(|| Finder::new(&segment.bytes).into_owned());
             (segment, finder)
         };
         let middle = segments.filter(|segment| !segment.bytes.is_empty()).map(searchable).collect();
-        Ok(Pattern { first, middle, last: Some(segment(piece)) })
+        Pattern { first, middle, last: Some(segment(piece)), is_unfinished }
     }
 
     /// Each middle segment may as well match at its first chance, so nothing is ever tried again.
@@ -211,7 +224,7 @@ mod tests {
         let words = all_words(&['a', 'é'], 5);
         let texts = StringArray::from_iter_values(words.iter().map(String::from_iter)).slice(2, words.len() - 2);
         for pattern in all_words(&['a', 'é', '%', '_'], 5) {
-            let compiled = Pattern::new(&String::from_iter(&pattern), false).unwrap();
+            let compiled = Pattern::new(&String::from_iter(&pattern), false);
             let found = compiled.matches_all(&texts, crate::batch::visible_bytes(&texts));
             assert!(found.iter().eq(words[2..].iter().map(|word| by_definition(word, &pattern))), "{pattern:?}");
         }

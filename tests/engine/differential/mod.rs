@@ -14,6 +14,7 @@ use std::path::Path;
 use self::query::Query;
 use self::random::Random;
 use self::schema::Schema;
+use crate::golden::with_stack;
 use crate::support::Database;
 use crate::support::postgres::Postgres;
 
@@ -33,7 +34,7 @@ fn random_queries_give_postgresql_s_answers() {
     let first_seed = setting("FANIN_DIFFERENTIAL_SEED", 0);
     let rounds = setting("FANIN_DIFFERENTIAL_QUERIES", 1000).div_ceil(QUERIES_PER_ROUND);
     let mut tally = Tally::default();
-    (first_seed..first_seed + rounds).for_each(|seed| run_round(&postgres, seed, &mut tally));
+    with_stack(|| (first_seed..first_seed + rounds).for_each(|seed| run_round(&postgres, seed, &mut tally)));
     let Tally { with_rows, empty, errors, not_compared, differences } = tally;
     println!("{with_rows} agreed on rows, {empty} on none and {errors} on an error; {not_compared} were not compared");
     assert_eq!(differences, 0, "queries differed");
@@ -50,6 +51,7 @@ struct Tally {
 }
 
 fn run_round(postgres: &Postgres, seed: u64, tally: &mut Tally) {
+    println!("round {seed}");
     let random = &mut Random(seed);
     let schema = Schema::new(random);
     let queries: Vec<Query> = (0..QUERIES_PER_ROUND).map(|_| query::generate(&schema, random)).collect();

@@ -292,7 +292,7 @@ impl Generator<'_> {
                 self.tables_left -= 1;
                 let left = self.select(kinds, outer);
                 self.tables_left += 1;
-                format!("({left}) {operation} ({})", self.select(kinds, outer))
+                format!("{left} {operation} ({})", self.select(kinds, outer))
             }
             47..50 => {
                 let (from, scope) = self.derived(outer);

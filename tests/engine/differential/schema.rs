@@ -107,13 +107,14 @@ pub const EXTREME_ROWS: usize = 80;
 impl Schema {
     pub fn new(random: &mut Random) -> Schema {
         let mut scripts = Scripts::default();
+        let has_large = random.percent(8);
+        let fetch_sizes = if has_large { "1000;10000" } else { "7;100" };
         for server in 0..3 {
             let options =
-                format!("async_capable '{}', fetch_size '{}'", random.percent(70), random.one_of("7;100;1000"));
+                format!("async_capable '{}', fetch_size '{}'", random.percent(70), random.one_of(fetch_sizes));
             scripts.fanin +=
                 &format!("CREATE SERVER s{server} FOREIGN DATA WRAPPER postgres_fdw OPTIONS ({options});\n");
         }
-        let has_large = random.percent(10);
         let tables =
             (0..4).map(|number| scripts.small_table(format!("t{number}"), has_large && number == 0, random)).collect();
         let types: Vec<_> = KINDS.iter().flat_map(|&kind| kind.types().split(';').map(move |ty| (kind, ty))).collect();
@@ -148,7 +149,7 @@ impl Scripts {
             let (name, others) = (&table.name, table.columns[1..].iter().map(|column| column.sql.as_str()));
             let others = others.collect::<Vec<_>>().join(", ");
             self.both(&format!(
-                "INSERT INTO {name} SELECT id + 30 * g, {others} FROM {name}, generate_series(1, 300) g"
+                "INSERT INTO {name} SELECT id + 30 * n, {others} FROM {name}, generate_series(1, 300) n"
             ));
         }
         Table { is_large, ..table }

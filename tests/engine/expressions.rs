@@ -1,0 +1,53 @@
+//! Literals, functions and their errors, against answers recorded from PostgreSQL.
+
+use crate::support::{Database, last, value};
+
+#[test]
+fn expressions_give_the_recorded_answers() {
+    let mut database = Database::new();
+    let mut differences = Vec::new();
+    for (expression, expected) in include_str!("expressions.txt").lines().filter_map(|line| line.split_once(" => ")) {
+        let record = database.run(&format!("SELECT {expression};")).pop().unwrap();
+        let actual = match record.error {
+            Some(error) => format!("{} {}", error.sqlstate, error.message),
+            None => format!("[{}]", record.rows[0][0].as_deref().unwrap_or("NULL")),
+        };
+        if actual != expected {
+            differences.push(format!("{expression} gives {actual}, not {expected}"));
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+#[test]
+fn a_numeric_past_38_digits_loses_decimals_or_fails() {
+    assert_eq!(value(&last("SELECT (1 / 3.0) * (2 / 3.0);")), "0.22222222222222222222111111111111111111");
+    let error = Database::new().failure("SELECT 99999999999999999999999999999999999999 + 1;").error.unwrap();
+    assert_eq!(error.sqlstate, "22003");
+}
+
+#[test]
+fn what_postgresql_has_and_fanin_lacks_is_refused_by_name() {
+    let cases = [
+        ("string_to_array('a', ',')", "function string_to_array"),
+        ("'NaN'::numeric", "NaN"),
+        ("'aa' ~ '(a)\\1'", "back reference"),
+        ("timestamptz '2024-01-01 Europe/Paris'", "time zone"),
+        ("to_char(4, 'RN')", "RN"),
+    ];
+    for (expression, name) in cases {
+        let error = Database::new().failure(&format!("SELECT {expression};")).error.unwrap();
+        assert!(error.sqlstate == "0A000" && error.message.contains(name), "{expression}: {}", error.message);
+    }
+}
+
+#[test]
+fn random_follows_its_seed_and_differs_by_row() {
+    let mut database = Database::new();
+    let mut draw =
+        |seed| database.last(&format!("SELECT setseed({seed}); SELECT random() FROM generate_series(1, 2);")).rows;
+    let first = draw(0.5);
+    assert_ne!(first[0], first[1]);
+    assert_ne!(first, draw(0.25));
+    assert_eq!(first, draw(0.5));
+}

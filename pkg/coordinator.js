@@ -2,7 +2,7 @@
 
 import { spawn } from './spawn.js';
 import { TableGenerator } from './tpch.js';
-import { Coordinator } from './wasm/fanin.js';
+import { Coordinator, exportScript } from './wasm/fanin.js';
 
 const PROGRESS_INTERVAL_MS = 100;
 
@@ -139,6 +139,7 @@ export function coordinate(module) {
     let error;
     if (data.type === 'reset') reset(data);
     else if (data.type === 'run') error = await run(data);
+    else if (data.type === 'export') self.postMessage({ json: exportScript(data.sql, data.outlines) });
     else if (data.type === 'close') {
       database.free();
       await coordinator.close();

@@ -124,6 +124,26 @@ export class Fanin {
   }
 
   /**
+   * Rewrites a script for psql and a real PostgreSQL, and lists what could not be carried over.
+   * @param {string} sql
+   * @param {StatementRecord[]} records Those of a run of the script, which show what its variables produced.
+   */
+  async export(sql, records) {
+    check(typeof sql === 'string', 'the script must be a string');
+    check(Array.isArray(records) && records.every((record) => typeof record?.sql === 'string'), 'records must be from run');
+    const outlines = records.map(({ sql, command, line, columns, error }) => {
+      return { sql, command: String(command), line, columnCount: columns.length, failed: Boolean(error) };
+    });
+    let json = '';
+    await this.#enqueue(this.#closing.signal, async () => {
+      const connection = await this.#connected();
+      const failure = await connection.perform({ type: 'export', sql, outlines }, { onMessage: (m) => (json = m.json) });
+      if (failure) throw new FaninError(failure);
+    });
+    return /** @type {{ script: string, omissions: string[] }} */ (JSON.parse(json));
+  }
+
+  /**
    * Gives `COPY ... FROM 'name'` a file to read. Files outlive `reset`.
    * @param {string} name
    * @param {BlobPart} contents Bytes, a string, or a `Blob` or `File`.
@@ -197,13 +217,17 @@ export class Fanin {
       else onProgress?.(message.progress);
     };
     await this.#enqueue(signal, async () => {
-      const connection = this.#connection && !this.#connection.failure ? this.#connection : await this.#openEmpty();
+      const connection = await this.#connected();
       const failure = signal.aborted
         ? CANCELLED
         : await connection.perform({ type: 'run', ...request }, { signal, onMessage });
       if (failure) throw new FaninError(failure, records);
     });
     return records;
+  }
+
+  async #connected() {
+    return this.#connection && !this.#connection.failure ? this.#connection : this.#openEmpty();
   }
 
   /** Opens an empty database, in a new worker if there is none or the last has crashed. */

@@ -153,6 +153,15 @@ test('COPY reads the files that were added, and no others', async () => {
   assert.deepEqual([sum, error.sqlstate], [[['7']], '58P01']);
 });
 
+test('export gives what the command gives', async () => {
+  const script = `SELECT 'CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw OPTIONS (rtt ''1ms'')' \\gexec
+    CREATE FOREIGN TABLE t (a int) SERVER s; SELECT * FROM t;`;
+  const exported = await inPage(async (script) => db.export(script, await db.run(script)), script);
+  assert.equal(exported.script, execFileSync(FANIN, ['export', '-'], { input: script, encoding: 'utf8' }));
+  assert.match(exported.script, /CREATE SERVER s /);
+  assert.match(exported.omissions.join(), /rtt/);
+});
+
 test('only allowed origins are contacted', async (t) => {
   const server = await startFaninServe();
   t.after(server.close);

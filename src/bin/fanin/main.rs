@@ -1,7 +1,9 @@
 //! The `fanin` command.
 
+mod export;
 mod report;
 mod run;
+mod script;
 mod serve;
 mod tpch;
 
@@ -18,13 +20,16 @@ enum Command {
     Run(run::Arguments),
     /// Serve the playground, and shards over HTTP and WebSocket, on loopback
     Serve(serve::Arguments),
+    /// Rewrite a script for psql and a real PostgreSQL, listing what cannot be carried over
+    Export(script::Source),
     /// Print a script that loads TPC-H's tables, or one of its queries
     Tpch(tpch::Arguments),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Run(arguments) => run::main(arguments),
+        Command::Run(arguments) => script::on_engine_thread(|| run::main(arguments)),
+        Command::Export(source) => script::on_engine_thread(|| export::main(source)),
         Command::Serve(arguments) => serve::main(arguments),
         Command::Tpch(arguments) => tpch::main(arguments),
     };

@@ -1,8 +1,8 @@
 //! `fanin run`.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::rc::Rc;
 
@@ -10,13 +10,14 @@ use async_trait::async_trait;
 use clap::ValueEnum;
 use fanin::Engine;
 use fanin::batch::Batch;
-use fanin::host::native::{NativeHost, STACK_BYTES};
+use fanin::host::native::NativeHost;
 use fanin::model::{self, Record};
 use fanin::scenario::{self, CsvStream, Observer, PrintFormat, PrintOptions};
 use fanin::types::{self, Type};
 use futures::FutureExt;
 use futures::channel::oneshot;
 
+use crate::script::Source;
 use crate::{context, report};
 
 /// A smaller result is printed only once its statement has succeeded, as psql prints any.
@@ -31,17 +32,14 @@ pub struct Arguments {
     /// Decides random() and jitter
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
-    /// Set a psql variable; may be repeated
-    #[arg(short = 'v', long = "variable", value_name = "NAME=VALUE", value_parser = parse_variable)]
-    variables: Vec<(String, String)>,
     /// Write the queries' timelines in Chrome's trace format
     #[arg(long, value_name = "OUT")]
     trace: Option<PathBuf>,
     /// The address that "fanin serve --shard" printed, for servers with the option shard [default: $FANIN_SERVER]
     #[arg(long, value_name = "ADDRESS")]
     server: Option<String>,
-    /// The script, or - for standard input
-    file: PathBuf,
+    #[command(flatten)]
+    source: Source,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -62,23 +60,8 @@ enum Clock {
     Virtual,
 }
 
-fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
-    match text.split_once('=') {
-        Some((name, value)) if !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
-            Ok((name.to_owned(), value.to_owned()))
-        }
-        _ => Err("expected NAME=VALUE, with a name of letters, digits and underscores"),
-    }
-}
-
 pub fn main(arguments: Arguments) -> io::Result<ExitCode> {
-    let engine = std::thread::Builder::new().name("coordinator".into()).stack_size(STACK_BYTES);
-    engine.spawn(move || run(arguments))?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
-fn run(arguments: Arguments) -> io::Result<ExitCode> {
-    let name = if arguments.file == Path::new("-") { "<stdin>".into() } else { arguments.file.display().to_string() };
-    let script = read_script(&arguments.file).map_err(context(format!("cannot read {name}")))?;
+    let script = arguments.source.read()?;
     let create = |path: &PathBuf| File::create(path).map_err(context(format!("cannot write {}", path.display())));
     let trace_file = arguments.trace.as_ref().map(create).transpose()?;
 
@@ -91,14 +74,12 @@ fn run(arguments: Arguments) -> io::Result<ExitCode> {
     // Declared before the engine and so dropped after it, when it waits for remote sessions to be closed.
     let host = Rc::new(host.map_err(|error| io::Error::other(error.message.clone()))?);
     let mut engine = Engine::new(host.clone(), clock, arguments.seed);
-    for (name, value) in &arguments.variables {
-        engine.set_variable(name, value);
-    }
+    script.variables.iter().for_each(|(name, value)| engine.set_variable(name, value));
 
     let (stop, stopped) = oneshot::channel();
     let traced = trace_file.as_ref().map(|_| Vec::new());
     let mut printer = Printer { format: arguments.format, stream: None, traced, stop: Some(stop), failure: None };
-    let outcome = futures::executor::block_on(engine.run(&script, &mut printer, stopped.map(drop).boxed_local()));
+    let outcome = futures::executor::block_on(engine.run(&script.text, &mut printer, stopped.map(drop).boxed_local()));
 
     if let Some((mut file, records)) = trace_file.zip(printer.traced) {
         file.write_all(model::chrome_trace(&records).as_bytes()).map_err(context("cannot write the trace".into()))?;
@@ -106,23 +87,8 @@ fn run(arguments: Arguments) -> io::Result<ExitCode> {
     match (printer.failure, outcome) {
         (Some(failure), _) => Err(context("cannot write the output".into())(failure)),
         (None, Ok(())) => Ok(ExitCode::SUCCESS),
-        (None, Err(error)) => {
-            report::to_stderr(&report::error(&error, &name, &script));
-            Ok(ExitCode::FAILURE)
-        }
+        (None, Err(error)) => Ok(script.fail(&error)),
     }
-}
-
-fn read_script(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    if path == Path::new("-") { io::stdin().read_to_end(&mut bytes) } else { File::open(path)?.read_to_end(&mut bytes) }?;
-    let script = String::from_utf8(bytes).map_err(|error| {
-        let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
-        let line = valid.split(|&byte| byte == b'\n').count();
-        let message = format!("line {line} is not UTF-8 (byte 0x{:02x}); save the script as UTF-8", rest[0]);
-        io::Error::new(ErrorKind::InvalidData, message)
-    })?;
-    Ok(script.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(script))
 }
 
 struct Printer {

@@ -12,8 +12,8 @@ use wasm_bindgen_futures::JsFuture;
 use super::{BrowserHost, Platform, throw_on_panic};
 use crate::Engine;
 use crate::batch::{Batch, ipc};
-use crate::model::{Clock, Record};
-use crate::scenario::{Observer, PrintOptions, ProgressHandle};
+use crate::model::{Clock, Field, Record};
+use crate::scenario::{self, Observer, PrintOptions, ProgressHandle};
 use crate::types::{Result, Type};
 
 /// The marker that ends an Arrow stream.
@@ -40,6 +40,38 @@ extern "C" {
     /// Resolves when there is room for more.
     #[wasm_bindgen(method, js_name = rows)]
     fn send_rows(this: &Client, ipc: Uint8Array) -> Promise;
+
+    /// What an export needs to know of a record. Reading whole records would add a JSON parser to the download.
+    pub type Outline;
+
+    #[wasm_bindgen(method, getter)]
+    fn sql(this: &Outline) -> String;
+
+    #[wasm_bindgen(method, getter)]
+    fn command(this: &Outline) -> String;
+
+    #[wasm_bindgen(method, getter)]
+    fn line(this: &Outline) -> u32;
+
+    #[wasm_bindgen(method, getter, js_name = columnCount)]
+    fn column_count(this: &Outline) -> usize;
+
+    #[wasm_bindgen(method, getter)]
+    fn failed(this: &Outline) -> bool;
+}
+
+/// Rewrites a run of a script for a real PostgreSQL.
+#[wasm_bindgen(js_name = exportScript)]
+pub fn export_script(script: &str, outlines: Vec<Outline>) -> String {
+    let record = |outline: &Outline| Record {
+        sql: outline.sql(),
+        command: outline.command(),
+        line: outline.line(),
+        columns: vec![Field { name: String::new(), type_name: String::new() }; outline.column_count()],
+        error: outline.failed().then(Default::default),
+        ..Record::default()
+    };
+    json(&scenario::export(script, &outlines.iter().map(record).collect::<Vec<_>>()))
 }
 
 #[async_trait(?Send)]

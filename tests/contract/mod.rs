@@ -97,7 +97,9 @@ pub async fn many_shards_share_the_transport(transport: Transport) {
     let mut script = String::from("CREATE TABLE t (a int) PARTITION BY HASH (a);");
     for n in 0..32 {
         script += &transport.server(&format!("s{n}"), "async_capable 'true', fetch_size '20'");
-        script += &format!("CREATE FOREIGN TABLE p{n} PARTITION OF t FOR VALUES WITH (MODULUS 32, REMAINDER {n}) SERVER s{n};");
+        script += &format!(
+            "CREATE FOREIGN TABLE p{n} PARTITION OF t FOR VALUES WITH (MODULUS 32, REMAINDER {n}) SERVER s{n};"
+        );
     }
     let mut db = transport.empty();
     db.run(&(script + "INSERT INTO t SELECT generate_series FROM generate_series(1, 2000);")).await;

@@ -96,7 +96,8 @@ fn only_loopback_and_listed_origins_are_answered() {
         assert_eq!(response.status, 200);
         assert!(response.head.contains(&format!("access-control-allow-origin: {origin}")));
     }
-    for origin in ["https://b.example", "http://a.example", "https://a.example:8", "http://localhost.b.example", "null"] {
+    for origin in ["https://b.example", "http://a.example", "https://a.example:8", "http://localhost.b.example", "null"]
+    {
         for line in ["POST /shard/sessions", "GET /shard/socket", "OPTIONS /shard/sessions", "GET /"] {
             let response = server.request(line, &[HOST, &format!("Origin: {origin}")], "");
             assert_eq!((response.status, response.head.contains("access-control")), (403, false), "{origin} {line}");

@@ -11,7 +11,8 @@ use crate::contract::{self, Transport, for_each_check};
 use crate::serve::TestServer;
 
 fn check(clock: Clock, url: Option<String>, check: impl AsyncFnOnce(Transport) + Send + 'static) {
-    let run = move || futures::executor::block_on(check(Transport { host: Rc::new(NativeHost::default()), clock, url }));
+    let run =
+        move || futures::executor::block_on(check(Transport { host: Rc::new(NativeHost::default()), clock, url }));
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run).unwrap().join().unwrap();
 }
 
@@ -60,7 +61,9 @@ fn an_unreachable_shard_is_named() {
     let hangs_up = listener.local_addr().unwrap();
     std::thread::spawn(move || listener.incoming().for_each(drop));
     let wrong_paths = ["http", "ws"].map(|scheme| server.url(scheme) + "/elsewhere");
-    for url in ["http", "https", "ws", "wss"].map(|scheme| format!("{scheme}://{hangs_up}")).into_iter().chain(wrong_paths) {
+    for url in
+        ["http", "https", "ws", "wss"].map(|scheme| format!("{scheme}://{hangs_up}")).into_iter().chain(wrong_paths)
+    {
         check(Clock::Real, Some(url), contract::an_unreachable_shard_is_named);
     }
 }

@@ -34,7 +34,8 @@ pub fn main(source: Source) -> io::Result<ExitCode> {
     let mut engine = Engine::new(Rc::new(NativeHost::default()), Clock::Virtual, 0);
     script.variables.iter().for_each(|(name, value)| engine.set_variable(name, value));
     let mut statements = Statements(Vec::new());
-    let outcome = futures::executor::block_on(engine.run(&script.text, &mut statements, Box::pin(std::future::pending())));
+    let outcome =
+        futures::executor::block_on(engine.run(&script.text, &mut statements, Box::pin(std::future::pending())));
     io::stdout().write_all(scenario::export(&script.text, &statements.0).script.as_bytes())?;
     Ok(outcome.map_or_else(|error| script.fail(&error), |()| ExitCode::SUCCESS))
 }

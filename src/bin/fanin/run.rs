@@ -153,7 +153,8 @@ impl Observer for Printer {
             _ if streamed.is_some() => {
                 // Without its columns, a record prints only its time.
                 let rest = Record { elapsed_ms: record.elapsed_ms, clock: record.clock, ..Record::default() };
-                streamed.map_or_else(String::new, |stream| stream.text) + &scenario::print(&rest, PrintFormat::Csv, options)
+                streamed.map_or_else(String::new, |stream| stream.text)
+                    + &scenario::print(&rest, PrintFormat::Csv, options)
             }
             Format::Table => scenario::print(&record, PrintFormat::Aligned, options),
             Format::Csv => scenario::print(&record, PrintFormat::Csv, options),

@@ -57,7 +57,11 @@ fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
 
 fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    if path == Path::new("-") { io::stdin().read_to_end(&mut bytes) } else { File::open(path)?.read_to_end(&mut bytes) }?;
+    if path == Path::new("-") {
+        io::stdin().read_to_end(&mut bytes)
+    } else {
+        File::open(path)?.read_to_end(&mut bytes)
+    }?;
     let script = String::from_utf8(bytes).map_err(|error| {
         let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
         let line = valid.split(|&byte| byte == b'\n').count();
@@ -66,4 +70,3 @@ fn read_text(path: &Path) -> io::Result<String> {
     })?;
     Ok(script.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(script))
 }
-

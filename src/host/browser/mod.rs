@@ -20,8 +20,8 @@ use wasm_bindgen_futures::JsFuture;
 
 use self::clock::BrowserClock;
 use self::network::Network;
-use super::trunk::{Address, Pass, Role, ShardTrunks, Trunk};
 use self::ring::Ring;
+use super::trunk::{Address, Pass, Role, ShardTrunks, Trunk};
 use crate::runtime::{Clock, Host, Link};
 use crate::types::{Error, Result, SqlState};
 

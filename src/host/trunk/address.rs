@@ -64,7 +64,10 @@ mod tests {
 
     #[test]
     fn only_base_addresses_are_taken() {
-        assert_eq!(Address::parse("WS://localhost:1/a/").unwrap().endpoint("socket"), "ws://localhost:1/a/shard/socket");
+        assert_eq!(
+            Address::parse("WS://localhost:1/a/").unwrap().endpoint("socket"),
+            "ws://localhost:1/a/shard/socket"
+        );
         for url in ["", "localhost:1", "file:///a", "http://", "http:///a", "http://a?b", "http://a@b", "http://a b"] {
             assert!(Address::parse(url).is_err(), "{url}");
         }

@@ -12,7 +12,11 @@ use axum::response::{IntoResponse, Response};
 
 use super::{Refusal, Shared};
 
-pub(super) async fn check(State(shared): State<Arc<Shared>>, request: Request, next: Next) -> Result<Response, Refusal> {
+pub(super) async fn check(
+    State(shared): State<Arc<Shared>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
     let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
     if !host.is_some_and(is_loopback) {
         return Err((StatusCode::FORBIDDEN, "this server answers only to a loopback Host".into()));

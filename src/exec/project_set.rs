@@ -3,9 +3,10 @@
 use async_trait::async_trait;
 
 use super::expressions::Expressions;
+use super::rows::rows_per_batch;
 use super::series::Sequence;
 use super::{Node, Operator, Site};
-use crate::batch::{BATCH_ROWS, Batch, Column};
+use crate::batch::{Batch, Column};
 use crate::expr::Expr;
 use crate::plan::Plan;
 use crate::runtime::Work;
@@ -39,14 +40,15 @@ impl ProjectSet {
 impl Input {
     /// Expands rows until the output is full or the input is used up.
     fn expand(&mut self, types: &[Type]) -> Result<Batch> {
+        let most = rows_per_batch(&self.batch.columns);
         let mut sources: Vec<u32> = Vec::new();
         let mut parts = vec![Vec::new(); types.len()];
-        while sources.len() < BATCH_ROWS && self.row < self.batch.rows {
+        while sources.len() < most && self.row < self.batch.rows {
             for arguments in &self.arguments[self.sequences.len()..] {
                 let values: Vec<_> = arguments.iter().map(|argument| argument.value(self.row)).collect();
                 self.sequences.push(Sequence::new(&values)?);
             }
-            let room = BATCH_ROWS - sources.len();
+            let room = most - sources.len();
             let taken = self.sequences.iter_mut().zip(types).map(|(sequence, ty)| sequence.take(room, *ty));
             let taken = taken.collect::<Result<Vec<_>>>()?;
             let rows = taken.iter().map(Column::len).max().unwrap_or(0);

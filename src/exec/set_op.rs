@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 
 use super::distinct::DistinctKeys;
-use super::rows::{Held, RowBuffer};
+use super::rows::{Held, RowBuffer, rows_per_batch};
 use super::{Node, Operator, Site};
-use crate::batch::{BATCH_ROWS, Batch};
+use crate::batch::Batch;
 use crate::plan::{Plan, SetOperation};
 use crate::runtime::Work;
 use crate::types::{Result, Type};
@@ -24,6 +24,7 @@ struct Counted {
     /// How many more times each row is to be given.
     copies: Vec<u64>,
     next: usize,
+    rows_per_batch: usize,
 }
 
 impl SetOp {
@@ -54,7 +55,12 @@ impl SetOp {
             }
         }
         rows.reservation.grow(counts.len() as u64 * 8)?;
-        Ok(Some(Counted { rows, copies: counts.iter().map(|count| self.copies(*count)).collect(), next: 0 }))
+        Ok(Some(Counted {
+            rows_per_batch: rows_per_batch(&rows.batch.columns),
+            rows,
+            copies: counts.iter().map(|count| self.copies(*count)).collect(),
+            next: 0,
+        }))
     }
 
     fn copies(&self, [first, second]: [u64; 2]) -> u64 {
@@ -72,9 +78,9 @@ impl Operator for SetOp {
         if self.result.is_none() {
             self.result = self.count().await?;
         }
-        let Some(Counted { rows, copies, next }) = &mut self.result else { return Ok(None) };
+        let Some(Counted { rows, copies, next, rows_per_batch: most }) = &mut self.result else { return Ok(None) };
         let mut chosen = Vec::new();
-        while chosen.len() < BATCH_ROWS && *next < copies.len() {
+        while chosen.len() < *most && *next < copies.len() {
             if copies[*next] == 0 {
                 *next += 1;
             } else {

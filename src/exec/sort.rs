@@ -60,7 +60,7 @@ impl Sort {
             let mut batch = self.attachments.attach(batch, &self.site)?;
             if let Some(threshold) = &threshold {
                 self.site.charge(Work::Expression, batch.rows as u64);
-                let contenders = threshold.select(&batch.project(&self.key_positions).columns);
+                let contenders = threshold.select(&batch.project(&self.key_positions).columns, limit);
                 if contenders.is_empty() {
                     continue;
                 }

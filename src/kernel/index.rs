@@ -21,6 +21,8 @@ pub fn order_of(group: &RowGroup, positions: &[usize], orders: &[Order]) -> (Rc<
     (order, true)
 }
 
+const NEARBY: usize = 4;
+
 /// That a key column compares in a certain way with any of some values.
 pub struct Restriction {
     /// Which column of the key.
@@ -63,7 +65,12 @@ impl Restriction {
             };
             let (equal, greater) = (|| first_not(Ordering::is_lt), || first_not(Ordering::is_le));
             let parts = match self.comparison {
-                Eq | NotDistinctFrom => [equal()..greater(), end..end],
+                Eq | NotDistinctFrom => {
+                    // A key has few rows as a rule, so their end is looked for nearby first.
+                    let first = equal();
+                    let nearby = rows[first..end].iter().take(NEARBY).take_while(|row| compare(**row).is_eq()).count();
+                    [first..if nearby < NEARBY { first + nearby } else { greater() }, end..end]
+                }
                 Lt => [start..equal(), end..end],
                 LtEq => [start..greater(), end..end],
                 Gt => [greater()..nulls(), end..end],

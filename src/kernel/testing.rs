@@ -57,6 +57,7 @@ impl Random {
                 let scale = if scale == 3 { self.below(3) as u8 } else { scale };
                 Value::Numeric(Numeric { digits: i128::from(n) * self.pick(&[1, 10, 100]), scale })
             }
+            Type::Text if spread == 3 => Value::Text(self.pick(&["0", "1", " "]).into()),
             Type::Text | Type::Char(_) => {
                 let prefix = self.pick(&["", "é", "seven b", "a prefix that is long"]);
                 Value::Text(format!("{prefix}{n}{}", self.pick(&["", " ", "  "])))

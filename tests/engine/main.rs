@@ -13,3 +13,6 @@ mod golden;
 mod serve;
 mod support;
 mod transports;
+mod forced_parallel;
+mod tpch;
+mod operators;

@@ -98,12 +98,11 @@ fn group_column(groups: &Groups) -> Option<Column> {
 
 impl Running {
     pub fn new(call: &Call, site: &Site) -> Running {
-        let seen = || DistinctKeys::new(&[&call.inputs.types()[..call.argument_count()], &[Type::Int4]].concat(), site);
         Running {
             site: site.clone(),
             accumulator: Accumulator::new(call.function, call.ty),
             reservation: site.reservation(),
-            seen: call.distinct.then(seen),
+            seen: None,
             deferred: RowBuffer::new(site),
         }
     }
@@ -129,9 +128,16 @@ impl Running {
             return Ok(());
         }
         let inputs = Batch::new(call.inputs.evaluate(input, &self.site)?, input.rows);
-        let Some(seen) = &mut self.seen else { return self.add_distinct(call, inputs, groups) };
+        if !call.distinct {
+            return self.add_distinct(call, inputs, groups);
+        }
         let mut keys = inputs.columns[..call.argument_count()].to_vec();
-        keys.push(group_column(groups).unwrap_or_else(|| Column::Int32(vec![0; inputs.rows].into())));
+        keys.extend(group_column(groups));
+        let seen = self.seen.get_or_insert_with(|| {
+            let mut types = call.inputs.types()[..call.argument_count()].to_vec();
+            types.resize(keys.len(), Type::Int4);
+            DistinctKeys::new(&types, &self.site)
+        });
         let new_rows = seen.insert(&keys, inputs.rows)?.new_rows;
         self.add_distinct(call, inputs.take(&new_rows), &groups.take(&new_rows))
     }

@@ -11,7 +11,7 @@ use crate::bail;
 use crate::batch::{BATCH_ROWS, Batch, Column, NO_ROW, pack_bits, pack_slice, set_rows};
 use crate::exec::Site;
 use crate::exec::expressions::{Condition, Expressions};
-use crate::exec::rows::no_rows;
+use crate::exec::rows::{no_rows, rows_per_batch};
 use crate::expr::{ColumnId, Expr};
 use crate::kernel::Matches;
 use crate::plan::{Join, JoinKind, Plan};
@@ -34,6 +34,8 @@ pub struct Joiner {
     empty_inner: Batch,
     inner: Batch,
     inner_matched: Vec<bool>,
+    /// The most pairs to make at once, going by the width of the inner rows.
+    most_pairs: usize,
     probe: Option<Probe>,
 }
 
@@ -42,6 +44,7 @@ struct Probe {
     outer: Batch,
     matches: Matches,
     progress: Progress,
+    most_pairs: usize,
     matched: Vec<bool>,
     /// The rows whose mark is NULL unless they match.
     unknown: Vec<bool>,
@@ -91,6 +94,7 @@ impl Joiner {
             inner: empty_inner.clone(),
             empty_inner,
             inner_matched: Vec::new(),
+            most_pairs: BATCH_ROWS,
             probe: None,
         })
     }
@@ -148,6 +152,7 @@ impl Joiner {
     pub fn slide_inner(&mut self, inner: Option<&Batch>, dropped: usize) {
         self.probe = None;
         self.inner = inner.unwrap_or(&self.empty_inner).clone();
+        self.most_pairs = rows_per_batch(&self.inner.columns);
         if self.has_leftovers() {
             self.inner_matched.drain(..dropped);
             self.inner_matched.resize(self.inner.rows, false);
@@ -156,7 +161,11 @@ impl Joiner {
 
     pub fn begin(&mut self, outer: Batch, matches: Matches) {
         let (matched, unknown) = (vec![false; outer.rows], vec![false; outer.rows]);
-        self.probe = Some(Probe { outer, matches, progress: Progress::default(), matched, unknown });
+        let most_pairs = match matches {
+            Matches::Single(_) => self.most_pairs,
+            Matches::Spans(_) => self.most_pairs.min(rows_per_batch(&outer.columns)),
+        };
+        self.probe = Some(Probe { outer, matches, progress: Progress::default(), most_pairs, matched, unknown });
     }
 
     /// Makes the mark NULL, and not false, for these rows of the outer batch just begun.
@@ -192,7 +201,7 @@ impl Joiner {
     /// The next pairs that pass the join's condition.
     fn matching_pairs(&self, probe: &mut Probe) -> Result<Pairs> {
         let settled = self.tests_existence().then_some(probe.matched.as_slice());
-        let pairs = Pairs::list(&probe.matches, &mut probe.progress, settled);
+        let pairs = Pairs::list(&probe.matches, &mut probe.progress, probe.most_pairs, settled);
         self.site.charge(Work::Expression, pairs.len() as u64);
         let Some((picks, condition)) = self.condition.as_ref().filter(|_| pairs.len() > 0) else { return Ok(pairs) };
         let passed = condition.select(&self.gather(picks, &probe.outer, &pairs)?, &self.site)?;

@@ -3,7 +3,7 @@
 use arrow_buffer::BooleanBuffer;
 
 use super::{INNER, OUTER};
-use crate::batch::{BATCH_ROWS, Batch, NO_ROW, pack_slice, set_rows};
+use crate::batch::{Batch, NO_ROW, pack_slice, set_rows};
 use crate::expr::ColumnId;
 use crate::kernel::Matches;
 use crate::types::Result;
@@ -27,13 +27,15 @@ impl Pairs {
         self.outer.len()
     }
 
-    /// Lists about a batch more. An outer row that is `settled` needs no more of its pairs.
-    pub fn list(matches: &Matches, progress: &mut Progress, settled: Option<&[bool]>) -> Pairs {
+    /// Lists up to `most` more. An outer row that is `settled` needs no more of its pairs.
+    pub fn list(matches: &Matches, progress: &mut Progress, most: usize, settled: Option<&[bool]>) -> Pairs {
         let spans = match matches {
             Matches::Spans(spans) => spans,
             Matches::Single(rows) => {
-                progress.row = rows.len();
-                let outer = set_rows(&pack_slice(rows, |row| row != NO_ROW));
+                let first = progress.row;
+                progress.row = rows.len().min(first + most);
+                let mut outer = set_rows(&pack_slice(&rows[first..progress.row], |row| row != NO_ROW));
+                outer.iter_mut().for_each(|row| *row += first as u32);
                 return Pairs { inner: outer.iter().map(|&row| rows[row as usize]).collect(), outer };
             }
         };
@@ -41,8 +43,7 @@ impl Pairs {
             *progress = Progress { row: progress.row + 1, offset: 0 };
         }
         // Short spans are written four at a time, whatever their length, and the next overwrites the excess.
-        let room =
-            spans[progress.row..].iter().fold(0, |room, span| (room + (span.end - span.start)).min(BATCH_ROWS as u32));
+        let room = spans[progress.row..].iter().fold(0, |room, span| (room + (span.end - span.start)).min(most as u32));
         let room = room as usize;
         let (mut outer, mut inner, mut count) = (vec![0; room + 4], vec![0; room + 4], 0);
         while let Some(span) = spans.get(progress.row) {

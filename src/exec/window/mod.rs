@@ -9,9 +9,9 @@ use frame::{Frame, Layout};
 use function::{Function, Progress};
 
 use super::expressions::Attachments;
-use super::rows::{Held, RowBuffer, Runs};
+use super::rows::{Held, RowBuffer, Runs, rows_per_batch};
 use super::{Node, Operator, Site};
-use crate::batch::{BATCH_ROWS, Batch};
+use crate::batch::Batch;
 use crate::expr::{Window, WindowCall};
 use crate::plan::Plan;
 use crate::runtime::Work;
@@ -34,6 +34,7 @@ struct Block {
     layout: Layout,
     functions: Vec<Progress>,
     rows_read: usize,
+    rows_per_batch: usize,
 }
 
 impl WindowAgg {
@@ -80,7 +81,7 @@ impl WindowAgg {
         for function in &self.functions {
             functions.push(function.prepare(&rows.batch, &self.site).await?);
         }
-        Ok(Some(Block { rows, layout, functions, rows_read: 0 }))
+        Ok(Some(Block { rows_per_batch: rows_per_batch(&rows.batch.columns), rows, layout, functions, rows_read: 0 }))
     }
 }
 
@@ -93,7 +94,7 @@ impl Operator for WindowAgg {
         }
         let Some(block) = &mut self.block else { return Ok(None) };
         let input = &block.rows.batch;
-        let rows = block.rows_read..input.rows.min(block.rows_read + BATCH_ROWS);
+        let rows = block.rows_read..input.rows.min(block.rows_read + block.rows_per_batch);
         block.rows_read = rows.end;
         let places = block.layout.places(&self.frame, input, rows.clone());
         let mut batch = self.attachments.detach(input).slice(rows.start, rows.len());

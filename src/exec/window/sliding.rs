@@ -55,7 +55,12 @@ impl Sliding {
             }
         }
         site.charge(Work::Accumulate, 4 * places.len() as u64);
-        let column = self.states.finish(results)?.try_take(&choices)?;
+        let results = self.states.finish(results)?;
+        let mut copies = site.reservation();
+        if let Column::Text(texts) = &results {
+            copies.grow(choices.iter().map(|&choice| texts.value_length(choice as usize) as u64).sum())?;
+        }
+        let column = results.try_take(&choices)?;
         self.states.resize(self.rows)?;
         Ok(column)
     }

@@ -4,6 +4,26 @@ use std::cell::OnceCell;
 
 use arrow_buffer::BooleanBuffer;
 
+pub(super) const FEW_GROUPS: usize = 64;
+
+/// Each group's wrapping sum of the rows' values, for at most `FEW_GROUPS` groups.
+///
+/// With few groups, each addition would wait for the one before. So neighbouring rows add to separate totals.
+#[inline]
+pub(super) fn total_among_few<T: Copy>(ids: &[u32], values: &[T], mut read: impl FnMut(T) -> i64) -> [i64; FEW_GROUPS] {
+    let mut lanes = [[0i64; FEW_GROUPS]; 4];
+    let mut add = |ids: &[u32], values: &[T]| {
+        for ((lane, &id), &value) in lanes.iter_mut().zip(ids).zip(values) {
+            let total = &mut lane[id as usize % FEW_GROUPS];
+            *total = total.wrapping_add(read(value));
+        }
+    };
+    let ((ids, last_ids), (values, last_values)) = (ids.as_chunks::<4>(), values.as_chunks::<4>());
+    ids.iter().zip(values).for_each(|(ids, values)| add(ids, values));
+    add(last_ids, last_values);
+    std::array::from_fn(|group| lanes.iter().fold(0, |total, lane| lane[group].wrapping_add(total)))
+}
+
 pub struct Groups {
     rows: usize,
     /// `None` if every row is in group 0.
@@ -59,6 +79,9 @@ impl Groups {
     /// The rows in each group, if the groups are few. They are counted once for all of a query's aggregates.
     pub(super) fn tally(&self, groups: usize) -> Option<&[u32]> {
         let count = || {
+            if let Some(ids) = self.ids().filter(|_| groups <= FEW_GROUPS) {
+                return total_among_few(ids, ids, |_| 1)[..groups].iter().map(|&rows| rows as u32).collect();
+            }
             let mut tally = vec![0; groups];
             self.for_each(|_, group| tally[group] += 1);
             tally

@@ -137,7 +137,9 @@ impl Accumulator {
             return Ok(());
         }
         add(self.fold.as_mut(), groups, columns, self.filled.as_deref().unwrap_or_default())?;
-        if let Some(filled) = &mut self.filled {
+        // Where groups are few, it is quicker to see that all are filled than to go over the rows.
+        let is_full = |filled: &[bool]| filled.len() <= groups.rows() && filled.iter().fold(true, |all, one| all & one);
+        if let Some(filled) = self.filled.as_mut().filter(|filled| !is_full(filled)) {
             match groups.tally(filled.len()) {
                 Some(tally) => filled.iter_mut().zip(tally).for_each(|(filled, rows)| *filled |= *rows > 0),
                 None => groups.for_each(|_, group| filled[group] = true),

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use arrow_buffer::ScalarBuffer;
 
+use super::groups::{FEW_GROUPS, total_among_few};
 use super::{Fold, Groups};
 use crate::batch::Column;
 use crate::kernel::compare::ranks;
@@ -63,6 +64,9 @@ impl Sums {
 
 /// Adds each value to its group's sum. If any overflows, it takes them all away again.
 fn scatter<T: Copy + Into<i64>>(sums: &mut [i64], ids: &[u32], values: &[T]) -> bool {
+    if scatter_among_few(sums, ids, values) {
+        return true;
+    }
     let mut overflows = 0;
     for (&id, &value) in ids.iter().zip(values) {
         let (sum, value) = (&mut sums[id as usize], value.into());
@@ -78,20 +82,49 @@ fn scatter<T: Copy + Into<i64>>(sums: &mut [i64], ids: &[u32], values: &[T]) -> 
     overflows >= 0
 }
 
+/// `scatter` for few groups and modest values; otherwise it changes nothing.
+fn scatter_among_few<T: Copy + Into<i64>>(sums: &mut [i64], ids: &[u32], values: &[T]) -> bool {
+    const MODEST: i64 = 1 << 46;
+    let has_room = |sum: &i64| sum.unsigned_abs() < 1 << 62;
+    if sums.len() > FEW_GROUPS || !(FEW_GROUPS..=1 << 16).contains(&ids.len()) || !sums.iter().all(has_room) {
+        return false;
+    }
+    let mut bits = 0;
+    let totals = total_among_few(ids, values, |value| {
+        bits |= value.into().wrapping_add(MODEST);
+        value.into()
+    });
+    let is_modest = (0..2 * MODEST).contains(&bits);
+    if is_modest {
+        sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum += total);
+    }
+    is_modest
+}
+
 /// The sum of a column's digits. The halves of each value are summed apart, so that no lane can overflow.
 fn total(column: &Column) -> i128 {
     if let Column::Int32(array) = column {
-        let block = |values: &[i32]| {
-            let (high, low) =
-                values.iter().fold((0, 0), |(high, low), value| (high + (value >> 16), low + (value & 0xFFFF)));
-            (i64::from(high) << 16) + i64::from(low)
-        };
-        return array.values().chunks(1 << 15).map(block).sum::<i64>().into();
+        return array.values().chunks(1 << 15).map(total_of_block).sum::<i64>().into();
     }
     let values = ranks(column).unwrap_or_default();
     let (high, low) =
         values.iter().fold((0, 0), |(high, low), value| (high + (value >> 32), low + (value & 0xFFFF_FFFF)));
     (i128::from(high) << 32) + i128::from(low)
+}
+
+/// The sum of up to 2^15 integers. That of their low halves follows from the other two, since it fits in 32 bits.
+fn total_of_block(values: &[i32]) -> i64 {
+    // As many lanes as four SIMD registers have.
+    let (mut wrapped, mut high) = ([0i32; 16], [0i32; 16]);
+    let (rows, rest) = values.as_chunks::<16>();
+    for row in rows {
+        for lane in 0..16 {
+            wrapped[lane] = wrapped[lane].wrapping_add(row[lane]);
+            high[lane] += row[lane] >> 16;
+        }
+    }
+    let lane = |(wrapped, high): (&i32, &i32)| (i64::from(*high) << 16) + i64::from(wrapped.wrapping_sub(high << 16));
+    wrapped.iter().zip(&high).map(lane).chain(rest.iter().map(|&value| i64::from(value))).sum()
 }
 
 impl Fold for ExactSum {
@@ -185,12 +218,17 @@ impl Fold for FloatSum {
             _ => return Err(Error::internal("a sum of floats was given another type")),
         };
         let (sums, single) = (self.sums.as_mut_slice(), self.single);
-        let Some(ids) = groups.ids() else {
-            sums[0] = values.iter().try_fold(sums[0], |sum, &value| add_floats(sum, value, single))?;
-            return Ok(());
-        };
-        for (&id, &value) in ids.iter().zip(values.iter()) {
-            sums[id as usize] = add_floats(sums[id as usize], value, single)?;
+        // Values this small are lost in the rounding of a sum that is about to overflow, so they need no check.
+        let is_safe = !single && values.iter().fold(true, |safe, value| safe & (value.abs() < 1e290));
+        match groups.ids() {
+            None if is_safe => sums[0] = values.iter().fold(sums[0], |sum, value| sum + value),
+            Some(ids) if is_safe => ids.iter().zip(values.iter()).for_each(|(&id, value)| sums[id as usize] += value),
+            _ => {
+                for (row, &value) in values.iter().enumerate() {
+                    let sum = &mut sums[groups.get(row)];
+                    *sum = add_floats(*sum, value, single)?;
+                }
+            }
         }
         Ok(())
     }

@@ -25,7 +25,7 @@ fn value(random: &mut Random, ty: Type, large: bool, scale: u8) -> Value {
 fn batches(random: &mut Random, ty: Type) -> Vec<Vec<(u32, Value)>> {
     let mut batch = |_| {
         let (large, scale) = (random.below(4) == 0, random.pick(&[2, 2, 2, 3]));
-        let rows = random.pick(&[0, 2, 30]);
+        let rows = random.pick(&[0, 2, 30, 71]);
         (0..rows).map(|_| (random.below(GROUPS as u64) as u32, value(random, ty, large, scale))).collect()
     };
     (0..3).map(&mut batch).collect()

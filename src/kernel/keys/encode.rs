@@ -7,7 +7,7 @@ use arrow_array::{Array, StringArray};
 use arrow_buffer::ScalarBuffer;
 
 use super::slots::{Slots, mix, tag};
-use crate::batch::Column;
+use crate::batch::{Column, visible_bytes};
 use crate::kernel::compare::{fill_nulls, ranks, span, text_at};
 use crate::types::{Numeric, Type};
 
@@ -61,6 +61,9 @@ impl Encoder {
     pub fn encode(&mut self, column: &Column, learn: bool) -> Words {
         let mut words: Vec<i64> = match column {
             Column::Int32(array) if array.null_count() == 0 => return Words::Narrow(array.values().clone()),
+            Column::Text(array) if !self.padded && holds_single_bytes(array) => {
+                return Words::Narrow(visible_bytes(array).iter().map(|&byte| i32::from(byte) | !0xFF).collect());
+            }
             Column::Text(array) => self.texts(array, learn),
             Column::Interval(array) => array.values().iter().map(|value| self.integer(span(*value), learn)).collect(),
             Column::Numeric(..) => self.numerics(column, learn),
@@ -111,18 +114,40 @@ impl Encoder {
 
     fn texts(&mut self, array: &StringArray, learn: bool) -> Vec<i64> {
         let (offsets, data) = (array.value_offsets(), array.value_data());
+        let mut long_rows = Vec::new();
         let word = |(row, ends): (usize, &[i32])| {
             let start = ends[0] as usize;
             let length = if self.padded { text_at(array, row, true).len() } else { ends[1] as usize - start };
             if length > 8 {
-                return self.dictionary.word(&data[start..start + length], learn);
+                long_rows.push(row);
             }
             // Short text is padded with 0xFF, which UTF-8 never uses.
-            let padding = u64::MAX.checked_shl(8 * length as u32).unwrap_or(0);
-            (eight_bytes(&data[start..]) | padding) as i64
+            (eight_bytes(&data[start..]) | if length < 8 { u64::MAX << (8 * length) } else { 0 }) as i64
         };
-        offsets.windows(2).enumerate().map(word).collect()
+        let mut words: Vec<i64> = offsets.windows(2).enumerate().map(word).collect();
+        let tags: Vec<u32> = long_rows.iter().map(|&row| tag_of(text_at(array, row, self.padded))).collect();
+        self.dictionary.slots.warm(&tags);
+        for (row, tag) in long_rows.into_iter().zip(tags) {
+            words[row] = self.dictionary.tagged_word(text_at(array, row, self.padded), tag, learn);
+        }
+        words
     }
+}
+
+/// For more than eight bytes.
+#[inline]
+fn tag_of(bytes: &[u8]) -> u32 {
+    let last = eight_bytes(&bytes[bytes.len() - 8..]);
+    let chunks = bytes[..bytes.len() - 1].chunks_exact(8).map(eight_bytes);
+    tag(chunks.fold(mix(bytes.len() as u64, last), mix))
+}
+
+/// Whether every value is one byte long, as in a column of flags. The words can then be had without the offsets.
+fn holds_single_bytes(array: &StringArray) -> bool {
+    let offsets = array.value_offsets();
+    array.null_count() == 0
+        && visible_bytes(array).len() == array.len()
+        && offsets.iter().zip(&offsets[1..]).fold(true, |all, (start, end)| all & (start != end))
 }
 
 /// The first eight bytes, with zeros for any that are missing.
@@ -149,9 +174,10 @@ impl Dictionary {
     }
 
     fn word(&mut self, bytes: &[u8], learn: bool) -> i64 {
-        let last = eight_bytes(&bytes[bytes.len() - 8..]);
-        let chunks = bytes[..bytes.len() - 1].chunks_exact(8).map(eight_bytes);
-        let tag = tag(chunks.fold(mix(bytes.len() as u64, last), mix));
+        self.tagged_word(bytes, tag_of(bytes), learn)
+    }
+
+    fn tagged_word(&mut self, bytes: &[u8], tag: u32, learn: bool) -> i64 {
         self.slots.reserve(self.entries.len() + 1);
         let is_it = |entry: u32| {
             let (start, end) = self.entries[entry as usize];

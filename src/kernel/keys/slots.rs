@@ -29,6 +29,7 @@ impl Slots {
         self.slots.len() as u64 * 8
     }
 
+    #[inline]
     pub fn has_room(&self, entries: usize) -> bool {
         entries < self.slots.len() / 2
     }
@@ -44,6 +45,13 @@ impl Slots {
             if slot != EMPTY {
                 self.add((slot >> 32) as u32, slot as u32);
             }
+        }
+    }
+
+    /// Reads the homes of these tags if the table is too large for the cache. Unlike searches, such reads overlap.
+    pub fn warm(&self, tags: &[u32]) {
+        if self.bytes() > 1 << 20 {
+            std::hint::black_box(tags.iter().fold(0, |all, tag| all ^ self.slots[(tag >> self.shift) as usize]));
         }
     }
 

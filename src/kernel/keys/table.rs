@@ -13,6 +13,8 @@ pub struct WordTable {
     /// The distinct rows, one after another.
     keys: Vec<i64>,
     index: Index,
+    /// Whether the last rows inserted were all known already.
+    settled: bool,
 }
 
 enum Index {
@@ -38,12 +40,16 @@ impl Axis {
         if offset < u64::from(self.span) { offset as u32 } else { self.span + u32::from(word != NULL) }
     }
 
+    /// The base, if the whole axis lies within the range of narrow words.
+    fn narrow_base(self) -> Option<i32> {
+        i32::try_from(self.base).ok().filter(|base| base.checked_add_unsigned(self.span).is_some())
+    }
+
     /// Adds this axis to each row's cell number, and tells whether every word had a position of its own.
     fn locate(self, words: &Words, cells: &mut [u32]) -> bool {
         let (size, outside) = (self.size(), self.span + 1);
         let mut strays = false;
-        let narrow_base = i32::try_from(self.base).ok().filter(|base| base.checked_add_unsigned(self.span).is_some());
-        if let (Words::Narrow(words), Some(base)) = (words, narrow_base) {
+        if let (Words::Narrow(words), Some(base)) = (words, self.narrow_base()) {
             for (cell, word) in cells.iter_mut().zip(words.iter()) {
                 let offset = word.wrapping_sub(base) as u32;
                 strays |= offset >= self.span;
@@ -91,7 +97,7 @@ fn locate(axes: &[Axis], words: &[Words], rows: usize) -> (Vec<u32>, bool) {
 
 impl WordTable {
     pub fn new(width: usize) -> WordTable {
-        WordTable { width, len: 0, keys: Vec::new(), index: Index::Hashed(Slots::default()) }
+        WordTable { width, len: 0, keys: Vec::new(), index: Index::Hashed(Slots::default()), settled: false }
     }
 
     pub fn len(&self) -> usize {
@@ -112,15 +118,26 @@ impl WordTable {
     }
 
     pub fn insert(&mut self, words: &[Words], rows: usize) -> Inserted {
+        // Most groupings soon stop finding new keys, and a plain look-up is the faster loop.
+        if let (true, Index::Grid { axes, cells }) = (self.settled, &self.index) {
+            let ids = look_up(axes, cells, words, rows);
+            if !ids.iter().fold(false, |missing, &id| missing | (id == NO_ROW)) {
+                return Inserted { ids, new_rows: Vec::new() };
+            }
+        }
+        let inserted = self.insert_new(words, rows);
+        self.settled = inserted.new_rows.is_empty();
+        inserted
+    }
+
+    fn insert_new(&mut self, words: &[Words], rows: usize) -> Inserted {
         loop {
             match &mut self.index {
                 Index::Grid { axes, cells } => {
                     if let (mut ids, true) = locate(axes, words, rows) {
                         let new_rows = claim_cells(cells, &mut ids, self.len as u32);
                         self.len += new_rows.len();
-                        for &row in &new_rows {
-                            self.keys.extend(words.iter().map(|words| words.get(row as usize)));
-                        }
+                        append_rows(&mut self.keys, words, &new_rows);
                         return Inserted { ids, new_rows };
                     }
                 }
@@ -143,11 +160,7 @@ impl WordTable {
     pub fn find(&self, words: &[Words], rows: usize) -> Vec<u32> {
         match &self.index {
             _ if self.len == 0 => vec![NO_ROW; rows],
-            Index::Grid { axes, cells } => {
-                let (mut ids, _) = locate(axes, words, rows);
-                ids.iter_mut().for_each(|id| *id = cells[*id as usize]);
-                ids
-            }
+            Index::Grid { axes, cells } => look_up(axes, cells, words, rows),
             Index::Hashed(slots) => match self.width {
                 1 => Probe::new(words, rows).find::<1>(slots, &self.keys),
                 2 => Probe::new(words, rows).find::<2>(slots, &self.keys),
@@ -198,6 +211,29 @@ impl WordTable {
     }
 }
 
+fn look_up(axes: &[Axis], cells: &[u32], words: &[Words], rows: usize) -> Vec<u32> {
+    if let ([axis], [Words::Narrow(words)]) = (axes, words)
+        && let Some(base) = axis.narrow_base()
+    {
+        let cells = &cells[..axis.span as usize];
+        let id = |word: &i32| cells.get(word.wrapping_sub(base) as u32 as usize).copied().unwrap_or(NO_ROW);
+        return words.iter().map(id).collect();
+    }
+    let (mut ids, _) = locate(axes, words, rows);
+    ids.iter_mut().for_each(|id| *id = cells[*id as usize]);
+    ids
+}
+
+fn append_rows(keys: &mut Vec<i64>, words: &[Words], rows: &[u32]) {
+    let start = keys.len();
+    keys.resize(start + rows.len() * words.len(), 0);
+    for (position, column) in words.iter().enumerate() {
+        for (key, &row) in keys[start..].chunks_exact_mut(words.len()).zip(rows) {
+            key[position] = column.get(row as usize);
+        }
+    }
+}
+
 /// Replaces each cell number with the id in that cell, giving ids from `next` to empty ones. Returns the new rows.
 fn claim_cells(cells: &mut [u32], ids: &mut [u32], next: u32) -> Vec<u32> {
     let mut new_rows = Vec::new();
@@ -238,6 +274,7 @@ impl Probe {
     }
 
     fn insert<const WIDTH: usize>(&self, slots: &mut Slots, keys: &mut Vec<i64>, next: usize) -> Inserted {
+        slots.warm(&self.tags);
         let mut new_rows = Vec::new();
         let id = |(row, &tag): (usize, &u32)| {
             slots.search(tag, |id| self.equals::<WIDTH>(row, keys, id)).unwrap_or_else(|vacancy| {
@@ -252,6 +289,7 @@ impl Probe {
     }
 
     fn find<const WIDTH: usize>(&self, slots: &Slots, keys: &[i64]) -> Vec<u32> {
+        slots.warm(&self.tags);
         let id = |(row, &tag)| slots.search(tag, |id| self.equals::<WIDTH>(row, keys, id)).unwrap_or(NO_ROW);
         self.tags.iter().enumerate().map(id).collect()
     }

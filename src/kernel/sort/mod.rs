@@ -167,7 +167,10 @@ mod tests {
             assert_eq!(changes.value(row), expected.is_ne(), "seed {seed}");
         }
         if !types.is_empty() && !rows.is_empty() {
-            let passing = Threshold::new(&orders, &keys, 0).select(&keys);
+            let threshold = Threshold::new(&orders, &keys, 0);
+            let leaders = threshold.select(&keys, 3);
+            assert!(expected.iter().take(3).all(|row| leaders.contains(row) == model(*row, 0).is_lt()), "seed {seed}");
+            let passing = threshold.select(&keys, usize::MAX);
             assert!(passing.into_iter().eq((0..rows.len() as u32).filter(|row| model(*row, 0).is_lt())), "seed {seed}");
         }
     }

@@ -16,9 +16,13 @@ impl Threshold {
         Threshold { orders: orders.to_vec(), keys: keys.iter().map(|key| key.take(&[row])).collect() }
     }
 
-    /// The rows that sort strictly before the threshold.
-    pub fn select(&self, keys: &[Column]) -> Vec<u32> {
-        let mut rows = self.screen(&keys[0]).unwrap_or_else(|| (0..keys[0].len() as u32).collect());
+    /// The rows that sort strictly before the threshold, perhaps without some that are not among the `limit` first.
+    pub fn select(&self, keys: &[Column], limit: usize) -> Vec<u32> {
+        let mut rows = match self.screen(&keys[0]) {
+            Some(rows) if rows.len() / 2 > limit => leaders(&keys[0], rows, limit, self.orders[0].descending),
+            Some(rows) => rows,
+            None => (0..keys[0].len() as u32).collect(),
+        };
         rows.retain(|&row| compare_rows(&self.orders, keys, row as usize, &self.keys, 0).is_lt());
         rows
     }
@@ -33,6 +37,17 @@ impl Threshold {
             (key, bar) => Some(within(&ranks(key)?, ranks(bar)?[0], descending)),
         }
     }
+}
+
+/// Those of the rows that the key alone does not put behind `limit` others. It helps when the input keeps improving.
+fn leaders(key: &Column, mut rows: Vec<u32>, limit: usize, descending: bool) -> Vec<u32> {
+    let Some(ranks) = ranks(key) else { return rows };
+    // As unsigned words, for which the sorting code exists already.
+    let place = |row: u32| (ranks[row as usize] ^ if descending { i64::MAX } else { i64::MIN }) as u64;
+    let mut places: Vec<u64> = rows.iter().map(|&row| place(row)).collect();
+    places.sort_unstable();
+    rows.retain(|&row| place(row) <= places[limit]);
+    rows
 }
 
 /// Few rows pass, so whole blocks are tested first, without branches.

@@ -1,0 +1,65 @@
+//! TPC-H's 22 queries give PostgreSQL's answers: locally, over shards, and with workers.
+
+use fanin::scenario::{PrintFormat, PrintOptions, print};
+
+use crate::support::{Database, shared_file};
+
+/// Makes a parallel plan the cheapest wherever there is one.
+pub const FORCE_WORKERS: &str = "
+    SET parallel_setup_cost = 0;
+    SET parallel_tuple_cost = 0;
+    SET min_parallel_table_scan_size = 0;
+    SET min_parallel_index_scan_size = 0;";
+
+/// What psql prints for a script with `--csv`, and whether any worker took part.
+pub fn run_as_csv(database: &mut Database, script: &str) -> (String, bool) {
+    let records = database.run(script);
+    let failure = records.last().and_then(|record| record.error.as_ref());
+    assert_eq!(failure, None, "{}", records[records.len() - 1].sql);
+    let queries = records.iter().filter(|record| !record.columns.is_empty());
+    let csv = queries.map(|record| print(record, PrintFormat::Csv, &PrintOptions::default())).collect();
+    let mut lanes = records.iter().flat_map(|record| &record.trace).flat_map(|trace| &trace.lanes);
+    (csv, lanes.any(|lane| lane.kind == fanin::model::LaneKind::Worker))
+}
+
+/// Loads the data once, and checks the answers under each of the settings. Returns how many runs used workers.
+fn check(shards: u32, settings: &[String]) -> usize {
+    let case =
+        |n| Some((shared_file(&format!("tpch/q{n:02}.sql"))?, shared_file(&format!("tpch/sf0.01/q{n:02}.csv"))?));
+    let Some(cases) = (1..=22).map(case).collect::<Option<Vec<_>>>() else { return usize::MAX };
+    let mut database = Database::new();
+    database.last(&fanin_tpch::setup_script(0.01, shards));
+    let mut parallel_runs = 0;
+    for settings in settings {
+        database.last(&format!("RESET ALL; {settings}"));
+        for (number, (query, answer)) in (1..).zip(&cases) {
+            let (csv, used_workers) = run_as_csv(&mut database, query);
+            assert_eq!(csv, *answer, "Q{number} with {settings}");
+            parallel_runs += usize::from(used_workers);
+        }
+    }
+    parallel_runs
+}
+
+#[test]
+fn local_answers_hold_under_each_join_and_grouping_method() {
+    let serial = "SET max_parallel_workers_per_gather = 0;";
+    let methods = ["", "SET enable_sort = off;", "SET enable_hashjoin = off; SET enable_hashagg = off;"];
+    check(0, &methods.map(|method| format!("{serial} {method}")));
+}
+
+#[test]
+fn answers_hold_over_four_shards() {
+    let partitionwise = "SET enable_partitionwise_join = on; SET enable_partitionwise_aggregate = on;";
+    check(4, &[String::new(), format!("SET fanin.protocol = pipelined; {partitionwise}")]);
+}
+
+#[test]
+fn answers_hold_with_workers() {
+    let settings = [(1, 7), (3, 1), (8, 0)].map(|(workers, batch_rows)| {
+        format!(
+            "{FORCE_WORKERS} SET max_parallel_workers_per_gather = {workers}; SET fanin.gather_batch_rows = {batch_rows};"
+        )
+    });
+    assert!(check(0, &settings) >= 20 * settings.len());
+}

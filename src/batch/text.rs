@@ -7,8 +7,10 @@ use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 
 use crate::types::{Error, Result, SqlState};
 
-/// PostgreSQL's limit for one value, which is here the limit for what a function makes of one batch.
-const MAX_COMPUTED_BYTES: u64 = (1 << 30) - 1;
+/// What a function may make of one value, and of one batch. Both are under PostgreSQL's 1 GB, since a result is copied
+/// several times on its way out and WebAssembly has 4 GB in all.
+const MAX_COMPUTED_VALUE: u64 = 64 << 20;
+const MAX_COMPUTED_BATCH: u64 = 512 << 20;
 /// Values up to this size are copied without a call.
 const BLOCK: usize = 64;
 
@@ -25,8 +27,9 @@ fn out_of_memory(bytes: u64) -> Error {
 
 /// Makes room for text whose size the user chose, or refuses.
 pub fn reserve_text(out: &mut String, bytes: u64) -> Result<()> {
-    if bytes.saturating_add(out.len() as u64) > MAX_COMPUTED_BYTES {
-        return Err(Error::new(SqlState::PROGRAM_LIMIT_EXCEEDED, "requested length too large"));
+    if bytes > MAX_COMPUTED_VALUE || bytes + out.len() as u64 > MAX_COMPUTED_BATCH {
+        return Err(Error::new(SqlState::PROGRAM_LIMIT_EXCEEDED, "requested length too large")
+            .with_detail("A function may make 64 MB of text for one row, and 512 MB for one batch of rows."));
     }
     out.try_reserve(bytes as usize).map_err(|_| out_of_memory(bytes))
 }

@@ -1,7 +1,7 @@
 //! Quotes names and strings, so that they stay names and strings in SQL.
 
-/// The keywords that PostgreSQL does not accept as a name everywhere.
-const KEYWORDS: &str = "\
+/// The keywords that PostgreSQL does not accept as a name everywhere, each between spaces.
+const KEYWORDS: &str = " \
     all analyse analyze and any array as asc asymmetric authorization between bigint binary bit boolean both case \
     cast char character check coalesce collate collation column concurrently constraint create cross \
     current_catalog current_date current_role current_schema current_time current_timestamp current_user dec \
@@ -14,13 +14,13 @@ const KEYWORDS: &str = "\
     session_user setof similar smallint some substring symmetric system_user table tablesample then time timestamp \
     to trailing treat trim true union unique user using values varchar variadic verbose when where window with \
     xmlattributes xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize \
-    xmltable";
+    xmltable ";
 
 /// A name in double quotes if it needs them.
 pub fn quote_ident(name: &str) -> String {
     let is_plain = name.starts_with(|c: char| c.is_ascii_lowercase() || c == '_')
         && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
-        && !KEYWORDS.split(' ').any(|keyword| keyword == name);
+        && memchr::memmem::find(KEYWORDS.as_bytes(), [" ", name, " "].concat().as_bytes()).is_none();
     if is_plain { name.to_owned() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
 }
 

@@ -10,7 +10,8 @@ impl Numeric {
         let trimmed = text::trim_space(input);
         let (negative, unsigned) = integer::split_sign(trimmed);
         if let Some((digits, scale)) = parse_decimal(unsigned) {
-            return Numeric::from_wide(if negative { digits.wrapping_neg() } else { digits }, scale);
+            let value = Numeric::from_wide(if negative { digits.wrapping_neg() } else { digits }, scale)?;
+            return if value.digits == 0 && digits != i256::ZERO { Err(overflow()) } else { Ok(value) };
         }
         if ["nan", "inf", "infinity"].iter().any(|word| unsigned.eq_ignore_ascii_case(word)) {
             return Err(not_finite());

@@ -94,7 +94,8 @@ pub(super) fn is_known_to_postgres(name: &str) -> bool {
         crc32 currval decode encode gen_random_uuid generate_subscripts get_bit get_byte grouping hashtext isempty \
         lastval make_time mode nextval normalize overlaps parse_ident percentile_cont percentile_disc plainto_tsquery \
         row_to_json set_config setval string_to_array string_to_table timeofday to_ascii to_json to_jsonb to_tsquery \
-        to_tsvector unistr unnest daterange int4range int8range numrange tsrange tstzrange";
+        to_tsvector unistr unnest acosd asind atan2d atand casefold clock_timestamp cosd cotd date_add date_subtract erf erfc gamma lgamma \
+        localtime sind tand to_oct uuidv4 uuidv7 daterange int4range int8range numrange tsrange tstzrange";
     FAMILIES.split(' ').any(|family| name.starts_with(family)) || OTHERS.split(' ').any(|other| other == name)
 }
 

@@ -26,6 +26,7 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("!~*", &[CHAR, TEXT], BOOL, Batch(|call| test(call, "i", false))),
     overload("regexp_like", &[TEXT, TEXT, TEXT], BOOL, Batch(|call| test(call, "", true))).optional(1),
     overload("regexp_replace", &[TEXT, TEXT, TEXT, TEXT], TEXT, Batch(replace)).optional(1),
+    overload("regexp_replace", &[TEXT, TEXT, TEXT, INT4, INT4, TEXT], TEXT, Batch(replace)).optional(2),
     overload("regexp_count", &[TEXT, TEXT, INT4, TEXT], INT4, Batch(count)).optional(2),
     overload("regexp_substr", &[TEXT, TEXT, INT4, INT4, TEXT, INT4], TEXT, Batch(nth_match)).optional(4),
     overload("substring", &[TEXT, TEXT], TEXT, Batch(substring)),
@@ -174,11 +175,16 @@ fn nth_match(call: &Call) -> Result<Column> {
 fn replace(call: &Call) -> Result<Column> {
     let mut cache = Cache::default();
     call.texts(|row, out| {
-        let (text, flags) = (row.text(0), row.text_or(3, ""));
+        // One overload has a start, and then which match to replace, or 0 for all of them.
+        let has_start = call.types.get(3) == Some(&INT4);
+        let (text, flags) = (row.text(0), row.text_or(if has_start { 5 } else { 3 }, ""));
+        let start = if has_start { ordinal(row, 3, "start")? } else { 0 };
+        let (skipped, most) = match row.int_or(4, i64::from(!flags.contains('g'))) {
+            0 => (0, usize::MAX),
+            _ => (ordinal(row, 4, "n")?, 1),
+        };
         let mut copied = 0;
-        for captures in
-            matches(cache.get(row.text(1), flags)?, text, 0).take(if flags.contains('g') { usize::MAX } else { 1 })
-        {
+        for captures in matches(cache.get(row.text(1), flags)?, text, start).skip(skipped).take(most) {
             let Some(whole) = captures.get(0) else { continue };
             append(out, &[&text[copied..whole.start()]])?;
             copied = whole.end();

@@ -160,7 +160,12 @@ impl Generator<'_> {
         }
         let kind = self.kind_in(scope);
         let (operand, not) = (self.key(kind, scope), self.random.one_of(";NOT "));
-        let test = match self.random.below(7) {
+        let test = match self.random.below(8) {
+            7 => format!(
+                "({operand}, {}) {not}IN ({})",
+                self.key(Kind::Int, scope),
+                self.select(&[kind, Kind::Int], scope)
+            ),
             0 | 1 => format!("{not}EXISTS ({})", self.select(&[kind], scope)),
             2 | 3 => format!("{operand} {not}IN ({})", self.select(&[kind], scope)),
             4 => format!(
@@ -330,7 +335,12 @@ impl Generator<'_> {
         }
         if self.random.percent(25) {
             keys.push(canonical(self.aggregate(Kind::Int, &scope, None), Kind::Int));
-            sql += &format!(" HAVING {}", self.expression(Kind::Bool, &keys, 1));
+            // A subquery can refer to a bare column that is grouped, but not to an expression.
+            let columns: Vec<Column> =
+                keys.iter().filter(|key| scope.iter().any(|c| c.sql == key.sql)).cloned().collect();
+            let test =
+                if self.random.percent(30) { self.condition(&columns) } else { self.expression(Kind::Bool, &keys, 1) };
+            sql += &format!(" HAVING {test}");
         }
         sql
     }
@@ -374,6 +384,13 @@ impl Generator<'_> {
                     let window = if self.random.percent(50) { by_peers } else { self.partition(&scope) };
                     self.aggregate(kind, &scope, Some(&window))
                 }
+                7 if kind == Kind::Numeric => {
+                    format!(
+                        "round(({} OVER ({by_peers}))::numeric, 2)",
+                        self.random.one_of("percent_rank();cume_dist()")
+                    )
+                }
+                7 => format!("nth_value({value}, 2) OVER ({total} ROWS {frame})"),
                 _ => value,
             }
         }));
@@ -398,6 +415,7 @@ impl Generator<'_> {
             match self.random.below(10) {
                 0..3 => on += &format!(" AND {}", self.expression(Kind::Bool, &visible, 1)),
                 3 => on += &format!(" AND {}", self.link(&scope[joined_from..], &columns)),
+                5 if join != "FULL JOIN" => on += &format!(" AND {}", self.condition(&visible)),
                 4 if join != "FULL JOIN" => {
                     on = on.replacen(" = ", self.random.one_of(" < ; IS NOT DISTINCT FROM "), 1)
                 }
@@ -456,6 +474,14 @@ impl Generator<'_> {
 
     fn derived(&mut self, outer: &[Column]) -> (String, Vec<Column>) {
         let (kinds, alias) = (self.kinds(), self.alias());
+        if self.tables_left > 1 && self.random.percent(10) {
+            let (left, right) = (self.select(&kinds, outer), self.select(&[Kind::Int], outer));
+            let join = self.random.one_of("JOIN;LEFT JOIN;RIGHT JOIN;FULL JOIN");
+            return (
+                format!("(SELECT * FROM ({left}) a {join} ({right}) b USING (c0)) {alias}"),
+                qualify(&alias, &outputs(&kinds)),
+            );
+        }
         let body = if self.random.percent(20) { self.limited(&kinds, outer) } else { self.select(&kinds, outer) };
         (format!("({body}) {alias}"), qualify(&alias, &outputs(&kinds)))
     }

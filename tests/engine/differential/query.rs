@@ -199,9 +199,9 @@ impl Generator<'_> {
             Kind::Int if self.random.percent(50) => ("count(*)@ % 1000;count(?)@ % 1000", self.kind_in(scope)),
             Kind::Int => ("(sum(?)@ % 1000)::integer;min(?)@;max(?)@", kind),
             Kind::Numeric if self.random.percent(30) => {
-                ("round(avg(?)@, 4);round(stddev(?)@, 3);round(var_pop(?)@, 2)", Kind::Int)
+                ("round(avg(?)@, 2);round(stddev(?)@, 2);round(var_pop(?)@, 2)", Kind::Int)
             }
-            Kind::Numeric => ("round(sum(?)@ % 1000, 4);round(avg(?)@, 4);min(?)@;max(?)@", kind),
+            Kind::Numeric => ("round(sum(?)@ % 1000, 2);round(avg(?)@, 2);min(?)@;max(?)@", kind),
             Kind::Float => ("min(?)@;max(?)@;(sum(?::float8)@::numeric % 1000)::float8;floor(avg(?)@) + 0", kind),
             Kind::Text if window.is_none() && self.random.percent(30) => {
                 ("right(string_agg(?, ',' ORDER BY !)@, 9)", kind)

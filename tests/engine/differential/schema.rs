@@ -166,7 +166,7 @@ impl Scripts {
         let mut columns = vec![Column { sql: "id".into(), kind: Int, is_canonical: true }];
         let mut definition = "id integer NOT NULL".to_owned();
         for (&(kind, ty), letter) in types.iter().zip('a'..) {
-            let is_canonical = !matches!(ty, "numeric" | "interval" | "char(12)");
+            let is_canonical = !matches!(ty, "numeric" | "numeric(20,4)" | "interval" | "char(12)");
             columns.push(Column { sql: letter.into(), kind, is_canonical });
             definition += &format!(", {letter} {ty}");
         }

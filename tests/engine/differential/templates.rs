@@ -16,7 +16,7 @@ pub fn safe(kind: Kind) -> &'static str {
             "$y $c $y;$y $c $y;$y $c $k;$y $c $k;$i $c $i;$i $c $n;$n $c $f;$d $c $s;$b AND $b;$b OR $b;$b OR $b;NOT $b;\
              $y IS NULL;$y IS NOT NULL;$y IS DISTINCT FROM $y;$y IS NOT DISTINCT FROM $y;$b IS TRUE;$b IS NOT FALSE;\
              $y IN ($k, $k, $k);$y NOT IN ($k, $k);$y IN ($y, $k);$y BETWEEN $k AND $y;$y NOT BETWEEN $y AND $y;\
-             $y IN ($k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k);($i, $t) $c ($i, $t);\
+             $y IN ($k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k, $k);($y, $k) $c ($y, $k);\
              $t LIKE 'a%';$t LIKE '%b%';$t NOT LIKE '%a_c%';$t ILIKE '%B';$t LIKE $t;$t LIKE '%b%c%';$t LIKE '_'"
         }
         Kind::Int => {

@@ -88,9 +88,25 @@ impl Catalog {
         Ok(())
     }
 
+    /// Two foreign tables that keep their own rows under one name on one shard would overwrite each other there.
+    pub fn check_remote_name(&self, table: &Rc<Table>, matters: &dyn Fn(&Table) -> bool) -> Result<()> {
+        let keeps_rows = Rc::ptr_eq(self.backing(table), table) && !self.is_real(table);
+        let Some(Foreign { server, remote_name, .. }) = table.foreign.as_ref().filter(|_| keeps_rows) else {
+            return Ok(());
+        };
+        let clashes = |other: &Foreign| other.remote_name == *remote_name && other.server == *server;
+        let mut others = self.tables.values().filter(|other| !Rc::ptr_eq(other, table) && matters(other));
+        others.find(|other| other.foreign.as_ref().is_some_and(clashes)).map_or(Ok(()), |other| {
+            let pair = format!("\"{}\" and \"{}\"", other.name, table.name);
+            Err(Error::unsupported(format!("sharing a simulated shard's table between {pair}"))
+                .with_hint(format!("Create a local table \"{remote_name}\" for both to serve.")))
+        })
+    }
+
     /// The tables that hold the rows of a table and its partitions.
     pub fn holders<'a>(&'a self, table: &'a Rc<Table>) -> Vec<&'a Rc<Table>> {
-        self.family(table).into_iter().flat_map(|member| self.family(self.backing(member))).collect()
+        let leaves = self.family(table).into_iter().filter(|member| member.partitioning.is_none());
+        leaves.flat_map(|leaf| self.family(self.backing(leaf))).collect()
     }
 
     /// A table and all its partitions at any depth, parents first and in the order of their bounds.

@@ -237,7 +237,10 @@ impl Run<'_, '_> {
         (record.line, record.sql) = (line, shown);
         match outcome {
             Ok(()) => Ok(record),
-            Err(error) => {
+            Err(mut error) => {
+                if buffer.terminated && error.message == "syntax error at end of input" {
+                    error.message = "syntax error at or near \";\"".into();
+                }
                 let place = self.script.place(buffer.locate(error.position.unwrap_or((1, 1))));
                 Err(self.report(record, &error, place))
             }

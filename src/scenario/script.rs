@@ -13,6 +13,8 @@ pub type Variables = BTreeMap<String, String>;
 #[derive(Clone, Default)]
 pub struct Buffer {
     pub sql: String,
+    /// Whether a semicolon ended it.
+    pub terminated: bool,
     origins: Vec<Origin>,
 }
 
@@ -27,7 +29,7 @@ struct Origin {
 impl Buffer {
     /// SQL that is not in the script itself, but was made by what is at this offset.
     pub fn generated(sql: String, in_script: usize) -> Buffer {
-        Buffer { sql, origins: vec![Origin { in_sql: 0, in_script, copied: false }] }
+        Buffer { sql, terminated: false, origins: vec![Origin { in_sql: 0, in_script, copied: false }] }
     }
 
     fn push(&mut self, text: &str, in_script: usize, copied: bool) {
@@ -113,6 +115,7 @@ impl<'a> Script<'a> {
                 [] => return Item::Statement,
                 [b';', ..] if self.open_parentheses == 0 => {
                     self.offset += 1;
+                    self.buffer.terminated = true;
                     return Item::Statement;
                 }
                 [b'\\', b'\\', ..] => {

@@ -1,7 +1,7 @@
 //! Runs one statement at a time and returns its record.
 //!
-//! A statement changes a copy of the catalog, which the session adopts as its very last step. So one that fails, is
-//! cancelled or is simply dropped leaves the session as it was.
+//! A statement changes a copy of the catalog, which the session adopts as its very last step; the few that only add
+//! something undo themselves instead. So one that fails, is cancelled or is simply dropped changes nothing.
 
 mod analyze;
 mod copy;

@@ -13,6 +13,7 @@ mod operators;
 mod protocols;
 mod real_servers;
 mod serve;
+mod sql;
 mod support;
 mod tpch;
 mod transports;

@@ -51,9 +51,19 @@ CREATE TABLE near (a int, b text);
 CREATE FOREIGN TABLE far (b text, a int) SERVER s OPTIONS (table_name 'near');
 INSERT INTO near VALUES (1, 'local');
 INSERT INTO far VALUES ('remote', 2);
-UPDATE far SET a = a * 10;
 TABLE far;
 TABLE near;
+UPDATE far SET a = a * 10;
+
+CREATE FOREIGN TABLE mistyped (a date) SERVER s OPTIONS (table_name 'near');
+TABLE mistyped;
+
+CREATE FOREIGN TABLE own (a int) SERVER s;
+INSERT INTO own VALUES (1), (2);
+UPDATE own SET a = a * 10 WHERE a = 2;
+TABLE own;
+CREATE FOREIGN TABLE clash (a int) SERVER s OPTIONS (table_name 'own');
+
 CREATE INDEX ON far (a);
 
 -- The timeout is on the statement's own clock.

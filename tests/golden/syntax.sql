@@ -7,6 +7,9 @@ SELECT 5 BETWEEN SYMMETRIC 9 AND 1 AS a, 5 NOT BETWEEN SYMMETRIC 9 AND 1 AS b, 5
 SELECT 1_000 AS a, 0x1F AS b, .5 AS c, 1e2 AS d, 'one '
   'string' AS e, U&'\0041' AS f;
 
+SELECT 1 = ANY ((SELECT 1) UNION (SELECT 2)) AS a, ((SELECT 2) UNION (SELECT 1) ORDER BY 1 LIMIT 1) AS b, (VALUES (3)) AS c,
+  2 > ALL (VALUES (1)) AS d, 1 IN ((SELECT 2), 1) AS e, ((SELECT 1) + 1) AS f, 'abc' SIMILAR TO '%(b|d)_' AS g;
+
 -- Words that other databases reserve are names here.
 CREATE TABLE top (qualify int, sample int, minus int, "select" int, interval int, position int, value int, timestamp int);
 INSERT INTO top VALUES (1, 2, 3, 4, 5, 6, 7, 8);

@@ -101,7 +101,8 @@ impl Definer<'_> {
         {
             foreign.remote_name.clone_from(new);
         }
-        self.add_table(renamed)
+        self.add_table(renamed)?;
+        self.check_remote_name(new)
     }
 
     async fn add(&mut self, table: &Table, elements: &[Element], if_not_exists: bool) -> Result<()> {
@@ -137,7 +138,7 @@ impl Definer<'_> {
         for default in defaults {
             self.add_constraint(&table.name, default).await?;
         }
-        let mut memory = self.session.executor.memory().reservation();
+        let mut memory = self.executor.memory().reservation();
         for member in self.family(&table.name)? {
             let (column, mut groups) = (&member.columns[member.columns.len() - 1], Vec::new());
             for group in &member.heap.groups {
@@ -146,12 +147,12 @@ impl Definer<'_> {
                     Some(ColumnDefault::Expr(default)) => {
                         Evaluator::new(default, &[])?.evaluate(&Batch::new(Vec::new(), batch.rows), self.environment)?
                     }
-                    _ => next_numbers(&mut self.catalog, column, &Column::nulls_of(ty, batch.rows), None)?,
+                    _ => next_numbers(self.catalog, column, &Column::nulls_of(ty, batch.rows), None)?,
                 };
                 memory.grow(values.bytes())?;
                 batch.columns.push(values);
                 groups.push(self.catalog.group_ids.group(batch));
-                self.session.executor.pacer().pause().await;
+                self.executor.pacer().pause().await;
             }
             let member = self.catalog.table_mut(&member.name)?;
             (member.heap.groups, member.statistics) = (groups, None);

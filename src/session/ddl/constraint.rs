@@ -115,7 +115,7 @@ impl Definer<'_> {
                             "check constraint \"{check}\" of relation \"{name}\" is violated by some row"
                         )
                     }
-                    None => self.session.executor.pacer().pause().await,
+                    None => self.executor.pacer().pause().await,
                 }
             }
         }
@@ -193,7 +193,7 @@ impl Definer<'_> {
                 "unique constraint on partitioned table must include all partitioning columns"
             );
         }
-        find_duplicate(table, index, &[], &table.heap.groups, &self.session.executor).await?.map_or(Ok(()), |key| {
+        find_duplicate(table, index, &[], &table.heap.groups, self.executor).await?.map_or(Ok(()), |key| {
             Err(Error::new(SqlState::UNIQUE_VIOLATION, format!("could not create unique index \"{}\"", index.name))
                 .with_detail(format!("Key {key} is duplicated.")))
         })

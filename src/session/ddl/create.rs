@@ -80,6 +80,8 @@ impl Definer<'_> {
             table.partitioning = Some(Partitioning { strategy: *strategy, key, partitions: Vec::new() });
         }
         self.add_table(table)?;
+        self.unfinished = Some(name.clone());
+        self.check_remote_name(name)?;
         self.set_parameters(name, &definition.parameters, true)?;
         for index in copied_indexes {
             self.add_index(name, index).await?;
@@ -87,10 +89,11 @@ impl Definer<'_> {
         for element in &definition.elements {
             self.add_constraint(name, element).await?;
         }
-        match &definition.partition_of {
-            Some((parent, bound)) => self.attach(&parent.text, name, bound).await,
-            None => Ok(()),
+        if let Some((parent, bound)) = &definition.partition_of {
+            self.attach(&parent.text, name, bound).await?;
         }
+        self.unfinished = None;
+        Ok(())
     }
 
     /// Sets storage parameters, or resets them.

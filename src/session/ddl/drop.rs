@@ -34,7 +34,13 @@ impl Definer<'_> {
         views
     }
 
-    pub(super) fn drop(&mut self, kind: ObjectKind, names: &[Name], if_exists: bool, cascade: bool) -> Result<()> {
+    pub(super) fn drop_objects(
+        &mut self,
+        kind: ObjectKind,
+        names: &[Name],
+        if_exists: bool,
+        cascade: bool,
+    ) -> Result<()> {
         let (noun, mut found) = (kind.noun(), Vec::new());
         for name in names {
             let text = &name.text;
@@ -96,7 +102,7 @@ impl Definer<'_> {
         Ok(())
     }
 
-    fn remove(&mut self, name: &str) {
+    pub(super) fn remove(&mut self, name: &str) {
         self.catalog.views.remove(name);
         let parent = self.catalog.tables.remove(name).and_then(|table| table.parent.clone());
         if let Some(partitioning) =

@@ -47,12 +47,12 @@ impl Definer<'_> {
 
     async fn remote_columns(&self, server: &Server, schema: &str) -> Result<Vec<[Value; 5]>> {
         let sql = format!("{COLUMNS} WHERE n.nspname = {} ORDER BY c.relname, a.attnum", quote_literal(schema));
-        let (mut rows, mut memory) = (Vec::new(), self.session.executor.memory().reservation());
+        let (mut rows, mut memory) = (Vec::new(), self.executor.memory().reservation());
         let mut take = |batch: Batch| {
             rows.extend((0..batch.rows).map(|row| std::array::from_fn(|column| batch.columns[column].value(row))));
             memory.grow(batch.bytes() + (batch.rows * size_of::<[Value; 5]>()) as u64)
         };
-        self.session.executor.shards().query(server, sql, &COLUMN_TYPES, &mut take).await?;
+        self.executor.shards().query(server, sql, &COLUMN_TYPES, &mut take).await?;
         if rows.is_empty() {
             bail!(FDW_SCHEMA_NOT_FOUND, "schema \"{schema}\" is not present on foreign server \"{}\"", server.name);
         }

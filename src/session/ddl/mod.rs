@@ -1,4 +1,4 @@
-//! The statements that define things. A [`Definer`] edits a copy of the catalog.
+//! The statements that define things. A [`Definer`] edits the catalog, or a copy that the session then adopts.
 
 mod alter;
 mod constraint;
@@ -13,55 +13,61 @@ use std::rc::Rc;
 use sqlparser::ast;
 
 use super::Session;
+use super::settings::Configuration;
 use super::task::Task;
 use super::write::Writer;
 use crate::bail;
 use crate::catalog::{Catalog, Table};
+use crate::exec::Executor;
 use crate::expr::Environment;
 use crate::sql::statement::{CreateTable, Definition, Name};
 use crate::sql::{BoundQuery, Context, truncate_name};
 use crate::types::Result;
 
 struct Definer<'a> {
-    session: &'a Session,
+    catalog: &'a mut Catalog,
+    configuration: &'a Configuration,
+    executor: &'a Executor,
     sql: &'a str,
     environment: &'a Environment,
     notices: &'a mut Vec<String>,
-    catalog: Catalog,
+    /// A table that is still being defined, and is removed again if the definer is dropped before that is done.
+    unfinished: Option<String>,
+}
+
+impl Drop for Definer<'_> {
+    fn drop(&mut self) {
+        if let Some(table) = self.unfinished.take() {
+            self.remove(&table);
+            self.drop_unused_sequences();
+        }
+    }
 }
 
 impl Task<'_> {
-    fn definer(&mut self) -> Definer<'_> {
-        let (session, notices) = (&*self.session, &mut self.record.notices);
-        Definer { session, sql: self.sql, environment: &self.environment, notices, catalog: session.catalog.clone() }
+    /// Without a copy to edit, the definer edits the session's own catalog.
+    fn definer<'a>(&'a mut self, copy: Option<&'a mut Catalog>) -> Definer<'a> {
+        let Session { catalog, configuration, executor, .. } = &mut *self.session;
+        let (sql, environment, notices) = (self.sql, &*self.environment, &mut self.record.notices);
+        Definer {
+            catalog: copy.unwrap_or(catalog),
+            configuration,
+            executor,
+            sql,
+            environment,
+            notices,
+            unfinished: None,
+        }
     }
 
     pub(super) async fn define(&mut self, definition: &Definition) -> Result<()> {
-        let mut definer = self.definer();
-        match definition {
-            Definition::CreateTable(table) => definer.create_table(table).await?,
-            Definition::CreateIndex(index) => definer.create_index(index).await?,
-            Definition::CreateView { name, columns, query, sql, replace } => {
-                definer.create_view(name, columns, query, sql, *replace)?
-            }
-            Definition::CreateServer { name, options, if_not_exists } => {
-                definer.create_server(name, options, *if_not_exists)?
-            }
-            Definition::AlterServer { name, changes } => definer.alter_server(name, changes)?,
-            Definition::AlterTable { name, if_exists, only, changes } => {
-                definer.alter_table(name, *if_exists, *only, changes).await?
-            }
-            Definition::Drop { kind, names, if_exists, cascade } => definer.drop(*kind, names, *if_exists, *cascade)?,
-            Definition::Truncate { tables, restart_identity } => definer.truncate(tables, *restart_identity)?,
-            Definition::Import(import) => definer.import(import).await?,
-            Definition::Formality { server, notice, .. } => {
-                if let Some(server) = server {
-                    definer.catalog.server(&server.text).map_err(|error| server.blame(error))?;
-                }
-                definer.notices.push(notice.to_string());
-            }
+        // A script may run these thousands of times. They touch no rows and undo themselves, so they need no copy.
+        if let Definition::CreateTable(_) | Definition::CreateServer { .. } | Definition::Formality { .. } = definition
+        {
+            return self.definer(None).apply(definition).await;
         }
-        let catalog = definer.catalog;
+        let mut catalog = self.session.catalog.clone();
+        self.definer(Some(&mut catalog)).apply(definition).await?;
         self.adopt(catalog).await
     }
 
@@ -73,13 +79,14 @@ impl Task<'_> {
         with_data: bool,
     ) -> Result<()> {
         let BoundQuery { query, fields, .. } = self.bind(self.source(), query)?;
-        let mut definer = self.definer();
+        let mut catalog = self.session.catalog.clone();
+        let mut definer = self.definer(Some(&mut catalog));
         if definer.is_taken(&table.name, table.if_not_exists)? {
             return Ok(());
         }
         definer.add_table(Table::new(&table.name.text, &create::rename_fields(fields, names)?))?;
         definer.set_parameters(&table.name.text, &table.parameters, true)?;
-        let catalog = definer.catalog;
+        drop(definer);
         let table = catalog.table(&table.name.text)?.clone();
         let mut writer = Writer::new(catalog, &table, &self.session.executor, &self.environment)?;
         if with_data {
@@ -94,8 +101,37 @@ impl Task<'_> {
 }
 
 impl Definer<'_> {
+    async fn apply(&mut self, definition: &Definition) -> Result<()> {
+        match definition {
+            Definition::CreateTable(table) => self.create_table(table).await?,
+            Definition::CreateIndex(index) => self.create_index(index).await?,
+            Definition::CreateView { name, columns, query, sql, replace } => {
+                self.create_view(name, columns, query, sql, *replace)?
+            }
+            Definition::CreateServer { name, options, if_not_exists } => {
+                self.create_server(name, options, *if_not_exists)?
+            }
+            Definition::AlterServer { name, changes } => self.alter_server(name, changes)?,
+            Definition::AlterTable { name, if_exists, only, changes } => {
+                self.alter_table(name, *if_exists, *only, changes).await?
+            }
+            Definition::Drop { kind, names, if_exists, cascade } => {
+                self.drop_objects(*kind, names, *if_exists, *cascade)?
+            }
+            Definition::Truncate { tables, restart_identity } => self.truncate(tables, *restart_identity)?,
+            Definition::Import(import) => self.import(import).await?,
+            Definition::Formality { server, notice, .. } => {
+                if let Some(server) = server {
+                    self.catalog.server(&server.text).map_err(|error| server.blame(error))?;
+                }
+                self.notices.push(notice.to_string());
+            }
+        }
+        Ok(())
+    }
+
     fn context(&self) -> Context<'_> {
-        self.session.context(&self.catalog, self.sql, &[])
+        Context { catalog: self.catalog, sql: self.sql, parameters: &[], settings: self.configuration }
     }
 
     fn table(&self, name: &Name) -> Result<Rc<Table>> {

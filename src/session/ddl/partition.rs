@@ -21,7 +21,7 @@ impl Definer<'_> {
 
     pub(super) async fn attach(&mut self, parent_name: &str, name: &str, spec: &BoundSpec) -> Result<()> {
         let (parent, family) = (self.catalog.table(parent_name)?.clone(), self.family(name)?);
-        let Some(mut partitioning) = parent.partitioning.clone() else {
+        let Some(partitioning) = &parent.partitioning else {
             bail!(INVALID_OBJECT_DEFINITION, "\"{parent_name}\" is not partitioned")
         };
         if family[0].parent.is_some() {
@@ -32,14 +32,20 @@ impl Definer<'_> {
             bail!(PROGRAM_LIMIT_EXCEEDED, "a table can have at most {MAX_LEVELS} levels of partitions");
         }
         check_shape(&parent, &family[0])?;
-        partitioning.add(name, ddl::bound(self.context(), &partitioning, spec, self.environment)?)?;
+        let bound = ddl::bound(self.context(), partitioning, spec, self.environment)?;
         let default = partitioning.default_partition().map(|place| partitioning.partitions[place].0.clone());
-        self.catalog.table_mut(parent_name)?.partitioning = Some(partitioning);
+        let part = |index: &Index| Index { parent: Some(index.name.clone()), ..index_for(index, &parent, &family[0]) };
+        let indexes: Vec<_> = parent.indexes.iter().map(part).collect();
+        // While it is held here, changing the parent would copy its whole list of partitions.
+        drop(parent);
+        if let Some(partitioning) = &mut self.catalog.table_mut(parent_name)?.partitioning {
+            partitioning.add(name, bound)?;
+        }
         self.catalog.table_mut(name)?.parent = Some(parent_name.into());
 
         if self.has_stray_rows(name).await? {
             bail!(CHECK_VIOLATION, "partition constraint of relation \"{name}\" is violated by some row");
-        } else if let Some(default) = default.filter(|default| default != name)
+        } else if let Some(default) = default
             && self.has_stray_rows(&default).await?
         {
             bail!(
@@ -47,9 +53,8 @@ impl Definer<'_> {
                 "updated partition constraint for default partition \"{default}\" would be violated by some row"
             );
         }
-        for index in &parent.indexes {
-            self.add_index(name, Index { parent: Some(index.name.clone()), ..index_for(index, &parent, &family[0]) })
-                .await?;
+        for index in indexes {
+            self.add_index(name, index).await?;
         }
         Ok(())
     }
@@ -58,10 +63,10 @@ impl Definer<'_> {
     async fn has_stray_rows(&self, name: &str) -> Result<bool> {
         for table in self.family(name)? {
             for group in &table.heap.groups {
-                if outside_bounds(&self.catalog, &table, &group.batch, self.environment)?.is_some() {
+                if outside_bounds(self.catalog, &table, &group.batch, self.environment)?.is_some() {
                     return Ok(true);
                 }
-                self.session.executor.pacer().pause().await;
+                self.executor.pacer().pause().await;
             }
         }
         Ok(false)

@@ -42,7 +42,14 @@ impl Definer<'_> {
             bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not a foreign table")
         };
         *foreign = Foreign::new(name, &foreign.server, apply(&foreign.options, changes)?, self.notices)?;
-        Ok(())
+        self.check_remote_name(name)
+    }
+
+    /// An empty table may share its remote name for now, since a local table of that name may yet be created.
+    pub(super) fn check_remote_name(&self, name: &str) -> Result<()> {
+        let table = self.catalog.table(name)?;
+        let has_rows = |table: &Table| !table.heap.groups.is_empty();
+        self.catalog.check_remote_name(table, &|other| has_rows(table) || has_rows(other))
     }
 
     pub(super) fn alter_column_options(

@@ -68,6 +68,7 @@ impl Writer {
         }
         let table = self.catalog.table(name)?.clone();
         self.catalog.check_writable(&table)?;
+        self.catalog.check_remote_name(&table, &|_| true)?;
         let router = table.partitioning.as_ref().map(|_| Router::new(&table)).transpose()?;
         self.targets.push(Target { checks: RowChecks::new(&table)?, router, rows: GroupWriter::default(), table });
         self.target_numbers.insert(name.into(), self.targets.len() - 1);

@@ -96,7 +96,9 @@ impl Binder<'_> {
             Syntax::ILike { negated, any, expr, pattern, escape_char } => {
                 self.like(if *negated { "!~~*" } else { "~~*" }, *any, expr, pattern, escape_char.as_deref())
             }
-            Syntax::SimilarTo { .. } => Err(Error::unsupported("SIMILAR TO")),
+            Syntax::SimilarTo { negated, expr, pattern, escape_char } => {
+                self.similar(*negated, expr, pattern, escape_char.as_deref())
+            }
             Syntax::AnyOp { left, compare_op, right, .. } => {
                 symbol(compare_op).and_then(|symbol| self.quantified(symbol, false, left, right))
             }
@@ -184,6 +186,13 @@ impl Binder<'_> {
                 self.at_operator(operator(symbol, operands), text, pattern)
             }
         }
+    }
+
+    fn similar(&mut self, negated: bool, text: &Syntax, pattern: &Syntax, escape: Option<&Syntax>) -> Result<Expr> {
+        let expression =
+            function("similar_to_escape", self.exprs(&[pattern].into_iter().chain(escape).collect::<Vec<_>>())?)?;
+        let result = operator(if negated { "!~" } else { "~" }, vec![self.expr(text)?, expression]);
+        self.at_operator(result, text, pattern)
     }
 
     /// `left op ANY (right)` or `ALL`, over a subquery or an array.

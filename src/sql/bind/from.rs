@@ -8,7 +8,7 @@ use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor};
 use super::call::Call;
 use super::expr::{text, unify};
 use super::heading::query_start;
-use super::scope::{Item, check_names};
+use super::scope::{Item, check_names, suggest_lateral};
 use super::subquery::attach;
 use super::{At, Binder, Clause, Context, Relation, fail, name_parts, place, refuse, tree};
 use crate::bail;
@@ -20,6 +20,9 @@ use crate::sql::{parse, too_complex};
 use crate::types::{Error, Result, SqlState, Type};
 
 const MAX_TABLES: usize = 100;
+
+/// What reading a view adds to the size of a statement, beside its text, since each reading parses it again.
+const VIEW_SIZE: usize = 400;
 
 /// Part of a FROM clause, and the names that it offers.
 pub struct Source {
@@ -86,7 +89,7 @@ impl Binder<'_> {
             TableFactor::Derived { lateral, subquery, alias, sample: None } => {
                 self.level().clause = Clause::plain("FROM clause of their own query level");
                 let hidden = if *lateral { Vec::new() } else { std::mem::take(&mut self.level().scope) };
-                let relation = self.query(subquery)?;
+                let relation = self.query(subquery).map_err(|error| suggest_lateral(error, &hidden))?;
                 self.level().scope.extend(hidden);
                 self.source(relation, None, alias.as_ref()).at(query_start(&subquery.body))
             }
@@ -162,6 +165,10 @@ impl Binder<'_> {
     }
 
     pub(super) fn table(&mut self, table: &Rc<Table>, alias: &str, row_id: Option<ColumnId>) -> Result<Source> {
+        let catalog = self.context.catalog;
+        for foreign in catalog.family(table).into_iter().filter(|member| member.foreign.is_some()) {
+            check_served(foreign, catalog.backing(foreign), row_id.is_some())?;
+        }
         let (item, columns) = self.table_item(table, alias)?;
         Ok(Source {
             plan: Logical::Scan { table: table.clone(), alias: alias.into(), columns, row_id },
@@ -198,7 +205,7 @@ impl Binder<'_> {
         inner.columns = std::mem::take(&mut self.columns);
         (inner.next_column, inner.next_cte, inner.depth, inner.size) =
             (self.next_column, self.next_cte, self.depth, self.size);
-        inner.grow(view.sql.len())?;
+        inner.grow(VIEW_SIZE + view.sql.len())?;
         let relation = inner.query(&query);
         (self.columns, self.next_column, self.next_cte, self.size) =
             (inner.columns, inner.next_column, inner.next_cte, inner.size);
@@ -293,6 +300,31 @@ impl Binder<'_> {
         }
         Ok(tree::join(kind, first, second, Expr::all(conjuncts)))
     }
+}
+
+/// A shard sends columns as they are stored, and UPDATE and DELETE read the served table's rows in place.
+fn check_served(foreign: &Table, served: &Table, in_place: bool) -> Result<()> {
+    let (name, served_name) = (&foreign.name, &served.name);
+    let same_order = served.partitioning.is_none()
+        && foreign.columns.iter().map(|column| &column.name).eq(served.columns.iter().map(|column| &column.name));
+    if in_place && !same_order {
+        let feature = format!(
+            "changing rows through \"{name}\", whose columns or partitions differ from those of \"{served_name}\","
+        );
+        return Err(Error::unsupported(feature));
+    }
+    let stored_as = |ty: Type| if let Type::Varchar(_) = ty { Type::Text } else { ty.base() };
+    for column in foreign.columns.iter().filter(|_| name != served_name) {
+        let theirs = served.position(column.remote_name()).map(|position| served.columns[position].ty);
+        if let Some(theirs) = theirs.filter(|theirs| stored_as(*theirs) != stored_as(column.ty)) {
+            let (column, ours) = (&column.name, column.ty);
+            bail!(
+                DATATYPE_MISMATCH,
+                "column \"{column}\" is of type {ours} in \"{name}\" but of type {theirs} in \"{served_name}\""
+            );
+        }
+    }
+    Ok(())
 }
 
 fn rename(item: &mut Item, alias: &ast::TableAlias) -> Result<()> {

@@ -41,6 +41,14 @@ fn missing_table<T>(name: &str) -> Result<T> {
     Err(Error::new(SqlState::UNDEFINED_TABLE, format!("missing FROM-clause entry for table \"{name}\"")))
 }
 
+/// Rewords the error of a subquery that named a table beside it.
+pub fn suggest_lateral(mut error: Error, beside: &[Item]) -> Error {
+    let is_missed = |name: &&String| missing_table::<()>(name).is_err_and(|missing| missing.message == error.message);
+    let Some(name) = beside.iter().filter_map(|item| item.name.as_ref()).find(is_missed) else { return error };
+    error.message = format!("invalid reference to FROM-clause entry for table \"{name}\"");
+    error.with_hint("To reference that table, you must mark this subquery with LATERAL.")
+}
+
 fn answers_to(item: &Item, table: Option<&str>) -> bool {
     if table.is_some() { item.name.as_deref() == table } else { !item.joined }
 }

@@ -20,6 +20,8 @@ const SIGN_PRECEDENCE: u8 = 125;
 pub struct Postgres {
     /// The furthest token that an expression has looked at. `sqlparser` backtracks, and then blames an earlier one.
     pub furthest: Cell<usize>,
+    /// How many more operands may be read. Backtracking over nested brackets could otherwise take for ever.
+    pub fuel: Cell<usize>,
 }
 
 impl Postgres {
@@ -36,6 +38,30 @@ fn unexpected(parser: &Parser) -> Option<Result<Expr, ParserError>> {
 fn prefixed(parser: &mut Parser, symbol: String, precedence: u8) -> Option<Result<Expr, ParserError>> {
     let prefix = Ident::with_span(parser.next_token().span, symbol);
     Some(parser.parse_subexpr(precedence).map(|value| Expr::Prefixed { prefix, value: Box::new(value) }))
+}
+
+/// Whether the bracket just read holds a query that does not start with SELECT or WITH, the two that `sqlparser`
+/// looks for: `(VALUES (1))` or `((SELECT 1) UNION (SELECT 2))`.
+fn opens_query(parser: &Parser) -> bool {
+    let tokens = (parser.index()..).map(|index| &parser.token_at(index).token);
+    let mut words = tokens.take_while(|token| **token != Token::EOF).map(text);
+    if text(&parser.get_current_token().token) != "(" {
+        return false;
+    }
+    let mut depth = words.clone().take_while(|word| *word == "(").count();
+    let is_query = match words.nth(depth) {
+        Some("values") => words.clone().next() == Some("("),
+        first => depth > 0 && matches!(first, Some("select" | "with")),
+    };
+    if !is_query || depth == 0 {
+        return is_query;
+    }
+    let after_first_arm = words.find(|word| {
+        let closed = depth == 0;
+        depth = (depth + usize::from(*word == "(")).saturating_sub(usize::from(*word == ")"));
+        closed
+    });
+    matches!(after_first_arm, Some("union" | "intersect" | "except" | "order" | "limit" | "offset" | "fetch"))
 }
 
 fn is_alias(parser: &Parser) -> bool {
@@ -118,6 +144,11 @@ impl Dialect for Postgres {
 
     fn parse_prefix(&self, parser: &mut Parser) -> Option<Result<Expr, ParserError>> {
         self.reached(parser);
+        let Some(fuel) = self.fuel.get().checked_sub(1) else { return Some(Err(ParserError::RecursionLimitExceeded)) };
+        self.fuel.set(fuel);
+        if opens_query(parser) {
+            return Some(parser.parse_query().map(Expr::Subquery));
+        }
         let [first, second] = parser.peek_tokens_ref();
         let word = match &first.token {
             Token::Number(..) | Token::SingleQuotedString(_) | Token::Placeholder(_) => {

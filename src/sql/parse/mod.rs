@@ -21,12 +21,16 @@ use super::{MAX_DEPTH, Position, too_complex};
 use crate::bail;
 use crate::types::{Error, Result, SqlState, Type};
 
+/// How often, on average, `sqlparser` may come back to a token.
+const MAX_REREADINGS: usize = 100;
+
 /// Parses one statement, which may end in a semicolon.
 pub fn parse(sql: &str) -> Result<Statement> {
-    let dialect = Postgres::default();
+    let tokens = tokens::tokenize(sql)?;
+    let dialect = Postgres { fuel: tokens.len().saturating_mul(MAX_REREADINGS).into(), ..Postgres::default() };
     // What a shard is sent has parentheses around every operator, and must be read back at any depth that binds.
     let inner = sqlparser::parser::Parser::new(&dialect).with_recursion_limit(2 * MAX_DEPTH + 20);
-    let mut parser = Parser { sql, dialect: &dialect, inner: inner.with_tokens_with_locations(tokens::tokenize(sql)?) };
+    let mut parser = Parser { sql, dialect: &dialect, inner: inner.with_tokens_with_locations(tokens) };
     let statement = parser.statement()?;
     parser.eat(";");
     if parser.peek().token != Token::EOF {

@@ -98,7 +98,7 @@ impl Partitioning {
                     ours.iter().any(|a| theirs.iter().any(|b| a.compare(b, types[0]).is_eq()))
                 }
                 (Bound::Hash { modulus: m, remainder: r }, Bound::Hash { modulus: n, remainder: s }) => {
-                    if m.max(n) % m.min(n) != 0 {
+                    if !m.max(n).is_multiple_of(*m.min(n)) {
                         bail!(
                             INVALID_OBJECT_DEFINITION,
                             "every hash partition modulus must be a factor of the next larger modulus"

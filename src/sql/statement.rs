@@ -190,7 +190,7 @@ pub struct Insert {
     /// `None` is DEFAULT VALUES.
     pub source: Option<Box<ast::Query>>,
     pub overriding: bool,
-    pub on_conflict: Option<OnConflict>,
+    pub on_conflict: Option<Box<OnConflict>>,
 }
 
 pub struct OnConflict {

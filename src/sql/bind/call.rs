@@ -122,7 +122,6 @@ impl Binder<'_> {
         match (name, &arguments[..]) {
             ("current_database", []) => Ok(text("fanin")),
             ("current_schema", []) => Ok(text("public")),
-            ("version", []) => Ok(text(concat!("PostgreSQL 18 as modelled by fanin ", env!("CARGO_PKG_VERSION")))),
             ("pg_typeof", [value]) => Ok(text(&value.ty().base().to_string())),
             ("current_setting", [Expr::Literal(Value::Text(setting), _), lenient @ ..]) if lenient.len() < 2 => {
                 match self.context.settings.show(setting) {

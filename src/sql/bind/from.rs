@@ -32,7 +32,7 @@ pub struct Source {
 
 impl Binder<'_> {
     /// Joins the entries of FROM to `first`, and brings their names into scope.
-    pub(super) fn from_list(&mut self, first: Option<Logical>, list: &[ast::TableWithJoins]) -> Result<Logical> {
+    pub(super) fn join_list(&mut self, first: Option<Logical>, list: &[ast::TableWithJoins]) -> Result<Logical> {
         if list.len() > MAX_TABLES {
             return Err(too_complex(&format!("joins more than {MAX_TABLES} tables")));
         }

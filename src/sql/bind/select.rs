@@ -51,7 +51,7 @@ impl Binder<'_> {
         }
         self.levels.push(Level::default());
         let first_column = self.next_column;
-        let input = self.from_list(None, &select.from)?;
+        let input = self.join_list(None, &select.from)?;
         let input = self.where_clause(input, select.selection.as_ref())?;
         let relation = self.select_from(input, select, tail, first_column);
         self.levels.pop();

@@ -221,7 +221,7 @@ impl Binder<'_> {
         let mut row: Vec<_> = source.items[0].columns.iter().map(|(_, column)| column.clone()).collect();
         let mut layout: Vec<_> = row.iter().flat_map(Expr::columns).chain([row_id]).collect();
         self.levels.push(Level { scope: source.items, ..Level::default() });
-        let plan = self.from_list(Some(source.plan), &write.from)?;
+        let plan = self.join_list(Some(source.plan), &write.from)?;
         let plan = self.where_clause(plan, write.condition.as_ref())?;
         match assignments {
             Some(assignments) => self.set(table, assignments, Clause::plain("UPDATE"), &mut row)?,

@@ -75,7 +75,7 @@ impl Parser<'_> {
         self.refuse(&["overriding user value"])?;
         let overriding = self.eat("overriding system value");
         let source = if self.eat("default values") { None } else { Some(self.query()?) };
-        let on_conflict = if self.eat("on conflict") { Some(self.on_conflict()?) } else { None };
+        let on_conflict = if self.eat("on conflict") { Some(Box::new(self.on_conflict()?)) } else { None };
         Ok(Insert { columns, source, overriding, on_conflict })
     }
 

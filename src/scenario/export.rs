@@ -18,7 +18,7 @@ CREATE EXTENSION IF NOT EXISTS postgres_fdw;
 -- Every foreign server points back at this database, and keeps its rows in the schema \"shard\".
 CREATE SCHEMA IF NOT EXISTS shard;
 SELECT coalesce(nullif(split_part(current_setting('unix_socket_directories'), ',', 1), ''), 'localhost') AS host,
-       current_setting('port') AS port, current_database() AS dbname \\gset loopback_
+       current_setting('port') AS port, current_database() AS dbname, current_user AS user \\gset loopback_
 ";
 
 /// A script for psql, and what it had to leave out. The script lists that too, in a comment.
@@ -132,7 +132,9 @@ impl Exporter<'_> {
         self.emit(&format!(
             "CREATE SERVER IF NOT EXISTS {name} FOREIGN DATA WRAPPER postgres_fdw\n  OPTIONS ({address}, batch_size '1000'{kept})"
         ));
-        self.emit(&format!("CREATE USER MAPPING IF NOT EXISTS FOR CURRENT_USER SERVER {name}"));
+        self.emit(&format!(
+            "CREATE USER MAPPING IF NOT EXISTS FOR CURRENT_USER SERVER {name} OPTIONS (user :'loopback_user')"
+        ));
     }
 
     fn alter_server(&mut self, server: &str, changes: &[OptionChange]) {

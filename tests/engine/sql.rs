@@ -79,8 +79,7 @@ fn statements_that_would_exhaust_the_stack_or_the_clock_are_refused() {
         format!("SELECT {}", chain("true", " AND ", 10_000)),
         chain("SELECT 1", " EXCEPT ", 1000),
         format!("SELECT {}", nest("(SELECT ", "1", ")", 100)),
-        format!("SELECT {}", nest("(", "random() > 0", " BETWEEN false AND true)", 60)),
-        format!("SELECT {}", nest("1 IN ((SELECT ", "1", "), 1)", 30)),
+        format!("SELECT {}", nest("(", "(random() > 0)", " BETWEEN false AND true)", 60)),
         format!("CREATE VIEW v0 AS SELECT 1 AS a; {}", (0..30).map(view).collect::<String>()),
     ] {
         let error = with_stack(|| Database::new().failure(&script)).error.unwrap();

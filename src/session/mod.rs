@@ -38,9 +38,6 @@ use crate::sql::{self, Parameter};
 use crate::storage::Heap;
 use crate::types::{Error, Result, SqlState, Type, Value};
 
-/// `now()` on the virtual clock: 2025-01-01 00:00:00 UTC.
-const VIRTUAL_NOW: i64 = 1_735_689_600_000_000;
-
 /// Whoever sent a statement.
 #[async_trait(?Send)]
 pub trait Client {
@@ -193,11 +190,7 @@ impl Session {
     }
 
     fn environment(&self) -> Rc<Environment> {
-        let now = match (&self.transaction, self.clock) {
-            (Some(transaction), _) => transaction.now,
-            (None, Clock::Real) => self.host.wall_time(),
-            (None, Clock::Virtual) => VIRTUAL_NOW,
-        };
+        let now = self.transaction.as_ref().map_or_else(|| self.host.wall_time(), |transaction| transaction.now);
         Rc::new(Environment::new(self.random, now))
     }
 

@@ -27,8 +27,8 @@ use crate::{shard, worker};
 const WORKER_START: Duration = Duration::from_millis(15);
 const WORKER_LATENCY: Duration = Duration::from_micros(30);
 
-/// 2000-01-01, where every virtual run takes place.
-const VIRTUAL_DATE: i64 = 946_684_800_000_000;
+/// 2025-01-01, where every virtual run takes place.
+const VIRTUAL_DATE: i64 = 1_735_689_600_000_000;
 
 pub struct Simulation {
     real: Rc<dyn Host>,

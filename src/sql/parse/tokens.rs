@@ -16,6 +16,10 @@ const MAX_NAME_BYTES: usize = 63;
 /// How deep a tree the tokens may describe. `sqlparser` builds chains in a loop but drops them by recursion.
 const MAX_CHAIN: usize = 2500;
 
+/// How deeply brackets may nest. Reading a function's arguments takes several times the stack of a plain bracket.
+const MAX_NESTING: usize = 420;
+const CALL_NESTING: usize = 4;
+
 /// Whether a word can be a name only in quotes.
 #[rustfmt::skip]
 pub fn is_reserved(word: &str) -> bool {
@@ -266,6 +270,7 @@ fn rewrite_words(tokens: Vec<TokenWithSpan>) -> Result<Vec<TokenWithSpan>> {
 fn check_chains(tokens: &[TokenWithSpan]) -> Result<()> {
     #[derive(Default)]
     struct Group {
+        nesting: usize,
         set_operations: usize,
         /// Operators since the last comma, and the deepest group among their operands.
         operators: usize,
@@ -273,9 +278,19 @@ fn check_chains(tokens: &[TokenWithSpan]) -> Result<()> {
         deepest: usize,
     }
     let (mut group, mut enclosing) = (Group::default(), Vec::new());
-    for token in tokens {
+    for (number, token) in tokens.iter().enumerate() {
         match &token.token {
-            Token::LParen | Token::LBracket => enclosing.push(std::mem::take(&mut group)),
+            Token::LParen | Token::LBracket => {
+                let before = &tokens[number.saturating_sub(1)].token;
+                let is_call = matches!(before, Token::Word(_))
+                    && (!is_reserved(text(before)) || matches!(text(before), "cast" | "left" | "right"));
+                let nesting = group.nesting + if is_call { CALL_NESTING } else { 1 };
+                if nesting > MAX_NESTING {
+                    let (line, column) = position(token.span.start);
+                    return Err(crate::sql::too_complex("is nested too deeply").at(line, column));
+                }
+                enclosing.push(std::mem::replace(&mut group, Group { nesting, ..Group::default() }));
+            }
             Token::RParen | Token::RBracket => {
                 let depth = group.set_operations + group.deepest + 1;
                 group = enclosing.pop().unwrap_or_default();
@@ -284,8 +299,7 @@ fn check_chains(tokens: &[TokenWithSpan]) -> Result<()> {
             Token::Comma => (group.operators, group.operand) = (0, 0),
             Token::Word(_) => match text(&token.token) {
                 "union" | "intersect" | "except" => {
-                    group =
-                        Group { set_operations: group.set_operations + 1, deepest: group.deepest, ..Group::default() };
+                    group = Group { set_operations: group.set_operations + 1, operators: 0, operand: 0, ..group };
                 }
                 "when" => (group.operators, group.operand) = (0, 0),
                 "and" | "or" | "is" | "isnull" | "notnull" | "in" | "like" | "ilike" | "similar" | "between" | "at"

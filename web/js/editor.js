@@ -38,6 +38,7 @@ const directives = ViewPlugin.define(
 );
 
 export class Editor {
+  /** @type {EditorView} */
   #view;
 
   /**

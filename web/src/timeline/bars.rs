@@ -6,7 +6,7 @@ use super::STATES;
 use super::scale::Scale;
 
 const NARROWEST_PX: f64 = 2.0;
-/// A span at least this wide is parted from the next by a gap.
+/// A message at least this wide is parted from the next by a gap.
 const SEAMED_PX: f64 = 4.0;
 const HAIRLINE_PX: f64 = 0.75;
 
@@ -25,7 +25,8 @@ struct Bucket {
     left: f64,
     right: f64,
     totals: Totals,
-    members: u32,
+    /// Whether it is one request on a connection, to be told from the next.
+    is_message: bool,
 }
 
 pub fn visible<'a>(spans: &'a [Span], scale: &Scale) -> &'a [Span] {
@@ -41,7 +42,7 @@ pub fn bars<'a>(spans: impl Iterator<Item = &'a Span>, scale: &Scale) -> Vec<Bar
             right - left < NARROWEST_PX && last.right - last.left < NARROWEST_PX && left - last.right < 1.0
         };
         if !buckets.last().is_some_and(joins) {
-            buckets.push(Bucket { left, right, totals: Totals::default(), members: 0 });
+            buckets.push(Bucket { left, right, totals: Totals::default(), is_message: span.label.is_some() });
         }
         if let Some(bucket) = buckets.last_mut() {
             bucket.add(span, right);
@@ -62,14 +63,14 @@ impl Bucket {
         }
         self.totals.working += work;
         self.right = right;
-        self.members += span.count;
+        self.is_message &= span.count == 1;
     }
 
     fn stack(mut self) -> Vec<Bar> {
         let times = STATES.map(|state| (state, *self.totals.of(state)));
         let whole: f64 = times.iter().map(|time| time.1).sum();
         let width = self.right - self.left;
-        let seam = if self.members == 1 && width >= SEAMED_PX { 1.0 } else { 0.0 };
+        let seam = if self.is_message && width >= SEAMED_PX { 1.0 } else { 0.0 };
         let mut top = 1.0;
         let parts = times.into_iter().map(|(state, ms)| {
             let height = ms / whole;

@@ -6,8 +6,8 @@ use super::scale::Scale;
 use super::state_word;
 use crate::format::counted;
 
-const CHARACTER_PX: f64 = 7.2;
-const PADDING_PX: f64 = 12.0;
+const CHARACTER_PX: f64 = 7.0;
+const PADDING_PX: f64 = 10.0;
 /// A gap, or a span of another kind, must be this wide to end a stretch.
 const BREAK_PX: f64 = 4.0;
 

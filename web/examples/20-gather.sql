@@ -10,9 +10,8 @@
 --   27,332 ms, 29% less, with 64 workers passing 30%
 --   of 100 million rows.
 
--- @knob Rows: 10000, 20000, 50000, 100000, 500000,
---   2000000
-\set rows 50000
+-- @knob Rows: 131072, 262144, 524288, 2097152
+\set rows 131072
 -- @knob Rows that pass (%): 0.1, 1, 5, 10, 20, 30, 45,
 --   70, 100
 \set percent 30

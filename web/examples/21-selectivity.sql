@@ -10,7 +10,7 @@
 \set percent 3
 -- @knob Workers [postgres]: 1, 2, 3, 4, 7
 \set workers 4
-\set rows 300000
+\set rows 524288
 
 CREATE TABLE t WITH (parallel_workers = :workers) AS
 SELECT (g::bigint * 7919 % :rows)::int AS i,

@@ -4,8 +4,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 
 const DIRECTORY = new URL('examples/', import.meta.url);
 const TPCH_QUERIES = 22;
-const TPCH_NOTE = `-- @note The data is generated in the page, and kept from one query to the next.
---   It derives from the TPC-H benchmark; these times are not TPC-H results.`;
+const TPCH_NOTE = `-- @note Generated in the page, and kept between
+--   queries. Derived from TPC-H, but these times are
+--   not TPC-H results.`;
 
 /**
  * @typedef {{ id: string, group: string, title: string, script: string }} Example

@@ -70,7 +70,7 @@ test('batches beat a message per row, and too many workers get a warning', async
   await playground.pick('Example', 'gather');
   await expect(playground.headline).toHaveText(/Batched Gather cuts .* as fast/);
   await expect(page.locator('.note')).toContainText('analogy');
-  await expect(playground.runs.first()).toContainText('15,000 messages');
+  await expect(playground.runs.first()).toContainText('39,321 messages');
   await playground.turn('Workers', 16);
   await expect(playground.badges).toContainText('16 workers and the leader share 8 simulated cores');
   await page.goBack();

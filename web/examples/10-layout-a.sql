@@ -13,10 +13,11 @@
 SET max_parallel_workers_per_gather = 0;
 
 CREATE TABLE t AS
-SELECT g AS a, g % 100 AS b FROM generate_series(0, :rows - 1) g;
+SELECT g AS a, g % 100 AS b
+FROM generate_series(0, :rows - 1) g;
 ANALYZE t;
 
--- A first run starts any workers, so that both sides begin warm.
+-- Start any workers, so that both sides begin warm.
 SELECT sum(a) FROM t;
 
 -- @before Sync Append

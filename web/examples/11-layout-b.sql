@@ -22,7 +22,7 @@ INSERT INTO t
 SELECT g, g % 100 FROM generate_series(0, :rows - 1) g;
 ANALYZE t;
 
--- A first run starts any workers, so that both sides begin warm.
+-- Start any workers, so that both sides begin warm.
 SELECT sum(a) FROM t;
 
 -- @before Sync Append

@@ -29,7 +29,8 @@ INSERT INTO t
 SELECT g, g % 100 FROM generate_series(0, :rows - 1) g;
 ANALYZE t;
 
--- OFFSET 0 keeps the sum on the coordinator, so every row is shipped.
+-- OFFSET 0 keeps the sum here, so every row is shipped.
+
 -- @before Sync Append
 SET enable_async_append = off;
 SELECT sum(a) FROM (SELECT a FROM t OFFSET 0) s;

@@ -19,7 +19,8 @@
 
 SELECT format($$CREATE SERVER s%s
   FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
-    async_capable 'true', rtt %L, fetch_size %L, url %L)$$,
+    async_capable 'true',
+    rtt %L, fetch_size %L, url %L)$$,
   i, :'rtt', :'fetch_size', :'url')
 FROM generate_series(1, :shards) i \gexec
 

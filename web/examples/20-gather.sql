@@ -17,28 +17,34 @@
 \set percent 30
 -- @knob Workers [postgres]: 1, 2, 3, 4, 7, 16, 32, 64
 \set workers 4
+-- @knob Queue: message = postMessage,
+--   ring = ring in shared memory
+SET fanin.gather_transport = message;
 
 CREATE TABLE t WITH (parallel_workers = :workers) AS
-SELECT (g::bigint * 7919 % :rows)::int AS i, 'fourteen chars' AS c
+SELECT (g::bigint * 7919 % :rows)::int AS i,
+       'fourteen chars' AS c
 FROM generate_series(1, :rows) g;
 ANALYZE t;
 
--- Make the plan parallel, and send every row through the queues.
+-- A parallel plan, with every row through the queues.
 SET max_parallel_workers = :workers;
 SET max_parallel_workers_per_gather = :workers;
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SET parallel_leader_participation = off;
 
--- A first run starts the workers, so that both sides begin warm.
+-- Start the workers, so that both sides begin warm.
 SELECT count(c) FROM t WHERE i >= 0;
 
 -- @before Per-row Gather
 SET fanin.gather_batch_rows = 1;
-EXPLAIN ANALYZE SELECT * FROM t WHERE i < :rows * :percent / 100;
+EXPLAIN ANALYZE
+SELECT * FROM t WHERE i < :rows * :percent / 100;
 
 -- @after Batched Gather
 -- @knob Batch of “after” (rows): 1, 2, 4, 8, 16, 64,
 --   256, 4096
 SET fanin.gather_batch_rows = 16;
-EXPLAIN ANALYZE SELECT * FROM t WHERE i < :rows * :percent / 100;
+EXPLAIN ANALYZE
+SELECT * FROM t WHERE i < :rows * :percent / 100;

@@ -7,7 +7,7 @@
 -- @sweep percent by fanin.gather_batch_rows
 
 -- @knob Rows that pass (%): 0.01, 0.1, 1, 3, 10, 30
-\set percent 3
+\set percent 1
 -- @knob Workers [postgres]: 1, 2, 3, 4, 7
 \set workers 4
 \set rows 524288
@@ -23,9 +23,10 @@ SET parallel_leader_participation = off;
 -- @watch Gather: with its default costs, the planner
 --   chooses the parallel plan
 EXPLAIN SELECT * FROM t
-WHERE c NOT LIKE '%1_2%3_4%5' AND i < :rows * :percent / 100;
+WHERE c NOT LIKE '%1_2%3_4%5'
+  AND i < :rows * :percent / 100;
 
--- A first run starts the workers and sends them the rows.
+-- Start the workers, and send them the rows.
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SELECT count(c) FROM t WHERE i >= 0;
@@ -33,11 +34,13 @@ SELECT count(c) FROM t WHERE i >= 0;
 -- @before Serial scan
 SET max_parallel_workers_per_gather = 0;
 EXPLAIN ANALYZE SELECT * FROM t
-WHERE c NOT LIKE '%1_2%3_4%5' AND i < :rows * :percent / 100;
+WHERE c NOT LIKE '%1_2%3_4%5'
+  AND i < :rows * :percent / 100;
 
 -- @after Gather
 SET max_parallel_workers_per_gather = :workers;
 -- @knob Batch (rows): 1, 16, 256, 4096
 SET fanin.gather_batch_rows = 256;
 EXPLAIN ANALYZE SELECT * FROM t
-WHERE c NOT LIKE '%1_2%3_4%5' AND i < :rows * :percent / 100;
+WHERE c NOT LIKE '%1_2%3_4%5'
+  AND i < :rows * :percent / 100;

@@ -82,6 +82,8 @@ export class Editor {
     while (tail < shared - head && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
     const changes = { from: head, to: old.length - tail, insert: text.slice(head, text.length - tail) };
     this.#view.dispatch({ changes, annotations: fromPage.of(true) });
+    // Another script opens at its top, or else at what follows its kept set-up.
+    if (changes.insert.includes('\n')) this.#scrollTo(text.indexOf('\n-- @keep') + 1);
   }
 
   /**
@@ -94,12 +96,9 @@ export class Editor {
     const from = this.#offset(line, column);
     const to = state.wordAt(from + 1 > state.doc.length ? from : from + 1)?.to ?? Math.min(from + 1, state.doc.length);
     this.#view.dispatch(setDiagnostics(state, [{ from, to: Math.max(from, to), severity: 'error', message }]));
-    // Only the editor scrolls: the page stays where the user has it.
-    const scroller = this.#view.scrollDOM;
-    const { top } = this.#view.lineBlockAt(from);
-    if (top < scroller.scrollTop || top > scroller.scrollTop + scroller.clientHeight - 40) {
-      scroller.scrollTop = top - scroller.clientHeight / 3;
-    }
+    const { scrollTop, clientHeight } = this.#view.scrollDOM;
+    const { top, bottom } = this.#view.lineBlockAt(from);
+    if (top < scrollTop || bottom > scrollTop + clientHeight) this.#scrollTo(from, clientHeight / 3);
   }
 
   clearError() {
@@ -114,6 +113,17 @@ export class Editor {
     const anchor = this.#offset(line, column);
     this.#view.focus();
     this.#view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: 'center' }) });
+  }
+
+  /**
+   * Scrolls only the editor, where CodeMirror's own way would also move the page.
+   * @param {number} offset
+   */
+  #scrollTo(offset, margin = 0) {
+    this.#view.requestMeasure({
+      read: (view) => view.lineBlockAt(Math.min(offset, view.state.doc.length)).top,
+      write: (top, view) => (view.scrollDOM.scrollTop = top - margin),
+    });
   }
 
   /**

@@ -3,12 +3,14 @@
 use fanin_model::{Clock, LaneKind, Record};
 
 use crate::format::{counted, decimals, duration, percent};
-use crate::run::Run;
+use crate::run::{Run, node_name};
 
 /// Simulated times that differ by less than this share count as equal.
 const SIMULATED_TIE: f64 = 0.01;
 /// One measured run cannot tell apart times that differ by less than this share, or this many milliseconds.
 const MEASURED_NOISE: (f64, f64) = (0.15, 5.0);
+/// A node that takes less of a run than this is not worth the headline.
+const NOTABLE_SHARE: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
@@ -70,13 +72,20 @@ fn single(run: &Run) -> (String, String) {
         return (format!("{subject}."), String::new());
     };
     let others = match (run.lanes_of(LaneKind::Connection), run.lanes_of(LaneKind::Worker)) {
-        (0, 0) => return (format!("{subject},"), "with nobody to wait for.".to_owned()),
+        (0, 0) => return (format!("{subject},"), busiest(run).unwrap_or("with nobody to wait for.".to_owned())),
         (_, 0) => "shards",
         (0, _) => "workers",
         _ => "shards and workers",
     };
     let waiting = percent(totals.waiting + totals.starting + totals.closing, run.total_ms());
     (format!("{subject},"), format!("{waiting} of it waiting for {others}."))
+}
+
+fn busiest(run: &Run) -> Option<String> {
+    let work = run.nodes().into_iter().filter_map(|node| Some((node, node.actual.as_ref()?.work_ms)));
+    let (node, ms) = work.max_by(|a, b| a.1.total_cmp(&b.1))?;
+    (ms >= run.total_ms() * NOTABLE_SHARE && ms > 0.0)
+        .then(|| format!("{} of it in {}.", percent(ms, run.total_ms()), node_name(node)))
 }
 
 /// Names the protocol of the runs that reached a shard.
@@ -144,7 +153,7 @@ pub fn crowding(runs: &[Run]) -> Option<String> {
 /// The `parallel_tuple_cost` at which PostgreSQL's model would predict a parallel run from a serial one.
 pub fn implied_tuple_cost(serial: &Run, parallel: &Run) -> Option<f64> {
     /// With fewer rows, fixed costs would pass for the rows'.
-    const LEAST_ROWS: u64 = 1000;
+    const LEAST_ROWS: u64 = 5000;
     let (trace, workers) = (parallel.trace()?, parallel.lanes_of(LaneKind::Worker));
     let is_local = parallel.lanes_of(LaneKind::Connection) == 0;
     if !is_local || serial.lanes_of(LaneKind::Worker) > 0 || workers == 0 || trace.rows_shipped < LEAST_ROWS {

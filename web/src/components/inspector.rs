@@ -49,7 +49,11 @@ fn facts(node: &PlanNode) -> Vec<(String, String)> {
         add("With its children", duration(actual.total_ms));
         let messages = if node.server.is_some() { "Round trips" } else { "Messages" };
         let removed = actual.rows_removed + actual.rows_removed_by_join_filter;
-        for (name, value) in [(messages, actual.messages), ("Rows removed", removed)] {
+        for (name, value) in [
+            (messages, actual.messages),
+            ("Rows removed", removed),
+            ("Removed by hash join keys", actual.rows_removed_by_join_keys),
+        ] {
             if value > 0 {
                 add(name, count(value));
             }

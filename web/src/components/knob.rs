@@ -5,6 +5,13 @@ use leptos::prelude::*;
 use crate::app::use_page;
 use crate::script::Knob;
 
+/// Why a knob cannot do here all that it offers.
+fn caveat(knob: &Knob) -> Option<&'static str> {
+    let is_isolated = window().get("crossOriginIsolated").is_some_and(|flag| flag.is_truthy());
+    (knob.assignment.name == "fanin.gather_transport" && !is_isolated)
+        .then_some("The ring can only be simulated here: shared memory needs the headers that fanin serve sends.")
+}
+
 #[component]
 pub fn KnobControl(index: usize, slider: bool) -> impl IntoView {
     let page = use_page();
@@ -28,7 +35,8 @@ pub fn KnobControl(index: usize, slider: bool) -> impl IntoView {
             options.into_iter().map(option).collect_view()
         };
         let menu = view! { <select id=id on:change=move |event| set(&event_target_value(&event))>{options}</select> };
-        return view! { <div class="knob choice">{label}{menu}</div> }.into_any();
+        let caveat = move || knob.get().and_then(|knob| caveat(&knob)).map(|text| view! { <p class="hint">{text}</p> });
+        return view! { <div class="knob choice">{label}{menu}{caveat}</div> }.into_any();
     }
 
     let on_type = move |event| {

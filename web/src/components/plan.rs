@@ -7,7 +7,10 @@ use crate::app::use_page;
 use crate::diagram::{self, Card, Site};
 
 /// The grid that cards stand on, in pixels. `styles/plan.css` gets them as variables.
-const COLUMN_PX: f64 = 188.0;
+const COLUMN_PX: (f64, f64) = (188.0, 300.0);
+/// Cards with no waiting to report need less width.
+const LOCAL_COLUMN_PX: f64 = 160.0;
+const MARGINS_PX: f64 = 22.0;
 const LEVEL_PX: f64 = 118.0;
 const CARD_PX: f64 = 72.0;
 /// A wide plan shrinks this far to fit, and then scrolls.
@@ -18,21 +21,31 @@ pub fn PlanDiagram() -> impl IntoView {
     let page = use_page();
     let folded = RwSignal::new(true);
     let cards = Memo::new(move |_| page.focused().map(|run| diagram::cards(&run, folded.get())).unwrap_or_default());
-    let (frame, width) = (NodeRef::new(), RwSignal::new(800.0));
+    let (frame, width) = (NodeRef::<leptos::html::Div>::new(), RwSignal::new(800.0));
     track_width(frame, width);
 
+    let columns = move || cards.with(|cards| cards.iter().map(|card| card.column + 1.0).fold(1.0, f64::max));
+    let room = move || width.get() - MARGINS_PX;
+    let column_px = Memo::new(move |_| {
+        let all_local = cards.with(|cards| cards.iter().all(|card| card.site == Site::Coordinator));
+        (room() / columns()).clamp(if all_local { LOCAL_COLUMN_PX } else { COLUMN_PX.0 }, COLUMN_PX.1).floor()
+    });
     let size = move || {
-        let (columns, levels) = cards.with(|cards| {
-            cards
-                .iter()
-                .fold((0.0, 0), |most: (f64, usize), card| (most.0.max(card.column + 1.0), most.1.max(card.depth)))
-        });
-        let (wide, high) = (columns * COLUMN_PX, levels as f64 * LEVEL_PX + CARD_PX);
-        let scale = ((width.get() - 20.0) / wide).clamp(LEAST_SCALE, 1.0);
+        let (column, levels) = (column_px.get(), cards.with(|cards| cards.iter().map(|card| card.depth).max()));
+        let (wide, high) = (columns() * column, levels.unwrap_or(0) as f64 * LEVEL_PX + CARD_PX);
+        let scale = (room() / wide).clamp(LEAST_SCALE, 1.0);
         format!(
-            "--wide:{wide}px;--high:{high}px;--scale:{scale:.3};--column:{COLUMN_PX}px;--level:{LEVEL_PX}px;--card:{CARD_PX}px"
+            "--wide:{wide}px;--high:{high}px;--scale:{scale:.3};--column:{column}px;--level:{LEVEL_PX}px;--card:{CARD_PX}px"
         )
     };
+    // A plan that is still too wide opens on its root.
+    Effect::new(move || {
+        let root = cards.with(|cards| cards.first().map_or(0.0, |root| root.column + 0.5));
+        let centre = root * column_px.get() * LEAST_SCALE - room() / 2.0;
+        request_animation_frame(move || {
+            frame.try_get_untracked().flatten().iter().for_each(|frame| frame.set_scroll_left(centre as i32));
+        });
+    });
     let items = move || {
         let cards = cards.get();
         let longest_ms = cards.iter().filter_map(|card| Some(card.figures?.total_ms())).fold(0.0, f64::max);
@@ -42,7 +55,8 @@ pub fn PlanDiagram() -> impl IntoView {
         };
         cards.iter().map(item).collect_view()
     };
-    let edges = move || cards.with(|cards| cards.iter().filter_map(|card| edge(cards, card)).collect_view());
+    let edges =
+        move || cards.with(|cards| cards.iter().filter_map(|card| edge(cards, card, column_px.get())).collect_view());
     let can_fold = move || !folded.get() || cards.with(|cards| cards.iter().any(|card| card.ids.len() > 1));
     let caveat = move || {
         let parallel = cards.with(|cards| cards.iter().any(|card| card.site == Site::Workers));
@@ -73,9 +87,9 @@ pub fn PlanDiagram() -> impl IntoView {
 }
 
 /// A line from a card up to its parent, thicker for more rows.
-fn edge(cards: &[Card], card: &Card) -> Option<impl IntoView + use<>> {
+fn edge(cards: &[Card], card: &Card, column_px: f64) -> Option<impl IntoView + use<>> {
     let parent = &cards[card.parent?];
-    let centre = |card: &Card| (card.column + 0.5) * COLUMN_PX;
+    let centre = |card: &Card| (card.column + 0.5) * column_px;
     let (from, to) = (centre(card), centre(parent));
     let (bottom, top) = (card.depth as f64 * LEVEL_PX, parent.depth as f64 * LEVEL_PX + CARD_PX);
     let (rail, turn) = (top + 11.0, (to - from).clamp(-8.0, 8.0));

@@ -88,7 +88,12 @@ fn times(figures: Figures, site: Site, longest_ms: f64) -> impl IntoView {
     let bar = parts().map(|((state, _), ms)| {
         view! { <i class=state style=format!("width:{:.1}%", ms / longest_ms.max(f64::EPSILON) * 100.0)></i> }
     });
-    let words: Vec<_> = parts().map(|((_, word), ms)| format!("{word} {}", duration(ms))).collect();
+    // Three figures do not fit, so the least goes; the inspector has them all.
+    let least = parts().map(|part| part.1).fold(f64::MAX, f64::min);
+    let words: Vec<_> = parts()
+        .filter(|part| parts().count() < 3 || part.1 > least)
+        .map(|((_, word), ms)| format!("{word} {}", duration(ms)))
+        .collect();
     let words = if figures.loops == 0 { "never executed".to_owned() } else { words.join(" · ") };
     view! { <span class="times">{words}</span><span class="meter">{bar.collect_view()}</span> }
 }

@@ -46,8 +46,11 @@ pub fn Plot(index: usize, run: Memo<Run>, tracks: Memo<Vec<Track>>, rows: Memo<R
     let select = move || page.select(index, span_under_cursor().and_then(|(_, span)| span.node).into_iter().collect());
     let point_at = move |event: &MouseEvent| {
         let Some(frame) = element.get_untracked().map(|element| element.get_bounding_client_rect()) else { return };
-        let x = (f64::from(event.client_x()) - frame.left()).clamp(0.0, frame.width());
-        point(scale.get_untracked().ms(x), rows.get_untracked().track_at(f64::from(event.client_y()) - frame.top()));
+        let (scale, rows) = (scale.get_untracked(), rows.get_untracked());
+        // Large screens magnify the page, so the frame's pixels are not the plot's.
+        let x = ((f64::from(event.client_x()) - frame.left()) / frame.width()).clamp(0.0, 1.0) * scale.width;
+        let y = (f64::from(event.client_y()) - frame.top()) / frame.height() * rows.height();
+        point(scale.ms(x), rows.track_at(y));
     };
 
     let on_move = move |event: PointerEvent| match press.get_value() {

@@ -11,7 +11,7 @@ use crate::timeline::moment;
 use crate::timeline::tracks::{self, Rows, Track};
 
 /// The height in pixels that the tracks below the coordinator's may fill, when there is one run and when two.
-const ROOM_PX: [f64; 2] = [330.0, 104.0];
+const ROOM_PX: [f64; 2] = [330.0, 100.0];
 
 #[component]
 pub fn RunFigure(index: usize) -> impl IntoView {
@@ -42,7 +42,8 @@ pub fn RunFigure(index: usize) -> impl IntoView {
         Some(view! { <button class="link" on:click=move |_| expanded.update(|open| *open = !*open)>{caption}</button> })
     };
     let marks = move || {
-        let mark = |(class, name, ms)| view! { <li class=class>{name}" "<b>{duration(ms)}</b></li> };
+        // Control comes back at the total, which is already in the caption.
+        let mark = |(class, name, ms)| view! { <li class=class>{name}" "<b>{(class != "control").then(|| duration(ms))}</b></li> };
         run.with(marks).into_iter().map(mark).collect_view()
     };
     let crowd = move || (!rows.get().is_legible()).then(|| tracks.with(|tracks| crowd(&tracks[1..])));

@@ -7,6 +7,10 @@ use crate::app::use_page;
 use crate::format::duration;
 use crate::run::Run;
 use crate::timeline::scale::{Scale, Zoom};
+use crate::timeline::tracks::tracks;
+
+/// A tick this near the cursor gives way to the cursor's own label.
+const CURSOR_ROOM_PX: f64 = 46.0;
 
 /// What the timelines share.
 #[derive(Clone, Copy)]
@@ -64,11 +68,13 @@ pub fn Stage() -> impl IntoView {
     provide_context(viewport);
 
     let traced = Memo::new(move |_| page.runs.with(|runs| runs.iter().any(|run| run.trace().is_some())));
-    let by_node = move || page.runs.with(|runs| runs.iter().filter_map(Run::trace).any(|trace| trace.lanes.len() == 1));
+    let by_node = move || page.runs.with(|runs| runs.iter().flat_map(tracks).any(|track| track.kind.is_none()));
     let count = Memo::new(move |_| page.runs.with(Vec::len));
     let ticks = move || {
         let tick = |(x, text): (f64, String)| view! { <span style=format!("left:{x:.1}px")>{text}</span> };
-        viewport.scale.get().ticks().into_iter().map(tick).collect_view()
+        let scale = viewport.scale.get();
+        let cursor = scale.x(viewport.cursor_ms.get());
+        scale.ticks().into_iter().filter(|(x, _)| (x - cursor).abs() > CURSOR_ROOM_PX).map(tick).collect_view()
     };
     let cursor_style = move || {
         let (scale, ms) = (viewport.scale.get(), viewport.cursor_ms.get());

@@ -179,8 +179,22 @@ fn subtitle(nodes: &[&PlanNode]) -> String {
         (.., Some(actual)) if actual.subplans_removed > 0 => {
             format!("{} pruned", count(actual.subplans_removed.into()))
         }
-        _ => TELLING.iter().find_map(|name| property(first, name)).unwrap_or_default(),
+        _ => TELLING.iter().find_map(|name| property(first, name)).map(|text| unqualified(&text)).unwrap_or_default(),
     }
+}
+
+/// `(a.x = b.y)` as `x = y`, to fit on a card. The inspector has the whole text.
+fn unqualified(text: &str) -> String {
+    if text.contains(['\'', '"']) {
+        return text.to_owned();
+    }
+    let inner = text.strip_prefix('(').and_then(|text| text.strip_suffix(')')).filter(|inner| !inner.contains('('));
+    let words = inner.unwrap_or(text).split_inclusive([' ', '(']);
+    words
+        .map(|word| {
+            word.split_once('.').filter(|_| word.starts_with(char::is_alphabetic)).map_or(word, |parts| parts.1)
+        })
+        .collect()
 }
 
 fn property(node: &PlanNode, name: &str) -> Option<String> {
@@ -209,6 +223,13 @@ mod tests {
 
     fn cards_of(root: PlanNode) -> Vec<Card> {
         cards(&Run::new("", Record { plan: Some(Plan { root, ..Plan::default() }), ..Record::default() }), true)
+    }
+
+    #[test]
+    fn conditions_lose_only_their_qualifiers() {
+        assert_eq!(unqualified("(orders.o_custkey = c.c_custkey)"), "o_custkey = c_custkey");
+        assert_eq!(unqualified("((t.a > 1.5) AND (t.b < 2))"), "((a > 1.5) AND (b < 2))");
+        assert_eq!(unqualified("(t.host = 'a.b c.d')"), "(t.host = 'a.b c.d')");
     }
 
     #[test]

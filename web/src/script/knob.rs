@@ -69,7 +69,8 @@ impl Knob {
     /// A stop with its unit: `10 ms`.
     pub fn stop_name(&self, stop: usize) -> String {
         let space = if matches!(self.unit.as_str(), "" | "%") || !self.is_slider() { "" } else { "\u{a0}" };
-        format!("{}{space}{}", self.stops[stop].caption, self.unit)
+        let caption = &self.stops[stop].caption;
+        format!("{caption}{space}{}", if caption == "1" && self.unit == "rows" { "row" } else { &self.unit })
     }
 
     /// Where the slider stands, since the script may hold a value between its stops.

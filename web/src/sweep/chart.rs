@@ -110,7 +110,7 @@ fn crossings(sweep: &Sweep, lines: &[Line]) -> Vec<(f64, f64, String)> {
             let share = first / (first - second);
             let stop = |dot: &Dot| sweep.x.stop_name(sweep.points[dot.point].x);
             let verb = if first > 0.0 { "stops beating" } else { "starts to beat" };
-            let text = format!("{} {verb} {} between {} and {}.", line.name, baseline.name, stop(from), stop(to));
+            let text = format!("“{}” {verb} “{}” between {} and {}.", line.name, baseline.name, stop(from), stop(to));
             crossings.push((from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share, text));
         }
     }
@@ -168,7 +168,7 @@ mod tests {
         let chart = chart(&sweep([25.0, 50.0, 150.0]), Measure::Time);
         let [(x, _, text)] = &chart.crossings[..] else { panic!("{:?}", chart.crossings) };
         assert!((x - 2.0 / 3.0).abs() < 1e-9);
-        assert_eq!(text, "Parallel stops beating Serial between 10% and 50%.");
+        assert_eq!(text, "“Parallel” stops beating “Serial” between 10% and 50%.");
         assert_eq!(chart.y_ticks[0], (1.0, "0".to_owned()));
     }
 

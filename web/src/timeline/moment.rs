@@ -21,7 +21,9 @@ pub fn describe(run: &Run, ms: f64) -> String {
         None => "The coordinator is between steps".to_owned(),
     };
     let clauses: Vec<_> = [connections(others, ms), workers(others, ms)].into_iter().flatten().collect();
-    if clauses.is_empty() { format!("{own}.") } else { format!("{own}: {}.", clauses.join("; ")) }
+    let is_working = span_at(&coordinator.spans, ms).is_none_or(|span| span.state == State::Working);
+    let link = if is_working { ", while" } else { ":" };
+    if clauses.is_empty() { format!("{own}.") } else { format!("{own}{link} {}.", clauses.join("; ")) }
 }
 
 fn own_clause(run: &Run, span: &Span) -> String {

@@ -9,7 +9,7 @@ use crate::run::{Run, node_name};
 /// The lowest track that still has room for words.
 pub const LEGIBLE_PX: f64 = 15.0;
 const LEAD_PX: f64 = 30.0;
-const FULL_PX: f64 = 25.0;
+const FULL_PX: f64 = 30.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Track {

@@ -87,6 +87,8 @@ impl Page {
         self.source.set((id.to_owned(), original));
         self.script.set(script.clone());
         self.sweep.set(None);
+        // Leave to contact an address was given to one script, not to the next link.
+        self.allowed_urls.set_value(Vec::new());
         match js_sys::JSON::parse(&glue::embedded_json("first-run")) {
             Ok(records) if prebuilt && clock == Clock::Virtual => {
                 let records = records.unchecked_into::<js_sys::Array>().iter().map(JsCast::unchecked_into).collect();

@@ -7,7 +7,7 @@ use crate::app::use_page;
 use crate::format::duration;
 use crate::run::Run;
 use crate::timeline::scale::{Scale, Zoom};
-use crate::timeline::tracks::tracks;
+use crate::timeline::tracks::is_split_by_node;
 
 /// A tick this near the cursor gives way to the cursor's own label.
 const CURSOR_ROOM_PX: f64 = 46.0;
@@ -68,7 +68,7 @@ pub fn Stage() -> impl IntoView {
     provide_context(viewport);
 
     let traced = Memo::new(move |_| page.runs.with(|runs| runs.iter().any(|run| run.trace().is_some())));
-    let by_node = move || page.runs.with(|runs| runs.iter().flat_map(tracks).any(|track| track.kind.is_none()));
+    let by_node = move || page.runs.with(|runs| runs.iter().any(is_split_by_node));
     let count = Memo::new(move |_| page.runs.with(Vec::len));
     let ticks = move || {
         let tick = |(x, text): (f64, String)| view! { <span style=format!("left:{x:.1}px")>{text}</span> };

@@ -25,7 +25,7 @@ pub struct Track {
 pub fn tracks(run: &Run) -> Vec<Track> {
     let lanes = run.trace().map_or(&[][..], |trace| &trace.lanes);
     let mut tracks: Vec<_> = lanes.iter().map(|lane| lane_track(lane, run.total_ms())).collect();
-    if let [alone] = lanes {
+    if let ([alone], true) = (lanes, is_split_by_node(run)) {
         tracks.extend(run.nodes().into_iter().filter_map(|node| {
             let spans: Vec<_> = alone.spans.iter().filter(|span| span.node == Some(node.id)).cloned().collect();
             let summary = format!("{} of the time", percent(node.actual.as_ref()?.work_ms, run.total_ms()));
@@ -33,6 +33,10 @@ pub fn tracks(run: &Run) -> Vec<Track> {
         }));
     }
     tracks
+}
+
+pub fn is_split_by_node(run: &Run) -> bool {
+    run.trace().is_some_and(|trace| matches!(&trace.lanes[..], [alone] if alone.spans.iter().any(|span| span.node.is_some())))
 }
 
 fn lane_track(lane: &Lane, total_ms: f64) -> Track {

@@ -9,8 +9,12 @@ use std::time::Duration;
 
 use fanin_model::{Actual, Span, State, WorkerShare};
 
-use crate::plan::{NodeId, Plan};
+use crate::plan::{NodeId, Operation, Plan};
 use crate::runtime::{LaneRecorder, Pacer, milliseconds};
+
+/// Work passes from node to node with every batch, which is too fine to record. It is sampled instead: a span ends
+/// with the first node's turn that makes it this fraction of the time so far, and is booked to that node.
+const WORK_SAMPLES: u32 = 40;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Activity {
@@ -26,6 +30,8 @@ pub struct Profile {
     activity_since: Cell<Duration>,
     span_since: Cell<Duration>,
     lane: RefCell<LaneRecorder>,
+    /// Whether spans of work name their node. They do in a whole plan that waits for nobody.
+    samples_work: bool,
     actuals: RefCell<Vec<Actual>>,
     peaks: Vec<Rc<Cell<u64>>>,
 }
@@ -33,6 +39,7 @@ pub struct Profile {
 impl Profile {
     pub fn new(pacer: Pacer, plan: &Plan) -> Profile {
         let (now, nodes) = (pacer.now(), plan.id as usize + plan.nodes().len());
+        let is_local = |node: &&Plan| !matches!(node.operation, Operation::Gather { .. } | Operation::ForeignScan(_));
         Profile {
             pacer,
             origin: now.into(),
@@ -40,6 +47,7 @@ impl Profile {
             activity_since: now.into(),
             span_since: now.into(),
             lane: RefCell::default(),
+            samples_work: plan.id == 0 && plan.nodes().iter().all(is_local),
             actuals: vec![Actual::default(); nodes].into(),
             peaks: (0..nodes).map(|_| Rc::default()).collect(),
         }
@@ -139,8 +147,9 @@ impl Profile {
                 _ => actual.wait_ms += spent,
             });
         }
-        // Work passes from node to node with every batch, which is too fine to draw.
-        if ended.state != State::Working || next.state != State::Working {
+        let since = |time: &Cell<Duration>| now.saturating_sub(time.get());
+        let sample_is_due = self.samples_work && since(&self.span_since) * WORK_SAMPLES >= since(&self.origin);
+        if ended.state != State::Working || next.state != State::Working || sample_is_due {
             self.close_span(ended, now);
         }
         ended
@@ -149,7 +158,7 @@ impl Profile {
     fn close_span(&self, activity: Activity, now: Duration) {
         let since = self.span_since.replace(now);
         if now > since {
-            let node = activity.node.filter(|_| activity.state != State::Working);
+            let node = activity.node.filter(|_| activity.state != State::Working || self.samples_work);
             self.lane.borrow_mut().push(Span { node, ..Span::new(activity.state, self.ms(since), self.ms(now)) });
         }
     }

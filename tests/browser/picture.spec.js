@@ -58,11 +58,18 @@ for (const layout of ['a', 'b', 'c', 'd']) {
   });
 }
 
-test('layout C gains under the 2018 patch, which is named', async ({ playground }) => {
-  await playground.open('#example=layout-c');
-  await playground.pick('Protocol', 'presend');
-  await expect(playground.headline).toContainText('% less time');
-  await expect(playground.badges).toContainText('PostgreSQL 18 → 2018 patch protocol');
+for (const layout of ['c', 'd']) {
+  test(`layout ${layout} gains under the 2018 patch, which is named`, async ({ playground }) => {
+    await playground.open(`#example=layout-${layout}`);
+    await playground.pick('Protocol', 'presend');
+    await expect(playground.headline).toContainText('% less time');
+    await expect(playground.badges).toContainText('PostgreSQL 18 → 2018 patch protocol');
+  });
+}
+
+test('a local query is split by plan node', async ({ playground }) => {
+  await playground.open('#example=layout-b');
+  await expect(playground.runs.last().locator('.names')).toContainText('Seq Scan on p1');
 });
 
 test('batches beat a message per row, and too many workers get a warning', async ({ page, playground }) => {

@@ -1,5 +1,6 @@
 // A user's own SQL: results, errors, long runs and drafts.
 
+import { readFile } from 'node:fs/promises';
 import { expect, test } from './playground.js';
 
 const ENDLESS = 'SELECT count(*) FROM generate_series(1, 100000000000) g WHERE g % 7 = 9;';
@@ -7,7 +8,7 @@ const ENDLESS = 'SELECT count(*) FROM generate_series(1, 100000000000) g WHERE g
 test('the last query is shown, and the others can be picked', async ({ page, playground }) => {
   await playground.openScript("SELECT 1 AS one;\nSELECT NULL::int AS nothing, 'x' AS letter;\nCREATE TABLE t (a int);");
   await expect(playground.cells).toHaveText(['NULL', 'x']);
-  await playground.pick('Statement', { label: 'Line 1: SELECT 1 AS one;' });
+  await playground.pick('Statement', { label: 'Line 1: SELECT 1 AS one' });
   await expect(playground.cells).toHaveText(['1']);
   await playground.tab('EXPLAIN');
   await expect(page.getByRole('region', { name: 'EXPLAIN' })).toContainText(/Result {2}\(cost=.*Execution Time/s);
@@ -93,6 +94,13 @@ test('a draft survives a reload, another example and a link', async ({ page, pla
   await expect(playground.cells).toHaveText(['theirs, edited']);
   await playground.pick('Example', 'scratch');
   await expect(playground.cells).toHaveText(['mine']);
+});
+
+test('the first picture exports for psql, and says what is left out', async ({ page, playground }) => {
+  await playground.open();
+  const [download] = await Promise.all([page.waitForEvent('download'), playground.button('For psql').click()]);
+  expect(await readFile(await download.path(), 'utf8')).toContain('CREATE EXTENSION');
+  await expect(playground.alert).toContainText('rtt');
 });
 
 test('kept data is never stale', async ({ playground }) => {

@@ -12,6 +12,8 @@
 \set rtt 10ms
 -- @knob Rows: 500, 2000, 8000, 20000, 80000
 \set rows 8000
+-- @knob Shard’s work per row (ms): 0, 0.01, 0.05, 0.1
+\set row_time 0ms
 -- @knob fetch_size (rows) [postgres]: 10, 20, 50, 100,
 --   200, 500, 1000, 5000
 \set fetch_size 100
@@ -23,7 +25,8 @@ SET fanin.row_time = '0.005ms';
 
 CREATE SERVER s1 FOREIGN DATA WRAPPER postgres_fdw
   OPTIONS (async_capable 'true', rtt :'rtt',
-           fetch_size :'fetch_size', url :'url');
+    row_time :'row_time', fetch_size :'fetch_size',
+    url :'url');
 CREATE FOREIGN TABLE t (a int, b int) SERVER s1;
 INSERT INTO t
 SELECT g, g % 100 FROM generate_series(0, :rows - 1) g;

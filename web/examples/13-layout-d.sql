@@ -14,6 +14,8 @@
 -- @knob Round trip (ms): 0, 1, 2, 5, 10, 20, 40, 100
 \set rtt 10ms
 \set rows 2000
+-- @knob Shard’s work per row (ms): 0, 0.01, 0.05, 0.1
+\set row_time 0ms
 -- @knob fetch_size (rows) [postgres]: 10, 20, 50, 100,
 --   200, 500, 1000, 5000
 \set fetch_size 100
@@ -25,7 +27,8 @@ SET fanin.row_time = '0.005ms';
 
 CREATE SERVER s1 FOREIGN DATA WRAPPER postgres_fdw
   OPTIONS (async_capable 'true', rtt :'rtt',
-           fetch_size :'fetch_size', url :'url');
+    row_time :'row_time', fetch_size :'fetch_size',
+    url :'url');
 
 CREATE TABLE t (a int, b int) PARTITION BY RANGE (a);
 SELECT format($$CREATE FOREIGN TABLE p%s PARTITION OF t

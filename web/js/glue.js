@@ -53,6 +53,23 @@ export async function runScript(sql, signal, onProgress) {
   }
 }
 
+/**
+ * Downloads a script that has run, in a form for real PostgreSQL.
+ * @param {string} script
+ * @param {import('../../pkg/index.js').StatementRecord[]} records
+ * @returns {Promise<string[]>} What could not be carried over.
+ */
+export async function downloadForPsql(script, records) {
+  // The first picture was made without the engine.
+  if (!database) await startSession(true, []);
+  if (!database) return [];
+  const exported = await database.export(script, records);
+  const href = URL.createObjectURL(new Blob([exported.script], { type: 'application/sql' }));
+  Object.assign(document.createElement('a'), { href, download: 'fanin-scenario.sql' }).click();
+  setTimeout(() => URL.revokeObjectURL(href));
+  return exported.omissions;
+}
+
 /** The address of the `fanin serve` that serves this page, or else of the service worker that stands in for one. */
 export async function findServer() {
   return (server ??= findFaninServe().then((found) => found ?? startStandIn(() => scriptsRunning > 0)));

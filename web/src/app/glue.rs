@@ -21,6 +21,10 @@ extern "C" {
     #[wasm_bindgen(js_name = findServer)]
     pub async fn find_server() -> JsValue;
 
+    /// Resolves to the sentences that say what was left out.
+    #[wasm_bindgen(catch, js_name = downloadForPsql)]
+    pub async fn download_for_psql(script: &str, records: &Array) -> Result<JsValue, JsValue>;
+
     #[wasm_bindgen(catch, js_name = copyText)]
     pub async fn copy_text(text: &str) -> Result<(), JsValue>;
 

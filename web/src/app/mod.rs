@@ -23,10 +23,17 @@ use session::Request;
 /// Something that needs the user's attention. It never replaces the last good run.
 #[derive(Clone, PartialEq)]
 pub enum Alert {
-    Failed { report: ErrorReport, run: Option<Run> },
-    Permission { url: String },
+    Failed {
+        report: ErrorReport,
+        run: Option<Run>,
+    },
+    Permission {
+        url: String,
+    },
     Cancelled,
     BadLink(String),
+    /// With what the script for psql leaves out.
+    Exported(Vec<String>),
 }
 
 #[derive(Clone, Copy)]
@@ -118,6 +125,18 @@ impl Page {
 
     pub fn cancel(self) {
         self.runner.get_value().cancel();
+    }
+
+    pub fn export(self) {
+        let Some(outcome) = self.outcome.get_untracked() else { return };
+        leptos::task::spawn_local(async move {
+            self.alert.set(Some(
+                match glue::download_for_psql(&outcome.script, &outcome.records.iter().collect()).await {
+                    Ok(omissions) => Alert::Exported(glue::from_js(&omissions).unwrap_or_default()),
+                    Err(error) => runner::alert(&error.into()),
+                },
+            ));
+        });
     }
 
     pub fn allow(self, url: String) {

@@ -143,7 +143,7 @@ fn failed_while_running(rejection: &Rejection) -> bool {
     matches!(alert(rejection), Alert::Failed { run: Some(_), .. })
 }
 
-fn alert(rejection: &Rejection) -> Alert {
+pub fn alert(rejection: &Rejection) -> Alert {
     let record = glue::from_js::<Record>(&rejection.record()).unwrap_or_default();
     match (rejection.url(), record.error.clone()) {
         (Some(url), _) => Alert::Permission { url },

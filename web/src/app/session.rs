@@ -19,9 +19,19 @@ pub struct Request {
 impl Request {
     /// The request for only what is above `-- @keep`, if that can be kept.
     pub fn setup(&self) -> Option<Request> {
+        self.split().map(|(setup, _)| setup)
+    }
+
+    /// The set-up and the rest. Each keeps its line numbers, so that errors keep their place.
+    fn split(&self) -> Option<(Request, String)> {
         let (setup, rest) = self.script.split_at(Outline::of(&self.script).keep?);
-        // Nothing undoes a psql command, so one below the line would leak into the next run.
-        (!rest.contains('\\')).then(|| Request { script: setup.to_owned(), ..self.clone() })
+        let blanked = |text: &str| "\n".repeat(text.matches('\n').count());
+        // Scripts that differ only in their opening comments share their data.
+        let comments = setup.split_inclusive('\n').take_while(|line| line.starts_with("--"));
+        let (heading, statements) = setup.split_at(comments.map(str::len).sum());
+        let request = Request { script: blanked(heading) + statements, ..self.clone() };
+        // Nothing undoes a psql command, so one in the rest would leak into the next run.
+        (!rest.contains('\\')).then(|| (request, blanked(setup) + rest))
     }
 }
 
@@ -44,7 +54,7 @@ impl Session {
         };
         let start = async || glue::start_session(request.clock == Clock::Virtual, request.allowed_urls.clone()).await;
         let kept = self.kept.take();
-        let Some(setup) = request.setup() else {
+        let Some((setup, rest)) = request.split() else {
             start().await?;
             return Ok(raw(&run(&request.script).await?));
         };
@@ -63,9 +73,7 @@ impl Session {
                 records?
             }
         };
-        // Blank lines stand in for the set-up, so that errors keep their place in the script.
-        let blank = "\n".repeat(setup.script.matches('\n').count());
-        let result = run(&(blank + &request.script[setup.script.len()..])).await;
+        let result = run(&rest).await;
         let completed = match &result {
             Ok(records) => Some(records.clone()),
             Err(error) => error.unchecked_ref::<Rejection>().records(),

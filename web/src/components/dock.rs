@@ -52,6 +52,16 @@ fn message(page: Page, alert: Alert) -> impl IntoView {
             let allow = action("Allow and run", Callback::new(move |()| page.allow(url.clone())));
             ("question", title, vec![line.to_owned()], vec![allow], "Don’t allow")
         }
+        Alert::Exported(omissions) => {
+            let rest = if omissions.is_empty() { "" } else { " It leaves out:" };
+            (
+                "plain",
+                format!("Run the downloaded script on PostgreSQL with psql -f.{rest}"),
+                omissions,
+                Vec::new(),
+                "Dismiss",
+            )
+        }
         Alert::Cancelled => ("plain", "The run was cancelled.".to_owned(), Vec::new(), Vec::new(), "Dismiss"),
         Alert::BadLink(fault) => ("error", "This link is malformed.".to_owned(), vec![fault], Vec::new(), "Dismiss"),
     };

@@ -48,6 +48,10 @@ pub fn Editor() -> impl IntoView {
         request_animation_frame(move || untrack(|| with_editor(&|editor| editor.reveal(place.line, place.column))));
     });
 
+    let cannot_export = move || {
+        let is_current = page.outcome.get().is_some_and(|outcome| page.script.with(|script| *script == outcome.script));
+        !is_current || page.progress.with(Option::is_some) || page.sweeping.get()
+    };
     view! {
         <section class="panel script" class:closed=move || !open.get() aria-label="Script">
             <div class="toolbar">
@@ -58,7 +62,8 @@ pub fn Editor() -> impl IntoView {
                 >
                     "SQL"
                 </button>
-                <span class="hint">"Ctrl+Enter runs it. Knobs edit its lines."</span>
+                <span class="hint">"Ctrl+Enter runs it."</span>
+                <button title="Run this on PostgreSQL" disabled=cannot_export on:click=move |_| page.export()>"For psql"</button>
                 <button class="primary" on:click=move |_| page.run()>"Run"</button>
             </div>
             <div class="editor" node_ref=host></div>

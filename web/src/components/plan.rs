@@ -13,8 +13,9 @@ const LOCAL_COLUMN_PX: f64 = 160.0;
 const MARGINS_PX: f64 = 22.0;
 const LEVEL_PX: f64 = 118.0;
 const CARD_PX: f64 = 72.0;
+const CAP_PX: f64 = 22.0;
 /// A wide plan shrinks this far to fit, and then scrolls.
-const LEAST_SCALE: f64 = 0.82;
+const LEAST_SCALE: f64 = 0.75;
 
 #[component]
 pub fn PlanDiagram() -> impl IntoView {
@@ -30,12 +31,16 @@ pub fn PlanDiagram() -> impl IntoView {
         let all_local = cards.with(|cards| cards.iter().all(|card| card.site == Site::Coordinator));
         (room() / columns()).clamp(if all_local { LOCAL_COLUMN_PX } else { COLUMN_PX.0 }, COLUMN_PX.1).floor()
     });
+    let level_px = move || {
+        cards.with(|cards| if cards.iter().any(|card| card.is_cap) { LEVEL_PX + CAP_PX - 6.0 } else { LEVEL_PX })
+    };
     let size = move || {
-        let (column, levels) = (column_px.get(), cards.with(|cards| cards.iter().map(|card| card.depth).max()));
-        let (wide, high) = (columns() * column, levels.unwrap_or(0) as f64 * LEVEL_PX + CARD_PX);
+        let (column, levels) = (column_px.get(), cards.with(|cards| cards.iter().map(|card| card.level).max()));
+        let (wide, high) = (columns() * column, levels.unwrap_or(0) as f64 * level_px() + CARD_PX);
         let scale = (room() / wide).clamp(LEAST_SCALE, 1.0);
         format!(
-            "--wide:{wide}px;--high:{high}px;--scale:{scale:.3};--column:{column}px;--level:{LEVEL_PX}px;--card:{CARD_PX}px"
+            "--wide:{wide}px;--high:{high}px;--scale:{scale:.3};--column:{column}px;--level:{}px;--card:{CARD_PX}px;--cap:{CAP_PX}px",
+            level_px()
         )
     };
     // A plan that is still too wide opens on its root.
@@ -55,8 +60,10 @@ pub fn PlanDiagram() -> impl IntoView {
         };
         cards.iter().map(item).collect_view()
     };
-    let edges =
-        move || cards.with(|cards| cards.iter().filter_map(|card| edge(cards, card, column_px.get())).collect_view());
+    let edges = move || {
+        cards
+            .with(|cards| cards.iter().filter_map(|card| edge(cards, card, column_px.get(), level_px())).collect_view())
+    };
     let can_fold = move || !folded.get() || cards.with(|cards| cards.iter().any(|card| card.ids.len() > 1));
     let caveat = move || {
         let parallel = cards.with(|cards| cards.iter().any(|card| card.site == Site::Workers));
@@ -87,11 +94,11 @@ pub fn PlanDiagram() -> impl IntoView {
 }
 
 /// A line from a card up to its parent, thicker for more rows.
-fn edge(cards: &[Card], card: &Card, column_px: f64) -> Option<impl IntoView + use<>> {
-    let parent = &cards[card.parent?];
+fn edge(cards: &[Card], card: &Card, column_px: f64, level_px: f64) -> Option<impl IntoView + use<>> {
+    let parent = cards.get(card.parent?).filter(|parent| !parent.is_cap)?;
     let centre = |card: &Card| (card.column + 0.5) * column_px;
     let (from, to) = (centre(card), centre(parent));
-    let (bottom, top) = (card.depth as f64 * LEVEL_PX, parent.depth as f64 * LEVEL_PX + CARD_PX);
+    let (bottom, top) = (card.level as f64 * level_px, parent.level as f64 * level_px + CARD_PX);
     let (rail, turn) = (top + 11.0, (to - from).clamp(-8.0, 8.0));
     let d = format!(
         "M{from} {bottom}V{}Q{from} {rail} {} {rail}H{}Q{to} {rail} {to} {top}",

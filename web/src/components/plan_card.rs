@@ -57,7 +57,8 @@ pub fn PlanCard(
     view! {
         <div
             class=class
-            style=format!("--x:{};--depth:{}", card.column, card.depth)
+            class:cap=card.is_cap
+            style=format!("--x:{};--y:{};--depth:{}", card.column, card.level, card.depth)
             role="treeitem"
             aria-selected=move || is_selected().to_string()
             tabindex=if card.parent.is_none() { "0" } else { "-1" }

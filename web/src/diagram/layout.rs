@@ -2,7 +2,7 @@
 
 use super::Card;
 
-/// The leftmost and rightmost column at each depth of a subtree, relative to its root.
+/// The leftmost and rightmost column at each level of a subtree, relative to its root.
 type Outline = Vec<(f64, f64)>;
 
 /// Sets each card's column. A parent must come before its children.
@@ -24,7 +24,8 @@ pub fn place(cards: &mut [Card]) {
             cards[child].column -= middle;
         }
         let below = below.iter().map(|(left, right)| (left - middle, right - middle));
-        outlines[index] = [(0.0, 0.0)].into_iter().chain(below).collect();
+        let own = (!cards[index].is_cap).then_some((0.0, 0.0));
+        outlines[index] = own.into_iter().chain(below).collect();
     }
     let margin = outlines.iter().take(1).flatten().fold(0.0, |most: f64, (left, _)| most.max(-left));
     for index in 0..cards.len() {

@@ -32,6 +32,10 @@ pub struct Card {
     pub estimated_rows: f64,
     pub parent: Option<usize>,
     pub depth: usize,
+    /// A Hash is a cap on the card of its input, which halves the width of a tree of joins.
+    pub is_cap: bool,
+    /// The row of the diagram: the depth, without the caps above.
+    pub level: usize,
     /// In card widths from the left edge.
     pub column: f64,
 }
@@ -104,6 +108,8 @@ impl Builder {
             estimated_rows: nodes.iter().map(|node| node.estimate.rows).sum(),
             parent,
             depth: parent.map_or(0, |parent| self.cards[parent].depth + 1),
+            is_cap: first.node_type == "Hash" && first.children.len() == 1,
+            level: parent.map_or(0, |parent| self.cards[parent].level + usize::from(!self.cards[parent].is_cap)),
             column: 0.0,
         });
         if first.server.is_some() {
@@ -138,6 +144,7 @@ impl Builder {
             figures: above.figures.map(|figures| Figures { work_ms, wait_ms, ..figures }),
             parent: Some(scan),
             depth: above.depth + 1,
+            level: above.level + 1,
             ..above.clone()
         });
     }
@@ -218,7 +225,7 @@ mod tests {
 
     fn node(title: &str, work_ms: f64, children: Vec<PlanNode>) -> PlanNode {
         let actual = Some(Actual { loops: u64::from(work_ms > 0.0), rows: 10, work_ms, ..Actual::default() });
-        PlanNode { title: title.into(), actual, children, ..PlanNode::default() }
+        PlanNode { title: title.into(), node_type: title.into(), actual, children, ..PlanNode::default() }
     }
 
     fn cards_of(root: PlanNode) -> Vec<Card> {
@@ -248,8 +255,8 @@ mod tests {
         let tree = (0..7).fold(scan(), |outer, _| node("Join", 1.0, vec![outer, node("Hash", 1.0, vec![scan()])]));
         let cards = cards_of(tree);
         for (index, card) in cards.iter().enumerate() {
-            assert!((0.0..=5.0).contains(&card.column), "{}", card.column);
-            let mut beside = cards[..index].iter().filter(|other| other.depth == card.depth);
+            assert!((0.0..=4.0).contains(&card.column), "{}", card.column);
+            let mut beside = cards[..index].iter().filter(|other| other.level == card.level && !other.is_cap);
             assert!(beside.all(|other| card.column - other.column >= 1.0));
         }
     }

@@ -36,7 +36,8 @@ pub fn tracks(run: &Run) -> Vec<Track> {
 }
 
 pub fn is_split_by_node(run: &Run) -> bool {
-    run.trace().is_some_and(|trace| matches!(&trace.lanes[..], [alone] if alone.spans.iter().any(|span| span.node.is_some())))
+    run.trace()
+        .is_some_and(|trace| matches!(&trace.lanes[..], [alone] if alone.spans.iter().any(|span| span.node.is_some())))
 }
 
 fn lane_track(lane: &Lane, total_ms: f64) -> Track {

@@ -62,7 +62,7 @@ for (const layout of ['c', 'd']) {
   test(`layout ${layout} gains under the 2018 patch, which is named`, async ({ playground }) => {
     await playground.open(`#example=layout-${layout}`);
     await playground.pick('Protocol', 'presend');
-    await expect(playground.headline).toContainText('% less time');
+    await expect(playground.headline).toHaveText(/^The 2018 patch cuts .*% less time/);
     await expect(playground.badges).toContainText('PostgreSQL 18 → 2018 patch protocol');
   });
 }

@@ -34,11 +34,11 @@ ANALYZE t;
 
 -- OFFSET 0 keeps the sum here, so every row is shipped.
 
--- @before Sync Append
+-- @before Sync scan
 SET enable_async_append = off;
 SELECT sum(a) FROM (SELECT a FROM t OFFSET 0) s;
 
--- @after Async Append
+-- @after Async scan
 SET enable_async_append = on;
 -- @knob Protocol of “after”: postgres = PostgreSQL 18,
 --   presend = 2018 patch, pipelined = fanin’s

@@ -120,9 +120,11 @@ export class Editor {
    * @param {number} offset
    */
   #scrollTo(offset, margin = 0) {
-    this.#view.requestMeasure({
-      read: (view) => view.lineBlockAt(Math.min(offset, view.state.doc.length)).top,
-      write: (top, view) => (view.scrollDOM.scrollTop = top - margin),
+    // After CodeMirror's next measurement, which moves the scroll to keep the old text still.
+    this.#view.requestMeasure();
+    requestAnimationFrame(() => {
+      const { top } = this.#view.lineBlockAt(Math.min(offset, this.#view.state.doc.length));
+      this.#view.scrollDOM.scrollTop = top - margin;
     });
   }
 

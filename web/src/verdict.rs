@@ -41,7 +41,14 @@ pub fn headline(runs: &[Run]) -> (String, String) {
 }
 
 fn comparison(before: &Run, after: &Run) -> (String, String) {
-    let (name, old, new) = (&after.label, duration(before.total_ms()), duration(after.total_ms()));
+    // A gain that another protocol brings must not pass for PostgreSQL's.
+    let protocols = before.trace().zip(after.trace()).map(|(old, new)| (old.protocol.as_str(), new.protocol.as_str()));
+    let name = match protocols.filter(|_| after.lanes_of(LaneKind::Connection) > 0) {
+        Some(("postgres", "presend")) => "The 2018 patch",
+        Some(("postgres", "pipelined")) => "fanin’s own pipeline",
+        _ => &after.label,
+    };
+    let (old, new) = (duration(before.total_ms()), duration(after.total_ms()));
     let ratio = before.total_ms() / after.total_ms().max(0.001);
     let times = |ratio: f64| decimals(ratio, if ratio < 10.0 { 1 } else { 0 });
     let share = percent((before.total_ms() - after.total_ms()).abs(), before.total_ms());

@@ -79,7 +79,7 @@ pub fn PlanCard(
 }
 
 fn times(figures: Figures, site: Site, longest_ms: f64) -> impl IntoView {
-    let waiting = if site == Site::Shard { ("in-flight", "network") } else { ("waiting", "wait") };
+    let waiting = if site == Site::Shard { ("in-flight", "net") } else { ("waiting", "wait") };
     let parts = [
         (("working", "work"), figures.work_ms),
         (waiting, figures.wait_ms),

@@ -2,12 +2,15 @@
 
 use fanin_model::PlanNode;
 
-/// Up to this many alike siblings are all shown.
-const MOST_UNFOLDED: usize = 4;
 /// A sibling that takes this many times the group's median stays out of it.
 const OUTLIER: f64 = 2.0;
 
-pub fn alike<'a>(siblings: &'a [PlanNode], time: &dyn Fn(&PlanNode) -> f64) -> Vec<Vec<&'a PlanNode>> {
+/// Up to `most_unfolded` alike siblings each keep a group of their own.
+pub fn alike<'a>(
+    siblings: &'a [PlanNode],
+    most_unfolded: usize,
+    time: &dyn Fn(&PlanNode) -> f64,
+) -> Vec<Vec<&'a PlanNode>> {
     let mut shapes: Vec<Vec<&PlanNode>> = Vec::new();
     for node in siblings {
         match shapes.iter_mut().find(|shape| same_shape(shape[0], node)) {
@@ -15,7 +18,7 @@ pub fn alike<'a>(siblings: &'a [PlanNode], time: &dyn Fn(&PlanNode) -> f64) -> V
             None => shapes.push(vec![node]),
         }
     }
-    if shapes.iter().all(|shape| shape.len() <= MOST_UNFOLDED) {
+    if shapes.iter().all(|shape| shape.len() <= most_unfolded) {
         return siblings.iter().map(|node| vec![node]).collect();
     }
     let mut groups = Vec::new();
@@ -25,7 +28,7 @@ pub fn alike<'a>(siblings: &'a [PlanNode], time: &dyn Fn(&PlanNode) -> f64) -> V
         let limit = times[times.len() / 2] * OUTLIER;
         let (usual, slow): (Vec<_>, Vec<_>) = shape.into_iter().partition(|node| time(node) <= limit);
         for group in [usual, slow] {
-            if group.len() > MOST_UNFOLDED {
+            if group.len() > most_unfolded {
                 groups.push(group);
             } else {
                 groups.extend(group.into_iter().map(|node| vec![node]));

@@ -10,6 +10,8 @@ use fanin_model::{Detail, LaneKind, PlanNode};
 use crate::format::{count, counted, decimals};
 use crate::run::Run;
 
+const SMALL_PLAN: usize = 12;
+
 /// Where a card's work is done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Site {
@@ -60,7 +62,9 @@ impl Figures {
 
 /// The cards in EXPLAIN's order, laid out as a tree.
 pub fn cards(run: &Run, fold: bool) -> Vec<Card> {
-    let mut builder = Builder { trips: trips_by_node(run), fold, cards: Vec::new() };
+    // A small plan has room for four shards side by side.
+    let most_unfolded = fold.then(|| if run.nodes().len() <= SMALL_PLAN { 4 } else { 1 });
+    let mut builder = Builder { trips: trips_by_node(run), most_unfolded, cards: Vec::new() };
     if let Some(plan) = &run.record.plan {
         builder.add(&[&plan.root], None, Site::Coordinator);
     }
@@ -90,7 +94,8 @@ fn trips_by_node(run: &Run) -> BTreeMap<u32, Trips> {
 
 struct Builder {
     trips: BTreeMap<u32, Trips>,
-    fold: bool,
+    /// `None` if nothing is to be folded.
+    most_unfolded: Option<usize>,
     cards: Vec<Card>,
 }
 
@@ -116,8 +121,10 @@ impl Builder {
             self.add_shard(nodes, index);
         }
         let site = if first.node_type.starts_with("Gather") { Site::Workers } else { site };
-        let groups = match nodes {
-            [node] if self.fold => fold::alike(&node.children, &|node| self.time(node)),
+        let groups = match (nodes, self.most_unfolded) {
+            ([node], Some(most)) if node.node_type.ends_with("Append") => {
+                fold::alike(&node.children, most, &|node| self.time(node))
+            }
             _ => (0..first.children.len()).map(|i| nodes.iter().map(|node| &node.children[i]).collect()).collect(),
         };
         for group in groups {

@@ -29,22 +29,22 @@ fn each_node(node: &mut Plan, visit: &mut dyn FnMut(&mut Plan)) {
 }
 
 /// The aliases of a node, each with its rank among those that may clash.
-fn aliases<'a>(operation: &'a mut Operation, note: &'a mut Note) -> Vec<(u32, &'a mut String)> {
+fn aliases<'a>(operation: &'a mut Operation, note: &'a mut Note) -> Vec<((u32, u32), &'a mut String)> {
     match operation {
-        Operation::Scan(scan) => note.sources.iter().copied().zip([&mut scan.alias]).collect(),
+        Operation::Scan(scan) => note.ranks.iter().copied().zip([&mut scan.alias]).collect(),
         Operation::ForeignScan(scan) => {
-            note.sources.iter().copied().zip(scan.tables.iter_mut().map(|it| &mut it.1)).collect()
+            note.ranks.iter().copied().zip(scan.tables.iter_mut().map(|it| &mut it.1)).collect()
         }
         Operation::Series { alias, .. } | Operation::CteScan { alias, .. } | Operation::WorkTableScan { alias, .. } => {
-            vec![(u32::MAX, alias)]
+            vec![((u32::MAX, 0), alias)]
         }
-        _ => note.parent.iter_mut().map(|(source, alias)| (*source, alias)).collect(),
+        _ => note.parent.iter_mut().map(|(rank, alias)| (*rank, alias)).collect(),
     }
 }
 
 /// The first `t` stays `t`, and the others become `t_1`, `t_2`…
 fn make_aliases_unique(root: &mut Plan, notes: &mut [Note]) {
-    let mut wanted: Vec<(u32, usize, String)> = Vec::new();
+    let mut wanted: Vec<((u32, u32), usize, String)> = Vec::new();
     each_node(root, &mut |node| {
         for (rank, alias) in aliases(&mut node.operation, &mut notes[node.id as usize]) {
             wanted.push((rank, wanted.len(), alias.clone()));

@@ -39,10 +39,10 @@ pub struct Planned {
 /// What is known about a node that the executor has no use for.
 #[derive(Clone, Default)]
 struct Note {
-    /// For each table that a scan reads, which of the statement's scans it belongs to.
-    sources: Vec<u32>,
-    /// The source and the alias of the partitioned table that an Append reads.
-    parent: Option<(u32, String)>,
+    /// For each table that a scan reads, the rank of its claim to its alias.
+    ranks: Vec<(u32, u32)>,
+    /// The rank and the alias of the partitioned table that an Append reads.
+    parent: Option<((u32, u32), String)>,
     disabled: bool,
     inner_unique: bool,
     keeps_order: bool,

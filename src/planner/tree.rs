@@ -79,6 +79,8 @@ pub struct TableScan {
     pub alias: String,
     /// Numbers the statement's scans. Where aliases clash, the lowest keeps its own.
     pub source: u32,
+    /// Numbers the partitions and copies that the planner makes of one scan, likewise.
+    pub copy: u32,
     pub columns: Vec<ColumnId>,
     pub row_id: Option<ColumnId>,
     pub conditions: Vec<Expr>,
@@ -200,6 +202,13 @@ macro_rules! expressions {
         }
         all
     }};
+}
+
+impl TableScan {
+    /// Its claim to its alias: the lower the better.
+    pub fn rank(&self) -> (u32, u32) {
+        (self.source, self.copy)
+    }
 }
 
 impl Op {

@@ -10,6 +10,7 @@ mod forced_parallel;
 mod gather;
 mod golden;
 mod operators;
+mod planner;
 mod protocols;
 mod real_servers;
 mod serve;

@@ -97,10 +97,7 @@ impl<'a> Scope<'a> {
         let label = |(id, expr): &(ColumnId, Expr)| {
             let label = match as_column(expr) {
                 Some(source) => self.label(source, true),
-                None => Label {
-                    is_computed: !matches!(expr, Expr::Literal(..)),
-                    ..Label::computed(&|it| self.own(expr, it))
-                },
+                None => Label::computed(&|qualified| self.own(expr, qualified)),
             };
             let label = match label {
                 label if label.qualified.len() > LONGEST_LABEL => {

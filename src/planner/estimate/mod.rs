@@ -76,10 +76,12 @@ impl<'a> Estimator<'a> {
 
     /// The size of a table that is not partitioned.
     pub fn table_size(&self, table: &Rc<Table>) -> TableSize {
-        let stored = self.catalog.backing(table);
-        match (&table.statistics, stored.heap.rows()) {
+        // A foreign table may serve a partitioned one.
+        let stored = self.catalog.family(self.catalog.backing(table));
+        let pages = stored.iter().map(|holder| holder.pages()).sum();
+        match (&table.statistics, stored.iter().map(|holder| holder.heap.rows()).sum::<u64>()) {
             (Some(analysed), 0) if table.foreign.is_some() => TableSize { rows: analysed.rows, pages: analysed.pages },
-            (Some(_), rows) | (None, rows @ 1..) => TableSize { rows: rows as f64, pages: stored.pages() },
+            (Some(_), rows) | (None, rows @ 1..) => TableSize { rows: rows as f64, pages },
             // PostgreSQL takes a new table to have ten pages.
             (None, 0) => {
                 let width: u32 = table.columns.iter().map(|column| column.ty.average_width()).sum();

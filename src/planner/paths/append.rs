@@ -18,10 +18,11 @@ use crate::types::Result;
 const APPEND_SHARE: f64 = 0.5;
 
 /// Relations with the same output, whose rows together are another's.
+#[derive(Clone)]
 pub struct Parts {
     pub scheme: Option<Scheme>,
-    /// The source and the alias of the partitioned table, if the parts are simply its rows.
-    pub parent: Option<(u32, String)>,
+    /// The rank and the alias of the partitioned table, if the parts are simply its rows.
+    pub parent: Option<((u32, u32), String)>,
     /// Each with the position of its partition.
     pub members: Vec<(usize, Relation)>,
 }

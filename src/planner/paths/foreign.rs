@@ -108,7 +108,7 @@ impl Planner<'_> {
         let mut path = self.path(operation, Vec::new(), statement.columns, cost, remote.rows);
         (path.filter, path.output, path.order) = (remote.local.clone(), remote.output.clone(), remote.order.clone());
         (path.width, path.parallel_safe) = (self.width(&remote.output), false);
-        path.note.sources = tables.iter().map(|scan| scan.source).collect();
+        path.note.ranks = tables.iter().map(|scan| scan.rank()).collect();
         path.note.async_capable = remote.async_capable;
         path.note.is_limited = remote.is_limited();
         path.note.pushed_grouping = remote.grouping.clone().map(Rc::new);

@@ -47,6 +47,7 @@ pub struct Planner<'a> {
     ctes: BTreeMap<(u32, bool), sources::CteShape>,
     /// The outer columns that enclosing nested loops set for each row. Nothing below a Gather may read one.
     correlated: Vec<ColumnId>,
+    partitions_read: u32,
     /// Whether a parallel plan was among the candidates.
     pub considered_workers: bool,
     /// Until a plan is numbered, each node's id is the position of its note.
@@ -70,6 +71,7 @@ impl<'a> Planner<'a> {
             parameters: parameters.iter().copied().collect(),
             ctes: BTreeMap::new(),
             correlated: Vec::new(),
+            partitions_read: 0,
             considered_workers: false,
             notes: Vec::new(),
         }

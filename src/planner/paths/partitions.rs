@@ -82,7 +82,12 @@ impl Planner<'_> {
         for (position, (name, _)) in partitioning.partitions.iter().enumerate().filter(|(at, _)| matching[*at]) {
             let table = self.catalog.table(name)?.clone();
             let columns = table.positions_in(&scan.table).into_iter().map(|at| scan.columns[at]).collect();
-            let member = self.scan(&TableScan { table, columns, ..scan.clone() }, &member_want, loops)?;
+            self.partitions_read += 1;
+            let member = self.scan(
+                &TableScan { table, columns, copy: self.partitions_read, ..scan.clone() },
+                &member_want,
+                loops,
+            )?;
             if member.rows > 0.0 {
                 let first = scan.columns.first().and_then(|id| self.estimator.facts(&self.columns.reference(*id)));
                 all_rows += first.map_or(member.rows, |facts| facts.all_rows);
@@ -96,7 +101,7 @@ impl Planner<'_> {
         if members.is_empty() {
             return Ok(self.nothing(output, want));
         }
-        let parts = Parts { scheme: Some(scheme), parent: Some((scan.source, scan.alias.clone())), members };
+        let parts = Parts { scheme: Some(scheme), parent: Some((scan.rank(), scan.alias.clone())), members };
         let relation = self.append(parts, Rc::new(equalities_of(scan)), want);
         self.estimator.describe_filtered(&scan.columns, relation.rows);
         Ok(relation)

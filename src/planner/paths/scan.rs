@@ -99,7 +99,7 @@ impl Planner<'_> {
         workers: u32,
         rows: f64,
     ) -> Path {
-        let TableScan { table, alias, columns, row_id, source, .. } = reading.scan;
+        let TableScan { table, alias, columns, row_id, .. } = reading.scan;
         let filtered = columns_of(filter);
         let is_read = |(_, id): &(usize, ColumnId)| reading.want.columns.contains(id) || filtered.contains(id);
         let (positions, mut read): (Vec<usize>, Vec<ColumnId>) =
@@ -120,7 +120,7 @@ impl Planner<'_> {
         path.width = self.width(&path.output);
         path.workers = workers;
         path.parallel_safe &= row_id.is_none() && !filter.iter().any(Expr::is_volatile);
-        path.note.sources = vec![*source];
+        path.note.ranks = vec![reading.scan.rank()];
         path
     }
 }

@@ -71,7 +71,7 @@ impl Lowering<'_> {
                 }
                 self.sources += 1;
                 let source = self.sources;
-                (Op::Scan(TableScan { table, alias, source, columns, row_id, conditions: Vec::new() }), vec![])
+                (Op::Scan(TableScan { table, alias, source, copy: 0, columns, row_id, conditions: Vec::new() }), vec![])
             }
             Logical::Values { columns, rows } => (Op::Values { columns, rows }, vec![]),
             Logical::Series { alias, column, arguments } => (Op::Series { alias, column, arguments }, vec![]),

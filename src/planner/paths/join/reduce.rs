@@ -38,7 +38,10 @@ impl Planner<'_> {
                 }
             }
         }
-        if let Some((_, table, condition)) = best {
+        if let Some((_, mut table, condition)) = best {
+            if let Op::Scan(scan) = &mut table.op {
+                scan.copy += 1;
+            }
             graph.leaves[at].node.inputs[0].update(|input| input.join(JoinKind::Semi, table, vec![condition]));
         }
     }

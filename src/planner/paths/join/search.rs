@@ -1,6 +1,7 @@
 //! The order of joins: every connected order while there are few, and otherwise the smallest result first.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::Problem;
 use super::graph::{Graph, Leaves};
@@ -143,6 +144,11 @@ impl Planner<'_> {
             relations.insert(last, joined);
         }
         let mut relation = relations.remove(&last).ok_or_else(|| Error::internal("a join has one input"))?;
+        // As in PostgreSQL, a join that can be made partition by partition is, once that is enabled.
+        if let Some(parts) = relation.parts.clone() {
+            relation = relation.like(want);
+            self.add_appends(&mut relation, Rc::unwrap_or_clone(parts), &want_of(last));
+        }
         self.add_gathers(&mut relation, &want_of(last));
         Ok(relation)
     }

@@ -26,41 +26,39 @@ fn take_apart(line: &str) -> (&str, Vec<f64>) {
     (node, estimates.split([' ', '=', ')']).filter_map(|word| word.parse().ok()).collect())
 }
 
-fn assert_like_postgres(names: &[&str], tolerance: f64) {
+/// The nodes, rows and widths must be the same, and the costs no further apart than `slack`.
+fn assert_like_postgres(names: &[&str], slack: f64) {
     for name in names {
         let Some((ours, theirs)) = plain_explain(name) else { return };
         let both = format!("{name}:\n{}\nPostgreSQL:\n{}", ours.join("\n"), theirs.join("\n"));
         assert_eq!(ours.len(), theirs.len(), "{both}");
-        for ((node, ours), (their_node, theirs)) in
-            ours.iter().map(|it| take_apart(it)).zip(theirs.iter().map(|it| take_apart(it)))
-        {
-            assert_eq!(node, their_node, "{both}");
-            assert!(
-                ours.iter().zip(theirs).all(|(ours, theirs)| (ours - theirs).abs() <= tolerance * theirs),
-                "{both}"
-            );
+        for (ours, theirs) in ours.iter().zip(&theirs) {
+            let ((node, ours), (their_node, theirs)) = (take_apart(ours), take_apart(theirs));
+            assert_eq!((node, ours.get(2..)), (their_node, theirs.get(2..)), "{both}");
+            assert!(ours.iter().zip(theirs).all(|(ours, theirs)| (ours - theirs).abs() <= slack), "{both}");
         }
     }
 }
 
-#[test]
-fn serial_plans_are_postgresqls_to_the_last_digit() {
-    let layouts = ["layout_a_local_table", "layout_b_local_partitions", "layout_c_remote_table"];
-    assert_like_postgres(&layouts, 0.0);
-    assert_like_postgres(&["layout_d_sync", "layout_d_async", "layout_e_sync", "layout_e_async"], 0.0);
-    assert_like_postgres(&["aggregate_partial", "aggregate_pushdown", "limit_async", "merge_append"], 0.0);
-    assert_like_postgres(&["mixed_local_foreign", "prune_plan_time", "prune_run_time"], 0.0);
-}
+/// PostgreSQL's CREATE TABLE AS extends a table by up to so many pages at once, and a scan pays 1 for each empty one.
+const EMPTY_PAGES: f64 = 64.0;
 
-/// These costs rest on the size of a B-tree, which fanin estimates.
 #[test]
-fn index_plans_are_postgresqls_within_one_per_cent() {
-    assert_like_postgres(&["nested_loop_rescan", "parallel_index_scan", "parallel_bitmap_heap_scan"], 0.01);
+fn plans_of_inserted_rows_are_postgresqls_to_the_last_digit() {
+    assert_like_postgres(&["layout_b_local_partitions", "parallel_append"], 0.0);
 }
 
 #[test]
-fn gather_plans_are_postgresqls_to_the_last_digit() {
-    assert_like_postgres(&["gather", "gather_merge", "parallel_append"], 0.0);
+fn serial_plans_are_postgresqls() {
+    assert_like_postgres(&["layout_a_local_table", "layout_c_remote_table", "mixed_local_foreign"], EMPTY_PAGES);
+    assert_like_postgres(&["layout_d_sync", "layout_d_async", "layout_e_sync", "layout_e_async"], EMPTY_PAGES);
+    assert_like_postgres(&["aggregate_partial", "aggregate_pushdown", "limit_async", "merge_append"], EMPTY_PAGES);
+    assert_like_postgres(&["prune_plan_time", "prune_run_time", "nested_loop_rescan"], EMPTY_PAGES);
+}
+
+#[test]
+fn parallel_plans_are_postgresqls() {
+    assert_like_postgres(&["gather", "gather_merge", "parallel_index_scan", "parallel_bitmap_heap_scan"], EMPTY_PAGES);
 }
 
 #[test]
@@ -140,7 +138,7 @@ fn neither_pruning_nor_an_index_loses_a_row() {
 
 /// Each was once answered wrongly, or not at all.
 #[test]
-fn a_column_that_is_yielded_twice_keeps_its_meaning() {
+fn rewrites_that_meet_keep_the_answer() {
     let setup = "CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw; CREATE FOREIGN TABLE f (a int) SERVER s;
                  CREATE TABLE t (a int); INSERT INTO t VALUES (1), (1), (2); INSERT INTO f VALUES (1), (3); ANALYZE f, t;";
     let answer = |query: &str| {
@@ -149,6 +147,12 @@ fn a_column_that_is_yielded_twice_keeps_its_meaning() {
     assert_eq!(answer("SELECT DISTINCT (SELECT count(*) FROM t u WHERE u.a = t.a) FROM t ORDER BY 1"), "1 2");
     assert_eq!(answer("SELECT coalesce(f.a, -t.a) FROM t LEFT JOIN f USING (a) WHERE f.a IS NULL ORDER BY 1"), "-2");
     assert_eq!(answer("SELECT t.a FROM f JOIN f g USING (a), t ORDER BY t.a"), "1 1 1 1 2 2");
+    let folded = "SELECT n IN (SELECT a FROM t) IS NULL FROM (SELECT NULL::int AS n FROM t WHERE a = 2 LIMIT 1) s";
+    assert_eq!(answer(folded), "true");
+    let lateral =
+        "SELECT count(*) FROM t o, LATERAL (SELECT FROM t i WHERE i.a IN (SELECT a FROM t WHERE a = o.a) OR i.a > 5) s";
+    assert_eq!(answer(lateral), "5");
+    assert_eq!(answer("SELECT a FROM f GROUP BY a, a::text ORDER BY a DESC LIMIT 1"), "3");
 }
 
 #[test]

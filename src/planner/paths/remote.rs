@@ -10,7 +10,7 @@ use crate::expr::{ColumnId, Expr, SortKey, quote_ident};
 use crate::plan::JoinKind;
 use crate::planner::cost::Cost;
 use crate::planner::display::{TABLE_PLACEHOLDER, call_text};
-use crate::planner::exprs::columns_of;
+use crate::planner::exprs::{as_column, columns_of};
 use crate::planner::tree::{Grouping, TableScan};
 
 /// Each clause can be added only while those after it are empty.
@@ -123,7 +123,21 @@ impl Remote {
             tail += &list(" GROUP BY ", (1..=keys.len()).map(|position| position.to_string()));
             tail += &writer.clause(" HAVING ", having, false);
         }
-        tail += &list(" ORDER BY ", self.order.iter().map(|key| writer.key(key)));
+        // A bare name in ORDER BY means a column of the result first, and a cast or a call may have taken that name.
+        let could_clash = |id: ColumnId| {
+            self.grouping.as_ref().is_some_and(|Grouping { keys, calls, .. }| {
+                keys.iter().any(|(_, key)| as_column(key).is_none())
+                    || calls.iter().any(|(_, call)| writer.name(id) == call.function.name())
+            })
+        };
+        let sort_key = |key: &SortKey| {
+            let id = as_column(&key.expr).filter(|id| could_clash(*id));
+            match columns.iter().position(|selected| Some(*selected) == id) {
+                Some(position) => format!("{} {}", position + 1, direction(key)),
+                None => writer.key(key),
+            }
+        };
+        tail += &list(" ORDER BY ", self.order.iter().map(sort_key));
         tail += &list(" LIMIT ", self.limit.iter().map(|limit| writer.expr(limit)));
         tail += &list(" OFFSET ", self.offset.iter().map(|offset| writer.expr(offset)));
         let selected =
@@ -131,6 +145,11 @@ impl Remote {
         let sql = format!("SELECT{selected} FROM {}{tail}", writer.source(&self.from, tables.len() > 1));
         Statement { sql, columns, parameters: writer.parameters.take() }
     }
+}
+
+fn direction(key: &SortKey) -> String {
+    let (way, nulls) = (if key.descending { "DESC" } else { "ASC" }, if key.nulls_first { "FIRST" } else { "LAST" });
+    format!("{way} NULLS {nulls}")
 }
 
 /// The items after a heading, or nothing if there are none.
@@ -168,8 +187,7 @@ impl Writer<'_> {
     }
 
     fn key(&self, key: &SortKey) -> String {
-        let direction = if key.descending { "DESC" } else { "ASC" };
-        format!("{} {direction} NULLS {}", self.expr(&key.expr), if key.nulls_first { "FIRST" } else { "LAST" })
+        format!("{} {}", self.expr(&key.expr), direction(key))
     }
 
     fn clause(&self, heading: &str, conditions: &[Expr], may_use_index: bool) -> String {

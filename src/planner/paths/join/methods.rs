@@ -58,6 +58,12 @@ impl Planner<'_> {
         want: &Want,
         lookups: &mut Lookups,
     ) -> Result<()> {
+        if let JoinKind::MarkIn { mark } = pair.kind
+            && !can_hash_in(pair)
+        {
+            let kind = JoinKind::Mark { mark, test: Expr::all(pair.conditions.clone()) };
+            return self.add_joins(joined, &Pair { kind, conditions: Vec::new(), ..pair.clone() }, want, lookups);
+        }
         let joining = self.joining(pair, joined.rows);
         let most = match pair.kind {
             JoinKind::Inner | JoinKind::Left if !joining.inner_is_unique => {
@@ -276,6 +282,12 @@ impl Planner<'_> {
             }
         }
     }
+}
+
+/// An IN may have lost its equality to constant folding, or have turned out to read an outer query's columns.
+fn can_hash_in(pair: &Pair) -> bool {
+    let [Expr::Compare(Comparison::Eq, outer, inner)] = &pair.conditions[..] else { return false };
+    pair.parameters.is_empty() && !reads_any(outer, &pair.inner.yields()) && !reads_any(inner, &pair.outer.yields())
 }
 
 fn join_key(condition: &Expr, kind: &JoinKind, outer: &ColumnSet, inner: &ColumnSet) -> Option<JoinKey> {

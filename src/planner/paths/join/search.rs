@@ -141,6 +141,9 @@ impl Planner<'_> {
             if !graph.is_attached(inner) {
                 self.add_joins(&mut joined, &pair_of(problem, inner, outer, &relations), &inner_want, &mut lookups)?;
             }
+            if joined.paths.is_empty() {
+                return Err(Error::internal("no method can make one of the joins"));
+            }
             relations.insert(last, joined);
         }
         let mut relation = relations.remove(&last).ok_or_else(|| Error::internal("a join has one input"))?;

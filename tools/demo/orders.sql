@@ -12,10 +12,10 @@ format($$CREATE FOREIGN TABLE orders%s PARTITION OF orders
   OPTIONS (table_name 'orders')$$, i, (i - 1) * :rows, i * :rows)
 FROM generate_series(1, 4) i \gexec
 
--- @before PostgreSQL 18
+-- @before PostgreSQL's protocol
 SET fanin.protocol = postgres;
 SELECT status, sum(amount) FROM orders GROUP BY 1 ORDER BY 1;
 
--- @after fanin's pipelined protocol
+-- @after Pipelined
 SET fanin.protocol = pipelined;
 SELECT status, sum(amount) FROM orders GROUP BY 1 ORDER BY 1;

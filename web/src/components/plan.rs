@@ -15,7 +15,7 @@ const LEVEL_PX: f64 = 118.0;
 const CARD_PX: f64 = 72.0;
 const CAP_PX: f64 = 22.0;
 /// A wide plan shrinks this far to fit, and then scrolls.
-const LEAST_SCALE: f64 = 0.75;
+const LEAST_SCALE: f64 = 0.72;
 
 #[component]
 pub fn PlanDiagram() -> impl IntoView {

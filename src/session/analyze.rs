@@ -115,8 +115,7 @@ fn summarize(sample: &Column, ty: Type, table_rows: f64, target: usize) -> Colum
     let (sampled, count) = (sample.len() as f64, values.len());
     let null_fraction = (sampled - count as f64) / sampled.max(1.0);
     let bytes: u64 = (0..count).map(|row| datum_width(&values, row) as u64).sum();
-    let width =
-        bytes.checked_div(count as u64).map_or(ty.fixed_width().map_or(0, |width| width as u32), |width| width as u32);
+    let width = bytes.checked_div(count as u64).map_or(ty.fixed_width().unwrap_or(0), |width| width as u32);
     let mut statistics = ColumnStatistics {
         null_fraction,
         width,

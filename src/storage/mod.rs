@@ -41,8 +41,6 @@ impl RowGroup {
 pub struct GroupCache {
     /// Row numbers sorted by these columns: the group's part of an index.
     pub orders: RefCell<BTreeMap<Vec<usize>, Rc<[u32]>>>,
-    /// The least and greatest value of a column.
-    pub ranges: RefCell<BTreeMap<usize, Option<(i64, i64)>>>,
     /// Sorted hashes of a unique key, each with its row number in the low bits.
     pub key_hashes: RefCell<BTreeMap<Vec<usize>, Rc<[u64]>>>,
     pages: OnceCell<f64>,

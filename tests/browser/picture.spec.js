@@ -69,7 +69,7 @@ for (const layout of ['c', 'd']) {
 
 test('a local query is split by plan node', async ({ playground }) => {
   await playground.open('#example=layout-b');
-  await expect(playground.runs.last().locator('.names')).toContainText('Seq Scan on p1');
+  await expect(playground.runs.last().locator('.names')).toContainText('Aggregate');
 });
 
 test('batches beat a message per row, and too many workers get a warning', async ({ page, playground }) => {

@@ -158,7 +158,7 @@ test('export gives what the command gives', async () => {
     CREATE FOREIGN TABLE t (a int) SERVER s; SELECT * FROM t;`;
   const exported = await inPage(async (script) => db.export(script, await db.run(script)), script);
   assert.equal(exported.script, execFileSync(FANIN, ['export', '-'], { input: script, encoding: 'utf8' }));
-  assert.match(exported.script, /CREATE SERVER s /);
+  assert.match(exported.script, /^CREATE SERVER IF NOT EXISTS s /m);
   assert.match(exported.omissions.join(), /rtt/);
 });
 

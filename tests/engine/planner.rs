@@ -15,8 +15,11 @@ fn plain_explain(name: &str) -> Option<(Vec<String>, Vec<String>)> {
     let records = Database::new().run(&script);
     assert_eq!(records.last().unwrap().error, None, "{name}");
     let ours = lines(records.iter().find(|record| record.sql.starts_with("EXPLAIN")).unwrap());
-    let (_, printed) = script.split_once("-- The plain EXPLAIN printed:\n").unwrap();
-    Some((ours, printed.lines().map(|line| line["-- ".len()..].to_string()).collect()))
+    let theirs = match script.split_once("-- The plain EXPLAIN printed:\n") {
+        Some((_, printed)) => printed.lines().map(|line| line["-- ".len()..].to_string()).collect(),
+        None => shared_file(&format!("postgres/plans/{name}.txt"))?.lines().map(String::from).collect(),
+    };
+    Some((ours, theirs))
 }
 
 /// A line without its estimates, and those: both costs, the rows and the width.

@@ -73,7 +73,7 @@ pub fn shared_file(name: &str) -> Option<String> {
     let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
     if !shared.is_dir() {
         // Written directly, so that the test harness does not capture it.
-        writeln!(std::io::stderr(), "skipped a test of {name}: ../shared is not there").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped a test of {name}: ../shared is not there");
         return None;
     }
     Some(std::fs::read_to_string(shared.join(name)).unwrap())

@@ -19,7 +19,7 @@ impl Postgres {
     /// `None`, after saying so, if `FANIN_POSTGRES_BIN` does not name PostgreSQL's programs. `./dev test` sets it.
     pub fn start() -> Option<Postgres> {
         let Some(bin) = std::env::var_os("FANIN_POSTGRES_BIN") else {
-            writeln!(std::io::stderr(), "skipped a test against PostgreSQL: FANIN_POSTGRES_BIN is not set").unwrap();
+            let _ = writeln!(std::io::stderr(), "skipped a test against PostgreSQL: FANIN_POSTGRES_BIN is not set");
             return None;
         };
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();

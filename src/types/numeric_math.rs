@@ -140,7 +140,11 @@ impl Numeric {
                 "a negative number raised to a non-integer power yields a complex result"
             );
         }
-        let weight = if self.digits == 0 { 0.0 } else { exponent.to_f64() * libm::log10(self.abs().to_f64()) };
+        let weight = match whole {
+            _ if self.digits == 0 => 0.0,
+            Some(_) => exponent.to_f64() * libm::log10(self.abs().to_f64()),
+            None => rough_weight(self.to_f64(), exponent.to_f64()),
+        };
         if weight > 39.0 {
             return Err(overflow());
         }
@@ -161,4 +165,13 @@ impl Numeric {
             }
         }
     }
+}
+
+/// The decimal exponent of a fractional power as PostgreSQL estimates it, from a logarithm of about eight digits. That
+/// can fall just short at a power of ten, which shows in the result's scale.
+fn rough_weight(base: f64, exponent: f64) -> f64 {
+    let logarithm = libm::log(base);
+    let unit = libm::pow(10.0, 8.0 - libm::log10(logarithm.abs()).trunc().max(-30.0));
+    let round = |value: f64| (value * unit).round() / unit;
+    round(round(logarithm) * exponent) * std::f64::consts::LOG10_E
 }

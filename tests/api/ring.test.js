@@ -10,7 +10,7 @@ const context = usePage();
 
 const SETUP = `CREATE TABLE t AS SELECT g AS i, repeat('x', g % 200) AS s FROM generate_series(1, 100000) g; ANALYZE t;
   SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET parallel_leader_participation = off;
-  SET fanin.gather_transport = ring; SET fanin.gather_flush = 0;`;
+  SET min_parallel_table_scan_size = 0; SET fanin.gather_transport = ring; SET fanin.gather_flush = 0;`;
 const TOTALS = 'SELECT sum(i), sum(length(s)) FROM (SELECT i, s FROM t OFFSET 0) every_row';
 const EXPECTED = [['5000050000', '9950000']];
 

@@ -75,7 +75,12 @@ fn extract(call: &Call) -> Result<Column> {
         });
     }
     if call.result == FLOAT8 {
-        return call.floats(|row| Ok(field(row)?.to_f64()));
+        return call.floats(|row| match (ty, unit_of(row)?) {
+            (Type::Interval, Unit::Epoch) => Ok(interval_seconds(row.interval(1))),
+            // Rounded twice, as in PostgreSQL.
+            (Type::Timestamp | Type::TimestampTz, Unit::Epoch) => Ok(row.int(1) as f64 / 1e6),
+            _ => Ok(field(row)?.to_f64()),
+        });
     }
     if let (Column::Int32(dates), 1) = (source, call.arguments[0].len()) {
         let unit = unit_of(&call.row(0))?;
@@ -130,6 +135,12 @@ fn timestamp_field(unit: Unit, days: i64, time: i64) -> Option<Numeric> {
         }
         _ => time_field(unit, time).or_else(|| date_field(unit, days).map(Numeric::from)),
     }
+}
+
+/// Adds the parts as floats and in PostgreSQL's order, since a long interval is rounded at each step.
+fn interval_seconds(Interval { months, days, micros }: Interval) -> f64 {
+    let days = [365.25 * f64::from(months / 12), 30.0 * f64::from(months % 12), f64::from(days)];
+    days.iter().fold(micros as f64 / 1e6, |seconds, days| seconds + 86_400.0 * days)
 }
 
 fn interval_field(unit: Unit, interval: Interval) -> Option<Numeric> {

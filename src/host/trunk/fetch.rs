@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use futures::channel::mpsc::UnboundedReceiver;
-use futures::future::LocalBoxFuture;
+use futures::future::{Fuse, LocalBoxFuture};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select_biased};
 
@@ -18,6 +18,9 @@ use crate::types::Result;
 
 /// One more is allowed for closing links, which is what cancels the requests that are stuck.
 const MAX_REQUESTS: usize = 4;
+/// A request costs a browser milliseconds of CPU. So frames that closely follow one that is still in flight wait this
+/// long for each other. A lone frame never waits.
+const GATHERING: Duration = Duration::from_millis(1);
 /// A request that has reached this size takes no more parcels.
 const FULL_REQUEST_BYTES: usize = 4 << 20;
 /// How often the server is told that a quiet session is still wanted.
@@ -74,6 +77,8 @@ async fn exchange(
     let send = |Request { body, links }| http.post(session, body).map(move |outcome| (links, outcome)).boxed_local();
     let next_keep_alive = || clock.sleep_until(clock.now() + KEEP_ALIVE).fuse();
     let mut keep_alive = next_keep_alive();
+    let mut gathering: Fuse<LocalBoxFuture<()>> = Fuse::terminated();
+    let mut last_sent = Duration::ZERO;
     loop {
         select_biased! {
             parcel = outgoing.next() => match parcel {
@@ -84,6 +89,7 @@ async fn exchange(
                 routes.deliver_message(successful(outcome)?, clock.now());
                 backlog.in_flight.retain(|link, _| !links.contains(link));
             }
+            () = gathering => {}
             () = keep_alive => {
                 keep_alive = next_keep_alive();
                 if requests.is_empty() {
@@ -94,7 +100,12 @@ async fn exchange(
         while let Some(Some(parcel)) = outgoing.next().now_or_never() {
             backlog.waiting.push_back(parcel);
         }
+        if !requests.is_empty() && clock.now() < last_sent + GATHERING {
+            gathering = clock.sleep_until(last_sent + GATHERING).fuse();
+            continue;
+        }
         while let Some(request) = backlog.next_request(requests.len()) {
+            last_sent = clock.now();
             requests.push(send(request));
         }
     }

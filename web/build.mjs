@@ -54,6 +54,8 @@ async function bundle() {
   const { metafile } = await build({
     absWorkingDir: root,
     entryPoints: ['web/js/main.js', 'web/styles/page.css'],
+    // Where CodeMirror finds this, it parses for 100 ms at a stretch. Without it, it keeps to the browser's idle time.
+    define: { 'navigator.scheduling': 'undefined' },
     alias: {
       'fanin-glue': './web/js/glue.js',
       'fanin-web': resolve(bindings, 'fanin-web.js'),

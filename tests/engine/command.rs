@@ -100,6 +100,19 @@ fn the_seed_decides_a_virtual_run() {
 }
 
 #[test]
+fn copy_reads_every_kind_of_line_end() {
+    let data = scratch("line-ends.csv");
+    let script = "CREATE TABLE t (a int, b text); COPY t FROM :'data' (FORMAT csv, HEADER);
+                  SELECT sum(a), sum(position(chr(13) IN b)) FROM t";
+    for end in ["\n", "\r\n", "\r"] {
+        std::fs::write(&data, ["a,b", "1,\"x\ry\"", "2,z", ""].join(end)).unwrap();
+        let arguments = ["run", "--format", "csv", "-v", &format!("data={}", data.display()), "-"];
+        assert_eq!(fanin(&arguments, script), success("sum,sum\n3,2\n"), "{end:?}");
+    }
+    std::fs::remove_file(data).unwrap();
+}
+
+#[test]
 fn copy_reads_a_path_and_the_trace_is_written() {
     let (data, trace) = (scratch("data.csv"), scratch("trace.json"));
     std::fs::write(&data, "1\n2\n").unwrap();

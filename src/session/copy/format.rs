@@ -77,6 +77,22 @@ impl Format {
         Ok(())
     }
 
+    /// Turns bare CRs that end lines, as some spreadsheets write them, into LFs. It stops at any other line end.
+    pub fn mend_line_ends(&self, data: &mut [u8]) {
+        let (mut quoted, mut escaped) = (false, false);
+        for at in 0..data.len() {
+            if std::mem::take(&mut escaped) {
+                continue;
+            }
+            match data[at] {
+                b'\r' if !quoted && data.get(at + 1) != Some(&b'\n') => data[at] = b'\n',
+                b'\r' | b'\n' if !quoted => return,
+                quote if self.csv && quote == self.quote => quoted = !quoted,
+                escape => escaped = quoted && escape == self.escape,
+            }
+        }
+    }
+
     /// Reads one record into `fields`, and gives the text that follows it.
     pub fn read<'a>(&self, mut text: &'a str, fields: &mut Vec<Field<'a>>) -> Result<&'a str> {
         fields.clear();

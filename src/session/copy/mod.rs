@@ -72,7 +72,8 @@ impl Task<'_> {
             None => stream::iter([Ok(self.client.copy_data())]).boxed_local(),
         };
         while let Some(piece) = pieces.next().await {
-            let piece = piece?;
+            let mut piece = piece?;
+            loader.format.mend_line_ends(&mut piece);
             let mut text = loader.text(&piece)?;
             while !text.is_empty() {
                 let batch = loader.read_batch(&mut text)?;

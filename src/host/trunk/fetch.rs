@@ -97,7 +97,9 @@ async fn exchange(
                 }
             }
         }
-        while let Some(Some(parcel)) = outgoing.next().now_or_never() {
+        while let Some(parcel) = outgoing.next().now_or_never() {
+            // The end shows only once: `select_biased!` passes over a stream that has ended.
+            let Some(parcel) = parcel else { return Ok(()) };
             backlog.waiting.push_back(parcel);
         }
         if !requests.is_empty() && clock.now() < last_sent + GATHERING {

@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-  { ignores: ['dist', 'target', 'pkg/wasm', 'playwright-report', 'test-results'] },
+  { ignores: ['dist', 'target', 'pkg/wasm', 'pkg/types', 'fuzz', 'playwright-report', 'test-results'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser }, rules: { eqeqeq: ['error', 'smart'], 'prefer-const': 'error' } },
   // These run in Node, and send functions to a page.

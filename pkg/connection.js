@@ -1,5 +1,6 @@
 // The page's end of a coordinator worker.
 
+import { compile } from './compile.js';
 import { causeOf, spawn } from './spawn.js';
 
 /** How long the engine has to heed a cancel before its worker is terminated. */
@@ -11,24 +12,22 @@ const DATABASE_LOST = 'The engine starts again with an empty database.';
 /** @type {Promise<WebAssembly.Module> | undefined} */
 let compiled;
 
-async function compile() {
-  const response = await fetch(new URL('./wasm/fanin_bg.wasm', import.meta.url));
-  if (!response.ok) throw new Error(`${response.url} answered with HTTP status ${response.status}`);
-  // Streaming needs a media type that not every static server knows.
-  if (response.headers.get('content-type') === 'application/wasm') return WebAssembly.compileStreaming(response);
-  return WebAssembly.compile(await response.arrayBuffer());
+const engine = () => (compiled ??= compile(new URL('./wasm/fanin_bg.wasm', import.meta.url)));
+
+function startWorker() {
+  return spawn('./worker.js', () => new Worker(new URL('./worker.js', import.meta.url), { type: 'module' }));
 }
 
 /** Starts a worker of shards, whose messages are the parcels of src/host/trunk. */
 export async function startShards() {
-  const module = await (compiled ??= compile());
-  const worker = spawn();
+  const module = await engine();
+  const worker = startWorker();
   worker.postMessage({ role: 'shard', module });
   return worker;
 }
 
 export class Connection {
-  #worker = spawn();
+  #worker = startWorker();
   /** @type {((failure?: Failure) => void) | undefined} Ends the job in hand. */
   #finish;
   /** @type {Failure | undefined} Why the worker is gone. */
@@ -37,7 +36,7 @@ export class Connection {
   static async start() {
     const connection = new Connection();
     try {
-      connection.send({ role: 'coordinator', module: await (compiled ??= compile()) });
+      connection.send({ role: 'coordinator', module: await engine() });
     } catch (error) {
       compiled = undefined;
       connection.end({ sqlstate: '58030', message: `could not load the engine: ${error}` });
@@ -70,6 +69,7 @@ export class Connection {
       grace = setTimeout(() => this.end({ ...CANCELLED, detail: DATABASE_LOST }), CANCEL_GRACE_MS);
     };
     signal?.addEventListener('abort', cancel);
+    this.#worker.holdProcess?.(true);
     try {
       return await new Promise((resolve) => {
         this.#finish = resolve;
@@ -79,6 +79,7 @@ export class Connection {
     } finally {
       signal?.removeEventListener('abort', cancel);
       clearTimeout(grace);
+      this.#worker.holdProcess?.(false);
     }
   }
 

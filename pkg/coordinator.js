@@ -32,7 +32,8 @@ class Platform {
 
   /** @param {string} role */
   startWorker(role) {
-    const worker = spawn();
+    // This worker's own script. A bundler cannot follow a script that names itself.
+    const worker = spawn('./worker.js', () => new Worker(self.location.href, { type: 'module' }));
     worker.postMessage({ role, module: this.module });
     return worker;
   }

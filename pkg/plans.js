@@ -1,5 +1,7 @@
 // Reads pasted PostgreSQL plans. The reader is a small wasm module of its own: it needs no database, and sends nothing anywhere.
 
+import { compile } from './compile.js';
+
 /**
  * @typedef {{ fetchSize?: number, connections?: number }} Known What a plan does not say, if you know it.
  *
@@ -36,6 +38,13 @@
 /** @type {Promise<typeof import('./wasm/fanin_paste.js')> | undefined} */
 let loading;
 
+async function load() {
+  const url = new URL('./wasm/fanin_paste_bg.wasm', import.meta.url);
+  const [reader, module] = await Promise.all([import('./wasm/fanin_paste.js'), compile(url)]);
+  await reader.default({ module_or_path: module });
+  return reader;
+}
+
 /**
  * @param {unknown} text
  * @param {{ [name: string]: number | undefined }} counts
@@ -49,7 +58,7 @@ async function ask(text, counts, call) {
       throw new RangeError(`${name} must be a whole number from ${least}`);
     }
   }
-  loading ??= import('./wasm/fanin_paste.js').then(async (reader) => (await reader.default(), reader));
+  loading ??= load();
   const reader = await loading.catch((error) => {
     loading = undefined;
     throw error;

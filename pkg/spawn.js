@@ -1,25 +1,25 @@
-// Starts fanin's workers, even where its files are on another origin than the page.
+// Starts fanin's workers: on a page, from files on another origin than the page, and in Node.
 
 import { watchLifeline } from './lifeline.js';
+import { isNode, NodeWorker } from './node.js';
 
-/** Starts `worker.js`, whose next message tells it its role. */
-export function spawn() {
-  return watchLifeline(startWorker());
-}
+/** @type {{ [url: string]: string }} */
+const loaders = {};
 
-function startWorker() {
-  if (new URL(import.meta.url).origin === self.origin) {
-    // Bundlers look for exactly this form.
-    return new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
-  }
+/**
+ * @param {string} script A file of this package.
+ * @param {() => Worker} start The plain way to start it, written out as bundlers look for it.
+ * @returns {Worker & { holdProcess?: (isHeld: boolean) => void }}
+ */
+export function spawn(script, start) {
+  const here = import.meta.url;
+  if (isNode) return /** @type {any} */ (new NodeWorker(new URL(script, here)));
+  if (new URL(here).origin === self.origin) return watchLifeline(start());
   // A worker's script must be of the page's origin, but it may import from any that allows it.
-  const source = `import ${JSON.stringify(new URL('./worker.js', import.meta.url))};`;
-  loader ??= URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
-  return new Worker(loader, { type: 'module' });
+  const source = `import ${JSON.stringify(new URL(script, here))};`;
+  loaders[script] ??= URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
+  return watchLifeline(new Worker(loaders[script], { type: 'module' }));
 }
-
-/** @type {string | undefined} */
-let loader;
 
 /**
  * Why a worker failed. An `error` event without a message means that its script never ran.

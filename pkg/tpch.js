@@ -4,16 +4,12 @@ import { causeOf, spawn } from './spawn.js';
 
 /** @typedef {{ piece?: Uint8Array, rows_done: number, rows_expected: number, error?: string }} Answer */
 
-/** The coordinator's side. It reads one table at a time. */
+/** It reads one table at a time. */
 export class TableGenerator {
-  #worker = spawn();
+  #worker = spawn('./tpch-worker.js', () => new Worker(new URL('./tpch-worker.js', import.meta.url), { type: 'module' }));
 
   /** @type {{ rows_done: number, rows_expected: number } | undefined} Present while a table is being read. */
   progress;
-
-  constructor() {
-    this.#worker.postMessage({ role: 'tpch' });
-  }
 
   /** @param {string} name */
   open(name) {
@@ -46,21 +42,4 @@ export class TableGenerator {
       this.#worker.postMessage({ name });
     });
   }
-}
-
-/** The worker's side. */
-export function serveTables() {
-  const loaded = import('./wasm/fanin_tpch.js').then(async (wasm) => (await wasm.default(), wasm));
-  /** @type {import('./wasm/fanin_tpch.js').TableFile} */
-  let table;
-  self.onmessage = async ({ data: { name } }) => {
-    try {
-      if (name) table = (await loaded).TableFile.open(name);
-      const piece = table.next_piece();
-      const answer = { piece, rows_done: table.rows_done(), rows_expected: table.rows_expected() };
-      self.postMessage(answer, { transfer: piece ? [piece.buffer] : [] });
-    } catch (error) {
-      self.postMessage({ error: String(error) });
-    }
-  };
 }

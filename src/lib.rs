@@ -1,42 +1,64 @@
 //! A SQL executor that you can watch.
 //!
-//! The modules are layers, listed from the bottom up; each imports only from those before it.
-//! `docs/architecture.md` follows one query through them.
+//! An [`Engine`] is a database. It runs PostgreSQL scripts on a real or a virtual [clock](model::Clock), and gives a
+//! [record](model::Record) of each statement: its rows, its plan, and a trace of who worked and who waited.
+//!
+//! ```
+//! use std::{future::pending, rc::Rc};
+//!
+//! use fanin::{Engine, host::native::NativeHost, model::Clock};
+//!
+//! let mut engine = Engine::new(Rc::new(NativeHost::default()), Clock::Virtual, 0);
+//! let mut records = Vec::new();
+//! futures::executor::block_on(engine.run("SELECT 6 * 7", &mut records, Box::pin(pending()))).unwrap();
+//! assert_eq!(records[0].rows, [[Some("42".to_owned())]]);
+//! ```
+//!
+//! `docs/architecture.md` follows one query through the source.
+
+#![warn(missing_docs)]
 
 pub use fanin_model as model;
+pub use host::engine::Engine;
 
+// The layers, from the bottom up. Each imports only from those before it, which `tests/engine/layers.rs` checks.
+// The hidden ones are public for the command, the tests and the fuzzers, and may change in any release.
+
+#[doc(hidden)]
 pub mod types;
 
+#[doc(hidden)]
 pub mod batch;
 
-pub mod expr;
+mod expr;
 
-pub mod storage;
+mod storage;
 
-pub mod catalog;
+mod catalog;
 
-pub mod kernel;
+mod kernel;
 
-pub mod plan;
+mod plan;
 
-pub mod sql;
+mod sql;
 
-pub mod planner;
+mod planner;
 
+#[doc(hidden)]
 pub mod wire;
 
+#[doc(hidden)]
 pub mod runtime;
 
-pub mod exec;
+mod exec;
 
-pub mod worker;
+mod worker;
 
+#[doc(hidden)]
 pub mod session;
 
-pub mod shard;
+mod shard;
 
 pub mod scenario;
 
 pub mod host;
-
-pub use host::engine::Engine;

@@ -103,10 +103,18 @@ need_wasm_pack() {
     fail "install wasm-pack"
 }
 
-node_works() { has npm && (($(number_in 1 node --version) >= 20)); }
+cargo_fuzz_works() { has cargo-fuzz; }
+
+need_cargo_fuzz() {
+  has c++ || fail "install a C++ compiler, for libFuzzer"
+  cargo_fuzz_works || from_crate cargo-fuzz cargo_fuzz_works cargo-fuzz --debug || fail "install cargo-fuzz"
+}
+
+# 20.19 is the oldest that Vite runs on, in the tests of installing.
+node_works() { has npm && (($(number_in 1 node --version) * 100 + $(number_in 2 node --version) >= 2019)); }
 
 need_node() {
-  node_works || from_conda node node_works 'nodejs>=20' || fail "install Node.js 20 or later (https://nodejs.org)"
+  node_works || from_conda node node_works 'nodejs>=22' || fail "install Node.js 20.19 or later (https://nodejs.org)"
   if ! cmp -s package-lock.json node_modules/.installed-lock; then
     step "Installing the npm packages"
     npm ci --ignore-scripts --no-audit --no-fund

@@ -54,7 +54,7 @@ export class Site {
    * @param {string} source
    */
   addPackage(source) {
-    const isServed = (/** @type {string} */ file) => !/\.(d\.ts|stamp)$/.test(file);
+    const isServed = (/** @type {string} */ file) => !/(\.d\.ts|\.stamp|\.md|tsconfig\.json|pkg.types)$/.test(file);
     cpSync(source, resolve(this.directory, 'pkg'), { recursive: true, filter: isServed });
     const files = readdirSync(source, { recursive: true, encoding: 'utf8' })
       .filter((file) => /\.(js|wasm)$/.test(file) && statSync(resolve(source, file)).isFile())

@@ -50,12 +50,15 @@ export async function tracing(rig) {
 /** @param {Rig} rig */
 export async function growth(rig) {
   const { plain, queries } = operatorWorkload();
-  const withRows = (/** @type {number} */ rows) => rig.fanin(SERIAL + plain.join('\n').replace('4000000', `${rows}`));
-  const databases = [await withRows(1e6), await withRows(1e7)];
+  const sizes = [1e6, 1e7];
+  /** @type {(sql: string, rows: number) => string} The table's size, and the OFFSET that leaves five of its rows. */
+  const resized = (sql, rows) => sql.replace('4000000', `${rows}`).replace('3999995', `${rows - 5}`);
+  const databases = [];
+  for (const rows of sizes) databases.push(await rig.fanin(SERIAL + resized(plain.join('\n'), rows)));
   const rows = [];
   const ratios = [];
   for (const [name, sql] of queries) {
-    const [small, large] = await compare(3, ...databases.map((db) => () => db.run(sql)));
+    const [small, large] = await compare(5, ...databases.map((db, at) => () => db.run(resized(sql, sizes[at]))));
     ratios.push(large.warm / small.warm);
     rows.push([name, small.warm, large.warm, times(large.warm / small.warm)]);
   }

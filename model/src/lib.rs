@@ -10,6 +10,7 @@ pub mod import;
 pub mod link;
 pub mod plan;
 pub mod quote;
+mod random;
 pub mod record;
 pub mod script;
 mod secret;
@@ -18,6 +19,7 @@ pub mod trace;
 
 pub use chrome::chrome_trace;
 pub use plan::{Actual, Detail, Estimate, Plan, PlanNode, Property, Pruned, WorkerShare};
+pub use random::Random;
 pub use record::{Clock, ErrorReport, Field, Place, Progress, Record};
 pub use secret::{has_password, hide_passwords};
 pub use trace::{Depth, Lane, LaneKind, Queue, Span, State, Totals, Trace};

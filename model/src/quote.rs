@@ -1,7 +1,11 @@
 //! Quotes names and strings, so that they stay names and strings in SQL.
 
-/// The keywords that PostgreSQL does not accept as a name everywhere, each between spaces.
-const KEYWORDS: &str = " \
+use std::sync::LazyLock;
+
+static SORTED_KEYWORDS: LazyLock<Vec<&str>> = LazyLock::new(|| KEYWORDS.split(' ').collect());
+
+/// The keywords that PostgreSQL does not accept as a name everywhere, in order.
+const KEYWORDS: &str = "\
     all analyse analyze and any array as asc asymmetric authorization between bigint binary bit boolean both case \
     cast char character check coalesce collate collation column concurrently constraint create cross \
     current_catalog current_date current_role current_schema current_time current_timestamp current_user dec \
@@ -14,13 +18,13 @@ const KEYWORDS: &str = " \
     session_user setof similar smallint some substring symmetric system_user table tablesample then time timestamp \
     to trailing treat trim true union unique user using values varchar variadic verbose when where window with \
     xmlattributes xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize \
-    xmltable ";
+    xmltable";
 
 /// A name in double quotes if it needs them.
 pub fn quote_ident(name: &str) -> String {
     let is_plain = name.starts_with(|c: char| c.is_ascii_lowercase() || c == '_')
         && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
-        && !KEYWORDS.contains(&[" ", name, " "].concat());
+        && SORTED_KEYWORDS.binary_search(&name).is_err();
     if is_plain { name.to_owned() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
 }
 
@@ -28,4 +32,10 @@ pub fn quote_ident(name: &str) -> String {
 pub fn quote_literal(text: &str) -> String {
     let prefix = if text.contains('\\') { "E" } else { "" };
     format!("{prefix}'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
+}
+
+#[test]
+fn every_keyword_is_quoted_and_no_other_word() {
+    assert!(KEYWORDS.split(' ').all(|word| quote_ident(word) == format!("\"{word}\"")));
+    assert_eq!(["al", "all_", "zone"].map(quote_ident), ["al", "all_", "zone"]);
 }

@@ -15,6 +15,7 @@ use arrow_buffer::BooleanBuffer;
 pub use bits::{pack_bits, pack_pairs, pack_slice, set_rows};
 pub use build::ColumnBuilder;
 pub use column::Column;
+pub use take::values_at;
 pub use text::{TextBuilder, reserve_text, share_offsets, uniform_width, visible_bytes};
 
 use crate::types::{Error, Result, Type, partition_hash};

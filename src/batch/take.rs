@@ -1,7 +1,7 @@
 //! Copies chosen rows of a column.
 
 use arrow_array::{BooleanArray, PrimitiveArray};
-use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer, ScalarBuffer};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::column::map_primitive;
 use super::{Column, NO_ROW, pack_slice, set_rows, text};
@@ -35,10 +35,10 @@ impl Column {
             None => has_gaps.then(|| pack_slice(rows, |row| row != NO_ROW)),
         };
         let nulls = valid.map(NullBuffer::new).filter(|nulls| nulls.null_count() > 0);
-        Ok(map_primitive!(self, array => PrimitiveArray::new(gather(array.values(), rows), nulls),
+        Ok(map_primitive!(self, array => PrimitiveArray::new(values_at(array.values(), rows).into(), nulls),
             Column::Bool(array) => Column::Bool(BooleanArray::new(gather_bits(array.values(), rows), nulls)),
             Column::Numeric(array, scales) => {
-                Column::Numeric(PrimitiveArray::new(gather(array.values(), rows), nulls), gather(scales, rows))
+                Column::Numeric(PrimitiveArray::new(values_at(array.values(), rows).into(), nulls), values_at(scales, rows).into())
             },
             Column::Text(array) => Column::Text(text::take(array, rows, nulls)?),
         ))
@@ -46,9 +46,9 @@ impl Column {
 }
 
 /// The bounds check that a safe read needs anyway also catches [`NO_ROW`].
-fn gather<T: ArrowNativeType>(values: &[T], rows: &[u32]) -> ScalarBuffer<T> {
+pub fn values_at<T: Copy + Default>(values: &[T], rows: &[u32]) -> Vec<T> {
     debug_assert!(rows.iter().all(|&row| row == NO_ROW || (row as usize) < values.len()));
-    rows.iter().map(|&row| values.get(row as usize).copied().unwrap_or_default()).collect::<Vec<_>>().into()
+    rows.iter().map(|&row| values.get(row as usize).copied().unwrap_or_default()).collect()
 }
 
 fn gather_bits(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::ColumnId;
-use crate::types::{Error, Result, SplitMix, Value};
+use crate::model::Random;
+use crate::types::{Error, Result, Value};
 
 /// What an expression may read besides its batch: parameters, the random sequence and the statement's time.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,7 +36,7 @@ impl Environment {
 
     /// The next of the random sequence.
     pub(super) fn next_random(&self) -> u64 {
-        let mut sequence = SplitMix(self.random.get());
+        let mut sequence = Random(self.random.get());
         let bits = sequence.draw();
         self.random.set(sequence.0);
         bits

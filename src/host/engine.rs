@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use fanin_model::{Clock, ErrorReport};
+use fanin_model::{Clock, ErrorReport, Record};
 use futures::future::LocalBoxFuture;
 
 use super::sim::Simulation;
@@ -10,6 +10,7 @@ use crate::runtime::Host;
 use crate::scenario::{Observer, ProgressHandle, Runner};
 use crate::session::Session;
 
+/// A database, with the variables and print options that psql would keep beside it. It stays on one thread.
 pub struct Engine {
     runner: Runner,
     simulation: Option<Rc<Simulation>>,
@@ -28,6 +29,12 @@ impl Engine {
         self.runner.set_variable(name, value);
     }
 
+    /// As psql's `\d`: the list of relations, or the columns of one. `None` if it does not exist.
+    pub fn describe(&self, relation: Option<&str>) -> Option<Record> {
+        self.runner.session().describe(relation)
+    }
+
+    /// A handle that can be read while a script runs.
     pub fn progress(&self) -> ProgressHandle {
         self.runner.progress()
     }

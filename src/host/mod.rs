@@ -1,10 +1,15 @@
 //! The only code that knows a platform: a simulator, a browser, or an operating system.
 
 #[cfg(target_arch = "wasm32")]
+#[doc(hidden)]
 pub mod browser;
-pub mod engine;
+pub(crate) mod engine;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod native;
+#[doc(hidden)]
 pub mod sim;
 mod timers;
 mod trunk;
+
+#[doc(hidden)]
+pub use trunk::Parcel;

@@ -171,13 +171,13 @@ impl JoinTable {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::testing::{Random, alike, columns};
+    use crate::kernel::testing::{Sampler, alike, columns};
     use crate::types::Value;
 
     #[test]
     fn finds_the_pairs_that_a_nested_loop_finds() {
         for seed in 0..600 {
-            let mut random = Random(seed);
+            let mut random = Sampler::new(seed);
             let types = random.types(1..3);
             let nulls_equal = seed % 2 == 0;
             let (inner, outer) = (random.rows(&types, 40), random.rows(&types, 40));

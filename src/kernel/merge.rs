@@ -126,12 +126,12 @@ impl Merger {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::testing::{Random, alike, columns, ordering};
+    use crate::kernel::testing::{Sampler, alike, columns, ordering};
 
     #[test]
     fn merging_sorted_sources_sorts_them_all() {
         for seed in 0..100 {
-            let mut random = Random(seed);
+            let mut random = Sampler::new(seed);
             let types = random.types(1..3);
             let orders = random.orders(&types);
             let mut inputs: Vec<_> = (0..seed % 6).map(|_| random.rows(&types, 30)).collect();

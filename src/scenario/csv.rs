@@ -5,6 +5,7 @@ use crate::batch::Batch;
 use crate::types::Type;
 
 /// Gives the same bytes as [`super::print`].
+#[doc(hidden)]
 pub struct CsvStream {
     /// COPY's rows are lines already.
     is_copy: bool,

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::script::{Script, Variables};
+use super::script::Script;
+use super::variables::Variables;
 use crate::catalog::Options;
 use crate::expr::{quote_ident, quote_literal};
 use crate::model::Record;
@@ -24,7 +25,9 @@ SELECT coalesce(nullif(split_part(current_setting('unix_socket_directories'), ',
 /// A script for psql, and what it had to leave out. The script lists that too, in a comment.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Export {
+    /// For a superuser, in an empty database.
     pub script: String,
+    /// A sentence for each.
     pub omissions: Vec<String>,
 }
 
@@ -32,7 +35,8 @@ pub struct Export {
 pub fn export(script: &str, records: &[Record]) -> Export {
     // A backslash command that failed, and the queries of `\gexec` and `\gset`, have done all their work already.
     let spent = |record: &Record| {
-        record.sql.starts_with('\\')
+        record.sql.is_empty()
+            || record.sql.starts_with('\\')
             || (record.command == "SELECT" && record.columns.is_empty() && record.error.is_none())
     };
     let statements: Vec<_> =
@@ -183,7 +187,7 @@ impl Exporter<'_> {
             None => {
                 let skipped = self.script.split_inclusive('\n').take(record.line.saturating_sub(1) as usize);
                 let mut script = Script::new(&self.script[skipped.map(str::len).sum()..]);
-                script.next(&Variables::new());
+                let _statement = script.next(&Variables::new());
                 self.emit(&record.sql);
                 self.body.extend(script.copy_data().lines().chain(["\\."]).map(|line| format!("{line}\n")));
             }

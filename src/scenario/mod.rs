@@ -5,12 +5,17 @@ mod export;
 mod print;
 mod runner;
 mod script;
+mod variables;
 
 use async_trait::async_trait;
+#[doc(hidden)]
 pub use csv::CsvStream;
 pub use export::{Export, export};
 pub use print::{PrintFormat, PrintOptions, print};
-pub use runner::{ProgressHandle, Runner};
+pub use runner::{MAX_SCRIPT_BYTES, ProgressHandle};
+#[doc(hidden)]
+pub use runner::Runner;
+pub use script::needs_more;
 
 use crate::batch::Batch;
 use crate::model::Record;
@@ -24,6 +29,11 @@ pub trait Observer {
 
     /// How many rows of each result to turn into text for [`Record::rows`].
     fn row_limit(&self) -> Option<usize> {
+        None
+    }
+
+    /// How much memory those rows may take, if it is less than `fanin.memory_limit`.
+    fn byte_limit(&self) -> Option<u64> {
         None
     }
 

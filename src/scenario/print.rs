@@ -8,10 +8,14 @@ use crate::catalog::units;
 use crate::model::{Field, Record};
 use crate::types::{Error, Result};
 
+/// psql's `\pset format`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PrintFormat {
+    /// Padded columns.
     Aligned,
+    /// Values with a separator between them.
     Unaligned,
+    /// As `psql --csv`.
     Csv,
 }
 
@@ -20,12 +24,19 @@ pub enum PrintFormat {
 pub struct PrintOptions {
     /// `None` leaves the choice to the caller.
     pub format: Option<PrintFormat>,
+    /// No header and no footer.
     pub tuples_only: bool,
+    /// The count of rows.
     pub footer: bool,
+    /// A line for each value.
     pub expanded: bool,
+    /// The statement's time, after its result.
     pub timing: bool,
+    /// What stands for NULL.
     pub null: String,
+    /// For the unaligned format.
     pub field_separator: String,
+    /// For CSV.
     pub csv_separator: char,
 }
 

@@ -7,7 +7,8 @@ use async_trait::async_trait;
 use futures::future::LocalBoxFuture;
 
 use super::print::switch;
-use super::script::{Buffer, Item, Script, Variables, is_name_part};
+use super::script::{Buffer, Item, Script};
+use super::variables::{Variables, is_name_part};
 use super::{Observer, PrintFormat, PrintOptions};
 use crate::bail;
 use crate::batch::Batch;
@@ -16,7 +17,11 @@ use crate::session::{Client, RowProgress, Session};
 use crate::sql;
 use crate::types::{Error, Result, SqlState, Type};
 
+/// The longest script, with the data of its COPYs.
+pub const MAX_SCRIPT_BYTES: usize = 256 << 20;
+
 /// A session, with the variables and print options that psql would keep beside it.
+#[doc(hidden)]
 pub struct Runner {
     session: Session,
     variables: Variables,
@@ -32,6 +37,7 @@ pub struct ProgressHandle {
 }
 
 impl ProgressHandle {
+    /// The statement that is running, and the rows that it has read.
     pub fn get(&self) -> Progress {
         let (rows_done, rows_expected) = self.rows.get();
         Progress { rows_done, rows_expected, ..self.statement.borrow().clone() }
@@ -63,8 +69,12 @@ impl Runner {
         observer: &mut dyn Observer,
         cancel: LocalBoxFuture<'_, ()>,
     ) -> Result<(), ErrorReport> {
-        let script = Script::new(script);
+        let is_too_long = script.len() > MAX_SCRIPT_BYTES;
+        let script = Script::new(if is_too_long { "" } else { script });
         let mut run = Run { runner: self, script, observer, cancel, previous: Buffer::default(), branches: Vec::new() };
+        if is_too_long {
+            return Err(run.refuse(String::new(), 0, &sql::too_long("the script", MAX_SCRIPT_BYTES)));
+        }
         run.all().await?;
         self.progress.statement.borrow_mut().script_done = 1.0;
         Ok(())
@@ -93,7 +103,8 @@ impl Run<'_, '_> {
     async fn all(&mut self) -> Result<(), ErrorReport> {
         loop {
             let running = self.branches.iter().all(|(branch, _)| *branch == Branch::Running);
-            match self.script.next(&self.runner.variables) {
+            let item = self.script.next(&self.runner.variables);
+            match item.map_err(|error| self.refuse(String::new(), self.script.offset(), &error))? {
                 Item::End => break,
                 Item::Statement => {
                     let buffer = self.script.take_buffer();
@@ -225,7 +236,7 @@ impl Run<'_, '_> {
     /// Runs a statement. If it fails, the observer is given its record.
     async fn execute(&mut self, buffer: &Buffer, private: bool) -> Result<Record, ErrorReport> {
         let start = buffer.locate((1, 1));
-        let line = self.script.place(start).line;
+        let line = self.script.line(start);
         let shown = hide_passwords(&buffer.sql);
         let statement = shown.split_whitespace().take(8).collect::<Vec<_>>().join(" ").chars().take(80).collect();
         let script_done = self.script.share_before(start);
@@ -249,8 +260,12 @@ impl Run<'_, '_> {
 
     /// Reports a backslash command that failed.
     fn fail(&mut self, name: &str, offset: usize, error: &Error) -> ErrorReport {
-        let (place, command) = (self.script.place(offset), format!("\\{name}"));
-        let clock = self.runner.session.clock();
+        self.refuse(format!("\\{name}"), offset, error)
+    }
+
+    /// Reports an error that belongs to no statement.
+    fn refuse(&mut self, command: String, offset: usize, error: &Error) -> ErrorReport {
+        let (place, clock) = (self.script.place(offset), self.runner.session.clock());
         let record = Record { sql: command.clone(), command, line: place.line, clock, ..Record::default() };
         self.report(record, error, place)
     }
@@ -279,6 +294,10 @@ struct ScriptClient<'a, 's> {
 impl Client for ScriptClient<'_, '_> {
     fn row_limit(&self) -> Option<usize> {
         self.observer.row_limit().filter(|_| !self.private)
+    }
+
+    fn byte_limit(&self) -> Option<u64> {
+        self.observer.byte_limit()
     }
 
     fn wants_plans(&self) -> bool {

@@ -1,13 +1,10 @@
 //! Cuts a script into statements and backslash commands as psql does, replacing variables on the way.
 
-use std::collections::BTreeMap;
-
+use super::variables::{Substitution, Variables};
 use crate::bail;
 use crate::model::Place;
 use crate::sql::lexeme;
 use crate::types::Result;
-
-pub type Variables = BTreeMap<String, String>;
 
 /// SQL that has been gathered, and where each part of it came from.
 #[derive(Clone, Default)]
@@ -71,19 +68,30 @@ pub struct Script<'a> {
     line_starts: Vec<usize>,
     open_parentheses: usize,
     buffer: Buffer,
+    substitution: Substitution,
 }
 
 impl<'a> Script<'a> {
     pub fn new(text: &'a str) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Script { text, offset: 0, line_starts, open_parentheses: 0, buffer: Buffer::default() }
+        let (buffer, substitution) = Default::default();
+        Script { text, offset: 0, line_starts, open_parentheses: 0, buffer, substitution }
+    }
+
+    /// How far it has been read.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    pub fn line(&self, offset: usize) -> u32 {
+        self.line_starts.partition_point(|start| *start <= offset) as u32
     }
 
     pub fn place(&self, offset: usize) -> Place {
-        let line = self.line_starts.partition_point(|start| *start <= offset);
-        let before = self.text.get(self.line_starts[line - 1]..offset).unwrap_or("");
-        Place { line: line as u32, column: before.chars().count() as u32 + 1 }
+        let line = self.line(offset);
+        let before = self.text.get(self.line_starts[line as usize - 1]..offset).unwrap_or("");
+        Place { line, column: before.chars().count() as u32 + 1 }
     }
 
     pub fn share_before(&self, offset: usize) -> f64 {
@@ -91,7 +99,7 @@ impl<'a> Script<'a> {
     }
 
     pub fn take_buffer(&mut self) -> Buffer {
-        self.open_parentheses = 0;
+        (self.open_parentheses, self.substitution) = Default::default();
         let mut buffer = std::mem::take(&mut self.buffer);
         buffer.sql.truncate(buffer.sql.trim_end().len());
         buffer
@@ -102,21 +110,21 @@ impl<'a> Script<'a> {
     }
 
     /// Reads on to the end of a statement, a backslash command or the end of the script.
-    pub fn next(&mut self, variables: &Variables) -> Item {
+    pub fn next(&mut self, variables: &Variables) -> Result<Item> {
         loop {
             let rest = self.rest();
-            if let Some((value, length)) = variable(rest, variables) {
+            if let Some((value, length)) = self.substitution.at_start(rest, variables)? {
                 self.buffer.push(&value, self.offset, false);
                 self.offset += length;
                 continue;
             }
             let (length, blank) = match rest.as_bytes() {
-                [] if self.buffer.sql.is_empty() => return Item::End,
-                [] => return Item::Statement,
+                [] if self.buffer.sql.is_empty() => return Ok(Item::End),
+                [] => return Ok(Item::Statement),
                 [b';', ..] if self.open_parentheses == 0 => {
                     self.offset += 1;
                     self.buffer.terminated = true;
-                    return Item::Statement;
+                    return Ok(Item::Statement);
                 }
                 [b'\\', b'\\', ..] => {
                     self.offset += 2;
@@ -126,7 +134,7 @@ impl<'a> Script<'a> {
                     let name = rest[1..].split(|c: char| c.is_whitespace() || c == '\\').next().unwrap_or("");
                     let offset = self.offset;
                     self.offset += 1 + name.len();
-                    return Item::Command { name: name.into(), offset };
+                    return Ok(Item::Command { name: name.into(), offset });
                 }
                 [b'(', ..] => {
                     self.open_parentheses += 1;
@@ -166,9 +174,16 @@ impl<'a> Script<'a> {
         }
     }
 
+    /// Whether the data had its closing line.
+    fn skip_copy_data(&mut self) -> bool {
+        self.copy_data();
+        self.text[..self.offset].trim_end().ends_with("\n\\.")
+    }
+
     /// The arguments of a backslash command, which end with the line or at the next backslash.
     pub fn arguments(&mut self, variables: &Variables) -> Result<Vec<String>> {
         let (mut arguments, mut current) = (Vec::new(), None::<String>);
+        let mut substitution = Substitution::default();
         while let Some(first) = self.rest().chars().next().filter(|c| !matches!(c, '\n' | '\\')) {
             let rest = self.rest();
             let (part, length) = match first {
@@ -184,7 +199,7 @@ impl<'a> Script<'a> {
                     (line[..end + 2].into(), end + 2)
                 }
                 '`' => bail!(FEATURE_NOT_SUPPORTED, "a shell command in backquotes is not supported"),
-                _ => variable(rest, variables).unwrap_or_else(|| (first.into(), first.len_utf8())),
+                _ => substitution.at_start(rest, variables)?.unwrap_or_else(|| (first.into(), first.len_utf8())),
             };
             current.get_or_insert_default().push_str(&part);
             self.offset += length;
@@ -194,46 +209,41 @@ impl<'a> Script<'a> {
     }
 }
 
-pub fn is_name_part(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii()
-}
-
-fn name_at(text: &str) -> &str {
-    text.split(|c| !is_name_part(c)).next().unwrap_or("")
-}
-
-/// The value and length of `:name`, `:'name'`, `:"name"` or `:{?name}`, if the text starts with one that is set.
-fn variable(text: &str, variables: &Variables) -> Option<(String, usize)> {
-    let text = text.strip_prefix(':')?;
-    if let Some(text) = text.strip_prefix("{?") {
-        let name = name_at(text);
-        let answer = if variables.contains_key(name) { "TRUE" } else { "FALSE" };
-        return text[name.len()..].starts_with('}').then(|| (answer.into(), name.len() + 4));
+/// Whether a prompt should read another line before it runs this text: it ends inside a statement, an `\if` or the
+/// data of a COPY.
+pub fn needs_more(text: &str) -> bool {
+    let (mut script, variables, mut open_branches) = (Script::new(text), Variables::new(), 0);
+    loop {
+        match script.next(&variables) {
+            Ok(Item::End) | Err(_) => return open_branches > 0,
+            Ok(Item::Statement) => {
+                let Buffer { sql, terminated, .. } = script.take_buffer();
+                if !terminated || (reads_stdin(&sql) && !script.skip_copy_data()) {
+                    return true;
+                }
+            }
+            Ok(Item::Command { name, .. }) => {
+                match name.as_str() {
+                    "if" => open_branches += 1,
+                    "endif" => open_branches -= 1,
+                    "g" | "gexec" | "gset" | "r" | "reset" | "q" | "quit" => drop(script.take_buffer()),
+                    "copy" if reads_stdin(&format!("copy{}", script.rest_of_line())) && !script.skip_copy_data() => {
+                        return true;
+                    }
+                    _ => {}
+                }
+                if name != "copy" && script.arguments(&variables).is_err() {
+                    return false;
+                }
+            }
+        }
     }
-    let Some(quote) = ["'", "\""].into_iter().find(|quote| text.starts_with(quote)) else {
-        let name = name_at(text);
-        return Some((expand(name, variables, &mut Vec::new())?, name.len() + 1));
-    };
-    let name = name_at(&text[1..]);
-    let value = variables.get(name).filter(|_| text[1 + name.len()..].starts_with(quote))?;
-    Some((format!("{quote}{}{quote}", value.replace(quote, &quote.repeat(2))), name.len() + 3))
 }
 
-/// A variable's value, with the plain variables in it replaced too, short of one that leads back to itself.
-fn expand<'a>(name: &'a str, variables: &'a Variables, within: &mut Vec<&'a str>) -> Option<String> {
-    const MAX_DEPTH: usize = 4;
-    let mut rest = variables.get(name).filter(|_| !within.contains(&name) && within.len() < MAX_DEPTH)?.as_str();
-    let mut value = String::new();
-    within.push(name);
-    while !rest.is_empty() {
-        let inner = rest.strip_prefix(':').map(name_at);
-        let replaced = inner.and_then(|inner| Some((expand(inner, variables, within)?, inner.len() + 1)));
-        let length = replaced.as_ref().map_or_else(|| lexeme(rest).0, |(_, length)| *length);
-        value.push_str(replaced.as_ref().map_or(&rest[..length], |(text, _)| text));
-        rest = &rest[length..];
-    }
-    within.pop();
-    Some(value)
+fn reads_stdin(sql: &str) -> bool {
+    let words: Vec<_> = sql.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let is = |at: usize, word: &str| words.get(at).is_some_and(|found| found.eq_ignore_ascii_case(word));
+    is(0, "copy") && (0..words.len()).any(|at| is(at, "from") && is(at + 1, "stdin"))
 }
 
 fn quoted_argument(text: &str) -> Result<(String, usize)> {

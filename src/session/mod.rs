@@ -6,6 +6,7 @@
 mod analyze;
 mod copy;
 mod ddl;
+mod describe;
 mod explain;
 mod prepare;
 mod query;
@@ -43,6 +44,9 @@ use crate::types::{Error, Result, SqlState, Type, Value};
 pub trait Client {
     /// How many rows to turn into text for the record.
     fn row_limit(&self) -> Option<usize>;
+
+    /// How much memory those rows may take, apart from the session's limit.
+    fn byte_limit(&self) -> Option<u64>;
 
     /// Whether the record needs its plan and trace.
     fn wants_plans(&self) -> bool;
@@ -115,8 +119,8 @@ impl Session {
         &self.executor
     }
 
-    pub fn catalog(&self) -> &Catalog {
-        &self.catalog
+    pub fn describe(&self, relation: Option<&str>) -> Option<Record> {
+        describe::describe(&self.catalog, relation)
     }
 
     pub fn settings(&self) -> &Settings {

@@ -11,7 +11,7 @@ use crate::planner::{self, Planned};
 use crate::runtime::milliseconds;
 use crate::sql::statement::{ExplainOptions, Statement};
 use crate::sql::{BoundQuery, Parameter};
-use crate::types::{Error, Result, Type, Value};
+use crate::types::{Error, Result, SqlState, Type, Value};
 
 /// What a cell of a record takes beside its text.
 const CELL_BYTES: u64 = 40;
@@ -136,6 +136,11 @@ impl Task<'_> {
         if room > 0 {
             let shown = batch.slice(0, room.min(batch.rows));
             self.result_memory.grow(shown.bytes() + CELL_BYTES * shown.rows as u64 * (fields.len() as u64 + 1))?;
+            if let Some(limit) = self.client.byte_limit().filter(|&limit| self.result_memory.bytes() > limit) {
+                let message = format!("the result is larger than {} MB", limit >> 20);
+                return Err(Error::new(SqlState::PROGRAM_LIMIT_EXCEEDED, message)
+                    .with_hint("Stream it, or keep only its first rows with maxRows."));
+            }
             for row in 0..shown.rows {
                 let cells = shown.columns.iter().zip(fields).map(|(column, (_, ty))| cell(column, row, *ty));
                 self.record.rows.push(cells.collect());

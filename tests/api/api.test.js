@@ -6,6 +6,7 @@ import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { tableFromIPC } from 'apache-arrow';
 import { FANIN, serveStatic, startFaninServe } from '../support/browser.js';
+import { trap } from '../support/faults.js';
 import { usePage } from './page.js';
 
 const context = usePage();
@@ -96,13 +97,9 @@ test('a query past the memory limit leaves an engine that runs the next', async 
   assert.deepEqual([error.sqlstate, after], ['53200', [['7']]]);
 });
 
-test('a crash rejects the run, and the engine starts again', async () => {
+test('a trap in the module rejects the run, and the engine starts again', async () => {
   await inPage((endless) => void (globalThis.running = failure(db.run(endless))), ENDLESS);
-  await context.page.workers()[0].evaluate(() =>
-    setTimeout(() => {
-      throw new WebAssembly.RuntimeError('unreachable');
-    }),
-  );
+  await context.page.workers()[0].evaluate(trap);
   const [error, after] = await inPage(async () => [await globalThis.running, await rows('SELECT 1')]);
   assert.deepEqual([error.sqlstate, after], ['XX000', [['1']]]);
   assert.match(error.message, /the engine crashed.*unreachable/);

@@ -3,6 +3,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { trap } from '../support/faults.js';
 import { usePage } from './page.js';
 
 const context = usePage();
@@ -16,10 +17,7 @@ const ANSWER = [['200', '20100000']];
 const STUCK = "SET fanin.row_time = '1ms'; SET fanin.gather_batch_rows = 10; SELECT * FROM t";
 
 const DEATHS = {
-  crashes: () =>
-    setTimeout(() => {
-      throw new WebAssembly.RuntimeError('unreachable');
-    }),
+  traps: trap,
   'ends without a word': () => setTimeout(() => self.close()),
 };
 
@@ -48,6 +46,33 @@ for (const [name, death] of Object.entries(DEATHS)) {
     assert.deepEqual(await join(), [ANSWER, 2]);
   });
 }
+
+test('a worker whose script is missing fails its query, and the next query has a full pool', async () => {
+  await context.page.evaluate((sql) => rows(sql), SETUP);
+  await context.page.route('**/worker.js', (route) => route.fulfill({ status: 404 }));
+  const error = await context.page.evaluate((sql) => failure(db.run(sql)), JOIN);
+  assert.match(error.message, /^lost parallel worker \d: .*its script could not be loaded/);
+  await context.page.unrouteAll();
+  assert.deepEqual(await join(), [ANSWER, 2]);
+});
+
+test('a worker that never starts is given up on', async () => {
+  await context.page.evaluate((sql) => rows(sql), SETUP);
+  await context.page.route('**/worker.js', (route) => route.fulfill({ contentType: 'text/javascript', body: '' }));
+  // The coordinator's seconds pass a hundred times as fast, until the query has failed.
+  const [coordinator] = context.page.workers();
+  await coordinator.evaluate(() => {
+    const { setInterval } = globalThis;
+    Object.assign(globalThis, { setInterval: (tick, ms) => setInterval(tick, ms / 100), realSetInterval: setInterval });
+  });
+  const error = await context.page.evaluate((sql) => failure(db.run(sql)), JOIN);
+  assert.match(error.message, /^lost parallel worker \d: .*did not start within 20 seconds/);
+  await coordinator.evaluate(() => void (globalThis.setInterval = globalThis.realSetInterval));
+  await context.page.unrouteAll();
+  // The other worker may have been a moment behind the first.
+  await Promise.all(context.page.workers().slice(1).map((worker) => worker.waitForEvent('close')));
+  assert.deepEqual(await join(), [ANSWER, 2]);
+});
 
 test('with trace off, the rows are the same and there is no plan', async () => {
   const record = await context.page.evaluate(

@@ -1,7 +1,7 @@
-// The built page in dist/, in Chromium. `./dev test page` builds it first.
+// The built page in dist/, in Chromium, and the tests tagged @main in Firefox too. `./dev test page firefox` builds it first.
 
 import { defineConfig } from '@playwright/test';
-import { QUIET_FLAGS } from '../support/browser.js';
+import { QUIET_FLAGS, QUIET_PREFERENCES } from '../support/browser.js';
 
 export default defineConfig({
   outputDir: '../../test-results',
@@ -12,6 +12,18 @@ export default defineConfig({
   use: {
     actionTimeout: 30_000,
     viewport: { width: 1280, height: 720 },
-    launchOptions: { executablePath: process.env.CHROMIUM, args: QUIET_FLAGS },
   },
+  projects: [
+    { name: 'chromium', use: { launchOptions: { executablePath: process.env.CHROMIUM, args: QUIET_FLAGS } } },
+    {
+      name: 'firefox',
+      grep: /@main/,
+      // This channel drives an ordinary Firefox, over WebDriver BiDi.
+      use: {
+        browserName: 'firefox',
+        channel: 'moz-firefox',
+        launchOptions: { executablePath: process.env.FIREFOX, firefoxUserPrefs: QUIET_PREFERENCES },
+      },
+    },
+  ],
 });

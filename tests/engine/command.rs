@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use fanin::scenario::needs_more;
 use serde_json::{Value, json};
 
 use crate::serve::{HOST, request};
@@ -37,7 +38,7 @@ fn success(stdout: &str) -> Outcome {
     Outcome { code: 0, stdout: stdout.into(), stderr: String::new() }
 }
 
-fn scratch(name: &str) -> PathBuf {
+pub fn scratch(name: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(format!("{}-{name}", std::process::id()))
 }
 
@@ -147,4 +148,42 @@ fn serve_prints_its_address_first() {
 
     assert_eq!(serde_json::from_str::<Value>(&info.body).unwrap()["server"], "fanin");
     assert!(second.code == 1 && second.stderr.contains("cannot listen on port"), "{second:?}");
+}
+
+#[test]
+fn a_timeline_is_drawn_for_each_query() {
+    let script = crate::support::layout::Layout::new(2, 2, 250, "rtt '10ms'").script() + "SELECT count(*) FROM t";
+    let outcome = fanin(&["run", "--clock", "virtual", "--timeline", "--format", "csv", "-"], script);
+    assert_eq!(outcome.stdout, "count\n500\n");
+    let lines: Vec<_> = outcome.stderr.lines().filter(|line| !line.starts_with("NOTICE")).collect();
+    assert!(lines[0].starts_with("Timeline (simulated): 10") && lines[0].ends_with("14 round trips"), "{lines:#?}");
+    // START, DECLARE, FETCHes that overlap the other shard's, CLOSE and COMMIT.
+    let phases = |line: &str| {
+        let mut marks: Vec<char> = line.split('|').nth(1).unwrap().chars().collect();
+        marks.dedup();
+        String::from_iter(marks)
+    };
+    assert_eq!([phases(lines[2]), phases(lines[3])], [r"/ /= \ \ ", r" / /= \ \"], "{lines:#?}");
+}
+
+#[test]
+fn a_prompt_waits_for_the_end_of_what_is_open() {
+    let open = ["SELECT 1", "SELECT ';", "SELECT (1;", "\\if on\nSELECT 1;", "COPY t FROM stdin;\n1", "SELECT\n\\echo"];
+    let closed = ["", "-- a", "SELECT 1;", "SELECT 1 \\gset", "\\if on\n\\endif", "\\copy t from stdin\n1\n\\.", "\\set a '"];
+    assert_eq!(open.map(|text| needs_more(&format!("{text}\n"))), [true; 6]);
+    assert_eq!(closed.map(|text| needs_more(&format!("{text}\n"))), [false; 7]);
+}
+
+#[test]
+fn help_explains_every_option_and_completions_know_them() {
+    for command in ["run", "prompt", "explain", "sweep", "serve", "export", "import", "tpch", "completions"] {
+        let help = fanin(&[command, "-h"], "").stdout;
+        let options: Vec<_> = help.lines().map(str::trim).filter(|line| line.starts_with(['-', '<'])).collect();
+        let is_explained = |line: &&str| line.split_once("  ").is_some_and(|(_, words)| !words.trim().starts_with('['));
+        assert!(!options.is_empty() && options.iter().all(is_explained), "{help}");
+    }
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(fanin(&["completions", shell], "").stdout.contains("timeline"), "{shell}");
+    }
+    assert!(fanin(&["swep"], "").stderr.contains("'sweep'"));
 }

@@ -1,5 +1,6 @@
 //! The planner against PostgreSQL's own plans, and the rule that no plan may change an answer.
 
+use fanin::model::Random;
 use fanin::model::Record;
 
 use crate::golden::with_stack;
@@ -78,28 +79,19 @@ fn a_hash_over_a_broadcast_stands_for_parallel_hash() {
     );
 }
 
-struct Random(u64);
-
-impl Random {
-    fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        choices[(self.0 >> 33) as usize % choices.len()]
-    }
-
-    fn condition(&mut self, depth: u32) -> String {
-        let column = self.pick(&["a", "a", "b"]);
+    fn condition(random: &mut Random, depth: u32) -> String {
+        let column = random.pick(&["a", "a", "b"]);
         let constants = ["0", "1", "2", "3", "4", "5", "6", "2.5", "5000000000", "NULL", "(SELECT 3)", "(SELECT 4.5)"];
-        let (first, second) = (self.pick(&constants), self.pick(&constants));
-        match self.pick(&["AND", "AND", "OR", "compare", "IN", "NOT IN", "IS NULL", "IS NOT NULL"]) {
+        let (first, second) = (random.pick(&constants), random.pick(&constants));
+        match random.pick(&["AND", "AND", "OR", "compare", "IN", "NOT IN", "IS NULL", "IS NOT NULL"]) {
             word @ ("AND" | "OR") if depth > 0 => {
-                format!("({} {word} {})", self.condition(depth - 1), self.condition(depth - 1))
+                format!("({} {word} {})", condition(random, depth - 1), condition(random, depth - 1))
             }
             word @ ("IN" | "NOT IN") => format!("{column} {word} ({first}, {second})"),
             word @ ("IS NULL" | "IS NOT NULL") => format!("{column} {word}"),
-            _ => format!("{column} {} {first}", self.pick(&["=", "=", "<>", "<", "<=", ">", ">="])),
+            _ => format!("{column} {} {first}", random.pick(&["=", "=", "<>", "<", "<=", ">", ">="])),
         }
     }
-}
 
 #[test]
 fn neither_pruning_nor_an_index_loses_a_row() {
@@ -132,7 +124,7 @@ fn neither_pruning_nor_an_index_loses_a_row() {
     }
     let mut random = Random(1);
     for _ in 0..300 {
-        let condition = format!("{} AND {}", random.condition(2), random.condition(0));
+        let condition = format!("{} AND {}", condition(&mut random, 2), condition(&mut random, 0));
         let mut rows = |table: &str| database.last(&format!("SELECT g FROM {table} WHERE {condition} ORDER BY g")).rows;
         let expected = rows("plain");
         for (table, (key, _)) in layouts.iter().enumerate() {

@@ -22,6 +22,21 @@ export const QUIET_FLAGS = [
   '--no-first-run',
 ];
 
+/** Keeps Firefox from calling home. */
+export const QUIET_PREFERENCES = {
+  'app.normandy.enabled': false,
+  'app.update.disabledForTesting': true,
+  'browser.newtabpage.enabled': false,
+  'browser.region.update.enabled': false,
+  'browser.safebrowsing.update.enabled': false,
+  'browser.startup.homepage_override.mstone': 'ignore',
+  'datareporting.policy.dataSubmissionEnabled': false,
+  'network.captive-portal-service.enabled': false,
+  'network.connectivity-service.enabled': false,
+  // The tests' servers go by their addresses.
+  'network.dns.disabled': true,
+};
+
 /** @type {{ [extension: string]: string }} */
 const MEDIA_TYPES = { '.css': 'text/css', '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
 
@@ -52,9 +67,21 @@ export async function serveStatic(mounts, { headers = {}, mediaTypes = MEDIA_TYP
 }
 
 /** @param {string[]} flags */
-export async function startFaninServe(...flags) {
-  const server = spawn(FANIN, ['serve', '--port', '0', ...flags], { cwd: ROOT, stdio: ['ignore', 'pipe', 'ignore'] });
+export function startFaninServe(...flags) {
+  return startServing(FANIN, flags, ROOT);
+}
+
+/**
+ * @param {string} command
+ * @param {string[]} flags
+ * @param {string} cwd
+ */
+export async function startServing(command, flags, cwd) {
+  const port = flags.includes('--port') ? [] : ['--port', '0'];
+  const server = spawn(command, ['serve', ...port, ...flags], { cwd, stdio: ['ignore', 'pipe', 'ignore'] });
   await once(server, 'spawn');
-  for await (const url of createInterface(server.stdout)) return { url, close: () => void server.kill() };
-  throw new Error(`${FANIN} serve printed no address`);
+  const ended = once(server, 'exit');
+  const close = async () => void (server.kill('SIGKILL'), await ended);
+  for await (const url of createInterface(server.stdout)) return { url, pid: server.pid, close };
+  throw new Error(`${command} serve printed no address`);
 }

@@ -18,23 +18,3 @@ fn table(report: &Report) -> String {
     let rows = report.rows.iter().map(|row| row.iter().map(cell).collect::<Vec<_>>());
     [columns].into_iter().chain(rows).map(|line| line.join(" | ") + "\n").collect()
 }
-
-/// SplitMix64.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        ((mixed ^ mixed >> 31) % bound as u64) as usize
-    }
-
-    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())]
-    }
-
-    fn flip(&mut self) -> bool {
-        self.below(2) == 0
-    }
-}

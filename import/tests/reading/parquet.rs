@@ -1,4 +1,6 @@
-use crate::{Random, inspect, table};
+use fanin_model::Random;
+
+use crate::{inspect, table};
 
 fn file(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/files/{name}.parquet", env!("CARGO_MANIFEST_DIR"))).unwrap()

@@ -2,7 +2,9 @@
 
 use csv::{QuoteStyle, Terminator, WriterBuilder};
 
-use crate::{Random, inspect, table};
+use fanin_model::Random;
+
+use crate::{inspect, table};
 
 const WORDS: [&str; 9] =
     ["Zoë", "plain", "a, b", "x; y", "say \"hi\"", "two\nlines", "=1+1", "Café Müller", "tab\there"];
@@ -34,7 +36,7 @@ fn random_table(random: &mut Random) -> Vec<Vec<Value>> {
             1 + random.below(12),
             if row == 0 { 25 } else { 1 + random.below(28) },
         ),
-        4 => Value::Flag(random.flip()),
+        4 => Value::Flag(random.percent(50)),
         _ => Value::Words(random.pick(&WORDS)),
     };
     (0..1 + random.below(40)).map(|row| kinds.iter().map(|kind| value(random, row, *kind)).collect()).collect()
@@ -80,7 +82,7 @@ impl Style {
 fn save(rows: &[Vec<Value>], random: &mut Random) -> Vec<u8> {
     let (decimal, thousands) =
         random.pick(&[(".", ""), (".", ","), (",", ""), (",", "."), (",", "\u{a0}"), (".", "'")]);
-    let style = Style { decimal, thousands, dates: random.below(7), shouts: random.flip() };
+    let style = Style { decimal, thousands, dates: random.below(7), shouts: random.percent(50) };
     let mut writer = WriterBuilder::new()
         .delimiter(random.pick(b",;\t|"))
         .terminator(random.pick(&[Terminator::CRLF, Terminator::Any(b'\n'), Terminator::Any(b'\r')]))
@@ -89,7 +91,7 @@ fn save(rows: &[Vec<Value>], random: &mut Random) -> Vec<u8> {
         .from_writer(Vec::new());
     let (width, trailing) = (rows[0].len(), random.below(4) == 0);
     let mut lines = Vec::new();
-    if random.flip() {
+    if random.percent(50) {
         let mut title = vec!["Sales report, spring".to_owned()];
         title.resize(random.pick(&[1, width]), String::new());
         lines.push(title);
@@ -107,7 +109,7 @@ fn save(rows: &[Vec<Value>], random: &mut Random) -> Vec<u8> {
         writer.write_record(line.iter().map(|cell| cell.replace('\n', "\r\n"))).unwrap();
     }
     let text = String::from_utf8(writer.into_inner().unwrap()).unwrap();
-    let text = if random.flip() { text.trim_end_matches(['\r', '\n']) } else { &text };
+    let text = if random.percent(50) { text.trim_end_matches(['\r', '\n']) } else { &text };
     let marked = format!("\u{feff}{text}");
     match random.below(5) {
         0 => text.into(),

@@ -4,7 +4,9 @@ use fanin_paste::analysis::analyse;
 use fanin_paste::explain;
 use fanin_paste::{MAX_BYTES, MAX_DEPTH, ProblemKind, mask, read, scenario};
 
-use crate::support::{Random, all_formats, captured, only_plan, outline};
+use fanin_model::Random;
+
+use crate::support::{all_formats, captured, only_plan, outline};
 
 /// Whether the damage was noticed, or did not touch the tree.
 fn is_honest(damaged: &str, whole: &str) -> bool {

@@ -64,19 +64,6 @@ pub fn skeleton(plan: &Object) -> Vec<String> {
     Tree::of(plan).nodes.iter().map(describe).collect()
 }
 
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % bound
-    }
-
-    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
-        &items[self.below(items.len())]
-    }
-}
-
 pub fn all_formats() -> Vec<String> {
     ["18.txt", "15.txt", "18.json", "18.yaml", "18.xml"].into_iter().flat_map(captured).collect()
 }

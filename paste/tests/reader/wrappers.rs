@@ -2,7 +2,9 @@
 
 use fanin_paste::explain::Object;
 
-use crate::support::{Random, all_formats, captured, clean, only_plan};
+use fanin_model::Random;
+
+use crate::support::{all_formats, captured, clean, only_plan};
 
 type Wrapper = (&'static str, fn(&str) -> String);
 
@@ -101,7 +103,7 @@ fn samples() -> Vec<(String, Object)> {
         .collect()
 }
 
-fn check(plan: &str, expected: &Object, wrappers: &[&Wrapper]) -> Option<String> {
+fn check(plan: &str, expected: &Object, wrappers: &[Wrapper]) -> Option<String> {
     let text = wrappers.iter().fold(plan.to_owned(), |text, wrapper| wrapper.1(&text));
     let found = fanin_paste::read(&text);
     let is_right = found.as_ref().is_ok_and(|paste| paste.problems.is_empty() && paste.plans == [expected.clone()]);
@@ -117,7 +119,7 @@ fn any_client_inside_any_carriers() {
     let failures: Vec<_> = (0..600)
         .filter_map(|seed| {
             let mut random = Random(seed);
-            let (plan, expected) = random.pick(&samples);
+            let (plan, expected) = &samples[random.below(samples.len())];
             let mut wrappers = vec![random.pick(&CLIENTS)];
             (0..random.below(4)).for_each(|_| wrappers.push(random.pick(&CARRIERS)));
             check(plan, expected, &wrappers).map(|failure| format!("seed {seed}: {failure}"))
@@ -142,8 +144,8 @@ fn lines_that_mail_wrapped_are_joined_again() {
     for (plan, expected) in samples().iter().filter(|sample| !sample.0.contains("it''s")) {
         let is_text = !plan.contains("Node");
         for mail in mails.iter().filter(|mail| is_text || mail.0.starts_with("mail")) {
-            failures.extend(check(plan, expected, &[mail]));
-            failures.extend(check(plan, expected, &[mail, &CARRIERS[0]]));
+            failures.extend(check(plan, expected, &[*mail]));
+            failures.extend(check(plan, expected, &[*mail, CARRIERS[0]]));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -163,7 +165,7 @@ fn encodings_for_pages_and_mail_are_undone() {
     ];
     let samples = samples();
     let failures =
-        samples.iter().flat_map(|(plan, expected)| encodings.iter().filter_map(|each| check(plan, expected, &[each])));
+        samples.iter().flat_map(|(plan, expected)| encodings.iter().filter_map(|each| check(plan, expected, &[*each])));
     assert_eq!(failures.collect::<Vec<_>>(), [""; 0]);
     let plan = &captured("18.txt")[0];
     let printable = each_line(&plan.replace('=', "=3D"), |_, line| format!("{}=\n{}", &line[..10], &line[10..]));

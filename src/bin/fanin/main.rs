@@ -1,26 +1,41 @@
-//! The `fanin` command.
+//! The `fanin` command: a file for each subcommand, and `terminal` for what they show while they run.
 
+mod database;
 mod explain;
 mod export;
 mod import;
-mod report;
+mod prompt;
 mod run;
 mod script;
 mod serve;
 mod sweep;
+mod terminal;
 mod tpch;
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
+
+use self::terminal::report;
+
+const EXAMPLES: &str = "\
+Examples:
+  fanin                                    type SQL at a prompt
+  fanin serve                              serve the playground, and print its address
+  fanin run --timeline scenario.sql        run a script, and draw who worked and who waited
+  fanin run --table t=sales.csv query.sql  query a file
+  fanin explain plan.txt                   see where a PostgreSQL plan's time went";
 
 /// A SQL executor that you can watch: async Append over shards, batched Gather over workers.
 #[derive(Parser)]
-#[command(name = "fanin", version)]
+#[command(name = "fanin", version, after_help = EXAMPLES)]
 enum Command {
     /// Run a script, as psql would
     Run(run::Arguments),
+    /// Type SQL at a prompt, with history; this is what plain `fanin` does in a terminal
+    Prompt(prompt::Arguments),
     /// Read a plan that PostgreSQL printed, in any of its forms
     Explain(explain::Arguments),
     /// Run a script at every stop of one knob, by another
@@ -33,17 +48,26 @@ enum Command {
     Import(import::Arguments),
     /// Print a script that loads TPC-H's tables, or one of its queries
     Tpch(tpch::Arguments),
+    /// Print a shell's completions for this command
+    #[command(after_help = "Example:\n  source <(fanin completions bash)")]
+    Completions {
+        /// The shell that will read them
+        shell: Shell,
+    },
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Run(arguments) => script::on_engine_thread(|| run::main(arguments)),
-        Command::Export(source) => script::on_engine_thread(|| export::main(source)),
-        Command::Explain(arguments) => script::on_engine_thread(|| explain::main(arguments)),
-        Command::Sweep(arguments) => script::on_engine_thread(|| sweep::main(arguments)),
+    let is_bare = std::env::args_os().len() == 1 && io::stdin().is_terminal();
+    let outcome = match if is_bare { Command::parse_from(["fanin", "prompt"]) } else { Command::parse() } {
+        Command::Run(arguments) => database::on_engine_thread(|| run::main(arguments)),
+        Command::Prompt(arguments) => database::on_engine_thread(|| prompt::main(arguments)),
+        Command::Export(source) => database::on_engine_thread(|| export::main(source)),
+        Command::Explain(arguments) => database::on_engine_thread(|| explain::main(arguments)),
+        Command::Sweep(arguments) => database::on_engine_thread(|| sweep::main(arguments)),
         Command::Serve(arguments) => serve::main(arguments),
         Command::Import(arguments) => import::main(arguments),
         Command::Tpch(arguments) => tpch::main(arguments),
+        Command::Completions { shell } => completions(shell),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` that has seen enough is no failure.
@@ -53,6 +77,13 @@ fn main() -> ExitCode {
         report::to_stderr(&format!("fanin: {error}\n"));
         ExitCode::FAILURE
     })
+}
+
+fn completions(shell: Shell) -> io::Result<ExitCode> {
+    // Not straight to the output, where a failure to write would be a panic.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "fanin", &mut script);
+    io::stdout().write_all(&script).map(|()| ExitCode::SUCCESS)
 }
 
 /// Puts what was being done in front of an error's cause.

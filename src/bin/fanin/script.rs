@@ -1,12 +1,12 @@
-//! A script file, and the thread on which the engine runs it.
+//! A script, from a file or as it was typed.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use fanin::host::native::STACK_BYTES;
 use fanin::model::ErrorReport;
+use fanin::scenario::MAX_SCRIPT_BYTES;
 use fanin_import::decode_text;
 
 use crate::{context, report};
@@ -28,23 +28,25 @@ pub struct Script {
 
 impl Source {
     pub fn read(self) -> io::Result<Script> {
-        let name = if self.file == Path::new("-") { "<stdin>".into() } else { self.file.display().to_string() };
-        let text = read_text(&self.file).map_err(context(format!("cannot read {name}")))?;
-        Ok(Script { name, text, variables: self.variables })
+        Ok(Script { variables: self.variables, ..Script::read(&self.file)? })
     }
 }
 
 impl Script {
+    pub fn read(path: &Path) -> io::Result<Script> {
+        let name = if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() };
+        let text = read_text(path).map_err(context(format!("cannot read {name}")))?;
+        Ok(Script { name, text, variables: Vec::new() })
+    }
+
+    pub fn typed(text: String) -> Script {
+        Script { name: "<prompt>".into(), text, variables: Vec::new() }
+    }
+
     pub fn fail(&self, error: &ErrorReport) -> ExitCode {
         report::to_stderr(&report::error(error, &self.name, &self.text));
         ExitCode::FAILURE
     }
-}
-
-/// The main thread's stack is too small for deeply nested SQL.
-pub fn on_engine_thread<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
-    let thread = std::thread::Builder::new().name("coordinator".into()).stack_size(STACK_BYTES);
-    thread.spawn(work)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
@@ -58,11 +60,11 @@ fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
 
 fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    if path == Path::new("-") {
-        io::stdin().read_to_end(&mut bytes)
-    } else {
-        File::open(path)?.read_to_end(&mut bytes)
-    }?;
+    let source: Box<dyn Read> = if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    if source.take(MAX_SCRIPT_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_SCRIPT_BYTES {
+        let cause = format!("it is longer than {} MB; load large data with COPY", MAX_SCRIPT_BYTES >> 20);
+        return Err(io::Error::new(ErrorKind::FileTooLarge, cause));
+    }
     let (text, encoding) =
         decode_text(bytes).map_err(|refusal| io::Error::new(ErrorKind::InvalidData, refusal.message))?;
     if !encoding.starts_with("UTF") {

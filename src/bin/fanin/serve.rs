@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use fanin::host::native::postgres::Target;
-use fanin::host::native::server::{Options, Server};
+use fanin::host::native::server::{Options, Server, Site};
 
 use crate::{context, report};
 
@@ -15,7 +15,7 @@ pub struct Arguments {
     /// 0 picks a free one
     #[arg(long, default_value_t = 8432, value_name = "N")]
     port: u16,
-    /// The built playground [default: dist/ in this command's checkout, or in the working directory]
+    /// The built playground [default: the one in this command, or dist/ in its checkout or the working directory]
     #[arg(long, value_name = "DIR")]
     site: Option<PathBuf>,
     /// Let pages from an origin such as https://example.org use the shards; may be repeated
@@ -60,7 +60,7 @@ pub fn main(Arguments { port, site, allowed_origins, shards, shard_connections }
     if let Some(site) = &site {
         std::fs::read_dir(site).map_err(context(format!("cannot serve {}", site.display())))?;
     }
-    let site = site.or_else(find_site);
+    let site = site.map(Site::Directory).or_else(own_site);
     let has_site = site.is_some();
     let server =
         Server::bind(Options { port, site, allowed_origins, shards, max_shard_connections, ..Options::default() })
@@ -68,15 +68,22 @@ pub fn main(Arguments { port, site, allowed_origins, shards, shard_connections }
     writeln!(io::stdout(), "{}", server.url()?)?;
     report::to_stderr(match has_site {
         true => "Serving the playground and shards. Press Ctrl-C to stop.\n",
-        false => "Serving shards only: found no dist/. Run ./dev build, or give --site DIR.\n",
+        false => "Serving shards only: found no dist/. Install with ./dev install, or give --site DIR.\n",
     });
     server.run(std::future::pending())?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn find_site() -> Option<PathBuf> {
+#[cfg(embedded_site)]
+fn own_site() -> Option<Site> {
+    static SITE: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/dist");
+    Some(Site::Embedded(|path| Some(SITE.get_file(path)?.contents())))
+}
+
+#[cfg(not(embedded_site))]
+fn own_site() -> Option<Site> {
     let checkout = std::env::current_exe().ok().and_then(|command| Some(command.ancestors().nth(3)?.to_owned()));
     // The engine marks a dist/ as fanin's, and not some other project's.
     let is_playground = |site: &PathBuf| site.join("pkg/wasm/fanin_bg.wasm").is_file();
-    checkout.into_iter().chain([PathBuf::new()]).map(|directory| directory.join("dist")).find(is_playground)
+    checkout.into_iter().chain([PathBuf::new()]).map(|directory| directory.join("dist")).find(is_playground).map(Site::Directory)
 }

@@ -2,18 +2,14 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
-use std::rc::Rc;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use fanin::Engine;
-use fanin::host::native::NativeHost;
 use fanin::model::script::{Assignment, Knob, Outline};
 use fanin::model::sweep::{Chart, Measure, Reading, Sweep};
-use fanin::model::{self, Record};
-use fanin::scenario::{Observer, PrintOptions};
 use unicode_width::UnicodeWidthStr;
 
+use crate::database::{Clock, Statements};
 use crate::report;
 use crate::script::Source;
 
@@ -28,8 +24,10 @@ pub struct Arguments {
     /// What the table and the chart show; CSV has it all
     #[arg(long, default_value = "time", value_parser = measures())]
     measure: Measure,
+    /// How the points are printed
     #[arg(long, default_value = "table")]
     format: Format,
+    /// Whether times are measured, in one run for each point, or simulated
     #[arg(long, default_value = "virtual")]
     clock: Clock,
     /// Decides random() and jitter
@@ -49,27 +47,15 @@ enum Format {
     Svg,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Clock {
-    /// Measured times, one run for each point
-    Real,
-    /// Simulated times, the same on every machine
-    Virtual,
-}
-
 fn measures() -> impl TypedValueParser<Value = Measure> {
     PossibleValuesParser::new(Measure::ALL.map(Measure::id)).map(|id| Measure::from_id(&id).expect("it is in the list"))
 }
 
 pub fn main(arguments: Arguments) -> io::Result<ExitCode> {
     let script = arguments.source.read()?;
-    let clock = match arguments.clock {
-        Clock::Real => model::Clock::Real,
-        Clock::Virtual => model::Clock::Virtual,
-    };
     let (text, variables) = with_variables(&script.text, &script.variables, [&arguments.x, &arguments.by]);
     let (x, series) = knobs(&text, arguments.x.as_deref(), arguments.by.as_deref()).map_err(io::Error::other)?;
-    let mut sweep = Sweep::plan(&text, clock, arguments.seed, x, series).map_err(io::Error::other)?;
+    let mut sweep = Sweep::plan(&text, arguments.clock.into(), arguments.seed, x, series).map_err(io::Error::other)?;
 
     let mut output = io::stdout();
     let shows_progress = arguments.format != Format::Csv && io::stderr().is_terminal();
@@ -78,7 +64,7 @@ pub fn main(arguments: Arguments) -> io::Result<ExitCode> {
     }
     for point in 0..sweep.points.len() {
         if shows_progress {
-            report::to_stderr(&format!("\rRun {} of {}", point + 1, sweep.points.len()));
+            report::to_stderr(&format!("\r\x1b[KRun {} of {}", point + 1, sweep.points.len()));
         }
         sweep.points[point].reading = Some(run(&sweep, point, &variables));
         if arguments.format == Format::Csv {
@@ -164,32 +150,13 @@ fn knob(script: &str, outline: &Outline, option: &str) -> Result<Knob, String> {
     Ok(own.map_or(given.clone(), |own| Knob { stops: given.stops, ..own.clone() }))
 }
 
-/// Records without their rows.
-struct Statements(Vec<Record>);
-
-impl Observer for Statements {
-    fn row_limit(&self) -> Option<usize> {
-        Some(0)
-    }
-
-    fn record(&mut self, record: Record, _: &PrintOptions) {
-        self.0.push(record);
-    }
-}
-
 /// Each point gets an empty database.
 fn run(sweep: &Sweep, point: usize, variables: &[(String, String)]) -> Result<Reading, String> {
-    // Declared before the engine and so dropped after it, when it waits for remote sessions to be closed.
-    let host = Rc::new(NativeHost::default());
-    let mut engine = Engine::new(host.clone(), sweep.clock, sweep.seed);
-    variables.iter().for_each(|(name, value)| engine.set_variable(name, value));
-    let (script, mut statements) = (sweep.script_at(point), Statements(Vec::new()));
-    let outcome = futures::executor::block_on(engine.run(&script, &mut statements, Box::pin(std::future::pending())));
-    let failed_as_meant =
-        sweep.outline.draws_failure && statements.0.last().is_some_and(|record| record.trace.is_some());
+    let (records, outcome) = Statements::of(&sweep.script_at(point), variables, sweep.clock, sweep.seed);
+    let failed_as_meant = sweep.outline.draws_failure && records.last().is_some_and(|record| record.trace.is_some());
     match outcome {
         Err(error) if !failed_as_meant => Err(error.message),
-        _ => Reading::of(&sweep.outline, &statements.0),
+        _ => Reading::of(&sweep.outline, &records),
     }
 }
 

@@ -268,6 +268,7 @@ impl Crew {
                     return Err(error);
                 }
             }
+            (FromWorker::Rows { .. }, None) => return Err(member.died(number, wire::corrupt())),
             // Left over from a job that was stopped or abandoned.
             _ => {}
         }

@@ -3,7 +3,7 @@
 use arrow_buffer::BooleanBuffer;
 
 use super::{INNER, OUTER};
-use crate::batch::{Batch, NO_ROW, pack_slice, set_rows};
+use crate::batch::{Batch, NO_ROW, pack_slice, set_rows, values_at};
 use crate::expr::ColumnId;
 use crate::kernel::Matches;
 use crate::types::Result;
@@ -68,8 +68,7 @@ impl Pairs {
 
     pub fn select(&self, keep: &BooleanBuffer) -> Pairs {
         let kept = set_rows(keep);
-        let pick = |rows: &[u32]| kept.iter().map(|&at| rows[at as usize]).collect();
-        Pairs { outer: pick(&self.outer), inner: pick(&self.inner) }
+        Pairs { outer: values_at(&self.outer, &kept), inner: values_at(&self.inner, &kept) }
     }
 
     /// Adds each of these outer rows, which must be in order, in its place and with no inner row.

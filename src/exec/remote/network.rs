@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use crate::catalog::{Fault, FaultKind, FaultMoment, Server};
-use crate::types::SplitMix;
+use crate::model::Random;
 
 pub(super) struct Network {
     server: Rc<Server>,
@@ -43,7 +43,7 @@ pub(super) struct Delivery {
 impl Network {
     pub fn new(server: Rc<Server>, seed: u64, began: Duration) -> Network {
         Network {
-            random: server.name.bytes().fold(seed, |state, byte| SplitMix(state ^ u64::from(byte)).draw()),
+            random: server.name.bytes().fold(seed, |state, byte| Random(state ^ u64::from(byte)).draw()),
             fault: server.fail,
             server,
             began,
@@ -93,7 +93,7 @@ impl Network {
 
     /// `rtt`, give or take up to `jitter`, evenly spread.
     fn round_trip(&mut self) -> Duration {
-        self.random = SplitMix(self.random).draw();
+        self.random = Random(self.random).draw();
         let spread = 2 * self.server.jitter.as_nanos() as u64 + 1;
         (self.server.rtt + Duration::from_nanos(self.random % spread)).saturating_sub(self.server.jitter)
     }

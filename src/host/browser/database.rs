@@ -16,6 +16,9 @@ use crate::model::{Clock, Field, Record};
 use crate::scenario::{self, Observer, PrintOptions, ProgressHandle};
 use crate::types::{Result, Type};
 
+/// A record leaves as one string, and JavaScript's end at 512 MB.
+const MAX_RECORD_BYTES: u64 = 400 << 20;
+
 #[wasm_bindgen]
 extern "C" {
     /// Whoever asked for a run.
@@ -82,6 +85,10 @@ pub fn export_script(script: &str, outlines: Vec<Outline>) -> String {
 impl Observer for Client {
     fn row_limit(&self) -> Option<usize> {
         if self.streaming() { Some(0) } else { self.max_rows().map(|rows| rows as usize) }
+    }
+
+    fn byte_limit(&self) -> Option<u64> {
+        Some(MAX_RECORD_BYTES)
     }
 
     fn wants_plans(&self) -> bool {

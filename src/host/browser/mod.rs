@@ -8,14 +8,15 @@ mod database;
 mod network;
 mod reading;
 mod ring;
+mod spares;
 mod workers;
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use futures::StreamExt;
 use futures::stream::{self, LocalBoxStream};
-use js_sys::{Promise, Uint8Array};
+use js_sys::{Promise, SharedArrayBuffer, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -32,6 +33,9 @@ static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_all
 
 /// How many workers outlive the database that started them.
 const WARM_WORKERS: usize = 8;
+
+/// Each takes megabytes and a thread, and a tab that starts a thousand dies. A Gather makes do with fewer.
+const MAX_WORKERS: usize = 128;
 
 #[wasm_bindgen]
 extern "C" {
@@ -71,11 +75,23 @@ pub struct BrowserHost {
     network: Network,
     /// Workers take long to start, so one whose link was dropped waits here for another.
     workers: RefCell<Vec<Rc<Trunk>>>,
+    /// Every worker of Gather's that has been started, with those on rings.
+    started: RefCell<Vec<Weak<Trunk>>>,
 }
 
 impl BrowserHost {
     pub fn new(platform: Platform) -> BrowserHost {
-        BrowserHost { platform, shards: Default::default(), network: Default::default(), workers: Default::default() }
+        let (shards, network, workers, started) = Default::default();
+        BrowserHost { platform, shards, network, workers, started }
+    }
+
+    fn new_worker(&self, ring: Option<SharedArrayBuffer>) -> Result<Rc<Trunk>> {
+        let mut started = self.started.borrow_mut();
+        started.retain(|worker| worker.strong_count() > 0);
+        if started.len() >= MAX_WORKERS {
+            return Err(Error::new(SqlState::INSUFFICIENT_RESOURCES, "too many web workers"));
+        }
+        workers::trunk(&self.platform, Role::Worker, ring).inspect(|worker| started.push(Rc::downgrade(worker)))
     }
 
     fn release_spare_workers(&self) {
@@ -118,13 +134,13 @@ impl Host for BrowserHost {
         if let Some(idle) = workers.iter().find(|worker| Rc::strong_count(worker) == 1) {
             return Ok(idle.open_link());
         }
-        let worker = workers::trunk(&self.platform, Role::Worker, None)?;
+        let worker = self.new_worker(None)?;
         workers.push(worker.clone());
         Ok(worker.open_link())
     }
 
     fn start_ring_worker(&self) -> Result<Rc<dyn Link>> {
-        Ok(workers::trunk(&self.platform, Role::Worker, Some(Ring::allocate()?))?.open_link())
+        Ok(self.new_worker(Some(Ring::allocate()?))?.open_link())
     }
 
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {

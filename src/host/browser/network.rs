@@ -10,7 +10,7 @@ use futures::{FutureExt, StreamExt, TryFutureExt, select_biased};
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{BinaryType, CloseEvent, RequestCredentials, RequestInit, RequestRedirect, Response, WebSocket};
+use web_sys::{BinaryType, CloseEvent, MessageEvent, RequestCredentials, RequestInit, RequestRedirect, Response, WebSocket};
 
 use super::{BrowserClock, describe, workers};
 use crate::host::trunk::fetch::{self, CONNECT_TIMEOUT, Outcome, Post};
@@ -87,7 +87,10 @@ async fn carry_socket(address: &Address, outgoing: UnboundedReceiver<Parcel>, ro
     let ((open, mut opened), (close, mut closed)) = (oneshot::channel(), oneshot::channel());
     let on_open = Closure::once(move || open.send(()).unwrap_or_default());
     let on_close = Closure::once(move |event: CloseEvent| drop(close.send(event.reason())));
-    let on_message = workers::receiver(routes.clone());
+    let on_message = Closure::<dyn Fn(MessageEvent)>::new({
+        let routes = routes.clone();
+        move |event: MessageEvent| routes.deliver_message(workers::view_of(event.data()).to_vec(), BrowserClock.now())
+    });
     socket.set_binary_type(BinaryType::Arraybuffer);
     socket.set_onopen(Some(on_open.as_ref().unchecked_ref()));
     socket.set_onclose(Some(on_close.as_ref().unchecked_ref()));

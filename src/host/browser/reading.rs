@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-const MOST_ALLOWANCE: Duration = Duration::from_micros(50);
+const MOST_ALLOWANCE: Duration = Duration::from_micros(100);
 /// More time than this between two readings is too much to have been missed.
 const TOLERANCE: Duration = Duration::from_micros(350);
 /// Each use counts as this much work, or a loop that charges none would never see the clock move.

@@ -6,12 +6,13 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::channel::mpsc::unbounded;
 use futures::future::{AbortHandle, abortable};
-use js_sys::{Array, SharedArrayBuffer, Uint8Array};
+use js_sys::{Array, ArrayBuffer, SharedArrayBuffer, Uint8Array};
 use wasm_bindgen::prelude::*;
-use web_sys::{DedicatedWorkerGlobalScope, ErrorEvent, MessageEvent, Worker};
+use web_sys::{DedicatedWorkerGlobalScope, Event, MessageEvent, Worker};
 
 use super::clock::note_message;
 use super::ring::{Ring, RingWriter};
+use super::spares::Spares;
 use super::{BrowserClock, Platform, describe, throw_on_panic};
 use crate::host::trunk::{Parcel, Role, Routes, Trunk, switchboard};
 use crate::runtime::Clock;
@@ -26,14 +27,24 @@ pub(super) fn trunk(platform: &Platform, role: Role, ring: Option<SharedArrayBuf
         Error::new(SqlState::INSUFFICIENT_RESOURCES, format!("could not start a web worker: {}", describe(&cause)))
     })?;
     let routes = Routes::default();
-    let on_message = receiver(routes.clone());
+    let spent = Rc::new(Spares::default());
+    let on_message = Closure::<dyn Fn(MessageEvent)>::new({
+        let (routes, spent, is_worker) = (routes.clone(), spent.clone(), matches!(role, Role::Worker));
+        move |event: MessageEvent| {
+            let view = view_of(event.data());
+            routes.deliver_message(view.to_vec(), BrowserClock.now());
+            if is_worker && view.length() as usize >= TRANSFER_BYTES {
+                spent.keep(view.buffer());
+            }
+        }
+    });
     let on_error = Closure::<dyn Fn(ErrorEvent)>::new({
         let (routes, worker) = (routes.clone(), worker.clone());
         move |event: ErrorEvent| {
             // Unhandled, the error would go on to this worker's parent, as if the coordinator had crashed.
             event.prevent_default();
             worker.terminate();
-            let cause = event.dyn_ref().map_or("its script could not be loaded".into(), ErrorEvent::message);
+            let cause = event.message().unwrap_or_else(|| "its script could not be loaded".into());
             routes.fail(Error::internal(format!("a web worker crashed: {cause}")));
         }
     });
@@ -50,22 +61,19 @@ pub(super) fn trunk(platform: &Platform, role: Role, ring: Option<SharedArrayBuf
         wasm_bindgen_futures::spawn_local(reader.map(drop));
         handle
     });
-    let child = Child { worker, ring_reader, _on_message: on_message, _on_error: on_error };
+    let child = Child { worker, spent, ring_reader, _on_message: on_message, _on_error: on_error };
     Ok(Trunk::new(routes, move |parcel| child.send(parcel)))
 }
 
-/// A handler for the `message` events of a worker or a WebSocket.
-pub(super) fn receiver(routes: Routes) -> Closure<dyn Fn(MessageEvent)> {
-    Closure::new(move |event| routes.deliver_message(bytes_of(&event), BrowserClock.now()))
-}
-
-fn bytes_of(event: &MessageEvent) -> Vec<u8> {
+/// The bytes of a message that has arrived: a buffer, or a part of one.
+pub(super) fn view_of(data: JsValue) -> Uint8Array {
     note_message();
-    Uint8Array::new(&event.data()).to_vec()
+    data.dyn_into().unwrap_or_else(|buffer| Uint8Array::new(&buffer))
 }
 
 struct Child {
     worker: Worker,
+    spent: Rc<Spares>,
     ring_reader: Option<AbortHandle>,
     _on_message: Closure<dyn Fn(MessageEvent)>,
     _on_error: Closure<dyn Fn(ErrorEvent)>,
@@ -73,7 +81,13 @@ struct Child {
 
 impl Child {
     fn send(&self, parcel: Parcel) {
-        post(&self.worker, parcel);
+        let (bytes, spent) = (parcel.encode(), self.spent.take_all());
+        if spent.is_empty() {
+            return post(&self.worker, &bytes, None);
+        }
+        note_message();
+        let buffers: Array = spent.into_iter().chain([Uint8Array::from(&bytes[..]).buffer()]).collect();
+        self.worker.unchecked_ref::<Port>().post_transfer(&buffers, &buffers);
     }
 }
 
@@ -88,6 +102,13 @@ impl Drop for Child {
 
 #[wasm_bindgen]
 extern "C" {
+    /// An `error` event, which has no message if the worker's script never ran.
+    #[wasm_bindgen(extends = Event)]
+    type ErrorEvent;
+
+    #[wasm_bindgen(method, getter)]
+    fn message(this: &ErrorEvent) -> Option<String>;
+
     /// A worker, seen from inside or from outside.
     type Port;
 
@@ -98,11 +119,13 @@ extern "C" {
     fn post_transfer(this: &Port, message: &JsValue, transfer: &Array);
 }
 
-fn post(port: &JsValue, parcel: Parcel) {
+fn post(port: &JsValue, bytes: &[u8], spares: Option<&Spares>) {
     note_message();
     let port: &Port = port.unchecked_ref();
-    let bytes = parcel.encode();
-    let buffer = Uint8Array::from(&bytes[..]).buffer();
+    if let Some(view) = spares.and_then(|spares| spares.fill(bytes)) {
+        return port.post_transfer(&view, &Array::of1(&view.buffer()));
+    }
+    let buffer = Uint8Array::from(bytes).buffer();
     if bytes.len() < TRANSFER_BYTES {
         port.post_clone(&buffer)
     } else {
@@ -117,21 +140,26 @@ pub fn serve_parent(role: &str) {
     let role = if role == Role::Shard.name() { Role::Shard } else { Role::Worker };
     let scope: DedicatedWorkerGlobalScope = js_sys::global().unchecked_into();
     let (sender, incoming) = unbounded();
-    let ring = Rc::new(OnceCell::new());
-    let offered_ring = ring.clone();
+    let (ring, spares) = (Rc::new(OnceCell::new()), Rc::new(Spares::default()));
+    let (offered_ring, returned) = (ring.clone(), spares.clone());
     let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-        if let Some(memory) = event.data().dyn_ref() {
-            offered_ring.get_or_init(|| RingWriter::new(memory));
+        let mut data = event.data();
+        if let Some(buffers) = data.dyn_ref::<Array>() {
+            let message = buffers.pop();
+            buffers.iter().for_each(|buffer| returned.keep(buffer.unchecked_into()));
+            data = message;
+        } else if !data.is_instance_of::<ArrayBuffer>() {
+            offered_ring.get_or_init(|| RingWriter::new(data.unchecked_ref()));
             return;
         }
-        for parcel in Parcel::decode(bytes_of(&event)).expect("the parent sends parcels") {
+        for parcel in Parcel::decode(view_of(data).to_vec()).expect("the parent sends parcels") {
             let _ = sender.unbounded_send(parcel);
         }
     });
     scope.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
     let reply = Rc::new(move |parcel: Parcel| match ring.get() {
         Some(ring) => ring.send(&parcel.encode()),
-        None => post(&scope, parcel),
+        None => post(&scope, &parcel.encode(), Some(&spares)),
     });
     wasm_bindgen_futures::spawn_local(switchboard(role, incoming, reply, Rc::new(BrowserClock)));
 }

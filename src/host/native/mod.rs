@@ -3,6 +3,7 @@
 mod clock;
 mod files;
 mod network;
+#[doc(hidden)]
 pub mod postgres;
 pub mod server;
 mod threads;

@@ -30,6 +30,14 @@ const WORKER_LATENCY: Duration = Duration::from_micros(30);
 /// 2025-01-01, where every virtual run takes place.
 const VIRTUAL_DATE: i64 = 1_735_689_600_000_000;
 
+/// What is alive in a simulation.
+pub struct Census {
+    pub coordinator_timers: usize,
+    /// The workers and shards, and their timers.
+    pub processes: usize,
+    pub their_timers: usize,
+}
+
 pub struct Simulation {
     real: Rc<dyn Host>,
     world: Rc<World>,
@@ -66,6 +74,20 @@ impl Simulation {
             }
             real.pause().await;
         }
+    }
+
+    pub fn census(&self) -> Census {
+        let tasks = self.tasks.borrow();
+        Census {
+            coordinator_timers: self.world.timers(self.coordinator.id()),
+            processes: tasks.len(),
+            their_timers: tasks.keys().map(|&id| self.world.timers(id)).sum(),
+        }
+    }
+
+    /// Starts a worker that takes `start` to come up, and whose messages take `latency`.
+    pub fn start_worker_with(&self, start: Duration, latency: Duration) -> Rc<dyn Link> {
+        self.spawn(Machine::Shared, (start, latency), worker::serve)
     }
 
     fn poll_task(&self, id: ProcessId, cx: &mut Context<'_>) {
@@ -105,7 +127,7 @@ impl Host for Simulation {
     }
 
     fn start_worker(&self) -> Result<Rc<dyn Link>> {
-        Ok(self.spawn(Machine::Shared, (WORKER_START, WORKER_LATENCY), worker::serve))
+        Ok(self.start_worker_with(WORKER_START, WORKER_LATENCY))
     }
 
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {

@@ -64,6 +64,7 @@ struct Entry {
     machine: Machine,
     status: Status,
     waker: Waker,
+    timers: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -96,6 +97,11 @@ impl World {
 
     pub fn set_cores(&self, cores: u32) {
         self.state.borrow_mut().cores = cores;
+    }
+
+    /// How many timers a process has set and not dropped.
+    pub fn timers(&self, id: ProcessId) -> usize {
+        self.state.borrow().processes[id].timers
     }
 
     pub fn wake(&self, id: ProcessId) {
@@ -195,7 +201,7 @@ impl Process {
         let mut state = world.state.borrow_mut();
         let (id, time) = (state.processes.len(), state.now);
         let waker = Waker::from(Arc::new(ProcessWaker(id, world.woken.clone())));
-        state.processes.push(Entry { time, machine, status: Status::Asleep, waker });
+        state.processes.push(Entry { time, machine, status: Status::Asleep, waker, timers: 0 });
         Rc::new(Process { world: world.clone(), id })
     }
 
@@ -252,6 +258,7 @@ impl Future for Sleep {
         self.slot.replace(Some(cx.waker().clone()));
         if self.event.is_none() {
             self.event = Some(self.process.world.wake_at(self.deadline, self.slot.clone()));
+            self.process.world.state.borrow_mut().processes[self.process.id].timers += 1;
         }
         Poll::Pending
     }
@@ -260,7 +267,9 @@ impl Future for Sleep {
 impl Drop for Sleep {
     fn drop(&mut self) {
         if let Some(event) = self.event {
-            self.process.world.state.borrow_mut().events.remove(&event);
+            let mut state = self.process.world.state.borrow_mut();
+            state.events.remove(&event);
+            state.processes[self.process.id].timers -= 1;
         }
     }
 }

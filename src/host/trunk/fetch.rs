@@ -73,8 +73,10 @@ async fn exchange(
     clock: &dyn Clock,
 ) -> Result<(), String> {
     let mut backlog = Backlog::default();
-    let mut requests = FuturesUnordered::<LocalBoxFuture<(BTreeSet<LinkId>, Outcome)>>::new();
-    let send = |Request { body, links }| http.post(session, body).map(move |outcome| (links, outcome)).boxed_local();
+    let mut requests = FuturesUnordered::<LocalBoxFuture<(Request, Outcome)>>::new();
+    let send = |mut request: Request| {
+        http.post(session, std::mem::take(&mut request.body)).map(move |outcome| (request, outcome)).boxed_local()
+    };
     let next_keep_alive = || clock.sleep_until(clock.now() + KEEP_ALIVE).fuse();
     let mut keep_alive = next_keep_alive();
     let mut gathering: Fuse<LocalBoxFuture<()>> = Fuse::terminated();
@@ -85,8 +87,8 @@ async fn exchange(
                 Some(parcel) => backlog.waiting.push_back(parcel),
                 None => return Ok(()),
             },
-            (links, outcome) = requests.select_next_some() => {
-                routes.deliver_message(successful(outcome)?, clock.now());
+            (Request { links, frames, .. }, outcome) = requests.select_next_some() => {
+                routes.deliver_answers(successful(outcome)?, clock.now(), frames);
                 backlog.in_flight.retain(|link, _| !links.contains(link));
             }
             () = gathering => {}
@@ -132,6 +134,7 @@ struct Request {
     body: Vec<u8>,
     /// The links that may send nothing more until the response is in.
     links: BTreeSet<LinkId>,
+    frames: usize,
 }
 
 /// Decides what travels when. Requests can overtake each other, so a link's frames are in one request at a time.
@@ -167,6 +170,7 @@ impl Backlog {
                 request.links.insert(link);
                 self.in_flight.entry(link).or_insert(matches!(parcel.content, Content::Open(_)));
             }
+            request.frames += usize::from(matches!(parcel.content, Content::Frame(_)));
             parcel.append_to(&mut request.body);
         }
         self.waiting.retain(|parcel| !closed.contains(&parcel.link));

@@ -11,7 +11,7 @@ mod parcel;
 mod switchboard;
 mod ticket;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -20,24 +20,24 @@ use std::time::Duration;
 
 pub(super) use address::{Address, Scheme};
 pub(super) use inbox::Inbox;
-pub(super) use parcel::{Content, LinkId, Parcel};
+pub use parcel::{Content, LinkId, Parcel};
 pub(super) use switchboard::{Role, switchboard};
 pub(super) use ticket::{Gateway, Pass, Ticket};
 
 use crate::runtime::{Frame, Link};
 use crate::types::{Error, Result, SqlState};
+use crate::wire;
 
 /// The near end of a carrier. It stays open as long as one of its links does.
 pub(super) struct Trunk {
     routes: Routes,
     carry: Box<dyn Fn(Parcel)>,
-    next_link: Cell<LinkId>,
 }
 
 impl Trunk {
     /// The carrier sends with `carry`, receives into `routes`, and closes when `carry` is dropped.
     pub fn new(routes: Routes, carry: impl Fn(Parcel) + 'static) -> Rc<Trunk> {
-        Rc::new(Trunk { routes, carry: Box::new(carry), next_link: Cell::new(0) })
+        Rc::new(Trunk { routes, carry: Box::new(carry) })
     }
 
     pub fn has_failed(&self) -> bool {
@@ -49,8 +49,7 @@ impl Trunk {
     }
 
     fn open_link_with(self: &Rc<Self>, ticket: Option<Ticket>) -> Rc<dyn Link> {
-        let id = self.next_link.replace(self.next_link.get().wrapping_add(1));
-        let inbox = self.routes.add(id);
+        let (id, inbox) = self.routes.add();
         (self.carry)(Parcel { link: id, content: Content::Open(ticket) });
         Rc::new(TrunkLink { trunk: self.clone(), id, inbox })
     }
@@ -86,23 +85,31 @@ pub(super) struct Routes(Arc<Mutex<RouteTable>>);
 #[derive(Default)]
 struct RouteTable {
     inboxes: BTreeMap<LinkId, Inbox>,
+    links_opened: LinkId,
     failure: Option<Error>,
 }
 
 impl Routes {
-    fn add(&self, link: LinkId) -> Inbox {
+    fn add(&self) -> (LinkId, Inbox) {
         let mut table = lock(&self.0);
+        let link = table.links_opened;
+        table.links_opened += 1;
         let inbox = Inbox::default();
         if let Some(error) = &table.failure {
             inbox.close(error.clone());
         }
         table.inboxes.insert(link, inbox.clone());
-        inbox
+        (link, inbox)
     }
 
     /// Hands a parcel to its link, unless that has been dropped.
     pub fn deliver(&self, parcel: Parcel, arrived: Duration) {
         let table = lock(&self.0);
+        // To pass over such a parcel would leave its true owner waiting for ever.
+        if parcel.link >= table.links_opened || matches!(parcel.content, Content::Open(_)) {
+            drop(table);
+            return self.fail(wire::corrupt());
+        }
         match (table.inboxes.get(&parcel.link), parcel.content) {
             (Some(inbox), Content::Frame(bytes)) => inbox.push(Frame { bytes, arrived }),
             (Some(inbox), Content::Close(reason)) => inbox.close(Error::new(SqlState::CONNECTION_FAILURE, reason)),
@@ -112,8 +119,18 @@ impl Routes {
 
     /// Delivers every parcel of an encoded message.
     pub fn deliver_message(&self, message: Vec<u8>, arrived: Duration) {
-        match Parcel::decode(message) {
-            Ok(parcels) => parcels.into_iter().for_each(|parcel| self.deliver(parcel, arrived)),
+        self.deliver_all(Parcel::decode(message), arrived, |parcels| parcels > 0);
+    }
+
+    /// The same for a response, which must answer each frame of its request.
+    pub fn deliver_answers(&self, message: Vec<u8>, arrived: Duration, frames: usize) {
+        self.deliver_all(Parcel::decode(message), arrived, |parcels| parcels == frames);
+    }
+
+    fn deliver_all(&self, parcels: Result<Vec<Parcel>>, arrived: Duration, is_whole: impl Fn(usize) -> bool) {
+        match parcels {
+            Ok(parcels) if is_whole(parcels.len()) => parcels.into_iter().for_each(|it| self.deliver(it, arrived)),
+            Ok(_) => self.fail(wire::corrupt()),
             Err(error) => self.fail(error),
         }
     }

@@ -11,6 +11,7 @@ pub type LinkId = u32;
 
 const LABEL_BYTES: usize = 9;
 
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parcel {
     pub link: LinkId,

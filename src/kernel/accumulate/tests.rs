@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::expr::AggregateFunction::*;
-use crate::kernel::testing::Random;
+use crate::model::Random;
 use crate::types::{Numeric, Value};
 
 const NUMERIC: Type = Type::Numeric(None);
@@ -26,7 +26,7 @@ fn batches(random: &mut Random, ty: Type) -> Vec<Vec<(u32, Value)>> {
     let mut batch = |_| {
         let (large, scale) = (random.below(4) == 0, random.pick(&[2, 2, 2, 3]));
         let rows = random.pick(&[0, 2, 30, 71]);
-        (0..rows).map(|_| (random.below(GROUPS as u64) as u32, value(random, ty, large, scale))).collect()
+        (0..rows).map(|_| (random.below(GROUPS) as u32, value(random, ty, large, scale))).collect()
     };
     (0..3).map(&mut batch).collect()
 }

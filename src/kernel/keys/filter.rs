@@ -76,7 +76,7 @@ impl KeyFilter {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::testing::Random;
+    use crate::model::Random;
 
     #[test]
     fn passes_every_member_and_few_others() {

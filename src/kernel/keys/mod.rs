@@ -41,10 +41,6 @@ impl KeyTable {
         self.table.len()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     /// The memory that the table needs, with room to double.
     pub fn bytes(&self) -> u64 {
         2 * (self.table.bytes() + self.encoders.iter().map(Encoder::bytes).sum::<u64>())
@@ -76,12 +72,12 @@ impl KeyTable {
 mod tests {
     use super::*;
     use crate::batch::NO_ROW;
-    use crate::kernel::testing::{Random, alike, columns};
+    use crate::kernel::testing::{Sampler, alike, columns};
 
     #[test]
     fn numbers_keys_as_a_linear_search_does() {
         for seed in 0..300 {
-            let mut random = Random(seed);
+            let mut random = Sampler::new(seed);
             let types = random.types(0..4);
             let mut table = KeyTable::new(&types);
             let mut seen: Vec<Vec<_>> = Vec::new();

@@ -153,11 +153,11 @@ fn bits_in(value: u64) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernel::testing::{Random, columns, ordering};
+    use crate::kernel::testing::{Sampler, columns, ordering};
     use crate::kernel::{compare_rows, mark_changes};
 
-    fn check(seed: u64, most_rows: u64) {
-        let mut random = Random(seed);
+    fn check(seed: u64, most_rows: usize) {
+        let mut random = Sampler::new(seed);
         let types = random.types(0..4);
         let orders = random.orders(&types);
         let rows = random.rows(&types, most_rows);
@@ -189,6 +189,6 @@ mod tests {
 
     #[test]
     fn agrees_on_inputs_long_enough_to_split() {
-        (0..8).for_each(|seed| check(seed, 4 * SPLIT_ABOVE as u64));
+        (0..8).for_each(|seed| check(seed, 4 * SPLIT_ABOVE));
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use arrow_buffer::BooleanBuffer;
 
-use crate::batch::{Column, set_rows};
+use crate::batch::{Column, set_rows, values_at};
 use crate::expr::compare::{broadcast, test, validity};
 use crate::kernel::Order;
 use crate::kernel::compare::ranks;
@@ -33,7 +33,7 @@ fn select(bars: &[(Order, Column)], keys: &[Column], limit: usize) -> Vec<u32> {
         return contenders;
     }
     let is_ahead = precedes(*order, &key.take(&contenders), bar);
-    let [mut ahead, tied] = [is_ahead.clone(), !&is_ahead].map(|bits| pick(&contenders, &set_rows(&bits)));
+    let [mut ahead, tied] = [is_ahead.clone(), !&is_ahead].map(|bits| values_at(&contenders, &set_rows(&bits)));
     if ahead.len() / 2 > limit {
         keep_leaders(&key.take(&ahead), &mut ahead, limit, order.descending);
     }
@@ -42,14 +42,10 @@ fn select(bars: &[(Order, Column)], keys: &[Column], limit: usize) -> Vec<u32> {
     }
     let later_keys: Vec<Column> = later_keys.iter().map(|key| key.take(&tied)).collect();
     let mut passes = vec![false; key.len()];
-    for row in ahead.into_iter().chain(pick(&tied, &select(later_bars, &later_keys, limit))) {
+    for row in ahead.into_iter().chain(values_at(&tied, &select(later_bars, &later_keys, limit))) {
         passes[row as usize] = true;
     }
     contenders.into_iter().filter(|&row| passes[row as usize]).collect()
-}
-
-fn pick(rows: &[u32], positions: &[u32]) -> Vec<u32> {
-    positions.iter().map(|&at| rows[at as usize]).collect()
 }
 
 /// The rows in which `left` sorts before `right`. Either may have one row for all.

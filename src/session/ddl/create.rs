@@ -13,6 +13,9 @@ use crate::types::{Error, Result, SqlState, Type};
 
 pub const MAX_COLUMNS: usize = 1600;
 
+/// Partitions count too.
+const MAX_TABLES: usize = 20_000;
+
 const UNMODELLED_PARAMETERS: [&str; 6] =
     ["fillfactor", "autovacuum_", "toast", "vacuum_", "log_autovacuum_", "user_catalog_table"];
 
@@ -38,6 +41,9 @@ fn check_columns(names: Vec<&String>) -> Result<()> {
 impl Definer<'_> {
     pub(super) fn add_table(&mut self, table: Table) -> Result<()> {
         check_columns(table.columns.iter().map(|column| &column.name).collect())?;
+        if self.catalog.tables.len() >= MAX_TABLES {
+            bail!(PROGRAM_LIMIT_EXCEEDED, "a database can have at most {MAX_TABLES} tables and partitions");
+        }
         self.catalog.tables.insert(table.name.clone(), Rc::new(table));
         Ok(())
     }

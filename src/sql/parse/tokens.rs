@@ -8,10 +8,13 @@ use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer, TokenizerError};
 
 use super::dialect::Postgres;
-use crate::sql::Position;
+use crate::sql::{MAX_STATEMENT_BYTES, Position, lexeme, too_complex, too_long};
 use crate::types::{Error, Result, SqlState};
 
 const MAX_NAME_BYTES: usize = 63;
+
+/// A parsed token can take 300 bytes, and WebAssembly has 4 GB.
+const MAX_TOKENS: usize = 2_500_000;
 
 /// How deep a tree the tokens may describe. `sqlparser` builds chains in a loop but drops them by recursion.
 const MAX_CHAIN: usize = 2500;
@@ -101,6 +104,7 @@ pub fn tokenize(sql: &str) -> Result<Vec<TokenWithSpan>> {
     if sql.contains('\0') {
         crate::bail!(CHARACTER_NOT_IN_REPERTOIRE, "invalid byte sequence for encoding \"UTF8\": 0x00");
     }
+    check_size(sql)?;
     let raw = Tokenizer::new(&Postgres::default(), sql).tokenize_with_location();
     let mut raw = raw.map_err(|error| scanner_error(sql, error))?.into_iter().peekable();
     let mut tokens: Vec<TokenWithSpan> = Vec::new();
@@ -266,6 +270,23 @@ fn rewrite_words(tokens: Vec<TokenWithSpan>) -> Result<Vec<TokenWithSpan>> {
     Ok(output)
 }
 
+/// Counts a long statement's tokens before any is made. `sqlparser` makes one for each space too, but those are smaller.
+fn check_size(mut sql: &str) -> Result<()> {
+    if sql.len() > MAX_STATEMENT_BYTES {
+        return Err(too_long("the statement", MAX_STATEMENT_BYTES));
+    }
+    let mut tokens = 0;
+    while tokens <= MAX_TOKENS {
+        if tokens + sql.len() <= MAX_TOKENS {
+            return Ok(());
+        }
+        let (length, is_blank) = lexeme(sql);
+        tokens += if is_blank { length / 4 } else { 1 };
+        sql = &sql[length..];
+    }
+    Err(too_complex(&format!("has more than {MAX_TOKENS} tokens")).with_hint("Split it, or load its rows with COPY."))
+}
+
 /// Bounds the depth of the tree before it is built, by counting the links of chains between brackets and commas.
 fn check_chains(tokens: &[TokenWithSpan]) -> Result<()> {
     #[derive(Default)]
@@ -287,7 +308,7 @@ fn check_chains(tokens: &[TokenWithSpan]) -> Result<()> {
                 let nesting = group.nesting + if is_call { CALL_NESTING } else { 1 };
                 if nesting > MAX_NESTING {
                     let (line, column) = position(token.span.start);
-                    return Err(crate::sql::too_complex("is nested too deeply").at(line, column));
+                    return Err(too_complex("is nested too deeply").at(line, column));
                 }
                 enclosing.push(std::mem::replace(&mut group, Group { nesting, ..Group::default() }));
             }
@@ -314,7 +335,7 @@ fn check_chains(tokens: &[TokenWithSpan]) -> Result<()> {
         group.deepest = group.deepest.max(group.operators + group.operand);
         if group.set_operations + group.deepest > MAX_CHAIN {
             let (line, column) = position(token.span.start);
-            return Err(crate::sql::too_complex(&format!("chains more than {MAX_CHAIN} operators")).at(line, column));
+            return Err(too_complex(&format!("chains more than {MAX_CHAIN} operators")).at(line, column));
         }
     }
     Ok(())

@@ -4,7 +4,6 @@
 //! round has tables of its own and the next seed. Every difference is saved as a script that shows it.
 
 mod query;
-mod random;
 mod schema;
 mod templates;
 
@@ -12,7 +11,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use self::query::Query;
-use self::random::Random;
+use fanin::model::Random;
+
 use self::schema::Schema;
 use crate::golden::with_stack;
 use crate::support::Database;

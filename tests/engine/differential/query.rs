@@ -3,7 +3,8 @@
 //! Where equal values could stand for one another, as in a group, they are first brought to one form. LIMIT, and
 //! windows that depend on the order of rows, order by every column, so that only identical rows tie.
 
-use super::random::Random;
+use fanin::model::Random;
+
 use super::schema::{Column, EXTREME_ROWS, Kind, Schema, Table, quote};
 use super::templates;
 

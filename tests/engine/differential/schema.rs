@@ -1,6 +1,7 @@
 //! Random tables. PostgreSQL holds each as a plain table; fanin may partition it, or spread it over shards.
 
-use super::random::Random;
+use fanin::model::Random;
+
 
 /// A family of SQL types that mix in expressions.
 #[derive(Clone, Copy, PartialEq)]

@@ -11,7 +11,7 @@ use futures::channel::mpsc::UnboundedSender;
 use futures::channel::oneshot;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Refusal, Shared, random_id};
+use super::{MAX_MESSAGE_BYTES, Refusal, Shared, random_id};
 use crate::host::native::threads;
 use crate::host::trunk::{Content, LinkId, Parcel, lock};
 
@@ -82,6 +82,10 @@ pub(super) async fn exchange(
     let mut message = Vec::new();
     for answer in answers {
         answer.await.map_err(|_| stopped())?.append_to(&mut message);
+        if message.len() > MAX_MESSAGE_BYTES {
+            let refusal = format!("the answers are over {} MB; lower fetch_size", MAX_MESSAGE_BYTES >> 20);
+            return Err((StatusCode::PAYLOAD_TOO_LARGE, refusal));
+        }
     }
     *lock(&session.last_used) = Instant::now();
     Ok(message)

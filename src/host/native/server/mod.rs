@@ -7,12 +7,12 @@ mod gateway;
 mod guard;
 mod http;
 mod screen;
+mod site;
 mod socket;
 
 use std::collections::BTreeMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,22 +22,24 @@ use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tower_http::services::ServeDir;
 
 use self::gateway::RealShards;
+pub use self::site::Site;
 use super::network::MAX_MESSAGE_BYTES;
 use super::postgres::Target;
 use crate::host::trunk::Role;
 
 const INFO: &str = concat!(r#"{"server":"fanin","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
 
+/// How a [`Server`] is set up.
 pub struct Options {
     /// 0 picks a free one.
     pub port: u16,
     /// The built playground.
-    pub site: Option<PathBuf>,
+    pub site: Option<Site>,
     /// Origins such as `https://example.org` whose pages may use the shards, besides those on loopback.
     pub allowed_origins: Vec<String>,
+    /// How many clients it serves at once.
     pub max_sessions: usize,
     /// How long a client may be silent before its session is freed. Living clients speak every 30 seconds.
     pub idle_time: Duration,
@@ -92,6 +94,7 @@ impl Shared {
 }
 
 impl Server {
+    /// Takes the port, on loopback.
     pub fn bind(options: Options) -> io::Result<Server> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port))?;
         listener.set_nonblocking(true)?;
@@ -104,6 +107,7 @@ impl Server {
         Ok(format!("http://{}{token}", self.address()?))
     }
 
+    /// Where it listens.
     pub fn address(&self) -> io::Result<SocketAddr> {
         self.listener.local_addr()
     }
@@ -140,7 +144,7 @@ fn router(shared: Arc<Shared>) -> Router {
         .route("/shard/sessions/{id}/close", post(http::close))
         .layer(DefaultBodyLimit::max(MAX_MESSAGE_BYTES));
     let everything = match &shared.options.site {
-        Some(site) => shards.fallback_service(ServeDir::new(site)),
+        Some(site) => site.serve_behind(shards),
         None => shards.fallback((StatusCode::NOT_FOUND, "no playground here: run ./dev build, or give --site DIR")),
     };
     everything.layer(middleware::from_fn_with_state(shared.clone(), guard::check)).with_state(shared)

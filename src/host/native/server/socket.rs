@@ -6,14 +6,17 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
 use axum::response::Response;
-use futures::StreamExt;
-use futures::channel::mpsc::unbounded;
+use futures::{StreamExt, stream};
+use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 use super::{MAX_MESSAGE_BYTES, Refusal, Shared};
 use crate::host::native::threads;
 use crate::host::trunk::{Parcel, Role};
 use crate::types::Error;
+
+/// How many answers may wait for a client's socket.
+const UNSENT_MESSAGES: usize = 4;
 
 pub(super) async fn upgrade(State(shared): State<Arc<Shared>>, request: WebSocketUpgrade) -> Result<Response, Refusal> {
     let seat = shared.take_seat()?;
@@ -26,18 +29,22 @@ pub(super) async fn upgrade(State(shared): State<Arc<Shared>>, request: WebSocke
 
 async fn serve(socket: WebSocket, role: Role, idle_time: Duration) {
     let (sink, mut incoming) = socket.split();
-    let (sender, outgoing) = unbounded();
-    let send = move |message| drop(sender.unbounded_send(Ok(message)));
-    let (reply, report) = (send.clone(), send.clone());
-    let reply = move |parcel: Parcel| reply(Message::binary(parcel.encode()));
-    let Ok(shards) = threads::spawn(role, reply, move |error| report(farewell(&error))) else { return };
+    let (sender, mut outgoing) = mpsc::channel(UNSENT_MESSAGES);
+    // The session has a thread to itself, which can simply wait for a client that reads slowly.
+    let (replies, crashes) = (sender.clone(), sender.clone());
+    let reply = move |parcel: Parcel| drop(replies.blocking_send(Message::binary(parcel.encode())));
+    let report = move |error| drop(crashes.blocking_send(farewell(&error)));
+    let Ok(shards) = threads::spawn(role, reply, report) else { return };
 
+    // A client that takes no answers is not listened to either, so TCP holds its requests back.
     let receive = async {
-        while let Ok(Some(Ok(message))) = timeout(idle_time, incoming.next()).await {
+        while timeout(idle_time, sender.reserve()).await.is_ok()
+            && let Ok(Some(Ok(message))) = timeout(idle_time, incoming.next()).await
+        {
             let Message::Binary(bytes) = message else { continue };
             match Parcel::decode(bytes.into()) {
                 Ok(parcels) => parcels.into_iter().for_each(|parcel| drop(shards.unbounded_send(parcel))),
-                Err(error) => send(farewell(&error)),
+                Err(error) => drop(sender.try_send(farewell(&error))),
             }
         }
     };
@@ -45,13 +52,13 @@ async fn serve(socket: WebSocket, role: Role, idle_time: Duration) {
     let ping = async {
         loop {
             sleep(idle_time / 10).await;
-            send(Message::Ping(Default::default()));
+            let _ = sender.try_send(Message::Ping(Default::default()));
         }
     };
     tokio::select! {
         () = receive => {}
         () = ping => {}
-        _ = outgoing.forward(sink) => {}
+        _ = stream::poll_fn(|cx| outgoing.poll_recv(cx)).map(Ok).forward(sink) => {}
     }
 }
 

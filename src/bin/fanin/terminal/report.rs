@@ -9,6 +9,7 @@ const CONTEXT: usize = 60;
 
 /// Unlike `eprint!`, does not panic if nobody is reading.
 pub fn to_stderr(text: &str) {
+    super::progress::clear();
     let _ = std::io::stderr().write_all(text.as_bytes());
 }
 

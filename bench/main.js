@@ -3,6 +3,7 @@
 import os from 'node:os';
 import { Rig } from './rig.js';
 import { append, fidelity, partitions, pipelined } from './sections/append.js';
+import { crowd, endurance, longScripts } from './sections/endurance.js';
 import { gather, parallel } from './sections/gather.js';
 import { costs, growth, startup, tracing } from './sections/overheads.js';
 import { csv } from './sections/import.js';
@@ -38,6 +39,9 @@ const SECTIONS = {
   startup: ['From import to a first answer', startup],
   tracing: ['The cost of tracing', tracing],
   growth: ['Ten times the rows', growth],
+  'long-scripts': ['Ten times the branches, values, items and statements', longScripts],
+  endurance: ['Memory and workers over 2,000 mixed runs', endurance],
+  crowd: ['fanin serve with 200 clients, slow and vanishing ones among them', crowd],
   costs: ["The virtual clock's CPU times, against measured ones", costs],
   csv: ['Loading 100 MB of CSV, against DuckDB-Wasm', csv],
   predictions: ['Scenarios made from pasted plans, against PostgreSQL behind a delaying proxy', predictions],

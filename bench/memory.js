@@ -2,10 +2,16 @@
 
 import { readFileSync, writeFileSync } from 'node:fs';
 
-/** @param {number | undefined} pid */
-export function peakMegabytes(pid) {
+export const peakMegabytes = (/** @type {number | undefined} */ pid) => megabytes(pid, /^VmHWM:\s*(\d+)/m);
+export const residentMegabytes = (/** @type {number | undefined} */ pid) => megabytes(pid, /^VmRSS:\s*(\d+)/m);
+
+/**
+ * @param {number | undefined} pid
+ * @param {RegExp} line
+ */
+function megabytes(pid, line) {
   try {
-    return Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(/^VmHWM:\s*(\d+)/m)?.[1] ?? 0) / 1024;
+    return Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(line)?.[1] ?? 0) / 1024;
   } catch {
     return 0;
   }

@@ -68,7 +68,8 @@ pub fn wire(input: &[u8]) {
     let Ok((reply, Some(batch))) = decode::<Reply>(input.to_vec()) else { return };
     let (_, again) = decode::<Reply>(encode(&reply, Some(&batch)).unwrap()).unwrap();
     for (column, copy) in batch.columns.iter().zip(&again.unwrap().columns) {
-        (0..batch.rows).for_each(|row| assert_eq!(format!("{:?}", column.value(row)), format!("{:?}", copy.value(row))));
+        (0..batch.rows)
+            .for_each(|row| assert_eq!(format!("{:?}", column.value(row)), format!("{:?}", copy.value(row))));
     }
 }
 

@@ -5,6 +5,7 @@
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/fanin
 OLDEST_RUST=$(sed -n 's/^rust-version = "1\.\([0-9]*\)"/\1/p' Cargo.toml)
 CONDA_RUST=1.96.0
+WASM_SPLIT=0.2.4
 WASM_BINDGEN=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
 
 step() { printf '\n==> %s\n' "$*" >&2; }
@@ -83,6 +84,14 @@ need_wasm_bindgen() {
   wasm_bindgen_works ||
     from_crate "wasm-bindgen-$WASM_BINDGEN" wasm_bindgen_works wasm-bindgen-cli --version "$WASM_BINDGEN" ||
     fail "install wasm-bindgen-cli $WASM_BINDGEN"
+}
+
+wasm_split_works() { has wasm-split-cli; }
+
+# Leptos's splitter. It runs for a second, so it is not worth optimising.
+need_wasm_split() {
+  wasm_split_works || from_crate "wasm-split-$WASM_SPLIT" wasm_split_works \
+    wasm_split_cli_support --version "$WASM_SPLIT" --features build-binary --debug || fail "install wasm_split_cli_support"
 }
 
 # Older versions break the reference types that Rust now emits.

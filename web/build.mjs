@@ -11,12 +11,13 @@ import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { gzipSync } from 'node:zlib';
+import zopfli from '@gfx/zopfli';
 import { build } from 'esbuild';
 import { examples, HOME } from './examples.mjs';
 import { smallerFont } from './font.mjs';
 import { Site } from './site.mjs';
+import { bindings, buildWasm, deferredLoader, deferredWasm, pageWasm } from './wasm.mjs';
 
-const WASM = 'wasm32-unknown-unknown';
 /** As in js/glue.js. */
 const MAX_ROWS = 1000;
 
@@ -31,32 +32,9 @@ const { values: options } = parseArgs({
 const isFull = !options.quick;
 const root = fileURLToPath(new URL('..', import.meta.url));
 const engine = options.engine ? resolve(options.engine) : resolve(root, 'target/release/fanin');
-const bindings = resolve(root, 'target/page-bindings');
-const pageWasm = resolve(bindings, 'fanin-web_bg.wasm');
 
 /** @param {string} file */
 const source = (file) => readFileSync(resolve(root, file), 'utf8');
-
-/**
- * @param {string} program
- * @param {string[]} args
- */
-function run(program, ...args) {
-  execFileSync(program, args, { cwd: root, stdio: 'inherit' });
-}
-
-function buildWasm() {
-  const [profile, directory] = options.quick ? ['dev', 'debug'] : ['page', 'page'];
-  // Leptos then compiles its view code once, rather than for every closure and every shape of element.
-  const erased = options.quick ? [] : ['--config', `target.${WASM}.rustflags = ["--cfg", "erase_components"]`];
-  run('cargo', 'build', '--locked', '--package', 'fanin-web', '--target', WASM, '--profile', profile, ...erased);
-  const built = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', WASM, directory, 'fanin-web.wasm');
-  const names = options.quick ? ['--remove-name-section'] : [];
-  run('wasm-bindgen', '--target', 'web', '--no-typescript', ...names, '--out-dir', bindings, built);
-  // Both flags leave the copies of a generic function alike and side by side, where gzip finds them. The names go last.
-  const compressible = ['--one-caller-inline-max-function-size', '20', '--reorder-functions-by-name'];
-  if (!options.quick) run('wasm-opt', '-Oz', ...compressible, '--strip-debug', pageWasm, '-o', pageWasm);
-}
 
 /**
  * The real engine's virtual run of an example, under the id by which the page asks for it. A script that fails has none.
@@ -96,7 +74,7 @@ async function addBundle(site, files) {
     // Where CodeMirror finds `scheduling`, it parses for 100 ms at a stretch. Without it, it keeps to the browser's idle time.
     define: { 'navigator.scheduling': 'undefined', FILES: JSON.stringify(files) },
     alias: { 'fanin-glue': './web/js/glue.js', 'fanin-web': resolve(bindings, 'fanin-web.js') },
-    plugins: [smallerFont],
+    plugins: [smallerFont, deferredLoader],
     // wasm-bindgen names the glue once for each Rust module that declares part of it.
     logOverride: { 'duplicate-object-key': 'silent' },
     entryNames: '[name]-[hash]',
@@ -132,16 +110,19 @@ function addServiceWorker({ directory, integrity }, version) {
   });
 }
 
-if (!options['skip-rust']) buildWasm();
+if (!options['skip-rust']) buildWasm(!isFull);
 if (options['only-rust']) process.exit();
 if (!existsSync(engine)) throw new Error(`there is no fanin command at ${engine}; run ./dev build`);
 
 const site = new Site(resolve(root, 'dist'));
-const wasm = site.addGzipped('page', readFileSync(pageWasm), isFull ? 9 : 1);
-const files = { wasm, package: site.addPackage(resolve(root, 'pkg')), ...addData(site) };
+const page = readFileSync(pageWasm);
+// Zopfli writes ordinary gzip, slowly, and 4% smaller.
+const wasm = isFull ? site.addAsset('page.bin', await zopfli.gzipAsync(page, { numiterations: 2 })) : site.addGzipped('page', page);
+const deferred = site.addGzipped('deferred', readFileSync(deferredWasm));
+const files = { wasm, deferred, package: site.addPackage(resolve(root, 'pkg')), ...addData(site) };
 const first = [wasm, files.data, ...(await addBundle(site, files)), site.addAsset('icon.svg', source('web/icon.svg'))];
 await addServiceWorker(site, site.addIndex(source('web/index.html'), first));
 site.write('inter-LICENSE.txt', source('node_modules/@fontsource-variable/inter/LICENSE'));
 
 const sizes = ['index.html', ...first].map((file) => gzipSync(readFileSync(resolve(site.directory, file)), { level: 9 }).length);
-console.log(`dist/ is ready. The page before the engine takes ${Math.round(sizes.reduce((a, b) => a + b) / 1000)} kB, gzipped.`);
+console.log(`dist/ is ready. Its first picture takes ${Math.round(sizes.reduce((a, b) => a + b) / 1000)} kB, gzipped.`);

@@ -45,8 +45,8 @@ export class Site {
    * @param {string} name
    * @param {string | Uint8Array} contents
    */
-  addGzipped(name, contents, level = 9) {
-    return this.addAsset(`${name}.bin`, gzipSync(contents, { level, memLevel: 9 }));
+  addGzipped(name, contents) {
+    return this.addAsset(`${name}.bin`, gzipSync(contents, { level: 9, memLevel: 9 }));
   }
 
   /**

@@ -8,7 +8,7 @@ use futures::lock::Mutex;
 use super::{Changed, Node, Operator, Site};
 use crate::batch::Batch;
 use crate::runtime::Reservation;
-use crate::types::Result;
+use crate::types::{Error, Result};
 
 /// The lock is never contended. It only lets several scans hold one node across an await.
 pub(super) struct Cte(Mutex<Kept>);
@@ -17,11 +17,23 @@ struct Kept {
     node: Node,
     batches: Vec<Batch>,
     reservation: Reservation,
+    /// An InitPlan may put an error off, so the next scan must meet it too, and not take it for the end of the rows.
+    failure: Option<Error>,
+}
+
+impl Kept {
+    async fn read_more(&mut self) -> Result<()> {
+        if let Some(batch) = self.node.next().await? {
+            self.reservation.grow(batch.bytes())?;
+            self.batches.push(batch);
+        }
+        Ok(())
+    }
 }
 
 impl Cte {
     pub fn new(node: Node, site: &Site) -> Cte {
-        Cte(Mutex::new(Kept { node, batches: Vec::new(), reservation: site.reservation() }))
+        Cte(Mutex::new(Kept { node, batches: Vec::new(), reservation: site.reservation(), failure: None }))
     }
 
     pub async fn start(&self) -> Result<()> {
@@ -35,6 +47,7 @@ impl Cte {
         if stale {
             kept.batches.clear();
             kept.reservation.free();
+            kept.failure = None;
             kept.node.rescan(changed).await?;
         }
         Ok(stale)
@@ -46,13 +59,13 @@ impl Cte {
 
     async fn batch(&self, index: usize) -> Result<Option<Batch>> {
         let mut kept = self.0.lock().await;
-        if index == kept.batches.len()
-            && let Some(batch) = kept.node.next().await?
-        {
-            kept.reservation.grow(batch.bytes())?;
-            kept.batches.push(batch);
+        if index == kept.batches.len() && kept.failure.is_none() {
+            kept.failure = kept.read_more().await.err();
         }
-        Ok(kept.batches.get(index).cloned())
+        match (kept.batches.get(index), &kept.failure) {
+            (None, Some(failure)) => Err(failure.clone()),
+            (batch, _) => Ok(batch.cloned()),
+        }
     }
 }
 

@@ -21,16 +21,20 @@ impl InitNode {
         }
     }
 
-    /// Sets the parameter. A failure is kept in its place, since PostgreSQL fails only if the value is needed.
-    pub async fn run(&mut self, environment: &Environment) {
+    /// Sets the parameter. An error in the data is kept in its place, since PostgreSQL fails only if the value is needed.
+    pub async fn run(&mut self, environment: &Environment) -> Result<()> {
         if let InitNode::Parameter { node, parameter, exists, stale: stale @ true } = self {
             let value = match exists {
                 true => node.next().await.map(|batch| Value::Bool(batch.is_some())),
                 false => only_value(node).await,
             };
-            environment.set(*parameter, value);
+            match value {
+                Err(error) if error.state.is_fault() => return Err(error),
+                value => environment.set(*parameter, value),
+            }
             *stale = false;
         }
+        Ok(())
     }
 
     /// Adds its own parameter to `changed`, if that will have to be worked out again.

@@ -100,7 +100,7 @@ impl Node {
         let site = self.site.clone();
         let _visit = site.visit(self.phase != Phase::Reading);
         site.pause().await;
-        self.begin_loop().await;
+        self.begin_loop().await?;
         while let Some(batch) = self.operator.next().await? {
             site.charge(Work::Batch, 1);
             if self.is_leaf {
@@ -127,7 +127,7 @@ impl Node {
     pub async fn ask(&mut self) -> Result<Answer> {
         let site = self.site.clone();
         let _visit = site.visit(self.phase != Phase::Reading);
-        self.begin_loop().await;
+        self.begin_loop().await?;
         self.operator.ask().await
     }
 
@@ -151,14 +151,15 @@ impl Node {
         Ok(())
     }
 
-    async fn begin_loop(&mut self) {
+    async fn begin_loop(&mut self) -> Result<()> {
         if self.phase == Phase::Unread {
             self.phase = Phase::BeforeFirstRow;
             self.site.count(|actual| actual.loops += 1);
             for init_plan in &mut self.init_plans {
-                Box::pin(init_plan.run(self.site.environment())).await;
+                Box::pin(init_plan.run(self.site.environment())).await?;
             }
         }
+        Ok(())
     }
 }
 

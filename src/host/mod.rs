@@ -12,4 +12,4 @@ mod timers;
 mod trunk;
 
 #[doc(hidden)]
-pub use trunk::Parcel;
+pub use trunk::{Content, Parcel};

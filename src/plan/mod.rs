@@ -7,7 +7,7 @@ mod pruning;
 pub(crate) mod value_set;
 
 pub(crate) use parameters::call_expressions;
-pub use parameters::{work_table_parameter};
+pub use parameters::work_table_parameter;
 pub use physical::*;
 pub use pruning::Pruning;
 pub(crate) use pruning::matching_partitions;

@@ -27,6 +27,8 @@ use crate::types::Result;
 pub struct Planned {
     /// Its output is the query's result, in order.
     pub root: Plan,
+    /// How many joins had to be planned.
+    pub joins: u64,
     /// By node id.
     notes: Vec<Note>,
     columns: Columns,
@@ -65,16 +67,17 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings) -> Result<Plan
     let output: Vec<ColumnId> = output.into_iter().map(|(_, id)| id).collect();
     let (mut block, cte_names) = rewrite::lower(root, &output, &parameters, &mut columns)?;
     rewrite::rewrite(&mut block, &mut columns);
-    let mut planner = paths::Planner::new(catalog, settings, &mut columns, &parameters, has_joins(&block));
+    let joins = count_joins(&block);
+    let mut planner = paths::Planner::new(catalog, settings, &mut columns, &parameters, joins > 0);
     let mut root = planner.block(&block, false)?;
     let pruned = planner.pruned;
     let notes = finish::finish(&mut root, planner.notes, settings, planner.considered_workers);
-    Ok(Planned { root, notes, columns, parameters, cte_names, removed: BTreeSet::new(), pruned })
+    Ok(Planned { root, joins, notes, columns, parameters, cte_names, removed: BTreeSet::new(), pruned })
 }
 
-fn has_joins(block: &Block) -> bool {
-    block.root.descendants().iter().any(|node| matches!(node.op, Op::Join(_)))
-        || block.init_blocks.iter().any(|(_, block)| has_joins(block))
+fn count_joins(block: &Block) -> u64 {
+    let own = block.root.descendants().iter().filter(|node| matches!(node.op, Op::Join(_))).count();
+    own as u64 + block.init_blocks.iter().map(|(_, block)| count_joins(block)).sum::<u64>()
 }
 
 impl Planned {

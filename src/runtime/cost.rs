@@ -1,7 +1,8 @@
 //! What work costs on the virtual clock.
 //!
-//! The figures are round numbers of the size that fanin's own loops and a browser's messages have on a laptop.
-//! They describe fanin, not PostgreSQL, which spends far longer on a row.
+//! The figures describe fanin in Chromium, not PostgreSQL, which spends far longer on a row. Those for rows and joins
+//! are a least-squares fit, rounded, to the logarithms of measured times: the operator queries, and TPC-H at scales 0.1
+//! and 1. `./dev bench costs` shows how well they hold.
 
 use std::time::Duration;
 
@@ -10,9 +11,11 @@ use std::time::Duration;
 pub enum Work {
     /// Parsing and planning a statement.
     Statement,
+    /// Planning one join: sampling its inputs, and searching the orders.
+    Join,
     /// One node handing up one batch.
     Batch,
-    /// One operator or function applied to one row.
+    /// One operator or function applied to one row. Scenarios made from pasted plans count on this figure.
     Expression,
     /// One value made, copied or moved.
     Copy,
@@ -36,13 +39,14 @@ impl Work {
     fn picoseconds(self) -> u64 {
         match self {
             Work::Statement => 50_000_000,
+            Work::Join => 1_000_000_000,
             Work::Batch => 500_000,
-            Work::Expression => 1_000,
-            Work::Copy => 2_000,
+            Work::Expression => 2_000,
+            Work::Copy => 6_000,
             Work::Accumulate => 1_000,
-            Work::HashProbe => 8_000,
-            Work::HashInsert => 15_000,
-            Work::Compare => 4_000,
+            Work::HashProbe => 5_000,
+            Work::HashInsert => 30_000,
+            Work::Compare => 10_000,
             Work::Message => 8_000_000,
             Work::RingMessage => 3_000_000,
             Work::Byte => 500,

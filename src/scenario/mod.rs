@@ -12,9 +12,9 @@ use async_trait::async_trait;
 pub use csv::CsvStream;
 pub use export::{Export, export};
 pub use print::{PrintFormat, PrintOptions, print};
-pub use runner::{MAX_SCRIPT_BYTES, ProgressHandle};
 #[doc(hidden)]
 pub use runner::Runner;
+pub use runner::{MAX_SCRIPT_BYTES, ProgressHandle};
 pub use script::needs_more;
 
 use crate::batch::Batch;

@@ -8,7 +8,7 @@ use crate::exec::{Execution, Measurements};
 use crate::model::{self, Actual, Field};
 use crate::plan::logical::Query;
 use crate::planner::{self, Planned};
-use crate::runtime::milliseconds;
+use crate::runtime::{Work, milliseconds};
 use crate::sql::statement::{ExplainOptions, Statement};
 use crate::sql::{BoundQuery, Parameter};
 use crate::types::{Error, Result, SqlState, Type, Value};
@@ -88,6 +88,7 @@ impl Task<'_> {
         }
         let (session, executor) = (&*self.session, &self.session.executor);
         let mut planned = planner::plan(query, &session.catalog, session.settings())?;
+        executor.pacer().charge(Work::Join, planned.joins);
         planned.apply_parameters(&self.environment)?;
         let planning =
             self.uncounted_since.map(|since| executor.pacer().now().saturating_sub(since)).unwrap_or_default();

@@ -91,6 +91,13 @@ states! {
     INTERNAL_ERROR = b"XX000",
 }
 
+impl SqlState {
+    /// Whether it is a failure of a link, a process or fanin itself, after which a statement cannot go on.
+    pub fn is_fault(self) -> bool {
+        matches!(&self.0[..2], b"08" | b"57" | b"58" | b"XX")
+    }
+}
+
 impl fmt::Display for SqlState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&String::from_utf8_lossy(&self.0))

@@ -9,20 +9,39 @@ import { expect, test } from './playground.js';
 // A phone, where the editor comes only on request; and no copy for use offline, which is made after the first picture.
 test.use({ viewport: { width: 360, height: 740 }, serviceWorkers: 'block' });
 
-test('the first picture needs no engine, and the engine takes at most 1.6 MB', async ({ context, playground }) => {
+/** Gives the gzipped size of what has been downloaded, since it was last asked. */
+function weighDownloads(context) {
   const files = new Set();
   context.on('response', (response) => response.ok() && files.add(response.url().split('/some/course/')[1]));
-  const gzippedBytes = () => {
-    const sizes = [...files].map((file) => gzipSync(readFileSync(path.join(ROOT, 'dist', file)), { level: 9 }).length);
-    return sizes.reduce((sum, size) => sum + size);
+  return () => {
+    const names = [...files];
+    files.clear();
+    const sizes = names.map((file) => gzipSync(readFileSync(path.join(ROOT, 'dist', file)), { level: 9 }).length);
+    return { names: names.join(), bytes: sizes.reduce((sum, size) => sum + size) };
   };
+}
+
+test('the first picture takes at most 500 kB, and the rest of the page can come later', async ({ context, page, playground }) => {
+  const downloaded = weighDownloads(context);
+  await page.route('**/deferred-*', (route) => route.abort(), { times: 1 });
   await playground.open();
   await expect(playground.runs).toHaveCount(2);
-  expect([...files].join()).not.toContain('/pkg/');
+  const { names, bytes } = downloaded();
+  expect(names).not.toContain('/pkg/');
+  expect(bytes).toBeLessThanOrEqual(500_000);
 
-  files.clear();
+  await playground.button('Try again').click();
+  await expect(playground.nodes.first()).toBeVisible();
+});
+
+test('the engine takes at most 1.6 MB', async ({ context, playground }) => {
+  const downloaded = weighDownloads(context);
+  await playground.open();
+  await expect(playground.nodes.first()).toBeVisible();
+  downloaded();
   await playground.openScript('SELECT 6 * 7;');
   await expect(playground.cells).toHaveText(['42']);
-  expect([...files].join()).toContain('fanin_bg.wasm');
-  expect(gzippedBytes()).toBeLessThanOrEqual(1_600_000);
+  const { names, bytes } = downloaded();
+  expect(names).toContain('fanin_bg.wasm');
+  expect(bytes).toBeLessThanOrEqual(1_600_000);
 });

@@ -156,7 +156,7 @@ fn a_timeline_is_drawn_for_each_query() {
     let outcome = fanin(&["run", "--clock", "virtual", "--timeline", "--format", "csv", "-"], script);
     assert_eq!(outcome.stdout, "count\n500\n");
     let lines: Vec<_> = outcome.stderr.lines().filter(|line| !line.starts_with("NOTICE")).collect();
-    assert!(lines[0].starts_with("Timeline (simulated): 10") && lines[0].ends_with("14 round trips"), "{lines:#?}");
+    assert!(lines[0].starts_with("Timeline (simulated): 11") && lines[0].ends_with("14 round trips"), "{lines:#?}");
     // START, DECLARE, FETCHes that overlap the other shard's, CLOSE and COMMIT.
     let phases = |line: &str| {
         let mut marks: Vec<char> = line.split('|').nth(1).unwrap().chars().collect();
@@ -169,7 +169,8 @@ fn a_timeline_is_drawn_for_each_query() {
 #[test]
 fn a_prompt_waits_for_the_end_of_what_is_open() {
     let open = ["SELECT 1", "SELECT ';", "SELECT (1;", "\\if on\nSELECT 1;", "COPY t FROM stdin;\n1", "SELECT\n\\echo"];
-    let closed = ["", "-- a", "SELECT 1;", "SELECT 1 \\gset", "\\if on\n\\endif", "\\copy t from stdin\n1\n\\.", "\\set a '"];
+    let closed =
+        ["", "-- a", "SELECT 1;", "SELECT 1 \\gset", "\\if on\n\\endif", "\\copy t from stdin\n1\n\\.", "\\set a '"];
     assert_eq!(open.map(|text| needs_more(&format!("{text}\n"))), [true; 6]);
     assert_eq!(closed.map(|text| needs_more(&format!("{text}\n"))), [false; 7]);
 }
@@ -178,6 +179,8 @@ fn a_prompt_waits_for_the_end_of_what_is_open() {
 fn help_explains_every_option_and_completions_know_them() {
     for command in ["run", "prompt", "explain", "sweep", "serve", "export", "import", "tpch", "completions"] {
         let help = fanin(&[command, "-h"], "").stdout;
+        // A long option has its words on the next line.
+        let help = help.replace("\n          ", "  ");
         let options: Vec<_> = help.lines().map(str::trim).filter(|line| line.starts_with(['-', '<'])).collect();
         let is_explained = |line: &&str| line.split_once("  ").is_some_and(|(_, words)| !words.trim().starts_with('['));
         assert!(!options.is_empty() && options.iter().all(is_explained), "{help}");

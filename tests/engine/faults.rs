@@ -191,3 +191,20 @@ fn explain_of_a_mixed_append_names_the_right_columns() {
     assert_eq!(outputs[0], "((t.b + 1)), (random())");
     assert!((1..=3).all(|child| outputs[child].contains(&format!("(t_{child}.b + 1)"))), "{outputs:?}");
 }
+
+#[test]
+fn an_error_that_an_init_plan_put_off_still_fails_the_other_scans_of_its_cte() {
+    each_setup(|database, _| {
+        let query = "WITH w AS (SELECT 9 / (a - 130) AS q FROM t) \
+                     SELECT CASE WHEN q < 10 THEN q ELSE (SELECT max(q) FROM w) END FROM w;";
+        assert_eq!(database.failure(query).error.unwrap().sqlstate, "22012");
+    });
+}
+
+#[test]
+fn the_fetches_behind_an_error_that_was_put_off_fail_nobody_else() {
+    answers_as_a_local_table(
+        "",
+        "SELECT sum(CASE WHEN a >= 0 THEN a ELSE (SELECT count(*) FROM t WHERE 1 / (a - 130) > 0) END) FROM t;",
+    );
+}

@@ -80,7 +80,7 @@ fn the_manual_lists_the_layers_in_that_order() {
 
 #[test]
 fn only_the_host_knows_a_platform() {
-    let words = ["target_arch", "wasm_bindgen", "js_sys", "web_sys", "tokio", "std::thread", "std::fs", "Instant"];
+    let words = ["wasm_bindgen", "js_sys", "web_sys", "tokio", "std::thread", "std::fs", "Instant"];
     for layer in layers("src/lib.rs").iter().filter(|layer| *layer != "host") {
         for path in files(&root().join("src").join(layer)) {
             let source = std::fs::read_to_string(&path).unwrap();

@@ -4,6 +4,7 @@ mod command;
 #[path = "../contract/mod.rs"]
 mod contract;
 mod critical_path;
+mod crowd;
 mod differential;
 mod explain;
 mod expressions;

@@ -79,19 +79,19 @@ fn a_hash_over_a_broadcast_stands_for_parallel_hash() {
     );
 }
 
-    fn condition(random: &mut Random, depth: u32) -> String {
-        let column = random.pick(&["a", "a", "b"]);
-        let constants = ["0", "1", "2", "3", "4", "5", "6", "2.5", "5000000000", "NULL", "(SELECT 3)", "(SELECT 4.5)"];
-        let (first, second) = (random.pick(&constants), random.pick(&constants));
-        match random.pick(&["AND", "AND", "OR", "compare", "IN", "NOT IN", "IS NULL", "IS NOT NULL"]) {
-            word @ ("AND" | "OR") if depth > 0 => {
-                format!("({} {word} {})", condition(random, depth - 1), condition(random, depth - 1))
-            }
-            word @ ("IN" | "NOT IN") => format!("{column} {word} ({first}, {second})"),
-            word @ ("IS NULL" | "IS NOT NULL") => format!("{column} {word}"),
-            _ => format!("{column} {} {first}", random.pick(&["=", "=", "<>", "<", "<=", ">", ">="])),
+fn condition(random: &mut Random, depth: u32) -> String {
+    let column = random.pick(&["a", "a", "b"]);
+    let constants = ["0", "1", "2", "3", "4", "5", "6", "2.5", "5000000000", "NULL", "(SELECT 3)", "(SELECT 4.5)"];
+    let (first, second) = (random.pick(&constants), random.pick(&constants));
+    match random.pick(&["AND", "AND", "OR", "compare", "IN", "NOT IN", "IS NULL", "IS NOT NULL"]) {
+        word @ ("AND" | "OR") if depth > 0 => {
+            format!("({} {word} {})", condition(random, depth - 1), condition(random, depth - 1))
         }
+        word @ ("IN" | "NOT IN") => format!("{column} {word} ({first}, {second})"),
+        word @ ("IS NULL" | "IS NOT NULL") => format!("{column} {word}"),
+        _ => format!("{column} {} {first}", random.pick(&["=", "=", "<>", "<", "<=", ">", ">="])),
     }
+}
 
 #[test]
 fn neither_pruning_nor_an_index_loses_a_row() {

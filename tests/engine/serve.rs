@@ -36,14 +36,15 @@ impl TestServer {
         request(self.address, line, headers, body)
     }
 
-    fn open_session(&self) -> Response {
+    pub fn open_session(&self) -> Response {
         self.request("POST /shard/sessions", &[HOST], "")
     }
 
-    fn wait_for_a_free_seat(&self) {
+    pub fn wait_for_a_free_seat(&self) {
         let has_seat = || {
-            std::thread::sleep(Duration::from_millis(20));
-            self.open_session().status == 200
+            let is_admitted = self.open_session().status == 200;
+            std::thread::sleep(Duration::from_millis(if is_admitted { 0 } else { 20 }));
+            is_admitted
         };
         assert!(std::iter::repeat_with(has_seat).take(1000).any(|has_seat| has_seat));
     }
@@ -134,11 +135,11 @@ fn an_idle_session_is_freed() {
     server.wait_for_a_free_seat();
 }
 
-fn run(engine: &mut Engine, script: &str) -> Result<(), ErrorReport> {
+pub fn run(engine: &mut Engine, script: &str) -> Result<(), ErrorReport> {
     futures::executor::block_on(engine.run(script, &mut Vec::new(), futures::future::pending().boxed_local()))
 }
 
-fn engine_with_a_table_at(url: &str) -> Engine {
+pub fn engine_with_a_table_at(url: &str) -> Engine {
     let mut engine = Engine::new(Rc::new(NativeHost::default()), Clock::Real, 0);
     let script = format!(
         "CREATE SERVER far_away FOREIGN DATA WRAPPER postgres_fdw OPTIONS (url '{url}');

@@ -31,7 +31,7 @@ const PARALLEL_SETTINGS: [(usize, &str, &str); 8] = [
     (50, "parallel_leader_participation", "off"),
     (60, "fanin.gather_batch_rows", "1;2;7;100"),
     (40, "fanin.gather_flush", "0;'0.05ms'"),
-    (60, "fanin.gather_queue", "'1kB';'2kB'"),
+    (75, "fanin.gather_queue", "'1kB';'2kB'"),
     (40, "fanin.cores", "1;2"),
     (15, "enable_parallel_append", "off"),
 ];
@@ -64,7 +64,7 @@ impl Case {
     pub fn draw(seed: u64) -> Case {
         let random = &mut Random(seed);
         let (rows, servers) = (random.pick(&[0, 5, 20, 40, 40, 90]), random.pick(&[0, 0, 1, 2, 3]));
-        let (b, c) = (format!("nullif(g * {} % 11, 10)", random.between(1, 10)), random.pick(&[1, 8, 200]));
+        let (b, c) = (format!("nullif(g * {} % 11, 10)", random.between(1, 10)), random.pick(&[1, 200, 900]));
         let t_rows = |from: i64, to: i64| {
             format!("SELECT g a, {b} b, rpad(g::text, {c}, '.') c FROM generate_series({from}, {}) g", to - 1)
         };

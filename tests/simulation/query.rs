@@ -14,7 +14,7 @@ pub fn draw(random: &mut Random, rows: i64) -> Statement {
     let filter = filter(random, rows);
     let (key, few, some) = (random.between(0, rows), random.between(0, 4), random.between(1, rows + 2));
     let join = random.one_of("JOIN;LEFT JOIN;RIGHT JOIN;FULL JOIN");
-    let sql = match random.below(20) {
+    let sql = match random.below(23) {
         0 | 1 => format!("SELECT a, b, c FROM t WHERE {filter}"),
         2 => format!("SELECT a, c FROM t WHERE {filter} ORDER BY {}", random.one_of("a;b, a;c DESC, a")),
         3 => format!("SELECT a, b FROM t WHERE {filter} ORDER BY b DESC, a LIMIT {some} OFFSET {few}"),
@@ -31,8 +31,19 @@ pub fn draw(random: &mut Random, rows: i64) -> Statement {
         14 => format!("SELECT b FROM t WHERE {filter} {} SELECT v FROM u", random.one_of("UNION ALL;UNION;EXCEPT")),
         15 => format!("WITH w AS (SELECT a, b FROM t WHERE {filter}) SELECT a, (SELECT max(b) FROM w) FROM w"),
         16 => format!("SELECT sum(100 / (a - {key})) FROM t"),
-        17 => format!("SELECT k, n FROM u LEFT JOIN (SELECT b, count(*) n FROM t WHERE {filter} GROUP BY b) s ON b < v"),
-        18 => format!("UPDATE t SET b = {few} WHERE {filter} AND a >= (SELECT min(k) FROM u)"),
+        17 => {
+            format!("SELECT k, n FROM u LEFT JOIN (SELECT b, count(*) n FROM t WHERE {filter} GROUP BY b) s ON b < v")
+        }
+        // Subqueries that may fail, and whose values are never needed.
+        18 => format!("SELECT CASE WHEN a >= 0 THEN a ELSE (SELECT sum(1 / (a - {key})) FROM t) END FROM t"),
+        19 => format!(
+            "WITH w AS (SELECT 9 / (a - {key}) q FROM t) SELECT CASE WHEN q < 10 THEN q ELSE (SELECT max(q) FROM w) END FROM w"
+        ),
+        20 => format!(
+            "SELECT 9 / (a - {key}), (SELECT CASE WHEN t.a < 0 THEN (SELECT max(v) FROM u WHERE k > t.a) END) \
+             FROM t WHERE 9 / (a - {key}) < 10"
+        ),
+        21 => format!("UPDATE t SET b = {few} WHERE {filter} AND a >= (SELECT min(k) FROM u)"),
         _ => format!("INSERT INTO u SELECT a, b FROM t WHERE {filter}"),
     };
     let is_ordered = sql.rsplit(')').next().is_some_and(|tail| tail.contains("ORDER BY"));

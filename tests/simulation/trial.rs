@@ -144,7 +144,9 @@ impl Database {
         let (world, clock) = (&self.world, self.world.simulation.clock());
         let began = clock.now();
         let moment = |ending| -> LocalBoxFuture<()> {
-            let Some((_, after)) = give_up.filter(|(drawn, _)| *drawn == ending) else { return pending().boxed_local() };
+            let Some((_, after)) = give_up.filter(|(drawn, _)| *drawn == ending) else {
+                return pending().boxed_local();
+            };
             clock.sleep_until(began + after).map(|()| world.is_cancelled.set(true)).boxed_local()
         };
         let mut last = Last(Record::default());

@@ -199,4 +199,3 @@ impl Link for Tap {
         }
     }
 }
-

@@ -5,9 +5,13 @@
 /** @type {{ [id: string]: unknown }} */
 const data = {};
 
-export async function compilePage() {
-  const { body } = await inflated(FILES.wasm);
-  return WebAssembly.compileStreaming(new Response(body, { headers: { 'content-type': 'application/wasm' } }));
+export function compilePage() {
+  return WebAssembly.compileStreaming(fetchWasm(FILES.wasm));
+}
+
+/** @param {string} file */
+export async function fetchWasm(file) {
+  return new Response((await inflated(file)).body, { headers: { 'content-type': 'application/wasm' } });
 }
 
 /** Loads the menu and the first picture: that of the lesson in the address, or else the home page's. */

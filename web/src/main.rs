@@ -3,6 +3,7 @@
 mod app;
 mod components;
 mod data;
+mod deferred;
 mod diagram;
 mod link;
 mod paste;

@@ -15,8 +15,8 @@ const MOST_BYTES: f64 = 100_000_000.0;
 const MOST_RESCANS: f64 = 5_000.0;
 const MOST_WORKERS: f64 = 64.0;
 const MOST_OPERATORS: f64 = 20.0;
-/// What an operator costs for a row on the virtual clock.
-const OPERATOR_MS: f64 = 1e-6;
+/// What an operator costs for a row on the virtual clock: `Work::Expression` in the engine's cost table.
+const OPERATOR_MS: f64 = 2e-6;
 /// A Gather's time beyond this for each row went to starting its workers, or to waiting for them.
 const MOST_GATHER_ROW_MS: f64 = 0.002;
 /// For a plan with neither costs nor actual rows.

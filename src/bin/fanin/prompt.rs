@@ -69,7 +69,8 @@ impl Prompt {
     }
 
     fn include(&mut self, path: &str) -> io::Result<()> {
-        let script = if matches!(path, "" | "-") { Err(io::Error::other("name a file")) } else { Script::read(path.as_ref()) };
+        let script =
+            if matches!(path, "" | "-") { Err(io::Error::other("name a file")) } else { Script::read(path.as_ref()) };
         match script {
             Ok(script) => return self.run(&script),
             Err(error) => report::to_stderr(&format!("\\i: {error}\n")),

@@ -60,7 +60,8 @@ fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
 
 fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    let source: Box<dyn Read> = if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let source: Box<dyn Read> =
+        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     if source.take(MAX_SCRIPT_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_SCRIPT_BYTES {
         let cause = format!("it is longer than {} MB; load large data with COPY", MAX_SCRIPT_BYTES >> 20);
         return Err(io::Error::new(ErrorKind::FileTooLarge, cause));

@@ -85,5 +85,10 @@ fn own_site() -> Option<Site> {
     let checkout = std::env::current_exe().ok().and_then(|command| Some(command.ancestors().nth(3)?.to_owned()));
     // The engine marks a dist/ as fanin's, and not some other project's.
     let is_playground = |site: &PathBuf| site.join("pkg/wasm/fanin_bg.wasm").is_file();
-    checkout.into_iter().chain([PathBuf::new()]).map(|directory| directory.join("dist")).find(is_playground).map(Site::Directory)
+    checkout
+        .into_iter()
+        .chain([PathBuf::new()])
+        .map(|directory| directory.join("dist"))
+        .find(is_playground)
+        .map(Site::Directory)
 }

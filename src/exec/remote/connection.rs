@@ -15,7 +15,7 @@ use crate::catalog::{Protocol, Server};
 use crate::exec::profile::Profile;
 use crate::plan::NodeId;
 use crate::runtime::Pacer;
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, SqlState};
 use crate::wire::{self, Request};
 
 /// Wherever a method takes a `node`, that is the scan to which the waiting is booked.
@@ -28,7 +28,7 @@ pub struct Connection {
     log: RefCell<Log>,
     /// Whether the link itself has failed, so that not even ABORT can be sent.
     broken: Cell<bool>,
-    /// The last error that came in place of a reply, for its owner to find if someone else read it.
+    /// The last error that came in place of a reply.
     failure: RefCell<Option<Error>>,
 }
 
@@ -107,7 +107,7 @@ impl Connection {
     pub async fn read_reply(&self, node: Option<NodeId>) -> Result<()> {
         let oldest = self.in_flight.borrow().front().map(|trip| (trip.state, trip.arrival.clone()));
         let Some((state, arrival)) = oldest else {
-            return Err(self.failure.take().unwrap_or_else(|| Error::internal("no reply is due")));
+            return Err(self.failure.borrow().clone().unwrap_or_else(|| Error::internal("no reply is due")));
         };
         let waiting = if state == State::InFlight || self.protocol.pipelines() { State::Waiting } else { state };
         let arrival = self.profile.wait(waiting, node, arrival).await;
@@ -115,13 +115,17 @@ impl Connection {
         self.pacer.charge_message(arrival.bytes);
         self.log.borrow_mut().answered(&trip, &arrival);
         self.broken.set(arrival.link_failed);
-        if let Err(error) = &arrival.outcome {
+        // FETCHes that were sent behind a failed command find no cursor. That only repeats the failure.
+        let has_no_cursor = arrival.outcome.as_ref().is_err_and(|error| error.state == SqlState::INVALID_CURSOR_NAME);
+        let repeated = self.failure.borrow().clone().filter(|_| has_no_cursor);
+        let outcome = repeated.clone().map_or(arrival.outcome, Err);
+        if let Err(error) = &outcome {
             self.failure.replace(Some(error.clone()));
         }
         match trip.inbox.map(|inbox| inbox.upgrade()) {
-            Some(Some(inbox)) => inbox.put(arrival.outcome?, arrival.at),
+            Some(Some(inbox)) => inbox.put(outcome, arrival.at).or_else(|error| repeated.map_or(Err(error), |_| Ok(()))),
             Some(None) if !arrival.link_failed => Ok(()),
-            _ => arrival.outcome.map(drop),
+            _ => outcome.map(drop),
         }
     }
 

@@ -1,6 +1,6 @@
 //! One request on its way to a shard, and its reply on the way back.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
@@ -23,14 +23,20 @@ pub struct Inbox {
     replies: RefCell<VecDeque<Option<Batch>>>,
     reservation: RefCell<Reservation>,
     gauge: Gauge,
+    /// Why a reply is missing. Whoever read it may be an InitPlan that puts the error off, so the owner must learn too.
+    failure: OnceCell<Error>,
 }
 
 impl Inbox {
     pub fn new(reservation: Reservation, gauge: Gauge) -> Rc<Inbox> {
-        Rc::new(Inbox { replies: RefCell::default(), reservation: reservation.into(), gauge })
+        Rc::new(Inbox { replies: RefCell::default(), reservation: reservation.into(), gauge, failure: OnceCell::new() })
     }
 
-    pub(super) fn put(&self, rows: Option<Batch>, arrived: Duration) -> Result<()> {
+    pub(super) fn put(&self, reply: Result<Option<Batch>>, arrived: Duration) -> Result<()> {
+        reply.and_then(|rows| self.keep(rows, arrived)).inspect_err(|error| drop(self.failure.set(error.clone())))
+    }
+
+    fn keep(&self, rows: Option<Batch>, arrived: Duration) -> Result<()> {
         if let Some(batch) = &rows {
             let bytes = batch.bytes();
             self.reservation.borrow_mut().grow(bytes)?;
@@ -42,6 +48,7 @@ impl Inbox {
 
     /// The oldest reply, which may have no rows. Its memory stays reserved until the next one is taken.
     pub fn take(&self, now: Duration) -> Result<Option<Option<Batch>>> {
+        self.failure.get().cloned().map_or(Ok(()), Err)?;
         let mut replies = self.replies.borrow_mut();
         if !replies.is_empty() {
             self.reservation.borrow_mut().resize(replies.iter().flatten().map(Batch::bytes).sum())?;

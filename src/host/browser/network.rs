@@ -10,7 +10,9 @@ use futures::{FutureExt, StreamExt, TryFutureExt, select_biased};
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{BinaryType, CloseEvent, MessageEvent, RequestCredentials, RequestInit, RequestRedirect, Response, WebSocket};
+use web_sys::{
+    BinaryType, CloseEvent, MessageEvent, RequestCredentials, RequestInit, RequestRedirect, Response, WebSocket,
+};
 
 use super::{BrowserClock, describe, workers};
 use crate::host::trunk::fetch::{self, CONNECT_TIMEOUT, Outcome, Post};

@@ -18,6 +18,7 @@ pub struct Parcel {
     pub content: Content,
 }
 
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
     Open(Option<Ticket>),

@@ -2,7 +2,6 @@
 
 use fanin::model::Random;
 
-
 /// A family of SQL types that mix in expressions.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {

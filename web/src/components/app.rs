@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 
 use super::{dock::Dock, editor::Editor, guide::Guide, header::Header, headline::Headline};
-use super::{knobs::Knobs, presenter, results::Results, stage::Stage};
+use super::{knobs::Knobs, presenter, stage::Stage};
 use crate::app::{Page, Panel, Tab};
-use crate::{data::DataDialog, paste::PasteView, share::EmbedFooter};
+use crate::{data::DataDialog, deferred, paste::PasteView, share::EmbedFooter};
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -28,7 +28,7 @@ pub fn App() -> impl IntoView {
             </div>
             <div class="workbench" id="workbench" tabindex="-1">
                 {part(move || page.shows(Panel::Sql), || Editor().into_any())}
-                {part(has_results, || Results().into_any())}
+                {part(has_results, || deferred::view(|deferred| (deferred.results)()))}
             </div>
         </main>
         <PasteView />

@@ -15,7 +15,7 @@ mod knobs;
 mod notices;
 pub mod plan;
 mod presenter;
-mod results;
+pub mod results;
 mod rows;
 pub mod segmented;
 mod stage;

@@ -6,9 +6,9 @@ use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 
 use crate::app::{Alert, Page, Scenario, use_page};
-use crate::components::plan::PlanView;
+use crate::deferred::{self, Deferred};
+use crate::format;
 use crate::run::Run;
-use crate::{format, link};
 
 #[wasm_bindgen(raw_module = "fanin-glue")]
 extern "C" {
@@ -26,6 +26,8 @@ pub struct PasteHost {
     diagram: NodeRef<Div>,
     run: RwSignal<Run>,
     selected: RwSignal<Vec<u32>>,
+    /// Present once the view has been opened.
+    deferred: StoredValue<Option<Deferred>>,
 }
 
 #[wasm_bindgen]
@@ -59,7 +61,7 @@ impl PasteHost {
 
     #[wasm_bindgen(js_name = linkTo)]
     pub fn link_to(&self, text: &str) -> Result<String, String> {
-        link::to_plan(text)
+        (self.deferred.get_value().ok_or("The view is not open.")?.link_to_plan)(text)
     }
 
     #[wasm_bindgen(js_name = openScenario)]
@@ -72,11 +74,14 @@ impl PasteHost {
     /// For the button and the view to share.
     pub fn provide(page: Page) {
         let run = RwSignal::new(Run::new("", Record::default()));
-        provide_context(PasteHost { page, diagram: NodeRef::new(), run, selected: RwSignal::default() });
+        let (diagram, selected, deferred) = Default::default();
+        provide_context(PasteHost { page, diagram, run, selected, deferred });
     }
 
     fn open(self, text: Option<String>) {
         leptos::task::spawn_local(async move {
+            let Some(deferred) = deferred::load(self.page).await else { return };
+            self.deferred.set_value(Some(deferred));
             if open_paste_view(self, text).await.is_err() {
                 let title = "The reader of pasted plans could not be downloaded.".to_owned();
                 self.page.alert.set(Some(Alert::Refused { title, reason: "Check the connection, and reload.".into() }));
@@ -100,6 +105,9 @@ pub fn PasteView() -> impl IntoView {
         None => close_paste_view(),
     });
     let has_plan = Memo::new(move |_| host.run.read().record.plan.is_some());
-    let diagram = move || has_plan.get().then(|| view! { <PlanView run=host.run selected=host.selected /> }.into_any());
+    let diagram = move || {
+        let deferred = has_plan.get().then(|| host.deferred.get_value())??;
+        Some(untrack(|| (deferred.plan)(host.run, host.selected)))
+    };
     view! { <div hidden><div class="pasted" node_ref=host.diagram>{diagram}</div></div> }
 }

@@ -8,6 +8,7 @@ use super::{embed, file, glue, link};
 use crate::app::navigation::Note;
 use crate::app::use_page;
 use crate::components::{copy_button::CopyButton, segmented::Segmented};
+use crate::deferred;
 
 #[component]
 pub fn ShareButton() -> impl IntoView {
@@ -32,17 +33,7 @@ pub fn ShareButton() -> impl IntoView {
         dialog.get_untracked().inspect(|dialog| _ = dialog.show_modal());
     };
     let close = Callback::new(move |()| _ = dialog.get_untracked().inspect(|dialog| dialog.close()));
-    let is_settled = Memo::new(move |_| page.is_settled());
-    let body = move || {
-        let way = is_open.get().then(|| way.get())?;
-        // A run that ends while the dialog is open adds its numbers.
-        is_settled.track();
-        Some(untrack(|| match way {
-            0 => link::section(page),
-            1 => embed::section(page),
-            _ => file::section(page, close),
-        }))
-    };
+    let body = move || is_open.get().then(|| deferred::view(move |deferred| (deferred.share)(way, close)));
     view! {
         <button class="share-button" aria-haspopup="dialog" on:click=open>"Share"</button>
         <dialog class="share" aria-label="Share" node_ref=dialog on:close=move |_: web_sys::Event| is_open.set(false)>
@@ -61,6 +52,23 @@ pub fn ShareButton() -> impl IntoView {
         </dialog>
     }
     .into_any()
+}
+
+/// The body of the dialog, for the chosen way to share.
+pub fn section(way: RwSignal<usize>, close: Callback<()>) -> AnyView {
+    let page = use_page();
+    let is_settled = Memo::new(move |_| page.is_settled());
+    let section = move || {
+        // A run that ends while the dialog is open adds its numbers.
+        is_settled.track();
+        let way = way.get();
+        untrack(|| match way {
+            0 => link::section(page),
+            1 => embed::section(page),
+            _ => file::section(page, close),
+        })
+    };
+    section.into_any()
 }
 
 /// A heading, a sentence, and what they are about.

@@ -7,6 +7,6 @@ mod glue;
 mod link;
 mod notes;
 
-pub use dialog::ShareButton;
+pub use dialog::{ShareButton, section};
 pub use embed::EmbedFooter;
 pub use notes::ShareNotices;

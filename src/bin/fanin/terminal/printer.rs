@@ -128,7 +128,8 @@ impl Observer for Printer {
         });
         let is_for_script = record.columns.is_empty() && record.error.is_none();
         // A write has a trace too, but a script's set-up is not what its reader came to see.
-        if self.draws_timelines && matches!(record.command.as_str(), "SELECT" | "EXPLAIN" | "EXECUTE") && !is_for_script {
+        if self.draws_timelines && matches!(record.command.as_str(), "SELECT" | "EXPLAIN" | "EXECUTE") && !is_for_script
+        {
             let drawing = record.trace.as_ref().map_or_else(String::new, |trace| timeline::draw(trace, record.clock));
             if self.format == Format::Table { self.print(drawing) } else { report::to_stderr(&drawing) }
         }

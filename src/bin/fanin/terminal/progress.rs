@@ -47,7 +47,9 @@ pub async fn follow<T>(progress: ProgressHandle, clock: Rc<dyn Clock>) -> T {
 }
 
 fn style() -> ProgressStyle {
-    ProgressStyle::with_template("{spinner} [{bar:20}] {wide_msg}").expect("the template is valid").progress_chars("=> ")
+    ProgressStyle::with_template("{spinner} [{bar:20}] {wide_msg}")
+        .expect("the template is valid")
+        .progress_chars("=> ")
 }
 
 fn show(bar: &ProgressBar, &Progress { line, ref statement, script_done, rows_done, rows_expected }: &Progress) {

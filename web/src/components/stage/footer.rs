@@ -1,10 +1,10 @@
 //! The key to the states on screen, and the switches for other views of the same runs.
 
-use fanin_model::chrome_trace;
 use leptos::prelude::*;
 
 use super::{Viewport, swatch};
-use crate::app::glue;
+use crate::app::{glue, use_page};
+use crate::deferred;
 use crate::timeline::Phase;
 
 pub fn footer(viewport: Viewport) -> AnyView {
@@ -21,9 +21,14 @@ pub fn footer(viewport: Viewport) -> AnyView {
         let flip = move |_| on.update(|on| *on = !*on);
         view! { <button role="switch" aria-checked=move || on.get().to_string() on:click=flip>{name}</button> }
     };
+    let page = use_page();
     let export = move |_| {
         let scenes = viewport.scenes.get_untracked();
-        glue::download("fanin-trace.json", "application/json", &chrome_trace(scenes.iter().map(|it| &*it.run.record)));
+        leptos::task::spawn_local(async move {
+            let Some(deferred) = deferred::load(page).await else { return };
+            let trace = (deferred.chrome_trace)(scenes.iter().map(|scene| &*scene.run.record).collect());
+            glue::download("fanin-trace.json", "application/json", &trace);
+        });
     };
     view! {
         <div class="legend">

@@ -1,0 +1,56 @@
+//! The views that the first picture does not need. The build splits their code off into a wasm module of its own.
+
+use fanin_model::Record;
+use leptos::prelude::*;
+use leptos::wasm_split::{SplitLoaderError, wasm_split};
+
+use crate::app::{Alert, Page};
+use crate::components::plan::PlanView;
+use crate::components::results::Results;
+use crate::run::Run;
+use crate::{link, share};
+
+/// The ways into that module. Whatever only these reach is moved there.
+#[derive(Clone, Copy)]
+pub struct Deferred {
+    pub results: fn() -> AnyView,
+    pub share: fn(RwSignal<usize>, Callback<()>) -> AnyView,
+    pub plan: fn(RwSignal<Run>, RwSignal<Vec<u32>>) -> AnyView,
+    pub link_to_plan: fn(&str) -> Result<String, String>,
+    pub chrome_trace: fn(Vec<&Record>) -> String,
+}
+
+#[wasm_split(deferred, wasm_split_path = leptos::wasm_split, fallible)]
+fn download() -> Result<Deferred, SplitLoaderError> {
+    Ok(Deferred {
+        results: || Results().into_any(),
+        share: share::section,
+        plan: |run, selected| view! { <PlanView run selected /> }.into_any(),
+        link_to_plan: link::to_plan,
+        chrome_trace: |records| fanin_model::chrome_trace(records),
+    })
+}
+
+const NOT_DOWNLOADED: &str = "A part of the page could not be downloaded.";
+
+/// Downloads the module unless it is here already, and tells the user if that fails.
+pub async fn load(page: Page) -> Option<Deferred> {
+    let refusal =
+        || Alert::Refused { title: NOT_DOWNLOADED.into(), reason: "Check the connection, and try again.".into() };
+    download().await.inspect_err(|_| page.alert.set(Some(refusal()))).ok()
+}
+
+/// A view that appears once the module is here.
+pub fn view(build: impl Fn(Deferred) -> AnyView + Send + Sync + 'static) -> AnyView {
+    let outcome = RwSignal::new(None);
+    let fetch = move || leptos::task::spawn_local(async move { _ = outcome.try_set(Some(download().await.ok())) });
+    fetch();
+    let shown = move || match outcome.get()? {
+        Some(deferred) => Some(untrack(|| build(deferred))),
+        None => Some(
+            view! { <p class="empty">{NOT_DOWNLOADED}" "<button on:click=move |_| fetch()>"Try again"</button></p> }
+                .into_any(),
+        ),
+    };
+    shown.into_any()
+}

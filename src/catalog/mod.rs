@@ -11,7 +11,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use partition::{Bound, Edge, Partitioning, Strategy};
-pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server, check_postgres_url};
+#[cfg(not(target_arch = "wasm32"))]
+pub use server::check_postgres_url;
+pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
 pub use settings::{GatherTransport, Protocol, Settings};
 pub use statistics::{ColumnStatistics, Statistics};
 pub use table::{Check, ColumnDefault, Index, KeyConstraint, Sequence, Table, TableColumn, View, move_columns};

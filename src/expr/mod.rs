@@ -20,7 +20,9 @@ pub use environment::Environment;
 pub use eval::Evaluator;
 pub(crate) use eval::compare;
 pub use fanin_model::quote::{quote_ident, quote_literal};
-pub use library::{Function, is_immutable_function};
+pub use library::Function;
+#[cfg(not(target_arch = "wasm32"))]
+pub use library::is_immutable_function;
 pub use resolve::{function, in_list, number, operator};
 
 use crate::types::{Type, Value};

@@ -5,7 +5,7 @@ import { expect, test } from './playground.js';
 const cells = (page, name) =>
   page.getByRole('row').filter({ has: page.getByRole('rowheader', { name, exact: true }) }).getByRole('cell');
 
-test('a pinned run stays while knobs and lines change, and each change is listed', async ({ page, playground }) => {
+test('a pinned run stays while knobs and lines change, and each change is listed @main', async ({ page, playground }) => {
   await playground.open();
   const [, pinned] = await playground.totals();
   await playground.button('Pin as before').click();

@@ -30,7 +30,7 @@ async function download(playground, caption) {
   return readFileSync(await file.path());
 }
 
-test('a dropped file is questioned, previewed and spread over shards; a reload asks for it', async ({ playground, page }) => {
+test('a dropped file is questioned, previewed and spread over shards; a reload asks for it @main', async ({ playground, page }) => {
   await playground.open();
   const [dialog, file] = [page.getByRole('dialog'), Buffer.from(SALES, 'latin1')];
   await drop(page, 'Sales 2024.csv', file);

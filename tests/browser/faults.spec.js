@@ -41,7 +41,7 @@ test('a trap in the page says so, and a reload brings the script back', async ({
   await expect(playground.cells).toHaveText(['kept']);
 });
 
-test('with all storage denied, the page works and says that it keeps nothing', async ({ page, playground }) => {
+test('with all storage denied, the page works and says that it keeps nothing @main', async ({ page, playground }) => {
   await page.addInitScript(() => {
     const get = () => {
       throw new DOMException('Access is denied for this document.', 'SecurityError');

@@ -70,7 +70,7 @@ test('the check of labels finds each kind of fault', async ({ page }) => {
   expect(await faults(page)).toEqual(found);
 });
 
-test('the run judges a prediction, and the words follow the knobs', async ({ page, playground }) => {
+test('the run judges a prediction, and the words follow the knobs @main', async ({ page, playground }) => {
   await playground.open('#7');
   await playground.choices.filter({ hasText: 'Async' }).click();
   await expect(playground.lesson).toContainText('This run says otherwise.');
@@ -101,7 +101,7 @@ test('a knob that has no effect says why', async ({ page, playground }) => {
   await expect(playground.runs.last()).toContainText('Sync Append again');
 });
 
-test('Cancel ends a wait for a silent shard, and the next query works', async ({ playground }) => {
+test('Cancel ends a wait for a silent shard, and the next query works @main', async ({ playground }) => {
   await playground.open('#12');
   await playground.button('Show the answer').click();
   await playground.lesson.getByRole('button', { name: 'Drop the timeout' }).click();

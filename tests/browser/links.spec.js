@@ -10,7 +10,7 @@ import { pack, unpack } from './snapshots.js';
 
 const FROZEN = readFileSync(new URL('../../model/src/link/fixtures/version-1.link', import.meta.url), 'utf8').trim();
 
-test('a link gives a fresh profile the same script, knobs, view and numbers', async ({ browser, context, page, playground }) => {
+test('a link gives a fresh profile the same script, knobs, view and numbers @main', async ({ browser, context, page, playground }) => {
   await playground.open();
   await playground.turn('Shards', 3);
   await playground.choose('Before');
@@ -85,7 +85,7 @@ test('the page’s policy lets it load and run nothing from elsewhere', async ({
   expect(refused).toEqual(['connect-src', 'img-src', 'script-src-attr']);
 });
 
-test('markup in a script stays text', async ({ page, playground }) => {
+test('markup in a script stays text @main', async ({ page, playground }) => {
   const markup = '<img src=x class=injected>';
   const script = `-- @note ${markup}\n-- @published ${markup}\n-- @knob ${markup}: ${markup}\n\\set v 1
     CREATE TABLE "${markup}" AS SELECT '${markup}' AS "${markup}";
@@ -131,7 +131,7 @@ test('a link asks before it contacts another address, and names a shard that is 
   }
 });
 
-test('under fanin serve, layout E runs on each transport', async ({ page }) => {
+test('under fanin serve, layout E runs on each transport @main', async ({ page }) => {
   const server = await startFaninServe('--site', 'dist');
   try {
     const playground = new Playground(page, server.url);

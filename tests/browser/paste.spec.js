@@ -17,7 +17,7 @@ async function paste(playground, text) {
   return page.getByRole('dialog', { name: 'Pasted plan' });
 }
 
-test('an async plan blames its shards, and becomes a scenario with knobs', async ({ playground, page }) => {
+test('an async plan blames its shards, and becomes a scenario with knobs @main', async ({ playground, page }) => {
   await playground.open();
   const dialog = await paste(playground, sample('golden/async.txt').replace(/^/gm, '> '));
   await expect(dialog.getByRole('heading', { level: 2 }).first()).toContainText('went to waiting for 4 shards');

@@ -2,7 +2,7 @@
 
 import { expect, test } from './playground.js';
 
-test('the first picture needs no engine, and nothing from another host', async ({ page, playground, host }) => {
+test('the first picture needs no engine, and nothing from another host @main', async ({ page, playground, host }) => {
   const requests = [];
   page.on('request', (request) => requests.push(request.url()));
   await playground.open();
@@ -16,7 +16,7 @@ test('the first picture needs no engine, and nothing from another host', async (
   expect(requests.filter((url) => url.includes('/pkg/') || !url.startsWith(host))).toEqual([]);
 });
 
-test('the engine in the browser draws what the build drew', async ({ page, playground }) => {
+test('the engine in the browser draws what the build drew @main', async ({ page, playground }) => {
   await playground.open();
   const drawing = () => page.locator('.stage').innerHTML();
   const built = await drawing();
@@ -26,7 +26,7 @@ test('the engine in the browser draws what the build drew', async ({ page, playg
   expect(await drawing()).toBe(built);
 });
 
-test('a knob edits its line, and the line moves the knob', async ({ playground }) => {
+test('a knob edits its line, and the line moves the knob @main', async ({ playground }) => {
   await playground.open();
   const [sync] = await playground.totals();
   await playground.turn('Round trip', 20);
@@ -72,7 +72,7 @@ test('a local query is split by plan node', async ({ playground }) => {
   await expect(playground.runs.last().locator('.names')).toContainText('Aggregate');
 });
 
-test('batches beat a message per row, and too many workers get a warning', async ({ page, playground }) => {
+test('batches beat a message per row, and too many workers get a warning @main', async ({ page, playground }) => {
   await playground.open();
   await playground.pick('Example', 'gather');
   await expect(playground.headline).toHaveText(/Batched Gather cuts .* as fast/);
@@ -84,14 +84,14 @@ test('batches beat a message per row, and too many workers get a warning', async
   await expect(playground.headline).toContainText('Async Append');
 });
 
-test('a failing shard is drawn and named', async ({ page, playground }) => {
+test('a failing shard is drawn and named @main', async ({ page, playground }) => {
   await playground.open('#example=failure');
   await expect(playground.headline).toContainText('fails');
   await expect(playground.badges).toContainText('s3');
   await expect(page.locator('.legend')).toContainText('failed');
 });
 
-test('measured runs say so', async ({ playground }) => {
+test('measured runs say so @main', async ({ playground }) => {
   await playground.open('#example=layout-e');
   await playground.choose('Measured');
   await expect(playground.badges).toContainText('measured');

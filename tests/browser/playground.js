@@ -51,7 +51,8 @@ export class Playground {
 
   async turn(label, value) {
     await this.reach(this.knob(label));
-    await this.knob(label).fill(`${value}`);
+    await this.knob(label).selectText();
+    await this.page.keyboard.type(`${value}`);
     await this.knob(label).press('Enter');
     await this.settled();
   }

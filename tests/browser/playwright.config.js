@@ -18,7 +18,7 @@ export default defineConfig({
     {
       name: 'firefox',
       grep: /@main/,
-      // This channel drives an ordinary Firefox, over WebDriver BiDi.
+      // This channel drives an ordinary Firefox. From 1.65, Playwright sends it a command that the ESR lacks.
       use: {
         browserName: 'firefox',
         channel: 'moz-firefox',

@@ -27,7 +27,7 @@ test('notices are listed', async ({ page, playground }) => {
   await expect(page.locator('.notices')).toContainText(/Line 2.*"gone" does not exist/);
 });
 
-test('an error is marked in place, and keeps the text and the last good run', async ({ page, playground }) => {
+test('an error is marked in place, and keeps the text and the last good run @main', async ({ page, playground }) => {
   await playground.open();
   const [headline, script] = [await playground.headline.textContent(), "SELECT 1;\nSELECT '😀😀', nonesuch;"];
   await playground.run(script);
@@ -52,7 +52,7 @@ test('an empty script is no error', async ({ playground }) => {
 });
 
 for (const clock of ['Simulated', 'Measured']) {
-  test(`Cancel stops a long ${clock.toLowerCase()} run, and the next one works`, async ({ page, playground }) => {
+  test(`Cancel stops a long ${clock.toLowerCase()} run, and the next one works @main`, async ({ page, playground }) => {
     await playground.openScript('SELECT 1;');
     await playground.choose(clock);
     await playground.type(ENDLESS);
@@ -83,7 +83,7 @@ test('a query that is too large leaves an engine that runs the next', async ({ p
   await expect(playground.cells).toHaveText(['4']);
 });
 
-test('a draft survives a reload, another example and a link', async ({ page, playground }) => {
+test('a draft survives a reload, another example and a link @main', async ({ page, playground }) => {
   await playground.open('#example=scratch');
   await playground.type("SELECT 'mine';");
   await page.reload();
@@ -133,7 +133,7 @@ test('TPC-H is generated once, and keeps its scale from query to query', async (
   expect(generators).toBe(loads);
 });
 
-test('TPC-H gives the same answer over shards', async ({ playground }) => {
+test('TPC-H gives the same answer over shards @main', async ({ playground }) => {
   await playground.open('#example=tpch-sharded-q6');
   await expect(playground.runs.locator('.names')).toHaveText('coordinators1s2s3s4');
   await playground.tab('Rows');

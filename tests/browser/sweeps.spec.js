@@ -27,7 +27,7 @@ async function sweep(playground, script, progress) {
   return chart;
 }
 
-test('a point opens its run: by pointer, by keyboard and from the table', async ({ page, playground }) => {
+test('a point opens its run: by pointer, by keyboard and from the table @main', async ({ page, playground }) => {
   const chart = await sweep(playground, SHARD, '4 of 4 runs');
   await expect(chart).toContainText(/Real PostgreSQL 18, measured on another machine, at 3 points.* ranges from \d+% /);
   await expect(chart.locator('.postgres')).toHaveCount(3);

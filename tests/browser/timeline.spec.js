@@ -56,7 +56,7 @@ async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
 }
 
-test('the cursor scrubs, steps both ways and plays, and the sentence and the plan follow', async ({
+test('the cursor scrubs, steps both ways and plays, and the sentence and the plan follow @main', async ({
   page,
   playground,
 }) => {
@@ -152,7 +152,7 @@ test('the axis holds still while a knob is dragged', async ({ page, playground }
   await expect.poll(extent).toBeLessThan(0.6 * whole);
 });
 
-test('the critical path adds up, and the table and the export hold the same run', async ({ page, playground }) => {
+test('the critical path adds up, and the table and the export hold the same run @main', async ({ page, playground }) => {
   await playground.openScript(COMPARISON);
   const after = playground.runs.last();
   await expect(after).toContainText('37 trips in a row');

@@ -205,6 +205,6 @@ fn an_error_that_an_init_plan_put_off_still_fails_the_other_scans_of_its_cte() {
 fn the_fetches_behind_an_error_that_was_put_off_fail_nobody_else() {
     answers_as_a_local_table(
         "",
-        "SELECT sum(CASE WHEN a >= 0 THEN a ELSE (SELECT count(*) FROM t WHERE 1 / (a - 130) > 0) END) FROM t;",
+        "SELECT CASE WHEN a >= 0 THEN a ELSE (SELECT count(*) FROM t WHERE 1 / (a - 130) > 0) END FROM t ORDER BY a;",
     );
 }

@@ -123,7 +123,9 @@ impl Connection {
             self.failure.replace(Some(error.clone()));
         }
         match trip.inbox.map(|inbox| inbox.upgrade()) {
-            Some(Some(inbox)) => inbox.put(outcome, arrival.at).or_else(|error| repeated.map_or(Err(error), |_| Ok(()))),
+            Some(Some(inbox)) => {
+                inbox.put(outcome, arrival.at).or_else(|error| repeated.map_or(Err(error), |_| Ok(())))
+            }
             Some(None) if !arrival.link_failed => Ok(()),
             _ => outcome.map(drop),
         }

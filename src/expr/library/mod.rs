@@ -71,6 +71,7 @@ pub(super) fn named(name: &str) -> impl Iterator<Item = Function> {
     })
 }
 
+#[cfg(not(target_arch = "wasm32"))]
 pub fn is_immutable_function(name: &str) -> bool {
     named(name).any(|function| function.overload().volatility == Volatility::Immutable)
 }

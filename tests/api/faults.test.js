@@ -10,7 +10,8 @@ import { usePage } from './page.js';
 const context = usePage();
 const inPage = (action, argument) => context.page.evaluate(action, argument);
 
-const SUM = 'SELECT sum(a) FROM t';
+/** The filter keeps the sum off the shard, so every row travels. */
+const SUM = 'SELECT sum(a) FROM t WHERE random() >= 0';
 const tableAt = (url) => `CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw OPTIONS (${url && `url '${url}',`} rtt '0');
   CREATE FOREIGN TABLE t (a int) SERVER far; INSERT INTO t SELECT generate_series(1, 100000);`;
 

@@ -5,6 +5,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
 import { FANIN } from '../support/browser.js';
+import { DEEP_SCRIPTS } from '../support/deep-scripts.js';
 import { LONG_SCRIPTS } from '../support/long-scripts.js';
 import { usePage } from './page.js';
 
@@ -18,29 +19,15 @@ function inCommand(input, file = '-') {
   return spawnSync('sh', ['-c', capped, FANIN, file], { input, encoding: 'utf8' });
 }
 
-const nested = (before, core, after, depth = 100000) => `${before.repeat(depth)}${core}${after.repeat(depth)}`;
 const times = (count, item) => Array.from({ length: count }, (_, at) => item(at));
 
-const TOO_COMPLEX = {
-  brackets: `SELECT ${nested('(', '1', ')')}`,
-  calls: `SELECT ${nested('abs(', '1', ')')}`,
-  subqueries: nested('SELECT (', 'SELECT 1', ')'),
-  'subqueries in FROM': nested('SELECT * FROM (', 'SELECT 1', ') s', 300),
-  CASEs: `SELECT ${nested('CASE WHEN true THEN ', '1', ' END', 2000)}`,
-  signs: `SELECT ${nested('- ', '1', '', 2000)}`,
-  NOTs: `SELECT ${nested('NOT ', 'true', '')}`,
-  casts: `SELECT ${nested('', '1', '::int')}`,
-  additions: `SELECT ${nested('', '1', ' + 1')}`,
-  ORs: `SELECT ${nested('', 'true', ' OR true')}`,
-  UNIONs: nested('', 'SELECT 1', ' UNION SELECT 1', 10000),
-  joins: `SELECT FROM ${times(200, (n) => `generate_series(1, 1) t${n}`)}`,
-  'views on views': `CREATE VIEW v0 AS SELECT 1 AS a; ${times(500, (n) => `CREATE VIEW v${n + 1} AS SELECT a + 1 AS a FROM v${n};`).join('')}`,
-  'views that double': `CREATE VIEW v0 AS SELECT 1 AS a; ${times(40, (n) => `CREATE VIEW v${n + 1} AS TABLE v${n} UNION ALL TABLE v${n};`).join('')}`,
-  tokens: `SELECT 1 IN (${'1,'.repeat(1300000)}1)`,
-};
-
 const REFUSED = {
-  ...Object.fromEntries(Object.entries(TOO_COMPLEX).map(([name, script]) => [name, [script, /too complex/]])),
+  tokens: [`SELECT 1 IN (${'1,'.repeat(1300000)}1)`, /more than 2500000 tokens/],
+  'tables in a join': [`SELECT FROM ${times(101, (n) => `generate_series(1, 1) t${n}`)}`, /too complex/],
+  'views that double': [
+    `CREATE VIEW v0 AS SELECT 1 AS a; ${times(40, (n) => `CREATE VIEW v${n + 1} AS TABLE v${n} UNION ALL TABLE v${n};`).join('')}`,
+    /too complex/,
+  ],
   columns: [`CREATE TABLE t (${times(1601, (n) => `c${n} int`)})`, /at most 1600 columns/],
   'levels of partitions': [
     `CREATE TABLE p0 (a int) PARTITION BY LIST (a);
@@ -73,6 +60,21 @@ test('what is past a limit is refused by name, and the next query works', CAPPED
   }
 });
 
+test('no depth overflows the stack: a script runs, or is refused', CAPPED, async () => {
+  // Just below each guard, where the stack is deepest, and far beyond them all.
+  const depths = [38, 68, 99, 122, 138, 198, 245, 398, 418, 2400, 20000];
+  for (const [name, script] of Object.entries(DEEP_SCRIPTS)) {
+    for (const depth of depths) {
+      const outcome = await context.page.evaluate(async (sql) => {
+        await db.reset();
+        return db.run(sql).then(() => 'ran', (error) => error.sqlstate);
+      }, script(depth));
+      assert.match(outcome, depth < 20000 ? /ran|54001|0A000|2201B|42601/ : /54001|2201B|42601/, `${name}, ${depth} deep: ${outcome}`);
+    }
+    for (const depth of [198, 20000]) assert.match(`${inCommand(script(depth)).status}`, /^[01]$/, `${name}, ${depth} deep`);
+  }
+});
+
 test('a script, a statement, a record and a database that are too large are refused', CAPPED, async () => {
   const messages = await context.page.evaluate(async () => {
     const scripts = [
@@ -94,8 +96,14 @@ test('a script, a statement, a record and a database that are too large are refu
 
 const WITHIN = {
   'a statement of nearly the most tokens': [`SELECT count(*) FROM (VALUES ${'(1),'.repeat(240000)}(1)) v`, '240001'],
-  '190 levels of operators': [`SELECT ${nested('(1 + ', 'g', ')', 190)} FROM generate_series(1, 1) g`, '191'],
-  '35 levels of subqueries': [nested('SELECT (', 'SELECT 1', ')', 35), '1'],
+  '120 levels of operators': [DEEP_SCRIPTS.operators(120), '121'],
+  '95 levels of calls': [DEEP_SCRIPTS.calls(95), '1'],
+  '35 levels of subqueries': [DEEP_SCRIPTS.subqueries(35), '1'],
+  '190 operators in a row, on a shard': [
+    `CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw; CREATE FOREIGN TABLE t (a int) SERVER s; INSERT INTO t VALUES (1);
+    SELECT a FROM t WHERE a${' + a'.repeat(190)} = 191`,
+    '1',
+  ],
   'a join of 100 tables': [
     `CREATE TABLE t AS SELECT 1 AS a; SELECT count(*) FROM t ${times(99, (n) => `JOIN t t${n} USING (a)`).join(' ')}`,
     '1',

@@ -47,32 +47,28 @@ for (const [name, death] of Object.entries(DEATHS)) {
   });
 }
 
-test('a worker whose script is missing fails its query, and the next query has a full pool', async () => {
-  await context.page.evaluate((sql) => rows(sql), SETUP);
-  await context.page.route('**/worker.js', (route) => route.fulfill({ status: 404 }));
-  const error = await context.page.evaluate((sql) => failure(db.run(sql)), JOIN);
-  assert.match(error.message, /^lost parallel worker \d: .*its script could not be loaded/);
-  await context.page.unrouteAll();
-  assert.deepEqual(await join(), [ANSWER, 2]);
-});
+/** In the coordinator: its next workers get another script, and its seconds pass a hundred times as fast. */
+function spoilWorkers(isMissing) {
+  const { Worker, setInterval } = (globalThis.intact = { Worker: self.Worker, setInterval: self.setInterval });
+  const script = isMissing ? '/missing.js' : URL.createObjectURL(new Blob([''], { type: 'text/javascript' }));
+  self.Worker = function (_, options) {
+    return new Worker(script, options);
+  };
+  if (!isMissing) self.setInterval = (tick, ms) => setInterval(tick, ms / 100);
+}
 
-test('a worker that never starts is given up on', async () => {
-  await context.page.evaluate((sql) => rows(sql), SETUP);
-  await context.page.route('**/worker.js', (route) => route.fulfill({ contentType: 'text/javascript', body: '' }));
-  // The coordinator's seconds pass a hundred times as fast, until the query has failed.
-  const [coordinator] = context.page.workers();
-  await coordinator.evaluate(() => {
-    const { setInterval } = globalThis;
-    Object.assign(globalThis, { setInterval: (tick, ms) => setInterval(tick, ms / 100), realSetInterval: setInterval });
+for (const cause of ['its script could not be loaded', 'it did not start within 20 seconds']) {
+  test(`a worker is given up on because ${cause}, and the next query has a full pool`, async () => {
+    await context.page.evaluate((sql) => rows(`${sql} SET max_parallel_workers = 1`), SETUP);
+    const [coordinator] = context.page.workers();
+    await coordinator.evaluate(spoilWorkers, cause.includes('loaded'));
+    const error = await context.page.evaluate((sql) => failure(db.run(sql)), JOIN);
+    assert.equal(error.message, `lost parallel worker 0: a web worker crashed: ${cause}`);
+    await coordinator.evaluate(() => void Object.assign(self, globalThis.intact));
+    await context.page.evaluate(() => rows('RESET max_parallel_workers'));
+    assert.deepEqual(await join(), [ANSWER, 2]);
   });
-  const error = await context.page.evaluate((sql) => failure(db.run(sql)), JOIN);
-  assert.match(error.message, /^lost parallel worker \d: .*did not start within 20 seconds/);
-  await coordinator.evaluate(() => void (globalThis.setInterval = globalThis.realSetInterval));
-  await context.page.unrouteAll();
-  // The other worker may have been a moment behind the first.
-  await Promise.all(context.page.workers().slice(1).map((worker) => worker.waitForEvent('close')));
-  assert.deepEqual(await join(), [ANSWER, 2]);
-});
+}
 
 test('with trace off, the rows are the same and there is no plan', async () => {
   const record = await context.page.evaluate(

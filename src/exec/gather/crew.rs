@@ -1,6 +1,6 @@
-//! The workers of one Gather, as their leader sees them: their queues of rows, their credit, their requests for work.
+//! The workers of one Gather, as their leader sees them: their queues of rows, and their credit.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::rc::Rc;
@@ -8,17 +8,16 @@ use std::task::{Context, Poll};
 
 use fanin_model::{LaneKind, Queue, State};
 
-use super::dealer::Dealer;
 use super::lanes::lane_name;
 use super::pool::Worker;
 use super::relay::Relay;
+use super::scans::Scans;
 use crate::batch::Batch;
 use crate::catalog::GatherTransport;
 use crate::exec::Site;
 use crate::exec::statement::Coordinator;
-use crate::plan::{Access, NodeId, Operation, Plan, Scan};
+use crate::plan::Plan;
 use crate::runtime::{Frame, Gauge, Reservation};
-use crate::storage::RowGroup;
 use crate::types::{Error, Result};
 use crate::wire::{self, FromWorker, Job, ToWorker};
 
@@ -31,7 +30,7 @@ pub(super) struct Crew {
     job: u64,
     launched_ms: f64,
     members: Vec<Member>,
-    scans: BTreeMap<NodeId, Source>,
+    scans: Scans,
     relay: Rc<Relay>,
     /// Rows received and not yet handed up.
     queued: Reservation,
@@ -50,13 +49,6 @@ struct Member {
     alive: bool,
 }
 
-/// A scan below the Gather.
-struct Source {
-    groups: Vec<Rc<RowGroup>>,
-    positions: Vec<usize>,
-    parallel: bool,
-}
-
 impl Crew {
     pub fn launch(plan: &Plan, planned: u32, coordinator: &Rc<Coordinator>, site: &Site) -> Result<Crew> {
         let settings = &coordinator.settings;
@@ -66,7 +58,7 @@ impl Crew {
             job: coordinator.pool.new_job_id(),
             launched_ms: site.context().profile.now_ms(),
             members: Vec::new(),
-            scans: BTreeMap::new(),
+            scans: Scans::new(coordinator.clone(), site.clone()),
             relay: Rc::new(Relay::new(Vec::new(), true, site.pacer().clone())),
             queued: site.reservation(),
             stopping: false,
@@ -81,7 +73,8 @@ impl Crew {
         let links = crew.members.iter().map(|member| member.worker.link.clone()).collect();
         crew.relay = Rc::new(Relay::new(links, crew.leader_participates(), site.pacer().clone()));
         let memory_limit = site.context().memory.available() / crew.len().max(1) as u64;
-        crew.find_scans(plan)?;
+        let workers: Vec<_> = crew.members.iter().map(|member| &member.worker).collect();
+        crew.scans.find(plan, &workers, crew.leader_participates())?;
         site.count(|actual| actual.workers_launched = crew.members.len() as u32);
         coordinator.relays.borrow_mut().extend(plan.nodes().iter().map(|node| (node.id, crew.relay.clone())));
         for number in 0..crew.len() {
@@ -95,46 +88,11 @@ impl Crew {
                 credit: settings.gather_queue,
                 ring: settings.gather_transport == GatherTransport::Ring,
                 memory_limit,
-                dealt: crew.first_deals(number, plan),
+                dealt: crew.scans.first_deals(plan, number, &crew.members[number].worker),
             };
             crew.members[number].worker.send(&ToWorker::Run(Box::new(job)), None)?;
         }
         Ok(crew)
-    }
-
-    fn find_scans(&mut self, plan: &Plan) -> Result<()> {
-        for node in plan.nodes() {
-            let Operation::Scan(scan) = &node.operation else { continue };
-            let groups = self.coordinator.catalog.table(&scan.table)?.heap.groups.clone();
-            let positions = columns_read(scan);
-            if scan.parallel {
-                let holds = |member: usize, group: &RowGroup| self.members[member].worker.holds(group, &[]);
-                let is_complete =
-                    |member: usize, group: &RowGroup| self.members[member].worker.holds(group, &positions);
-                let dealer = Dealer::new(&groups, self.members.len(), holds, is_complete, self.leader_participates());
-                self.coordinator.dealers.borrow_mut().insert(node.id, dealer);
-            }
-            self.scans.insert(node.id, Source { groups, positions, parallel: scan.parallel });
-        }
-        Ok(())
-    }
-
-    /// What a worker can start on from its cache. Not below an Append, where it may come to a child late.
-    fn first_deals(&self, number: usize, plan: &Plan) -> Vec<(NodeId, Vec<u64>)> {
-        let Some(source) = self.scans.get(&plan.id) else {
-            let children = plan.children.iter().filter(|_| !matches!(plan.operation, Operation::Append { .. }));
-            return children.flat_map(|child| self.first_deals(number, child)).collect();
-        };
-        let is_cached = |group: &RowGroup| self.members[number].worker.holds(group, &source.positions);
-        let groups = match self.coordinator.dealers.borrow_mut().get_mut(&plan.id).filter(|_| source.parallel) {
-            Some(dealer) => dealer.deal_cached(number, is_cached),
-            None if source.groups.iter().all(|group| is_cached(group)) => source.groups.clone(),
-            None => Vec::new(),
-        };
-        let rows: usize = groups.iter().filter(|_| source.parallel).map(|group| group.batch.rows).sum();
-        self.site.context().progress.advance(rows as u64);
-        let ids: Vec<u64> = groups.iter().map(|group| group.id).collect();
-        if ids.is_empty() { Vec::new() } else { vec![(plan.id, ids)] }
     }
 
     pub fn len(&self) -> usize {
@@ -248,7 +206,8 @@ impl Crew {
             }
             (FromWorker::Want { job, scan, sent_ms }, _) if job == self.job && !self.stopping => {
                 member.began_ms = member.began_ms.min(arrived_ms - sent_ms);
-                self.deal(number, scan)?;
+                let mut workers: Vec<_> = self.members.iter_mut().map(|member| &mut member.worker).collect();
+                self.scans.deal(scan, number, &mut workers)?;
             }
             (FromWorker::Share { job, node, audience }, rows) if job == self.job && !self.stopping => {
                 self.relay.contribute(node, number, rows, audience)?;
@@ -274,26 +233,6 @@ impl Crew {
         }
         Ok(())
     }
-
-    fn deal(&mut self, number: usize, scan: NodeId) -> Result<()> {
-        let source = self.scans.get(&scan).ok_or_else(wire::corrupt)?;
-        let groups = match self.coordinator.dealers.borrow_mut().get_mut(&scan).filter(|_| source.parallel) {
-            Some(dealer) => dealer.deal(number, |group| self.members[number].worker.holds(group, &source.positions)),
-            None => source.groups.clone(),
-        };
-        // A group that changes hands moves, so the workers together hold a shared table only once.
-        let is_new = |group: &&Rc<RowGroup>| source.parallel && !self.members[number].worker.holds(group, &[]);
-        let moved: Vec<u64> = groups.iter().filter(is_new).map(|group| group.id).collect();
-        self.members.iter_mut().try_for_each(|member| member.worker.evict(moved.clone()))?;
-        let cache_budget = self.coordinator.settings.memory_limit / self.len() as u64;
-        let worker = &mut self.members[number].worker;
-        for group in &groups {
-            worker.ship(group, &source.positions)?;
-            self.site.context().progress.advance(if source.parallel { group.batch.rows as u64 } else { 0 });
-        }
-        worker.send(&ToWorker::Deal { scan, groups: groups.iter().map(|group| group.id).collect() }, None)?;
-        worker.trim(cache_budget)
-    }
 }
 
 impl Drop for Crew {
@@ -318,13 +257,4 @@ impl Member {
         error.message = format!("lost parallel worker {number}: {}", error.message);
         error
     }
-}
-
-/// The positions of the table's columns that a scan needs, its index's among them.
-fn columns_read(scan: &Scan) -> Vec<usize> {
-    let mut positions = scan.positions.clone();
-    if let Access::Index { lookup, .. } | Access::Bitmap(lookup) = &scan.access {
-        positions.extend(lookup.key.iter().map(|(position, _)| *position));
-    }
-    positions
 }

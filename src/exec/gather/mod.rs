@@ -2,6 +2,9 @@
 //!
 //! The leader stays on one worker's queue until it is empty. When all are, it makes a batch from its own copy of the
 //! plan, or sleeps if it has none.
+//!
+//! Read this file, then `crew` for the queues and their credit, and `crate::worker` for the other end. The rest serves
+//! those: `pool` keeps workers between queries, `scans` and `dealer` feed them, and `relay` carries their broadcasts.
 
 mod crew;
 mod dealer;
@@ -9,6 +12,7 @@ mod lanes;
 mod merge;
 mod pool;
 mod relay;
+mod scans;
 
 use std::rc::Rc;
 

@@ -13,6 +13,7 @@ mod expr;
 mod from;
 mod group;
 mod heading;
+mod join;
 mod query;
 mod scope;
 mod select;

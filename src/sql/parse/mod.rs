@@ -1,9 +1,11 @@
 //! Text to [`Statement`]. `sqlparser` reads queries, expressions and types; the statements around them are read here.
 
+mod bounds;
 mod change;
 mod command;
 mod create;
 mod dialect;
+mod table;
 mod tokens;
 mod types;
 mod write;
@@ -24,12 +26,14 @@ use crate::types::{Error, Result, SqlState, Type};
 /// How often, on average, `sqlparser` may come back to a token.
 const MAX_REREADINGS: usize = 100;
 
+/// Above the longest chain that binds, since a shard is sent brackets around each link. A web worker's stack ends at 350.
+const MAX_RECURSION: usize = MAX_DEPTH + 50;
+
 /// Parses one statement, which may end in a semicolon.
 pub fn parse(sql: &str) -> Result<Statement> {
     let tokens = tokens::tokenize(sql)?;
     let dialect = Postgres { fuel: tokens.len().saturating_mul(MAX_REREADINGS).into(), ..Postgres::default() };
-    // What a shard is sent has parentheses around every operator, and must be read back at any depth that binds.
-    let inner = sqlparser::parser::Parser::new(&dialect).with_recursion_limit(2 * MAX_DEPTH + 20);
+    let inner = sqlparser::parser::Parser::new(&dialect).with_recursion_limit(MAX_RECURSION);
     let mut parser = Parser { sql, dialect: &dialect, inner: inner.with_tokens_with_locations(tokens) };
     let statement = parser.statement()?;
     parser.eat(";");

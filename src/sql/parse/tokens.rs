@@ -7,21 +7,12 @@
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer, TokenizerError};
 
+use super::bounds::{check_chains, check_size};
 use super::dialect::Postgres;
-use crate::sql::{MAX_STATEMENT_BYTES, Position, lexeme, too_complex, too_long};
+use crate::sql::Position;
 use crate::types::{Error, Result, SqlState};
 
 const MAX_NAME_BYTES: usize = 63;
-
-/// A parsed token can take 300 bytes, and WebAssembly has 4 GB.
-const MAX_TOKENS: usize = 2_500_000;
-
-/// How deep a tree the tokens may describe. `sqlparser` builds chains in a loop but drops them by recursion.
-const MAX_CHAIN: usize = 2500;
-
-/// How deeply brackets may nest. Reading a function's arguments takes several times the stack of a plain bracket.
-const MAX_NESTING: usize = 420;
-const CALL_NESTING: usize = 4;
 
 /// Whether a word can be a name only in quotes.
 #[rustfmt::skip]
@@ -268,77 +259,6 @@ fn rewrite_words(tokens: Vec<TokenWithSpan>) -> Result<Vec<TokenWithSpan>> {
         output.push(token);
     }
     Ok(output)
-}
-
-/// Counts a long statement's tokens before any is made. `sqlparser` makes one for each space too, but those are smaller.
-fn check_size(mut sql: &str) -> Result<()> {
-    if sql.len() > MAX_STATEMENT_BYTES {
-        return Err(too_long("the statement", MAX_STATEMENT_BYTES));
-    }
-    let mut tokens = 0;
-    while tokens <= MAX_TOKENS {
-        if tokens + sql.len() <= MAX_TOKENS {
-            return Ok(());
-        }
-        let (length, is_blank) = lexeme(sql);
-        tokens += if is_blank { length / 4 } else { 1 };
-        sql = &sql[length..];
-    }
-    Err(too_complex(&format!("has more than {MAX_TOKENS} tokens")).with_hint("Split it, or load its rows with COPY."))
-}
-
-/// Bounds the depth of the tree before it is built, by counting the links of chains between brackets and commas.
-fn check_chains(tokens: &[TokenWithSpan]) -> Result<()> {
-    #[derive(Default)]
-    struct Group {
-        nesting: usize,
-        set_operations: usize,
-        /// Operators since the last comma, and the deepest group among their operands.
-        operators: usize,
-        operand: usize,
-        deepest: usize,
-    }
-    let (mut group, mut enclosing) = (Group::default(), Vec::new());
-    for (number, token) in tokens.iter().enumerate() {
-        match &token.token {
-            Token::LParen | Token::LBracket => {
-                let before = &tokens[number.saturating_sub(1)].token;
-                let is_call = matches!(before, Token::Word(_))
-                    && (!is_reserved(text(before)) || matches!(text(before), "cast" | "left" | "right"));
-                let nesting = group.nesting + if is_call { CALL_NESTING } else { 1 };
-                if nesting > MAX_NESTING {
-                    let (line, column) = position(token.span.start);
-                    return Err(too_complex("is nested too deeply").at(line, column));
-                }
-                enclosing.push(std::mem::replace(&mut group, Group { nesting, ..Group::default() }));
-            }
-            Token::RParen | Token::RBracket => {
-                let depth = group.set_operations + group.deepest + 1;
-                group = enclosing.pop().unwrap_or_default();
-                group.operand = group.operand.max(depth);
-            }
-            Token::Comma => (group.operators, group.operand) = (0, 0),
-            Token::Word(_) => match text(&token.token) {
-                "union" | "intersect" | "except" => {
-                    group = Group { set_operations: group.set_operations + 1, operators: 0, operand: 0, ..group };
-                }
-                "when" => (group.operators, group.operand) = (0, 0),
-                "and" | "or" | "is" | "isnull" | "notnull" | "in" | "like" | "ilike" | "similar" | "between" | "at"
-                | "collate" | "overlaps" | "not" | "join" => group.operators += 1,
-                _ => {}
-            },
-            // These cannot be chained, or are no operators.
-            Token::Eq | Token::Neq | Token::Lt | Token::LtEq | Token::Gt | Token::GtEq => {}
-            Token::Number(..) | Token::SingleQuotedString(_) | Token::Period => {}
-            _ => group.operators += 1,
-        }
-        group.deepest = group.deepest.max(group.operators + group.operand);
-        if group.set_operations + group.deepest > MAX_CHAIN {
-            let (line, column) = position(token.span.start);
-            return Err(too_complex(&format!("chains more than {MAX_CHAIN} operators")).at(line, column));
-        }
-    }
-    Ok(())
 }
 
 /// Where the operator before an operand is. `sqlparser` keeps no place for operators, so errors look it up.

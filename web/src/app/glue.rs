@@ -11,9 +11,6 @@ extern "C" {
     pub fn embedded_json(id: &str) -> String;
 
     #[wasm_bindgen(catch, js_name = startSession)]
-    pub async fn start_session(virtual_clock: bool, allowed_urls: Vec<String>) -> Result<(), JsValue>;
-
-    #[wasm_bindgen(catch, js_name = startSession)]
     pub async fn open_session(virtual_clock: bool, allowed_urls: Vec<String>, seed: u32) -> Result<(), JsValue>;
 
     /// Resolves to the records, or rejects with a [`Rejection`].

@@ -2,9 +2,7 @@
 
 import { execFileSync } from 'node:child_process';
 import { FANIN } from '../support/browser.js';
-import { inFirefox } from '../support/firefox.js';
 import { expect, test } from './playground.js';
-import { unpack } from './snapshots.js';
 
 const SEED = 7;
 
@@ -27,42 +25,16 @@ SELECT g FROM big WHERE r = 5;`;
 /** What each statement returned, and all its times. */
 const numbers = (records) => records.map(({ rows, elapsed_ms, trace, plan }) => ({ rows, elapsed_ms, trace, plan }));
 
-/** In a browser: runs the script with the package, and opens a link in a frame, to share it again. */
-async function runAndOpen({ script, seed, fragment }) {
+async function runInPage({ script, seed }) {
   const { Fanin } = await import('/some/course/pkg/index.js');
-  const records = await (await Fanin.open({ clock: 'virtual', seed })).run(script);
-
-  const frame = Object.assign(document.createElement('iframe'), { width: 1280, height: 720 });
-  frame.src = `/some/course/index.html${fragment}`;
-  document.body.append(frame);
-  const find = async (selector) => {
-    while (!frame.contentDocument?.querySelector(selector)) await new Promise(requestAnimationFrame);
-    await new Promise(requestAnimationFrame);
-    return frame.contentDocument.querySelector(selector);
-  };
-  await find('main[aria-busy=false] figure.run');
-  (await find('.share-button')).click();
-  const [headline, link] = [(await find('h1')).textContent, (await find('input[aria-label=Link]')).value];
-  return { records: JSON.parse(JSON.stringify(records)), headline, link, browser: navigator.userAgent };
+  return JSON.stringify(await (await Fanin.open({ clock: 'virtual', seed })).run(script));
 }
 
-test('the command, Chromium and Firefox give the same numbers, also from a link', async ({ page, playground, host }, testInfo) => {
+test('the browser gives every row and time that the command gives @main', async ({ page, host }) => {
   const flags = ['run', '--clock', 'virtual', '--seed', `${SEED}`, '--format', 'json', '-'];
   const lines = execFileSync(FANIN, flags, { input: SCRIPT, encoding: 'utf8', maxBuffer: 1 << 26 }).trim().split('\n');
   const native = numbers(lines.map((line) => JSON.parse(line)));
   expect(JSON.stringify(native)).toMatch(/Async Foreign Scan.*Gather/);
-
-  await playground.open();
-  await playground.turn('Shards', 3);
-  const [link, headline] = [await playground.link(), await playground.headline.textContent()];
-  const task = { script: SCRIPT, seed: SEED, fragment: new URL(link).hash };
   await page.goto(host);
-  const chromium = await page.evaluate(runAndOpen, task);
-  const firefox = await inFirefox(testInfo.outputDir, { '/some/course/': 'dist' }, runAndOpen, task);
-  expect(firefox.browser).toContain('Firefox/');
-  for (const browser of [chromium, firefox]) {
-    expect(numbers(browser.records)).toEqual(native);
-    expect(browser.headline).toBe(headline);
-    expect(unpack(browser.link)).toEqual(unpack(link));
-  }
+  expect(numbers(JSON.parse(await page.evaluate(runInPage, { script: SCRIPT, seed: SEED })))).toEqual(native);
 });

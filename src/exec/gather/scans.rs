@@ -1,0 +1,99 @@
+//! The scans below a Gather. Workers share no memory with their leader, so it ships them the row groups to read.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::dealer::Dealer;
+use super::pool::Worker;
+use crate::exec::Site;
+use crate::exec::statement::Coordinator;
+use crate::plan::{Access, NodeId, Operation, Plan, Scan};
+use crate::storage::RowGroup;
+use crate::types::Result;
+use crate::wire::{self, ToWorker};
+
+pub(super) struct Scans {
+    coordinator: Rc<Coordinator>,
+    site: Site,
+    sources: BTreeMap<NodeId, Source>,
+}
+
+struct Source {
+    groups: Vec<Rc<RowGroup>>,
+    positions: Vec<usize>,
+    /// Whether the participants share its groups out. Otherwise each reads them all.
+    parallel: bool,
+}
+
+impl Scans {
+    pub fn new(coordinator: Rc<Coordinator>, site: Site) -> Scans {
+        Scans { coordinator, site, sources: BTreeMap::new() }
+    }
+
+    /// Notes a plan's scans, and gives each parallel one a dealer.
+    pub fn find(&mut self, plan: &Plan, workers: &[&Worker], leader_participates: bool) -> Result<()> {
+        for node in plan.nodes() {
+            let Operation::Scan(scan) = &node.operation else { continue };
+            let groups = self.coordinator.catalog.table(&scan.table)?.heap.groups.clone();
+            let positions = columns_read(scan);
+            if scan.parallel {
+                let holds = |worker: usize, group: &RowGroup| workers[worker].holds(group, &[]);
+                let is_complete = |worker: usize, group: &RowGroup| workers[worker].holds(group, &positions);
+                let dealer = Dealer::new(&groups, workers.len(), holds, is_complete, leader_participates);
+                self.coordinator.dealers.borrow_mut().insert(node.id, dealer);
+            }
+            self.sources.insert(node.id, Source { groups, positions, parallel: scan.parallel });
+        }
+        Ok(())
+    }
+
+    /// What a worker can start on from its cache. Not below an Append, where it may come to a child late.
+    pub fn first_deals(&self, plan: &Plan, number: usize, worker: &Worker) -> Vec<(NodeId, Vec<u64>)> {
+        let Some(source) = self.sources.get(&plan.id) else {
+            let children = plan.children.iter().filter(|_| !matches!(plan.operation, Operation::Append { .. }));
+            return children.flat_map(|child| self.first_deals(child, number, worker)).collect();
+        };
+        let is_cached = |group: &RowGroup| worker.holds(group, &source.positions);
+        let groups = match self.coordinator.dealers.borrow_mut().get_mut(&plan.id).filter(|_| source.parallel) {
+            Some(dealer) => dealer.deal_cached(number, is_cached),
+            None if source.groups.iter().all(|group| is_cached(group)) => source.groups.clone(),
+            None => Vec::new(),
+        };
+        let ids = self.count_as_read(source, &groups);
+        if ids.is_empty() { Vec::new() } else { vec![(plan.id, ids)] }
+    }
+
+    /// Answers a worker that wants more of a scan.
+    pub fn deal(&self, scan: NodeId, number: usize, workers: &mut [&mut Worker]) -> Result<()> {
+        let source = self.sources.get(&scan).ok_or_else(wire::corrupt)?;
+        let groups = match self.coordinator.dealers.borrow_mut().get_mut(&scan).filter(|_| source.parallel) {
+            Some(dealer) => dealer.deal(number, |group| workers[number].holds(group, &source.positions)),
+            None => source.groups.clone(),
+        };
+        // A group that changes hands moves, so the workers together hold a shared table only once.
+        let is_new = |group: &&Rc<RowGroup>| source.parallel && !workers[number].holds(group, &[]);
+        let moved: Vec<u64> = groups.iter().filter(is_new).map(|group| group.id).collect();
+        workers.iter_mut().try_for_each(|worker| worker.evict(moved.clone()))?;
+        let cache_budget = self.coordinator.settings.memory_limit / workers.len() as u64;
+        let worker = &mut workers[number];
+        groups.iter().try_for_each(|group| worker.ship(group, &source.positions))?;
+        worker.send(&ToWorker::Deal { scan, groups: self.count_as_read(source, &groups) }, None)?;
+        worker.trim(cache_budget)
+    }
+
+    /// Moves the statement's progress on, and gives the groups' ids.
+    fn count_as_read(&self, source: &Source, groups: &[Rc<RowGroup>]) -> Vec<u64> {
+        let rows: usize = groups.iter().filter(|_| source.parallel).map(|group| group.batch.rows).sum();
+        self.site.context().progress.advance(rows as u64);
+        groups.iter().map(|group| group.id).collect()
+    }
+}
+
+/// The positions of the table's columns that a scan needs, its index's among them.
+fn columns_read(scan: &Scan) -> Vec<usize> {
+    let mut positions = scan.positions.clone();
+    if let Access::Index { lookup, .. } | Access::Bitmap(lookup) = &scan.access {
+        positions.extend(lookup.key.iter().map(|(position, _)| *position));
+    }
+    positions
+}

@@ -8,7 +8,7 @@ CONDA_RUST=1.96.0
 WASM_SPLIT=0.2.4
 WASM_BINDGEN=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
 
-step() { printf '\n==> %s\n' "$*" >&2; }
+step() { printf '\n==> [%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*" >&2; }
 fail() { printf 'dev: %s\n' "$*" >&2; exit 1; }
 has() { command -v "$1" >/dev/null; }
 
@@ -82,7 +82,8 @@ wasm_bindgen_works() { has wasm-bindgen-test-runner && [[ $(wasm-bindgen --versi
 
 need_wasm_bindgen() {
   wasm_bindgen_works ||
-    from_crate "wasm-bindgen-$WASM_BINDGEN" wasm_bindgen_works wasm-bindgen-cli --version "$WASM_BINDGEN" ||
+    from_crate "wasm-bindgen-$WASM_BINDGEN" wasm_bindgen_works wasm-bindgen-cli --version "$WASM_BINDGEN" \
+      --config profile.release.opt-level=1 ||
     fail "install wasm-bindgen-cli $WASM_BINDGEN"
 }
 

@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import AxeBuilder from '@axe-core/playwright';
 import { MessageReader, tableFromIPC } from 'apache-arrow';
-import { expect, test } from './playground.js';
+import { expect, retype, test } from './playground.js';
 
 const SALES = 'Sales <b>2024</b>\r\n\r\nZip;Day;Total;Who\r\n02134;01/02/2024;1.234,50;Zoë\r\n10001;03/04/2024;7;<i>x</i>\r\n';
 
@@ -44,7 +44,7 @@ test('a dropped file is questioned, previewed and spread over shards; a reload a
   await dialog.getByLabel('Type of total').selectOption('integer');
   await expect(dialog).toContainText('Line 4, column total: "1.234,50" is not a valid integer');
   await playground.button('Undo the change of type').click();
-  await dialog.getByLabel('Shards', { exact: true }).fill('3');
+  await retype(dialog.getByLabel('Shards', { exact: true }), 3);
   await leaveDialog(playground, 'Spread over 3 shards');
   await expect(playground.runs).toHaveCount(2);
   await expect(playground.knob('Shards')).toHaveValue('3');

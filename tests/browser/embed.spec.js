@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { serveStatic } from '../support/browser.js';
 import { expect, test } from './playground.js';
 
-test('the embed code shows the chosen parts, and takes neither focus nor scrolling @main', async ({ page, playground }, testInfo) => {
+test('the embed code shows the chosen parts, and takes neither focus nor scrolling', async ({ page, playground }, testInfo) => {
   await playground.open();
   await playground.turn('Shards', 3);
   const headline = await playground.headline.textContent();

@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import AxeBuilder from '@axe-core/playwright';
 import { startFaninServe } from '../support/browser.js';
-import { expect, Playground, test } from './playground.js';
+import { allowClipboard, expect, Playground, test } from './playground.js';
 import { pack, unpack } from './snapshots.js';
 
 const FROZEN = readFileSync(new URL('../../model/src/link/fixtures/version-1.link', import.meta.url), 'utf8').trim();
@@ -18,7 +18,7 @@ test('a link gives a fresh profile the same script, knobs, view and numbers @mai
   await playground.tab('EXPLAIN');
   await playground.runs.first().getByRole('slider').press('ArrowRight');
   await playground.button('Zoom in').click();
-  await context.grantPermissions(['clipboard-read', 'clipboard-write']);
+  await allowClipboard(context);
   await playground.button('Share').click();
   await expect(page.getByRole('textbox', { name: 'Short link' })).toHaveValue(/\/some\/course\/#4&shards=3$/);
   expect((await new AxeBuilder({ page }).include('dialog.share').analyze()).violations).toEqual([]);

@@ -2,14 +2,14 @@
 
 import { readFileSync } from 'node:fs';
 import AxeBuilder from '@axe-core/playwright';
-import { expect, test } from './playground.js';
+import { allowClipboard, expect, test } from './playground.js';
 
 const sample = (name) => readFileSync(new URL(`../../paste/tests/${name}`, import.meta.url), 'utf8');
 const SECRET = sample('golden/async.txt').replaceAll(' on p', ' on "<b>acme</b>".p');
 
 async function paste(playground, text) {
   const { page } = playground;
-  await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  await allowClipboard(page.context());
   await playground.button('Paste a plan').click();
   await expect(page.getByRole('textbox', { name: 'Plan' })).toBeFocused();
   await page.evaluate((text) => navigator.clipboard.writeText(text), text);

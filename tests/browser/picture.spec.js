@@ -80,7 +80,7 @@ test('batches beat a message per row, and too many workers get a warning @main',
   await expect(playground.runs.first()).toContainText('39,321 messages');
   await playground.turn('Workers', 16);
   await expect(playground.badges).toContainText('16 workers and the leader share 8 simulated cores');
-  await page.goBack();
+  await page.evaluate(() => history.back());
   await expect(playground.headline).toContainText('Async Append');
 });
 

@@ -6,6 +6,19 @@ import { unpack } from './snapshots.js';
 
 export { expect };
 
+const isChromium = (context) => context.browser().browserType().name() === 'chromium';
+
+/** By real keys. After Playwright's `fill`, Firefox sees no change. */
+export async function retype(field, value) {
+  await field.selectText();
+  await field.pressSequentially(`${value}`);
+}
+
+/** Firefox has no such permissions, and is given a preference instead. */
+export async function allowClipboard(context) {
+  if (isChromium(context)) await context.grantPermissions(['clipboard-read', 'clipboard-write']);
+}
+
 export class Playground {
   constructor(page, address) {
     Object.assign(this, { page, address });
@@ -51,8 +64,7 @@ export class Playground {
 
   async turn(label, value) {
     await this.reach(this.knob(label));
-    await this.knob(label).selectText();
-    await this.page.keyboard.type(`${value}`);
+    await retype(this.knob(label), value);
     await this.knob(label).press('Enter');
     await this.settled();
   }
@@ -74,7 +86,10 @@ export class Playground {
   async type(script) {
     await this.editor.focus();
     await this.page.keyboard.press('ControlOrMeta+a');
-    await this.page.keyboard.insertText(script);
+    if (isChromium(this.page.context())) return this.page.keyboard.insertText(script);
+    // In Firefox, that would double each line end.
+    await this.page.evaluate((script) => navigator.clipboard.writeText(script), script);
+    await this.page.keyboard.press('ControlOrMeta+v');
   }
 
   async run(script) {

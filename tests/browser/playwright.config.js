@@ -5,7 +5,7 @@ import { QUIET_FLAGS, QUIET_PREFERENCES } from '../support/browser.js';
 
 export default defineConfig({
   outputDir: '../../test-results',
-  workers: 1,
+  workers: 2,
   timeout: 180_000,
   expect: { timeout: 30_000 },
   reporter: 'list',
@@ -22,7 +22,7 @@ export default defineConfig({
       use: {
         browserName: 'firefox',
         channel: 'moz-firefox',
-        launchOptions: { executablePath: process.env.FIREFOX, firefoxUserPrefs: QUIET_PREFERENCES },
+        launchOptions: { executablePath: process.env.FIREFOX, firefoxUserPrefs: { ...QUIET_PREFERENCES, 'dom.events.testing.asyncClipboard': true } },
       },
     },
   ],

@@ -152,7 +152,7 @@ test('the axis holds still while a knob is dragged', async ({ page, playground }
   await expect.poll(extent).toBeLessThan(0.6 * whole);
 });
 
-test('the critical path adds up, and the table and the export hold the same run @main', async ({ page, playground }) => {
+test('the critical path adds up, and the table and the export hold the same run', async ({ page, playground }) => {
   await playground.openScript(COMPARISON);
   const after = playground.runs.last();
   await expect(after).toContainText('37 trips in a row');

@@ -1,5 +1,7 @@
 // Dresses Node's threads as web workers, so that no other file need know where it runs.
 
+/* global setImmediate */
+
 /** Bundlers do not see through this call, so they look for none of Node's modules. */
 const builtin = globalThis.process?.getBuiltinModule;
 const OURS = 'fanin';

@@ -64,12 +64,14 @@ export async function crowd(rig) {
     for (let wave = 1; wave <= 3; wave++) {
       const db = await rig.fanin(script(wave));
       const clients = proxy.pairs.splice(0);
-      await db.run(`EXPLAIN ANALYZE TABLE t${wave}`);
+      await db.run(`EXPLAIN ANALYZE SELECT * FROM t${wave}`);
       const served = residentMegabytes(server.pid);
       for (const [client, socket] of clients.slice(0, 100)) socket.unpipe(client).pause();
-      await db.run(`SET statement_timeout = '3s'; EXPLAIN ANALYZE TABLE t${wave}`).catch(() => {});
+      const stuck = db.run(`EXPLAIN ANALYZE SELECT * FROM t${wave}`).catch(() => {});
+      await sleep(3000);
       const stalled = residentMegabytes(server.pid);
-      for (const [, socket] of clients) socket.resetAndDestroy();
+      for (const [client, socket] of clients) [socket, client].forEach((end) => end.resetAndDestroy());
+      await stuck;
       await rig.closePages();
       await sleep(1000);
       rows.push([`${wave}`, `${clients.length}`, served, stalled, residentMegabytes(server.pid)]);

@@ -94,6 +94,16 @@ test('a script, a statement, a record and a database that are too large are refu
   assert.match(inCommand('', '/dev/zero').stderr, /cannot read \/dev\/zero: it is longer than 256 MB/);
 });
 
+test('a Gather that asks for 1,000 web workers makes do with 96', CAPPED, async () => {
+  const [plan, answer] = await context.page.evaluate(async () => {
+    const records = await db.run(`CREATE TABLE t WITH (parallel_workers = 1000) AS SELECT generate_series(1, 1000) a;
+      SET max_parallel_workers = 1000; SET max_parallel_workers_per_gather = 1000;
+      SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SELECT sum(a) FROM t`);
+    return [records.at(-1).plan, records.at(-1).rows];
+  });
+  assert.deepEqual([plan.root.children[0].actual.workers_launched, answer], [96, [['500500']]]);
+});
+
 const WITHIN = {
   'a statement of nearly the most tokens': [`SELECT count(*) FROM (VALUES ${'(1),'.repeat(240000)}(1)) v`, '240001'],
   '120 levels of operators': [DEEP_SCRIPTS.operators(120), '121'],

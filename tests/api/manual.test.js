@@ -21,7 +21,8 @@ const SALES = 'day,total\n31/12/2024,1.50\n01/02/2024,2.25\n';
 /** A directory with the files that the examples name. */
 const directory = mkdtempSync(path.join(os.tmpdir(), 'fanin-manual-'));
 after(() => rmSync(directory, { recursive: true }));
-const FILES = { 'scenario.sql': SCENARIO, 'script.sql': blocks('docs/teaching.md', 'sql')[0], 'plan.txt': PLAN, 'sales.csv': SALES };
+const WITH_KNOBS = `\\set rtt 10ms\nSET enable_async_append = on;\n${SCENARIO.replace("'10ms'", ":'rtt'")}`;
+const FILES = { 'scenario.sql': SCENARIO, 'script.sql': WITH_KNOBS, 'plan.txt': PLAN, 'sales.csv': SALES };
 for (const [name, contents] of Object.entries(FILES)) writeFileSync(path.join(directory, name), contents);
 cpSync(path.join(ROOT, 'web/lessons'), path.join(directory, 'web/lessons'), { recursive: true });
 

@@ -137,3 +137,13 @@ SELECT count(*) FROM served;
     let explain = "EXPLAIN (WHY, COSTS off) SELECT 1";
     assert!(export(explain, &[last(explain)]).script.ends_with("\nEXPLAIN (COSTS off) SELECT 1;\n"));
 }
+
+#[test]
+fn table_stands_wherever_a_query_may() {
+    let mut database = Database::new();
+    database.last("CREATE TABLE t AS SELECT 7 AS a");
+    for explain in ["EXPLAIN", "EXPLAIN ANALYZE", "EXPLAIN ANALYZE VERBOSE", "EXPLAIN (ANALYZE)"] {
+        assert!(value(&database.last(&format!("{explain} TABLE t"))).starts_with("Seq Scan on"), "{explain}");
+    }
+    assert_eq!(database.last("TABLE t UNION DISTINCT TABLE t").row_count, 1);
+}

@@ -18,7 +18,7 @@ test('the example runs against the packaged crates', () => {
     'Cargo.toml': `[package]\nname = "program"\nedition = "2024"
       [dependencies]\nfanin = "${version}"\nfutures = { version = "0.3", default-features = false, features = ["executor"] }
       [patch.crates-io]\n${crates.map((name) => `${name} = { path = "${name}-${version}" }`).join('\n')}
-      [profile.dev]\ndebug = false\n[profile.dev.package."*"]\nopt-level = 1\n[workspace]`,
+      ${read('Cargo.toml').match(/\[profile\.dev\].*?(?=\[profile\.release)/s)[0]}\n[workspace]`,
   });
   const packages = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target', 'package');
   for (const name of crates) program.run('tar', '-xzf', path.join(packages, `${name}-${version}.crate`));

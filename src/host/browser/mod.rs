@@ -34,8 +34,8 @@ static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_all
 /// How many workers outlive the database that started them.
 const WARM_WORKERS: usize = 8;
 
-/// Each takes megabytes and a thread, and a tab that starts a thousand dies. A Gather makes do with fewer.
-const MAX_WORKERS: usize = 128;
+/// Chromium has room for about 125 wasm instances in a tab. A Gather makes do with fewer workers than it planned.
+const MAX_WORKERS: usize = 96;
 
 #[wasm_bindgen]
 extern "C" {

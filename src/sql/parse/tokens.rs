@@ -211,6 +211,11 @@ fn push_operators(mut run: &str, mut start: Location, tokens: &mut Vec<TokenWith
     }
 }
 
+fn can_precede_query(word: &str) -> bool {
+    matches!(word, ";" | "(" | ")" | "as" | "all" | "distinct" | "union" | "except" | "intersect")
+        || matches!(word, "explain" | "analyze" | "analyse" | "verbose")
+}
+
 /// Demotes keywords, and respells the few forms that `sqlparser` lacks or misreads.
 fn rewrite_words(tokens: Vec<TokenWithSpan>) -> Result<Vec<TokenWithSpan>> {
     let mut output: Vec<TokenWithSpan> = Vec::with_capacity(tokens.len());
@@ -231,9 +236,7 @@ fn rewrite_words(tokens: Vec<TokenWithSpan>) -> Result<Vec<TokenWithSpan>> {
             }
             (before, "isnull", _) if before != "as" => vec![word("is"), word("null")],
             (before, "notnull", _) if before != "as" => vec![word("is"), word("not"), word("null")],
-            (";" | "(" | ")" | "as" | "all" | "union" | "except" | "intersect" | "explain", "table", _)
-                if !matches!(next, None | Some("," | "from")) =>
-            {
+            (before, "table", _) if can_precede_query(before) && !matches!(next, None | Some("," | "from")) => {
                 vec![word("select"), Token::Mul, word("from")]
             }
             ("row" | "preceding" | "following", "exclude", "current" | "group" | "ties" | "no") => {

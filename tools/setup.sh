@@ -45,11 +45,21 @@ from_conda() {
   works_from "$CACHE/$1/bin" "$2" || { conda_create "$CACHE/$1" "${@:3}" && works_from "$CACHE/$1/bin" "$2"; }
 }
 
-# from_crate NAME CHECK ARGUMENT...: the same with `cargo install`.
+# install_unlocked ROOT CRATE FLAG...: installs a copy of a downloaded crate, without its lock file. Newer Cargos insist
+# on the versions in that file, which a mirror of the registry may lack.
+install_unlocked() (
+  copy=$(mktemp -d)
+  trap 'rm -rf "$copy"' EXIT
+  sources=("${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"${2/@/-}"*)
+  cp -R "${sources[0]}/." "$copy" && rm -f "$copy/Cargo.lock" && cargo install --force --root "$1" --path "$copy" "${@:3}"
+)
+
+# from_crate NAME CHECK CRATE[@VERSION] FLAG...: as from_conda, with `cargo install`.
 from_crate() {
   works_from "$CACHE/$1/bin" "$2" && return
   step "Compiling $1, once; this takes a few minutes"
-  env -u CARGO_TARGET_DIR cargo install --force --root "$CACHE/$1" "${@:3}" && works_from "$CACHE/$1/bin" "$2"
+  (unset CARGO_TARGET_DIR; cargo install --force --root "$CACHE/$1" "${@:3}" || install_unlocked "$CACHE/$1" "${@:3}") &&
+    works_from "$CACHE/$1/bin" "$2"
 }
 
 rust_is_new() { has cargo && (($(number_in 2 rustc --version) >= OLDEST_RUST)); }
@@ -82,7 +92,7 @@ wasm_bindgen_works() { has wasm-bindgen-test-runner && [[ $(wasm-bindgen --versi
 
 need_wasm_bindgen() {
   wasm_bindgen_works ||
-    from_crate "wasm-bindgen-$WASM_BINDGEN" wasm_bindgen_works wasm-bindgen-cli --version "$WASM_BINDGEN" \
+    from_crate "wasm-bindgen-$WASM_BINDGEN" wasm_bindgen_works "wasm-bindgen-cli@$WASM_BINDGEN" \
       --config profile.release.opt-level=1 ||
     fail "install wasm-bindgen-cli $WASM_BINDGEN"
 }
@@ -92,7 +102,7 @@ wasm_split_works() { has wasm-split-cli; }
 # Leptos's splitter. It runs for a second, so it is not worth optimising.
 need_wasm_split() {
   wasm_split_works || from_crate "wasm-split-$WASM_SPLIT" wasm_split_works \
-    wasm_split_cli_support --version "$WASM_SPLIT" --features build-binary --debug || fail "install wasm_split_cli_support"
+    "wasm_split_cli_support@$WASM_SPLIT" --features build-binary --debug || fail "install wasm_split_cli_support"
 }
 
 # Older versions break the reference types that Rust now emits.

@@ -63,7 +63,7 @@ struct Prompt {
 impl Prompt {
     fn run(&mut self, script: &Script) -> io::Result<()> {
         if let Err(error) = self.database.run(&script.text, &mut self.printer)? {
-            script.fail(&error);
+            script.report(&error);
         }
         Ok(())
     }

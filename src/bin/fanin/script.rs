@@ -43,8 +43,12 @@ impl Script {
         Script { name: "<prompt>".into(), text, variables: Vec::new() }
     }
 
-    pub fn fail(&self, error: &ErrorReport) -> ExitCode {
+    pub fn report(&self, error: &ErrorReport) {
         report::to_stderr(&report::error(error, &self.name, &self.text));
+    }
+
+    pub fn fail(&self, error: &ErrorReport) -> ExitCode {
+        self.report(error);
         ExitCode::FAILURE
     }
 }

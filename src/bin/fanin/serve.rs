@@ -7,6 +7,8 @@ use std::process::ExitCode;
 
 use fanin::host::native::postgres::Target;
 use fanin::host::native::server::{Options, Server, Site};
+#[cfg(not(embedded_site))]
+use include_dir as _;
 
 use crate::{context, report};
 

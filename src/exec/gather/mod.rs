@@ -3,7 +3,7 @@
 //! The leader stays on one worker's queue until it is empty. When all are, it makes a batch from its own copy of the
 //! plan, or sleeps if it has none.
 //!
-//! Read this file, then `crew` for the queues and their credit, and `crate::worker` for the other end. The rest serves
+//! Read this file, then `crew` for the queues and their credit, and `src/worker` for the other end. The rest serves
 //! those: `pool` keeps workers between queries, `scans` and `dealer` feed them, and `relay` carries their broadcasts.
 
 mod crew;

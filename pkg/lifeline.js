@@ -38,6 +38,10 @@ export function serve(onMessage) {
   self.onunhandledrejection = (event) => {
     throw event.reason;
   };
+  // Whoever sent it would otherwise wait for ever.
+  self.onmessageerror = () => {
+    throw new Error('a message to it could not be read');
+  };
   self.onmessage = ({ data }) => (data.lifeline ? holdLock(data.lifeline) : onMessage(data));
 }
 

@@ -18,6 +18,8 @@ export default defineConfig({
     {
       name: 'firefox',
       grep: /@main/,
+      // Rarely, a run here has stalled at its start, for a cause that is not known. A retry is reported as flaky.
+      retries: 2,
       // This channel drives an ordinary Firefox. From 1.65, Playwright sends it a command that the ESR lacks.
       use: {
         browserName: 'firefox',

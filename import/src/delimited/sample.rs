@@ -10,7 +10,7 @@ const ROWS: usize = 300;
 const CELLS: usize = 20_000;
 const BYTES: usize = 4 << 20;
 /// A comma comes last, since it is also common inside the fields of the others.
-const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
+const DELIMITERS: [u8; 4] = *b"\t;|,";
 
 /// A record that is not blank.
 pub struct Row {

@@ -296,7 +296,7 @@ fn pack(rest: &mut Object) -> Option<String> {
 
 fn write_counters(rest: &mut Object) -> Option<String> {
     // An upsert has a line of its own called `Tuples Inserted`.
-    let first = Some(rest.fields[0].0.clone()).filter(|_| !rest.has("Conflicting Tuples"))?;
+    let first = (!rest.has("Conflicting Tuples")).then(|| rest.fields[0].0.clone())?;
     let (key, scopes, names, pattern) = COUNTERS.iter().find(|(_, scopes, names, pattern)| {
         let mut names = names.iter().filter(|name| first.contains(*name));
         names.any(|name| scopes.iter().any(|scope| counter_key(pattern, scope, name) == first))

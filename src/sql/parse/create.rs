@@ -89,7 +89,7 @@ impl Parser<'_> {
         self.expect("for")?;
         self.label()?;
         self.expect("server")?;
-        let server = Some(self.name()?).filter(|_| !optional);
+        let server = (!optional).then_some(self.name()?);
         Ok(self.formality(
             command,
             server,

@@ -29,7 +29,7 @@ test('the importer is fetched only for a file, and a bad row loads nothing', asy
 });
 
 test('Parquet loads on the virtual clock, and a damaged file leaves the database working', async () => {
-  const file = [...readFileSync(new URL('../../import/tests/files/zstd.parquet', import.meta.url))];
+  const file = [...readFileSync(new URL('../../crates/import/tests/files/zstd.parquet', import.meta.url))];
   const [error, answer] = await inPage(async (file) => {
     await db.reset({ clock: 'virtual' });
     db.addFile('good', Uint8Array.from(file));

@@ -15,7 +15,7 @@ const PAGES = ['README.md', ...readdirSync(path.join(ROOT, 'docs')).filter((name
 const blocks = (page, language) => [...read(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, code]) => code);
 
 const [SCENARIO] = blocks('README.md', 'sql');
-const PLAN = read('paste/tests/golden/async.txt');
+const PLAN = read('crates/paste/tests/golden/async.txt');
 const SALES = 'day,total\n31/12/2024,1.50\n01/02/2024,2.25\n';
 
 /** A directory with the files that the examples name. */

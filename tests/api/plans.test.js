@@ -6,7 +6,7 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { usePage } from './page.js';
 
-const PLAN = readFileSync(new URL('../../paste/tests/golden/straggler.txt', import.meta.url), 'utf8');
+const PLAN = readFileSync(new URL('../../crates/paste/tests/golden/straggler.txt', import.meta.url), 'utf8');
 const context = usePage();
 
 test('a plan is read, converted, masked and made into a script that runs', async () => {

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import AxeBuilder from '@axe-core/playwright';
 import { allowClipboard, expect, test } from './playground.js';
 
-const sample = (name) => readFileSync(new URL(`../../paste/tests/${name}`, import.meta.url), 'utf8');
+const sample = (name) => readFileSync(new URL(`../../crates/paste/tests/${name}`, import.meta.url), 'utf8');
 const SECRET = sample('golden/async.txt').replaceAll(' on p', ' on "<b>acme</b>".p');
 
 async function paste(playground, text) {

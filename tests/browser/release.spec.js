@@ -57,7 +57,7 @@ test('the second module has the result tabs and Share', async ({ page, playgroun
 });
 
 test('each module of the package works, and no depth of SQL overflows the optimised stack', async ({ host, page }) => {
-  const plan = readFileSync(path.join(ROOT, 'paste/tests/golden/async.txt'), 'utf8');
+  const plan = readFileSync(path.join(ROOT, 'crates/paste/tests/golden/async.txt'), 'utf8');
   const deep = Object.values(DEEP_SCRIPTS).flatMap((script) => DEPTHS.map(script));
   await page.goto(host);
   const found = await page.evaluate(async ([plan, deep]) => {

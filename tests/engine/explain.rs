@@ -1,4 +1,4 @@
-//! `fanin explain`, and the scenarios that it makes of plans. The reader's own tests are in `paste/tests`.
+//! `fanin explain`, and the scenarios that it makes of plans. The reader's own tests are in `crates/paste/tests`.
 
 use fanin::model::{PlanNode, Record};
 use fanin_paste::analysis::network::Known;
@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::command::fanin;
 use crate::support::{last, shared_file};
 
-const STRAGGLER: &str = include_str!("../../paste/tests/golden/straggler.txt");
+const STRAGGLER: &str = include_str!("../../crates/paste/tests/golden/straggler.txt");
 
 fn like(plan: &str) -> Scenario {
     scenario::like(&fanin_paste::read(plan).unwrap().plans[0], Known::default()).unwrap()
@@ -89,7 +89,7 @@ fn a_scenario_recovers_the_settings_behind_a_plan_and_predicts_their_change() {
 
 #[test]
 fn a_scenario_of_slow_shards_takes_as_long_as_their_plan() {
-    for plan in fanin_paste::read(include_str!("../../paste/tests/golden/slow.txt")).unwrap().plans {
+    for plan in fanin_paste::read(include_str!("../../crates/paste/tests/golden/slow.txt")).unwrap().plans {
         let script = scenario::like(&plan, Known::default()).unwrap().script;
         let error = execution_ms(&last(&script)) / plan.number("Execution Time").unwrap() - 1.0;
         assert!(error.abs() < 0.05, "{error}\n{script}");
@@ -134,7 +134,7 @@ fn workers_help_a_scenario_only_where_they_helped_its_plan() {
 
 #[test]
 fn the_scenario_of_every_real_plan_runs_and_has_its_shards() {
-    let mut texts = vec![include_str!("../../paste/tests/plans/18.txt").to_owned()];
+    let mut texts = vec![include_str!("../../crates/paste/tests/plans/18.txt").to_owned()];
     let names = ["aggregate_partial", "aggregate_pushdown", "layout_c_remote_table", "limit_async", "merge_append"];
     let names =
         names.into_iter().chain(["mixed_local_foreign", "nested_loop_rescan", "prune_plan_time", "prune_run_time"]);

@@ -1,12 +1,12 @@
 //! The fuzzers' seeds, and every input with which one ever found a fault.
 
-#[path = "../../fuzz/readers.rs"]
+#[path = "../fuzz/readers.rs"]
 mod readers;
 
 use std::path::Path;
 
 fn replay(target: &str, read: fn(&[u8])) {
-    let inputs = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/inputs").join(target);
+    let inputs = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/inputs").join(target);
     let paths: Vec<_> = inputs.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!paths.is_empty());
     for path in paths {

@@ -91,7 +91,7 @@ fn only_the_host_knows_a_platform() {
 
 #[test]
 fn the_other_crates_know_only_the_model() {
-    for name in ["model", "import", "paste", "tpch", "web", "web/picture"] {
+    for name in ["crates/model", "crates/import", "crates/paste", "crates/tpch", "web", "web/picture"] {
         let manifest = read(&format!("{name}/Cargo.toml"));
         let ours = manifest.lines().filter(|line| line.contains("path = \"..") && !line.starts_with("fanin-model "));
         assert_eq!(ours.collect::<Vec<_>>(), [""; 0], "{name}");

@@ -97,7 +97,7 @@ fn what_cannot_be_swept_is_explained() {
 
 #[test]
 fn every_recorded_time_is_found_from_its_run() {
-    for line in include_str!("../../model/src/sweep/recorded/timings.csv").lines().skip(1) {
+    for line in include_str!("../../crates/model/src/sweep/recorded/timings.csv").lines().skip(1) {
         let cells: Vec<&str> = line.split(',').collect();
         let number = |at: usize| cells[at].parse::<u32>().unwrap();
         let options = |rtt: u32| format!("fetch_size '{}', rtt '{rtt}ms'", cells[3]);

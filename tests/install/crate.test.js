@@ -22,7 +22,7 @@ test('the example runs against the packaged crates', () => {
   });
   const packages = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target', 'package');
   for (const name of crates) program.run('tar', '-xzf', path.join(packages, `${name}-${version}.crate`));
-  program.write('src/main.rs', readFileSync(path.join(program.directory, `fanin-${version}/examples/sharded_sum.rs`)));
+  program.write('src/main.rs', readFileSync(path.join(program.directory, `fanin-${version}/docs/examples/sharded_sum.rs`)));
   const [, sync, async] = program.run('cargo', 'run', '--quiet').match(/^async off: 50005000 in (\d+) ms.*async on: 50005000 in (\d+) ms/s);
   assert.ok(async < sync / 2, `${async} ms against ${sync} ms, simulated`);
 });

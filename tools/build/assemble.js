@@ -2,8 +2,8 @@
 
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { buildSite } from '../../web/build.mjs';
 import { ROOT } from './programs.js';
+import { buildSite } from './site.js';
 import { bindings } from './wasm.js';
 
 /**

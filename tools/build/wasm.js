@@ -8,7 +8,7 @@ import { cargo, ROOT, run, TARGET } from './programs.js';
 /** @typedef {'quick' | 'release'} Grade */
 
 const WASM = 'wasm32-unknown-unknown';
-/** The examples of tools/modules that pkg/ loads, with the names of their files. */
+/** The examples of crates/modules that pkg/ loads, with the names of their files. */
 const PACKAGE = { engine: 'fanin', import: 'fanin_import', paste: 'fanin_paste', tpch: 'fanin_tpch' };
 // LLVM's own limits (275 and 325) copy allocation and clean-up into all of the planner and binder, which makes them
 // slow to compile and a fifth larger. Optimising for size instead would turn vectorisation off.

@@ -7,7 +7,7 @@ import { ProgramFailed, ROOT, run } from './programs.js';
 import { serveFiles } from './serve.js';
 import { compile } from './wasm.js';
 
-const FOLDERS = ['src', 'model', 'import', 'paste', 'tpch', 'web', 'pkg'];
+const FOLDERS = ['src', 'crates', 'web', 'pkg'];
 /** The site is assembled from these alone. Any other source may be Rust, or a file that Rust includes. */
 const SITE_SOURCE = /^(web|pkg)\/.*\.(sql|m?js|css|html|svg)$/;
 const SOURCE = /\.(rs|toml|txt|csv|sql|m?js|css|html|svg)$/;

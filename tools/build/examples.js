@@ -1,10 +1,10 @@
-// The page's menu: the scripts in `lessons/` and `examples/`, and TPC-H as its generator writes it.
+// The page's menu: the scripts in `web/lessons/` and `web/examples/`, and TPC-H as its generator writes it.
 
 import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
-/** The example that the page opens on, as in src/app/examples.rs. */
+/** The example that the page opens on, as in web/src/app/examples.rs. */
 export const HOME = 'lesson-4';
 const TPCH_QUERIES = 22;
 const TPCH_NOTE = `-- @note Generated in the page, and kept between
@@ -13,7 +13,7 @@ const TPCH_NOTE = `-- @note Generated in the page, and kept between
 
 /**
  * @typedef {{ id: string, group: string, title: string, script: string }} Example
- * @typedef {typeof import('../pkg/wasm/fanin_tpch.js')} Generator
+ * @typedef {typeof import('../../pkg/wasm/fanin_tpch.js')} Generator
  */
 
 /**
@@ -35,7 +35,7 @@ export async function examples(pkg) {
  * @returns {ScriptFile[]}
  */
 function scriptsIn(folder) {
-  const directory = new URL(`${folder}/`, import.meta.url);
+  const directory = new URL(`../../web/${folder}/`, import.meta.url);
   const files = readdirSync(directory).filter((file) => file.endsWith('.sql'));
   return files.sort().map((file) => {
     const [path, [, number, name] = []] = [`web/${folder}/${file}`, file.match(/^(\d+)-(.+)\.sql$/) ?? undefined];

@@ -4,14 +4,14 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { HOME } from './examples.mjs';
+import { HOME } from './examples.js';
 
-/** As in js/glue.js. */
+/** As in web/js/glue.js. */
 const MAX_ROWS = 1000;
 
 /**
  * The records of each example, by its id. A script that fails has none.
- * @param {import('./examples.mjs').Example[]} examples
+ * @param {import('./examples.js').Example[]} examples
  * @param {string} pkg
  * @param {string} cacheFile Keeps the runs, so that after an edit to one lesson only that one is run again.
  * @returns {Promise<{ [id: string]: object[] | null }>}
@@ -28,11 +28,11 @@ export async function record(examples, pkg, cacheFile) {
 }
 
 /**
- * @param {import('./examples.mjs').Example} example
+ * @param {import('./examples.js').Example} example
  * @param {string} pkg
  */
 async function run({ id, script }, pkg) {
-  /** @type {typeof import('../pkg/index.js')} */
+  /** @type {typeof import('../../pkg/index.js')} */
   const { Fanin, FaninError } = await import(pathToFileURL(resolve(pkg, 'index.js')).href);
   const database = await Fanin.open({ clock: 'virtual' });
   try {

@@ -13,7 +13,7 @@ export const deferredLoader = {
     build.onLoad({ filter: /__wasm_split\.js$/ }, ({ path }) => {
       const [loader, fetching] = [readFileSync(path, 'utf8'), 'fetch(new URL("./split_deferred.wasm", import.meta.url))'];
       if (!loader.includes(fetching)) throw new Error(`${path} no longer fetches its module as expected`);
-      const site = JSON.stringify(fileURLToPath(new URL('js/site.js', import.meta.url)));
+      const site = JSON.stringify(fileURLToPath(new URL('../../web/js/site.js', import.meta.url)));
       return { contents: `import { fetchWasm } from ${site};\n${loader.replace(fetching, 'fetchWasm(FILES.deferred)')}` };
     });
   },

@@ -2,14 +2,14 @@
 
 import { readFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { build as bundle } from 'esbuild';
-import { examples, HOME } from './examples.mjs';
-import { smallerFont } from './font.mjs';
-import { deferredLoader } from './loader.mjs';
-import { record } from './recordings.mjs';
-import { Site } from './site.mjs';
+import { examples, HOME } from './examples.js';
+import { smallerFont } from './font.js';
+import { deferredLoader } from './loader.js';
+import { ROOT } from './programs.js';
+import { record } from './recordings.js';
+import { Site } from './directory.js';
 
 /**
  * @typedef {object} Build
@@ -20,10 +20,9 @@ import { Site } from './site.mjs';
  * @property {boolean} isWatched Whether an open page reloads when the site is built again.
  */
 
-const root = fileURLToPath(new URL('..', import.meta.url));
 
 /** @param {string} file */
-const source = (file) => readFileSync(resolve(root, file), 'utf8');
+const source = (file) => readFileSync(resolve(ROOT, file), 'utf8');
 
 /**
  * The menu with the home page's first picture, and a file with that of each other lesson.
@@ -63,7 +62,7 @@ async function addWasm(site, { page, isRelease }) {
 async function addBundle(site, files, { page, isWatched }) {
   const entryPoints = ['web/js/main.js', 'web/styles/page.css'];
   const { metafile, outputFiles } = await bundle({
-    absWorkingDir: root,
+    absWorkingDir: ROOT,
     entryPoints,
     inject: isWatched ? ['web/js/watched.js'] : [],
     // Where CodeMirror finds `scheduling`, it parses for 100 ms at a stretch. Without it, it keeps to the browser's idle time.
@@ -98,7 +97,7 @@ async function addBundle(site, files, { page, isWatched }) {
  */
 async function addServiceWorker(site, version, { isWatched }) {
   const { outputFiles } = await bundle({
-    entryPoints: [resolve(root, 'web/js/service-worker/main.js')],
+    entryPoints: [resolve(ROOT, 'web/js/service-worker/main.js')],
     define: { SITE: JSON.stringify({ version, integrity: site.integrity, isWatched }) },
     bundle: true,
     minify: true,

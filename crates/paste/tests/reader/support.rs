@@ -19,7 +19,7 @@ pub fn captured(file: &str) -> Vec<String> {
 
 /// A folder of `../shared`; `None`, after saying so, if that is not there.
 pub fn shared(name: &str) -> Option<PathBuf> {
-    let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared");
+    let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
     if !shared.is_dir() {
         // Written directly, so that the test harness does not capture it.
         let _ = writeln!(std::io::stderr(), "skipped a test of {name}: ../shared is not there");

@@ -55,6 +55,9 @@ mod exec;
 mod worker;
 
 #[doc(hidden)]
+pub mod database;
+
+#[doc(hidden)]
 pub mod session;
 
 mod shard;

@@ -4,7 +4,7 @@ use arrow_array::{BooleanArray, PrimitiveArray};
 use arrow_buffer::{IntervalMonthDayNano, NullBuffer, NullBufferBuilder};
 
 use super::{Column, TextBuilder, pack_slice};
-use crate::types::{Error, Numeric, Result, Type, Value, text};
+use crate::types::{Error, Formats, Numeric, Result, Storage, Type, Value, text, wrong_type};
 
 /// Builds a column a row at a time.
 pub struct ColumnBuilder {
@@ -15,7 +15,7 @@ pub struct ColumnBuilder {
 }
 
 enum Slots {
-    /// Booleans too.
+    Bool(Vec<bool>),
     Int(Vec<i64>),
     Float(Vec<f64>),
     Numeric(Vec<Numeric>),
@@ -29,45 +29,44 @@ impl ColumnBuilder {
     }
 
     pub fn with_capacity(ty: Type, rows: usize) -> ColumnBuilder {
-        let slots = match ty {
-            Type::Float4 | Type::Float8 => Slots::Float(Vec::with_capacity(rows)),
-            Type::Numeric(_) => Slots::Numeric(Vec::with_capacity(rows)),
-            Type::Unknown | Type::Text | Type::Varchar(_) | Type::Char(_) => {
-                Slots::Text(TextBuilder::with_capacity(rows))
-            }
-            Type::Interval => Slots::Interval(Vec::with_capacity(rows)),
-            _ => Slots::Int(Vec::with_capacity(rows)),
+        let slots = match ty.storage() {
+            Storage::Bool => Slots::Bool(Vec::with_capacity(rows)),
+            Storage::Int16 | Storage::Int32 | Storage::Int64 => Slots::Int(Vec::with_capacity(rows)),
+            Storage::Float32 | Storage::Float64 => Slots::Float(Vec::with_capacity(rows)),
+            Storage::Numeric => Slots::Numeric(Vec::with_capacity(rows)),
+            Storage::Text | Storage::PaddedText | Storage::KeyedText => Slots::Text(TextBuilder::with_capacity(rows)),
+            Storage::Interval => Slots::Interval(Vec::with_capacity(rows)),
         };
         ColumnBuilder { ty, slots, nulls: NullBufferBuilder::new(rows), error: None }
     }
 
     /// Adds a value of the column's type.
     pub fn push(&mut self, value: &Value) {
-        self.nulls.append(!value.is_null());
-        match (&mut self.slots, value) {
-            (Slots::Int(slots), Value::Int(value)) => slots.push(*value),
-            (Slots::Int(slots), value) => slots.push(matches!(value, Value::Bool(true)).into()),
-            (Slots::Float(slots), Value::Float(value)) => slots.push(*value),
-            (Slots::Float(slots), _) => slots.push(0.0),
-            (Slots::Numeric(slots), Value::Numeric(value)) => slots.push(*value),
-            (Slots::Numeric(slots), _) => slots.push(Numeric::ZERO),
-            (Slots::Interval(slots), Value::Interval(value)) => slots.push((*value).into()),
-            (Slots::Interval(slots), _) => slots.push(IntervalMonthDayNano::ZERO),
-            (Slots::Text(slots), value) => {
-                if let Err(error) = slots.push(if let Value::Text(text) = value { text } else { "" }) {
+        let is_null = value.is_null();
+        self.nulls.append(!is_null);
+        match &mut self.slots {
+            Slots::Bool(slots) => slots.push(!is_null && value.bool()),
+            Slots::Int(slots) => slots.push(if is_null { 0 } else { value.int() }),
+            Slots::Float(slots) => slots.push(if is_null { 0.0 } else { value.float() }),
+            Slots::Numeric(slots) => slots.push(if is_null { Numeric::ZERO } else { value.numeric() }),
+            Slots::Interval(slots) => {
+                slots.push(if is_null { IntervalMonthDayNano::ZERO } else { value.interval().into() })
+            }
+            Slots::Text(slots) => {
+                if let Err(error) = slots.push(if is_null { "" } else { value.text() }) {
                     self.error = Some(error);
                 }
             }
         }
     }
 
-    /// Adds the value that [`Value::parse`] reads.
-    pub fn push_text(&mut self, input: &str) -> Result<()> {
-        if let Slots::Text(slots) = &mut self.slots {
+    /// Adds the value that [`Value::read`] gives.
+    pub fn push_text(&mut self, input: &str, formats: &Formats) -> Result<()> {
+        if let (Slots::Text(slots), true) = (&mut self.slots, self.ty.is_text()) {
             slots.push_with(|out| text::fit(input, self.ty, false, out))?;
             self.nulls.append_non_null();
         } else {
-            self.push(&Value::parse(input, self.ty)?);
+            self.push(&Value::read(input, self.ty, formats)?);
         }
         Ok(())
     }
@@ -76,6 +75,7 @@ impl ColumnBuilder {
     pub fn finish(mut self) -> Result<Column> {
         let nulls = self.nulls.finish();
         Ok(match self.slots {
+            Slots::Bool(slots) => Column::Bool(BooleanArray::new(pack_slice(&slots, |value| value), nulls)),
             Slots::Int(slots) => Column::from_ints(slots, nulls, self.ty),
             Slots::Float(slots) => Column::from_floats(slots, nulls, self.ty),
             Slots::Numeric(slots) => Column::from_numerics(&slots, nulls),
@@ -110,21 +110,24 @@ impl Column {
         Column::repeat(&Value::Null, ty, rows)
     }
 
-    /// A column of booleans, integers, dates or timestamps, from values in the type's range.
+    /// A column of a type that is stored as integers, from values in the type's range.
     pub fn from_ints(values: Vec<i64>, nulls: Option<NullBuffer>, ty: Type) -> Column {
-        match ty {
-            Type::Bool => Column::Bool(BooleanArray::new(pack_slice(&values, |value| value != 0), nulls)),
-            Type::Int2 => Column::Int16(PrimitiveArray::new(values.iter().map(|&value| value as i16).collect(), nulls)),
-            Type::Int4 | Type::Date => {
+        match ty.storage() {
+            Storage::Bool => Column::Bool(BooleanArray::new(pack_slice(&values, |value| value != 0), nulls)),
+            Storage::Int16 => {
+                Column::Int16(PrimitiveArray::new(values.iter().map(|&value| value as i16).collect(), nulls))
+            }
+            Storage::Int32 => {
                 Column::Int32(PrimitiveArray::new(values.iter().map(|&value| value as i32).collect(), nulls))
             }
-            _ => Column::Int64(PrimitiveArray::new(values.into(), nulls)),
+            Storage::Int64 => Column::Int64(PrimitiveArray::new(values.into(), nulls)),
+            _ => wrong_type("an integer"),
         }
     }
 
     pub fn from_floats(values: Vec<f64>, nulls: Option<NullBuffer>, ty: Type) -> Column {
-        match ty {
-            Type::Float4 => {
+        match ty.storage() {
+            Storage::Float32 => {
                 Column::Float32(PrimitiveArray::new(values.iter().map(|&value| value as f32).collect(), nulls))
             }
             _ => Column::Float64(PrimitiveArray::new(values.into(), nulls)),

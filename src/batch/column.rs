@@ -8,7 +8,7 @@ use arrow_array::{
 use arrow_buffer::{NullBuffer, ScalarBuffer};
 
 use super::text;
-use crate::types::{Numeric, Type, Value};
+use crate::types::{Formats, Numeric, Type, Value, wrong_type};
 
 /// The values of one column, by physical form. Kernels match on it once per batch.
 ///
@@ -27,7 +27,7 @@ pub enum Column {
     Decimal(Int64Array, u8),
     /// The general form of `numeric`: 128-bit digits, and a scale for each.
     Numeric(PrimitiveArray<Decimal128Type>, ScalarBuffer<u8>),
-    /// A `char(n)` value holds its padding.
+    /// Text, and every other type that is stored as text.
     Text(StringArray),
     /// The third field holds microseconds, not nanoseconds, to give PostgreSQL's range.
     Interval(IntervalMonthDayNanoArray),
@@ -112,24 +112,24 @@ impl Column {
         }
     }
 
-    /// A slot of an integer, date or timestamp column; 0 in any other.
+    /// A slot of an integer, date or timestamp column.
     #[inline]
     pub fn int(&self, row: usize) -> i64 {
         match self {
             Column::Int16(array) => array.values()[row].into(),
             Column::Int32(array) => array.values()[row].into(),
             Column::Int64(array) => array.values()[row],
-            _ => 0,
+            _ => wrong_type("an integer"),
         }
     }
 
-    /// A slot of a float column; 0 in any other.
+    /// A slot of a float column.
     #[inline]
     pub fn float(&self, row: usize) -> f64 {
         match self {
             Column::Float32(array) => array.values()[row].into(),
             Column::Float64(array) => array.values()[row],
-            _ => 0.0,
+            _ => wrong_type("a float"),
         }
     }
 
@@ -144,11 +144,18 @@ impl Column {
     }
 
     /// Appends a row as PostgreSQL prints it, or nothing for NULL.
-    pub fn write_text(&self, row: usize, ty: Type, out: &mut String) {
+    pub fn write_text(&self, row: usize, ty: Type, formats: &Formats, out: &mut String) {
         match self {
-            Column::Text(array) if array.is_valid(row) => out.push_str(array.value(row)),
-            _ => self.value(row).write_text(ty, out),
+            Column::Text(array) if ty.is_text() && array.is_valid(row) => out.push_str(array.value(row)),
+            _ => self.value(row).write(ty, formats, out),
         }
+    }
+
+    /// The same as a text of its own; `None` for NULL.
+    pub fn to_text(&self, row: usize, ty: Type, formats: &Formats) -> Option<String> {
+        let mut text = String::new();
+        self.write_text(row, ty, formats, &mut text);
+        (!self.is_null(row)).then_some(text)
     }
 
     /// The size of the visible rows, the same on every platform.

@@ -1,6 +1,8 @@
-//! What a session knows: tables, partitions, foreign servers, views, statistics and settings.
+//! What a database holds: schemas, tables with their rows, views, sequences and foreign servers.
 
+mod objects;
 mod partition;
+mod placement;
 mod remote_text;
 mod server;
 mod settings;
@@ -8,148 +10,222 @@ mod statistics;
 mod table;
 pub mod units;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-pub use partition::{Bound, Edge, Partitioning, Strategy};
+use fanin_syntax::ast::ObjectKind;
+pub use fanin_syntax::ast::{KeyConstraint, Strategy};
+pub use objects::ObjectId;
+use objects::{Key, Object, Objects};
+pub use partition::{Bound, Edge, Partitioning};
 pub use remote_text::{RemoteColumn, TextKind};
 #[cfg(not(target_arch = "wasm32"))]
 pub use server::check_postgres_url;
 pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
 pub use settings::{GatherTransport, Protocol, Settings};
 pub use statistics::{ColumnStatistics, Statistics};
-pub use table::{Check, ColumnDefault, Index, KeyConstraint, Sequence, Table, TableColumn, View, move_columns};
+pub use table::{Check, ColumnDefault, Index, Reads, Sequence, Table, TableColumn, TableRef, View, move_columns};
 
-use crate::storage::{GroupIds, Heap};
-use crate::types::{Error, Result, SqlState, Type};
+use crate::storage::GroupIds;
+use crate::types::{Error, Result, SqlState};
 
-/// Cheap to clone, so a statement changes a copy and a failure leaves the original.
+/// One version of a database. A copy takes constant time, so a statement changes a copy and a failure leaves the original.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
-    pub tables: BTreeMap<String, Rc<Table>>,
-    pub views: BTreeMap<String, Rc<View>>,
-    pub servers: BTreeMap<String, Rc<Server>>,
-    pub sequences: BTreeMap<String, Sequence>,
+    objects: Objects,
     pub group_ids: GroupIds,
     remote_columns: remote_text::RemoteColumns,
 }
 
+/// What a name in a schema can stand for.
+#[derive(Clone, Copy)]
+pub enum Relation<'a> {
+    Table(&'a Rc<Table>),
+    View(&'a View),
+    /// With the table that it is on.
+    Index(&'a Table, &'a Index),
+    Sequence(ObjectId, &'a Sequence),
+}
+
+impl<'a> Relation<'a> {
+    /// An index has its table's.
+    pub fn id(&self) -> ObjectId {
+        match *self {
+            Relation::Table(table) => table.id,
+            Relation::View(View { id, .. }) | Relation::Index(Table { id, .. }, _) => *id,
+            Relation::Sequence(id, _) => id,
+        }
+    }
+
+    pub fn name(&self) -> &'a str {
+        match *self {
+            Relation::Table(table) => &table.name,
+            Relation::View(View { name, .. })
+            | Relation::Index(_, Index { name, .. })
+            | Relation::Sequence(_, Sequence { name, .. }) => name,
+        }
+    }
+
+    /// A sequence has none, since it comes and goes with its column.
+    pub fn kind(&self) -> Option<ObjectKind> {
+        match self {
+            Relation::Table(table) if table.foreign.is_some() => Some(ObjectKind::ForeignTable),
+            Relation::Table(_) => Some(ObjectKind::Table),
+            Relation::View(_) => Some(ObjectKind::View),
+            Relation::Index(..) => Some(ObjectKind::Index),
+            Relation::Sequence(..) => None,
+        }
+    }
+
+    pub fn has_rows(&self) -> bool {
+        matches!(self, Relation::Table(_) | Relation::View(_))
+    }
+}
+
+/// Finding things.
 impl Catalog {
-    pub fn table(&self, name: &str) -> Result<&Rc<Table>> {
-        self.tables.get(name).ok_or_else(|| self.not_a_table(name))
+    pub fn schema_id(&self, name: &str) -> Option<ObjectId> {
+        self.objects.find(Key::Schema(name.into())).next()
     }
 
-    /// Copies the table first if anything else holds it.
-    pub fn table_mut(&mut self, name: &str) -> Result<&mut Table> {
-        self.table(name)?;
-        self.tables.get_mut(name).map(Rc::make_mut).ok_or_else(|| Error::internal("a table vanished"))
+    pub fn check_schema(&self, name: &str) -> Result<()> {
+        let missing = || Error::new(SqlState::INVALID_SCHEMA_NAME, format!("schema \"{name}\" does not exist"));
+        self.schema_id(name).map(drop).ok_or_else(missing)
     }
 
-    fn not_a_table(&self, name: &str) -> Error {
-        if self.has_relation(name) {
-            Error::new(SqlState::WRONG_OBJECT_TYPE, format!("\"{name}\" is not a table"))
-        } else {
-            Error::new(SqlState::UNDEFINED_TABLE, format!("relation \"{name}\" does not exist"))
+    pub fn relation(&self, schema: &str, name: &str) -> Option<Relation<'_>> {
+        match self.relation_by_id(self.objects.find(Key::Relation(schema.into(), name.into())).next()?)? {
+            Relation::Table(table) if table.name != name => {
+                Some(Relation::Index(table, table.indexes.iter().find(|index| index.name == name)?))
+            }
+            found => Some(found),
         }
     }
 
-    pub fn server(&self, name: &str) -> Result<&Rc<Server>> {
-        let missing = || Error::new(SqlState::UNDEFINED_OBJECT, format!("server \"{name}\" does not exist"));
-        self.servers.get(name).ok_or_else(missing)
-    }
-
-    /// An index, and the table that it is on.
-    pub fn index(&self, name: &str) -> Option<(&Rc<Table>, &Index)> {
-        self.tables.values().find_map(|table| Some((table, table.indexes.iter().find(|index| index.name == name)?)))
-    }
-
-    /// Tables, views, indexes and sequences share their names.
-    pub fn has_relation(&self, name: &str) -> bool {
-        self.tables.contains_key(name)
-            || self.views.contains_key(name)
-            || self.sequences.contains_key(name)
-            || self.index(name).is_some()
-    }
-
-    /// The table that holds a table's rows: itself, unless it is a foreign table that serves a local one.
-    pub fn backing<'a>(&'a self, table: &'a Rc<Table>) -> &'a Rc<Table> {
-        let is_here = |foreign: &&Foreign| {
-            foreign.remote_schema == "public"
-                && self.servers.get(&foreign.server).is_some_and(|server| server.points_back())
-        };
-        let named = table.foreign.as_ref().filter(|foreign| foreign.remote_name != table.name);
-        let served = named.filter(is_here).and_then(|foreign| self.tables.get(&foreign.remote_name));
-        served.filter(|served| served.foreign.is_none()).unwrap_or(table)
-    }
-
-    /// Whether a table's rows are on a real PostgreSQL server, and so not here.
-    pub fn is_real(&self, table: &Table) -> bool {
-        let server = table.foreign.as_ref().and_then(|foreign| self.servers.get(&foreign.server));
-        server.is_some_and(|server| server.is_real())
-    }
-
-    pub fn has_real_server(&self) -> bool {
-        self.servers.values().any(|server| server.is_real())
-    }
-
-    pub fn reads_a_shard(&self, table: &Rc<Table>) -> bool {
-        !self.servers.is_empty() && self.family(table).iter().any(|member| member.foreign.is_some())
-    }
-
-    /// Refuses a write to a table on a real server.
-    pub fn check_writable(&self, table: &Table) -> Result<()> {
-        if self.is_real(table) {
-            let message =
-                format!("foreign table \"{}\" is on a real PostgreSQL server, which is read-only", table.name);
-            return Err(Error::new(SqlState::READ_ONLY_SQL_TRANSACTION, message));
+    pub fn relation_by_id(&self, id: ObjectId) -> Option<Relation<'_>> {
+        match self.objects.get(id)? {
+            Object::Table(table) => Some(Relation::Table(table)),
+            Object::View(view) => Some(Relation::View(view)),
+            Object::Sequence(sequence) => Some(Relation::Sequence(id, sequence)),
+            Object::Schema(_) | Object::Server(_) => None,
         }
-        Ok(())
     }
 
-    /// Two foreign tables that keep their own rows under one name on one shard would overwrite each other there.
-    pub fn check_remote_name(&self, table: &Rc<Table>, matters: &dyn Fn(&Table) -> bool) -> Result<()> {
-        let keeps_rows = Rc::ptr_eq(self.backing(table), table) && !self.is_real(table);
-        let Some(Foreign { server, remote_name, .. }) = table.foreign.as_ref().filter(|_| keeps_rows) else {
-            return Ok(());
-        };
-        let address =
-            |name: &str| self.servers.get(name).filter(|server| !server.points_back()).map(|server| server.address());
-        let is_same_database =
-            |other: &str| other == server || address(server).is_some_and(|own| Some(own) == address(other));
-        let clashes = |other: &Foreign| other.remote_name == *remote_name && is_same_database(&other.server);
-        let mut others = self.tables.values().filter(|other| !Rc::ptr_eq(other, table) && matters(other));
-        others.find(|other| other.foreign.as_ref().is_some_and(clashes)).map_or(Ok(()), |other| {
-            let pair = format!("\"{}\" and \"{}\"", other.name, table.name);
-            Err(Error::unsupported(format!("sharing a simulated shard's table between {pair}")).with_hint(format!(
-                "Create a local table \"{remote_name}\" for both to serve, and give their servers no address."
-            )))
+    /// In the order of their names.
+    pub fn relations_in<'a>(&'a self, schema: &'a str) -> impl Iterator<Item = Relation<'a>> {
+        self.objects.starting_at(Key::Relation(schema.into(), String::new())).map_while(move |(key, _)| match key {
+            Key::Relation(own, name) if own == schema => self.relation(schema, name),
+            _ => None,
         })
     }
 
-    /// The tables that hold the rows of a table and its partitions.
-    pub fn holders<'a>(&'a self, table: &'a Rc<Table>) -> Vec<&'a Rc<Table>> {
-        let leaves = self.family(table).into_iter().filter(|member| member.partitioning.is_none());
-        leaves.flat_map(|leaf| self.family(self.backing(leaf))).collect()
+    pub fn schemas(&self) -> impl Iterator<Item = &String> {
+        let entries = self.objects.starting_at(Key::Schema(String::new()));
+        entries.map_while(|(key, _)| if let Key::Schema(name) = key { Some(name) } else { None })
     }
 
-    /// A table and all its partitions at any depth, parents first and in the order of their bounds.
-    pub fn family<'a>(&'a self, table: &'a Rc<Table>) -> Vec<&'a Rc<Table>> {
-        let (mut family, mut pending) = (Vec::new(), vec![table]);
-        while let Some(table) = pending.pop() {
-            family.push(table);
-            let partitions = table.partitioning.iter().flat_map(|partitioning| &partitioning.partitions);
-            pending.extend(partitions.rev().filter_map(|(name, _)| self.tables.get(name)));
+    pub fn table(&self, id: ObjectId) -> Result<&Rc<Table>> {
+        if let Some(Object::Table(table)) = self.objects.get(id) {
+            Ok(table)
+        } else {
+            Err(Error::internal("a table is missing"))
         }
-        family
+    }
+
+    pub fn sequence(&self, id: ObjectId) -> Result<&Sequence> {
+        if let Some(Object::Sequence(sequence)) = self.objects.get(id) {
+            Ok(sequence)
+        } else {
+            Err(Error::internal("a sequence is missing"))
+        }
+    }
+
+    pub fn server_id(&self, name: &str) -> Option<ObjectId> {
+        self.objects.find(Key::Server(name.into())).next()
+    }
+
+    pub fn server(&self, name: &str) -> Result<&Rc<Server>> {
+        match self.server_id(name).and_then(|id| self.objects.get(id)) {
+            Some(Object::Server(server)) => Ok(server),
+            _ => Err(Error::new(SqlState::UNDEFINED_OBJECT, format!("server \"{name}\" does not exist"))),
+        }
+    }
+
+    /// The views that read a relation, or the tables that draw from a sequence.
+    pub fn dependents(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
+        self.objects.find(Key::DependsOn(id))
+    }
+
+    pub fn tables_on(&self, server: &str) -> impl Iterator<Item = ObjectId> {
+        self.objects.find(Key::OnServer(server.into()))
+    }
+
+    /// The foreign tables that have this name on their shards.
+    pub fn tables_serving(&self, schema: &str, name: &str) -> impl Iterator<Item = &Rc<Table>> {
+        self.objects.find(Key::Serves(schema.into(), name.into())).filter_map(|id| self.table(id).ok())
+    }
+
+    pub fn table_count(&self) -> usize {
+        self.objects.tables
     }
 
     /// Bytes of stored rows, which count against the memory limit.
     pub fn bytes(&self) -> u64 {
-        self.tables.values().map(|table| table.heap.bytes()).sum()
+        self.objects.bytes
+    }
+}
+
+/// Changing things.
+impl Catalog {
+    pub fn new_id(&self) -> ObjectId {
+        self.objects.new_id()
     }
 
-    /// Creates or replaces a plain table with these rows, as a shard does when it is loaded.
-    pub fn store(&mut self, name: &str, columns: &[(String, Type)], heap: Heap) {
-        self.tables.insert(name.into(), Rc::new(Table { heap, ..Table::new(name, columns) }));
+    pub fn add_schema(&mut self, name: &str) {
+        self.objects.set(self.new_id(), Some(Object::Schema(Rc::new(name.into()))));
+    }
+
+    pub fn set_table(&mut self, table: Table) {
+        self.objects.set(table.id, Some(Object::Table(Rc::new(table))));
+    }
+
+    pub fn set_view(&mut self, view: View) {
+        self.objects.set(view.id, Some(Object::View(Rc::new(view))));
+    }
+
+    pub fn set_sequence(&mut self, id: ObjectId, sequence: Sequence) {
+        self.objects.set(id, Some(Object::Sequence(Rc::new(sequence))));
+    }
+
+    /// Adds a server, or replaces the one of that name.
+    pub fn set_server(&mut self, server: Server) {
+        let id = self.server_id(&server.name).unwrap_or_else(|| self.new_id());
+        self.objects.set(id, Some(Object::Server(Rc::new(server))));
+    }
+
+    pub fn remove(&mut self, id: ObjectId) {
+        self.objects.set(id, None);
+    }
+
+    /// Replaces a table with a changed copy. The copy shares the row groups.
+    pub fn update<T>(&mut self, id: ObjectId, change: impl FnOnce(&mut Table) -> T) -> Result<T> {
+        let mut table = Table::clone(self.table(id)?);
+        let outcome = change(&mut table);
+        self.set_table(table);
+        Ok(outcome)
+    }
+
+    /// The objects that differ from those of the committed version that this is a copy of.
+    pub fn changed(&self) -> impl Iterator<Item = ObjectId> {
+        self.objects.changed()
+    }
+
+    /// The objects that were changed since this was last called.
+    pub fn take_recent(&mut self) -> Vec<ObjectId> {
+        self.objects.take_recent()
+    }
+
+    /// This version with another's changes, which either stay pending or are committed.
+    pub fn with_changes_of(&self, other: &Catalog, stays_pending: bool) -> Result<Catalog> {
+        Ok(Catalog { objects: self.objects.with_changes_of(&other.objects, stays_pending)?, ..self.clone() })
     }
 }

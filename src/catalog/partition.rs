@@ -1,9 +1,11 @@
 //! How a table is cut into partitions: their bounds, their order, and which of them holds a key.
 
 use std::cmp::Ordering;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{ObjectId, Strategy};
 use crate::bail;
 use crate::expr::Expr;
 use crate::types::{Result, Type, Value, partition_hash};
@@ -13,21 +15,15 @@ pub struct Partitioning {
     pub strategy: Strategy,
     /// Over the table's columns, where `ColumnId(n)` is the column at position `n`.
     pub key: Vec<Expr>,
-    /// Names and bounds, in the order in which PostgreSQL lists them under an Append.
-    pub partitions: Vec<(String, Bound)>,
+    /// In the order in which PostgreSQL lists them under an Append.
+    pub partitions: Vec<(ObjectId, Bound)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Strategy {
-    Range,
-    List,
-    Hash,
-}
-
+/// It is cheap to clone, since each new partition copies its parent's list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Bound {
-    Range { from: Vec<Edge>, to: Vec<Edge> },
-    List(Vec<Value>),
+    Range { from: Rc<[Edge]>, to: Rc<[Edge]> },
+    List(Rc<[Value]>),
     Hash { modulus: u32, remainder: u32 },
     Default,
 }
@@ -78,8 +74,8 @@ impl Partitioning {
     }
 
     /// Adds a partition in its place, unless it could hold a row that another holds.
-    pub fn add(&mut self, name: &str, bound: Bound) -> Result<()> {
-        let types = self.key_types();
+    pub fn add(&mut self, id: ObjectId, bound: Bound, name_of: &dyn Fn(ObjectId) -> String) -> Result<()> {
+        let (types, name) = (self.key_types(), name_of(id));
         if let Bound::Range { from, to } = &bound
             && compare_edges(from, to, &types).is_ge()
         {
@@ -89,7 +85,8 @@ impl Partitioning {
             let overlaps = match (&bound, theirs) {
                 (Bound::Default, Bound::Default) => bail!(
                     INVALID_OBJECT_DEFINITION,
-                    "partition \"{name}\" conflicts with existing default partition \"{other}\""
+                    "partition \"{name}\" conflicts with existing default partition \"{}\"",
+                    name_of(*other)
                 ),
                 (Bound::Range { from, to }, Bound::Range { from: start, to: end }) => {
                     compare_edges(from, end, &types).is_lt() && compare_edges(start, to, &types).is_lt()
@@ -109,11 +106,15 @@ impl Partitioning {
                 _ => false,
             };
             if overlaps {
-                bail!(INVALID_OBJECT_DEFINITION, "partition \"{name}\" would overlap partition \"{other}\"");
+                bail!(
+                    INVALID_OBJECT_DEFINITION,
+                    "partition \"{name}\" would overlap partition \"{}\"",
+                    name_of(*other)
+                );
             }
         }
         let place = self.partitions.partition_point(|(_, other)| other.precedes(&bound, &types));
-        self.partitions.insert(place, (name.into(), bound));
+        self.partitions.insert(place, (id, bound));
         Ok(())
     }
 }

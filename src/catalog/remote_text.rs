@@ -35,14 +35,14 @@ pub struct RemoteColumn {
 /// A server's address, and a schema and a table there.
 type Place = [String; 4];
 
-/// The descriptions that a session has asked for. They are facts about the servers, so ROLLBACK keeps them.
+/// The descriptions that sessions have asked for. They are facts about the servers, so ROLLBACK keeps them.
 #[derive(Clone, Debug, Default)]
 pub struct RemoteColumns(Rc<RefCell<BTreeMap<Place, BTreeMap<String, RemoteColumn>>>>);
 
 impl Catalog {
     fn place_of(&self, table: &Table) -> Option<Place> {
         let foreign = table.foreign.as_ref()?;
-        let server = self.servers.get(&foreign.server).filter(|server| server.is_real())?;
+        let server = self.server(&foreign.server).ok().filter(|server| server.is_real())?;
         let [url, shard] = [&server.url, &server.shard].map(|option| option.clone().unwrap_or_default());
         Some([url, shard, foreign.remote_schema.clone(), foreign.remote_name.clone()])
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::units;
+use super::{Table, units};
 use crate::bail;
 use crate::types::{Error, Result, SqlState};
 
@@ -24,9 +24,8 @@ const SERVER_OPTIONS: &str = "async_capable, bandwidth, dbname, fail, fdw_startu
 #[derive(Clone, Debug)]
 pub struct Foreign {
     pub server: String,
-    /// The table's name on the shard.
+    /// The table's name and schema on the shard.
     pub remote_name: String,
-    /// A simulated shard keeps every table in `public`, but serves a local one only if this says so too.
     pub remote_schema: String,
     /// These beat the server's.
     pub fetch_size: Option<u32>,
@@ -37,11 +36,11 @@ pub struct Foreign {
 }
 
 impl Foreign {
-    pub fn new(table: &str, server: &str, options: Options, notices: &mut Vec<String>) -> Result<Foreign> {
+    pub fn new(table: &Table, server: &str, options: Options, notices: &mut Vec<String>) -> Result<Foreign> {
         let mut foreign = Foreign {
             server: server.into(),
-            remote_name: table.into(),
-            remote_schema: "public".into(),
+            remote_name: table.name.clone(),
+            remote_schema: table.schema.clone(),
             fetch_size: None,
             async_capable: None,
             use_remote_estimate: None,
@@ -168,6 +167,28 @@ impl Server {
         Ok(Server { options, ..server })
     }
 
+    /// What a plan says of the server. `tables` are the foreign tables that it reads there.
+    pub fn summary<'a>(&self, tables: impl Iterator<Item = &'a Foreign>) -> fanin_model::Server {
+        let is_overridden =
+            |it: &Foreign| it.fetch_size.is_some() || it.async_capable.is_some() || it.use_remote_estimate.is_some();
+        let others = [
+            ("bandwidth", self.bits_per_second.is_some()),
+            ("fail", self.fail.is_some()),
+            ("jitter", !self.jitter.is_zero()),
+            ("parallel_commit", self.parallel_commit),
+            ("row_time", !self.row_time.is_zero()),
+            ("use_remote_estimate", self.use_remote_estimate),
+            ("a table's own", { tables }.any(is_overridden)),
+        ];
+        fanin_model::Server {
+            name: self.name.clone(),
+            rtt_ms: self.rtt.as_nanos() as f64 / 1e6,
+            fetch_size: self.fetch_size,
+            async_capable: self.async_capable,
+            other_options: others.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| name.into()).collect(),
+        }
+    }
+
     /// The values of `host`, `hostaddr`, `port` and `dbname`.
     pub fn address(&self) -> [Option<&str>; 4] {
         ADDRESS_OPTIONS
@@ -245,7 +266,7 @@ fn is_postgres_url(url: &str) -> bool {
 
 /// Its errors never repeat the url.
 pub fn check_postgres_url(url: &str) -> Result<()> {
-    if fanin_model::has_password(url) {
+    if fanin_syntax::has_password(url) {
         return Err(Error::new(SqlState::INVALID_PARAMETER_VALUE, "a url must not hold a password")
             .with_hint("Put it in PGPASSWORD, or in ~/.pgpass or the file that PGPASSFILE names."));
     }
@@ -256,7 +277,7 @@ pub fn check_postgres_url(url: &str) -> Result<()> {
 }
 
 fn url(value: &str) -> Result<String> {
-    if is_postgres_url(value) || fanin_model::has_password(value) {
+    if is_postgres_url(value) || fanin_syntax::has_password(value) {
         return check_postgres_url(value).map(|()| value.into());
     }
     match value.split_once("://") {

@@ -1,14 +1,22 @@
 //! Tables with their columns, constraints and indexes, and views.
 
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::fmt;
 use std::rc::Rc;
 
-use super::{Foreign, Partitioning, Statistics};
+use fanin_syntax::{ast, quote_ident};
+use serde::{Deserialize, Serialize};
+
+use super::{Foreign, KeyConstraint, ObjectId, Partitioning, Statistics};
 use crate::expr::{ColumnId, Expr};
 use crate::storage::Heap;
 use crate::types::Type;
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
+    pub id: ObjectId,
+    pub schema: String,
     pub name: String,
     /// A partition has its parent's columns, though an attached one may have them in another order.
     pub columns: Vec<TableColumn>,
@@ -16,7 +24,7 @@ pub struct Table {
     pub heap: Heap,
     pub foreign: Option<Foreign>,
     pub partitioning: Option<Partitioning>,
-    pub parent: Option<String>,
+    pub parent: Option<ObjectId>,
     /// A partition has one of its own for each of its parent's, unless it is foreign.
     pub indexes: Vec<Index>,
     /// A partition has its parent's too.
@@ -28,9 +36,13 @@ pub struct Table {
 
 impl Table {
     /// An empty table without constraints.
-    pub fn new(name: &str, columns: &[(String, Type)]) -> Table {
+    pub fn new(id: ObjectId, schema: &str, name: &str, columns: &[(String, Type)]) -> Table {
         let columns = columns.iter().map(|(name, ty)| TableColumn::new(name, *ty)).collect();
-        Table { name: name.into(), columns, ..Table::default() }
+        Table { id, schema: schema.into(), name: name.into(), columns, ..Table::default() }
+    }
+
+    pub fn reference(&self) -> TableRef {
+        TableRef { id: self.id, schema: self.schema.clone(), name: self.name.clone() }
     }
 
     /// The heap pages that the rows would fill in PostgreSQL.
@@ -53,6 +65,20 @@ impl Table {
 
     pub fn primary_key(&self) -> Option<&Index> {
         self.indexes.iter().find(|index| index.constraint == Some(KeyConstraint::Primary))
+    }
+}
+
+/// A table as a plan names it. It displays as SQL does: `public.t`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TableRef {
+    pub id: ObjectId,
+    pub schema: String,
+    pub name: String,
+}
+
+impl fmt::Display for TableRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", quote_ident(&self.schema), quote_ident(&self.name))
     }
 }
 
@@ -91,17 +117,25 @@ pub enum ColumnDefault {
     Expr(Expr),
     /// A `serial` or identity column, which `always` refuses other values.
     Sequence {
-        name: String,
+        id: ObjectId,
         always: bool,
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Sequence {
+    pub schema: String,
+    pub name: String,
     pub start: i64,
     pub increment: i64,
-    /// How many values have been handed out.
-    pub used: i64,
+    /// How many values have been handed out. As in PostgreSQL, all sessions share it, and no rollback takes one back.
+    pub used: Rc<Cell<i64>>,
+}
+
+impl Sequence {
+    pub fn restarted(&self) -> Sequence {
+        Sequence { used: Rc::default(), ..self.clone() }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -122,20 +156,19 @@ pub struct Index {
     pub parent: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum KeyConstraint {
-    Primary,
-    Unique,
-}
-
 /// A query that is bound afresh wherever it is read.
 #[derive(Clone, Debug)]
 pub struct View {
-    pub sql: String,
+    pub id: ObjectId,
+    pub schema: String,
+    pub name: String,
+    pub query: Rc<ast::Query>,
     pub columns: Vec<(String, Type)>,
-    /// The tables and views that the query names.
-    pub reads: Vec<String>,
+    pub reads: Reads,
 }
+
+/// The tables and views that a query reads, by the schemas and names that it writes for them.
+pub type Reads = BTreeMap<(Option<String>, String), ObjectId>;
 
 impl Check {
     /// The same constraint for columns that are now at these positions.

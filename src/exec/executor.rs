@@ -53,11 +53,9 @@ impl Executor {
         self.progress.get()
     }
 
-    /// After a write: brings the shards up to date with `catalog`, and frees the workers' copies of rows now gone.
-    pub async fn load_shards(&self, catalog: &Catalog) -> Result<()> {
-        self.shards.load_changes(catalog).await?;
-        let groups = catalog.tables.values().flat_map(|table| &table.heap.groups);
-        self.pool.forget_all_but(|| groups.map(|group| group.id).collect())
+    /// Frees the workers' copies of the row groups that no longer exist.
+    pub fn forget_dropped_rows(&self) -> Result<()> {
+        self.pool.forget_dropped_rows()
     }
 
     pub fn shards(&self) -> &Shards {

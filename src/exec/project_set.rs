@@ -1,4 +1,4 @@
-//! ProjectSet: `generate_series` in a select list. Several series run side by side, and the shorter end in NULLs.
+//! ProjectSet: `generate_series` and `unnest` in a select list. Several series run side by side, and the shorter end in NULLs.
 
 use async_trait::async_trait;
 
@@ -44,9 +44,9 @@ impl Input {
         let mut sources: Vec<u32> = Vec::new();
         let mut parts = vec![Vec::new(); types.len()];
         while sources.len() < most && self.row < self.batch.rows {
-            for arguments in &self.arguments[self.sequences.len()..] {
+            for (arguments, ty) in self.arguments.iter().zip(types).skip(self.sequences.len()) {
                 let values: Vec<_> = arguments.iter().map(|argument| argument.value(self.row)).collect();
-                self.sequences.push(Sequence::new(&values)?);
+                self.sequences.push(Sequence::new(&values, *ty)?);
             }
             let room = most - sources.len();
             let taken = self.sequences.iter_mut().zip(types).map(|(sequence, ty)| sequence.take(room, *ty));

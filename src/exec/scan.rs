@@ -7,6 +7,7 @@ use async_trait::async_trait;
 
 use super::{Operator, Site};
 use crate::batch::{BATCH_ROWS, Batch, Column};
+use crate::catalog::ObjectId;
 use crate::plan::Scan;
 use crate::storage::RowGroup;
 use crate::types::Result;
@@ -17,7 +18,7 @@ use crate::types::Result;
 #[async_trait(?Send)]
 pub trait Tables {
     /// Every group of the scan's table.
-    async fn whole(&self, site: &Site, table: &str) -> Result<Vec<Rc<RowGroup>>>;
+    async fn whole(&self, site: &Site, table: ObjectId) -> Result<Vec<Rc<RowGroup>>>;
 
     /// A group of a parallel scan that no other participant will get.
     async fn share(&self, site: &Site) -> Result<Option<Rc<RowGroup>>>;
@@ -26,7 +27,7 @@ pub trait Tables {
 /// The row groups that one scan has to read.
 pub struct GroupFeed {
     site: Site,
-    table: String,
+    table: ObjectId,
     parallel: bool,
     groups: Option<Vec<Rc<RowGroup>>>,
     groups_read: usize,
@@ -34,7 +35,7 @@ pub struct GroupFeed {
 
 impl GroupFeed {
     pub fn new(scan: &Scan, site: Site) -> GroupFeed {
-        GroupFeed { site, table: scan.table.clone(), parallel: scan.parallel, groups: None, groups_read: 0 }
+        GroupFeed { site, table: scan.table.id, parallel: scan.parallel, groups: None, groups_read: 0 }
     }
 
     pub async fn next(&mut self) -> Result<Option<Rc<RowGroup>>> {
@@ -44,7 +45,7 @@ impl GroupFeed {
         }
         let groups = match &mut self.groups {
             Some(groups) => groups,
-            None => self.groups.insert(tables.whole(&self.site, &self.table).await?),
+            None => self.groups.insert(tables.whole(&self.site, self.table).await?),
         };
         self.groups_read += 1;
         Ok(groups.get(self.groups_read - 1).cloned())

@@ -1,4 +1,4 @@
-//! Function Scan over `generate_series`, for integers, numerics and timestamps.
+//! Function Scan over `generate_series`, for integers, numerics and timestamps, and over `unnest`.
 
 use std::cmp::Ordering;
 
@@ -10,13 +10,14 @@ use crate::batch::{BATCH_ROWS, Batch, Column};
 use crate::expr::{Evaluator, Expr};
 use crate::plan::Plan;
 use crate::runtime::Work;
-use crate::types::{Interval, Numeric, Result, Type, Value, timestamp_add};
+use crate::types::{Array, Interval, Numeric, Result, Type, Value, timestamp_add};
 
 /// What is left of one series. `past` is how a value compares with `stop` once the series is over.
 pub(super) enum Sequence {
     Integers { next: i64, step: i64, left: u64 },
     Numerics { next: Numeric, stop: Numeric, step: Numeric, past: Ordering },
     Timestamps { next: i64, stop: i64, step: Interval, past: Ordering },
+    Elements(std::vec::IntoIter<Value>),
 }
 
 fn direction(sign: i128) -> Result<Ordering> {
@@ -27,12 +28,13 @@ fn direction(sign: i128) -> Result<Ordering> {
 }
 
 impl Sequence {
-    /// From a start, a stop and perhaps a step. If any is NULL, the series is empty.
-    pub fn new(arguments: &[Value]) -> Result<Sequence> {
+    /// From an array, or from a start, a stop and perhaps a step. If any is NULL, the series is empty.
+    pub fn new(arguments: &[Value], ty: Type) -> Result<Sequence> {
         use Value::{Int, Numeric as Exact};
         match *arguments {
-            [Int(next), Int(stop)] => Sequence::new(&[Int(next), Int(stop), Int(1)]),
-            [Exact(next), Exact(stop)] => Sequence::new(&[Exact(next), Exact(stop), Exact(Numeric::ONE)]),
+            [Value::Text(_)] => Ok(Sequence::Elements(Array::load(&arguments[0], ty.array())?.elements.into_iter())),
+            [Int(next), Int(stop)] => Sequence::new(&[Int(next), Int(stop), Int(1)], ty),
+            [Exact(next), Exact(stop)] => Sequence::new(&[Exact(next), Exact(stop), Exact(Numeric::ONE)], ty),
             [Int(next), Int(stop), Int(step)] => {
                 let is_empty = next.cmp(&stop) == direction(step.into())?;
                 let left = if is_empty { 0 } else { (stop.abs_diff(next) / step.unsigned_abs()).saturating_add(1) };
@@ -64,6 +66,7 @@ impl Sequence {
                     Column::from_ints(values.collect(), None, ty)
                 }
             }
+            Sequence::Elements(rest) => Column::from_values(&rest.take(most).collect::<Vec<_>>(), ty),
             Sequence::Numerics { next, stop, step, past } => {
                 let mut values = Vec::new();
                 while values.len() < most && next.compare(*stop) != *past {
@@ -99,14 +102,15 @@ impl Series {
 #[async_trait(?Send)]
 impl Operator for Series {
     async fn next(&mut self) -> Result<Option<Batch>> {
+        let ty = self.arguments[0].ty().element().unwrap_or(self.arguments[0].ty());
         let sequence = match &mut self.sequence {
             Some(sequence) => sequence,
             None => {
                 let values = self.arguments.iter().map(|argument| Evaluator::scalar(argument, self.site.environment()));
-                self.sequence.insert(Sequence::new(&values.collect::<Result<Vec<_>>>()?)?)
+                self.sequence.insert(Sequence::new(&values.collect::<Result<Vec<_>>>()?, ty)?)
             }
         };
-        let values = sequence.take(BATCH_ROWS, self.ty.unwrap_or(self.arguments[0].ty()))?;
+        let values = sequence.take(BATCH_ROWS, self.ty.unwrap_or(ty))?;
         let rows = values.len();
         self.site.charge(Work::Copy, rows as u64);
         Ok((rows > 0).then(|| Batch::new(self.ty.map(|_| values).into_iter().collect(), rows)))

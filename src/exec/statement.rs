@@ -17,7 +17,7 @@ use super::remote::Transaction;
 use super::scan::Tables;
 use super::{Executor, Node, Site};
 use crate::batch::Batch;
-use crate::catalog::{Catalog, Settings};
+use crate::catalog::{Catalog, ObjectId, Settings};
 use crate::expr::Environment;
 use crate::plan::{NodeId, Operation, Plan};
 use crate::runtime::{Gauge, Pacer, QueueRecorder, until};
@@ -57,7 +57,7 @@ impl Coordinator {
 
 #[async_trait(?Send)]
 impl Tables for Coordinator {
-    async fn whole(&self, _: &Site, table: &str) -> Result<Vec<Rc<RowGroup>>> {
+    async fn whole(&self, _: &Site, table: ObjectId) -> Result<Vec<Rc<RowGroup>>> {
         Ok(self.catalog.backing(self.catalog.table(table)?).heap.groups.clone())
     }
 
@@ -94,7 +94,7 @@ pub struct Execution {
     context: Rc<Context>,
     coordinator: Rc<Coordinator>,
     executor: Executor,
-    foreign_tables: Vec<String>,
+    foreign_tables: Vec<ObjectId>,
     planning: Duration,
     started: bool,
     failure: Option<Error>,
@@ -175,7 +175,7 @@ impl Execution {
         if !std::mem::replace(&mut self.started, true) {
             // Loading a simulated shard is no part of the query, so time starts after it.
             let catalog = &self.coordinator.catalog;
-            let tables = self.foreign_tables.iter().map(|name| catalog.table(name)).collect::<Result<Vec<_>>>()?;
+            let tables = self.foreign_tables.iter().map(|id| catalog.table(*id)).collect::<Result<Vec<_>>>()?;
             self.executor.shards.load(catalog, &tables).await?;
             self.context.profile.restart(self.planning);
             self.context.memory.take_peak();
@@ -227,18 +227,18 @@ impl Execution {
     }
 }
 
-fn foreign_tables(plan: &Plan) -> Vec<String> {
+fn foreign_tables(plan: &Plan) -> Vec<ObjectId> {
     let scans = plan.nodes().into_iter().filter_map(|node| match &node.operation {
         Operation::ForeignScan(scan) => Some(scan),
         _ => None,
     });
-    scans.flat_map(|scan| &scan.tables).map(|(table, _)| table.clone()).collect()
+    scans.flat_map(|scan| &scan.tables).map(|(table, _)| table.id).collect()
 }
 
 /// About how many rows the plan's leaves will read.
 fn rows_expected(plan: &Plan, catalog: &Catalog) -> u64 {
     let rows = plan.nodes().into_iter().map(|node| match &node.operation {
-        Operation::Scan(scan) => catalog.table(&scan.table).map_or(0, |table| table.heap.rows()),
+        Operation::Scan(scan) => catalog.table(scan.table.id).map_or(0, |table| table.heap.rows()),
         _ if node.children.is_empty() => node.estimate.rows as u64,
         _ => 0,
     });

@@ -104,8 +104,10 @@ impl AggregateCall {
     pub fn new(function: AggregateFunction, arguments: Vec<Expr>) -> Result<AggregateCall> {
         let overloads = function.overloads();
         let types: Vec<Type> = arguments.iter().map(Expr::ty).collect();
-        let parameters =
-            overloads[choose(&overloads, &types).map_err(|why| no_function(why, function.name(), &types))?];
+        let parameters = match (function, &types[..]) {
+            (AggregateFunction::Min | AggregateFunction::Max, [Type::Array(..)]) => &types,
+            _ => overloads[choose(&overloads, &types).map_err(|why| no_function(why, function.name(), &types))?],
+        };
         let ty = function.result_type(parameters.first().copied().unwrap_or(Type::Unknown));
         let arguments = to_parameters(arguments, parameters)?;
         Ok(AggregateCall { function, arguments, distinct: false, filter: None, order: Vec::new(), ty })

@@ -2,7 +2,7 @@
 
 use super::{Coercion, Evaluator, Expr};
 use crate::bail;
-use crate::types::{Result, Type, Value};
+use crate::types::{Category, Kind, Result, Type, Value};
 
 /// A type's place among the numbers or among the times. Conversion upwards is implicit.
 pub(super) fn rank(ty: Type) -> u8 {
@@ -20,6 +20,11 @@ pub fn can_coerce(from: Type, to: Type, how: Coercion) -> bool {
     let needed = match (from, to) {
         (Type::Unknown, _) => Coercion::Implicit,
         (_, Type::Unknown) => return false,
+        (Type::Array(..), Type::Array(Kind::Unknown, _)) => Coercion::Implicit,
+        (Type::Array(..), Type::Array(..)) => {
+            return from.element().zip(to.element()).is_some_and(|(from, to)| can_coerce(from, to, how));
+        }
+        (Type::Other(own, _), Type::Other(other, _)) => return own == other,
         _ if from.category() == to.category() && rank(from) <= rank(to) => Coercion::Implicit,
         _ if from.category() == to.category() || to.is_text() => Coercion::Assignment,
         (Type::Int4, Type::Bool) | (Type::Bool, Type::Int4) => Coercion::Explicit,
@@ -57,7 +62,7 @@ pub fn coerce(expr: Expr, to: Type, how: Coercion) -> Result<Expr> {
         return coerce(moment?, to, Coercion::Explicit);
     }
     let cast = Expr::Cast(Box::new(expr), to, how);
-    match is_literal.then(|| Evaluator::scalar(&cast, &Default::default())) {
+    match (is_literal && !cast.reads_formats()).then(|| Evaluator::scalar(&cast, &Default::default())) {
         Some(Ok(value)) => Ok(Expr::Literal(value, to)),
         Some(Err(error)) if from == Type::Unknown => Err(error),
         // A cast that fails may be in a branch that is never taken.
@@ -82,7 +87,10 @@ fn named_moment(word: &str) -> Option<Result<Expr>> {
 pub(super) fn to_parameters(arguments: Vec<Expr>, parameters: &[Type]) -> Result<Vec<Expr>> {
     let pass = |(argument, &parameter): (Expr, &Type)| match (argument.ty(), parameter) {
         (Type::Unknown, Type::Unknown) => coerce(argument, Type::Text, Coercion::Implicit),
-        (_, Type::Unknown) => Ok(argument),
+        (_, Type::Unknown) | (Type::Array(..), Type::Array(Kind::Unknown, _)) => Ok(argument),
+        (_, Type::Array(Kind::Unknown, _)) => {
+            bail!(DATATYPE_MISMATCH, "could not determine polymorphic type because input has type unknown")
+        }
         _ => coerce(argument, parameter, Coercion::Implicit),
     };
     arguments.into_iter().zip(parameters).map(pass).collect()
@@ -93,7 +101,7 @@ pub fn common_type(construct: &str, types: &[Type]) -> Result<Type> {
     let mut known = types.iter().filter(|&&ty| ty != Type::Unknown).map(|ty| ty.base());
     let Some(mut common) = known.next() else { return Ok(Type::Text) };
     for next in known {
-        if next.category() != common.category() {
+        if next.category() != common.category() || next.category() == Category::Other && next != common {
             bail!(DATATYPE_MISMATCH, "{construct} types {common} and {next} cannot be matched");
         }
         if !can_coerce(next, common, Coercion::Implicit) {

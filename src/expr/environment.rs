@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ColumnId;
 use crate::model::Random;
-use crate::types::{Error, Result, SqlState, Value};
+use crate::types::{Error, Formats, Result, SqlState, Value};
 
 /// What an expression may read besides its batch: parameters, the random sequence and the statement's time.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -18,13 +18,14 @@ pub struct Environment {
     pub random: Cell<u64>,
     /// `now()`, in microseconds since 1970.
     pub now: i64,
+    pub formats: Formats,
     /// How much text a function may make for several rows at once. More is made a few rows at a time.
     pub most_text_bytes: Option<u64>,
 }
 
 impl Environment {
-    pub fn new(random: u64, now: i64) -> Self {
-        Environment { parameters: RefCell::default(), random: random.into(), now, most_text_bytes: None }
+    pub fn new(random: u64, now: i64, formats: Formats) -> Self {
+        Environment { parameters: RefCell::default(), random: random.into(), now, formats, most_text_bytes: None }
     }
 
     pub fn set(&self, id: ColumnId, value: Result<Value>) {

@@ -20,11 +20,11 @@ pub use coerce::{can_coerce, coerce, common_type};
 pub use environment::Environment;
 pub use eval::Evaluator;
 pub(crate) use eval::compare;
-pub use fanin_model::quote::{quote_ident, quote_literal};
+pub use fanin_syntax::{quote_ident, quote_literal};
 #[cfg(not(target_arch = "wasm32"))]
 pub use library::is_immutable_function;
 pub use library::{Function, Volatility};
-pub use resolve::{function, in_list, marked, number, operator};
+pub use resolve::{function, in_list, marked, number, operator, syntax_call};
 
 use crate::types::{Type, Value};
 

@@ -2,7 +2,7 @@
 
 use super::tree::{is_mixed_operand, is_relabel};
 use super::{Coercion, ColumnId, Comparison, Expr, Function, quote_ident, quote_literal};
-use crate::types::{Type, Value};
+use crate::types::{Array, Type, Value};
 
 impl Expr {
     /// As EXPLAIN prints it: `(t.a < 300000)`.
@@ -23,7 +23,11 @@ struct Printer<'a> {
 
 /// In a cast, a bare `character` would mean `character(1)`.
 fn type_name(ty: Type) -> String {
-    if ty == Type::Char(None) { "bpchar".to_owned() } else { ty.to_string() }
+    if ty.element().unwrap_or(ty) == Type::Char(None) {
+        ty.to_string().replace("character", "bpchar")
+    } else {
+        ty.to_string()
+    }
 }
 
 /// Whether it is written as a bare column.
@@ -83,6 +87,14 @@ impl Printer<'_> {
             (_, [left, right]) if is_operator => self.infix(left, name, right, function.mixes_widths()),
             (_, [operand]) if is_operator => format!("({name} {})", self.print(operand)),
             (_, [operand]) if name.starts_with("IS ") => format!("({} {name})", self.print(operand)),
+            ("ARRAY", members) => format!("ARRAY[{}]", self.list(members, ", ")),
+            ("SUBSCRIPT", [array @ Expr::Column(..), rest @ ..]) => {
+                format!("{}[{}]", self.print(array), self.list(rest, "]["))
+            }
+            ("SUBSCRIPT", [array, rest @ ..]) => format!("({})[{}]", self.print(array), self.list(rest, "][")),
+            ("ANY", [value, array, Expr::Literal(symbol, _)]) => {
+                format!("({} {} ANY ({}))", self.print(value), symbol.text(), self.print(array))
+            }
             ("ROW", [comparison]) => self.print(comparison),
             ("WIN1252", [text]) => format!("convert_to({}, 'WIN1252')", self.print(text)),
             ("COLLATE", [text]) => format!("({} COLLATE \"C\")", self.print(text)),
@@ -171,18 +183,7 @@ impl Printer<'_> {
                 list.iter().map(|value| self.literal(value, if is_untyped { Type::Unknown } else { ty })).collect();
             return format!("({operand} {}IN ({}))", if is_negated { "NOT " } else { "" }, items.join(", "));
         }
-        let items: Vec<String> =
-            list.iter().map(|value| value.to_text(ty).map_or("NULL".to_owned(), array_element)).collect();
-        let test = if is_negated { "<> ALL" } else { "= ANY" };
-        format!("({operand} {test} ('{{{}}}'::{}[]))", items.join(",").replace('\'', "''"), type_name(ty))
-    }
-}
-
-fn array_element(text: String) -> String {
-    let is_special = |c: char| c.is_ascii_whitespace() || "{},\"\\".contains(c);
-    if text.is_empty() || text.eq_ignore_ascii_case("null") || text.contains(is_special) {
-        format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
-    } else {
-        text
+        let array = Array { dimensions: vec![(1, list.len())], elements: list.to_vec() }.store(ty.array());
+        format!("({operand} {} ({}))", if is_negated { "<> ALL" } else { "= ANY" }, self.literal(&array, ty.array()))
     }
 }

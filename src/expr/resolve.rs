@@ -24,6 +24,9 @@ pub fn operator(symbol: &str, mut operands: Vec<Expr>) -> Result<Expr> {
     }
     let is_stringy = |ty: Type| ty.is_text() || ty == Type::Unknown;
     let assumed = match (symbol, &types[..]) {
+        ("||" | "@>" | "<@" | "&&", _) if types.iter().any(|ty| ty.element().is_some()) => {
+            return Err(Error::unsupported(format!("the operator {symbol} on arrays")));
+        }
         ("||", &[left, right]) if is_stringy(left) || is_stringy(right) => {
             let how = |operand: &Expr| if is_stringy(operand.ty()) { Coercion::Implicit } else { Coercion::Assignment };
             for operand in &mut operands {
@@ -65,7 +68,9 @@ fn comparison_type(symbol: &str, left: Type, right: Type) -> Result<Type> {
         both => both,
     };
     Ok(match (a, b) {
-        _ if a.category() != b.category() => return Err(no_operator(Failure::NoMatch, symbol, &[left, right])),
+        _ if a.category() != b.category() || matches!(a, Type::Array(..) | Type::Other(..)) && a != b => {
+            return Err(no_operator(Failure::NoMatch, symbol, &[left, right]));
+        }
         (Type::Char(_), Type::Char(_) | Type::Varchar(_)) | (Type::Varchar(_), Type::Char(_)) => Type::Char(None),
         _ if a.is_text() || a == Type::Unknown => Type::Text,
         _ if mixes_real(a, b) => Type::Float8,
@@ -110,8 +115,11 @@ pub fn function(name: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
             arguments.insert(0, function("current_date", Vec::new())?);
             function(name, arguments)
         }
-        _ if library::named(name).next().is_some() && !MARKS.contains(&name) => call(arguments, None),
-        _ => match cast_named(name) {
+        _ if library::named(name).next().is_some() && !name.starts_with(|c: char| c.is_ascii_uppercase()) => {
+            call(arguments, None)
+        }
+        // A type's name may be called as a function, as in `date(ts)`.
+        _ => match Type::named(name, &[]).ok() {
             Some(ty) if types.len() == 1 => coerce(arguments.remove(0), ty, Coercion::Explicit),
             _ if library::is_known_to_postgres(name) => Err(Error::unsupported(format_args!("function {name}"))),
             _ => Err(no_function(Failure::NoMatch, name, &types)),
@@ -119,23 +127,16 @@ pub fn function(name: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
     }
 }
 
-/// Functions that only [`marked`] puts in, and that no query can call.
-const MARKS: [&str; 3] = ["COLLATE", "ROW", "WIN1252"];
-
 /// The same value, with a mark of how it was written: with `COLLATE`, or as a comparison of a `ROW`. A shard is not sent these.
 /// `WIN1252` instead makes a sort key of it.
 pub fn marked(mark: &str, expr: Expr) -> Expr {
     let ty = expr.ty();
-    match library::named(mark).next() {
-        Some(function) => Expr::Call(function, vec![expr], ty),
-        None => expr,
-    }
+    syntax_call(mark, vec![expr], ty)
 }
 
-/// A type's name may be called as a function, as in `date(ts)`.
-fn cast_named(name: &str) -> Option<Type> {
-    use Type::*;
-    [Bool, Int2, Int4, Int8, Float4, Float8, Text, Date, TimestampTz].into_iter().find(|ty| ty.internal_name() == name)
+/// Calls one of the functions that stand for syntax. Their names are in capitals, and no query can call them.
+pub fn syntax_call(name: &str, arguments: Vec<Expr>, ty: Type) -> Expr {
+    Expr::Call(library::named(name).next().expect("the library has the function"), arguments, ty)
 }
 
 /// Builds `value IN (list)`. As in PostgreSQL, its constants are brought to one type and searched together.

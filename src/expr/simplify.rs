@@ -44,8 +44,8 @@ impl Expr {
             {
                 return Some(operands[0].for_estimate(now));
             }
-            let value =
-                (!part.contains(&mut |it| varies(it))).then(|| Evaluator::scalar(part, &Environment::new(0, now)));
+            let value = (!part.contains(&mut |it| varies(it)))
+                .then(|| Evaluator::scalar(part, &Environment::new(0, now, Default::default())));
             Some(Expr::Literal(value?.ok()?, part.ty()))
         })
     }

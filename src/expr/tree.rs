@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::library::Volatility;
 use super::{Coercion, ColumnId, Expr};
-use crate::types::{Type, Value};
+use crate::types::{Kind, Type, Value};
 
 /// The same walk serves shared and unique references.
 macro_rules! children {
@@ -129,8 +129,17 @@ impl Expr {
         match self {
             Expr::Call(function, ..) => function.volatility(),
             Expr::Cast(inner, Type::TimestampTz, _) if inner.ty().is_datetime() => Volatility::Stable,
+            _ if self.reads_formats() => Volatility::Stable,
             _ => Volatility::Immutable,
         }
+    }
+
+    /// Whether it is a cast to or from text that depends on the session's settings.
+    pub fn reads_formats(&self) -> bool {
+        let Expr::Cast(inner, to, _) = self else { return false };
+        let is_text = |ty: Type| matches!(ty.kind(), Kind::Unknown | Kind::Text | Kind::Varchar | Kind::Char);
+        is_text(inner.ty()) && to.kind().definition().input_reads_formats
+            || is_text(*to) && inner.ty().kind().definition().output_reads_formats
     }
 
     /// Whether it is surely NULL when all these columns are.

@@ -14,7 +14,7 @@ use crate::session::Session;
 /// Simulated time in which workers and shards finish whatever they were left doing.
 const LULL: Duration = Duration::from_secs(3600);
 
-/// A database, with the variables and print options that psql would keep beside it. It stays on one thread.
+/// A session on a database, with the variables and print options that psql would keep beside it. It stays on one thread.
 pub struct Engine {
     runner: Runner,
     simulation: Option<Rc<Simulation>>,
@@ -25,7 +25,12 @@ impl Engine {
     pub fn new(host: Rc<dyn Host>, clock: Clock, seed: u64) -> Engine {
         let simulation = (clock == Clock::Virtual).then(|| Rc::new(Simulation::new(host.clone())));
         let host = simulation.clone().map_or(host, |simulation| simulation);
-        Engine { runner: Runner::new(Session::new(host, clock, seed)), simulation }
+        Engine { runner: Runner::new(Session::new(Rc::default(), host, clock, seed)), simulation }
+    }
+
+    /// Another session on the same database, with settings, variables and a transaction of its own.
+    pub fn connect(&self, seed: u64) -> Engine {
+        Engine { runner: Runner::new(self.runner.session().connect(seed)), simulation: self.simulation.clone() }
     }
 
     /// Sets a psql variable.

@@ -7,16 +7,15 @@ use arrow_buffer::{BooleanBuffer, IntervalMonthDayNano, ScalarBuffer};
 
 use crate::batch::{Column, pack_bits, set_rows};
 use crate::expr::SortKey;
-use crate::types::text::{compare_bytes, unpad_bytes};
-use crate::types::{self, Type};
+use crate::types::text::compare_bytes;
+use crate::types::{self, Storage, Type, float, wrong_type};
 
 /// How one key is ordered.
 #[derive(Clone, Copy, Debug)]
 pub struct Order {
     pub descending: bool,
     pub nulls_first: bool,
-    /// Whether trailing spaces are ignored, as in `char(n)`.
-    pub padded: bool,
+    pub storage: Storage,
 }
 
 impl Order {
@@ -26,7 +25,7 @@ impl Order {
 
     /// Ascending, with NULLs last.
     pub fn ascending(ty: Type) -> Order {
-        Order { descending: false, nulls_first: false, padded: matches!(ty, Type::Char(_)) }
+        Order { descending: false, nulls_first: false, storage: ty.storage() }
     }
 
     pub fn reversed(self) -> Order {
@@ -47,19 +46,19 @@ pub fn compare_rows(orders: &[Order], left: &[Column], i: usize, right: &[Column
 
 pub fn compare_cells(order: Order, left: &Column, i: usize, right: &Column, j: usize) -> Ordering {
     match (left.is_null(i), right.is_null(j)) {
-        (false, false) if order.descending => compare_values(order.padded, right, j, left, i),
-        (false, false) => compare_values(order.padded, left, i, right, j),
+        (false, false) if order.descending => compare_values(order.storage, right, j, left, i),
+        (false, false) => compare_values(order.storage, left, i, right, j),
         (left, right) if order.nulls_first => right.cmp(&left),
         (left, right) => left.cmp(&right),
     }
 }
 
-fn compare_values(padded: bool, left: &Column, i: usize, right: &Column, j: usize) -> Ordering {
+fn compare_values(storage: Storage, left: &Column, i: usize, right: &Column, j: usize) -> Ordering {
     use Column::*;
     match (left, right) {
         (Int32(a), Int32(b)) => a.value(i).cmp(&b.value(j)),
         (Int64(a), Int64(b)) => a.value(i).cmp(&b.value(j)),
-        (Text(a), Text(b)) => compare_bytes(text_at(a, i, padded), text_at(b, j, padded)),
+        (Text(a), Text(b)) => compare_bytes(text_at(a, i, storage), text_at(b, j, storage)),
         (Decimal(a, a_scale), Decimal(b, b_scale)) if a_scale == b_scale => a.value(i).cmp(&b.value(j)),
         (Decimal(..) | Numeric(..), _) => left.numeric(i).compare(right.numeric(j)),
         (Interval(a), Interval(b)) => span(a.value(i)).cmp(&span(b.value(j))),
@@ -83,23 +82,8 @@ pub fn mark_changes(orders: &[Order], keys: &[Column], rows: usize) -> BooleanBu
 }
 
 #[inline]
-pub(super) fn text_at(array: &StringArray, row: usize, padded: bool) -> &[u8] {
-    trim(array.value(row), padded)
-}
-
-#[inline]
-pub(super) fn trim(text: &str, padded: bool) -> &[u8] {
-    if padded { unpad_bytes(text.as_bytes()) } else { text.as_bytes() }
-}
-
-/// An integer that orders as the float does in SQL: the zeros are one value, and so are the NaNs, above Infinity.
-#[inline]
-pub(super) fn float_rank(value: f64) -> i64 {
-    if value.is_nan() {
-        return i64::MAX;
-    }
-    let magnitude = value.abs().to_bits() as i64;
-    if value < 0.0 { -magnitude } else { magnitude }
+pub(super) fn text_at(array: &StringArray, row: usize, storage: Storage) -> &[u8] {
+    storage.compared(array.value(row)).as_bytes()
 }
 
 /// An integer that orders as the value does among those of its column, in the forms that have one.
@@ -110,9 +94,9 @@ fn rank_at(column: &Column, row: usize) -> i64 {
         Column::Int16(array) => array.value(row).into(),
         Column::Int32(array) => array.value(row).into(),
         Column::Int64(array) | Column::Decimal(array, _) => array.value(row),
-        Column::Float32(array) => float_rank(array.value(row).into()),
-        Column::Float64(array) => float_rank(array.value(row)),
-        Column::Numeric(..) | Column::Text(_) | Column::Interval(_) => 0,
+        Column::Float32(array) => float::rank(array.value(row).into()),
+        Column::Float64(array) => float::rank(array.value(row)),
+        Column::Numeric(..) | Column::Text(_) | Column::Interval(_) => wrong_type("a rank"),
     }
 }
 
@@ -123,8 +107,8 @@ pub(super) fn ranks(column: &Column) -> Option<ScalarBuffer<i64>> {
         Column::Int16(array) => array.values().iter().map(|&value| i64::from(value)).collect(),
         Column::Int32(array) => array.values().iter().map(|&value| i64::from(value)).collect(),
         Column::Int64(array) | Column::Decimal(array, _) => array.values().clone(),
-        Column::Float32(array) => array.values().iter().map(|&value| float_rank(value.into())).collect(),
-        Column::Float64(array) => array.values().iter().map(|&value| float_rank(value)).collect(),
+        Column::Float32(array) => array.values().iter().map(|&value| float::rank(value.into())).collect(),
+        Column::Float64(array) => array.values().iter().map(|&value| float::rank(value)).collect(),
         Column::Numeric(..) | Column::Text(_) | Column::Interval(_) => return None,
     })
 }

@@ -4,7 +4,7 @@ use super::compare::{fill_nulls, ranks};
 use super::keys::RankTable;
 use super::{KeyFilter, KeyTable};
 use crate::batch::{BATCH_ROWS, Column, NO_ROW};
-use crate::types::Type;
+use crate::types::{Type, wrong_type};
 
 /// The rows `start..end`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,7 +70,7 @@ impl JoinTableBuilder {
 
     pub fn push(&mut self, keys: &[Column], rows: usize) {
         if let Some(integers) = self.integers.as_mut().filter(|_| keys[0].nulls().is_none()) {
-            let values = ranks(&keys[0]).unwrap_or_default();
+            let values = ranks(&keys[0]).unwrap_or_else(|| wrong_type("a rank"));
             let widen = |(low, high): (i64, i64), &value: &i64| (low.min(value), high.max(value));
             (integers.low, integers.high) = values.iter().fold((integers.low, integers.high), widen);
             if integers.extent() <= RankTable::WIDEST {

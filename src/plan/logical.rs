@@ -1,6 +1,9 @@
 //! What a query means, before anything is decided about how to run it.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
+
+use fanin_syntax::Span;
 
 use super::SetOperation;
 use crate::catalog::Table;
@@ -16,6 +19,14 @@ pub struct Query {
     pub columns: Columns,
     /// `$1`, `$2`… which the session puts in the environment.
     pub parameters: Vec<ColumnId>,
+    pub conditions: Vec<Condition>,
+}
+
+/// Where one conjunct of WHERE, ON or HAVING was written, with its keyword, and the columns that it reads.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub columns: BTreeSet<ColumnId>,
+    pub places: [Span; 2],
 }
 
 /// Every column of a statement, by id.
@@ -50,6 +61,11 @@ impl Columns {
 /// Each column is defined by exactly one node. Views, and CTEs that are read once, are already inlined.
 #[derive(Clone, Debug)]
 pub enum Logical {
+    /// Changes nothing. It says which parts of the statement the node carries out.
+    Written {
+        node: Box<Logical>,
+        places: Rc<[Span]>,
+    },
     /// One id for each of the table's columns. `row_id` asks for a `bigint` that tells UPDATE and DELETE where a
     /// row is stored: its group's id times 2^32, plus its position there. A foreign table is then read locally.
     Scan {
@@ -63,13 +79,13 @@ pub enum Logical {
         columns: Vec<ColumnId>,
         rows: Vec<Vec<Expr>>,
     },
-    /// `generate_series` in FROM, with start, stop and perhaps a step.
+    /// `generate_series` in FROM, with start, stop and perhaps a step; or `unnest`, with an array.
     Series {
         alias: String,
         column: ColumnId,
         arguments: Vec<Expr>,
     },
-    /// `generate_series` in a select list: adds a column for each call, stepping them together.
+    /// The same in a select list: adds a column for each call, stepping them together.
     ProjectSet {
         input: Box<Logical>,
         series: Vec<(ColumnId, Vec<Expr>)>,

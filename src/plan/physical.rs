@@ -4,6 +4,7 @@ use fanin_model::Estimate;
 use serde::{Deserialize, Serialize};
 
 use super::Pruning;
+use crate::catalog::TableRef;
 use crate::expr::{AggregateCall, ColumnId, Comparison, Expr, SortKey, Window, WindowCall};
 use crate::types::Type;
 
@@ -176,7 +177,7 @@ pub enum SetOperation {
 /// Reads a local table. It yields the table's columns at `positions`, then the row id if asked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scan {
-    pub table: String,
+    pub table: TableRef,
     pub alias: String,
     pub positions: Vec<usize>,
     pub row_id: bool,
@@ -220,7 +221,7 @@ pub enum KeyCondition {
 pub struct ForeignScan {
     pub server: String,
     /// The foreign tables that `sql` reads, each with its alias.
-    pub tables: Vec<(String, String)>,
+    pub tables: Vec<(TableRef, String)>,
     /// EXPLAIN's `Relations`, for a join or an aggregate that was pushed down.
     pub relations: Option<String>,
     pub sql: String,

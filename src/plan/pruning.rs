@@ -140,14 +140,14 @@ fn mark_overlapping(
     types: &[Type],
     found: &mut [bool],
 ) -> bool {
-    let (mut covered, mut reached): (bool, Option<&Vec<Edge>>) = (true, None);
+    let (mut covered, mut reached): (bool, Option<&[Edge]>) = (true, None);
     for (found, (_, bound)) in found.iter_mut().zip(&partitioning.partitions) {
         if let Bound::Range { from, to } = bound
             && range.0.compare(to, types).is_lt()
             && range.1.compare(from, types).is_gt()
         {
             *found = true;
-            covered &= reached.map_or_else(|| range.0.compare(from, types).is_ge(), |end| end == from);
+            covered &= reached.map_or_else(|| range.0.compare(from, types).is_ge(), |end| end == &**from);
             reached = Some(to);
         }
     }

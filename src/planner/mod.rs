@@ -16,13 +16,13 @@ mod tree;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use tree::{Block, Grouping, Node, Op};
+use tree::{Block, Grouping, Node, Op, Places};
 
 use crate::catalog::{Catalog, Protocol, Settings, Table};
 use crate::expr::{ColumnId, Environment, Expr};
-use crate::plan::logical::{Columns, Query};
+use crate::plan::logical::{Columns, Condition, Query};
 use crate::plan::{NodeId, Plan};
-use crate::types::Result;
+use crate::types::{Error, Result};
 
 /// A plan, with what is needed to show it.
 pub struct Planned {
@@ -40,11 +40,16 @@ pub struct Planned {
     /// Children of Appends that the statement's parameters rule out.
     removed: BTreeSet<NodeId>,
     pruned: Vec<fanin_model::Pruned>,
+    /// Where the tables were written, by their scans' numbers, and where the conditions were.
+    sources: BTreeMap<u32, Places>,
+    conditions: Vec<Condition>,
 }
 
 /// What is known about a node that the executor has no use for.
 #[derive(Clone, Default)]
 struct Note {
+    /// The clause for which the node was made.
+    places: Option<Places>,
     /// For each table that a scan reads, the rank of its claim to its alias.
     ranks: Vec<(u32, u32)>,
     /// The rank and the alias of the partitioned table that an Append reads.
@@ -68,9 +73,9 @@ struct Note {
 
 /// `now` is the statement's time, which only estimates read.
 pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> Result<Planned> {
-    let Query { root, output, mut columns, parameters } = query;
+    let Query { root, output, mut columns, parameters, conditions } = query;
     let output: Vec<ColumnId> = output.into_iter().map(|(_, id)| id).collect();
-    let (mut block, cte_names) = rewrite::lower(root, &output, &parameters, &mut columns)?;
+    let (mut block, cte_names, sources) = rewrite::lower(root, &output, &parameters, &mut columns)?;
     let reads_a_shard = |node: &&Node| matches!(&node.op, Op::Scan(scan) if catalog.reads_a_shard(&scan.table));
     let stays_subplan =
         |node: &Node| settings.protocol != Protocol::Pipelined && node.descendants().iter().any(reads_a_shard);
@@ -83,14 +88,26 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
         let mut root = planner.block(&block, false)?;
         let allowed = remote_text::check(&mut root, &planner.notes, catalog);
         let notes = finish::finish(&mut root, planner.notes, settings, planner.considered_workers);
-        Result::Ok(allowed.map(|()| (root, notes, planner.pruned, planner.undescribed)))
+        Ok::<_, Error>(allowed.map(|()| (root, notes, planner.pruned, planner.undescribed)))
     };
     // If the cheapest plan would handle a real server's value wrongly, one that leaves more to the server may not.
     let (root, notes, pruned, undescribed) = match search(settings, false)? {
         Ok(found) => found,
         Err(_) => search(&without_local_order(settings), true)??,
     };
-    Ok(Planned { root, joins, undescribed, notes, columns, parameters, cte_names, removed: BTreeSet::new(), pruned })
+    Ok(Planned {
+        root,
+        joins,
+        undescribed,
+        notes,
+        columns,
+        parameters,
+        cte_names,
+        removed: BTreeSet::new(),
+        pruned,
+        sources,
+        conditions,
+    })
 }
 
 fn without_local_order(settings: &Settings) -> Settings {

@@ -36,14 +36,14 @@ pub fn check(root: &mut Plan, notes: &[Note], catalog: &Catalog) -> Result<()> {
     let (nodes, mut flow) = (root.nodes(), Flow::default());
     for node in &nodes {
         let Operation::ForeignScan(scan) = &node.operation else { continue };
-        for ((name, _), ids) in scan.tables.iter().zip(&notes[node.id as usize].table_columns) {
-            let table = catalog.table(name)?;
+        for ((table, _), ids) in scan.tables.iter().zip(&notes[node.id as usize].table_columns) {
+            let table = catalog.table(table.id)?;
             for (position, (id, column)) in ids.iter().zip(&table.columns).enumerate() {
                 let kind = catalog.text_kind(table, position);
                 if kind != TextKind::Bytewise {
                     flow.raise(
                         *id,
-                        Text { kind, column: format!("\"{}\" of \"{name}\"", column.name), is_pinned: false },
+                        Text { kind, column: format!("\"{}\" of \"{}\"", column.name, table.name), is_pinned: false },
                     );
                 }
             }

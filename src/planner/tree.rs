@@ -12,6 +12,9 @@ use crate::plan::{InitResult, JoinKind, SetOperation};
 
 pub type ColumnSet = BTreeSet<ColumnId>;
 
+/// The parts of the statement that a node carries out.
+pub type Places = Rc<[fanin_syntax::Span]>;
+
 /// A query that runs on its own: the statement, an InitPlan or a CTE.
 pub struct Block {
     pub root: Node,
@@ -24,6 +27,7 @@ pub struct Block {
 pub struct Node {
     pub op: Op,
     pub inputs: Vec<Node>,
+    pub places: Option<Places>,
 }
 
 #[derive(Clone)]
@@ -256,8 +260,12 @@ pub fn mark_of(kind: &JoinKind) -> Option<ColumnId> {
 }
 
 impl Node {
+    pub fn new(op: Op, inputs: Vec<Node>) -> Node {
+        Node { op, inputs, places: None }
+    }
+
     pub fn leaf(op: Op) -> Node {
-        Node { op, inputs: Vec::new() }
+        Node::new(op, Vec::new())
     }
 
     /// What a SELECT without FROM reads.
@@ -270,7 +278,7 @@ impl Node {
     }
 
     pub fn under(self, op: Op) -> Node {
-        Node { op, inputs: vec![self] }
+        Node::new(op, vec![self])
     }
 
     pub fn filter(mut self, conditions: Vec<Expr>) -> Node {
@@ -286,7 +294,7 @@ impl Node {
     }
 
     pub fn join(self, kind: JoinKind, right: Node, conditions: Vec<Expr>) -> Node {
-        Node { op: Op::Join(Join { kind, conditions, guard: None }), inputs: vec![self, right] }
+        Node::new(Op::Join(Join { kind, conditions, guard: None }), vec![self, right])
     }
 
     /// Moves the node out, for a pass that rebuilds the tree in place.

@@ -2,7 +2,7 @@
 
 use super::{PrintFormat, PrintOptions};
 use crate::batch::Batch;
-use crate::types::Type;
+use crate::types::{Formats, Type};
 
 /// Gives the same bytes as [`super::print`].
 #[doc(hidden)]
@@ -12,19 +12,21 @@ pub struct CsvStream {
     separator: char,
     null: String,
     wants_header: bool,
+    formats: Formats,
     /// What has been written and not yet taken.
     pub text: String,
 }
 
 impl CsvStream {
     /// `None` unless the statement is COPY, or the options call for CSV with a line for each row.
-    pub fn new(sql: &str, default: PrintFormat, options: &PrintOptions) -> Option<CsvStream> {
+    pub fn new(sql: &str, default: PrintFormat, options: &PrintOptions, formats: &Formats) -> Option<CsvStream> {
         let is_copy = sql.get(..4).is_some_and(|word| word.eq_ignore_ascii_case("copy"));
         (is_copy || options.format.unwrap_or(default) == PrintFormat::Csv && !options.expanded).then(|| CsvStream {
             is_copy,
             separator: options.csv_separator,
             null: options.null.clone(),
             wants_header: !options.tuples_only,
+            formats: formats.clone(),
             text: String::new(),
         })
     }
@@ -33,10 +35,10 @@ impl CsvStream {
         if fields.is_empty() {
             return;
         }
-        let CsvStream { is_copy, separator, null, wants_header, text } = self;
+        let CsvStream { is_copy, separator, null, wants_header, formats, text } = self;
         if *is_copy {
             return (0..batch.rows).for_each(|row| {
-                batch.columns[0].write_text(row, Type::Text, text);
+                batch.columns[0].write_text(row, Type::Text, formats, text);
                 text.push('\n');
             });
         }
@@ -46,7 +48,7 @@ impl CsvStream {
         for row in 0..batch.rows {
             line(text, *separator, fields.len(), |at, out| match &batch.columns[at] {
                 column if column.is_null(row) => out.push_str(null),
-                column => column.write_text(row, fields[at].1, out),
+                column => column.write_text(row, fields[at].1, formats, out),
             });
         }
     }

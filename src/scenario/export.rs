@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::script::Script;
-use super::variables::Variables;
-use crate::catalog::Options;
-use crate::expr::{quote_ident, quote_literal};
+use fanin_syntax::ast::{Copy, CreateTable, Definition, Name, OptionChange, Options, QualifiedName, Statement};
+use fanin_syntax::psql::{Script, Variables};
+use fanin_syntax::{lexer, parse, quote_ident, quote_literal};
+
 use crate::model::Record;
-use crate::sql::statement::{Copy, CreateTable, Definition, OptionChange, Statement};
-use crate::sql::{lexeme, parse};
+use crate::session::is_import;
 
 /// The server options that postgres_fdw has too.
 const SHARED_OPTIONS: [&str; 6] =
@@ -96,12 +95,12 @@ impl Exporter<'_> {
             {
                 self.omit(format!("the setting {}, which only fanin has", name.text));
             }
-            Statement::Explain(options, _) if options.why || options.waits => {
+            Statement::Explain(options, _) if options.iter().any(|(name, _)| is_own(&name.text)) => {
                 self.omit("the EXPLAIN options WHY and WAITS".into());
-                self.emit(&without_own_options(&record.sql));
+                self.emit(&without_own_options(&record.sql, options));
             }
             Statement::Copy(copy @ Copy { from: true, .. }) => self.copy_from(record, copy),
-            Statement::Define(Definition::Formality { command, .. }) if *command != "COMMENT" => {}
+            Statement::Define(Definition::CreateExtension(_) | Definition::UserMapping { .. }) => {}
             Statement::Define(Definition::CreateServer { name, options, .. }) => {
                 self.create_server(&name.text, options)
             }
@@ -126,9 +125,9 @@ impl Exporter<'_> {
         false
     }
 
-    fn create_server(&mut self, name: &str, options: &Options) {
+    fn create_server(&mut self, name: &str, options: &[OptionChange]) {
         self.has_servers = true;
-        let kept = options.iter().filter(|(option, value)| !value.is_empty() && self.keeps_option(option));
+        let kept = added(options).filter(|(option, value)| !value.is_empty() && self.keeps_option(option));
         let kept: String = kept.map(|(option, value)| format!(", {option} {}", quote_literal(value))).collect();
         let (name, address) =
             (quote_ident(name), "host :'loopback_host', port :'loopback_port', dbname :'loopback_dbname'");
@@ -157,13 +156,16 @@ impl Exporter<'_> {
     /// fanin creates a foreign table's rows on its shard by itself; PostgreSQL needs a table to point at.
     fn add_shard_table(&mut self, table: &CreateTable) {
         let Some((_, options)) = &table.server else { return };
-        let option = |wanted: &str| options.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.as_str());
+        let option = |wanted: &str| added(options).find(|(name, _)| *name == wanted).map(|(_, value)| value);
         if option("table_name").is_some_and(|served| self.local_tables.contains(served)) {
             return;
         }
         let verb = |name: &str| if option(name).is_some() { "SET" } else { "ADD" };
-        let (name, literal) = (quote_ident(&table.name.text), quote_literal(&table.name.text));
-        let shard_table = format!("shard.{name}");
+        let QualifiedName { schema, text, .. } = &table.name;
+        let name = schema.iter().chain([text]).map(|part| quote_ident(part)).collect::<Vec<_>>().join(".");
+        let there =
+            schema.iter().filter(|schema| *schema != "public").chain([text]).cloned().collect::<Vec<_>>().join(".");
+        let (shard_table, literal) = (format!("shard.{}", quote_ident(&there)), quote_literal(&there));
         if !table.if_not_exists && self.body.contains(&format!("CREATE TABLE IF NOT EXISTS {shard_table} ")) {
             self.emit(&format!("DROP TABLE {shard_table}"));
         }
@@ -179,7 +181,7 @@ impl Exporter<'_> {
             Some(name) if name.starts_with("tpch:") => {
                 self.omit("the generated TPC-H rows: write them with tpchgen-cli, and load them with \\copy".into());
             }
-            Some(name) if copy.is_import() => {
+            Some(name) if is_import(copy) => {
                 self.omit(format!("the rows of {name}: only fanin infers a file's format, so write a \\copy for it"));
             }
             // psql's own COPY reads the file where psql runs, and must be on one line.
@@ -195,24 +197,29 @@ impl Exporter<'_> {
     }
 }
 
-/// Replaces spaces, newlines and comments by single spaces.
-fn on_one_line(mut sql: &str) -> String {
-    let mut line = String::new();
-    while !sql.is_empty() {
-        let (length, blank) = lexeme(sql);
-        line += if blank { " " } else { &sql[..length] };
-        sql = &sql[length..];
-    }
-    line
+fn added(options: &[OptionChange]) -> impl Iterator<Item = (&str, &str)> {
+    options.iter().filter_map(|option| {
+        if let OptionChange::Add(name, value) = option { Some((&*name.text, &**value)) } else { None }
+    })
 }
 
-fn without_own_options(explain: &str) -> String {
-    let explain = on_one_line(explain);
-    let Some((options, statement)) = explain.split_once('(').and_then(|(_, rest)| rest.split_once(')')) else {
-        return explain;
+/// Replaces spaces, newlines and comments by single spaces.
+fn on_one_line(sql: &str) -> String {
+    lexer::tokens(sql).map(|(token, text)| if token.is_blank() { " " } else { text }).collect()
+}
+
+fn is_own(option: &str) -> bool {
+    matches!(option, "why" | "waits")
+}
+
+fn without_own_options(explain: &str, options: &Options) -> String {
+    let statement = lexer::tokens(explain)
+        .find(|(_, text)| *text == ")")
+        .map_or("", |(last, _)| &explain[last.span.end as usize..]);
+    let written = |(name, value): &(Name, Option<String>)| {
+        [name.text.to_ascii_uppercase()].into_iter().chain(value.clone()).collect::<Vec<_>>().join(" ")
     };
-    let is_own = |option: &str| matches!(option.to_ascii_lowercase().split_whitespace().next(), Some("why" | "waits"));
-    match options.split(',').filter(|option| !is_own(option)).collect::<Vec<_>>().join(",").trim() {
+    match options.iter().filter(|(name, _)| !is_own(&name.text)).map(written).collect::<Vec<_>>().join(", ").as_str() {
         "" => format!("EXPLAIN{statement}"),
         kept => format!("EXPLAIN ({kept}){statement}"),
     }

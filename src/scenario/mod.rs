@@ -1,31 +1,33 @@
-//! Scripts as psql reads them: statements, variables and backslash commands, and psql's ways of printing.
+//! Runs scripts as psql does, with its backslash commands and its ways of printing.
 
 mod csv;
 mod export;
 mod print;
 mod runner;
-mod script;
-mod variables;
 
 use async_trait::async_trait;
 #[doc(hidden)]
 pub use csv::CsvStream;
 pub use export::{Export, export};
+pub use fanin_syntax::psql::needs_more;
 pub use print::{PrintFormat, PrintOptions, print};
 #[doc(hidden)]
 pub use runner::Runner;
 pub use runner::{MAX_SCRIPT_BYTES, ProgressHandle};
-pub use script::needs_more;
 
 use crate::batch::Batch;
 use crate::model::Record;
-use crate::types::{Result, Type};
+use crate::types::{Formats, Result, Type};
 
 /// Receives what a script produces, as it is produced.
 #[async_trait(?Send)]
 pub trait Observer {
     /// A statement is about to run, with what `\pset` has set.
     fn begin(&mut self, _sql: &str, _options: &PrintOptions) {}
+
+    /// The settings with which the session prints values, told before each statement.
+    #[doc(hidden)]
+    fn set_formats(&mut self, _formats: &Formats) {}
 
     /// How many rows of each result to turn into text for [`Record::rows`].
     fn row_limit(&self) -> Option<usize> {

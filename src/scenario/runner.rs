@@ -4,17 +4,17 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use async_trait::async_trait;
+use fanin_syntax::lexer::is_word_part;
+use fanin_syntax::psql::{self, Buffer, Item, Script, Variables};
+use fanin_syntax::{Span, hide_passwords};
 use futures::future::LocalBoxFuture;
 
 use super::print::switch;
-use super::script::{Buffer, Item, Script};
-use super::variables::{Variables, is_name_part};
 use super::{Observer, PrintFormat, PrintOptions};
 use crate::bail;
 use crate::batch::Batch;
-use crate::model::{ErrorReport, Place, Progress, Record, hide_passwords};
+use crate::model::{ErrorReport, Place, Progress, Record};
 use crate::session::{Client, RowProgress, Session};
-use crate::sql;
 use crate::types::{Error, Result, SqlState, Type};
 
 /// The longest script, with the data of its COPYs.
@@ -73,7 +73,11 @@ impl Runner {
         let script = Script::new(if is_too_long { "" } else { script });
         let mut run = Run { runner: self, script, observer, cancel, previous: Buffer::default(), branches: Vec::new() };
         if is_too_long {
-            return Err(run.refuse(String::new(), 0, &sql::too_long("the script", MAX_SCRIPT_BYTES)));
+            return Err(run.refuse(
+                String::new(),
+                0,
+                &fanin_syntax::Error::too_long("the script", MAX_SCRIPT_BYTES).into(),
+            ));
         }
         run.all().await?;
         self.progress.statement.borrow_mut().script_done = 1.0;
@@ -104,7 +108,7 @@ impl Run<'_, '_> {
         loop {
             let running = self.branches.iter().all(|(branch, _)| *branch == Branch::Running);
             let item = self.script.next(&self.runner.variables);
-            match item.map_err(|error| self.refuse(String::new(), self.script.offset(), &error))? {
+            match item.map_err(|error| self.refuse(String::new(), self.script.offset(), &error.into()))? {
                 Item::End => break,
                 Item::Statement => {
                     let buffer = self.script.take_buffer();
@@ -152,7 +156,7 @@ impl Run<'_, '_> {
             return self.show(&Buffer::generated(sql, offset)).await;
         }
         let arguments = self.script.arguments(&self.runner.variables);
-        let arguments = arguments.map_err(|error| self.fail(name, offset, &error))?;
+        let arguments = arguments.map_err(|error| self.fail(name, offset, &error.into()))?;
         if !matches!((name, &arguments[..]), ("g" | "gexec", []) | ("gset", [] | [_])) {
             return self.local_command(name, &arguments).map_err(|error| self.fail(name, offset, &error));
         }
@@ -170,8 +174,8 @@ impl Run<'_, '_> {
         self.observer.record(record, &self.runner.options);
         if name == "gexec" {
             for generated in rows.into_iter().flatten().flatten() {
-                for sql in sql::split(&generated) {
-                    self.show(&Buffer::generated(sql.into(), buffer.locate((1, 1)))).await?;
+                for sql in psql::split(&generated) {
+                    self.show(&Buffer::generated(sql.into(), buffer.locate(0))).await?;
                 }
             }
             return Ok(());
@@ -217,7 +221,7 @@ impl Run<'_, '_> {
     }
 
     fn assign(&mut self, name: &str, value: Option<String>) -> Result<()> {
-        if name.is_empty() || !name.chars().all(is_name_part) {
+        if name.is_empty() || !name.chars().all(is_word_part) {
             bail!(SYNTAX_ERROR, "invalid variable name: \"{name}\"");
         }
         match value {
@@ -235,15 +239,16 @@ impl Run<'_, '_> {
 
     /// Runs a statement. If it fails, the observer is given its record.
     async fn execute(&mut self, buffer: &Buffer, private: bool) -> Result<Record, ErrorReport> {
-        let start = buffer.locate((1, 1));
+        let start = buffer.locate(0);
         let line = self.script.line(start);
         let shown = hide_passwords(&buffer.sql);
         let statement = shown.split_whitespace().take(8).collect::<Vec<_>>().join(" ").chars().take(80).collect();
         let script_done = self.script.share_before(start);
         self.runner.progress.statement.replace(Progress { line, statement, script_done, ..Progress::default() });
 
+        self.observer.set_formats(self.runner.session.formats());
         self.observer.begin(&shown, &self.runner.options);
-        let mut client = ScriptClient { observer: &mut *self.observer, script: &mut self.script, private };
+        let mut client = ScriptClient { observer: &mut *self.observer, script: &mut self.script, buffer, private };
         let (mut record, outcome) = self.runner.session.execute(&buffer.sql, &mut client, &mut self.cancel).await;
         (record.line, record.sql) = (line, shown);
         match outcome {
@@ -252,7 +257,7 @@ impl Run<'_, '_> {
                 if buffer.terminated && error.message == "syntax error at end of input" {
                     error.message = "syntax error at or near \";\"".into();
                 }
-                let place = self.script.place(buffer.locate(error.position.unwrap_or((1, 1))));
+                let place = place(&self.script, buffer.locate(error.position.map_or(0, |span| span.start as usize)));
                 Err(self.report(record, &error, place))
             }
         }
@@ -265,7 +270,7 @@ impl Run<'_, '_> {
 
     /// Reports an error that belongs to no statement.
     fn refuse(&mut self, command: String, offset: usize, error: &Error) -> ErrorReport {
-        let (place, clock) = (self.script.place(offset), self.runner.session.clock());
+        let (place, clock) = (place(&self.script, offset), self.runner.session.clock());
         let record = Record { sql: command.clone(), command, line: place.line, clock, ..Record::default() };
         self.report(record, error, place)
     }
@@ -283,9 +288,15 @@ impl Run<'_, '_> {
     }
 }
 
+fn place(script: &Script, offset: usize) -> Place {
+    let (line, column) = script.place(offset);
+    Place { line, column }
+}
+
 struct ScriptClient<'a, 's> {
     observer: &'a mut dyn Observer,
     script: &'a mut Script<'s>,
+    buffer: &'a Buffer,
     /// The rows are for `\gexec` or `\gset`, not for the observer.
     private: bool,
 }
@@ -306,6 +317,10 @@ impl Client for ScriptClient<'_, '_> {
 
     async fn rows(&mut self, fields: &[(String, Type)], batch: &Batch) -> Result<()> {
         if self.private { Ok(()) } else { self.observer.rows(fields, batch).await }
+    }
+
+    fn locate(&self, span: Span) -> [Place; 2] {
+        [span.start, span.end].map(|offset| place(self.script, self.buffer.locate(offset as usize)))
     }
 
     fn copy_data(&mut self) -> Vec<u8> {

@@ -2,14 +2,16 @@
 
 use std::rc::Rc;
 
+use fanin_syntax::ast::{Name, Options, QualifiedName};
+
+use super::explain::{flag, unrecognized};
 use super::sample;
 use super::task::Task;
 use crate::batch::{Batch, Column, set_rows};
-use crate::catalog::{Catalog, ColumnStatistics, Statistics, Table, TableColumn};
+use crate::catalog::{Catalog, ColumnStatistics, Relation, Statistics, Table, TableColumn};
 use crate::kernel::{Order, mark_changes, sort_rows};
 use crate::runtime::Work;
 use crate::sql::Context;
-use crate::sql::statement::Name;
 use crate::storage::datum_width;
 use crate::types::{Result, Type};
 
@@ -18,26 +20,43 @@ const ROWS_PER_TARGET: u64 = 300;
 
 impl Task<'_> {
     /// VACUUM alone has nothing to do, since no dead row is ever kept.
-    pub(super) async fn analyze(&mut self, names: &[(Name, Vec<Name>)], wanted: bool) -> Result<()> {
-        let before = self.session.catalog.clone();
+    pub(super) async fn analyze(
+        &mut self,
+        names: &[(QualifiedName, Vec<Name>)],
+        vacuum: bool,
+        options: &Options,
+    ) -> Result<()> {
+        let mut wanted = !vacuum;
+        for (name, value) in options {
+            match name.text.as_str() {
+                "analyze" | "analyse" if vacuum => wanted = flag(name, value)?,
+                "full" | "freeze" | "parallel" | "index_cleanup" | "truncate" if vacuum => {}
+                "verbose" | "skip_locked" | "buffer_usage_limit" => {}
+                _ => return Err(unrecognized(if vacuum { "VACUUM" } else { "ANALYZE" }, name)),
+            }
+        }
+        let (before, context) = (self.session.catalog(), self.session.context(&[]));
         // As in PostgreSQL, a foreign table is analyzed only if it or its parent is named.
-        let mut tables: Vec<_> =
-            before.tables.values().filter(|table| names.is_empty() && table.foreign.is_none()).collect();
+        let all = before.schemas().filter(|_| names.is_empty()).flat_map(|schema| before.relations_in(schema));
+        let local = |relation| {
+            if let Relation::Table(table) = relation { table.foreign.is_none().then_some(table) } else { None }
+        };
+        let mut tables: Vec<_> = all.filter_map(local).collect();
         for (name, columns) in names {
-            if before.views.contains_key(&name.text) {
-                self.notice(format!("skipping \"{}\": a view cannot be analyzed or vacuumed", name.text));
+            if let Some(Relation::View(_)) = context.relation(name) {
+                self.record.notices.push(format!("skipping \"{}\": a view cannot be analyzed or vacuumed", name.text));
                 continue;
             }
-            let table = before.table(&name.text).map_err(|error| name.blame(error))?;
+            let table = context.table(name)?;
             Context::column_list(table, columns)?;
             tables.extend(before.family(table));
         }
         let mut catalog = before.clone();
         for table in tables.into_iter().filter(|_| wanted) {
-            catalog.table_mut(&table.name)?.statistics = Some(Rc::new(self.statistics(&before, table).await?));
+            let statistics = Rc::new(self.statistics(before, table).await?);
+            catalog.update(table.id, |table| table.statistics = Some(statistics))?;
         }
-        self.session.catalog = catalog;
-        Ok(())
+        self.keep(catalog)
     }
 
     async fn statistics(&self, catalog: &Catalog, table: &Rc<Table>) -> Result<Statistics> {

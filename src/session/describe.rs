@@ -1,27 +1,34 @@
 //! What psql's `\d` shows: the list of relations, or the columns of one.
 
-use crate::catalog::{Catalog, Table};
-use crate::model::{Field, Record};
+use fanin_syntax::ast::QualifiedName;
 
-/// `None` if there is no such relation.
-pub fn describe(catalog: &Catalog, name: Option<&str>) -> Option<Record> {
+use crate::catalog::Relation;
+use crate::model::{Field, Record};
+use crate::sql::Context;
+
+/// `None` if there is no such relation. The list has those of the schemas on the search path.
+pub fn describe(context: Context, name: Option<&str>) -> Option<Record> {
     let Some(name) = name else {
-        let tables = catalog.tables.values().map(|table| [table.name.clone(), kind(table).to_owned()]);
-        let views = catalog.views.keys().map(|name| [name.clone(), "view".to_owned()]);
-        return Some(record(["Name", "Type"], tables.chain(views)));
+        let relations =
+            context.schemas().flat_map(|schema| context.catalog.relations_in(schema)).filter(Relation::has_rows);
+        return Some(record(["Name", "Type"], relations.map(|relation| [relation.name().into(), kind(relation)])));
     };
-    let columns = match catalog.tables.get(name) {
-        Some(table) => table.columns.iter().map(|column| (column.name.clone(), column.ty)).collect(),
-        None => catalog.views.get(name)?.columns.clone(),
+    let find = |schema: Option<&str>, text: &str| {
+        context.relation(&QualifiedName { schema: schema.map(String::from), text: text.into(), ..Default::default() })
     };
+    let columns =
+        match find(None, name).or_else(|| name.split_once('.').and_then(|(schema, name)| find(Some(schema), name)))? {
+            Relation::Table(table) => table.columns.iter().map(|column| (column.name.clone(), column.ty)).collect(),
+            Relation::View(view) => view.columns.clone(),
+            _ => return None,
+        };
     Some(record(["Column", "Type"], columns.into_iter().map(|(name, ty)| [name, ty.to_string()])))
 }
 
-fn kind(table: &Table) -> &'static str {
-    match (&table.partitioning, &table.foreign) {
-        (Some(_), _) => "partitioned table",
-        (_, Some(_)) => "foreign table",
-        _ => "table",
+fn kind(relation: Relation) -> String {
+    match relation {
+        Relation::Table(table) if table.partitioning.is_some() => "partitioned table".into(),
+        _ => relation.kind().map(|kind| kind.noun()).unwrap_or_default(),
     }
 }
 

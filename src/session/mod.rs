@@ -1,7 +1,7 @@
-//! Runs one statement at a time and returns its record.
+//! One client's settings, transaction and connections. It runs one statement at a time and returns its record.
 //!
-//! A statement changes a copy of the catalog, which the session adopts as its very last step; the few that only add
-//! something undo themselves instead. So one that fails, is cancelled or is simply dropped changes nothing.
+//! A statement changes a copy of the catalog, which the session keeps only as its very last step. So one that fails,
+//! is cancelled or is simply dropped changes nothing.
 
 mod analyze;
 mod copy;
@@ -23,8 +23,11 @@ use std::pin::pin;
 use std::rc::Rc;
 
 use async_trait::async_trait;
+use fanin_syntax::Span;
+use fanin_syntax::ast::Statement;
 use futures::future::{Either, LocalBoxFuture, pending, select};
 
+pub(crate) use self::copy::is_import;
 use self::prepare::Prepared;
 use self::settings::Configuration;
 use self::task::Task;
@@ -32,15 +35,14 @@ use self::transaction::Transaction;
 use crate::bail;
 use crate::batch::Batch;
 use crate::catalog::{Catalog, Settings};
+use crate::database::{Database, Snapshot};
 use crate::exec::{Execution, Executor};
 use crate::expr::{Environment, Expr};
-use crate::model::{Clock, Record};
+use crate::model::{Clock, Place, Record};
 use crate::planner;
 use crate::runtime::{Host, Work};
-use crate::sql::statement::Statement;
 use crate::sql::{self, Parameter};
-use crate::storage::Heap;
-use crate::types::{Error, Result, SqlState, Type, Value};
+use crate::types::{Error, Formats, Result, SqlState, Type, Value};
 
 /// Whoever sent a statement.
 #[async_trait(?Send)]
@@ -57,6 +59,9 @@ pub trait Client {
     /// Takes each batch of a result, or an empty one if there is none.
     async fn rows(&mut self, fields: &[(String, Type)], batch: &Batch) -> Result<()>;
 
+    /// Where a part of the statement is in the client's script.
+    fn locate(&self, span: Span) -> [Place; 2];
+
     /// The data for COPY … FROM STDIN.
     fn copy_data(&mut self) -> Vec<u8>;
 }
@@ -65,7 +70,8 @@ pub struct Session {
     host: Rc<dyn Host>,
     clock: Clock,
     executor: Executor,
-    catalog: Catalog,
+    database: Rc<Database>,
+    snapshot: Snapshot,
     configuration: Configuration,
     prepared: BTreeMap<String, Rc<Prepared>>,
     transaction: Option<Transaction>,
@@ -89,19 +95,33 @@ impl RowProgress {
 }
 
 impl Session {
-    pub fn new(host: Rc<dyn Host>, clock: Clock, seed: u64) -> Session {
+    pub fn new(database: Rc<Database>, host: Rc<dyn Host>, clock: Clock, seed: u64) -> Session {
         let executor = Executor::new(host.clone(), seed);
         Session {
             progress: RowProgress { executor: executor.clone(), own: Rc::default() },
             host,
             clock,
             executor,
-            catalog: Catalog::default(),
+            snapshot: database.snapshot(),
+            database,
             configuration: Configuration::default(),
             prepared: BTreeMap::new(),
             transaction: None,
             random: seed,
         }
+    }
+
+    /// Another session on the same database.
+    pub fn connect(&self, seed: u64) -> Session {
+        Session::new(self.database.clone(), self.host.clone(), self.clock, seed)
+    }
+
+    pub(crate) fn catalog(&self) -> &Catalog {
+        &self.snapshot.catalog
+    }
+
+    pub fn formats(&self) -> &Formats {
+        &self.configuration.formats
     }
 
     pub fn clock(&self) -> Clock {
@@ -113,7 +133,7 @@ impl Session {
     }
 
     pub fn describe(&self, relation: Option<&str>) -> Option<Record> {
-        describe::describe(&self.catalog, relation)
+        describe::describe(self.context(&[]), relation)
     }
 
     pub fn settings(&self) -> &Settings {
@@ -133,9 +153,9 @@ impl Session {
         cancel: &mut LocalBoxFuture<'_, ()>,
     ) -> (Record, Result<()>) {
         let (pacer, limit) = (self.executor.pacer().clone(), self.settings().statement_timeout);
+        pacer.pause().await;
         let timeout =
             if limit.is_zero() { Box::pin(pending()) } else { pacer.clock().sleep_until(pacer.now() + limit) };
-        self.count_memory();
         self.progress.own.set(Some((0, 0)));
         let mut task = Task::new(self, client, sql);
         let outcome = match select(select(cancel, timeout), pin!(task.run())).await {
@@ -152,48 +172,46 @@ impl Session {
         if outcome.is_err() && self.roll_back() {
             record.notices.push("the transaction was rolled back".into());
         }
+        // A worker whose link has failed is replaced when it is next needed.
+        let _ = self.executor.forget_dropped_rows();
         (record, outcome)
     }
 
     /// Starts a query for a shard's DECLARE. A shard has no workers.
     pub fn open_cursor(&self, sql: &str, parameters: &[(Value, Type)]) -> Result<Execution> {
         self.executor.pacer().charge(Work::Statement, 1);
-        let Statement::Query(query) = sql::parse(sql)? else { bail!(SYNTAX_ERROR, "a cursor can only hold a query") };
+        let Statement::Query(query) = fanin_syntax::parse(sql)? else {
+            bail!(SYNTAX_ERROR, "a cursor can only hold a query")
+        };
         let known = |(value, ty): &(Value, Type)| Parameter::Known(Expr::Literal(value.clone(), *ty));
         let parameters: Vec<_> = parameters.iter().map(known).collect();
-        let bound = self.context(&self.catalog, sql, &parameters).bind(&query)?;
+        let bound = self.context(&parameters).bind(&query)?;
         let settings = Settings { max_parallel_workers_per_gather: 0, ..self.settings().clone() };
         let environment = self.environment();
-        let planned = planner::plan(bound.query, &self.catalog, &settings, environment.now)?;
+        let planned = planner::plan(bound.query, self.catalog(), &settings, environment.now)?;
         self.executor.pacer().charge(Work::Join, planned.joins);
-        self.executor.open(&planned.root, &self.catalog, &settings, environment)
+        self.executor.open(&planned.root, self.catalog(), &settings, environment)
     }
 
-    /// Creates or replaces a table, as a shard does when it is loaded.
-    pub fn store(&mut self, name: &str, columns: &[(String, Type)], heap: Heap) -> Result<()> {
-        let replaced = self.catalog.tables.get(name).map_or(0, |table| table.heap.bytes());
-        self.executor.memory().reservation().grow(heap.bytes().saturating_sub(replaced))?;
-        self.catalog.store(name, columns, heap);
+    /// Commits the tables that a shard has been sent.
+    pub(crate) fn load(&mut self, loaded: Catalog) -> Result<()> {
+        self.executor.memory().reservation().grow(loaded.bytes().saturating_sub(self.catalog().bytes()))?;
+        self.commit(loaded)?;
         self.count_memory();
         Ok(())
     }
 
-    pub fn drop_table(&mut self, name: &str) {
-        self.catalog.tables.remove(name);
-        self.count_memory();
-    }
-
     fn count_memory(&self) {
-        self.executor.memory().configure(self.settings().memory_limit, self.catalog.bytes());
+        self.executor.memory().configure(self.settings().memory_limit, self.catalog().bytes());
     }
 
-    fn context<'a>(&'a self, catalog: &'a Catalog, sql: &'a str, parameters: &'a [Parameter]) -> sql::Context<'a> {
-        sql::Context { catalog, sql, parameters, settings: &self.configuration }
+    fn context<'a>(&'a self, parameters: &'a [Parameter]) -> sql::Context<'a> {
+        self.configuration.context(self.catalog(), parameters)
     }
 
     fn environment(&self) -> Rc<Environment> {
         let now = self.transaction.as_ref().map_or_else(|| self.host.wall_time(), |transaction| transaction.now);
-        let mut environment = Environment::new(self.random, now);
+        let mut environment = Environment::new(self.random, now, self.formats().clone());
         environment.most_text_bytes = Some((self.settings().memory_limit / 16).clamp(2 << 20, 128 << 20));
         Rc::new(environment)
     }

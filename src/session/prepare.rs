@@ -2,58 +2,50 @@
 
 use std::rc::Rc;
 
-use sqlparser::ast;
+use fanin_syntax::ast::{self, Name, Statement, TypeName};
 
+use super::explain::ExplainOptions;
 use super::query::Source;
 use super::task::Task;
 use crate::bail;
 use crate::expr::{Coercion, Evaluator, Expr, can_coerce, coerce};
-use crate::sql::statement::{ExplainOptions, Name, Statement};
-use crate::sql::{Parameter, ddl, lexeme};
+use crate::sql::{Parameter, ddl, resolve_type};
 use crate::types::{Error, Result, SqlState, Type, Value};
 
 const MAX_PARAMETERS: usize = 65_535;
 
 pub struct Prepared {
-    sql: String,
     statement: Rc<Statement>,
     /// `Unknown` where none was declared: the argument is then read as a quoted literal would be in its place.
     types: Vec<Type>,
 }
 
-/// The number of the highest `$n`.
-fn parameter_count(mut sql: &str) -> usize {
-    let mut count = 0;
-    while !sql.is_empty() {
-        let (first, rest) = sql.split_at(lexeme(sql).0);
-        if first == "$" {
-            count = rest[..lexeme(rest).0].parse().map_or(count, |number: usize| count.max(number));
-        }
-        sql = rest;
-    }
-    count.min(MAX_PARAMETERS)
-}
-
 fn unknown_statement(name: &Name) -> Error {
     let message = format!("prepared statement \"{}\" does not exist", name.text);
-    name.blame(Error::new(SqlState::INVALID_SQL_STATEMENT_NAME, message))
+    Error::new(SqlState::INVALID_SQL_STATEMENT_NAME, message).at(name.span)
 }
 
 impl Task<'_> {
-    pub(super) fn prepare(&mut self, name: &Name, declared: &[Type], statement: &Rc<Statement>) -> Result<()> {
+    pub(super) fn prepare(
+        &mut self,
+        name: &Name,
+        declared: &[TypeName],
+        count: usize,
+        statement: &Rc<Statement>,
+    ) -> Result<()> {
         if self.session.prepared.contains_key(&name.text) {
             bail!(DUPLICATE_PREPARED_STATEMENT, "prepared statement \"{}\" already exists", name.text);
         }
-        let mut types: Vec<_> = declared.iter().map(|ty| ty.base()).collect();
-        types.resize(types.len().max(parameter_count(self.sql)), Type::Unknown);
+        let mut types: Vec<_> = declared.iter().map(|ty| resolve_type(ty).map(Type::base)).collect::<Result<_>>()?;
+        types.resize(types.len().max(count.min(MAX_PARAMETERS)), Type::Unknown);
         let nulls: Vec<_> = types.iter().map(|ty| Parameter::Known(Expr::null(*ty))).collect();
-        let context = self.session.context(&self.session.catalog, self.sql, &nulls);
+        let context = self.session.context(&nulls);
         match &**statement {
             Statement::Query(query) => drop(context.bind(query)?),
             Statement::Write(write) => drop(context.bind_write(write)?),
             _ => {}
         }
-        let prepared = Prepared { sql: self.sql.into(), statement: statement.clone(), types };
+        let prepared = Prepared { statement: statement.clone(), types };
         self.session.prepared.insert(name.text.clone(), Rc::new(prepared));
         Ok(())
     }
@@ -81,7 +73,7 @@ impl Task<'_> {
         let generic = self.session.settings().force_generic_plan;
         let (mut parameters, mut values) = (Vec::new(), Vec::new());
         for (number, (argument, &declared)) in (1..).zip(arguments.iter().zip(&prepared.types)) {
-            let argument = ddl::argument(self.session.context(&self.session.catalog, self.sql, &[]), argument)?;
+            let argument = ddl::argument(self.session.context(&[]), argument)?;
             let given = argument.ty();
             let ty = if declared == Type::Unknown { given } else { declared };
             if !can_coerce(given, ty, Coercion::Assignment) {
@@ -106,7 +98,7 @@ impl Task<'_> {
         if explain.is_none() {
             self.record.command = prepared.statement.command().into();
         }
-        let source = Source { sql: &prepared.sql, parameters: &parameters, values: &values };
+        let source = Source { is_prepared: true, parameters: &parameters, values: &values };
         // A place in the prepared text would mean nothing in this statement's.
         self.run_from(source, &prepared.statement, explain).await.map_err(|mut error| {
             error.position = None;

@@ -1,26 +1,30 @@
 //! Plans and runs a query, and hands its rows to the client.
 
-use sqlparser::ast;
+use std::collections::BTreeMap;
 
+use fanin_syntax::ast::{self, Statement};
+
+use super::explain::ExplainOptions;
+use super::remote_text;
 use super::task::Task;
-use super::{Session, remote_text};
 use crate::batch::{Batch, Column};
 use crate::exec::{Execution, Measurements};
 use crate::model::{self, Actual, Field};
+use crate::plan::Operation;
 use crate::plan::logical::Query;
 use crate::planner::{self, Planned};
 use crate::runtime::{Work, milliseconds};
-use crate::sql::statement::{ExplainOptions, Statement};
 use crate::sql::{BoundQuery, Parameter};
 use crate::types::{Error, Result, SqlState, Type, Value};
 
 /// What a cell of a record takes beside its text.
 const CELL_BYTES: u64 = 40;
 
-/// The text that a statement came from, and its parameters.
-#[derive(Clone, Copy)]
+/// The parameters of a prepared statement. Any other has none.
+#[derive(Clone, Copy, Default)]
 pub struct Source<'a> {
-    pub sql: &'a str,
+    /// Whether the statement's places are those of an earlier PREPARE, and so not in the text that is being run.
+    pub is_prepared: bool,
     pub parameters: &'a [Parameter],
     /// What a generic plan reads when it runs.
     pub values: &'a [Value],
@@ -36,21 +40,36 @@ pub struct Shown {
     planned: Planned,
     planning_ms: f64,
     explain: Option<ExplainOptions>,
-}
-
-impl Shown {
-    fn display(&self, actuals: Option<&[Actual]>) -> model::Plan {
-        let plan = self.planned.display(actuals, self.explain.is_some_and(|options| options.verbose));
-        model::Plan { planning_ms: Some(self.planning_ms), ..plan }
-    }
+    is_prepared: bool,
 }
 
 impl Task<'_> {
+    /// The plan for the record, with the places of its nodes and the conditions under which it was made.
+    fn display(&self, shown: &Shown, actuals: Option<&[Actual]>) -> model::Plan {
+        let mut plan = shown.planned.display(actuals, shown.explain.is_some_and(|options| options.verbose));
+        let (places, mut pending) = (shown.planned.places(), vec![&mut plan.root]);
+        while let Some(node) = pending.pop().filter(|_| !shown.is_prepared) {
+            node.places = places[node.id as usize].iter().map(|span| self.client.locate(*span)).collect();
+            pending.extend(&mut node.children);
+        }
+        let (catalog, mut tables) = (self.session.catalog(), BTreeMap::<_, Vec<_>>::new());
+        for node in shown.planned.root.nodes() {
+            let Operation::ForeignScan(scan) = &node.operation else { continue };
+            let foreign = scan.tables.iter().filter_map(|(table, _)| catalog.table(table.id).ok()?.foreign.as_ref());
+            tables.entry(&scan.server).or_default().extend(foreign);
+        }
+        let servers = tables
+            .into_iter()
+            .filter_map(|(name, tables)| Some(catalog.server(name).ok()?.summary(tables.into_iter())));
+        let (servers, settings) = (servers.collect(), self.session.configuration.changed());
+        model::Plan { planning_ms: Some(shown.planning_ms), servers, settings, ..plan }
+    }
+
     /// Runs a query, a write or EXECUTE. Under EXPLAIN its rows are dropped, and without ANALYZE it is only planned.
     pub(super) async fn run_plannable(&mut self, statement: &Statement, explain: Option<ExplainOptions>) -> Result<()> {
         match statement {
             Statement::Execute { name, arguments } => self.execute_prepared(name, arguments, explain).await,
-            _ => self.run_from(self.source(), statement, explain).await,
+            _ => self.run_from(Source::default(), statement, explain).await,
         }
     }
 
@@ -79,12 +98,12 @@ impl Task<'_> {
     }
 
     pub(super) fn bind(&self, source: Source, query: &ast::Query) -> Result<BoundQuery> {
-        self.session.context(&self.session.catalog, source.sql, source.parameters).bind(query)
+        self.session.context(source.parameters).bind(query)
     }
 
     /// A plan that reads a real server's text is made again, once the server has said what that text is.
     async fn plan(&mut self, query: Query, is_run: bool) -> Result<Planned> {
-        let Session { catalog, executor, .. } = &*self.session;
+        let (catalog, executor) = (self.session.catalog(), &self.session.executor);
         let again = catalog.has_real_server().then(|| query.clone());
         let planned = planner::plan(query, catalog, self.session.settings(), self.environment.now)?;
         let Some(query) = again.filter(|_| !planned.undescribed.is_empty()) else { return Ok(planned) };
@@ -116,13 +135,13 @@ impl Task<'_> {
         planned.apply_parameters(&self.environment)?;
         let planning =
             self.uncounted_since.map(|since| executor.pacer().now().saturating_sub(since)).unwrap_or_default();
-        let shown = Shown { planned, planning_ms: milliseconds(planning), explain };
+        let shown = Shown { planned, planning_ms: milliseconds(planning), explain, is_prepared: source.is_prepared };
         if explain.is_some_and(|options| !options.analyze) {
-            self.record.plan = Some(shown.display(None));
+            self.record.plan = Some(self.display(&shown, None));
             return Ok(false);
         }
         let mut execution =
-            executor.open(&shown.planned.root, &session.catalog, session.settings(), self.environment.clone())?;
+            executor.open(&shown.planned.root, session.catalog(), session.settings(), self.environment.clone())?;
         execution.trace_offset(planning);
         if explain.is_none() && !self.client.wants_plans() {
             execution.stop_timing_nodes();
@@ -151,7 +170,7 @@ impl Task<'_> {
         self.uncounted_since = Some(self.session.executor.pacer().now());
         if self.client.wants_plans() || shown.explain.is_some() {
             let execution_ms = Some((trace.executed_ms - shown.planning_ms).max(0.0));
-            self.record.plan = Some(model::Plan { execution_ms, ..shown.display(Some(&actuals)) });
+            self.record.plan = Some(model::Plan { execution_ms, ..self.display(shown, Some(&actuals)) });
             self.record.trace = Some(trace);
         }
     }
@@ -168,7 +187,11 @@ impl Task<'_> {
                     .with_hint("Stream it, or keep only its first rows with maxRows."));
             }
             for row in 0..shown.rows {
-                let cells = shown.columns.iter().zip(fields).map(|(column, (_, ty))| cell(column, row, *ty));
+                let cells = shown
+                    .columns
+                    .iter()
+                    .zip(fields)
+                    .map(|(column, (_, ty))| column.to_text(row, *ty, &self.environment.formats));
                 self.record.rows.push(cells.collect());
             }
         }
@@ -192,13 +215,4 @@ impl Task<'_> {
         self.deliver(&fields, &Batch::new(columns, rows.len())).await?;
         self.end_result(&fields).await
     }
-}
-
-/// A value as PostgreSQL prints it.
-pub fn cell(column: &Column, row: usize, ty: Type) -> Option<String> {
-    (!column.is_null(row)).then(|| {
-        let mut text = String::new();
-        column.write_text(row, ty, &mut text);
-        text
-    })
 }

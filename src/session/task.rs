@@ -3,15 +3,16 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::query::{Running, Source};
+use fanin_syntax::ast::{Name, Statement};
+use fanin_syntax::{lexer, quote_ident};
+
+use super::query::Running;
 use super::{Client, Session};
-use crate::catalog::Catalog;
 use crate::expr::Environment;
 use crate::model::Record;
 use crate::runtime::{Reservation, Work, milliseconds};
-use crate::sql::statement::{Name, Statement};
-use crate::sql::{self, ShowSetting};
-use crate::types::{Error, Result};
+use crate::sql::ShowSetting;
+use crate::types::{Error, Result, SqlState};
 
 pub struct Task<'a> {
     pub session: &'a mut Session,
@@ -48,32 +49,40 @@ impl<'a> Task<'a> {
     }
 
     pub async fn run(&mut self) -> Result<()> {
+        self.session.take_snapshot()?;
+        self.session.count_memory();
         let pacer = self.session.executor.pacer();
-        pacer.pause().await;
         self.uncounted_since = Some(pacer.now());
         pacer.charge(Work::Statement, 1);
-        self.record.notices.extend(sql::lookalike(self.sql));
+        self.record.notices.extend(lexer::lookalike(self.sql));
         let mut parsed = self.session.executor.memory().reservation();
         let too_long = |error: Error| {
             error.with_hint("Split the statement, load its rows with COPY, or raise fanin.memory_limit.")
         };
-        parsed.grow(sql::memory_to_parse(self.sql)?).map_err(too_long)?;
-        let statement = sql::parse(self.sql)?;
+        parsed.grow(memory_to_parse(self.sql)?).map_err(too_long)?;
+        let statement = fanin_syntax::parse(self.sql)?;
         self.record.command = statement.command().into();
         match &statement {
             Statement::Query(_) | Statement::Write(_) | Statement::Execute { .. } => {
                 self.run_plannable(&statement, None).await
             }
-            Statement::Explain(options, statement) => self.explain(statement, *options).await,
+            Statement::Explain(options, statement) => self.explain(statement, options).await,
             Statement::Copy(copy) => self.copy(copy).await,
-            Statement::Prepare { name, types, statement } => self.prepare(name, types, statement),
+            Statement::Prepare { name, types, parameters, statement } => {
+                self.prepare(name, types, *parameters, statement)
+            }
             Statement::Deallocate(name) => self.deallocate(name.as_ref()),
             Statement::CreateTableAs { table, columns, query, with_data } => {
                 self.create_table_as(table, columns, query, *with_data).await
             }
             Statement::Define(definition) => self.define(definition).await,
-            Statement::Analyze { tables, analyze, .. } => self.analyze(tables, *analyze).await,
-            Statement::Set { name, value, local } => self.set(Some(name), value.as_deref(), *local),
+            Statement::Analyze { vacuum, options, tables } => self.analyze(tables, *vacuum, options).await,
+            Statement::Set { name, values, local } => {
+                let quoted =
+                    |value: &String| if name.text == "search_path" { quote_ident(value) } else { value.clone() };
+                let value = values.iter().map(quoted).reduce(|list, next| format!("{list}, {next}"));
+                self.set(Some(name), value.as_deref(), *local)
+            }
             Statement::Reset(name) => self.set(name.as_ref(), None, false),
             Statement::Show(name) => self.show(name.as_ref()).await,
             Statement::Begin(isolation) => {
@@ -91,6 +100,7 @@ impl<'a> Task<'a> {
         }
         self.stop_clock();
         if succeeded {
+            self.record.has_effects |= self.session.random != self.environment.random.get();
             self.session.random = self.environment.random.get();
         } else {
             (self.record.columns, self.record.rows, self.record.row_count) = (Vec::new(), Vec::new(), 0);
@@ -112,19 +122,6 @@ impl<'a> Task<'a> {
 
     pub fn notice(&mut self, text: impl Into<String>) {
         self.record.notices.push(text.into());
-    }
-
-    /// The statement's own text, without parameters.
-    pub fn source(&self) -> Source<'a> {
-        Source { sql: self.sql, parameters: &[], values: &[] }
-    }
-
-    /// Makes the statement's changes the session's. Loading a simulated shard is no part of the statement's time.
-    pub async fn adopt(&mut self, catalog: Catalog) -> Result<()> {
-        self.stop_clock();
-        self.session.executor.load_shards(&catalog).await?;
-        self.session.catalog = catalog;
-        Ok(())
     }
 
     /// Without a name, resets all settings.
@@ -154,4 +151,25 @@ impl<'a> Task<'a> {
             None => self.deliver_text(&["name", "setting"], configuration.all()?).await,
         }
     }
+}
+
+/// The memory to reserve for a statement's tree. A long statement's tokens are counted before any of it is built.
+fn memory_to_parse(sql: &str) -> Result<u64> {
+    /// What a token can take, once it is parsed and bound. WebAssembly has 4 GB.
+    const TOKEN_BYTES: u64 = 400;
+    const MAX_TOKENS: usize = 2_500_000;
+    /// So many tokens count as part of the program, and not against the memory limit.
+    const FREE_TOKENS: usize = 40_000;
+    let is_counted = (FREE_TOKENS..=fanin_syntax::MAX_STATEMENT_BYTES).contains(&sql.len());
+    let tokens = lexer::tokens(if is_counted { sql } else { "" })
+        .filter(|(token, _)| !token.is_blank())
+        .take(MAX_TOKENS + 1)
+        .count();
+    if tokens > MAX_TOKENS {
+        let message = format!("statement is too complex: it has more than {MAX_TOKENS} tokens");
+        return Err(
+            Error::new(SqlState::STATEMENT_TOO_COMPLEX, message).with_hint("Split it, or load its rows with COPY.")
+        );
+    }
+    Ok(tokens.saturating_sub(FREE_TOKENS) as u64 * TOKEN_BYTES)
 }

@@ -1,4 +1,4 @@
-//! BEGIN, COMMIT and ROLLBACK.
+//! BEGIN, COMMIT and ROLLBACK, and the transaction of its own that any other statement runs in.
 
 use super::Session;
 use super::settings::Configuration;
@@ -6,12 +6,11 @@ use super::task::Task;
 use crate::catalog::Catalog;
 use crate::types::Result;
 
-/// What is kept between BEGIN and its end.
+/// What is kept between BEGIN and its end. The changes themselves are in the session's snapshot.
 pub(super) struct Transaction {
-    /// What ROLLBACK brings back.
-    catalog: Catalog,
+    /// The settings that ROLLBACK brings back.
     configuration: Configuration,
-    /// What COMMIT keeps: the settings without the effect of SET LOCAL.
+    /// Those that COMMIT keeps: the ones without the effect of SET LOCAL.
     pub lasting: Configuration,
     pub now: i64,
 }
@@ -22,9 +21,8 @@ impl Task<'_> {
         if session.transaction.is_some() {
             return self.notice("there is already a transaction in progress");
         }
-        let (catalog, configuration) = (session.catalog.clone(), session.configuration.clone());
-        let (lasting, now) = (configuration.clone(), self.environment.now);
-        session.transaction = Some(Transaction { catalog, configuration, lasting, now });
+        let (configuration, lasting) = (session.configuration.clone(), session.configuration.clone());
+        session.transaction = Some(Transaction { configuration, lasting, now: self.environment.now });
         session.configuration.isolate(isolation);
         session.executor.shards().begin_block();
     }
@@ -38,24 +36,58 @@ impl Task<'_> {
         let (trace, outcome) = session.executor.end_block(session.settings(), commits).await;
         self.record.trace = trace;
         outcome?;
-        match session.transaction.take_if(|_| commits) {
-            Some(transaction) => session.configuration = transaction.lasting,
-            None => drop(session.roll_back()),
+        if !commits {
+            self.record.has_effects = session.roll_back();
+            return Ok(());
+        }
+        session.commit(session.catalog().clone())?;
+        if let Some(transaction) = session.transaction.take() {
+            session.configuration = transaction.lasting;
         }
         Ok(())
+    }
+
+    /// Keeps the changes that the statement has made to a copy of the catalog. Outside a transaction it commits them.
+    pub(super) fn keep(&mut self, mut changed: Catalog) -> Result<()> {
+        self.session.executor.shards().defer(changed.take_recent());
+        self.record.has_effects = true;
+        match self.session.transaction {
+            Some(_) => self.session.snapshot.catalog = changed,
+            None => self.session.commit(changed)?,
+        }
+        Ok(())
+    }
+
+    /// The same, once the simulated shards have been sent their new rows. That is no part of the statement's time.
+    pub(super) async fn load_shards_and_keep(&mut self, mut changed: Catalog) -> Result<()> {
+        self.stop_clock();
+        let tables = changed.take_recent();
+        self.session.executor.shards().load_changes(&changed, tables).await?;
+        self.keep(changed)
     }
 }
 
 impl Session {
+    /// Chooses what the next statement sees.
+    pub(super) fn take_snapshot(&mut self) -> Result<()> {
+        if self.transaction.is_some() && self.configuration.repeats_reads() {
+            return Ok(());
+        }
+        self.database.refresh(&mut self.snapshot)
+    }
+
+    pub(super) fn commit(&mut self, changed: Catalog) -> Result<()> {
+        self.database.commit(&changed)?;
+        self.snapshot = self.database.snapshot();
+        Ok(())
+    }
+
     /// Whether there was a transaction to roll back.
     pub(super) fn roll_back(&mut self) -> bool {
-        let Some(Transaction { mut catalog, configuration, .. }) = self.transaction.take() else { return false };
+        let Some(Transaction { configuration, .. }) = self.transaction.take() else { return false };
         self.executor.shards().abandon_block();
-        // A number that a sequence has handed out is never handed out again.
-        for (name, sequence) in &mut catalog.sequences {
-            sequence.used = self.catalog.sequences.get(name).map_or(0, |later| later.used).max(sequence.used);
-        }
-        (self.catalog, self.configuration) = (catalog, configuration);
+        self.executor.shards().defer(self.catalog().changed());
+        (self.snapshot, self.configuration) = (self.database.snapshot(), configuration);
         true
     }
 }

@@ -1,4 +1,4 @@
-//! The far end of a connection: a session of its own that takes SQL with parameters, as a real server must.
+//! The far end of a connection: a database of its own, and a session on it that takes SQL with parameters, as a real server must.
 
 mod isolated;
 mod requests;
@@ -11,6 +11,7 @@ pub(crate) use requests::Requests;
 
 use crate::bail;
 use crate::batch::Batch;
+use crate::catalog::{Relation, Table};
 use crate::exec::Execution;
 use crate::runtime::{Clock, Link, Pacer};
 use crate::session::Session;
@@ -44,9 +45,9 @@ async fn answer_requests(mut requests: Requests, clock: Rc<dyn Clock>) -> Result
 struct Shard {
     session: Session,
     cursors: BTreeMap<u32, Cursor>,
-    /// Each table's row groups, and those sent for the next `Store`.
-    tables: BTreeMap<String, Vec<Rc<RowGroup>>>,
+    /// The row groups and the schema that were sent for the next `Store`.
     incoming: Vec<Rc<RowGroup>>,
+    schema: Option<String>,
 }
 
 struct Cursor {
@@ -57,14 +58,15 @@ struct Cursor {
 
 impl Shard {
     fn new(clock: Rc<dyn Clock>) -> Shard {
-        let session = Session::new(Rc::new(Isolated(clock)), fanin_model::Clock::Real, 0);
-        Shard { session, cursors: BTreeMap::new(), tables: BTreeMap::new(), incoming: Vec::new() }
+        let session = Session::new(Rc::default(), Rc::new(Isolated(clock)), fanin_model::Clock::Real, 0);
+        Shard { session, cursors: BTreeMap::new(), incoming: Vec::new(), schema: None }
     }
 
     async fn handle(&mut self, request: Request, rows: Option<Batch>) -> Result<Option<Batch>> {
         match request {
             Request::Connect | Request::Start | Request::Commit | Request::Abort => self.cursors.clear(),
             Request::Declare { cursor, sql, parameters, .. } => {
+                parameters.iter().all(|(value, ty)| value.is_of(*ty)).then_some(()).ok_or_else(wire::corrupt)?;
                 let execution = self.session.open_cursor(&sql, &parameters)?;
                 self.cursors.insert(cursor, Cursor { execution, rest: None });
             }
@@ -79,11 +81,9 @@ impl Shard {
             }
             Request::Close { cursor } | Request::Cancel { cursor } => drop(self.cursors.remove(&cursor)),
             Request::Group { id } => self.accept(RowGroup::new(id, rows.ok_or_else(wire::corrupt)?))?,
-            Request::Store { table, columns, groups } => self.store(table, &columns, &groups)?,
-            Request::Drop { table } => {
-                self.tables.remove(&table);
-                self.session.drop_table(&table);
-            }
+            Request::Schema { name } => self.schema = Some(name),
+            Request::Store { table, columns, groups } => self.store(&table, Some((&columns, &groups)))?,
+            Request::Drop { table } => self.store(&table, None)?,
         }
         Ok(None)
     }
@@ -94,17 +94,25 @@ impl Shard {
         self.session.executor().memory().reservation().grow(bytes).inspect_err(|_| self.incoming.clear())
     }
 
-    fn store(&mut self, table: String, columns: &[(String, Type)], ids: &[u64]) -> Result<()> {
-        let known = self.tables.remove(&table).into_iter().flatten().chain(self.incoming.drain(..));
-        let known: BTreeMap<u64, Rc<RowGroup>> = known.map(|group| (group.id, group)).collect();
-        let types: Vec<Type> = columns.iter().map(|(_, ty)| *ty).collect();
-        let group = |id| known.get(id).filter(|group| wire::has_types(&group.batch, &types)).cloned();
-        let groups: Vec<_> = ids.iter().map(group).collect::<Option<_>>().ok_or_else(wire::corrupt)?;
-        self.session.store(&table, columns, Heap { groups: groups.clone() })?;
-        self.tables.insert(table, groups);
-        Ok(())
+    /// Creates or replaces a table with these columns and row groups, or drops it.
+    fn store(&mut self, name: &str, contents: Option<(&Fields, &[u64])>) -> Result<()> {
+        let (mut catalog, schema) = (self.session.catalog().clone(), self.schema.take().unwrap_or("public".into()));
+        let old =
+            if let Some(Relation::Table(old)) = catalog.relation(&schema, name) { Some(old.clone()) } else { None };
+        old.iter().for_each(|old| catalog.remove(old.id));
+        if let Some((columns, ids)) = contents {
+            let known = old.iter().flat_map(|old| old.heap.groups.clone()).chain(self.incoming.drain(..));
+            let known: BTreeMap<u64, Rc<RowGroup>> = known.map(|group| (group.id, group)).collect();
+            let types: Vec<Type> = columns.iter().map(|(_, ty)| *ty).collect();
+            let group = |id| known.get(id).filter(|group| wire::has_types(&group.batch, &types)).cloned();
+            let heap = Heap { groups: ids.iter().map(group).collect::<Option<_>>().ok_or_else(wire::corrupt)? };
+            catalog.set_table(Table { heap, ..Table::new(catalog.new_id(), &schema, name, columns) });
+        }
+        self.session.load(catalog)
     }
 }
+
+type Fields = [(String, Type)];
 
 impl Cursor {
     async fn fetch(&mut self, mut wanted: usize, session: &Session) -> Result<Option<Batch>> {

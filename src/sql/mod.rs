@@ -1,39 +1,317 @@
-//! From text to meaning: `parse` gives a statement, and `bind` resolves its names and types into a logical plan.
+//! The binder: resolves a statement's names and types, gives each column an id, and writes a logical plan.
+//!
+//! Each SELECT being bound is a [`Level`]. What an expression cannot compute by itself (an aggregate, a window
+//! function, a subquery) is left with its level under a new column id, and `select` later puts the node that computes
+//! that column in the right place.
 
-mod bind;
-mod lexeme;
-mod parse;
-pub mod statement;
+mod array;
+mod call;
+mod compare;
+mod cte;
+pub mod ddl;
+mod expr;
+mod from;
+mod group;
+mod join;
+mod names;
+mod query;
+mod scope;
+mod select;
+mod subquery;
+mod table_function;
+mod tree;
+mod window;
+mod write;
 
-pub use bind::{BoundQuery, BoundWrite, Conflict, Context, Parameter, Projection, ShowSetting, ddl};
-pub use lexeme::{lexeme, lookalike, split};
-pub use parse::{memory_to_parse, parse, truncate_name};
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::types::{Error, Result, SqlState};
+use fanin_syntax::{Span, ast};
+pub use names::{check_collation, resolve_type};
+pub use write::{BoundWrite, Conflict, Projection, assign};
 
-/// A line and a column of a statement, both from 1.
-pub type Position = (u32, u32);
+use self::cte::Cte;
+use self::scope::Item;
+use self::subquery::Pending;
+use crate::catalog::{Catalog, Reads};
+use crate::expr::{AggregateCall, ColumnId, Expr, Window, WindowCall};
+use crate::plan::logical::{Branch, Columns, Condition, Logical, Query};
+use crate::types::{Error, Result, SqlState, Type};
 
 /// How deeply expressions and queries may nest. Every later stage recurses over them, on a browser's small stack.
 const MAX_DEPTH: usize = 200;
+/// How many columns and copied expressions a statement may make. Views and BETWEEN can double them at every step.
+const MAX_SIZE: usize = 1_000_000;
 
-/// The longest statement, once its variables are replaced.
-pub const MAX_STATEMENT_BYTES: usize = 64 << 20;
+/// What a statement is bound against.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub catalog: &'a Catalog,
+    pub search_path: &'a [String],
+    pub parameters: &'a [Parameter],
+    pub settings: &'a dyn ShowSetting,
+}
 
-/// The error for text that is past a limit on its size.
-pub fn too_long(what: &str, most_bytes: usize) -> Error {
-    Error::new(SqlState::PROGRAM_LIMIT_EXCEEDED, format!("{what} is longer than {} MB", most_bytes >> 20))
-        .with_hint("Load large data from a file, with COPY.")
+pub trait ShowSetting {
+    /// A setting's value, as SHOW and `current_setting` give it.
+    fn show(&self, name: &str) -> Result<String>;
+}
+
+/// What stands for `$1`, `$2`…
+pub enum Parameter {
+    /// A value that the planner may use.
+    Known(Expr),
+    /// A value that the plan reads when it runs.
+    Generic(Type),
+}
+
+pub struct BoundQuery {
+    pub query: Query,
+    pub fields: Vec<(String, Type)>,
+    pub reads: Reads,
+}
+
+impl<'a> Context<'a> {
+    pub fn bind(self, query: &ast::Query) -> Result<BoundQuery> {
+        self.with_binder(&|mut binder| {
+            let relation = binder.query(query)?;
+            let (fields, reads) = (binder.fields(&relation), std::mem::take(&mut binder.reads));
+            Ok(BoundQuery { query: binder.finish(relation)?, fields, reads })
+        })
+    }
+
+    /// Only a statement that turns out to name `tableoid` pays for it: it is bound again, with that column.
+    fn with_binder<T>(self, bind: &dyn Fn(Binder<'a>) -> Result<T>) -> Result<T> {
+        match bind(Binder::new(self)?) {
+            Err(error) if error.message == NO_TABLEOID => bind(Binder { offers_tableoid: true, ..Binder::new(self)? }),
+            outcome => outcome,
+        }
+    }
+}
+
+const NO_TABLEOID: &str = "column \"tableoid\" does not exist";
+
+struct Binder<'a> {
+    context: Context<'a>,
+    columns: Columns,
+    next_column: ColumnId,
+    parameters: Vec<ColumnId>,
+    /// The innermost is last.
+    levels: Vec<Level>,
+    ctes: Vec<Cte>,
+    next_cte: u32,
+    reads: Reads,
+    /// While a view's query is bound: what its names meant when it was created, and the place where it is read.
+    view: Option<(&'a Reads, Span)>,
+    offers_tableoid: bool,
+    conditions: Vec<Condition>,
+    /// The level at which each column name was found, from which an aggregate learns whose it is.
+    found_at: Vec<usize>,
+    /// Aggregates that were written in a subquery but belong to a query around it.
+    outer_aggregates: BTreeSet<ColumnId>,
+    /// The heading of the scalar subquery that was bound last.
+    subquery_heading: String,
+    depth: usize,
+    size: usize,
+}
+
+#[derive(Default)]
+struct Level {
+    scope: Vec<Item>,
+    clause: Clause,
+    /// How and where columns of this level were named outside aggregates, for the GROUP BY check.
+    named: BTreeMap<ColumnId, (String, Span)>,
+    /// Where its aggregates, its window functions and its set-returning functions were called, by their columns.
+    calls: BTreeMap<ColumnId, Span>,
+    aggregates: Vec<(ColumnId, AggregateCall)>,
+    /// Calls of GROUPING, with their arguments.
+    groupings: Vec<(ColumnId, Vec<Expr>)>,
+    windows: Vec<(Window, Vec<(ColumnId, WindowCall)>)>,
+    window_names: Vec<window::Named>,
+    series: Vec<(ColumnId, Vec<Expr>)>,
+    pending: Vec<Pending>,
+    /// What must hold for the expression being bound to be evaluated at all.
+    guards: Vec<Expr>,
+}
+
+/// The part of a statement that is being bound, and what it may contain.
+#[derive(Clone, Copy, Default)]
+struct Clause {
+    name: &'static str,
+    aggregates: bool,
+    windows: bool,
+    series: bool,
+    subqueries: bool,
+}
+
+impl Clause {
+    const SELECT: Clause = Clause { windows: true, series: true, ..Clause::grouped("SELECT") };
+    const AGGREGATE: Clause = Clause::plain("aggregate function calls");
+
+    /// One that is evaluated outside any plan, and so cannot hold a subquery.
+    const fn standalone(name: &'static str) -> Clause {
+        Clause { name, aggregates: false, windows: false, series: false, subqueries: false }
+    }
+
+    const fn plain(name: &'static str) -> Clause {
+        Clause { subqueries: true, ..Clause::standalone(name) }
+    }
+
+    const fn grouped(name: &'static str) -> Clause {
+        Clause { aggregates: true, ..Clause::plain(name) }
+    }
+}
+
+/// A bound query or part of one.
+struct Relation {
+    plan: Logical,
+    output: Vec<Output>,
+}
+
+struct Output {
+    name: String,
+    id: ColumnId,
+    /// A quoted literal or NULL is computed as text, but UNION and INSERT may yet give it another type.
+    untyped: Option<Expr>,
+}
+
+impl Relation {
+    fn new(plan: Logical, names: impl IntoIterator<Item = String>, ids: &[ColumnId]) -> Relation {
+        Relation {
+            plan,
+            output: names.into_iter().zip(ids).map(|(name, &id)| Output { name, id, untyped: None }).collect(),
+        }
+    }
+
+    fn into_branch(self) -> Branch {
+        Branch { columns: self.output.iter().map(|column| column.id).collect(), plan: self.plan }
+    }
+}
+
+impl<'a> Binder<'a> {
+    fn new(context: Context<'a>) -> Result<Self> {
+        let mut binder = Binder {
+            context,
+            columns: Columns::default(),
+            next_column: ColumnId(0),
+            parameters: Vec::new(),
+            levels: vec![Level::default()],
+            ctes: Vec::new(),
+            next_cte: 0,
+            reads: Reads::new(),
+            view: None,
+            offers_tableoid: false,
+            conditions: Vec::new(),
+            found_at: Vec::new(),
+            outer_aggregates: BTreeSet::new(),
+            subquery_heading: String::new(),
+            depth: 0,
+            size: 0,
+        };
+        if context.parameters.iter().any(|parameter| matches!(parameter, Parameter::Generic(_))) {
+            for (number, parameter) in context.parameters.iter().enumerate() {
+                let ty = if let Parameter::Generic(ty) = parameter { *ty } else { Type::Text };
+                let id = binder.column(&format!("${}", number + 1), ty)?;
+                binder.parameters.push(id);
+            }
+        }
+        Ok(binder)
+    }
+
+    fn finish(self, mut relation: Relation) -> Result<Query> {
+        tree::check_height(&mut relation.plan)?;
+        let output = relation.output.into_iter().map(|column| (column.name, column.id)).collect();
+        Ok(Query {
+            root: relation.plan,
+            output,
+            columns: self.columns,
+            parameters: self.parameters,
+            conditions: self.conditions,
+        })
+    }
+
+    fn fields(&self, relation: &Relation) -> Vec<(String, Type)> {
+        relation.output.iter().map(|column| (column.name.clone(), self.columns.get(column.id).ty)).collect()
+    }
+
+    fn level(&mut self) -> &mut Level {
+        let innermost = self.levels.len() - 1;
+        &mut self.levels[innermost]
+    }
+
+    fn grow(&mut self, size: usize) -> Result<()> {
+        self.size += size;
+        if self.size > MAX_SIZE { Err(too_complex("expands to too many columns and expressions")) } else { Ok(()) }
+    }
+
+    fn column(&mut self, name: &str, ty: Type) -> Result<ColumnId> {
+        self.grow(1)?;
+        let id = self.columns.add(name, ty);
+        self.next_column = ColumnId(id.0 + 1);
+        Ok(id)
+    }
+
+    fn new_columns(&mut self, fields: &[(String, Type)]) -> Result<Vec<ColumnId>> {
+        fields.iter().map(|(name, ty)| self.column(name, *ty)).collect()
+    }
+
+    /// A view's own text is not the statement's, so all of it is placed where the view is read.
+    fn place(&self, span: Span) -> Span {
+        self.view.map_or(span, |(_, place)| place)
+    }
+
+    /// Notes which parts of the statement a node carries out.
+    fn written(&self, node: Logical, spans: impl IntoIterator<Item = Span>) -> Logical {
+        let spans = spans.into_iter().filter(|span| !span.is_empty()).map(|span| self.place(span));
+        Logical::Written { node: Box::new(node), places: spans.collect() }
+    }
+
+    /// Where the calls that give these columns were written.
+    fn calls_of<T>(&mut self, columns: &[(ColumnId, T)]) -> Vec<Span> {
+        columns.iter().filter_map(|(id, _)| self.level().calls.get(id).copied()).collect()
+    }
+
+    /// Clones an expression, counting it against the statement's size.
+    fn copy(&mut self, expr: &Expr) -> Result<Expr> {
+        fn size(expr: &Expr) -> usize {
+            expr.children().into_iter().map(|child| 1 + size(child)).sum()
+        }
+        self.grow(size(expr))?;
+        Ok(expr.clone())
+    }
+
+    fn descend(&mut self, steps: usize) -> Result<()> {
+        self.depth += steps;
+        if self.depth > MAX_DEPTH { Err(too_complex("is nested too deeply")) } else { Ok(()) }
+    }
+
+    /// Binds something as part of another clause of the same level.
+    fn within<T>(&mut self, clause: Clause, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let before = std::mem::replace(&mut self.level().clause, clause);
+        let bound = bind(self)?;
+        self.level().clause = before;
+        Ok(bound)
+    }
+}
+
+/// Gives a failure a place, unless it has one.
+pub trait At {
+    fn at(self, place: Span) -> Self;
+}
+
+impl<T> At for Result<T> {
+    fn at(self, place: Span) -> Self {
+        self.map_err(|error| error.at(place))
+    }
+}
+
+fn fail<T>(state: SqlState, at: Span, message: impl Into<String>) -> Result<T> {
+    Err(Error::new(state, message).at(at))
+}
+
+fn refuse<T>(at: Span, feature: impl std::fmt::Display) -> Result<T> {
+    Err(Error::unsupported(feature).at(at))
 }
 
 fn too_complex(reason: &str) -> Error {
     Error::new(SqlState::STATEMENT_TOO_COMPLEX, format!("statement is too complex: it {reason}"))
-}
-
-/// Text is ordered by its bytes, so only the collations that do the same are accepted.
-fn check_collation(name: &str) -> Result<()> {
-    match name {
-        "C" | "POSIX" | "default" | "ucs_basic" => Ok(()),
-        _ => Err(Error::unsupported(format!("the collation \"{name}\""))),
-    }
 }

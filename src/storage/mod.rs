@@ -19,7 +19,7 @@ const GROUP_BYTES: u64 = 16 << 20;
 
 #[derive(Debug)]
 pub struct RowGroup {
-    /// Never reused within a session, and the same on every run of a script.
+    /// Never reused within a database, and the same on every run of a script.
     pub id: u64,
     pub batch: Batch,
     pub cache: GroupCache,

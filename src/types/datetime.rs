@@ -3,8 +3,38 @@
 //! The least and greatest integers stand for `-infinity` and `infinity`.
 
 use super::calendar::{CivilDate, JULIAN_EPOCH, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
-use super::{Error, Interval, Result, Type, integer};
+use super::{Category, Definition, Error, Interval, Kind, Result, Storage, Type, Value, datetime_input, integer};
 use crate::bail;
+
+pub const DATE: Definition = Definition {
+    name: "date",
+    category: Category::DateTime,
+    storage: Storage::Int32,
+    width: Some(4),
+    input: |text, ty, _| datetime_input::parse(text, ty).map(Value::Int),
+    output: |value, _, _, out| write_date(value.int() as i32, out),
+    ..Definition::PLAIN
+};
+pub const TIMESTAMP: Definition = Definition {
+    name: "timestamp",
+    long_name: Some("timestamp without time zone"),
+    storage: Storage::Int64,
+    width: Some(8),
+    check_parameters: check_precision,
+    output: |value, ty, _, out| write_timestamp(value.int(), ty, out),
+    ..DATE
+};
+pub const TIMESTAMPTZ: Definition =
+    Definition { name: "timestamptz", long_name: Some("timestamp with time zone"), ..TIMESTAMP };
+
+/// Six digits of a second are what there is without a precision.
+pub(super) fn check_precision(kind: Kind, parameters: &[i64]) -> Result<()> {
+    if parameters == [6] {
+        Ok(())
+    } else {
+        Err(Error::unsupported(format!("a precision for type {}", kind.definition().name)))
+    }
+}
 
 /// From 4714-11-24 BC to 5874897-12-31, as in PostgreSQL.
 pub const DATES: std::ops::RangeInclusive<i64> = -JULIAN_EPOCH..=2_145_042_905;

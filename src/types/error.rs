@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use fanin_syntax::Span;
 use serde::{Deserialize, Serialize};
 
 use super::{Category, Type};
@@ -46,6 +47,7 @@ states! {
     CHARACTER_NOT_IN_REPERTOIRE = b"22021",
     INVALID_PARAMETER_VALUE = b"22023",
     INVALID_ESCAPE_SEQUENCE = b"22025",
+    ARRAY_SUBSCRIPT_ERROR = b"2202E",
     INVALID_TEXT_REPRESENTATION = b"22P02",
     BAD_COPY_FILE_FORMAT = b"22P04",
     NOT_NULL_VIOLATION = b"23502",
@@ -57,6 +59,7 @@ states! {
     DEPENDENT_OBJECTS_STILL_EXIST = b"2BP01",
     INVALID_CURSOR_NAME = b"34000",
     INVALID_SCHEMA_NAME = b"3F000",
+    SERIALIZATION_FAILURE = b"40001",
     INSUFFICIENT_PRIVILEGE = b"42501",
     SYNTAX_ERROR = b"42601",
     DUPLICATE_COLUMN = b"42701",
@@ -71,13 +74,16 @@ states! {
     WRONG_OBJECT_TYPE = b"42809",
     CANNOT_COERCE = b"42846",
     UNDEFINED_FUNCTION = b"42883",
+    RESERVED_NAME = b"42939",
     UNDEFINED_TABLE = b"42P01",
     UNDEFINED_PARAMETER = b"42P02",
     DUPLICATE_PREPARED_STATEMENT = b"42P05",
+    DUPLICATE_SCHEMA = b"42P06",
     DUPLICATE_TABLE = b"42P07",
     INVALID_COLUMN_REFERENCE = b"42P10",
     INVALID_TABLE_DEFINITION = b"42P16",
     INVALID_OBJECT_DEFINITION = b"42P17",
+    INDETERMINATE_DATATYPE = b"42P18",
     WINDOWING_ERROR = b"42P20",
     INSUFFICIENT_RESOURCES = b"53000",
     OUT_OF_MEMORY = b"53200",
@@ -121,8 +127,8 @@ pub struct ErrorFields {
     pub message: String,
     pub detail: Option<String>,
     pub hint: Option<String>,
-    /// Line and column within the statement, both from 1.
-    pub position: Option<(u32, u32)>,
+    /// Where in the statement the fault is.
+    pub position: Option<Span>,
 }
 
 impl Error {
@@ -185,9 +191,22 @@ impl Error {
     }
 
     /// Gives the error a place, unless it already has a more exact one.
-    pub fn at(mut self, line: u32, column: u32) -> Self {
-        self.0.position.get_or_insert((line, column));
+    pub fn at(mut self, place: Span) -> Self {
+        self.0.position.get_or_insert(place);
         self
+    }
+}
+
+impl From<Box<fanin_syntax::Error>> for Error {
+    fn from(error: Box<fanin_syntax::Error>) -> Error {
+        let fanin_syntax::Error { sqlstate, message, hint, span } = *error;
+        Error(Box::new(ErrorFields {
+            state: SqlState(*sqlstate),
+            message,
+            detail: None,
+            hint: hint.map(String::from),
+            position: span,
+        }))
     }
 }
 

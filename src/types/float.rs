@@ -3,8 +3,22 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use super::{Error, Result, SqlState, Type, integer, text};
+use super::{Category, Definition, Error, Formats, Result, SqlState, Storage, Type, Value, integer, text};
 use crate::bail;
+
+pub const FLOAT4: Definition =
+    Definition { name: "float4", long_name: Some("real"), storage: Storage::Float32, width: Some(4), ..FLOAT8 };
+pub const FLOAT8: Definition = Definition {
+    name: "float8",
+    long_name: Some("double precision"),
+    category: Category::Number,
+    storage: Storage::Float64,
+    width: Some(8),
+    input: |text, ty, _| parse(text, ty).map(Value::Float),
+    output: |value, ty, formats, out| write(value.float(), ty, formats, out),
+    output_reads_formats: true,
+    ..Definition::PLAIN
+};
 
 /// SQL's order: the zeros tie, and NaN equals itself and follows everything else.
 #[inline]
@@ -38,7 +52,7 @@ pub fn parse(input: &str, ty: Type) -> Result<f64> {
 }
 
 /// Appends the fewest digits that read back as the same value.
-pub fn write(value: f64, ty: Type, out: &mut String) {
+fn write(value: f64, ty: Type, formats: &Formats, out: &mut String) {
     if value.is_nan() {
         return out.push_str("NaN");
     }
@@ -49,9 +63,13 @@ pub fn write(value: f64, ty: Type, out: &mut String) {
         return out.push_str("Infinity");
     }
     let single = ty == Type::Float4;
-    let (digits, exponent) = shortest_digits(value.abs(), single);
+    let precision = (if single { 6 } else { 15 } + formats.extra_float_digits.min(0)).max(1);
+    let (digits, exponent) = match formats.extra_float_digits {
+        1.. => shortest_digits(value.abs(), single),
+        _ => rounded_digits(value.abs(), precision as usize),
+    };
     let zeros = |count: usize| std::iter::repeat_n('0', count);
-    if exponent < -4 || exponent >= if single { 6 } else { 15 } {
+    if exponent < -4 || exponent >= precision {
         out.push_str(&digits[..1]);
         if digits.len() > 1 {
             out.push('.');
@@ -119,4 +137,24 @@ fn is_half_way((digits, exponent): &(String, i32), value: f64, single: bool) -> 
         (false, false) => value.next_down(),
     };
     decimal.abs_diff(value as u128) == decimal.abs_diff(neighbour as u128)
+}
+
+/// At most so many digits, and the power of ten of the first.
+fn rounded_digits(value: f64, count: usize) -> (String, i32) {
+    let text = format!("{value:.*e}", count - 1);
+    let (digits, exponent) = text.split_once('e').unwrap_or_default();
+    (
+        digits.replace('.', "")[..1].to_owned() + digits.get(2..).unwrap_or("").trim_end_matches('0'),
+        exponent.parse().unwrap_or(0),
+    )
+}
+
+/// An integer that orders as the float does in SQL: the zeros are one value, and so are the NaNs, above Infinity.
+#[inline]
+pub fn rank(value: f64) -> i64 {
+    if value.is_nan() {
+        return i64::MAX;
+    }
+    let magnitude = value.abs().to_bits() as i64;
+    if value < 0.0 { -magnitude } else { magnitude }
 }

@@ -1,6 +1,6 @@
 //! The hash by which PostgreSQL assigns a row to a hash partition: Bob Jenkins's lookup3, seeded.
 
-use super::{MICROS_PER_DAY, Numeric, POWERS_OF_TEN, Type, Value, datetime, text};
+use super::{MICROS_PER_DAY, Numeric, POWERS_OF_TEN, Type, Value, datetime};
 
 const PARTITION_SEED: u64 = 0x7A5B_2236_7996_DCFD;
 /// PostgreSQL counts days from 2000-01-01.
@@ -8,14 +8,15 @@ const DAYS_FROM_1970_TO_2000: i64 = 10_957;
 
 /// The hash of a partition key. Its remainder by a partition's modulus says whether the row belongs there.
 pub fn partition_hash(key: &[Value], types: &[Type]) -> u64 {
-    key.iter().zip(types).filter_map(|(value, ty)| hash_value(value, *ty)).fold(0, |row, hash| {
+    key.iter().zip(types).filter_map(|(value, ty)| value.hash(*ty)).fold(0, |row, hash| {
         row ^ hash.wrapping_add(0x49A0_F4DD_15E5_A8E3).wrapping_add(row << 54).wrapping_add(row >> 7)
     })
 }
 
-fn hash_value(value: &Value, ty: Type) -> Option<u64> {
-    Some(match *value {
-        Value::Null => return None,
+/// The hash of a number, a time or text.
+pub fn as_stored(value: &Value, ty: Type) -> u64 {
+    match *value {
+        Value::Null => 0,
         Value::Bool(value) => hash_integer(value.into()),
         Value::Int(value) => hash_integer(match ty {
             Type::Date if datetime::is_finite_date(value as i32) => value - DAYS_FROM_1970_TO_2000,
@@ -25,18 +26,17 @@ fn hash_value(value: &Value, ty: Type) -> Option<u64> {
             _ => value,
         }),
         Value::Float(0.0) => PARTITION_SEED,
-        Value::Float(value) => hash_bytes(&if value.is_nan() { 0x7FF8 << 48 } else { value.to_bits() }.to_le_bytes()),
+        Value::Float(value) => of_bytes(&if value.is_nan() { 0x7FF8 << 48 } else { value.to_bits() }.to_le_bytes()),
         Value::Numeric(value) => hash_numeric(value),
-        Value::Text(ref value) if matches!(ty, Type::Char(_)) => hash_bytes(text::unpad(value).as_bytes()),
-        Value::Text(ref value) => hash_bytes(value.as_bytes()),
+        Value::Text(ref value) => of_bytes(ty.storage().compared(value).as_bytes()),
         Value::Interval(value) => hash_integer(value.key() as i64),
-    })
+    }
 }
 
 /// Folds the halves so that a number hashes alike in every width.
 fn hash_integer(value: i64) -> u64 {
     let high = (value >> 32) as u32;
-    hash_bytes(&(value as u32 ^ if value < 0 { !high } else { high }).to_le_bytes())
+    of_bytes(&(value as u32 ^ if value < 0 { !high } else { high }).to_le_bytes())
 }
 
 /// Hashes the digits in base 10,000, without the zeros at either end, and ignores the sign.
@@ -54,10 +54,10 @@ fn hash_numeric(value: Numeric) -> u64 {
     }
     let significant = &groups[groups.iter().take_while(|&&group| group == 0).count()..];
     let bytes: Vec<u8> = significant.iter().rev().flat_map(|group| group.to_le_bytes()).collect();
-    hash_bytes(&bytes) ^ i64::from(value.leading_group().0) as u64
+    of_bytes(&bytes) ^ i64::from(value.leading_group().0) as u64
 }
 
-fn hash_bytes(bytes: &[u8]) -> u64 {
+pub fn of_bytes(bytes: &[u8]) -> u64 {
     let mut state = [0x9E37_79B9u32.wrapping_add(bytes.len() as u32).wrapping_add(3_923_095); 3];
     absorb(&mut state, [(PARTITION_SEED >> 32) as u32, PARTITION_SEED as u32, 0]);
     mix(&mut state);

@@ -1,7 +1,22 @@
 //! Integers as text, and the ranges of their three widths.
 
-use super::{Error, Result, Type, text};
+use super::{Category, Definition, Error, Result, Storage, Type, Value, text};
 use crate::bail;
+
+pub const INT2: Definition =
+    Definition { name: "int2", long_name: Some("smallint"), storage: Storage::Int16, width: Some(2), ..INT8 };
+pub const INT4: Definition =
+    Definition { name: "int4", long_name: Some("integer"), storage: Storage::Int32, width: Some(4), ..INT8 };
+pub const INT8: Definition = Definition {
+    name: "int8",
+    long_name: Some("bigint"),
+    category: Category::Number,
+    storage: Storage::Int64,
+    width: Some(8),
+    input: |text, ty, _| parse(text, ty).map(Value::Int),
+    output: |value, _, _, out| write(value.int(), out),
+    ..Definition::PLAIN
+};
 
 /// The least and greatest values of an integer type.
 pub fn range(ty: Type) -> (i64, i64) {

@@ -1,8 +1,19 @@
 //! Intervals as text. Input may be in PostgreSQL's, SQL's or ISO 8601's form; output is in PostgreSQL's.
 
 use super::calendar::MICROS_PER_DAY;
-use super::{Error, Interval, Result, Type, Unit, datetime, integer, text};
+use super::{Category, Definition, Error, Interval, Result, Storage, Type, Unit, Value, datetime, integer, text};
 use crate::bail;
+
+pub const INTERVAL: Definition = Definition {
+    name: "interval",
+    category: Category::Interval,
+    storage: Storage::Interval,
+    width: Some(16),
+    check_parameters: datetime::check_precision,
+    input: |text, _, _| Interval::parse(text).map(Value::Interval),
+    output: |value, _, _, out| value.interval().write(out),
+    ..Definition::PLAIN
+};
 
 impl Interval {
     pub fn parse(input: &str) -> Result<Interval> {

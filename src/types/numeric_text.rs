@@ -3,7 +3,35 @@
 use arrow_buffer::i256;
 
 use super::numeric::overflow;
-use super::{Error, Numeric, POWERS_OF_TEN, Result, Type, integer, text};
+use super::{Category, Definition, Error, Kind, Numeric, POWERS_OF_TEN, Result, Storage, Type, Value, integer, text};
+
+pub const NUMERIC: Definition = Definition {
+    name: "numeric",
+    category: Category::Number,
+    storage: Storage::Numeric,
+    check_parameters,
+    input: |text, ty, _| match ty {
+        Type::Numeric(Some((precision, scale))) => Numeric::parse_to_fit(text, precision, scale).map(Value::Numeric),
+        _ => Numeric::parse(text).map(Value::Numeric),
+    },
+    output: |value, _, _, out| value.numeric().write(out),
+    ..Definition::PLAIN
+};
+
+fn check_parameters(_: Kind, parameters: &[i64]) -> Result<()> {
+    match *parameters {
+        [_, _, _, ..] => crate::bail!(INVALID_PARAMETER_VALUE, "invalid NUMERIC type modifier"),
+        [precision @ (..1 | 1001..), ..] => {
+            crate::bail!(INVALID_PARAMETER_VALUE, "NUMERIC precision {precision} must be between 1 and 1000")
+        }
+        [(39..), ..] => Err(Error::unsupported("a numeric of more than 38 digits")),
+        [_, (..0)] => Err(Error::unsupported("a numeric with a negative scale")),
+        [precision, scale] if scale > precision => {
+            Err(Error::unsupported("a numeric whose scale exceeds its precision"))
+        }
+        _ => Ok(()),
+    }
+}
 
 impl Numeric {
     pub fn parse(input: &str) -> Result<Numeric> {

@@ -1,9 +1,19 @@
-//! The SQL types.
+//! A type as a column or an expression has it: with its parameters, and perhaps as an array.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Category, Definition, Error, Kind, Result, Storage, array};
+use crate::bail;
+
+/// PostgreSQL's types that fanin lacks, among those that people are likely to try.
+const OTHER_TYPES: &str = "bit box bytea char cidr circle daterange inet int4range int8range json jsonb jsonpath line lseg \
+    macaddr money numrange oid path point polygon record regclass regproc regtype time timetz tsquery tsrange tstzrange \
+    tsvector varbit xml";
+
+/// The common types have variants of their own, so that kernels can match on them. Any other needs none.
+///
 /// Displays as PostgreSQL's `format_type` does: `integer`, `character varying(3)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
@@ -24,39 +34,137 @@ pub enum Type {
     Timestamp,
     TimestampTz,
     Interval,
+    Other(Kind, Parameters),
+    /// An array of elements of this kind. Its dimensions are no part of its type.
+    Array(Kind, Parameters),
 }
 
-/// A family of types that convert to one another without being asked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Category {
-    Unknown,
-    Bool,
-    Number,
-    Text,
-    DateTime,
-    Interval,
+/// The numbers in brackets after a type's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Parameters {
+    count: u8,
+    values: [i32; 2],
 }
 
-impl Type {
-    /// The type without its declared length or scale.
-    pub fn base(self) -> Type {
-        match self {
-            Type::Numeric(_) => Type::Numeric(None),
-            Type::Varchar(_) => Type::Varchar(None),
-            Type::Char(_) => Type::Char(None),
-            other => other,
+impl Parameters {
+    pub const NONE: Parameters = Parameters { count: 0, values: [0; 2] };
+
+    fn of(values: &[i64]) -> Parameters {
+        Parameters {
+            count: values.len() as u8,
+            values: [0, 1].map(|at| values.get(at).map_or(0, |value| *value as i32)),
         }
     }
 
-    pub fn category(self) -> Category {
-        match self {
-            Type::Unknown => Category::Unknown,
-            Type::Bool => Category::Bool,
-            Type::Int2 | Type::Int4 | Type::Int8 | Type::Float4 | Type::Float8 | Type::Numeric(_) => Category::Number,
-            Type::Text | Type::Varchar(_) | Type::Char(_) => Category::Text,
-            Type::Date | Type::Timestamp | Type::TimestampTz => Category::DateTime,
-            Type::Interval => Category::Interval,
+    pub fn get(&self) -> &[i32] {
+        &self.values[..usize::from(self.count).min(2)]
+    }
+}
+
+impl Type {
+    /// The type of this kind that has no parameters.
+    pub const fn of(kind: Kind) -> Type {
+        Type::new(kind, Parameters::NONE)
+    }
+
+    const fn new(kind: Kind, parameters: Parameters) -> Type {
+        let Parameters { count, values: [first, second] } = parameters;
+        let length = if count > 0 { Some(first as u32) } else { None };
+        match kind {
+            Kind::Unknown => Type::Unknown,
+            Kind::Bool => Type::Bool,
+            Kind::Int2 => Type::Int2,
+            Kind::Int4 => Type::Int4,
+            Kind::Int8 => Type::Int8,
+            Kind::Float4 => Type::Float4,
+            Kind::Float8 => Type::Float8,
+            Kind::Numeric => Type::Numeric(if count > 0 { Some((first as u8, second as u8)) } else { None }),
+            Kind::Text => Type::Text,
+            Kind::Varchar => Type::Varchar(length),
+            Kind::Char => Type::Char(length),
+            Kind::Date => Type::Date,
+            Kind::Timestamp => Type::Timestamp,
+            Kind::TimestampTz => Type::TimestampTz,
+            Kind::Interval => Type::Interval,
+            _ => Type::Other(kind, parameters),
         }
+    }
+
+    /// The type with this name in `pg_type`, and these parameters.
+    pub fn named(name: &str, parameters: &[i64]) -> Result<Type> {
+        let name = if name == "name" { "text" } else { name };
+        let Some(&kind) = Kind::ALL[1..].iter().find(|kind| kind.definition().name == name) else {
+            if OTHER_TYPES.split(' ').any(|other| other == name) {
+                return Err(Error::unsupported(if name == "char" {
+                    "type \"char\"".into()
+                } else {
+                    format!("type {name}")
+                }));
+            }
+            bail!(UNDEFINED_OBJECT, "type \"{name}\" does not exist")
+        };
+        if !parameters.is_empty() {
+            (kind.definition().check_parameters)(kind, parameters)?;
+        }
+        Ok(Type::new(kind, Parameters::of(parameters)))
+    }
+
+    /// For an array, that of its elements.
+    pub fn kind(self) -> Kind {
+        match self {
+            Type::Unknown => Kind::Unknown,
+            Type::Bool => Kind::Bool,
+            Type::Int2 => Kind::Int2,
+            Type::Int4 => Kind::Int4,
+            Type::Int8 => Kind::Int8,
+            Type::Float4 => Kind::Float4,
+            Type::Float8 => Kind::Float8,
+            Type::Numeric(_) => Kind::Numeric,
+            Type::Text => Kind::Text,
+            Type::Varchar(_) => Kind::Varchar,
+            Type::Char(_) => Kind::Char,
+            Type::Date => Kind::Date,
+            Type::Timestamp => Kind::Timestamp,
+            Type::TimestampTz => Kind::TimestampTz,
+            Type::Interval => Kind::Interval,
+            Type::Other(kind, _) | Type::Array(kind, _) => kind,
+        }
+    }
+
+    pub fn parameters(self) -> Parameters {
+        match self {
+            Type::Numeric(Some((precision, scale))) => Parameters::of(&[precision.into(), scale.into()]),
+            Type::Varchar(Some(length)) | Type::Char(Some(length)) => Parameters::of(&[length.into()]),
+            Type::Other(_, parameters) | Type::Array(_, parameters) => parameters,
+            _ => Parameters::NONE,
+        }
+    }
+
+    pub fn definition(self) -> &'static Definition {
+        if let Type::Array(..) = self { &array::ARRAY } else { self.kind().definition() }
+    }
+
+    /// An array of this type, unless it is one.
+    pub fn array(self) -> Type {
+        Type::Array(self.kind(), self.parameters())
+    }
+
+    /// `None` unless it is an array.
+    pub fn element(self) -> Option<Type> {
+        if let Type::Array(kind, parameters) = self { Some(Type::new(kind, parameters)) } else { None }
+    }
+
+    /// The type without its parameters.
+    pub fn base(self) -> Type {
+        if let Type::Array(kind, _) = self { Type::Array(kind, Parameters::NONE) } else { Type::of(self.kind()) }
+    }
+
+    pub fn category(self) -> Category {
+        self.definition().category
+    }
+
+    pub fn storage(self) -> Storage {
+        self.definition().storage
     }
 
     /// Whether this is the type of its category that wins a tie between overloads.
@@ -84,37 +192,9 @@ impl Type {
         self.category() == Category::DateTime
     }
 
-    /// The name in `pg_type`, which also heads the column of a cast.
-    pub fn internal_name(self) -> &'static str {
-        match self {
-            Type::Unknown => "unknown",
-            Type::Bool => "bool",
-            Type::Int2 => "int2",
-            Type::Int4 => "int4",
-            Type::Int8 => "int8",
-            Type::Float4 => "float4",
-            Type::Float8 => "float8",
-            Type::Numeric(_) => "numeric",
-            Type::Text => "text",
-            Type::Varchar(_) => "varchar",
-            Type::Char(_) => "bpchar",
-            Type::Date => "date",
-            Type::Timestamp => "timestamp",
-            Type::TimestampTz => "timestamptz",
-            Type::Interval => "interval",
-        }
-    }
-
     /// The bytes that every value takes in PostgreSQL; `None` if they vary.
     pub fn fixed_width(self) -> Option<u32> {
-        match self {
-            Type::Bool => Some(1),
-            Type::Int2 => Some(2),
-            Type::Int4 | Type::Float4 | Type::Date => Some(4),
-            Type::Int8 | Type::Float8 | Type::Timestamp | Type::TimestampTz => Some(8),
-            Type::Interval => Some(16),
-            Type::Unknown | Type::Numeric(_) | Type::Text | Type::Varchar(_) | Type::Char(_) => None,
-        }
+        self.definition().width
     }
 
     /// PostgreSQL's guess at a value's bytes when there are no statistics, in a UTF-8 database.
@@ -136,21 +216,14 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Type::Numeric(Some((precision, scale))) => return write!(f, "numeric({precision},{scale})"),
-            Type::Varchar(Some(length)) => return write!(f, "character varying({length})"),
-            Type::Char(Some(length)) => return write!(f, "character({length})"),
-            Type::Bool => "boolean",
-            Type::Int2 => "smallint",
-            Type::Int4 => "integer",
-            Type::Int8 => "bigint",
-            Type::Float4 => "real",
-            Type::Float8 => "double precision",
-            Type::Varchar(None) => "character varying",
-            Type::Char(None) => "character",
-            Type::Timestamp => "timestamp without time zone",
-            Type::TimestampTz => "timestamp with time zone",
-            other => other.internal_name(),
-        })
+        let Definition { name, long_name, .. } = self.kind().definition();
+        f.write_str(long_name.unwrap_or(name))?;
+        match self.parameters().get() {
+            [] => {}
+            [first, rest @ ..] => {
+                write!(f, "({first}{})", rest.iter().map(|next| format!(",{next}")).collect::<String>())?
+            }
+        }
+        f.write_str(if self.element().is_some() { "[]" } else { "" })
     }
 }

@@ -1,9 +1,47 @@
-//! The lengths of `varchar(n)` and `char(n)`, and other small facts about text.
+//! `text`, `varchar(n)` and `char(n)`, and quick ways to compare and copy text.
 
 use std::cmp::Ordering;
 
-use super::{Result, Type};
+use super::{Category, Definition, Kind, Result, Storage, Type, Value, key};
 use crate::bail;
+
+pub const UNKNOWN: Definition = Definition { name: "unknown", category: Category::Unknown, ..Definition::PLAIN };
+pub const TEXT: Definition = Definition { name: "text", category: Category::Text, ..Definition::PLAIN };
+pub const CHAR: Definition =
+    Definition { name: "bpchar", long_name: Some("character"), storage: Storage::PaddedText, ..VARCHAR };
+pub const VARCHAR: Definition = Definition {
+    name: "varchar",
+    long_name: Some("character varying"),
+    check_parameters: check_length,
+    input: |text, ty, _| {
+        let mut fitted = String::new();
+        fit(text, ty, false, &mut fitted).map(|()| Value::Text(fitted))
+    },
+    ..TEXT
+};
+
+fn check_length(kind: Kind, parameters: &[i64]) -> Result<()> {
+    const MAX_LENGTH: i64 = 10_485_760;
+    let name = if kind == Kind::Char { "char" } else { "varchar" };
+    match parameters {
+        [1..=MAX_LENGTH] => Ok(()),
+        [..1] => bail!(INVALID_PARAMETER_VALUE, "length for type {name} must be at least 1"),
+        [_] => bail!(INVALID_PARAMETER_VALUE, "length for type {name} cannot exceed {MAX_LENGTH}"),
+        _ => bail!(INVALID_PARAMETER_VALUE, "invalid type modifier"),
+    }
+}
+
+impl Storage {
+    /// The part of stored text that decides its order and its equality.
+    #[inline]
+    pub fn compared(self, text: &str) -> &str {
+        match self {
+            Storage::PaddedText => unpad(text),
+            Storage::KeyedText => key::split(text).0,
+            _ => text,
+        }
+    }
+}
 
 /// A `char(n)` value without the spaces that pad it.
 pub fn unpad(text: &str) -> &str {

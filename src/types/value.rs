@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Interval, Numeric, Result, Type, datetime, datetime_input, float, integer, text};
+use super::{Formats, Interval, Numeric, Result, Storage, Type, float};
 
 /// A value without its type. `==` is structural; SQL's ordering is [`Value::compare`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,6 +15,7 @@ pub enum Value {
     Int(i64),
     Float(f64),
     Numeric(Numeric),
+    /// Text, or any other type that is stored as text.
     Text(String),
     Interval(Interval),
 }
@@ -40,45 +41,45 @@ impl Value {
         matches!(self, Value::Null)
     }
 
-    /// PostgreSQL's input function, with the type's length or scale applied as in an assignment.
-    pub fn parse(input: &str, ty: Type) -> Result<Value> {
-        Ok(match ty {
-            Type::Bool => Value::Bool(parse_bool(input)?),
-            Type::Int2 | Type::Int4 | Type::Int8 => Value::Int(integer::parse(input, ty)?),
-            Type::Float4 | Type::Float8 => Value::Float(float::parse(input, ty)?),
-            Type::Numeric(None) => Value::Numeric(Numeric::parse(input)?),
-            Type::Numeric(Some((precision, scale))) => Value::Numeric(Numeric::parse_to_fit(input, precision, scale)?),
-            Type::Unknown | Type::Text | Type::Varchar(_) | Type::Char(_) => {
-                let mut fitted = String::new();
-                text::fit(input, ty, false, &mut fitted)?;
-                Value::Text(fitted)
-            }
-            Type::Date | Type::Timestamp | Type::TimestampTz => Value::Int(datetime_input::parse(input, ty)?),
-            Type::Interval => Value::Interval(Interval::parse(input)?),
-        })
+    /// Reads text as a session with these settings does.
+    pub fn read(input: &str, ty: Type, formats: &Formats) -> Result<Value> {
+        (ty.definition().input)(input, ty, formats)
     }
 
-    /// PostgreSQL's output function; `None` for NULL.
+    /// Appends the value as a session with these settings prints it, or nothing for NULL.
+    pub fn write(&self, ty: Type, formats: &Formats, out: &mut String) {
+        if !self.is_null() {
+            (ty.definition().output)(self, ty, formats, out);
+        }
+    }
+
+    /// Reads the text in which values travel between servers, whatever the settings are.
+    pub fn parse(input: &str, ty: Type) -> Result<Value> {
+        Value::read(input, ty, &Formats::default())
+    }
+
+    /// The text that [`Value::parse`] reads; `None` for NULL.
     pub fn to_text(&self, ty: Type) -> Option<String> {
         let mut out = String::new();
-        self.write_text(ty, &mut out);
+        self.write(ty, &Formats::default(), &mut out);
         (!self.is_null()).then_some(out)
     }
 
-    /// Appends what [`Value::to_text`] gives, or nothing for NULL.
-    pub fn write_text(&self, ty: Type, out: &mut String) {
+    /// PostgreSQL's hash; `None` for NULL.
+    pub fn hash(&self, ty: Type) -> Option<u64> {
+        (!self.is_null()).then(|| (ty.definition().hash)(self, ty))
+    }
+
+    /// Whether a column of the type can hold it.
+    pub fn is_of(&self, ty: Type) -> bool {
         match self {
-            Value::Null => {}
-            Value::Bool(value) => out.push(if *value { 't' } else { 'f' }),
-            Value::Int(value) => match ty {
-                Type::Date => datetime::write_date(*value as i32, out),
-                Type::Timestamp | Type::TimestampTz => datetime::write_timestamp(*value, ty, out),
-                _ => integer::write(*value, out),
-            },
-            Value::Float(value) => float::write(*value, ty, out),
-            Value::Numeric(value) => value.write(out),
-            Value::Text(value) => out.push_str(value),
-            Value::Interval(value) => value.write(out),
+            Value::Null => true,
+            Value::Bool(_) => ty.storage() == Storage::Bool,
+            Value::Int(_) => matches!(ty.storage(), Storage::Int16 | Storage::Int32 | Storage::Int64),
+            Value::Float(_) => matches!(ty.storage(), Storage::Float32 | Storage::Float64),
+            Value::Numeric(_) => ty.storage() == Storage::Numeric,
+            Value::Text(_) => matches!(ty.storage(), Storage::Text | Storage::PaddedText | Storage::KeyedText),
+            Value::Interval(_) => ty.storage() == Storage::Interval,
         }
     }
 
@@ -89,23 +90,39 @@ impl Value {
             (Value::Int(a), Value::Int(b)) => a.cmp(b),
             (Value::Float(a), Value::Float(b)) => float::compare_floats(*a, *b),
             (Value::Numeric(a), Value::Numeric(b)) => a.compare(*b),
-            (Value::Text(a), Value::Text(b)) if matches!(ty, Type::Char(_)) => text::unpad(a).cmp(text::unpad(b)),
-            (Value::Text(a), Value::Text(b)) => a.cmp(b),
+            (Value::Text(a), Value::Text(b)) => ty.storage().compared(a).cmp(ty.storage().compared(b)),
             (Value::Interval(a), Value::Interval(b)) => a.key().cmp(&b.key()),
-            _ => self.is_null().cmp(&other.is_null()),
+            (Value::Null, _) | (_, Value::Null) => self.is_null().cmp(&other.is_null()),
+            _ => wrong_type("a value of the same type"),
         }
     }
 }
 
-/// Takes any start of a word that no other word shares.
-fn parse_bool(input: &str) -> Result<bool> {
-    let word = text::trim_space(input).to_ascii_lowercase();
-    let begins = |whole: &str| !word.is_empty() && whole.starts_with(&word);
-    match word.as_str() {
-        "1" | "on" => Ok(true),
-        "0" | "of" | "off" => Ok(false),
-        _ if begins("true") || begins("yes") => Ok(true),
-        _ if begins("false") || begins("no") => Ok(false),
-        _ => Err(Error::invalid_input(Type::Bool, input)),
-    }
+/// To read a value or a column as a type that it does not have is a fault in fanin, and must never pass for a 0.
+#[cold]
+#[track_caller]
+pub fn wrong_type(wanted: &str) -> ! {
+    panic!("a value of another type was read as {wanted}")
+}
+
+macro_rules! readers {
+    ($($name:ident: $variant:ident as $ty:ty,)*) => {
+        impl Value {
+            $(pub fn $name(&self) -> $ty {
+                if let Value::$variant(value) = self { *value } else { wrong_type(stringify!($name)) }
+            })*
+
+            pub fn text(&self) -> &str {
+                if let Value::Text(text) = self { text } else { wrong_type("text") }
+            }
+        }
+    };
+}
+
+readers! {
+    bool: Bool as bool,
+    int: Int as i64,
+    float: Float as f64,
+    numeric: Numeric as Numeric,
+    interval: Interval as Interval,
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::types::{Error, Type, Value};
 
-/// The commands that postgres_fdw sends, and a few of fanin's own, such as the three that load a simulated shard.
+/// The commands that postgres_fdw sends, and a few of fanin's own, such as the last four, which load a simulated shard.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// Has a real server signed in to, so that the handshake is no part of a query's time.
@@ -46,6 +46,10 @@ pub enum Request {
     Drop {
         table: String,
     },
+    /// The schema of the next `Store` or `Drop`, which is otherwise `public`.
+    Schema {
+        name: String,
+    },
 }
 
 impl Request {
@@ -59,7 +63,7 @@ impl Request {
             Request::Cancel { .. } => "CANCEL",
             Request::Commit => "COMMIT",
             Request::Abort => "ABORT",
-            Request::Group { .. } | Request::Store { .. } => "COPY",
+            Request::Group { .. } | Request::Schema { .. } | Request::Store { .. } => "COPY",
             Request::Drop { .. } => "DROP",
         }
     }

@@ -17,7 +17,7 @@ use super::supply::Supply;
 use crate::batch::Batch;
 use crate::exec::{Context, Node, Profile, Role, build};
 use crate::runtime::{Link, Memory, Pacer, until};
-use crate::types::Result;
+use crate::types::{Error, Result};
 use crate::wire::{self, FromWorker, Job, Summary, ToWorker};
 
 /// The way to the leader.
@@ -90,7 +90,7 @@ pub(super) async fn run(job: Job, link: &Rc<dyn Link>, pacer: &Pacer, cache: &mu
     let ending = {
         let mut work = pin!(produce(&job, &context, &uplink));
         poll_fn(|cx| match listen(cx, &uplink, &supply, &exchanges, cache)? {
-            Some(interruption) => Poll::Ready(Result::Ok(Either::Right(interruption))),
+            Some(interruption) => Poll::Ready(Ok::<_, Error>(Either::Right(interruption))),
             None => work.as_mut().poll(cx).map(|outcome| Ok(Either::Left(outcome))),
         })
         .await?

@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use fanin_model::State;
 
 use super::job::Uplink;
+use crate::catalog::ObjectId;
 use crate::exec::{Site, Tables};
 use crate::plan::NodeId;
 use crate::runtime::until;
@@ -61,7 +62,7 @@ impl Supply {
 
 #[async_trait(?Send)]
 impl Tables for Supply {
-    async fn whole(&self, site: &Site, _: &str) -> Result<Vec<Rc<RowGroup>>> {
+    async fn whole(&self, site: &Site, _: ObjectId) -> Result<Vec<Rc<RowGroup>>> {
         self.next_deal(site).await
     }
 

@@ -8,7 +8,7 @@ import { DIST, startFaninServe } from '../support/browser.js';
 import { allowClipboard, expect, Playground, test } from './playground.js';
 import { pack, unpack } from './snapshots.js';
 
-const FROZEN = readFileSync(new URL('../../crates/model/src/link/fixtures/version-1.link', import.meta.url), 'utf8').trim();
+const FROZEN = readFileSync(new URL('../../crates/course/src/link/fixtures/version-1.link', import.meta.url), 'utf8').trim();
 
 test('a link gives a fresh profile the same script, knobs, view and numbers @main', async ({ browser, context, page, playground }) => {
   await playground.open();

@@ -92,7 +92,8 @@ fn the_printed_script_spreads_every_row_over_the_shards() {
 
 #[test]
 fn parquet_arrives_with_its_types() {
-    let folder = Folder::new("parquet", &[("t.parquet", include_bytes!("../../crates/import/tests/files/types.parquet"))]);
+    let folder =
+        Folder::new("parquet", &[("t.parquet", include_bytes!("../../crates/import/tests/files/types.parquet"))]);
     let script = "COPY t FROM 't.parquet' (FORMAT parquet);
                   SELECT sum(unsigned), sum(price), sum(wide), max(nanos), min(day), count(zip), bool_or(flag) FROM t";
     let row = "18446744073709551615,12.25,12345678901234567889.1234,2023-11-14 22:13:20.123457+00,1969-12-31,2,t";

@@ -74,7 +74,7 @@ fn the_engine_imports_only_from_lower_layers() {
 #[test]
 fn the_manual_lists_the_layers_in_that_order() {
     let manual = read("docs/architecture.md");
-    let place = |layer: &String| manual.find(&format!("[`{layer}`](../src/{layer})")).expect(layer);
+    let place = |layer: &String| manual.find(&format!("[`{layer}`](../src/{layer}")).expect(layer);
     assert!(layers("src/lib.rs").iter().map(place).is_sorted());
 }
 
@@ -90,10 +90,13 @@ fn only_the_host_knows_a_platform() {
 }
 
 #[test]
-fn the_other_crates_know_only_the_model() {
-    for name in ["crates/model", "crates/import", "crates/paste", "crates/tpch", "web", "web/picture"] {
+fn no_other_crate_depends_on_the_engine() {
+    let small = ["course", "import", "model", "paste", "syntax", "tpch"].map(|name| format!("crates/{name}"));
+    for name in small.iter().map(String::as_str).chain(["web", "web/picture"]) {
         let manifest = read(&format!("{name}/Cargo.toml"));
-        let ours = manifest.lines().filter(|line| line.contains("path = \"..") && !line.starts_with("fanin-model "));
-        assert_eq!(ours.collect::<Vec<_>>(), [""; 0], "{name}");
+        let is_shared =
+            |line: &&str| ["fanin-course ", "fanin-model ", "fanin-syntax "].iter().any(|it| line.starts_with(it));
+        let others = manifest.lines().filter(|line| line.contains("path = \"..") && !is_shared(line));
+        assert_eq!(others.collect::<Vec<_>>(), [""; 0], "{name}");
     }
 }

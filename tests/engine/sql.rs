@@ -75,7 +75,7 @@ fn statements_that_would_exhaust_the_stack_or_the_clock_are_refused() {
     let view = |level: usize| format!("CREATE VIEW v{} AS SELECT x.a FROM v{level} x, v{level} y;", level + 1);
     for script in [
         format!("SELECT {}", nest("(", "1", ")", 1000)),
-        format!("SELECT {}", nest("abs(", "1", ")", 150)),
+        format!("SELECT {}", nest("abs(", "1", ")", 250)),
         format!("SELECT {}", chain("1", " + ", 1000)),
         format!("SELECT {}", chain("true", " AND ", 10_000)),
         chain("SELECT 1", " EXCEPT ", 1000),

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use fanin::model::script::Outline;
-use fanin::model::sweep::Reading;
+use fanin_course::script::Outline;
+use fanin_course::sweep::Reading;
 
 use crate::support::layout::Layout;
 use crate::support::{Database, last};
@@ -97,7 +97,7 @@ fn what_cannot_be_swept_is_explained() {
 
 #[test]
 fn every_recorded_time_is_found_from_its_run() {
-    for line in include_str!("../../crates/model/src/sweep/recorded/timings.csv").lines().skip(1) {
+    for line in include_str!("../../crates/course/src/sweep/timings.csv").lines().skip(1) {
         let cells: Vec<&str> = line.split(',').collect();
         let number = |at: usize| cells[at].parse::<u32>().unwrap();
         let options = |rtt: u32| format!("fetch_size '{}', rtt '{rtt}ms'", cells[3]);

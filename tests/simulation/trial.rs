@@ -131,7 +131,10 @@ struct Database {
 impl Database {
     fn new(seed: u64) -> Database {
         let world = World::new(Simulation::new(Rc::new(NativeHost::default())), seed);
-        Database { runner: Runner::new(Session::new(Rc::new(TappedHost(world.clone())), Clock::Virtual, seed)), world }
+        Database {
+            runner: Runner::new(Session::new(Rc::default(), Rc::new(TappedHost(world.clone())), Clock::Virtual, seed)),
+            world,
+        }
     }
 
     fn must_run(&mut self, script: &str) -> Result<Record, Violation> {

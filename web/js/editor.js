@@ -162,16 +162,15 @@ export class Editor {
     this.#view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: 'center' }) });
   }
 
-  /** @param {Uint32Array} words A line, a column and a length for each. */
-  highlight(words) {
+  /** @param {Uint32Array} places For each, the line and the column of its start, and then those of its end. */
+  highlight(places) {
     const marks = [];
-    for (let at = 0; at < words.length; at += 3) {
-      const [line, column, length] = words.subarray(at, at + 3);
-      const [from, to] = [this.#offset(line, column), this.#offset(line, column + length)];
+    for (let at = 0; at < places.length; at += 4) {
+      const [from, to] = [this.#offset(places[at], places[at + 1]), this.#offset(places[at + 2], places[at + 3])];
       if (from < to) marks.push(highlighted.range(from, to));
     }
     if (marks.length === 0 && this.#view.state.field(highlights).size === 0) return;
-    this.#view.dispatch({ effects: setHighlights.of(Decoration.set(marks)) });
+    this.#view.dispatch({ effects: setHighlights.of(Decoration.set(marks, true)) });
     if (marks.length > 0) this.#keepInView(marks[0].from);
   }
 

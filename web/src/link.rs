@@ -1,6 +1,6 @@
-//! Whole addresses. `fanin_model::link` reads and writes their fragments and queries.
+//! Whole addresses. `fanin_course::link` reads and writes their fragments and queries.
 
-use fanin_model::link::{Snapshot, pack};
+use fanin_course::link::{Snapshot, pack};
 use leptos::prelude::window;
 
 /// Firefox opens no longer address.

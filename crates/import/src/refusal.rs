@@ -1,7 +1,7 @@
 //! The ways to say no.
 
 use fanin_model::import::{Choice, Refusal};
-use fanin_model::quote::quote_literal;
+use fanin_syntax::quote_literal;
 
 pub type Result<T> = std::result::Result<T, Box<Refusal>>;
 

@@ -1,7 +1,7 @@
 //! The script that loads a file into a table, on its own or spread over shards.
 
 use fanin_model::Field;
-use fanin_model::quote::{quote_ident, quote_literal};
+use fanin_syntax::{quote_ident, quote_literal};
 use serde::Deserialize;
 
 use crate::names;

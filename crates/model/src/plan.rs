@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Place;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Plan {
@@ -11,6 +13,30 @@ pub struct Plan {
     pub execution_ms: Option<f64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pruned: Vec<Pruned>,
+    /// The settings that did not have their defaults.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<Setting>,
+    /// The foreign servers that the plan reads.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub servers: Vec<Server>,
+}
+
+/// Its values are as SHOW gives them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    pub name: String,
+    pub value: String,
+    pub default: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Server {
+    pub name: String,
+    pub rtt_ms: f64,
+    pub fetch_size: u32,
+    pub async_capable: bool,
+    /// The names of the other options in force that change times, and of those that a table sets for itself.
+    pub other_options: Vec<String>,
 }
 
 /// Partitions that the planner ruled out. EXPLAIN does not mention them.
@@ -43,6 +69,9 @@ pub struct PlanNode {
     pub server: Option<String>,
     /// A sentence for each way of going faster that the node does not use: async, a pushdown, workers.
     pub why: Vec<String>,
+    /// The parts of the script that the node carries out, each from its first character to just after its last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub places: Vec<[Place; 2]>,
     /// Init plans come first, each with a `Subplan Name` in its identity.
     pub children: Vec<PlanNode>,
 }

@@ -42,6 +42,12 @@ pub struct Record {
     pub line: u32,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
+    /// Whether it changed rows or definitions, or drew from `random()`, so that later statements may answer differently.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_effects: bool,
+    /// The file that a COPY read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// Present for a statement that planned a query.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<Plan>,
@@ -87,7 +93,7 @@ pub struct ErrorReport {
 }
 
 /// A place in the script. Both count from 1, and the column counts characters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Place {
     pub line: u32,
     pub column: u32,

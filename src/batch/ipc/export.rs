@@ -6,14 +6,14 @@ use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset};
 
 use super::encode::{Body, write_header};
 use crate::batch::{Batch, Column, TextBuilder};
-use crate::types::{Error, Result, Type, datetime};
+use crate::types::{Error, Formats, Result, Type, datetime};
 
 /// The marker that ends an Arrow stream.
 pub const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
 
 /// A complete Arrow IPC stream in the standard types that other tools read.
 ///
-/// An interval, and a `numeric` without a declared scale, have no such type and are written as text.
+/// What has no such type is written as text: an interval, an array, or a `numeric` without a declared scale.
 pub fn export(fields: &[(String, Type)], batch: &Batch) -> Result<Vec<u8>> {
     let columns: Vec<Column> =
         batch.columns.iter().zip(fields).map(|(column, field)| standard(column, field.1)).collect::<Result<_>>()?;
@@ -52,13 +52,13 @@ fn standard(column: &Column, ty: Type) -> Result<Column> {
         return Err(Error::unsupported("an infinite date or timestamp in Arrow's format")
             .with_hint("Cast the column to text, or leave those rows out with isfinite()."));
     }
-    if !matches!(ty, Type::Numeric(_) | Type::Interval) {
+    if !matches!(ty, Type::Numeric(_) | Type::Interval | Type::Other(..) | Type::Array(..)) {
         return Ok(column.clone());
     }
     let mut text = TextBuilder::with_capacity(rows);
     for row in 0..rows {
         text.push_with(|out| {
-            column.write_text(row, ty, out);
+            column.write_text(row, ty, &Formats::default(), out);
             Ok(())
         })?;
     }

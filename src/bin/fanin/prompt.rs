@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use fanin::model::has_password;
 use fanin::scenario::{self, PrintFormat, PrintOptions, needs_more};
+use fanin_syntax::has_password;
 use rustyline::error::ReadlineError;
 use rustyline::{Config, DefaultEditor};
 

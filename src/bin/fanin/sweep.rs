@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use fanin::model::script::{Assignment, Knob, Outline};
-use fanin::model::sweep::{Chart, Measure, Reading, Sweep};
+use fanin_course::script::{Assignment, Knob, Outline};
+use fanin_course::sweep::{Chart, Measure, Reading, Sweep};
 use unicode_width::UnicodeWidthStr;
 
 use crate::database::{Clock, Statements};

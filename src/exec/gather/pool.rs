@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::task::{Context, Poll, Waker};
 
 use crate::batch::Batch;
@@ -34,6 +34,7 @@ pub(super) struct Worker {
 
 #[derive(Default)]
 struct Cached {
+    group: Weak<RowGroup>,
     positions: BTreeSet<usize>,
     bytes: u64,
     last_use: u64,
@@ -93,14 +94,16 @@ impl Pool {
     }
 
     /// Frees the idle workers' copies of groups that no table has any longer.
-    pub fn forget_all_but(&self, live: impl FnOnce() -> BTreeSet<u64>) -> Result<()> {
-        let mut idle = self.idle.borrow_mut();
-        if idle.values().all(|worker| worker.cached.is_empty()) {
-            return Ok(());
-        }
-        let live = live();
-        for worker in idle.values_mut() {
-            worker.evict(worker.cached.keys().copied().filter(|group| !live.contains(group)).collect())?;
+    pub fn forget_dropped_rows(&self) -> Result<()> {
+        for worker in self.idle.borrow_mut().values_mut() {
+            worker.evict(
+                worker
+                    .cached
+                    .iter()
+                    .filter(|(_, cached)| cached.group.strong_count() == 0)
+                    .map(|(id, _)| *id)
+                    .collect(),
+            )?;
         }
         Ok(())
     }
@@ -134,11 +137,11 @@ impl Worker {
     }
 
     /// Sends whichever of these columns the worker lacks.
-    pub fn ship(&mut self, group: &RowGroup, positions: &[usize]) -> Result<()> {
+    pub fn ship(&mut self, group: &Rc<RowGroup>, positions: &[usize]) -> Result<()> {
         let held = self.holds(group, positions);
         self.uses += 1;
         let cached = self.cached.entry(group.id).or_default();
-        cached.last_use = self.uses;
+        (cached.group, cached.last_use) = (Rc::downgrade(group), self.uses);
         if held {
             return Ok(());
         }

@@ -34,7 +34,7 @@ impl Scans {
     pub fn find(&mut self, plan: &Plan, workers: &[&Worker], leader_participates: bool) -> Result<()> {
         for node in plan.nodes() {
             let Operation::Scan(scan) = &node.operation else { continue };
-            let groups = self.coordinator.catalog.table(&scan.table)?.heap.groups.clone();
+            let groups = self.coordinator.catalog.table(scan.table.id)?.heap.groups.clone();
             let positions = columns_read(scan);
             if scan.parallel {
                 let holds = |worker: usize, group: &RowGroup| workers[worker].holds(group, &[]);

@@ -8,7 +8,7 @@ use futures::future::try_join_all;
 
 use super::link::{ShardLink, name_server};
 use crate::batch::Batch;
-use crate::catalog::{Catalog, Foreign, Server, Table};
+use crate::catalog::{Catalog, Foreign, ObjectId, Server, Table};
 use crate::runtime::Host;
 use crate::storage::RowGroup;
 use crate::types::{Error, Result, SqlState, Type};
@@ -20,9 +20,18 @@ pub struct Shards {
     host: Rc<dyn Host>,
     by_server: RefCell<BTreeMap<String, Rc<Shard>>>,
     /// The row groups of each foreign table after the last write, so that a write loads only the tables it changed.
-    written: RefCell<BTreeMap<String, Vec<u64>>>,
+    written: RefCell<BTreeMap<ObjectId, (Address, Vec<u64>)>>,
+    /// The tables that have changed since then without their shards being told.
+    pending: RefCell<Vec<ObjectId>>,
     /// Between BEGIN and its end, the servers that have been sent START, in that order.
     block: RefCell<Option<Vec<Started>>>,
+}
+
+/// A server, and a schema and a table there.
+type Address = [String; 3];
+
+fn address(foreign: &Foreign) -> Address {
+    [&foreign.server, &foreign.remote_schema, &foreign.remote_name].map(String::clone)
 }
 
 type Started = (Rc<Server>, Weak<ShardLink>);
@@ -30,7 +39,7 @@ type Started = (Rc<Server>, Weak<ShardLink>);
 /// A shard starts empty, so one whose link is replaced is loaded again.
 struct Shard {
     link: Rc<ShardLink>,
-    tables: RefCell<BTreeMap<String, Contents>>,
+    tables: RefCell<BTreeMap<Address, Contents>>,
     is_signed_in: Cell<bool>,
 }
 
@@ -43,7 +52,8 @@ struct Contents {
 
 impl Shards {
     pub fn new(host: Rc<dyn Host>) -> Shards {
-        Shards { host, by_server: RefCell::default(), written: RefCell::default(), block: RefCell::default() }
+        let (by_server, written, pending, block) = Default::default();
+        Shards { host, by_server, written, pending, block }
     }
 
     /// From now on each server keeps its transaction, and so its snapshot, from one statement to the next.
@@ -108,29 +118,39 @@ impl Shards {
         self.by_server.borrow_mut().retain(|_, shard| !shard.link.is_claimed());
     }
 
-    /// After a write: loads the foreign tables whose rows changed, and frees what was dropped.
-    pub async fn load_changes(&self, catalog: &Catalog) -> Result<()> {
-        self.by_server.borrow_mut().retain(|name, _| catalog.servers.contains_key(name));
-        let group_ids = |table| served_groups(catalog, table).map(|(_, group)| group.id);
-        let changed: Vec<&Rc<Table>> = {
-            let written = self.written.borrow();
-            let differs = |table| group_ids(table).ne(written.get(&table.name).into_iter().flatten().copied());
-            catalog
-                .tables
-                .values()
-                .filter(|&table| table.foreign.is_some() && !catalog.is_real(table) && differs(table))
-                .collect()
-        };
-        self.load(catalog, &changed).await?;
-        let dropped = {
-            let mut written = self.written.borrow_mut();
-            written.extend(changed.iter().map(|table| (table.name.clone(), group_ids(table).collect())));
-            let before = written.len();
-            written.retain(|name, _| catalog.tables.contains_key(name));
-            written.len() < before
-        };
-        if dropped {
-            self.drop_unused(catalog).await;
+    /// Leaves these changes for the next write to load.
+    pub fn defer(&self, objects: impl IntoIterator<Item = ObjectId>) {
+        self.pending.borrow_mut().extend(objects);
+    }
+
+    /// After a write to these objects: loads the foreign tables whose rows changed, and frees what was dropped.
+    pub async fn load_changes(&self, catalog: &Catalog, mut objects: Vec<ObjectId>) -> Result<()> {
+        objects.extend(self.pending.take());
+        if objects.iter().any(|id| catalog.relation_by_id(*id).is_none()) {
+            self.by_server.borrow_mut().retain(|name, _| catalog.server_id(name).is_some());
+        }
+        let (mut changed, mut left) = (BTreeMap::new(), Vec::new());
+        for id in BTreeSet::from_iter(objects) {
+            let (table, mut written) = (catalog.table(id).ok(), self.written.borrow_mut());
+            let now = table.and_then(|table| table.foreign.as_ref()).map(address);
+            if written.get(&id).is_some_and(|(before, _)| Some(before) != now.as_ref()) {
+                left.extend(written.remove(&id).map(|(before, _)| before));
+            }
+            // Its rows may also be those of a foreign table that serves it, or that serves one of its ancestors.
+            let ancestors = std::iter::successors(table, |table| catalog.table(table.parent?).ok());
+            let local = ancestors.filter(|_| now.is_none());
+            for served in local.flat_map(|it| catalog.tables_serving(&it.schema, &it.name)).chain(table) {
+                let Some(foreign) = served.foreign.as_ref().filter(|_| !catalog.is_real(served)) else { continue };
+                let groups: Vec<_> = served_groups(catalog, served).map(|(_, group)| group.id).collect();
+                if written.get(&served.id).map_or(&[][..], |(_, before)| before) != groups {
+                    changed.insert(served.id, (served, (address(foreign), groups)));
+                }
+            }
+        }
+        self.load(catalog, &changed.values().map(|(table, _)| *table).collect::<Vec<_>>()).await?;
+        self.written.borrow_mut().extend(changed.into_iter().map(|(id, (_, contents))| (id, contents)));
+        if !left.is_empty() {
+            self.drop_unused(catalog, left).await;
         }
         Ok(())
     }
@@ -145,13 +165,13 @@ impl Shards {
             }
         }
         let loads = by_server.into_iter().map(|(name, tables)| async move {
-            let server = server(catalog, name)?;
+            let server = catalog.server(name)?;
             let shard = self.shard(server)?;
             if server.is_real() {
                 return shard.sign_in().await.map_err(|error| name_server(error, server));
             }
             for (foreign, table) in tables {
-                shard.load(&foreign.remote_name, catalog, table).await.map_err(|error| name_server(error, server))?;
+                shard.load(address(foreign), catalog, table).await.map_err(|error| name_server(error, server))?;
             }
             Ok::<(), Error>(())
         });
@@ -182,19 +202,16 @@ impl Shards {
         Ok(())
     }
 
-    async fn drop_unused(&self, catalog: &Catalog) {
-        let foreign = catalog.tables.values().filter_map(|table| table.foreign.as_ref());
-        let used: BTreeSet<_> = foreign.map(|foreign| (&foreign.server, &foreign.remote_name)).collect();
-        self.close_abandoned();
-        let shards = self.by_server.borrow().clone();
-        for (server, shard) in &shards {
-            let held: Vec<String> = shard.tables.borrow().keys().cloned().collect();
-            for table in held.into_iter().filter(|table| !used.contains(&(server, table))) {
-                shard.tables.borrow_mut().remove(&table);
-                if shard.exchange(&Request::Drop { table }, None).await.is_err() {
-                    // Closing the link frees the table just as well.
-                    break;
-                }
+    async fn drop_unused(&self, catalog: &Catalog, addresses: Vec<Address>) {
+        for wanted @ [server, schema, table] in &addresses {
+            self.close_abandoned();
+            let is_used = catalog
+                .tables_serving(schema, table)
+                .any(|it| it.foreign.as_ref().is_some_and(|it| it.server == *server));
+            let shard = self.by_server.borrow().get(server).cloned();
+            if let Some(shard) = shard.filter(|shard| !is_used && shard.tables.borrow_mut().remove(wanted).is_some()) {
+                // If this fails the link is closed, which frees the table just as well.
+                let _ = shard.exchange_in(schema, &Request::Drop { table: table.clone() }).await;
             }
         }
         self.close_abandoned();
@@ -209,12 +226,12 @@ impl Shard {
         Ok(())
     }
 
-    async fn load(&self, name: &str, catalog: &Catalog, table: &Rc<Table>) -> Result<()> {
+    async fn load(&self, address: Address, catalog: &Catalog, table: &Rc<Table>) -> Result<()> {
         let contents = Contents {
             columns: catalog.backing(table).columns.iter().map(|column| (column.name.clone(), column.ty)).collect(),
             groups: served_groups(catalog, table).map(|(_, group)| group.id).collect(),
         };
-        let held = self.tables.borrow().get(name).filter(|held| held.columns == contents.columns).cloned();
+        let held = self.tables.borrow().get(&address).filter(|held| held.columns == contents.columns).cloned();
         if held.as_ref() == Some(&contents) {
             return Ok(());
         }
@@ -226,9 +243,16 @@ impl Shard {
             self.exchange(&Request::Group { id: group.id }, Some(&group.batch.project(&positions))).await?;
         }
         let Contents { columns, groups } = contents.clone();
-        self.exchange(&Request::Store { table: name.to_owned(), columns, groups }, None).await?;
-        self.tables.borrow_mut().insert(name.to_owned(), contents);
+        self.exchange_in(&address[1], &Request::Store { table: address[2].clone(), columns, groups }).await?;
+        self.tables.borrow_mut().insert(address, contents);
         Ok(())
+    }
+
+    async fn exchange_in(&self, schema: &str, request: &Request) -> Result<()> {
+        if schema != "public" {
+            self.exchange(&Request::Schema { name: schema.into() }, None).await?;
+        }
+        self.exchange(request, None).await.map(drop)
     }
 
     /// One request and its reply, with no simulated delay.
@@ -246,8 +270,4 @@ impl Shard {
 fn served_groups<'a>(catalog: &'a Catalog, table: &'a Rc<Table>) -> impl Iterator<Item = (&'a Table, &'a RowGroup)> {
     let holders = catalog.holders(table).into_iter();
     holders.flat_map(|holder| holder.heap.groups.iter().map(move |group| (&**holder, &**group)))
-}
-
-pub(super) fn server<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a Rc<Server>> {
-    catalog.servers.get(name).ok_or_else(|| Error::internal(format!("server \"{name}\" is not in the catalog")))
 }

@@ -7,7 +7,6 @@ use std::rc::Rc;
 
 use super::link::ShardLink;
 use super::network::Network;
-use super::shards::server;
 use super::trip::Route;
 use super::{Connection, Shards};
 use crate::catalog::{Catalog, Protocol, Server};
@@ -39,7 +38,7 @@ impl Transaction {
         if let Some(connection) = self.by_server.borrow().get(name) {
             return Ok(connection.clone());
         }
-        let server = server(catalog, name)?;
+        let server = catalog.server(name)?;
         let link = self.shards.link(server)?;
         let needs_start = self.shards.needs_start(server, &link)?;
         let connection = self.connect(server, link);

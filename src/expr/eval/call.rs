@@ -12,7 +12,7 @@ use super::compare::any_null;
 use crate::batch::{Column, ColumnBuilder, TextBuilder, pack_slice};
 use crate::expr::Environment;
 use crate::expr::library::{Kernel, Overload};
-use crate::types::{Error, Interval, Numeric, Result, Type, Value, integer};
+use crate::types::{Error, Interval, Numeric, Result, Type, Value, integer, wrong_type};
 
 /// One call of a function for a whole batch.
 pub struct Call<'a> {
@@ -86,7 +86,8 @@ impl<'a> Row<'a> {
     }
 
     pub fn bool(&self, argument: usize) -> bool {
-        matches!(self.slot(argument), (Column::Bool(array), row) if array.value(row))
+        let (Column::Bool(array), row) = self.slot(argument) else { wrong_type("a boolean") };
+        array.value(row)
     }
 
     // The readers are kept out of line: a copy in each function of the library would double its size.
@@ -96,7 +97,7 @@ impl<'a> Row<'a> {
             (Slots::Int32(values), row) => values[row].into(),
             (Slots::Int64(values), row) => values[row],
             (Slots::Other(column), row) => column.int(row),
-            _ => 0,
+            _ => wrong_type("an integer"),
         }
     }
 
@@ -105,7 +106,7 @@ impl<'a> Row<'a> {
         match self.view(argument) {
             (Slots::Float64(values), row) => values[row],
             (Slots::Other(column), row) => column.float(row),
-            _ => 0.0,
+            _ => wrong_type("a float"),
         }
     }
 
@@ -120,12 +121,16 @@ impl<'a> Row<'a> {
 
     #[inline(never)]
     pub fn text(&self, argument: usize) -> &'a str {
-        if let (Slots::Text(array), row) = self.view(argument) { array.value(row) } else { "" }
+        if let (Slots::Text(array), row) = self.view(argument) { array.value(row) } else { wrong_type("text") }
     }
 
     #[inline(never)]
     pub fn interval(&self, argument: usize) -> Interval {
-        if let (Column::Interval(array), row) = self.slot(argument) { array.value(row).into() } else { Interval::ZERO }
+        if let (Column::Interval(array), row) = self.slot(argument) {
+            array.value(row).into()
+        } else {
+            wrong_type("an interval")
+        }
     }
 
     #[inline(never)]
@@ -148,7 +153,7 @@ impl<'a> Row<'a> {
     #[inline(never)]
     pub fn write(&self, argument: usize, out: &mut String) {
         let (column, row) = self.slot(argument);
-        column.write_text(row, self.call.types[argument], out);
+        column.write_text(row, self.call.types[argument], &self.call.environment.formats, out);
     }
 }
 
@@ -183,6 +188,9 @@ impl<'a> Call<'a> {
             Kernel::Numeric(mut function) => call.numerics(&mut function),
             Kernel::Interval(mut function) => call.intervals(&mut function),
             Kernel::Value(mut function) => call.values(&mut function),
+            Kernel::Values(function) => {
+                call.values(&mut |row| function(&(0..row.count()).map(|at| row.value(at)).collect::<Vec<_>>()))
+            }
             Kernel::Batch(function) => function(&call),
         }
     }

@@ -9,7 +9,7 @@ use super::lanes::magnitude_bits;
 use crate::batch::{Column, reserve_text};
 use crate::expr::tree::is_relabel;
 use crate::expr::{Coercion, Environment};
-use crate::types::{Error, Numeric, POWERS_OF_TEN, Result, Type, Value, datetime, float, integer, text};
+use crate::types::{Array, Error, Numeric, POWERS_OF_TEN, Result, Type, Value, datetime, float, integer, text};
 
 pub(super) fn cast<'a>(
     column: Cow<'a, Column>,
@@ -63,10 +63,13 @@ fn convert_whole(column: &Column, from: Type, to: Type) -> Option<Column> {
 }
 
 fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Column> {
-    let is_from_text = from.is_text() || from == Type::Unknown;
+    let (is_from_text, formats) = (from.is_text() || from == Type::Unknown, &call.environment.formats);
     match to {
         _ if to.is_text() => to_text(call, from, to, how),
-        _ if is_from_text => call.values(&mut |row| Value::parse(row.text(0), to)),
+        _ if is_from_text => call.values(&mut |row| Value::read(row.text(0), to, formats)),
+        Type::Array(..) => call.values(&mut |row| convert_elements(&row.value(0), from, to, how, call.environment)),
+        // Only the parameters differ, and the input function applies those.
+        Type::Other(..) => call.values(&mut |row| Value::parse(&row.value(0).to_text(from).unwrap_or_default(), to)),
         Type::Bool => call.bools(|row| Ok(row.int(0) != 0)),
         Type::Int2 | Type::Int4 | Type::Int8 => call.ints(|row| match from {
             Type::Bool => Ok(row.bool(0).into()),
@@ -94,6 +97,16 @@ fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Colu
         Type::Timestamp | Type::TimestampTz => call.ints(|row| datetime::date_to_timestamp(row.int(0) as i32)),
         _ => Err(Error::internal(format!("no cast from {from} to {to}"))),
     }
+}
+
+fn convert_elements(array: &Value, from: Type, to: Type, how: Coercion, environment: &Environment) -> Result<Value> {
+    let (mut array, [old, new]) = (Array::load(array, from)?, [from, to].map(|ty| ty.element().unwrap_or(ty)));
+    if array.elements.is_empty() {
+        return Ok(array.store(to));
+    }
+    let converted = cast(Cow::Owned(Column::from_values(&array.elements, old)), old, new, how, environment)?;
+    array.elements.iter_mut().enumerate().for_each(|(row, element)| *element = converted.value(row));
+    Ok(array.store(to))
 }
 
 fn to_text(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Column> {

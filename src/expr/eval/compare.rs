@@ -11,8 +11,8 @@ use super::lanes::rescale;
 use super::text_equality::text_equals;
 use crate::batch::{Column, pack_bits, pack_pairs, pack_slice};
 use crate::expr::Comparison;
-use crate::types::text::{compare_bytes, unpad_bytes};
-use crate::types::{Interval, Type, compare_floats};
+use crate::types::text::compare_bytes;
+use crate::types::{Interval, Storage, Type, compare_floats};
 
 /// Stretches the one bit of a constant over all the rows.
 pub fn broadcast(bits: BooleanBuffer, rows: usize) -> BooleanBuffer {
@@ -40,17 +40,17 @@ pub fn any_null<'a>(columns: impl Iterator<Item = &'a Column>, rows: usize) -> O
 
 pub fn compare(comparison: Comparison, left: &Column, right: &Column, ty: Type) -> BooleanArray {
     let rows = left.len().max(right.len());
-    let is_padded = matches!(ty, Type::Char(_));
+    let storage = ty.storage();
     let bits = match comparison {
-        Comparison::Eq => test(Ordering::Equal, left, right, is_padded),
-        Comparison::NotEq => !&test(Ordering::Equal, left, right, is_padded),
-        Comparison::Lt => test(Ordering::Less, left, right, is_padded),
-        Comparison::GtEq => !&test(Ordering::Less, left, right, is_padded),
-        Comparison::Gt => test(Ordering::Less, right, left, is_padded),
-        Comparison::LtEq => !&test(Ordering::Less, right, left, is_padded),
+        Comparison::Eq => test(Ordering::Equal, left, right, storage),
+        Comparison::NotEq => !&test(Ordering::Equal, left, right, storage),
+        Comparison::Lt => test(Ordering::Less, left, right, storage),
+        Comparison::GtEq => !&test(Ordering::Less, left, right, storage),
+        Comparison::Gt => test(Ordering::Less, right, left, storage),
+        Comparison::LtEq => !&test(Ordering::Less, right, left, storage),
         Comparison::DistinctFrom | Comparison::NotDistinctFrom => {
             let [has_left, has_right] = [left, right].map(|column| broadcast(validity(column), rows));
-            let differ = &(&has_left & &has_right) & &!&test(Ordering::Equal, left, right, is_padded);
+            let differ = &(&has_left & &has_right) & &!&test(Ordering::Equal, left, right, storage);
             let distinct = &differ | &(&has_left ^ &has_right);
             return BooleanArray::new(if comparison == Comparison::DistinctFrom { distinct } else { !&distinct }, None);
         }
@@ -78,7 +78,7 @@ fn test_lanes<T: Copy + PartialOrd>(wanted: Ordering, left: &[T], right: &[T]) -
 }
 
 /// The slots in which `left` is equal to, or less than, `right`.
-pub fn test(wanted: Ordering, left: &Column, right: &Column, is_padded: bool) -> BooleanBuffer {
+pub fn test(wanted: Ordering, left: &Column, right: &Column, storage: Storage) -> BooleanBuffer {
     let rows = left.len().max(right.len());
     let (last_left, last_right) = (left.len() - 1, right.len() - 1);
     let by_row = |order: &dyn Fn(usize, usize) -> Ordering| {
@@ -104,13 +104,12 @@ pub fn test(wanted: Ordering, left: &Column, right: &Column, is_padded: bool) ->
             if wanted == Ordering::Equal { !&(&a ^ &b) } else { &!&a & &b }
         }
         (Column::Text(values), Column::Text(constant)) | (Column::Text(constant), Column::Text(values))
-            if wanted == Ordering::Equal && constant.len() == 1 =>
+            if wanted == Ordering::Equal && constant.len() == 1 && storage != Storage::KeyedText =>
         {
-            text_equals(values, constant.value(0).as_bytes(), is_padded)
+            text_equals(values, constant.value(0).as_bytes(), storage == Storage::PaddedText)
         }
         (Column::Text(a), Column::Text(b)) => by_row(&|i, j| {
-            let (a, b) = (a.value(i).as_bytes(), b.value(j).as_bytes());
-            if is_padded { compare_bytes(unpad_bytes(a), unpad_bytes(b)) } else { compare_bytes(a, b) }
+            compare_bytes(storage.compared(a.value(i)).as_bytes(), storage.compared(b.value(j)).as_bytes())
         }),
         (Column::Interval(a), Column::Interval(b)) => {
             by_row(&|i, j| Interval::from(a.value(i)).key().cmp(&Interval::from(b.value(j)).key()))

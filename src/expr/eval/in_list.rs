@@ -7,7 +7,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::compare::{test, validity};
 use crate::batch::{Column, pack_bits};
-use crate::types::{Type, Value, text};
+use crate::types::{Type, Value, wrong_type};
 
 /// Up to here, a SIMD pass for each constant beats a search for each row.
 const SHORT_LIST: usize = 12;
@@ -41,7 +41,7 @@ impl Set {
                 Members::Ints(rows.map(|row| all.int(row)).collect())
             }
             Column::Text(array) => {
-                Members::Texts(rows.map(|row| compared_text(array.value(row), ty).to_owned()).collect())
+                Members::Texts(rows.map(|row| ty.storage().compared(array.value(row)).to_owned()).collect())
             }
             _ => Members::Others(values),
         };
@@ -55,14 +55,14 @@ impl Set {
                 return BooleanArray::new(BooleanBuffer::new_unset(rows), None);
             }
             (Members::Few(constants), _) => constants.iter().fold(BooleanBuffer::new_unset(rows), |found, constant| {
-                &found | &test(Ordering::Equal, column, constant, matches!(self.ty, Type::Char(_)))
+                &found | &test(Ordering::Equal, column, constant, self.ty.storage())
             }),
             (Members::Ints(members), _) => pack_bits(rows, |row| members.binary_search(&column.int(row)).is_ok()),
             (Members::Texts(members), Column::Text(array)) => pack_bits(rows, |row| {
-                let value = compared_text(array.value(row), self.ty);
+                let value = self.ty.storage().compared(array.value(row));
                 members.binary_search_by(|member| member.as_str().cmp(value)).is_ok()
             }),
-            (Members::Texts(_), _) => BooleanBuffer::new_unset(rows),
+            (Members::Texts(_), _) => wrong_type("text"),
             (Members::Others(members), _) => pack_bits(rows, |row| {
                 let value = column.value(row);
                 members.binary_search_by(|member| member.compare(&value, self.ty)).is_ok()
@@ -73,8 +73,4 @@ impl Set {
             if self.has_null { Some(NullBuffer::new(&validity(column) & &found)) } else { column.nulls().cloned() };
         BooleanArray::new(found, nulls)
     }
-}
-
-fn compared_text(value: &str, ty: Type) -> &str {
-    if matches!(ty, Type::Char(_)) { text::unpad(value) } else { value }
 }

@@ -83,7 +83,7 @@ impl Evaluator {
             Expr::Column(id, _) => environment.get(*id),
             Expr::Cast(inner, to, _) if inner.ty() == Type::Unknown && !to.is_text() => {
                 match Evaluator::scalar(inner, environment)? {
-                    Value::Text(text) => Value::parse(&text, *to),
+                    Value::Text(text) => Value::read(&text, *to, &environment.formats),
                     null => Ok(null),
                 }
             }

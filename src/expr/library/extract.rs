@@ -56,7 +56,7 @@ fn extract(call: &Call) -> Result<Column> {
         };
         field.ok_or_else(|| unsupported_unit(row))
     };
-    if (0..source.len()).any(|row| is_infinite(source.int(row))) {
+    if call.types[1] != Type::Interval && (0..source.len()).any(|row| is_infinite(source.int(row))) {
         return call.values(&mut |row| match (field(row)?, unit_of(row)?) {
             (field, _) if !is_infinite(row.int(1)) && call.result == NUMERIC => Ok(Value::Numeric(field)),
             (field, _) if !is_infinite(row.int(1)) => Ok(Value::Float(field.to_f64())),

@@ -3,6 +3,7 @@
 //! To add a function, add a line to the table of its kind: its name, its parameters, its result and its kernel.
 
 mod arithmetic;
+mod array;
 mod datetime;
 mod extract;
 mod format_datetime;
@@ -12,15 +13,19 @@ mod like;
 mod math;
 mod regex;
 mod template;
+#[cfg(test)]
+mod tests;
 mod text;
+
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
 use super::eval::call::{Call, Row};
 use crate::batch::Column;
-use crate::types::{Interval, Numeric, Result, Type, Value};
+use crate::types::{Interval, Kind, Numeric, Result, Routine, Type, Value};
 
-static TABLES: [&[Overload]; 10] = [
+static TABLES: &[&[Overload]] = &[
     like::OVERLOADS,
     arithmetic::OVERLOADS,
     math::OVERLOADS,
@@ -31,7 +36,16 @@ static TABLES: [&[Overload]; 10] = [
     regex::OVERLOADS,
     format_datetime::OVERLOADS,
     format_number::OVERLOADS,
+    array::OVERLOADS,
 ];
+
+/// The functions that types bring with them.
+static OF_TYPES: LazyLock<Vec<Overload>> = LazyLock::new(|| {
+    let routines = Kind::ALL.iter().flat_map(|kind| kind.definition().functions);
+    routines
+        .map(|&Routine { name, parameters, result, call }| overload(name, parameters, result, Kernel::Values(call)))
+        .collect()
+});
 
 /// One overload of an operator or function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +54,8 @@ pub enum Function {
     Like,
     /// A table, and a place in it.
     Library(u8, u8),
+    /// A place among the functions that types bring.
+    OfType(u16),
 }
 
 impl Function {
@@ -56,6 +72,7 @@ impl Function {
         match self {
             Function::Like => &TABLES[0][0],
             Function::Library(table, place) => &TABLES[usize::from(table)][usize::from(place)],
+            Function::OfType(place) => &OF_TYPES[usize::from(place)],
         }
     }
 
@@ -67,12 +84,14 @@ impl Function {
 
 /// The overloads of a name.
 pub(super) fn named(name: &str) -> impl Iterator<Item = Function> {
-    (0..).zip(TABLES).flat_map(move |(table, overloads)| {
-        let places = (0..).zip(overloads).filter(move |(_, overload)| overload.name == name);
+    let of_types = (0..).zip(&*OF_TYPES).filter(move |(_, overload)| overload.name == name);
+    let in_tables = (0..).zip(TABLES).flat_map(move |(table, overloads)| {
+        let places = (0..).zip(*overloads).filter(move |(_, overload)| overload.name == name);
         places.map(
             move |(place, _)| if (table, place) == (0, 0) { Function::Like } else { Function::Library(table, place) },
         )
-    })
+    });
+    in_tables.chain(of_types.map(|(place, _)| Function::OfType(place)))
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -95,7 +114,7 @@ pub(super) fn negator(function: Function) -> Option<Function> {
 /// Whether PostgreSQL has a function of this name, among those that people are likely to try.
 pub(super) fn is_known_to_postgres(name: &str) -> bool {
     const FAMILIES: &str = "array_ bit_ current_ has_ json pg_ regexp_ regr_ sha ts_ txid_ uuid xml";
-    const OTHERS: &str = "any_value array_agg cardinality convert convert_from convert_to corr covar_pop covar_samp \
+    const OTHERS: &str = "any_value array_agg convert convert_from convert_to corr covar_pop covar_samp \
         crc32 currval decode encode gen_random_uuid generate_subscripts get_bit get_byte grouping hashtext isempty \
         lastval make_time mode nextval normalize overlaps parse_ident percentile_cont percentile_disc plainto_tsquery \
         row_to_json set_config setval string_to_array string_to_table timeofday to_ascii to_json to_jsonb to_tsquery \
@@ -122,6 +141,7 @@ pub(super) enum Kernel {
     Interval(fn(&Row) -> Result<Interval>),
     Text(fn(&Row, &mut String) -> Result<()>),
     Value(fn(&Row) -> Result<Value>),
+    Values(fn(&[Value]) -> Result<Value>),
     Batch(fn(&Call) -> Result<Column>),
 }
 
@@ -177,9 +197,10 @@ impl Overload {
 
 /// Short names for the tables.
 mod types {
-    use crate::types::Type;
+    use crate::types::{Kind, Parameters, Type};
 
     pub const ANY: Type = Type::Unknown;
+    pub const ANY_ARRAY: Type = Type::Array(Kind::Unknown, Parameters::NONE);
     pub const BOOL: Type = Type::Bool;
     pub const INT2: Type = Type::Int2;
     pub const INT4: Type = Type::Int4;

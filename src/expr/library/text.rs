@@ -212,7 +212,7 @@ fn md5(row: &Row, out: &mut String) -> Result<()> {
 fn join(row: &Row, first: usize, separator: &str, out: &mut String) -> Result<()> {
     for (written, argument) in (first..row.count()).filter(|&argument| !row.is_null(argument)).enumerate() {
         append(out, &[if written > 0 { separator } else { "" }])?;
-        reserve_text(out, row.text(argument).len() as u64)?;
+        reserve_text(out, if row.call.types[argument].is_text() { row.text(argument).len() as u64 } else { 0 })?;
         row.write(argument, out);
     }
     Ok(())
@@ -225,7 +225,9 @@ fn concat_ws(row: &Row) -> Result<Value> {
 }
 
 fn printed(row: &Row, argument: usize) -> Option<String> {
-    row.value(argument).to_text(row.call.types[argument])
+    let mut text = String::new();
+    row.write(argument, &mut text);
+    (!row.is_null(argument)).then_some(text)
 }
 
 fn literal_or_null(row: &Row, argument: usize) -> String {

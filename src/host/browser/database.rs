@@ -14,7 +14,7 @@ use crate::Engine;
 use crate::batch::{Batch, ipc};
 use crate::model::{Clock, Field, Record};
 use crate::scenario::{self, Observer, PrintOptions, ProgressHandle};
-use crate::types::{Result, Type};
+use crate::types::{Formats, Result, Type};
 
 /// A record leaves as one string, and JavaScript's end at 512 MB.
 const MAX_RECORD_BYTES: u64 = 400 << 20;
@@ -81,10 +81,20 @@ pub fn export_script(script: &str, outlines: Vec<Outline>) -> String {
     json(&scenario::export(script, &outlines.iter().map(record).collect::<Vec<_>>()))
 }
 
+/// Passes what a script produces on to its client.
+struct Listener {
+    client: Client,
+    formats: Formats,
+}
+
 #[async_trait(?Send)]
-impl Observer for Client {
+impl Observer for Listener {
+    fn set_formats(&mut self, formats: &Formats) {
+        self.formats.clone_from(formats);
+    }
+
     fn row_limit(&self) -> Option<usize> {
-        if self.streaming() { Some(0) } else { self.max_rows().map(|rows| rows as usize) }
+        if self.client.streaming() { Some(0) } else { self.client.max_rows().map(|rows| rows as usize) }
     }
 
     fn byte_limit(&self) -> Option<u64> {
@@ -92,27 +102,32 @@ impl Observer for Client {
     }
 
     fn wants_plans(&self) -> bool {
-        self.trace() && !self.streaming()
+        self.client.trace() && !self.client.streaming()
     }
 
     async fn rows(&mut self, fields: &[(String, Type)], batch: &Batch) -> Result<()> {
-        if self.streaming() && self.wants_text() {
+        if self.client.streaming() && self.client.wants_text() {
             let text = |row| {
-                batch.columns.iter().zip(fields).map(|(column, field)| column.value(row).to_text(field.1)).collect()
+                batch
+                    .columns
+                    .iter()
+                    .zip(fields)
+                    .map(|(column, field)| column.to_text(row, field.1, &self.formats))
+                    .collect()
             };
             let rows: Vec<Vec<_>> = (0..batch.rows).map(text).collect();
-            let _ = JsFuture::from(self.send_rows(json(&rows).as_bytes().into())).await;
-        } else if self.streaming() {
+            let _ = JsFuture::from(self.client.send_rows(json(&rows).as_bytes().into())).await;
+        } else if self.client.streaming() {
             // The marker is optional. Without it a reader can take the chunks one by one, or all as one stream.
             let stream = ipc::export(fields, batch)?;
             let chunk = Uint8Array::from(stream.strip_suffix(&ipc::END_OF_STREAM).unwrap_or(&stream));
-            let _ = JsFuture::from(self.send_rows(chunk)).await;
+            let _ = JsFuture::from(self.client.send_rows(chunk)).await;
         }
         Ok(())
     }
 
     fn record(&mut self, record: Record, _: &PrintOptions) {
-        self.send_record(&json(&record));
+        self.client.send_record(&json(&record));
     }
 }
 
@@ -164,9 +179,13 @@ impl Database {
     }
 
     /// Runs a script, and gives the error that stopped it, if any.
-    pub async fn run(&mut self, script: String, mut client: Client) -> Option<String> {
+    pub async fn run(&mut self, script: String, client: Client) -> Option<String> {
         let cancelled = JsFuture::from(client.cancelled()).map(drop).boxed_local();
-        self.0.run(&script, &mut client, cancelled).await.err().map(|error| json(&error))
+        self.0
+            .run(&script, &mut Listener { client, formats: Formats::default() }, cancelled)
+            .await
+            .err()
+            .map(|error| json(&error))
     }
 }
 

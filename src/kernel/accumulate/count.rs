@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Fold, Groups};
 use crate::batch::Column;
 use crate::kernel::compare::ranks;
-use crate::types::{Result, Type, Value};
+use crate::types::{Result, Type, Value, wrong_type};
 
 #[derive(Default)]
 pub struct Count(Vec<i64>);
@@ -31,7 +31,7 @@ impl Fold for Count {
     }
 
     fn merge(&mut self, groups: &Groups, states: &[Column], _: &[bool]) -> Result<()> {
-        let counts = ranks(&states[0]).unwrap_or_default();
+        let counts = ranks(&states[0]).unwrap_or_else(|| wrong_type("a rank"));
         groups.for_each(|row, group| self.0[group] += counts[row]);
         Ok(())
     }

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::{Fold, Groups, patched_integers};
 use crate::batch::Column;
-use crate::kernel::compare::{ranks, text_at, trim};
+use crate::kernel::compare::{ranks, text_at};
 use crate::types::text::compare_bytes;
-use crate::types::{Result, Type, Value};
+use crate::types::{Result, Storage, Type, Value};
 
 pub struct Extreme {
     ty: Type,
@@ -68,11 +68,13 @@ impl Extreme {
     fn unrank(&self, ranks: &[i64], scale: Option<u8>) -> Column {
         let values = ranks.iter().map(|&rank| if self.greatest { rank } else { !rank });
         let float = |rank| f64::from_bits(flip_negative(rank) as u64);
-        match self.ty {
-            ty if ty.is_float() => Column::from_floats(values.map(float).collect(), None, ty),
-            ty if ty.is_text() || ty == Type::Interval => Column::nulls_of(ty, ranks.len()),
-            Type::Numeric(_) => Column::Decimal(values.collect::<Vec<_>>().into(), scale.unwrap_or(0)),
-            ty => Column::from_ints(values.collect(), None, ty),
+        match self.ty.storage() {
+            Storage::Float32 | Storage::Float64 => Column::from_floats(values.map(float).collect(), None, self.ty),
+            Storage::Numeric => Column::Decimal(values.collect::<Vec<_>>().into(), scale.unwrap_or(0)),
+            Storage::Bool | Storage::Int16 | Storage::Int32 | Storage::Int64 => {
+                Column::from_ints(values.collect(), None, self.ty)
+            }
+            _ => Column::nulls_of(self.ty, ranks.len()),
         }
     }
 
@@ -111,14 +113,14 @@ impl Fold for Extreme {
             return Ok(());
         }
         self.leave_ranks(filled);
-        let (ty, winning, padded) = (self.ty, self.winning(), matches!(self.ty, Type::Char(_)));
+        let (ty, winning, storage) = (self.ty, self.winning(), self.ty.storage());
         if let Best::Values { values, text_bytes } = &mut self.best {
             for row in 0..groups.rows() {
                 let best = &mut values[groups.get(row)];
                 let ordering = match (column, &*best) {
                     (_, Value::Null) => winning,
                     (Column::Text(array), Value::Text(best)) => {
-                        compare_bytes(text_at(array, row, padded), trim(best, padded))
+                        compare_bytes(text_at(array, row, storage), storage.compared(best).as_bytes())
                     }
                     (_, best) => column.value(row).compare(best, ty),
                 };

@@ -7,7 +7,7 @@ use arrow_array::Array;
 use super::{Fold, Groups};
 use crate::batch::{Column, ColumnBuilder};
 use crate::expr::AggregateFunction;
-use crate::types::{Interval, Result, Type, Value};
+use crate::types::{Interval, Result, Type, Value, wrong_type};
 
 pub trait State: Clone + Default {
     /// The types of what `store` gives.
@@ -134,7 +134,8 @@ pub struct JoinedText {
 fn text_or_empty(column: &Column, row: usize) -> &str {
     match column {
         Column::Text(array) if array.is_valid(row) => array.value(row),
-        _ => "",
+        Column::Text(_) => "",
+        _ => wrong_type("text"),
     }
 }
 

@@ -10,7 +10,7 @@ use super::slots::{Slots, UNSURE, mix, tag};
 use crate::batch::{Column, visible_bytes};
 use crate::kernel::compare::{fill_nulls, ranks, span};
 use crate::types::text::{same_bytes, unpad_bytes};
-use crate::types::{Numeric, Type};
+use crate::types::{Numeric, Storage, Type, wrong_type};
 
 pub const NULL: i64 = i64::MIN;
 pub const NARROW_NULL: i32 = i32::MIN;
@@ -54,7 +54,7 @@ fn widen(word: i32) -> i64 {
 }
 
 pub struct Encoder {
-    padded: bool,
+    storage: Storage,
     /// The scale at which numerics are their own words: that of the first one seen.
     scale: Option<u8>,
     dictionary: Dictionary,
@@ -62,7 +62,7 @@ pub struct Encoder {
 
 impl Encoder {
     pub fn new(ty: Type) -> Encoder {
-        Encoder { padded: matches!(ty, Type::Char(_)), scale: None, dictionary: Dictionary::default() }
+        Encoder { storage: ty.storage(), scale: None, dictionary: Dictionary::default() }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -80,7 +80,7 @@ impl Encoder {
                 fill_nulls(&mut words, column, NARROW_NULL);
                 return Words::NarrowOrNull(words.into());
             }
-            Column::Text(array) if !self.padded && holds_single_bytes(array) => {
+            Column::Text(array) if self.storage == Storage::Text && holds_single_bytes(array) => {
                 return Words::Narrow(visible_bytes(array).iter().map(|&byte| i32::from(byte) | !0xFF).collect());
             }
             Column::Text(array) => self.texts(array, learn),
@@ -88,7 +88,7 @@ impl Encoder {
             Column::Numeric(..) => self.numerics(column, learn),
             Column::Decimal(_, scale) if *self.scale.get_or_insert(*scale) != *scale => self.numerics(column, learn),
             _ => {
-                let ranks = ranks(column).unwrap_or_default();
+                let ranks = ranks(column).unwrap_or_else(|| wrong_type("a rank"));
                 if ranks.iter().fold(false, |reserved, &rank| reserved | (rank < FIRST_PLAIN)) {
                     ranks.iter().map(|&rank| self.integer(rank.into(), learn)).collect()
                 } else if column.nulls().is_some() {
@@ -135,7 +135,11 @@ impl Encoder {
         let (offsets, data) = (array.value_offsets(), array.value_data());
         let text = |ends: &[i32]| {
             let text = &data[ends[0] as usize..ends[1] as usize];
-            if self.padded { unpad_bytes(text) } else { text }
+            match self.storage {
+                Storage::Text => text,
+                Storage::PaddedText => unpad_bytes(text),
+                _ => &text[..memchr::memchr(0, text).unwrap_or(0)],
+            }
         };
         let mut long = Vec::new();
         let word = |(row, ends): (usize, &[i32])| {

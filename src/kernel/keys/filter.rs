@@ -4,6 +4,7 @@ use arrow_buffer::BooleanBuffer;
 
 use crate::batch::{Column, set_rows};
 use crate::kernel::compare::ranks;
+use crate::types::wrong_type;
 
 const MOST_BITS: u64 = 1 << 23;
 
@@ -37,7 +38,7 @@ impl KeyFilter {
     pub fn select(&self, column: &Column, among: Option<Vec<u32>>) -> Vec<u32> {
         match column {
             Column::Int32(array) => self.select_values(array.values(), among),
-            _ => self.select_values(&ranks(column).unwrap_or_default(), among),
+            _ => self.select_values(&ranks(column).unwrap_or_else(|| wrong_type("a rank")), among),
         }
     }
 

@@ -7,7 +7,7 @@ use super::bits_in;
 use crate::batch::Column;
 use crate::kernel::Order;
 use crate::kernel::compare::{fill_nulls, ranks, span, text_at};
-use crate::types::Numeric;
+use crate::types::{Numeric, wrong_type};
 
 pub enum Field {
     /// The distance of each integer from the one that sorts first, in so many bits.
@@ -85,7 +85,7 @@ pub fn describe(key: &Column, order: Order, fields: &mut Vec<Field>) {
             push_halves(exponents);
             push_halves(mantissas);
         }
-        _ => push(ranks(key).unwrap_or_default()),
+        _ => push(ranks(key).unwrap_or_else(|| wrong_type("a rank"))),
     }
 }
 
@@ -148,7 +148,7 @@ fn load_text(values: &StringArray, order: Order, offset: usize, bytes: usize, en
     let flip = if order.descending { u64::MAX } else { 0 };
     for entry in entries {
         let row = *entry as usize;
-        let text = if values.is_null(row) { &[] } else { text_at(values, row, order.padded) };
+        let text = if values.is_null(row) { &[] } else { text_at(values, row, order.storage) };
         let rest = text.get(offset..).unwrap_or_default();
         let word = match rest.first_chunk() {
             Some(chunk) => u64::from_be_bytes(*chunk),

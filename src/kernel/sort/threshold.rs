@@ -51,7 +51,7 @@ fn select(bars: &[(Order, Column)], keys: &[Column], limit: usize) -> Vec<u32> {
 /// The rows in which `left` sorts before `right`. Either may have one row for all.
 fn precedes(order: Order, left: &Column, right: &Column) -> BooleanBuffer {
     let (lesser, greater) = if order.descending { (right, left) } else { (left, right) };
-    let by_value = test(Ordering::Less, lesser, greater, order.padded);
+    let by_value = test(Ordering::Less, lesser, greater, order.storage);
     if left.nulls().is_none() && right.nulls().is_none() {
         return by_value;
     }

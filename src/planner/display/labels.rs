@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Display;
+use crate::catalog::TableRef;
 use crate::expr::{AggregateCall, ColumnId, Expr, SortKey, WindowCall, WindowFunction, quote_ident};
 use crate::plan::logical::Columns;
 use crate::plan::{Aggregate, AggregateMode, ForeignScan, Operation, Plan};
@@ -237,9 +238,14 @@ pub fn alias_of(plan: &Plan) -> Option<&str> {
     }
 }
 
+pub fn series_name(arguments: &[Expr]) -> &str {
+    if arguments.len() == 1 { "unnest" } else { "generate_series" }
+}
+
 pub fn series_call(scope: &Scope, arguments: &[Expr], qualified: bool) -> String {
+    let name = series_name(arguments);
     let arguments: Vec<String> = arguments.iter().map(|argument| scope.input(argument, qualified)).collect();
-    format!("generate_series({})", arguments.join(", "))
+    format!("{name}({})", arguments.join(", "))
 }
 
 /// What follows a sort key, where it is not the default.
@@ -268,13 +274,16 @@ pub fn call_text(call: &AggregateCall, expr: &dyn Fn(&Expr) -> String, key: &dyn
 }
 
 /// `public.p1 t_1`, where an alias that is the table's name is left out.
-pub fn table_text(table: &str, alias: &str, verbose: bool) -> String {
-    let name = format!("{}{}", if verbose { "public." } else { "" }, quote_ident(table));
+pub fn table_text(schema: Option<&str>, table: &str, alias: &str) -> String {
+    let name = schema.into_iter().chain([table]).map(quote_ident).collect::<Vec<_>>().join(".");
     if alias == table { name } else { format!("{name} {}", quote_ident(alias)) }
 }
 
 /// Fills in the placeholders of `Relations`.
-pub fn relations(template: &str, tables: &[(String, String)], verbose: bool) -> String {
-    let names = tables.iter().map(|(table, alias)| table_text(table, alias, verbose)).chain([String::new()]);
+pub fn relations(template: &str, tables: &[(TableRef, String)], verbose: bool) -> String {
+    let names = tables
+        .iter()
+        .map(|(table, alias)| table_text(verbose.then_some(&table.schema), &table.name, alias))
+        .chain([String::new()]);
     template.split(TABLE_PLACEHOLDER).zip(names).map(|(before, name)| format!("{before}{name}")).collect()
 }

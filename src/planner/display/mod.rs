@@ -2,6 +2,7 @@
 
 mod labels;
 mod node;
+mod places;
 
 use fanin_model as model;
 use labels::{Label, Labels, Scope};
@@ -32,7 +33,7 @@ impl Planned {
             windows: 0,
         };
         let root = display.node(&self.root, None, None).0;
-        model::Plan { root, planning_ms: None, execution_ms: None, pruned: self.pruned.clone() }
+        model::Plan { root, pruned: self.pruned.clone(), ..model::Plan::default() }
     }
 }
 

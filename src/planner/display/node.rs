@@ -3,7 +3,7 @@
 use fanin_model::{Actual, Detail, PlanNode, Property};
 
 use super::Display;
-use super::labels::{Scope, direction, relations, series_call, table_text};
+use super::labels::{Scope, direction, relations, series_call, series_name, table_text};
 use crate::expr::{Comparison, Expr, FrameBound, FrameUnit, SortKey, Window, quote_ident};
 use crate::plan::*;
 use crate::planner::Note;
@@ -165,7 +165,7 @@ impl<'a> Description<'a> {
             }
             Operation::Series { alias, arguments } => {
                 self.name("Function Scan");
-                self.source("Function Name", "generate_series", Some("pg_catalog"), alias);
+                self.source("Function Name", series_name(arguments), Some("pg_catalog"), alias);
                 self.add(verbose(text("Function Call", series_call(self.scope, arguments, true))));
             }
             Operation::Scan(scan) => self.scan(scan),
@@ -180,7 +180,7 @@ impl<'a> Description<'a> {
                 self.strategy.push(text("Operation", "Select"));
                 (self.asynchronous, self.node.server) = (scan.asynchronous, Some(scan.server.clone()));
                 if let ([(table, alias)], None) = (&scan.tables[..], &scan.relations) {
-                    self.source("Relation Name", table, Some("public"), alias);
+                    self.source("Relation Name", &table.name, Some(&table.schema), alias);
                 }
             }
             Operation::CteScan { name, alias, .. } | Operation::WorkTableScan { name, alias, .. } => {
@@ -238,9 +238,9 @@ impl<'a> Description<'a> {
     }
 
     fn source(&mut self, kind: &str, name: &str, schema: Option<&str>, alias: &str) {
-        let prefix = schema.filter(|_| self.display.verbose).map(|schema| format!("{schema}.")).unwrap_or_default();
         let before = self.node.target.take().unwrap_or_default();
-        self.node.target = Some(format!("{before}on {prefix}{}", table_text(name, alias, false)));
+        self.node.target =
+            Some(format!("{before}on {}", table_text(schema.filter(|_| self.display.verbose), name, alias)));
         self.node.identity.push(text(kind, name));
         self.node.identity.extend(schema.map(|schema| verbose(text("Schema", schema))));
         self.node.identity.push(text("Alias", alias));
@@ -263,7 +263,7 @@ impl<'a> Description<'a> {
                 self.add_conditions("Recheck Cond", &self.note.index_conditions);
             }
         }
-        self.source("Relation Name", &scan.table, Some("public"), &scan.alias);
+        self.source("Relation Name", &scan.table.name, Some(&scan.table.schema), &scan.alias);
     }
 
     fn add_subplans_removed(&mut self) {

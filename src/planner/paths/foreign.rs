@@ -97,7 +97,7 @@ impl Planner<'_> {
         let tables = remote.from.tables();
         let operation = Operation::ForeignScan(ForeignScan {
             server: remote.server.name.clone(),
-            tables: tables.iter().map(|scan| (scan.table.name.clone(), scan.alias.clone())).collect(),
+            tables: tables.iter().map(|scan| (scan.table.reference(), scan.alias.clone())).collect(),
             relations: remote.relations(),
             sql: statement.sql,
             parameters: statement.parameters,

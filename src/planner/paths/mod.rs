@@ -30,7 +30,7 @@ use super::Note;
 use super::cost::{Cost, Costs};
 use super::estimate::Estimator;
 use super::exprs::columns_of;
-use super::tree::{Block, ColumnSet, Combination, Node, Op};
+use super::tree::{Block, ColumnSet, Combination, Node, Op, Places};
 use crate::catalog::{Catalog, Settings, Table};
 use crate::expr::{ColumnId, Expr};
 use crate::plan::logical::Columns;
@@ -49,6 +49,8 @@ pub struct Planner<'a> {
     /// The outer columns that enclosing nested loops set for each row. Nothing below a Gather may read one.
     correlated: Vec<ColumnId>,
     partitions_read: u32,
+    /// Those of the node that is being planned, which each new path takes.
+    places: Option<Places>,
     /// Whether the LIMIT being planned is one that stands for `min` or `max`, which postgres_fdw does not send.
     is_finding_extreme: bool,
     /// Whether to send a shard all that it can do, whatever that costs, since the work cannot be done here.
@@ -80,6 +82,7 @@ impl<'a> Planner<'a> {
             ctes: BTreeMap::new(),
             correlated: Vec::new(),
             partitions_read: 0,
+            places: None,
             is_finding_extreme: false,
             insists: false,
             undescribed: Vec::new(),
@@ -118,10 +121,12 @@ impl<'a> Planner<'a> {
     }
 
     fn plan(&mut self, node: &Node, want: &Want) -> Result<Relation> {
+        let around = std::mem::replace(&mut self.places, node.places.clone());
         let mut relation = self.plan_operator(node, want)?;
         if !want.member {
             self.add_gathers(&mut relation, want);
         }
+        self.places = around;
         Ok(relation)
     }
 
@@ -193,7 +198,7 @@ impl<'a> Planner<'a> {
             order: Vec::new(),
             workers: children.first().map_or(0, |child| child.workers),
             parallel_safe: is_safe,
-            note: Note { disabled, ..Note::default() },
+            note: Note { disabled, places: self.places.clone(), ..Note::default() },
             children,
         }
     }

@@ -80,7 +80,8 @@ impl Planner<'_> {
             if self.settings.enable_partition_pruning && is_known { &scan.conditions } else { &[] };
         let matching = matching_partitions(partitioning, &scheme.key, conditions, &|expr| as_literal(expr).cloned());
         let ruled_out = partitioning.partitions.iter().zip(&matching).filter(|(_, matches)| !**matches);
-        let partitions = ruled_out.map(|((name, _), _)| name.clone()).collect();
+        let partitions =
+            ruled_out.map(|((id, _), _)| Ok(self.catalog.table(*id)?.name.clone())).collect::<Result<_>>()?;
         let pruned = fanin_model::Pruned { alias: scan.alias.clone(), partitions };
         // A scan is planned once for each way of joining it.
         if !pruned.partitions.is_empty() && !self.pruned.contains(&pruned) {
@@ -88,8 +89,8 @@ impl Planner<'_> {
         }
         let member_want = Want { member: true, ..want.clone() };
         let (mut members, mut all_rows) = (Vec::new(), 0.0);
-        for (position, (name, _)) in partitioning.partitions.iter().enumerate().filter(|(at, _)| matching[*at]) {
-            let table = self.catalog.table(name)?.clone();
+        for (position, (id, _)) in partitioning.partitions.iter().enumerate().filter(|(at, _)| matching[*at]) {
+            let table = self.catalog.table(*id)?.clone();
             let columns = table.positions_in(&scan.table).into_iter().map(|at| scan.columns[at]).collect();
             self.partitions_read += 1;
             let member = self.scan(

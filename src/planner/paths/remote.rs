@@ -270,8 +270,7 @@ impl Writer<'_> {
 
     fn table(&self, TableScan { table, source, .. }: &TableScan, with_alias: bool) -> String {
         let name = quote_ident(table.foreign.as_ref().map_or(&table.name, |foreign| &foreign.remote_name));
-        let real = table.foreign.as_ref().filter(|_| self.is_real);
-        let schema = quote_ident(real.map_or("public", |foreign| &foreign.remote_schema));
+        let schema = quote_ident(table.foreign.as_ref().map_or(&table.schema, |foreign| &foreign.remote_schema));
         if with_alias { format!("{schema}.{name} r{source}") } else { format!("{schema}.{name}") }
     }
 

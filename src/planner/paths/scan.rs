@@ -105,7 +105,7 @@ impl Planner<'_> {
         let (positions, mut read): (Vec<usize>, Vec<ColumnId>) =
             columns.iter().copied().enumerate().filter(is_read).unzip();
         read.extend(row_id);
-        let (table, alias, parallel) = (table.name.clone(), alias.clone(), workers > 0);
+        let (table, alias, parallel) = (table.reference(), alias.clone(), workers > 0);
         let operation = Operation::Scan(Scan { table, alias, positions, row_id: row_id.is_some(), parallel, access });
         let divisor = self.costs.parallel_divisor(workers);
         let mut path = self.path(

@@ -37,6 +37,10 @@ impl Rules<'_> {
     fn has_remote_collation(&self, expr: &Expr) -> Result<bool, Obstacle> {
         let children = expr.children();
         let is_inherited = match expr {
+            _ if expr.reads_formats() => return Err(may_differ("a cast to or from text")),
+            _ if self.is_real && expr.ty().element().is_some() => {
+                return Err("fanin sends a real server no work on arrays".into());
+            }
             Expr::Column(id, _) => (self.is_remote)(*id),
             Expr::Compare(comparison, ..) => self.operands(comparison.symbol(), &children)?,
             Expr::IsNull(operand) => self.has_remote_collation(&without_collation(operand))?,

@@ -9,7 +9,7 @@ use crate::planner::cost::Cost;
 use crate::planner::estimate::{Facts, clamp_rows};
 use crate::planner::exprs::{as_literal, columns_of};
 use crate::planner::tree::{Combination, CteScan, Node};
-use crate::types::{Error, Result, Value};
+use crate::types::{Array, Error, Result, Value};
 
 /// How many rounds PostgreSQL expects of a recursive query, and by how much it expects the work table to grow.
 const RECURSION_FACTOR: f64 = 10.0;
@@ -167,8 +167,13 @@ impl Planner<'_> {
     }
 }
 
-/// The rows of a `generate_series` of constant numbers.
+/// The rows of a `generate_series` of constant numbers, or of an `unnest`. PostgreSQL takes an unknown array to hold 10.
 fn series_length(arguments: &[Expr]) -> Option<f64> {
+    if let [array] = arguments {
+        let known =
+            as_literal(array).filter(|value| !value.is_null()).and_then(|value| Array::load(value, array.ty()).ok());
+        return Some(known.map_or(10.0, |array| clamp_rows(array.elements.len() as f64)));
+    }
     let number = |expr: &Expr| match as_literal(expr)? {
         Value::Int(value) => Some(*value as f64),
         Value::Numeric(value) => Some(value.to_f64()),

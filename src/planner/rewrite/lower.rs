@@ -13,13 +13,13 @@ use crate::types::Result;
 /// Every later pass recurses over the tree, and wasm's stack is small.
 const MAX_DEPTH: usize = 400;
 
-/// Also gives the names of the CTEs.
+/// Also gives the names of the CTEs, and the places of the scans by their numbers.
 pub fn lower(
     root: Logical,
     output: &[ColumnId],
     parameters: &[ColumnId],
     columns: &mut Columns,
-) -> Result<(Block, BTreeMap<u32, String>)> {
+) -> Result<(Block, BTreeMap<u32, String>, BTreeMap<u32, Places>)> {
     let mut lowering = Lowering {
         columns,
         statement_values: parameters.iter().copied().collect(),
@@ -27,10 +27,11 @@ pub fn lower(
         cte_names: BTreeMap::new(),
         init_blocks: Vec::new(),
         sources: 0,
+        source_places: BTreeMap::new(),
     };
     let root = lowering.node(root, 0)?;
     let output = lowering.identity(output);
-    Ok((Block { root, output, init_blocks: lowering.init_blocks }, lowering.cte_names))
+    Ok((Block { root, output, init_blocks: lowering.init_blocks }, lowering.cte_names, lowering.source_places))
 }
 
 struct Lowering<'a> {
@@ -41,15 +42,23 @@ struct Lowering<'a> {
     cte_names: BTreeMap<u32, String>,
     init_blocks: Vec<(InitResult, Block)>,
     sources: u32,
+    source_places: BTreeMap<u32, Places>,
 }
 
 impl Lowering<'_> {
-    fn node(&mut self, logical: Logical, depth: usize) -> Result<Node> {
+    fn node(&mut self, mut logical: Logical, depth: usize) -> Result<Node> {
         if depth > MAX_DEPTH {
             bail!(STATEMENT_TOO_COMPLEX, "the query nests more than {MAX_DEPTH} joins, subqueries and clauses");
         }
+        let mut places = None;
+        while let Logical::Written { node, places: own } = logical {
+            (logical, places) = (*node, Some(own));
+        }
         let (op, inputs) = self.operator(logical)?;
-        let mut node = Node::leaf(op);
+        if let Op::Scan(scan) = &op {
+            self.source_places.extend(places.clone().map(|places| (scan.source, places)));
+        }
+        let mut node = Node { places, ..Node::leaf(op) };
         // Where the init blocks start that belong to the input which may itself become one.
         let mut first_nested = self.init_blocks.len();
         for input in inputs {
@@ -65,6 +74,7 @@ impl Lowering<'_> {
     /// Takes a bound node apart.
     fn operator(&mut self, logical: Logical) -> Result<(Op, Vec<Logical>)> {
         let (mut op, inputs) = match logical {
+            Logical::Written { node, .. } => return self.operator(*node),
             Logical::Scan { table, alias, columns, row_id } => {
                 for (id, column) in columns.iter().zip(&table.columns) {
                     self.columns.rename(*id, &column.name);

@@ -68,7 +68,7 @@ impl Unnester<'_> {
                 Question::Any(test) => self.quantified(left, right, Some(test), result, guard),
             },
             Op::Join(join) => self.lateral(left, right, join),
-            op => Node { op, inputs: vec![left, right] },
+            op => Node { op, inputs: vec![left, right], places: node.places },
         }
     }
 
@@ -87,7 +87,7 @@ impl Unnester<'_> {
                 join.conditions.extend(correlation);
             }
         }
-        Node { op: Op::Join(join), inputs: vec![left, right] }
+        Node::new(Op::Join(join), vec![left, right])
     }
 
     fn scalar(&mut self, left: Node, right: Node, value: Expr, result: ColumnId, guard: Option<Expr>) -> Node {
@@ -112,7 +112,7 @@ impl Unnester<'_> {
             }
         }
         let join = Join { kind: JoinKind::Single, conditions: Vec::new(), guard };
-        Node { op: Op::Join(join), inputs: vec![left, right.compute(vec![(result, value)])] }
+        Node::new(Op::Join(join), vec![left, right.compute(vec![(result, value)])])
     }
 
     /// EXISTS, or with a test, ANY.
@@ -146,7 +146,7 @@ impl Unnester<'_> {
             return left.join(JoinKind::Mark { mark, test }, right, conditions);
         }
         let join = Join { kind: JoinKind::Mark { mark, test }, conditions: Vec::new(), guard };
-        Node { op: Op::Join(join), inputs: vec![left, right] }
+        Node::new(Op::Join(join), vec![left, right])
     }
 
     /// Lifts the correlation out only if a hash join can then use it.

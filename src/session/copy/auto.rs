@@ -1,9 +1,8 @@
 //! COPY with FORMAT auto: the importer reads the file, and its columns are cast to the table's.
 
-use std::rc::Rc;
-
 use arrow_array::{ArrowPrimitiveType, BooleanArray, PrimitiveArray, StringArray};
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use fanin_syntax::ast::{Copy, CopySubject};
 use futures::StreamExt;
 
 use crate::bail;
@@ -11,26 +10,25 @@ use crate::batch::{Batch, Column, ColumnBuilder, pack_slice};
 use crate::catalog::Table;
 use crate::expr::{Coercion, ColumnId, Evaluator, Expr, coerce};
 use crate::model::import::{Kind, Piece, Refusal, Request, Values};
-use crate::session::query::cell;
 use crate::session::task::Task;
 use crate::session::write::Writer;
 use crate::sql::Context;
-use crate::sql::statement::{Copy, CopySubject};
-use crate::types::{Error, Result, SqlState, Type, Value};
+use crate::types::{Error, Formats, Result, SqlState, Type, Value};
 
 impl Task<'_> {
     pub(super) async fn import(&mut self, copy: &Copy) -> Result<()> {
         let (CopySubject::Table(name, listed), Some(file)) = (&copy.subject, &copy.file) else {
             bail!(FEATURE_NOT_SUPPORTED, "this COPY format can only be read, and only from a file");
         };
-        let mut catalog = self.session.catalog.clone();
-        let is_new = !catalog.has_relation(&name.text) && listed.is_empty();
+        let mut catalog = self.session.catalog().clone();
+        let context = self.session.context(&[]);
+        let is_new = context.relation(name).is_none() && listed.is_empty();
         let mut request = Request::default();
         for (option, value) in copy.options.iter().filter(|(option, _)| option.text != "format") {
             request.options.push((option.text.clone(), value.as_deref().unwrap_or("true").into()));
         }
         if !is_new {
-            let table = catalog.table(&name.text).map_err(|error| name.blame(error))?;
+            let table = context.table(name)?;
             let columns = Context::column_list(table, listed)?.into_iter().map(|position| &table.columns[position]);
             request.target = Some(columns.map(|column| (column.name.clone(), kind_for(column.ty))).collect());
         }
@@ -39,11 +37,12 @@ impl Task<'_> {
         let mut pieces = self.session.host.import_file(file, request);
         let first = pieces.next().await.ok_or_else(garbled)??;
         let Piece::Heading(heading) = decode(&first, file)? else { return Err(garbled()) };
+        let id = if is_new { catalog.new_id() } else { context.table(name)?.id };
         if is_new {
             let columns: Vec<_> = heading.columns.iter().map(|(name, kind)| (name.clone(), type_of(*kind))).collect();
-            catalog.tables.insert(name.text.clone(), Rc::new(Table::new(&name.text, &columns)));
+            catalog.set_table(Table::new(id, &context.creation_schema(name)?, &name.text, &columns));
         }
-        let table = catalog.table(&name.text)?.clone();
+        let table = catalog.table(id)?.clone();
         let positions: Option<Vec<_>> = heading.columns.iter().map(|(name, _)| table.position(name)).collect();
         let positions = positions.ok_or_else(garbled)?;
         let mut writer = Writer::new(catalog, &table, &self.session.executor, &self.environment)?;
@@ -64,7 +63,7 @@ impl Task<'_> {
             self.store(&table, &positions, Batch::new(read, count), heading.rows, &mut writer).await?;
         }
         self.record.notices.extend(heading.notices.iter().map(|notice| format!("{file}: {notice}")));
-        self.adopt(writer.finish().await?).await
+        self.load_shards_and_keep(writer.finish().await?).await
     }
 
     fn cast(&self, column: Column, from: Type, to: Type, locate: &dyn Fn(usize, Error) -> Error) -> Result<Column> {
@@ -81,8 +80,10 @@ impl Task<'_> {
         }
         let mut builder = ColumnBuilder::with_capacity(to, column.len());
         for row in 0..column.len() {
-            match cell(&column, row, from) {
-                Some(text) => builder.push_text(&text).map_err(|error| locate(row, error))?,
+            match column.to_text(row, from, &Formats::default()) {
+                Some(text) => {
+                    builder.push_text(&text, &self.environment.formats).map_err(|error| locate(row, error))?
+                }
                 None => builder.push(&Value::Null),
             }
         }
@@ -118,7 +119,7 @@ fn kind_for(ty: Type) -> Kind {
         Type::Date => Kind::Date,
         Type::Timestamp => Kind::Timestamp,
         Type::TimestampTz => Kind::TimestampTz,
-        Type::Unknown | Type::Text | Type::Varchar(_) | Type::Char(_) | Type::Interval => Kind::Text,
+        _ => Kind::Text,
     }
 }
 

@@ -5,9 +5,11 @@
 
 use std::borrow::Cow;
 
+use fanin_syntax::ast::Options;
+
 use crate::bail;
 use crate::catalog::units;
-use crate::sql::statement::Name;
+use crate::sql::At;
 use crate::types::{Error, Result, SqlState};
 
 pub struct Format {
@@ -24,13 +26,13 @@ pub struct Format {
 pub type Field<'a> = Option<Cow<'a, str>>;
 
 impl Format {
-    pub fn new(options: &[(Name, Option<String>)]) -> Result<Format> {
+    pub fn new(options: &Options) -> Result<Format> {
         let csv = options.iter().any(|(name, value)| name.text == "format" && value.as_deref() == Some("csv"));
         let (delimiter, null) = if csv { (b',', "") } else { (b'\t', "\\N") };
         let mut format =
             Format { csv, delimiter, quote: b'"', escape: 0, null: null.into(), header: false, check_header: false };
         for (name, value) in options {
-            format.set(&name.text, value.as_deref()).map_err(|error| name.blame(error))?;
+            format.set(&name.text, value.as_deref()).at(name.span)?;
         }
         if format.escape == 0 {
             format.escape = format.quote;

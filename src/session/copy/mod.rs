@@ -5,11 +5,11 @@ mod format;
 
 use std::rc::Rc;
 
+use fanin_syntax::ast::{Copy, CopySubject, Statement};
 use futures::{StreamExt, stream};
 
 use self::format::{Field, Format, invalid_byte};
-use super::Session;
-use super::query::{Source, cell};
+use super::query::Source;
 use super::task::Task;
 use super::write::Writer;
 use crate::bail;
@@ -17,36 +17,51 @@ use crate::batch::{BATCH_ROWS, Batch, Column, ColumnBuilder};
 use crate::catalog::{ColumnDefault, Table};
 use crate::expr::{Evaluator, quote_ident};
 use crate::runtime::Work;
-use crate::sql::statement::{Copy, CopySubject, Statement};
-use crate::sql::{self, BoundQuery, Context};
-use crate::types::{Error, Result, Type, Value};
+use crate::sql::{BoundQuery, Context};
+use crate::types::{Error, Formats, Result, Type, Value};
+
+/// Whether its format is one that fanin adds, which the importer reads.
+pub fn is_import(copy: &Copy) -> bool {
+    copy.options
+        .iter()
+        .any(|(name, value)| name.text == "format" && matches!(value.as_deref(), Some("auto" | "parquet")))
+}
 
 impl Task<'_> {
     pub(super) async fn copy(&mut self, copy: &Copy) -> Result<()> {
-        if copy.is_import() {
+        if !copy.from && copy.file.is_some() {
+            return Err(Error::unsupported("COPY to a file").with_hint("Use COPY … TO STDOUT."));
+        }
+        self.record.file.clone_from(&copy.file);
+        if is_import(copy) {
             return self.import(copy).await;
         }
         let format = Format::new(&copy.options)?;
         let (name, columns) = match &copy.subject {
-            CopySubject::Query(query) => return self.copy_to(self.bind(self.source(), query)?, &format).await,
+            CopySubject::Query(query) => {
+                return self.copy_to(self.bind(Source::default(), query)?, &format, false).await;
+            }
             CopySubject::Table(name, columns) => (name, columns),
         };
-        let table = self.session.catalog.table(&name.text).map_err(|error| name.blame(error))?.clone();
+        let table = self.session.context(&[]).table(name)?.clone();
         let positions = Context::column_list(&table, columns)?;
         if copy.from {
             return self.copy_from(Loader::new(table, positions, format), copy.file.as_deref()).await;
         }
         let names: Vec<_> = positions.iter().map(|position| quote_ident(&table.columns[*position].name)).collect();
-        let sql = format!("SELECT {} FROM {}", names.join(", "), quote_ident(&table.name));
-        let Statement::Query(query) = sql::parse(&sql)? else { return Err(Error::internal("COPY made no query")) };
-        self.copy_to(self.bind(Source { sql: &sql, ..self.source() }, &query)?, &format).await
+        let sql = format!("SELECT {} FROM {}", names.join(", "), table.reference());
+        let Statement::Query(query) = fanin_syntax::parse(&sql)? else {
+            return Err(Error::internal("COPY made no query"));
+        };
+        self.copy_to(self.bind(Source::default(), &query)?, &format, true).await
     }
 
     /// The result has one column, with a row for each line.
-    async fn copy_to(&mut self, bound: BoundQuery, format: &Format) -> Result<()> {
+    async fn copy_to(&mut self, bound: BoundQuery, format: &Format, is_prepared: bool) -> Result<()> {
         let result = [("COPY".to_string(), Type::Text)];
         let as_batch = |lines: Vec<Value>| Batch::new(vec![Column::from_values(&lines, Type::Text)], lines.len());
-        self.open(self.source(), bound.query, None).await?;
+        self.open(Source { is_prepared, ..Source::default() }, bound.query, None).await?;
+        let formats = self.environment.formats.clone();
         if format.header {
             let names: Vec<_> = bound.fields.iter().map(|(name, _)| Some(name.clone())).collect();
             self.deliver(&result, &as_batch(vec![Value::Text(format.write(&names))])).await?;
@@ -57,7 +72,7 @@ impl Task<'_> {
                     .columns
                     .iter()
                     .zip(&bound.fields)
-                    .map(|(column, field)| cell(column, row, field.1))
+                    .map(|(column, field)| column.to_text(row, field.1, &formats))
                     .collect::<Vec<_>>()
             };
             self.deliver(
@@ -70,7 +85,7 @@ impl Task<'_> {
     }
 
     async fn copy_from(&mut self, mut loader: Loader, file: Option<&str>) -> Result<()> {
-        let Session { catalog, executor, .. } = &*self.session;
+        let (catalog, executor) = (self.session.catalog(), &self.session.executor);
         let mut writer = Writer::new(catalog.clone(), &loader.table, executor, &self.environment)?;
         let mut pieces = match file {
             Some(name) => self.session.host.read_file(name),
@@ -81,11 +96,11 @@ impl Task<'_> {
             loader.format.mend_line_ends(&mut piece);
             let mut text = loader.text(&piece)?;
             while !text.is_empty() {
-                let batch = loader.read_batch(&mut text)?;
+                let batch = loader.read_batch(&mut text, &self.environment.formats)?;
                 self.store(&loader.table, &loader.positions, batch, 0, &mut writer).await?;
             }
         }
-        self.adopt(writer.finish().await?).await
+        self.load_shards_and_keep(writer.finish().await?).await
     }
 
     /// Adds rows that hold the columns at `positions`, with defaults for the rest. `expected` is 0 if it is unknown.
@@ -146,7 +161,7 @@ impl Loader {
         }
     }
 
-    fn read_batch(&mut self, text: &mut &str) -> Result<Batch> {
+    fn read_batch(&mut self, text: &mut &str, formats: &Formats) -> Result<Batch> {
         let columns: Vec<_> = self.positions.iter().map(|position| &self.table.columns[*position]).collect();
         let mut builders: Vec<_> = columns.iter().map(|column| ColumnBuilder::new(column.ty)).collect();
         let (mut fields, mut rows, mut lines) = (Vec::new(), 0, self.lines);
@@ -164,9 +179,9 @@ impl Loader {
             }
             for ((builder, field), column) in builders.iter_mut().zip(&fields).zip(&columns) {
                 match field {
-                    Some(text) => {
-                        builder.push_text(text).map_err(|error| self.locate(error, line, Some(&column.name)))?
-                    }
+                    Some(text) => builder
+                        .push_text(text, formats)
+                        .map_err(|error| self.locate(error, line, Some(&column.name)))?,
                     None => builder.push(&Value::Null),
                 }
             }

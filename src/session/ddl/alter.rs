@@ -2,44 +2,51 @@
 
 use std::rc::Rc;
 
+use fanin_syntax::ast::{Element, Name, QualifiedName, TableChange};
+
 use super::Definer;
 use super::constraint::position_of;
 use super::create::MAX_COLUMNS;
 use crate::bail;
 use crate::batch::{Batch, Column};
-use crate::catalog::{ColumnDefault, Table, TableColumn, move_columns};
+use crate::catalog::{ColumnDefault, Foreign, Sequence, Table, TableColumn, move_columns};
 use crate::expr::{ColumnId, Evaluator, Expr};
 use crate::session::write::next_numbers;
-use crate::sql::statement::{Element, Name, TableChange};
+use crate::sql::resolve_type;
 use crate::types::{Error, Result, Type};
 
 impl Definer<'_> {
     pub(super) async fn alter_table(
         &mut self,
-        name: &Name,
+        written: &QualifiedName,
         if_exists: bool,
         only: bool,
         changes: &[TableChange],
     ) -> Result<()> {
-        if if_exists && !self.catalog.has_relation(&name.text) {
-            self.notices.push(format!("relation \"{}\" does not exist, skipping", name.text));
+        if if_exists && self.context().relation(written).is_none() {
+            self.notices.push(format!("relation \"{}\" does not exist, skipping", written.text));
             return Ok(());
         }
+        let original = self.table(written)?;
         for change in changes {
-            let table = self.table(name)?;
-            let name = &table.name;
+            let table = self.catalog.table(original.id)?.clone();
+            let (id, name) = (table.id, &table.name);
             match change {
-                TableChange::Attach(partition, bound) => self.attach(name, &self.table(partition)?.name, bound).await?,
-                TableChange::Detach(partition) => self.detach(name, &self.table(partition)?)?,
-                TableChange::Parameters(parameters, set) => self.set_parameters(name, parameters, *set)?,
-                TableChange::Options(changes) => self.alter_foreign_options(name, changes)?,
-                TableChange::Rename(new_name) => self.rename(&table, new_name)?,
-                _ if only && self.family(name)?.len() > 1 => {
+                TableChange::Attach(partition, bound) => self.attach(id, self.table(partition)?.id, bound).await?,
+                TableChange::Detach(partition) => self.detach(&table, &*self.table(partition)?)?,
+                TableChange::Parameters(parameters, set) => self.set_parameters(id, parameters, *set)?,
+                TableChange::Options(changes) => self.alter_foreign_options(id, changes)?,
+                TableChange::Rename(new_name) => self.rename(&table, &table.schema, &new_name.text)?,
+                TableChange::SetSchema(schema) => self.rename(&table, &schema.text, name)?,
+                _ if only && self.family(id)?.len() > 1 => {
                     return Err(Error::unsupported("ALTER TABLE ONLY on a table with partitions"));
                 }
-                TableChange::Statistics(column, target) => {
-                    self.change_column(name, column, &|column| column.statistics_target = *target)?
+                TableChange::Statistics(_, target @ ..-1) => {
+                    bail!(INVALID_PARAMETER_VALUE, "statistics target {target} is too low")
                 }
+                TableChange::Statistics(column, target) => self.change_column(id, column, &|column| {
+                    column.statistics_target = (*target.min(&10_000)).try_into().ok()
+                })?,
                 TableChange::Add { elements, if_not_exists } => self.add(&table, elements, *if_not_exists).await?,
                 TableChange::DropColumn { column, if_exists: true } if table.position(&column.text).is_none() => {
                     self.notices
@@ -51,58 +58,51 @@ impl Definer<'_> {
                 }
                 TableChange::RenameColumn(column, new_name) => {
                     self.check_reshaping(&table, Some(new_name))?;
-                    self.change_column(name, column, &|column| column.name.clone_from(&new_name.text))?;
+                    self.change_column(id, column, &|column| column.name.clone_from(&new_name.text))?;
                 }
             }
         }
-        self.drop_unused_sequences();
+        self.drop_unused_sequences(&original);
         Ok(())
     }
 
-    /// A view is kept as text, so the names that it reads must go on meaning the same.
-    fn check_no_views(&self, tables: &[Rc<Table>]) -> Result<()> {
-        match self.dependent_views(&tables.iter().map(|table| table.name.clone()).collect::<Vec<_>>()).first() {
-            Some(view) => Err(Error::unsupported(format!(
-                "changing the name or columns of a table that the view \"{view}\" reads"
-            ))),
-            None => Ok(()),
-        }
-    }
-
+    /// A view is bound afresh whenever it is read, so the columns that it reads must go on meaning the same.
     fn check_reshaping(&self, table: &Table, new_column: Option<&Name>) -> Result<()> {
         if table.parent.is_some() {
             bail!(WRONG_OBJECT_TYPE, "cannot add, drop or rename a column of the partition \"{}\"", table.name);
         } else if let Some(column) = new_column.filter(|column| table.position(&column.text).is_some()) {
             bail!(DUPLICATE_COLUMN, "column \"{}\" of relation \"{}\" already exists", column.text, table.name);
         }
-        self.check_no_views(&self.family(&table.name)?)
+        let family: Vec<_> = self.family(table.id)?.iter().map(|member| member.id).collect();
+        match self.dependent_views(&family).first().and_then(|view| self.catalog.relation_by_id(*view)) {
+            Some(view) => Err(Error::unsupported(format!(
+                "changing the columns of a table that the view \"{}\" reads",
+                view.name()
+            ))),
+            None => Ok(()),
+        }
     }
 
-    fn rename(&mut self, table: &Rc<Table>, new_name: &Name) -> Result<()> {
-        self.is_taken(new_name, false)?;
-        self.check_no_views(std::slice::from_ref(table))?;
-        let (old, new) = (&table.name, &new_name.text);
-        for (partition, _) in table.partitioning.iter().flat_map(|partitioning| &partitioning.partitions) {
-            self.catalog.table_mut(partition)?.parent = Some(new.clone());
+    /// Gives a table another name or another schema. Its indexes and its sequences go with it to the schema.
+    fn rename(&mut self, table: &Table, schema: &str, name: &str) -> Result<()> {
+        self.catalog.check_schema(schema)?;
+        self.is_taken(schema, name, false)?;
+        if schema != table.schema {
+            for index in &table.indexes {
+                self.is_taken(schema, &index.name, false)?;
+            }
+            for column in table.columns.iter().filter(|_| table.parent.is_none()) {
+                let Some(ColumnDefault::Sequence { id, .. }) = column.default else { continue };
+                let moved = Sequence { schema: schema.into(), ..self.catalog.sequence(id)?.clone() };
+                self.is_taken(schema, &moved.name, false)?;
+                self.catalog.set_sequence(id, moved);
+            }
         }
-        if let Some(parent) = &table.parent {
-            let siblings = self
-                .catalog
-                .table_mut(parent)?
-                .partitioning
-                .iter_mut()
-                .flat_map(|partitioning| &mut partitioning.partitions);
-            siblings.filter(|(name, _)| name == old).for_each(|(name, _)| name.clone_from(new));
-        }
-        self.catalog.tables.remove(old);
-        let mut renamed = Table { name: new.clone(), ..Table::clone(table) };
-        if let Some(foreign) =
-            renamed.foreign.as_mut().filter(|foreign| foreign.options.iter().all(|(name, _)| name != "table_name"))
-        {
-            foreign.remote_name.clone_from(new);
-        }
-        self.add_table(renamed)?;
-        self.check_remote_name(new)
+        let mut renamed = Table { schema: schema.into(), name: name.into(), ..table.clone() };
+        let foreign = |old: &Foreign| Foreign::new(&renamed, &old.server, old.options.clone(), &mut Vec::new());
+        renamed.foreign = table.foreign.as_ref().map(foreign).transpose()?;
+        self.catalog.set_table(renamed);
+        self.check_remote_name(table.id)
     }
 
     async fn add(&mut self, table: &Table, elements: &[Element], if_not_exists: bool) -> Result<()> {
@@ -119,10 +119,10 @@ impl Definer<'_> {
             let defaults;
             (defaults, constraints) =
                 elements.iter().partition(|element| matches!(element, Element::Default(..) | Element::Identity { .. }));
-            self.add_column(table, column, *ty, &defaults).await?;
+            self.add_column(table, column, resolve_type(ty)?, &defaults).await?;
         }
         for constraint in constraints {
-            self.add_constraint(&table.name, constraint).await?;
+            self.add_constraint(table.id, constraint).await?;
         }
         Ok(())
     }
@@ -132,14 +132,14 @@ impl Definer<'_> {
         if table.columns.len() == MAX_COLUMNS {
             bail!(PROGRAM_LIMIT_EXCEEDED, "tables can have at most {MAX_COLUMNS} columns");
         }
-        for member in self.family(&table.name)? {
-            self.catalog.table_mut(&member.name)?.columns.push(TableColumn::new(&column.text, ty));
+        for member in self.family(table.id)? {
+            self.catalog.update(member.id, |member| member.columns.push(TableColumn::new(&column.text, ty)))?;
         }
         for default in defaults {
-            self.add_constraint(&table.name, default).await?;
+            self.add_constraint(table.id, default).await?;
         }
         let mut memory = self.executor.memory().reservation();
-        for member in self.family(&table.name)? {
+        for member in self.family(table.id)? {
             let (column, mut groups) = (&member.columns[member.columns.len() - 1], Vec::new());
             for group in &member.heap.groups {
                 let mut batch = group.batch.clone();
@@ -147,15 +147,14 @@ impl Definer<'_> {
                     Some(ColumnDefault::Expr(default)) => {
                         Evaluator::new(default, &[])?.evaluate(&Batch::new(Vec::new(), batch.rows), self.environment)?
                     }
-                    _ => next_numbers(self.catalog, column, &Column::nulls_of(ty, batch.rows), None)?,
+                    _ => next_numbers(&self.catalog, column, &Column::nulls_of(ty, batch.rows), None)?,
                 };
                 memory.grow(values.bytes())?;
                 batch.columns.push(values);
                 groups.push(self.catalog.group_ids.group(batch));
                 self.executor.pacer().pause().await;
             }
-            let member = self.catalog.table_mut(&member.name)?;
-            (member.heap.groups, member.statistics) = (groups, None);
+            self.catalog.update(member.id, |member| (member.heap.groups, member.statistics) = (groups, None))?;
         }
         Ok(())
     }
@@ -164,13 +163,13 @@ impl Definer<'_> {
     fn drop_column(&mut self, table: &Table, column: &Name) -> Result<()> {
         self.check_reshaping(table, None)?;
         let ids = self.catalog.group_ids.clone();
-        for member in self.family(&table.name)? {
+        for member in self.family(table.id)? {
             let dropped = position_of(&member, column)?;
             let reads = |expr: &Expr| expr.columns().contains(&ColumnId(dropped as u32));
             let kept: Vec<_> = (0..member.columns.len()).filter(|position| *position != dropped).collect();
             let moved: Vec<_> =
                 (0..member.columns.len()).map(|position| position - usize::from(position > dropped)).collect();
-            let table = self.catalog.table_mut(&member.name)?;
+            let mut table = Table::clone(&member);
             for key in table.partitioning.iter_mut().flat_map(|partitioning| &mut partitioning.key) {
                 if reads(key) {
                     bail!(
@@ -199,6 +198,7 @@ impl Definer<'_> {
             if let Some(statistics) = &mut table.statistics {
                 Rc::make_mut(statistics).columns.remove(dropped);
             }
+            self.catalog.set_table(table);
         }
         Ok(())
     }
@@ -207,20 +207,16 @@ impl Definer<'_> {
         let has_check = |table: &Table| table.checks.iter().any(|check| check.name == name);
         let missing = format!("constraint \"{name}\" of relation \"{}\" does not exist", table.name);
         if table.indexes.iter().any(|index| index.name == name && index.constraint.is_some()) {
-            self.drop_index(name, true)?;
-        } else if table
-            .parent
-            .as_ref()
-            .is_some_and(|parent| self.catalog.table(parent).is_ok_and(|parent| has_check(parent)))
-        {
+            self.drop_index(table.id, name, true)?;
+        } else if table.parent.is_some_and(|parent| self.catalog.table(parent).is_ok_and(|parent| has_check(parent))) {
             bail!(
                 INVALID_TABLE_DEFINITION,
                 "cannot drop inherited constraint \"{name}\" of relation \"{}\"",
                 table.name
             );
         } else if has_check(table) {
-            for member in self.family(&table.name)? {
-                self.catalog.table_mut(&member.name)?.checks.retain(|check| check.name != name);
+            for member in self.family(table.id)? {
+                self.catalog.update(member.id, |member| member.checks.retain(|check| check.name != name))?;
             }
         } else if if_exists {
             self.notices.push(format!("{missing}, skipping"));

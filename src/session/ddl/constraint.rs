@@ -1,14 +1,15 @@
 //! Defaults, constraints and indexes. Each is added to a table and all its partitions, and tested on their rows.
 
+use fanin_syntax::ast::{CreateIndex, Element, Name};
+
 use super::create::index_for;
 use super::{Definer, choose_name};
 use crate::bail;
-use crate::catalog::{Check, ColumnDefault, Index, KeyConstraint, Table, TableColumn};
+use crate::catalog::{Check, ColumnDefault, Index, KeyConstraint, ObjectId, Sequence, Table, TableColumn};
 use crate::expr::{ColumnId, Expr};
 use crate::session::write::check::{Broken, RowChecks};
 use crate::session::write::unique::find_duplicate;
-use crate::sql::statement::{CreateIndex, Element, Name};
-use crate::sql::{Context, ddl};
+use crate::sql::{Context, check_collation, ddl};
 use crate::types::{Error, Result, SqlState};
 
 pub fn position_of(table: &Table, column: &Name) -> Result<usize> {
@@ -19,63 +20,67 @@ impl Definer<'_> {
     /// Changes a column in a table and in its partitions.
     pub(super) fn change_column(
         &mut self,
-        table: &str,
+        table: ObjectId,
         column: &Name,
         change: &dyn Fn(&mut TableColumn),
     ) -> Result<()> {
         for member in self.family(table)? {
-            change(&mut self.catalog.table_mut(&member.name)?.columns[position_of(&member, column)?]);
+            let position = position_of(&member, column)?;
+            self.catalog.update(member.id, |member| change(&mut member.columns[position]))?;
         }
         Ok(())
     }
 
-    pub(super) async fn add_constraint(&mut self, name: &str, element: &Element) -> Result<()> {
-        let table = self.catalog.table(name)?.clone();
+    pub(super) async fn add_constraint(&mut self, id: ObjectId, element: &Element) -> Result<()> {
+        let table = self.catalog.table(id)?.clone();
         match element {
             Element::Column(..) | Element::Like { .. } => Ok(()),
+            Element::Collation(name) => check_collation(name),
             Element::Options(column, changes) => self.alter_column_options(&table, column, changes),
             Element::NotNull(column, required) => {
                 let position = position_of(&table, column)?;
                 if !required && table.primary_key().is_some_and(|key| key.columns.contains(&position)) {
                     bail!(INVALID_TABLE_DEFINITION, "column \"{}\" is in a primary key", column.text);
                 }
-                self.change_column(name, column, &|column| column.not_null = *required)?;
-                self.verify_rows(name).await
+                self.change_column(id, column, &|column| column.not_null = *required)?;
+                self.verify_rows(id).await
             }
             Element::Default(column, value) => {
                 let definition = &table.columns[position_of(&table, column)?];
                 let value = value.as_ref().map(|value| ddl::default(self.context(), definition, value)).transpose()?;
-                self.change_column(name, column, &|column| column.default = value.clone().map(ColumnDefault::Expr))
+                self.change_column(id, column, &|column| column.default = value.clone().map(ColumnDefault::Expr))
             }
-            Element::Identity { column, sequence, always } => {
+            Element::Identity { column, always, start, increment } => {
                 if !table.columns[position_of(&table, column)?].ty.is_integer() {
                     bail!(INVALID_PARAMETER_VALUE, "identity column type must be smallint, integer, or bigint");
+                } else if *increment == 0 {
+                    bail!(INVALID_PARAMETER_VALUE, "INCREMENT must not be zero");
                 }
-                let sequence_name = choose_name(name, &[&column.text], "seq", &|name| self.catalog.has_relation(name));
-                self.catalog.sequences.insert(sequence_name.clone(), *sequence);
-                let default = ColumnDefault::Sequence { name: sequence_name, always: *always };
-                self.change_column(name, column, &|column| {
+                let (sequence, name) = (self.catalog.new_id(), self.relation_name(&table, &[&column.text], "seq"));
+                let (schema, start) = (table.schema.clone(), start.unwrap_or(increment.signum()));
+                self.catalog.set_sequence(
+                    sequence,
+                    Sequence { schema, name, start, increment: *increment, used: Default::default() },
+                );
+                let default = ColumnDefault::Sequence { id: sequence, always: *always };
+                self.change_column(id, column, &|column| {
                     (column.default, column.not_null) = (Some(default.clone()), true)
                 })
             }
             Element::Check { name: given, condition } => {
                 let condition = ddl::check(self.context(), &table, condition)?;
                 self.add_check(&table, given.as_ref(), condition)?;
-                self.verify_rows(name).await
+                self.verify_rows(id).await
             }
             Element::Key { name: given, kind, columns } => {
                 if let Some(given) = given {
-                    self.is_taken(given, false)?;
+                    self.is_taken(&table.schema, &given.text, false)?;
                 }
                 let (name, columns) = (
                     given.as_ref().map_or(String::new(), |name| name.text.clone()),
                     Context::column_list(&table, columns)?,
                 );
-                self.add_index(
-                    &table.name,
-                    Index { name, columns, unique: true, constraint: Some(*kind), parent: None },
-                )
-                .await
+                self.add_index(id, Index { name, columns, unique: true, constraint: Some(*kind), parent: None }).await
             }
         }
     }
@@ -91,18 +96,19 @@ impl Definer<'_> {
             None => choose_name(&table.name, if read.len() == 1 { &read } else { &[] }, "check", &taken),
         };
         let check = Check { name, condition };
-        for member in self.family(&table.name)? {
-            let checks = &mut self.catalog.table_mut(&member.name)?.checks;
+        for member in self.family(table.id)? {
+            let mut checks = member.checks.clone();
             checks.push(check.moved(&table.positions_in(&member)));
             // PostgreSQL tests them in the order of their names.
             checks.sort_by(|a, b| a.name.cmp(&b.name));
+            self.catalog.update(member.id, |member| member.checks = checks)?;
         }
         Ok(())
     }
 
     /// Tests the stored rows against NOT NULL and CHECK.
-    pub(super) async fn verify_rows(&self, name: &str) -> Result<()> {
-        for table in self.family(name)?.iter().filter(|table| !table.heap.groups.is_empty()) {
+    pub(super) async fn verify_rows(&self, id: ObjectId) -> Result<()> {
+        for table in self.family(id)?.iter().filter(|table| !table.heap.groups.is_empty()) {
             let (checks, name) = (RowChecks::new(table)?, &table.name);
             for group in &table.heap.groups {
                 match checks.find(table, &group.batch, self.environment)? {
@@ -125,7 +131,7 @@ impl Definer<'_> {
     pub(super) async fn create_index(&mut self, definition: &CreateIndex) -> Result<()> {
         let table = self.table(&definition.table)?;
         if let Some(name) = &definition.name
-            && self.is_taken(name, definition.if_not_exists)?
+            && self.is_taken(&table.schema, &name.text, definition.if_not_exists)?
         {
             return Ok(());
         }
@@ -136,15 +142,16 @@ impl Definer<'_> {
             self.notices
                 .push(format!("the foreign partitions of \"{}\" get no index, so no shard has this one", table.name));
         }
-        self.add_index(&table.name, Index { name, columns, unique: definition.unique, ..Index::default() }).await
+        self.add_index(table.id, Index { name, columns, unique: definition.unique, ..Index::default() }).await
     }
 
     /// Adds an index to a table, and one like it to each partition. An index without a name is given one.
-    pub(super) async fn add_index(&mut self, table: &str, index: Index) -> Result<()> {
+    pub(super) async fn add_index(&mut self, table: ObjectId, index: Index) -> Result<()> {
         let primary = index.constraint == Some(KeyConstraint::Primary);
-        let mut pending = vec![(table.to_string(), index)];
-        while let Some((name, mut index)) = pending.pop() {
-            let table = self.catalog.table(&name)?.clone();
+        let mut pending = vec![(table, index)];
+        while let Some((id, mut index)) = pending.pop() {
+            let table = self.catalog.table(id)?.clone();
+            let name = &table.name;
             if table.foreign.is_some() {
                 match (&index.parent, index.unique) {
                     (Some(_), false) => continue,
@@ -160,17 +167,18 @@ impl Definer<'_> {
             let matches =
                 |own: &Index| own.parent.is_none() && own.columns == index.columns && own.unique == index.unique;
             if let Some(own) = table.indexes.iter().position(matches).filter(|_| index.parent.is_some()) {
-                self.catalog.table_mut(&name)?.indexes[own].parent = index.parent;
+                self.catalog.update(id, |table| table.indexes[own].parent = index.parent)?;
                 continue;
             }
             self.check_index(&table, &mut index).await?;
             for (partition, _) in table.partitioning.iter().flat_map(|partitioning| &partitioning.partitions).rev() {
-                let part = index_for(&index, &table, self.catalog.table(partition)?);
-                pending.push((partition.clone(), Index { parent: Some(index.name.clone()), ..part }));
+                let part = index_for(&index, &table, self.catalog.table(*partition)?);
+                pending.push((*partition, Index { parent: Some(index.name.clone()), ..part }));
             }
-            let table = self.catalog.table_mut(&name)?;
-            index.columns.iter().for_each(|column| table.columns[*column].not_null |= primary);
-            table.indexes.push(index);
+            self.catalog.update(id, |table| {
+                index.columns.iter().for_each(|column| table.columns[*column].not_null |= primary);
+                table.indexes.push(index);
+            })?;
         }
         if primary { self.verify_rows(table).await } else { Ok(()) }
     }
@@ -183,7 +191,7 @@ impl Definer<'_> {
                 Some(KeyConstraint::Unique) => (&names[..], "key"),
                 None => (&names[..], "idx"),
             };
-            index.name = choose_name(&table.name, names, kind, &|name| self.catalog.has_relation(name));
+            index.name = self.relation_name(table, names, kind);
         }
         if !index.unique {
             return Ok(());

@@ -1,14 +1,16 @@
-//! CREATE TABLE and CREATE VIEW. A table starts with bare columns, and gains the rest as ALTER TABLE would add it.
+//! CREATE SCHEMA, TABLE and VIEW. A table starts with bare columns, and gains the rest as ALTER TABLE would add it.
 
 use std::rc::Rc;
 
-use sqlparser::ast;
+use fanin_syntax::ast::{self, CreateTable, Element, Name, Options, QualifiedName};
 
 use super::Definer;
+use super::server::apply;
 use crate::bail;
-use crate::catalog::{ColumnDefault, Foreign, Index, Partitioning, Strategy, Table, TableColumn, View};
-use crate::sql::ddl;
-use crate::sql::statement::{CreateTable, Element, Name};
+use crate::catalog::{
+    ColumnDefault, Foreign, Index, ObjectId, Partitioning, Relation, Strategy, Table, TableColumn, View,
+};
+use crate::sql::{At, ddl, resolve_type};
 use crate::types::{Error, Result, SqlState, Type};
 
 pub const MAX_COLUMNS: usize = 1600;
@@ -22,7 +24,7 @@ const UNMODELLED_PARAMETERS: [&str; 6] =
 /// Gives a query's first columns the names that the statement lists.
 pub fn rename_fields(mut fields: Vec<(String, Type)>, names: &[Name]) -> Result<Vec<(String, Type)>> {
     if let Some(extra) = names.get(fields.len()) {
-        return Err(extra.blame(Error::new(SqlState::SYNTAX_ERROR, "too many column names were specified")));
+        return Err(Error::new(SqlState::SYNTAX_ERROR, "too many column names were specified").at(extra.span));
     }
     fields.iter_mut().zip(names).for_each(|(field, name)| field.0.clone_from(&name.text));
     Ok(fields)
@@ -39,21 +41,29 @@ fn check_columns(names: Vec<&String>) -> Result<()> {
 }
 
 impl Definer<'_> {
+    pub(super) fn create_schema(&mut self, name: &str, if_not_exists: bool) -> Result<()> {
+        match self.catalog.schema_id(name) {
+            None if name.starts_with("pg_") => bail!(RESERVED_NAME, "unacceptable schema name \"{name}\""),
+            None => self.catalog.add_schema(name),
+            Some(_) if if_not_exists => self.notices.push(format!("schema \"{name}\" already exists, skipping")),
+            Some(_) => bail!(DUPLICATE_SCHEMA, "schema \"{name}\" already exists"),
+        }
+        Ok(())
+    }
+
     pub(super) fn add_table(&mut self, table: Table) -> Result<()> {
         check_columns(table.columns.iter().map(|column| &column.name).collect())?;
-        if self.catalog.tables.len() >= MAX_TABLES {
+        if self.catalog.table_count() >= MAX_TABLES {
             bail!(PROGRAM_LIMIT_EXCEEDED, "a database can have at most {MAX_TABLES} tables and partitions");
         }
-        self.catalog.tables.insert(table.name.clone(), Rc::new(table));
+        self.catalog.set_table(table);
         Ok(())
     }
 
     pub(super) async fn create_table(&mut self, definition: &CreateTable) -> Result<()> {
-        if self.is_taken(&definition.name, definition.if_not_exists)? {
-            return Ok(());
-        }
-        let name = &definition.name.text;
-        let mut table = Table::new(name, &[]);
+        let Some(schema) = self.place_for(&definition.name, definition.if_not_exists)? else { return Ok(()) };
+        let id = self.catalog.new_id();
+        let mut table = Table::new(id, &schema, &definition.name.text, &[]);
         if let Some((parent, _)) = &definition.partition_of {
             let parent = self.table(parent)?;
             table.columns =
@@ -63,7 +73,7 @@ impl Definer<'_> {
         let mut copied_indexes = Vec::new();
         for element in &definition.elements {
             match element {
-                Element::Column(column, ty) => table.columns.push(TableColumn::new(&column.text, *ty)),
+                Element::Column(column, ty) => table.columns.push(TableColumn::new(&column.text, resolve_type(ty)?)),
                 Element::Like { table: model, defaults, constraints, indexes } => {
                     let model = self.table(model)?;
                     copy_columns(&mut table, &model, *defaults, *constraints);
@@ -75,8 +85,8 @@ impl Definer<'_> {
             }
         }
         if let Some((server, options)) = &definition.server {
-            self.catalog.server(&server.text).map_err(|error| server.blame(error))?;
-            table.foreign = Some(Foreign::new(name, &server.text, options.clone(), self.notices)?);
+            self.catalog.server(&server.text).at(server.span)?;
+            table.foreign = Some(Foreign::new(&table, &server.text, apply(&Vec::new(), options)?, self.notices)?);
         }
         if let Some((strategy, key)) = &definition.partition_by {
             if *strategy == Strategy::List && key.len() > 1 {
@@ -86,29 +96,22 @@ impl Definer<'_> {
             table.partitioning = Some(Partitioning { strategy: *strategy, key, partitions: Vec::new() });
         }
         self.add_table(table)?;
-        self.unfinished = Some(name.clone());
-        self.check_remote_name(name)?;
-        self.set_parameters(name, &definition.parameters, true)?;
+        self.check_remote_name(id)?;
+        self.set_parameters(id, &definition.parameters, true)?;
         for index in copied_indexes {
-            self.add_index(name, index).await?;
+            self.add_index(id, index).await?;
         }
         for element in &definition.elements {
-            self.add_constraint(name, element).await?;
+            self.add_constraint(id, element).await?;
         }
         if let Some((parent, bound)) = &definition.partition_of {
-            self.attach(&parent.text, name, bound).await?;
+            self.attach(self.table(parent)?.id, id, bound).await?;
         }
-        self.unfinished = None;
         Ok(())
     }
 
     /// Sets storage parameters, or resets them.
-    pub(super) fn set_parameters(
-        &mut self,
-        table: &str,
-        parameters: &[(Name, Option<String>)],
-        set: bool,
-    ) -> Result<()> {
+    pub(super) fn set_parameters(&mut self, table: ObjectId, parameters: &Options, set: bool) -> Result<()> {
         for (Name { text: name, .. }, value) in parameters {
             let value = value.as_deref().unwrap_or("true");
             if name == "parallel_workers" {
@@ -119,7 +122,7 @@ impl Definer<'_> {
                         "value {value} is not between 0 and 1024 for option \"parallel_workers\""
                     );
                 }
-                self.catalog.table_mut(table)?.parallel_workers = workers.filter(|_| set);
+                self.catalog.update(table, |table| table.parallel_workers = workers.filter(|_| set))?;
             } else if UNMODELLED_PARAMETERS.iter().any(|prefix| name.starts_with(prefix)) {
                 self.notices.push(format!("fanin does not model the storage parameter \"{name}\"; it has no effect"));
             } else {
@@ -131,36 +134,31 @@ impl Definer<'_> {
 
     pub(super) fn create_view(
         &mut self,
-        name: &Name,
+        written: &QualifiedName,
         names: &[Name],
-        query: &ast::Query,
-        sql: &str,
+        query: &Rc<ast::Query>,
         replace: bool,
     ) -> Result<()> {
-        let bound = self.context().bind(query)?;
+        let (bound, schema, name) =
+            (self.context().bind(query)?, self.context().creation_schema(written)?, written.text.clone());
         let columns = rename_fields(bound.fields, names)?;
         check_columns(columns.iter().map(|(name, _)| name).collect())?;
-        match self.catalog.views.get(&name.text).filter(|_| replace) {
-            Some(old) if !columns.starts_with(&old.columns) => {
-                bail!(
-                    INVALID_TABLE_DEFINITION,
-                    "cannot drop, rename or change the type of a column of view \"{}\"",
-                    name.text
-                )
+        let id = match self.catalog.relation(&schema, &name) {
+            Some(Relation::View(old)) if replace => {
+                let is_read = |view: &ObjectId| bound.reads.values().any(|read| read == view);
+                if !columns.starts_with(&old.columns) {
+                    bail!(
+                        INVALID_TABLE_DEFINITION,
+                        "cannot drop, rename or change the type of a column of view \"{name}\""
+                    );
+                } else if is_read(&old.id) || self.dependent_views(&[old.id]).iter().any(is_read) {
+                    bail!(INVALID_OBJECT_DEFINITION, "view \"{name}\" would read itself");
+                }
+                old.id
             }
-            Some(_)
-                if self
-                    .dependent_views(std::slice::from_ref(&name.text))
-                    .iter()
-                    .chain([&name.text])
-                    .any(|view| bound.reads.contains(view)) =>
-            {
-                bail!(INVALID_OBJECT_DEFINITION, "view \"{}\" would read itself", name.text)
-            }
-            Some(_) => {}
-            None => drop(self.is_taken(name, false)?),
-        }
-        self.catalog.views.insert(name.text.clone(), Rc::new(View { sql: sql.into(), columns, reads: bound.reads }));
+            _ => self.is_taken(&schema, &name, false).map(|_| self.catalog.new_id())?,
+        };
+        self.catalog.set_view(View { id, schema, name, query: query.clone(), columns, reads: bound.reads });
         Ok(())
     }
 }

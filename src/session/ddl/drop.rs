@@ -2,162 +2,168 @@
 
 use std::collections::BTreeSet;
 
+use fanin_syntax::ast::{ObjectKind, QualifiedName};
+
 use super::Definer;
 use crate::bail;
-use crate::catalog::ColumnDefault;
-use crate::sql::statement::{Name, ObjectKind};
+use crate::catalog::{ColumnDefault, ObjectId, Relation, Table};
 use crate::storage::Heap;
 use crate::types::{Error, Result, SqlState};
 
 impl Definer<'_> {
-    fn kind_of(&self, name: &str) -> Option<ObjectKind> {
-        match self.catalog.tables.get(name) {
-            Some(table) if table.foreign.is_some() => Some(ObjectKind::ForeignTable),
-            Some(_) => Some(ObjectKind::Table),
-            None if self.catalog.views.contains_key(name) => Some(ObjectKind::View),
-            None => self.catalog.index(name).map(|_| ObjectKind::Index),
+    /// What has this name among the things that share names with those of the kind. An index has its table's id.
+    fn find(&self, kind: ObjectKind, name: &QualifiedName) -> Option<(Option<ObjectKind>, ObjectId)> {
+        match kind {
+            ObjectKind::Schema => Some((Some(kind), self.catalog.schema_id(&name.text)?)),
+            ObjectKind::Server => Some((Some(kind), self.catalog.server_id(&name.text)?)),
+            _ => self.context().relation(name).map(|relation| (relation.kind(), relation.id())),
         }
     }
 
     /// The other views that read these relations, directly or not.
-    pub(super) fn dependent_views(&self, relations: &[String]) -> Vec<String> {
-        let (mut reached, mut views) = (relations.iter().collect::<BTreeSet<_>>(), Vec::new());
-        while let Some((name, _)) = self
-            .catalog
-            .views
-            .iter()
-            .find(|(name, view)| !reached.contains(name) && view.reads.iter().any(|read| reached.contains(read)))
-        {
-            reached.insert(name);
-            views.push(name.clone());
+    pub(super) fn dependent_views(&self, relations: &[ObjectId]) -> Vec<ObjectId> {
+        let (mut reached, mut all) = (BTreeSet::from_iter(relations.iter().copied()), relations.to_vec());
+        for next in 0.. {
+            let Some(&id) = all.get(next) else { break };
+            let views = self
+                .catalog
+                .dependents(id)
+                .filter(|id| matches!(self.catalog.relation_by_id(*id), Some(Relation::View(_))));
+            all.extend(views.filter(|view| reached.insert(*view)));
         }
-        views
+        all.split_off(relations.len())
     }
 
     pub(super) fn drop_objects(
         &mut self,
         kind: ObjectKind,
-        names: &[Name],
+        names: &[QualifiedName],
         if_exists: bool,
         cascade: bool,
     ) -> Result<()> {
         let (noun, mut found) = (kind.noun(), Vec::new());
         for name in names {
-            let text = &name.text;
-            let actual = if kind == ObjectKind::Server {
-                self.catalog.servers.get(text).map(|_| kind)
-            } else {
-                self.kind_of(text)
+            let missing = match kind {
+                ObjectKind::Table | ObjectKind::View => SqlState::UNDEFINED_TABLE,
+                ObjectKind::Schema => SqlState::INVALID_SCHEMA_NAME,
+                _ => SqlState::UNDEFINED_OBJECT,
             };
-            let state = if matches!(kind, ObjectKind::Table | ObjectKind::View) {
-                SqlState::UNDEFINED_TABLE
-            } else {
-                SqlState::UNDEFINED_OBJECT
-            };
-            match actual {
-                Some(actual) if actual == kind => found.push(text.clone()),
-                Some(actual) => {
+            match self.find(kind, name) {
+                Some((actual, id)) if actual == Some(kind) => found.push((id, name.text.as_str())),
+                Some((actual, _)) => {
                     let article = if kind == ObjectKind::Index { "an" } else { "a" };
-                    let hint = format!("Use DROP {} to remove it.", actual.noun().to_ascii_uppercase());
-                    return Err(name.blame(
-                        Error::new(SqlState::WRONG_OBJECT_TYPE, format!("\"{text}\" is not {article} {noun}"))
-                            .with_hint(hint),
-                    ));
+                    let mut error =
+                        Error::new(SqlState::WRONG_OBJECT_TYPE, format!("\"{}\" is not {article} {noun}", name.text));
+                    error.hint = actual.map(|actual| format!("Use {} to remove it.", actual.drop_command()));
+                    return Err(error.at(name.span));
                 }
-                None if if_exists => self.notices.push(format!("{noun} \"{text}\" does not exist, skipping")),
-                None => return Err(name.blame(Error::new(state, format!("{noun} \"{text}\" does not exist")))),
+                None if if_exists => self.notices.push(format!("{noun} \"{}\" does not exist, skipping", name.text)),
+                None => {
+                    return Err(Error::new(missing, format!("{noun} \"{}\" does not exist", name.text)).at(name.span));
+                }
             }
         }
         if kind == ObjectKind::Index {
-            return found.iter().try_for_each(|name| self.drop_index(name, false));
+            return found.iter().try_for_each(|(table, name)| self.drop_index(*table, name, false));
         }
-        let (mut relations, mut dependents) = (Vec::new(), Vec::new());
-        for name in &found {
+        let (mut dropped, mut dependents) = (Vec::new(), Vec::new());
+        for &(id, name) in &found {
             match kind {
-                ObjectKind::Server => {
-                    let tables = self
-                        .catalog
-                        .tables
-                        .values()
-                        .filter(|table| table.foreign.as_ref().is_some_and(|foreign| foreign.server == *name));
-                    relations.extend(tables.map(|table| table.name.clone()));
-                    dependents = relations.iter().map(|name| format!("foreign table {name}")).collect();
-                    self.catalog.servers.remove(name);
+                ObjectKind::Server => dependents.extend(self.catalog.tables_on(name)),
+                ObjectKind::Schema => {
+                    dependents.extend(self.catalog.relations_in(name).filter(Relation::has_rows).map(|it| it.id()))
                 }
-                ObjectKind::View => relations.push(name.clone()),
-                _ => relations.extend(self.family(name)?.iter().map(|table| table.name.clone())),
+                _ => {}
             }
+            dropped.push(id);
         }
-        let views = self.dependent_views(&relations);
-        dependents.extend(views.iter().map(|name| format!("view {name}")));
+        let family =
+            |id: &ObjectId| self.family(*id).map_or(vec![*id], |family| family.iter().map(|table| table.id).collect());
+        let mut dropped: Vec<_> = dropped.iter().chain(&dependents).flat_map(family).collect();
+        let views = self.dependent_views(&dropped);
+        dependents.extend(&views);
+        dropped.extend(views);
+        let describe =
+            |id| self.catalog.relation_by_id(id).and_then(|it| Some(format!("{} {}", it.kind()?.noun(), it.name())));
+        let dependents: Vec<_> = dependents.into_iter().filter_map(describe).collect();
         if !dependents.is_empty() && !cascade {
-            let message = format!("cannot drop {noun} {} because other objects depend on it", found.join(", "));
+            let names: Vec<_> = found.iter().map(|(_, name)| *name).collect();
+            let message = format!("cannot drop {noun} {} because other objects depend on it", names.join(", "));
             return Err(Error::new(SqlState::DEPENDENT_OBJECTS_STILL_EXIST, message)
                 .with_detail(format!("These depend on it: {}.", dependents.join(", ")))
                 .with_hint("Use DROP ... CASCADE to drop the dependent objects too."));
         }
         self.notices.extend(dependents.iter().map(|dependent| format!("drop cascades to {dependent}")));
-        relations.iter().chain(&views).for_each(|name| self.remove(name));
-        self.drop_unused_sequences();
+        for id in dropped {
+            let table = self.catalog.table(id).ok().cloned();
+            self.catalog.remove(id);
+            if let Some(table) = table {
+                self.leave_parent(&table)?;
+                self.drop_unused_sequences(&table);
+            }
+        }
         Ok(())
     }
 
-    pub(super) fn remove(&mut self, name: &str) {
-        self.catalog.views.remove(name);
-        let parent = self.catalog.tables.remove(name).and_then(|table| table.parent.clone());
-        if let Some(partitioning) =
-            parent.and_then(|parent| self.catalog.table_mut(&parent).ok()?.partitioning.as_mut())
-        {
-            partitioning.partitions.retain(|(partition, _)| partition != name);
-        }
+    /// Takes a partition off its parent's list, unless the parent is gone too.
+    pub(super) fn leave_parent(&mut self, table: &Table) -> Result<()> {
+        let Some(parent) = table.parent.filter(|parent| self.catalog.table(*parent).is_ok()) else { return Ok(()) };
+        self.catalog.update(parent, |parent| {
+            parent.partitioning.iter_mut().for_each(|it| it.partitions.retain(|(id, _)| *id != table.id))
+        })
     }
 
-    pub(super) fn drop_unused_sequences(&mut self) {
-        let defaults =
-            self.catalog.tables.values().flat_map(|table| &table.columns).filter_map(|column| column.default.as_ref());
-        let used: BTreeSet<_> = defaults
-            .filter_map(|default| if let ColumnDefault::Sequence { name, .. } = default { Some(name) } else { None })
-            .collect();
-        self.catalog.sequences.retain(|name, _| used.contains(name));
+    /// Drops the sequences that a table had, if no table draws from them any longer.
+    pub(super) fn drop_unused_sequences(&mut self, before: &Table) {
+        for column in &before.columns {
+            if let Some(ColumnDefault::Sequence { id, .. }) = column.default
+                && self.catalog.dependents(id).next().is_none()
+            {
+                self.catalog.remove(id);
+            }
+        }
     }
 
     /// Drops an index with its parts on partitions.
-    pub(super) fn drop_index(&mut self, name: &str, as_constraint: bool) -> Result<()> {
-        let Some((table, index)) = self.catalog.index(name) else { return Ok(()) };
+    pub(super) fn drop_index(&mut self, table: ObjectId, name: &str, as_constraint: bool) -> Result<()> {
+        let family = self.family(table)?;
+        let Some(index) = family[0].indexes.iter().find(|index| index.name == name) else { return Ok(()) };
         if let Some(parent) = &index.parent {
             bail!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop index {name} because index {parent} requires it");
         } else if index.constraint.is_some() && !as_constraint {
+            let table = &family[0].name;
             bail!(
                 DEPENDENT_OBJECTS_STILL_EXIST,
-                "cannot drop index {name} because constraint {name} on table {} requires it",
-                table.name
+                "cannot drop index {name} because constraint {name} on table {table} requires it"
             );
         }
-        let mut dropped = BTreeSet::from([name.to_string()]);
-        for member in self.family(&table.name)? {
-            let indexes = &mut self.catalog.table_mut(&member.name)?.indexes;
-            for index in indexes.iter() {
-                if index.parent.as_ref().is_some_and(|parent| dropped.contains(parent)) {
-                    dropped.insert(index.name.clone());
-                }
-            }
-            indexes.retain(|index| !dropped.contains(&index.name));
+        let mut dropped = BTreeSet::new();
+        for member in &family {
+            let goes = |own: &str, parent: &Option<String>| match member.parent.zip(parent.clone()) {
+                Some(parent) if member.id != table => dropped.contains(&parent),
+                _ => member.id == table && own == name,
+            };
+            let (gone, kept): (Vec<_>, _) =
+                member.indexes.iter().cloned().partition(|index| goes(&index.name, &index.parent));
+            dropped.extend(gone.into_iter().map(|index| (member.id, index.name)));
+            self.catalog.update(member.id, |member| member.indexes = kept)?;
         }
         Ok(())
     }
 
-    pub(super) fn truncate(&mut self, names: &[Name], restart_identity: bool) -> Result<()> {
+    pub(super) fn truncate(&mut self, names: &[QualifiedName], restart_identity: bool) -> Result<()> {
         for name in names {
-            for member in self.family(&self.table(name)?.name)? {
-                for holder in self.family(&self.catalog.backing(&member).name)? {
+            for member in self.family(self.table(name)?.id)? {
+                for holder in self.family(self.catalog.backing(&member).id)? {
                     self.catalog.check_writable(&holder)?;
-                    let holder = self.catalog.table_mut(&holder.name)?;
-                    (holder.heap, holder.statistics) = (Heap::default(), None);
+                    self.catalog
+                        .update(holder.id, |holder| (holder.heap, holder.statistics) = (Heap::default(), None))?;
                 }
-                self.catalog.table_mut(&member.name)?.statistics = None;
+                self.catalog.update(member.id, |member| member.statistics = None)?;
                 for column in member.columns.iter().filter(|_| restart_identity) {
-                    if let Some(ColumnDefault::Sequence { name, .. }) = &column.default {
-                        self.catalog.sequences.entry(name.clone()).and_modify(|sequence| sequence.used = 0);
+                    if let Some(ColumnDefault::Sequence { id, .. }) = column.default {
+                        let restarted = self.catalog.sequence(id)?.restarted();
+                        self.catalog.set_sequence(id, restarted);
                     }
                 }
             }

@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
+use fanin_syntax::ast::{Import, TypeName};
+
 use super::Definer;
 use crate::bail;
 use crate::batch::Batch;
 use crate::catalog::{Foreign, Server, Table, TableColumn};
 use crate::expr::quote_literal;
-use crate::sql::statement::{Import, Name};
+use crate::sql::{At, resolve_type};
 use crate::types::{Error, Result, Type, Value};
 
 /// A row for each column, with the type at the bottom of a domain. A schema without tables, or a table without columns, has one too.
@@ -20,16 +22,15 @@ const COLUMNS: &str = "SELECT c.relname, c.relispartition, a.attname, a.attnotnu
     LEFT JOIN pg_type t ON t.oid = a.atttypid LEFT JOIN pg_type b ON b.oid = t.typbasetype";
 const COLUMN_TYPES: [Type; 5] = [Type::Text, Type::Bool, Type::Text, Type::Bool, Type::Text];
 
-const MAX_PRECISION: u8 = 38;
-
 impl Definer<'_> {
     pub(super) async fn import(&mut self, import: &Import) -> Result<()> {
-        let server = self.catalog.server(&import.server.text).map_err(|error| import.server.blame(error))?.clone();
+        let server = self.catalog.server(&import.server.text).at(import.server.span)?.clone();
+        self.catalog.check_schema(&import.schema.text).at(import.schema.span)?;
         if !server.is_real() {
             return Err(Error::unsupported("IMPORT FOREIGN SCHEMA from a simulated shard")
                 .with_hint("Only a real PostgreSQL server has tables of its own. Use CREATE FOREIGN TABLE."));
         }
-        let rows = self.remote_columns(&server, &import.schema).await?;
+        let rows = self.remote_columns(&server, &import.remote_schema).await?;
         for rows in rows.chunk_by(|a, b| a[0] == b[0]) {
             let [Value::Text(name), is_partition, ..] = &rows[0] else { continue };
             let is_listed = import.listed.iter().any(|listed| listed.text == *name);
@@ -39,11 +40,13 @@ impl Definer<'_> {
             if !is_wanted {
                 continue;
             }
-            self.is_taken(&Name { text: name.clone(), at: import.server.at }, false)?;
-            let options = vec![("schema_name".into(), import.schema.clone()), ("table_name".into(), name.clone())];
-            let foreign = Some(Foreign::new(name, &server.name, options, self.notices)?);
+            self.is_taken(&import.schema.text, name, false)?;
+            let options =
+                vec![("schema_name".into(), import.remote_schema.clone()), ("table_name".into(), name.clone())];
+            let table = Table::new(self.catalog.new_id(), &import.schema.text, name, &[]);
+            let foreign = Some(Foreign::new(&table, &server.name, options, self.notices)?);
             let columns = rows.iter().filter_map(|row| self.imported_column(name, row)).collect();
-            self.add_table(Table { name: name.clone(), columns, foreign, ..Table::default() })?;
+            self.add_table(Table { columns, foreign, ..table })?;
         }
         Ok(())
     }
@@ -76,25 +79,8 @@ impl Definer<'_> {
 
 /// Reads a type as `format_type` writes it. A precision that fanin cannot declare is left out.
 fn local_type(written: &str) -> Option<Type> {
-    let (before, rest) = written.split_once('(').unwrap_or((written, ""));
-    let (modifier, after) = rest.split_once(')').unwrap_or_default();
-    let name = format!("{before}{after}");
-    let numeric = || {
-        let (precision, scale) = modifier.split_once(',')?;
-        let (precision, scale) = (precision.parse().ok()?, scale.parse().ok()?);
-        (scale <= precision && precision <= MAX_PRECISION).then_some((precision, scale))
-    };
-    match name.as_str() {
-        "numeric" => Some(Type::Numeric(numeric())),
-        "character varying" => Some(Type::Varchar(modifier.parse().ok())),
-        "character" | "bpchar" => Some(Type::Char(modifier.parse().ok())),
-        _ if name.starts_with("interval ") && !name.ends_with(']') => Some(Type::Interval),
-        _ => {
-            use Type::*;
-            let plain = [Bool, Int2, Int4, Int8, Float4, Float8, Text, Date, Timestamp, TimestampTz, Interval];
-            plain.into_iter().find(|ty| ty.to_string() == name)
-        }
-    }
+    let exact = TypeName { fields: Vec::new(), ..fanin_syntax::parse_type(written).ok().filter(|ty| !ty.is_array)? };
+    resolve_type(&exact).or_else(|_| resolve_type(&TypeName { modifiers: Vec::new(), ..exact })).ok()
 }
 
 #[cfg(test)]

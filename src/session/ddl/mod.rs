@@ -1,4 +1,4 @@
-//! The statements that define things. A [`Definer`] edits the catalog, or a copy that the session then adopts.
+//! The statements that define things. A [`Definer`] edits a copy of the catalog, which the session then keeps.
 
 mod alter;
 mod constraint;
@@ -10,93 +10,74 @@ mod server;
 
 use std::rc::Rc;
 
-use sqlparser::ast;
+use fanin_syntax::ast::{self, CreateTable, Definition, QualifiedName};
+use fanin_syntax::{MAX_NAME_BYTES, truncate_name};
 
-use super::Session;
+use super::query::Source;
 use super::settings::Configuration;
 use super::task::Task;
 use super::write::Writer;
 use crate::bail;
-use crate::catalog::{Catalog, Table};
+use crate::catalog::{Catalog, ObjectId, Table};
 use crate::exec::Executor;
 use crate::expr::Environment;
-use crate::sql::statement::{CreateTable, Definition, Name};
-use crate::sql::{BoundQuery, Context, truncate_name};
-use crate::types::Result;
+use crate::sql::{At, BoundQuery, Context};
+use crate::types::{Error, Result};
 
 struct Definer<'a> {
-    catalog: &'a mut Catalog,
+    catalog: Catalog,
     configuration: &'a Configuration,
     executor: &'a Executor,
-    sql: &'a str,
     environment: &'a Environment,
     notices: &'a mut Vec<String>,
-    /// A table that is still being defined, and is removed again if the definer is dropped before that is done.
-    unfinished: Option<String>,
-}
-
-impl Drop for Definer<'_> {
-    fn drop(&mut self) {
-        if let Some(table) = self.unfinished.take() {
-            self.remove(&table);
-            self.drop_unused_sequences();
-        }
-    }
 }
 
 impl Task<'_> {
-    /// Without a copy to edit, the definer edits the session's own catalog.
-    fn definer<'a>(&'a mut self, copy: Option<&'a mut Catalog>) -> Definer<'a> {
-        let Session { catalog, configuration, executor, .. } = &mut *self.session;
-        let (sql, environment, notices) = (self.sql, &*self.environment, &mut self.record.notices);
+    fn definer(&mut self) -> Definer<'_> {
         Definer {
-            catalog: copy.unwrap_or(catalog),
-            configuration,
-            executor,
-            sql,
-            environment,
-            notices,
-            unfinished: None,
+            catalog: self.session.catalog().clone(),
+            configuration: &self.session.configuration,
+            executor: &self.session.executor,
+            environment: &self.environment,
+            notices: &mut self.record.notices,
         }
     }
 
     pub(super) async fn define(&mut self, definition: &Definition) -> Result<()> {
-        // A script may run these thousands of times. They touch no rows and undo themselves, so they need no copy.
-        if let Definition::CreateTable(_) | Definition::CreateServer { .. } | Definition::Formality { .. } = definition
-        {
-            return self.definer(None).apply(definition).await;
+        let mut definer = self.definer();
+        definer.apply(definition).await?;
+        let catalog = definer.catalog;
+        // As in PostgreSQL, creating a foreign table does not contact its server.
+        if let Definition::CreateTable(_) = definition {
+            self.keep(catalog)
+        } else {
+            self.load_shards_and_keep(catalog).await
         }
-        let mut catalog = self.session.catalog.clone();
-        self.definer(Some(&mut catalog)).apply(definition).await?;
-        self.adopt(catalog).await
     }
 
     pub(super) async fn create_table_as(
         &mut self,
         table: &CreateTable,
-        names: &[Name],
+        names: &[ast::Name],
         query: &ast::Query,
         with_data: bool,
     ) -> Result<()> {
-        let BoundQuery { query, fields, .. } = self.bind(self.source(), query)?;
-        let mut catalog = self.session.catalog.clone();
-        let mut definer = self.definer(Some(&mut catalog));
-        if definer.is_taken(&table.name, table.if_not_exists)? {
-            return Ok(());
-        }
-        definer.add_table(Table::new(&table.name.text, &create::rename_fields(fields, names)?))?;
-        definer.set_parameters(&table.name.text, &table.parameters, true)?;
-        drop(definer);
-        let table = catalog.table(&table.name.text)?.clone();
+        let BoundQuery { query, fields, .. } = self.bind(Source::default(), query)?;
+        let mut definer = self.definer();
+        let Some(schema) = definer.place_for(&table.name, table.if_not_exists)? else { return Ok(()) };
+        let id = definer.catalog.new_id();
+        definer.add_table(Table::new(id, &schema, &table.name.text, &create::rename_fields(fields, names)?))?;
+        definer.set_parameters(id, &table.parameters, true)?;
+        let (table, catalog) = (definer.catalog.table(id)?.clone(), definer.catalog);
         let mut writer = Writer::new(catalog, &table, &self.session.executor, &self.environment)?;
         if with_data {
-            self.open(self.source(), query, None).await?;
+            self.open(Source::default(), query, None).await?;
         }
         while let Some(batch) = self.next().await? {
             writer.insert(&batch)?;
             self.record.row_count += batch.rows as u64;
         }
-        self.adopt(writer.finish().await?).await
+        self.load_shards_and_keep(writer.finish().await?).await
     }
 }
 
@@ -105,11 +86,12 @@ impl Definer<'_> {
         match definition {
             Definition::CreateTable(table) => self.create_table(table).await?,
             Definition::CreateIndex(index) => self.create_index(index).await?,
-            Definition::CreateView { name, columns, query, sql, replace } => {
-                self.create_view(name, columns, query, sql, *replace)?
+            Definition::CreateSchema { name, if_not_exists } => self.create_schema(&name.text, *if_not_exists)?,
+            Definition::CreateView { name, columns, query, replace } => {
+                self.create_view(name, columns, query, *replace)?
             }
-            Definition::CreateServer { name, options, if_not_exists } => {
-                self.create_server(name, options, *if_not_exists)?
+            Definition::CreateServer { name, wrapper, options, if_not_exists } => {
+                self.create_server(&name.text, wrapper, options, *if_not_exists)?
             }
             Definition::AlterServer { name, changes } => self.alter_server(name, changes)?,
             Definition::AlterTable { name, if_exists, only, changes } => {
@@ -120,32 +102,48 @@ impl Definer<'_> {
             }
             Definition::Truncate { tables, restart_identity } => self.truncate(tables, *restart_identity)?,
             Definition::Import(import) => self.import(import).await?,
-            Definition::Formality { server, notice, .. } => {
-                if let Some(server) = server {
-                    self.catalog.server(&server.text).map_err(|error| server.blame(error))?;
+            // The rest are accepted so that scripts for PostgreSQL run, though there is nothing to do.
+            Definition::CreateExtension(name) if name.text != "postgres_fdw" => {
+                return Err(Error::unsupported(format!("the extension \"{}\"", name.text)).at(name.span));
+            }
+            Definition::CreateExtension(_) => {
+                self.notices.push("postgres_fdw is built in, and its shards are simulated".into())
+            }
+            Definition::Comment => self.notices.push("fanin keeps no comments".into()),
+            Definition::UserMapping { server, if_exists, .. } => {
+                if !if_exists {
+                    self.catalog.server(&server.text).at(server.span)?;
                 }
-                self.notices.push(notice.to_string());
+                self.notices.push(
+                    "the mapping has no effect: a simulated shard has no users, and a real one's is in its url".into(),
+                );
             }
         }
         Ok(())
     }
 
     fn context(&self) -> Context<'_> {
-        Context { catalog: self.catalog, sql: self.sql, parameters: &[], settings: self.configuration }
+        self.configuration.context(&self.catalog, &[])
     }
 
-    fn table(&self, name: &Name) -> Result<Rc<Table>> {
-        self.catalog.table(&name.text).cloned().map_err(|error| name.blame(error))
+    fn table(&self, name: &QualifiedName) -> Result<Rc<Table>> {
+        self.context().table(name).cloned()
     }
 
     /// A table and its partitions, as they are now.
-    fn family(&self, name: &str) -> Result<Vec<Rc<Table>>> {
-        Ok(self.catalog.family(self.catalog.table(name)?).into_iter().cloned().collect())
+    fn family(&self, id: ObjectId) -> Result<Vec<Rc<Table>>> {
+        Ok(self.catalog.family(self.catalog.table(id)?).into_iter().cloned().collect())
     }
 
-    /// Whether IF NOT EXISTS skips a statement.
-    fn is_taken(&mut self, Name { text: name, .. }: &Name, if_not_exists: bool) -> Result<bool> {
-        let taken = self.catalog.has_relation(name);
+    /// The schema for a new relation; `None` if IF NOT EXISTS skips the statement.
+    fn place_for(&mut self, name: &QualifiedName, if_not_exists: bool) -> Result<Option<String>> {
+        let schema = self.context().creation_schema(name)?;
+        Ok((!self.is_taken(&schema, &name.text, if_not_exists)?).then_some(schema))
+    }
+
+    /// Fails if the name is taken, unless IF NOT EXISTS allows that.
+    fn is_taken(&mut self, schema: &str, name: &str, if_not_exists: bool) -> Result<bool> {
+        let taken = self.catalog.relation(schema, name).is_some();
         if taken && !if_not_exists {
             bail!(DUPLICATE_TABLE, "relation \"{name}\" already exists");
         } else if taken {
@@ -153,16 +151,20 @@ impl Definer<'_> {
         }
         Ok(taken)
     }
+
+    /// A name for a table's index or sequence.
+    fn relation_name(&self, table: &Table, columns: &[&str], kind: &str) -> String {
+        choose_name(&table.name, columns, kind, &|name| self.catalog.relation(&table.schema, name).is_some())
+    }
 }
 
 /// A name as PostgreSQL makes it up, such as `t_a_idx`, with a number if that is taken.
 fn choose_name(table: &str, columns: &[&str], kind: &str, taken: &dyn Fn(&str) -> bool) -> String {
-    const MAX_BYTES: usize = 63;
     let mut number = 0;
     loop {
         let suffix = if number == 0 { format!("_{kind}") } else { format!("_{kind}{number}") };
         let mut name = [&[table], columns].concat().join("_");
-        truncate_name(&mut name, MAX_BYTES - suffix.len());
+        truncate_name(&mut name, MAX_NAME_BYTES - suffix.len());
         name += &suffix;
         if !taken(&name) {
             return name;

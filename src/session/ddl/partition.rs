@@ -1,14 +1,13 @@
 //! Attaching and detaching partitions.
 
-use std::rc::Rc;
+use fanin_syntax::ast::PartitionBound;
 
 use super::Definer;
 use super::create::index_for;
 use crate::bail;
-use crate::catalog::{Index, Table};
+use crate::catalog::{Index, ObjectId, Table};
 use crate::session::write::check::outside_bounds;
 use crate::sql::ddl;
-use crate::sql::statement::BoundSpec;
 use crate::types::Result;
 
 /// Writing and planning recurse over the levels of partitions.
@@ -16,54 +15,55 @@ const MAX_LEVELS: usize = 32;
 
 impl Definer<'_> {
     fn ancestors(&self, table: &Table) -> usize {
-        std::iter::successors(table.parent.as_ref(), |name| self.catalog.tables.get(*name)?.parent.as_ref()).count()
+        std::iter::successors(table.parent, |id| self.catalog.table(*id).ok()?.parent).count()
     }
 
-    pub(super) async fn attach(&mut self, parent_name: &str, name: &str, spec: &BoundSpec) -> Result<()> {
-        let (parent, family) = (self.catalog.table(parent_name)?.clone(), self.family(name)?);
+    pub(super) async fn attach(&mut self, parent: ObjectId, id: ObjectId, spec: &PartitionBound) -> Result<()> {
+        let (parent, family) = (self.catalog.table(parent)?.clone(), self.family(id)?);
+        let (parent_name, name) = (&parent.name, &family[0].name);
         let Some(partitioning) = &parent.partitioning else {
             bail!(INVALID_OBJECT_DEFINITION, "\"{parent_name}\" is not partitioned")
         };
         if family[0].parent.is_some() {
             bail!(WRONG_OBJECT_TYPE, "\"{name}\" is already a partition");
-        } else if family.iter().any(|member| member.name == parent_name) {
+        } else if family.iter().any(|member| member.id == parent.id) {
             bail!(DUPLICATE_TABLE, "circular inheritance not allowed");
         } else if family.iter().any(|member| self.ancestors(member) + self.ancestors(&parent) >= MAX_LEVELS) {
             bail!(PROGRAM_LIMIT_EXCEEDED, "a table can have at most {MAX_LEVELS} levels of partitions");
         }
         check_shape(&parent, &family[0])?;
         let bound = ddl::bound(self.context(), partitioning, spec, self.environment)?;
-        let default = partitioning.default_partition().map(|place| partitioning.partitions[place].0.clone());
+        let default = partitioning.default_partition().map(|place| partitioning.partitions[place].0);
         let part = |index: &Index| Index { parent: Some(index.name.clone()), ..index_for(index, &parent, &family[0]) };
         let indexes: Vec<_> = parent.indexes.iter().map(part).collect();
-        // While it is held here, changing the parent would copy its whole list of partitions.
-        drop(parent);
-        if let Some(partitioning) = &mut self.catalog.table_mut(parent_name)?.partitioning {
-            partitioning.add(name, bound)?;
-        }
-        self.catalog.table_mut(name)?.parent = Some(parent_name.into());
-
-        if self.has_stray_rows(name).await? {
+        let before = self.catalog.clone();
+        let name_of = |id| before.table(id).map(|table| table.name.clone()).unwrap_or_default();
+        self.catalog.update(parent.id, |parent| {
+            parent.partitioning.as_mut().map_or(Ok(()), |it| it.add(id, bound, &name_of))
+        })??;
+        self.catalog.update(id, |partition| partition.parent = Some(parent.id))?;
+        if self.has_stray_rows(id).await? {
             bail!(CHECK_VIOLATION, "partition constraint of relation \"{name}\" is violated by some row");
         } else if let Some(default) = default
-            && self.has_stray_rows(&default).await?
+            && self.has_stray_rows(default).await?
         {
             bail!(
                 CHECK_VIOLATION,
-                "updated partition constraint for default partition \"{default}\" would be violated by some row"
+                "updated partition constraint for default partition \"{}\" would be violated by some row",
+                name_of(default)
             );
         }
         for index in indexes {
-            self.add_index(name, index).await?;
+            self.add_index(id, index).await?;
         }
         Ok(())
     }
 
     /// Whether a partition holds rows that its bounds exclude. As in PostgreSQL, a served table is taken on trust.
-    async fn has_stray_rows(&self, name: &str) -> Result<bool> {
-        for table in self.family(name)? {
+    async fn has_stray_rows(&self, id: ObjectId) -> Result<bool> {
+        for table in self.family(id)? {
             for group in &table.heap.groups {
-                if outside_bounds(self.catalog, &table, &group.batch, self.environment)?.is_some() {
+                if outside_bounds(&self.catalog, &table, &group.batch, self.environment)?.is_some() {
                     return Ok(true);
                 }
                 self.executor.pacer().pause().await;
@@ -72,17 +72,15 @@ impl Definer<'_> {
         Ok(false)
     }
 
-    pub(super) fn detach(&mut self, parent: &str, table: &Rc<Table>) -> Result<()> {
-        if table.parent.as_deref() != Some(parent) {
-            bail!(UNDEFINED_TABLE, "relation \"{}\" is not a partition of relation \"{parent}\"", table.name);
+    pub(super) fn detach(&mut self, parent: &Table, table: &Table) -> Result<()> {
+        if table.parent != Some(parent.id) {
+            bail!(UNDEFINED_TABLE, "relation \"{}\" is not a partition of relation \"{}\"", table.name, parent.name);
         }
-        if let Some(partitioning) = &mut self.catalog.table_mut(parent)?.partitioning {
-            partitioning.partitions.retain(|(name, _)| *name != table.name);
-        }
-        let table = self.catalog.table_mut(&table.name)?;
-        table.parent = None;
-        table.indexes.iter_mut().for_each(|index| index.parent = None);
-        Ok(())
+        self.leave_parent(table)?;
+        self.catalog.update(table.id, |table| {
+            table.parent = None;
+            table.indexes.iter_mut().for_each(|index| index.parent = None);
+        })
     }
 }
 

@@ -2,23 +2,31 @@
 
 use std::rc::Rc;
 
+use fanin_syntax::ast::{Name, OptionChange};
+
 use super::Definer;
 use super::constraint::position_of;
 use crate::bail;
-use crate::catalog::{Foreign, Options, Server, Table};
-use crate::sql::statement::{Name, OptionChange};
+use crate::catalog::{Foreign, ObjectId, Options, Server, Table};
+use crate::sql::At;
 use crate::types::{Error, Result, SqlState};
 
 impl Definer<'_> {
     pub(super) fn create_server(
         &mut self,
-        Name { text: name, .. }: &Name,
-        options: &Options,
+        name: &str,
+        wrapper: &Name,
+        options: &[OptionChange],
         if_not_exists: bool,
     ) -> Result<()> {
-        if !self.catalog.servers.contains_key(name) {
-            let server = Server::new(name, options.clone(), self.notices)?;
-            self.catalog.servers.insert(name.clone(), Rc::new(server));
+        if wrapper.text != "postgres_fdw" {
+            let error = Error::new(
+                SqlState::UNDEFINED_OBJECT,
+                format!("foreign-data wrapper \"{}\" does not exist", wrapper.text),
+            );
+            return Err(error.with_hint("The only wrapper is postgres_fdw.").at(wrapper.span));
+        } else if self.catalog.server_id(name).is_none() {
+            self.catalog.set_server(Server::new(name, apply(&Vec::new(), options)?, self.notices)?);
         } else if if_not_exists {
             self.notices.push(format!("server \"{name}\" already exists, skipping"));
         } else {
@@ -28,26 +36,26 @@ impl Definer<'_> {
     }
 
     pub(super) fn alter_server(&mut self, name: &Name, changes: &[OptionChange]) -> Result<()> {
-        let old = self.catalog.server(&name.text).map_err(|error| name.blame(error))?;
+        let old = self.catalog.server(&name.text).at(name.span)?;
         let (mut said_before, mut notices) = (Vec::new(), Vec::new());
         Server::new(&name.text, old.options.clone(), &mut said_before)?;
         let server = Server::new(&name.text, apply(&old.options, changes)?, &mut notices)?;
         self.notices.extend(notices.into_iter().filter(|notice| !said_before.contains(notice)));
-        self.catalog.servers.insert(name.text.clone(), Rc::new(server));
+        self.catalog.set_server(server);
         Ok(())
     }
 
-    pub(super) fn alter_foreign_options(&mut self, name: &str, changes: &[OptionChange]) -> Result<()> {
-        let Some(foreign) = &mut self.catalog.table_mut(name)?.foreign else {
-            bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not a foreign table")
-        };
-        *foreign = Foreign::new(name, &foreign.server, apply(&foreign.options, changes)?, self.notices)?;
-        self.check_remote_name(name)
+    pub(super) fn alter_foreign_options(&mut self, id: ObjectId, changes: &[OptionChange]) -> Result<()> {
+        let table = self.catalog.table(id)?;
+        let Some(old) = &table.foreign else { bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a foreign table", table.name) };
+        let foreign = Foreign::new(table, &old.server, apply(&old.options, changes)?, self.notices)?;
+        self.catalog.update(id, |table| table.foreign = Some(foreign))?;
+        self.check_remote_name(id)
     }
 
     /// An empty table may share its remote name for now, since a local table of that name may yet be created.
-    pub(super) fn check_remote_name(&self, name: &str) -> Result<()> {
-        let table = self.catalog.table(name)?;
+    pub(super) fn check_remote_name(&self, id: ObjectId) -> Result<()> {
+        let table = self.catalog.table(id)?;
         let has_rows = |table: &Table| !table.heap.groups.is_empty();
         self.catalog.check_remote_name(table, &|other| has_rows(table) || has_rows(other))
     }
@@ -69,16 +77,16 @@ impl Definer<'_> {
                 let error = Error::new(SqlState::FDW_INVALID_OPTION_NAME, format!("invalid option \"{option}\""));
                 return Err(error.with_hint("The only option of a column is column_name."));
             }
-            if value != column.text && self.catalog.backing(table).name != table.name {
+            if value != column.text && self.catalog.backing(table).id != table.id {
                 return Err(Error::unsupported("column_name on a foreign table that serves a local one"));
             }
             remote_name = Some(value);
         }
-        self.change_column(&table.name, column, &|column| column.column_name.clone_from(&remote_name))
+        self.change_column(table.id, column, &|column| column.column_name.clone_from(&remote_name))
     }
 }
 
-fn apply(options: &Options, changes: &[OptionChange]) -> Result<Options> {
+pub fn apply(options: &Options, changes: &[OptionChange]) -> Result<Options> {
     let mut options = options.clone();
     for change in changes {
         let (OptionChange::Add(name, _) | OptionChange::Set(name, _) | OptionChange::Drop(name)) = change;
@@ -89,11 +97,11 @@ fn apply(options: &Options, changes: &[OptionChange]) -> Result<Options> {
             (_, Some(_)) => {
                 let error =
                     Error::new(SqlState::DUPLICATE_OBJECT, format!("option \"{}\" provided more than once", name.text));
-                return Err(name.blame(error.with_hint("Use SET to change an option that the object has.")));
+                return Err(error.with_hint("Use SET to change an option that the object has.").at(name.span));
             }
             (_, None) => {
                 let error = Error::new(SqlState::UNDEFINED_OBJECT, format!("option \"{}\" not found", name.text));
-                return Err(name.blame(error.with_hint("Use ADD for an option that the object does not have.")));
+                return Err(error.with_hint("Use ADD for an option that the object does not have.").at(name.span));
             }
         }
     }

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use fanin_syntax::lexer::{Kind, tokens};
+
 use crate::bail;
-use crate::catalog::{GatherTransport, Protocol, Settings, units};
-use crate::sql::ShowSetting;
-use crate::types::{Error, Result, SqlState};
+use crate::catalog::{Catalog, GatherTransport, Protocol, Settings, units};
+use crate::model::Setting;
+use crate::sql::{Context, Parameter, ShowSetting};
+use crate::types::{Error, Formats, Result, SqlState};
 
 const CANT_CHANGE_RUNTIME_PARAM: SqlState = SqlState(*b"55P02");
 const PAGE: u64 = 8192;
@@ -24,14 +27,12 @@ const FIXED: &[(&str, &str, &[&str])] = &[
     ("client_encoding", "UTF8", &["utf-8", "unicode"]),
     ("datestyle", "ISO, MDY", &["iso", "iso,mdy", "mdy"]),
     ("default_transaction_read_only", "off", &[]),
-    ("extra_float_digits", "1", &["2", "3"]),
     ("intervalstyle", "postgres", &[]),
     ("lc_monetary", "C", &["posix"]),
     ("lc_numeric", "C", &["posix"]),
     ("lc_time", "C", &["posix"]),
     ("quote_all_identifiers", "off", &[]),
     ("restrict_nonsystem_relation_kind", "", &[]),
-    ("search_path", "\"$user\", public", &["public", "$user, public", "public, pg_catalog", "pg_catalog, public"]),
     ("standard_conforming_strings", "on", &[]),
     ("timezone", "UTC", &["etc/utc", "gmt", "0"]),
     ("timezone_abbreviations", "Default", &[]),
@@ -48,6 +49,8 @@ const READ_ONLY: [(&str, &str); 5] = [
     ("server_version_num", "180000"),
 ];
 
+/// The other settings that fanin models, with their defaults.
+const OTHERS: [(&str, &str); 2] = [("extra_float_digits", "1"), ("search_path", SEARCH_PATH)];
 /// Settings that take one of some words; the first is the default.
 const CHOICES: [(&str, &[&str]); 4] = [
     (
@@ -59,14 +62,36 @@ const CHOICES: [(&str, &[&str]); 4] = [
     ("plan_cache_mode", &["auto", "force_generic_plan", "force_custom_plan"]),
 ];
 
-#[derive(Clone, Default)]
+const SEARCH_PATH: &str = "\"$user\", public";
+
+#[derive(Clone)]
 pub struct Configuration {
     pub settings: Settings,
+    pub formats: Formats,
+    search_path: Vec<String>,
     /// The values that were set, other than flags and numbers.
     words: BTreeMap<String, String>,
 }
 
+impl Default for Configuration {
+    fn default() -> Configuration {
+        let (settings, formats, words) = Default::default();
+        Configuration { settings, formats, words, search_path: schemas(SEARCH_PATH) }
+    }
+}
+
+/// The schemas that a value of `search_path` names. The only user is called `fanin`.
+fn schemas(path: &str) -> Vec<String> {
+    let names = tokens(path).filter_map(|(token, text)| match token.kind {
+        Kind::Word => Some(text.to_ascii_lowercase()),
+        Kind::QuotedName if token.flaw.is_none() => Some(text[1..text.len() - 1].replace("\"\"", "\"")),
+        _ => None,
+    });
+    names.map(|name| if name == "$user" { "fanin".into() } else { name }).collect()
+}
+
 /// A flag or a number in [`Settings`].
+#[derive(PartialEq)]
 enum Slot<'a> {
     Flag(&'a mut bool),
     Cost(&'a mut f64),
@@ -219,9 +244,14 @@ impl Configuration {
             if !is_same_flag && !only.eq_ignore_ascii_case(value) && !spellings.contains(&lower.as_str()) {
                 return Err(Error::unsupported(format!("a value of {} other than {only}", heading(name))));
             }
-            if name == "extra_float_digits" {
-                self.words.insert(name.into(), lower);
-            }
+        } else if name == "search_path" {
+            self.search_path = schemas(value);
+            self.words.insert(name.into(), value.into());
+        } else if name == "extra_float_digits" {
+            let digits = value.trim().parse().ok().filter(|digits| (-15..=3).contains(digits));
+            self.formats.extra_float_digits =
+                digits.ok_or_else(|| invalid(name, value, "Give a whole number from -15 to 3."))?;
+            self.words.insert(name.into(), value.into());
         } else if READ_ONLY.iter().any(|(known, _)| *known == name) {
             return Err(Error::new(CANT_CHANGE_RUNTIME_PARAM, format!("parameter \"{name}\" cannot be changed")));
         } else {
@@ -248,11 +278,33 @@ impl Configuration {
         self.words.insert(name.into(), word);
     }
 
-    /// As BEGIN does. With one session and one snapshot on each server, every level is met.
+    /// As BEGIN does.
     pub fn isolate(&mut self, level: Option<&str>) {
         if let Some(level) = level.or(self.words.get("default_transaction_isolation").map(String::as_str)) {
             self.words.insert("transaction_isolation".into(), level.into());
         }
+    }
+
+    /// Whether a transaction keeps one snapshot to its end.
+    pub fn repeats_reads(&self) -> bool {
+        matches!(self.words.get("transaction_isolation").map(String::as_str), Some("repeatable read" | "serializable"))
+    }
+
+    pub fn context<'a>(&'a self, catalog: &'a Catalog, parameters: &'a [Parameter]) -> Context<'a> {
+        Context { catalog, search_path: &self.search_path, parameters, settings: self }
+    }
+
+    /// The settings that fanin models, and that do not have their defaults.
+    pub fn changed(&self) -> Vec<Setting> {
+        let (mut own, mut defaults) = (self.settings.clone(), Settings::default());
+        let pairs =
+            slots(&mut own).into_iter().zip(slots(&mut defaults)).filter(|((_, own), (_, default))| own != default);
+        let words = CHOICES.iter().map(|(name, choices)| (*name, choices[0])).chain(OTHERS);
+        let words = words.filter_map(|(name, default)| {
+            Some((name, self.words.get(name).filter(|own| *own != default)?.clone(), default.into()))
+        });
+        let all = pairs.map(|((name, own), (_, default))| (name, own.show(), default.show())).chain(words);
+        all.map(|(name, value, default)| Setting { name: name.into(), value, default }).collect()
     }
 
     pub fn wants_notices(&self) -> bool {
@@ -263,6 +315,7 @@ impl Configuration {
     pub fn all(&self) -> Result<Vec<Vec<String>>> {
         let mut names: Vec<_> = slots(&mut Settings::default()).into_iter().map(|(name, _)| name).collect();
         names.extend(CHOICES.map(|(name, _)| name));
+        names.extend(OTHERS.map(|(name, _)| name));
         names.sort_unstable();
         names.into_iter().map(|name| Ok(vec![name.into(), self.show(name)?])).collect()
     }
@@ -275,7 +328,8 @@ impl ShowSetting for Configuration {
             return Ok(slot.show());
         }
         let defaults = CHOICES.iter().map(|(known, choices)| (*known, choices[0]));
-        let mut defaults = defaults.chain(FIXED.iter().map(|(known, only, _)| (*known, *only))).chain(READ_ONLY);
+        let mut defaults =
+            defaults.chain(FIXED.iter().map(|(known, only, _)| (*known, *only))).chain(READ_ONLY).chain(OTHERS);
         let default =
             defaults.find(|(known, _)| *known == name).map(|(_, value)| value).or_else(|| unmodelled_default(name));
         self.words.get(name).map(String::as_str).or(default).map(Into::into).ok_or_else(|| unrecognized(name))

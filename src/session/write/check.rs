@@ -6,8 +6,7 @@ use super::route::Router;
 use crate::batch::{Batch, Column};
 use crate::catalog::{Catalog, Table};
 use crate::expr::{ColumnId, Environment, Evaluator, Expr};
-use crate::session::query::cell;
-use crate::types::{Error, Result, SqlState, Type};
+use crate::types::{Error, Formats, Result, SqlState, Type};
 
 /// The ids by which the catalog's expressions name a table's columns.
 pub fn layout(table: &Table) -> Vec<ColumnId> {
@@ -18,7 +17,10 @@ pub fn layout(table: &Table) -> Vec<ColumnId> {
 pub fn describe(columns: &[Column], types: Vec<Type>, row: usize) -> String {
     let shorten =
         |text: String| text.char_indices().nth(64).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]));
-    let cells = columns.iter().zip(types).map(|(column, ty)| cell(column, row, ty).map_or("null".into(), shorten));
+    let cells = columns
+        .iter()
+        .zip(types)
+        .map(|(column, ty)| column.to_text(row, ty, &Formats::default()).map_or("null".into(), shorten));
     format!("({})", cells.collect::<Vec<_>>().join(", "))
 }
 
@@ -95,10 +97,10 @@ pub fn outside_bounds(
     environment: &Environment,
 ) -> Result<Option<usize>> {
     let mut child = table;
-    while let Some(parent) = &child.parent {
+    while let Some(parent) = child.parent {
         let parent = catalog.table(parent)?;
         let mut partitions = parent.partitioning.iter().flat_map(|partitioning| &partitioning.partitions);
-        let own = partitions.position(|(name, _)| *name == child.name);
+        let own = partitions.position(|(id, _)| *id == child.id);
         let places = Router::new(parent)?.route(&batch.project(&parent.positions_in(table)), environment)?;
         if let Some(row) = places.iter().position(|place| Some(*place as usize) != own) {
             return Ok(Some(row));

@@ -9,13 +9,15 @@ mod writer;
 
 pub use writer::{Writer, next_numbers};
 
+use fanin_syntax::ast::{Action, Write};
+
 use self::upsert::Upsert;
+use super::explain::ExplainOptions;
 use super::query::Source;
 use super::task::Task;
 use crate::batch::{Batch, Column};
 use crate::expr::{Environment, Evaluator, Expr};
 use crate::plan::logical::Logical;
-use crate::sql::statement::{Action, ExplainOptions, Write};
 use crate::sql::{BoundWrite, Projection};
 use crate::types::{Result, Type, Value};
 
@@ -40,7 +42,7 @@ impl Task<'_> {
         write: &Write,
         explain: Option<ExplainOptions>,
     ) -> Result<()> {
-        let context = self.session.context(&self.session.catalog, source.sql, source.parameters);
+        let context = self.session.context(source.parameters);
         let BoundWrite { table, query, sequences, returning, conflict } = context.bind_write(write)?;
         let operation = match write.action {
             Action::Insert(_) => "Insert",
@@ -48,7 +50,7 @@ impl Task<'_> {
             Action::Delete => "Delete",
         };
         if !matches!(write.action, Action::Insert(_)) {
-            let catalog = &self.session.catalog;
+            let catalog = self.session.catalog();
             catalog.holders(&table).into_iter().try_for_each(|holder| catalog.check_writable(holder))?;
         }
         // A list of values needs no plan, which matters to a script of thousands of them.
@@ -61,7 +63,8 @@ impl Task<'_> {
             return Ok(());
         }
 
-        let mut writer = Writer::new(self.session.catalog.clone(), &table, &self.session.executor, &self.environment)?;
+        let mut writer =
+            Writer::new(self.session.catalog().clone(), &table, &self.session.executor, &self.environment)?;
         let mut upsert = conflict.map(|conflict| Upsert::new(&table, &conflict, &self.session.executor)).transpose()?;
         let returning = returning.filter(|_| explain.is_none());
         let returned = returning.as_ref().map(evaluators).transpose()?;
@@ -105,7 +108,7 @@ impl Task<'_> {
         if explain.is_some() {
             self.show_modification(operation, &table.name);
         }
-        self.adopt(catalog).await
+        self.load_shards_and_keep(catalog).await
     }
 
     fn evaluate_values(&self, rows: &[Vec<Expr>], types: &[Type]) -> Result<Batch> {

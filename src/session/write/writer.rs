@@ -9,7 +9,7 @@ use super::check::{self, RowChecks};
 use super::route::{NOWHERE, Router};
 use super::unique;
 use crate::batch::{Batch, Column, pack_bits};
-use crate::catalog::{Catalog, ColumnDefault, Table, TableColumn};
+use crate::catalog::{Catalog, ColumnDefault, ObjectId, Sequence, Table, TableColumn};
 use crate::exec::Executor;
 use crate::expr::Environment;
 use crate::runtime::{Reservation, Work};
@@ -25,7 +25,7 @@ pub struct Writer {
     memory: Reservation,
     /// The tables that rows have reached, the statement's own first.
     targets: Vec<Target>,
-    target_numbers: BTreeMap<String, usize>,
+    target_numbers: BTreeMap<ObjectId, usize>,
     /// By the id of a row group, a bit for each of its rows that is deleted.
     deleted: BTreeMap<u64, Vec<u64>>,
 }
@@ -49,11 +49,11 @@ impl Writer {
             target_numbers: BTreeMap::new(),
             deleted: BTreeMap::new(),
         };
-        writer.target(&table.name)?;
+        writer.target(table.id)?;
         Ok(writer)
     }
 
-    /// The catalog as it was before the statement, but for its sequences.
+    /// The catalog as it was before the statement.
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
     }
@@ -62,22 +62,22 @@ impl Writer {
         self.memory.grow(bytes)
     }
 
-    fn target(&mut self, name: &str) -> Result<usize> {
-        if let Some(number) = self.target_numbers.get(name) {
+    fn target(&mut self, id: ObjectId) -> Result<usize> {
+        if let Some(number) = self.target_numbers.get(&id) {
             return Ok(*number);
         }
-        let table = self.catalog.table(name)?.clone();
+        let table = self.catalog.table(id)?.clone();
         self.catalog.check_writable(&table)?;
         self.catalog.check_remote_name(&table, &|_| true)?;
         let router = table.partitioning.as_ref().map(|_| Router::new(&table)).transpose()?;
         self.targets.push(Target { checks: RowChecks::new(&table)?, router, rows: GroupWriter::default(), table });
-        self.target_numbers.insert(name.into(), self.targets.len() - 1);
+        self.target_numbers.insert(id, self.targets.len() - 1);
         Ok(self.targets.len() - 1)
     }
 
     /// Gives the next numbers of a column's sequence to the flagged rows, or to all.
-    pub fn number(&mut self, column: &TableColumn, given: &Column, flags: Option<&Column>) -> Result<Column> {
-        next_numbers(&mut self.catalog, column, given, flags)
+    pub fn number(&self, column: &TableColumn, given: &Column, flags: Option<&Column>) -> Result<Column> {
+        next_numbers(&self.catalog, column, given, flags)
     }
 
     /// Adds rows that have the columns of the statement's table.
@@ -97,7 +97,7 @@ impl Writer {
                 return Err(router.no_partition(batch, row, &self.environment));
             }
             for (place, rows) in split(batch, &places) {
-                let partition = self.target(&partitioning.partitions[place].0)?;
+                let partition = self.target(partitioning.partitions[place].0)?;
                 let rows = rows.project(&self.targets[partition].table.positions_in(&table));
                 self.store(partition, &rows, hops)?;
             }
@@ -116,7 +116,7 @@ impl Writer {
                 "writing through \"{own}\" to \"{served}\", which is not a plain match for it,"
             )));
         }
-        let (rows, number) = (batch.project(&served.positions_in(&table)), self.target(&served.name)?);
+        let (rows, number) = (batch.project(&served.positions_in(&table)), self.target(served.id)?);
         check::within_bounds(&self.catalog, &served, &rows, &self.environment)?;
         self.store(number, &rows, hops + 1)
     }
@@ -147,7 +147,7 @@ impl Writer {
                 continue;
             }
             let ids = self.catalog.group_ids.clone();
-            let table = self.catalog.table_mut(&table.name)?;
+            let table = self.catalog.table(table.id)?;
             for index in table.indexes.iter().filter(|index| index.unique) {
                 if let Some(key) =
                     unique::find_duplicate(table, index, &table.heap.groups, &added, &self.executor).await?
@@ -157,19 +157,21 @@ impl Writer {
                         .with_detail(format!("Key {key} already exists.")));
                 }
             }
-            added.into_iter().try_for_each(|group| table.heap.push(group, &ids))?;
+            self.catalog
+                .update(table.id, |table| added.into_iter().try_for_each(|group| table.heap.push(group, &ids)))??;
             self.executor.pacer().pause().await;
         }
         Ok(self.catalog)
     }
 
-    /// Replaces each group that lost a row. Group ids are unique, so they find the partitions too.
+    /// Replaces each group that lost a row.
     async fn apply_deletions(&mut self) -> Result<()> {
         if self.deleted.is_empty() {
             return Ok(());
         }
-        let (ids, pacer) = (&self.catalog.group_ids, self.executor.pacer());
-        for table in self.catalog.tables.values_mut() {
+        let (before, pacer) = (self.catalog.clone(), self.executor.pacer());
+        let ids = &before.group_ids;
+        for table in before.holders(&self.targets[0].table) {
             if !table.heap.groups.iter().any(|group| self.deleted.contains_key(&group.id)) {
                 continue;
             }
@@ -189,7 +191,7 @@ impl Writer {
                 }
                 pacer.pause().await;
             }
-            Rc::make_mut(table).heap = heap;
+            self.catalog.update(table.id, |table| table.heap = heap)?;
         }
         Ok(())
     }
@@ -210,14 +212,9 @@ fn split(batch: &Batch, places: &[u32]) -> Vec<(usize, Batch)> {
         .collect()
 }
 
-pub fn next_numbers(
-    catalog: &mut Catalog,
-    column: &TableColumn,
-    given: &Column,
-    flags: Option<&Column>,
-) -> Result<Column> {
-    let Some(ColumnDefault::Sequence { name, .. }) = &column.default else { return Ok(given.clone()) };
-    let sequence = catalog.sequences.get_mut(name).ok_or_else(|| Error::internal("a sequence is missing"))?;
+pub fn next_numbers(catalog: &Catalog, column: &TableColumn, given: &Column, flags: Option<&Column>) -> Result<Column> {
+    let Some(ColumnDefault::Sequence { id, .. }) = column.default else { return Ok(given.clone()) };
+    let Sequence { name, start, increment, used, .. } = catalog.sequence(id)?;
     let largest: i64 = match column.ty {
         Type::Int2 => i16::MAX.into(),
         Type::Int4 => i32::MAX.into(),
@@ -230,11 +227,11 @@ pub fn next_numbers(
             numbers.push(given.int(row));
             continue;
         }
-        let next = sequence.increment.checked_mul(sequence.used).and_then(|step| step.checked_add(sequence.start));
+        let next = increment.checked_mul(used.get()).and_then(|step| step.checked_add(*start));
         let exhausted =
             || Error::new(SEQUENCE_LIMIT_EXCEEDED, format!("nextval: reached the limit of sequence \"{name}\""));
         numbers.push(next.filter(|next| (-largest - 1..=largest).contains(next)).ok_or_else(exhausted)?);
-        sequence.used += 1;
+        used.set(used.get() + 1);
     }
     let valid = pack_bits(given.len(), |row| flagged(row) || !given.is_null(row));
     Ok(Column::from_ints(numbers, (valid.count_set_bits() < given.len()).then(|| valid.into()), column.ty))

@@ -3,8 +3,8 @@
 mod stops;
 mod taught;
 
-use fanin::model::script::lesson::Passage;
-use fanin::model::script::{Outline, turn_knobs};
+use fanin_course::script::lesson::Passage;
+use fanin_course::script::{Outline, turn_knobs};
 
 use crate::support::Database;
 use taught::{LESSONS, lesson, script};

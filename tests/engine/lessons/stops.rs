@@ -2,8 +2,8 @@
 //! true of the run. `claims.txt` says what each sentence asserts. With `--nocapture`, the tests print what they read.
 
 use fanin::model::Random;
-use fanin::model::script::lesson::{Action, Passage, Value};
-use fanin::model::script::{Knob, Outline};
+use fanin_course::script::lesson::{Action, Passage, Value};
+use fanin_course::script::{Knob, Outline};
 
 use super::taught::{LESSONS, Taught, lesson, script};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
 use fanin::model::Record;
-use fanin::model::script::lesson::{Figures, Passage, Value};
-use fanin::model::script::{Marker, Outline, turn_knobs};
+use fanin_course::script::lesson::{Figures, Passage, Value};
+use fanin_course::script::{Marker, Outline, turn_knobs};
 
 use crate::support::Database;
 

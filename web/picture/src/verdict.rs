@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use fanin_model::script::difference::Difference;
-use fanin_model::script::lesson::SIMULATED_TIE;
+use fanin_course::script::difference::Difference;
+use fanin_course::script::lesson::SIMULATED_TIE;
 use fanin_model::{Clock, LaneKind, Record};
 
 use crate::format::{counted, decimals, duration, number, percent};

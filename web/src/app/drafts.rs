@@ -1,6 +1,6 @@
 //! The user's edits, kept in the browser: one draft for each example, and a shelf for those that would be overwritten.
 
-use fanin_model::script::carry_knobs;
+use fanin_course::script::carry_knobs;
 
 use super::storage::Store::Browser;
 

@@ -1,6 +1,6 @@
 //! Changes to the open script. Each is kept as a draft at once, and whatever it wipes out goes on the shelf.
 
-use fanin_model::link;
+use fanin_course::link;
 use leptos::prelude::*;
 
 use super::examples::{self, FRONT, HOME, LINKED};

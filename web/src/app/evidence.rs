@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use fanin_model::script::Outline;
-use fanin_model::script::lesson::Figures;
+use fanin_course::script::Outline;
+use fanin_course::script::lesson::Figures;
 
 use crate::run::Run;
 use crate::verdict;

@@ -77,7 +77,7 @@ extern "C" {
     pub fn reveal(this: &Editor, line: u32, column: u32);
     /// Takes a line, a column and a length for each word.
     #[wasm_bindgen(method)]
-    pub fn highlight(this: &Editor, words: Vec<u32>);
+    pub fn highlight(this: &Editor, places: Vec<u32>);
     #[wasm_bindgen(method, js_name = onPoint)]
     pub fn on_point(this: &Editor, listener: JsValue);
 
@@ -93,6 +93,10 @@ extern "C" {
     pub fn elapsed_ms(this: &RawRecord) -> f64;
     #[wasm_bindgen(method, getter)]
     pub fn columns(this: &RawRecord) -> Array;
+    #[wasm_bindgen(method, getter)]
+    pub fn has_effects(this: &RawRecord) -> Option<bool>;
+    #[wasm_bindgen(method, getter)]
+    pub fn file(this: &RawRecord) -> Option<String>;
     #[wasm_bindgen(method, getter)]
     pub fn notices(this: &RawRecord) -> Option<Vec<String>>;
     #[wasm_bindgen(method, getter)]

@@ -22,11 +22,11 @@ use leptos::prelude::*;
 
 use crate::run::Run;
 use evidence::Evidence;
-use fanin_model::link::SweepView;
-pub use fanin_model::link::{Embed, Panel};
-use fanin_model::script::difference::Difference;
-use fanin_model::script::{Assignment, Outline, Transport, turn_knobs};
-use fanin_model::sweep::Sweep;
+use fanin_course::link::SweepView;
+pub use fanin_course::link::{Embed, Panel};
+use fanin_course::script::difference::Difference;
+use fanin_course::script::{Assignment, Outline, Transport, turn_knobs};
+use fanin_course::sweep::Sweep;
 use navigation::{Navigation, Note};
 use outcome::{Choice, Outcome};
 use runner::{Job, Runner};

@@ -1,8 +1,8 @@
 //! Which script is open: from the address, the menu, a file or a draft.
 
+use fanin_course::link::{self, Fault, LessonLink, Link, Snapshot, View};
+use fanin_course::script::{Outline, carry_knobs};
 use fanin_model::Clock;
-use fanin_model::link::{self, Fault, LessonLink, Link, Snapshot, View};
-use fanin_model::script::{Outline, carry_knobs};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
@@ -91,7 +91,7 @@ impl Document {
 
 impl Page {
     pub(super) fn start_navigation(self) {
-        let embed = fanin_model::link::read_embed(&window().location().search().unwrap_or_default());
+        let embed = fanin_course::link::read_embed(&window().location().search().unwrap_or_default());
         self.embed.set(embed.clone().unwrap_or_default());
         self.restore_views();
         self.follow_address();

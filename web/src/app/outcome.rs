@@ -2,8 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
-use fanin_model::script::counterpart::{Queries, Query};
-use fanin_model::script::difference::Conditions;
+use fanin_course::script::counterpart::{Queries, Query};
+use fanin_course::script::difference::Conditions;
 use fanin_model::{Clock, Record};
 
 use super::Scenario;
@@ -11,7 +11,7 @@ use super::evidence::Evidence;
 use super::glue::{self, RawRecord};
 use crate::format::excerpt;
 use crate::run::Run;
-use fanin_model::script::{Marker, Outline};
+use fanin_course::script::{Marker, Outline};
 
 /// The menu of statements lists the last this many.
 const MOST_CHOICES: usize = 200;
@@ -139,7 +139,9 @@ impl Outcome {
     /// All that led up to a statement.
     pub fn conditions(&self, index: usize) -> Conditions<'_> {
         let statements = self.records.iter().take(index + 1).map(|record| (record.command(), record.sql()));
-        Conditions { script: &self.script, seed: self.seed, statements: statements.collect() }
+        let settings =
+            self.run(index).ok().and_then(|run| Some(run.record.plan.as_ref()?.settings.clone())).unwrap_or_default();
+        Conditions { script: &self.script, seed: self.seed, settings, statements: statements.collect() }
     }
 
     pub fn evidence(&self) -> Option<Evidence> {

@@ -14,7 +14,7 @@ use super::outcome::Outcome;
 use super::session::{Request, Session, raw};
 use super::{Alert, Page, drafts};
 use crate::run::Run;
-use fanin_model::script::Outline;
+use fanin_course::script::Outline;
 
 /// How long an outdated run may go on. Short ones finish, so that the picture follows a drag.
 const PATIENCE: Duration = Duration::from_millis(200);

@@ -9,7 +9,7 @@ use web_sys::AbortSignal;
 
 use super::Scenario;
 use super::glue::{self, RawRecord, Rejection};
-use fanin_model::script::Outline;
+use fanin_course::script::Outline;
 
 #[derive(Clone, PartialEq)]
 pub struct Request {
@@ -126,43 +126,28 @@ fn survivors(rejection: &Rejection, script: &str) -> Option<Vec<JsValue>> {
     // An engine that was lost says so, and has no record of the statement.
     let is_lost = rejection.record().is_undefined() && rejection.detail().is_some();
     // A shard that was cut off is loaded again by the next statement, against that statement's timeout.
-    rejection.records().filter(|_| !is_lost && !mentions(script, &["statement_timeout"]))
+    rejection.records().filter(|_| !is_lost && !script.to_ascii_lowercase().contains("statement_timeout"))
 }
-
-/// A query can still write, or draw from the seeded generator.
-const EFFECTS: [&str; 8] = ["insert", "update", "delete", "execute", "random", "setseed", "tablesample", "nextval"];
 
 fn changes_no_data(record: &RawRecord) -> bool {
     match record.command().as_str() {
         "SET" | "RESET" | "SHOW" => true,
-        "SELECT" | "EXPLAIN" => {
-            record.columns().length() > 0 && !mentions(&record.sql(), &EFFECTS) && !mentions(&record.sql(), &["create"])
-        }
+        // The query of `\gset` has no columns, and sets variables.
+        "SELECT" | "EXPLAIN" => record.columns().length() > 0 && record.has_effects().is_none(),
         _ => false,
     }
 }
 
-/// Whether the engine can be put back as this statement of the set-up left it.
+/// Whether the engine can be put back as this statement of the set-up left it. `settings_of` does not know what a
+/// transaction undid, and the statement's workers would be dismissed with those of the rest.
 fn can_be_kept(record: &RawRecord, clock: Clock) -> bool {
-    match record.command().as_str() {
-        // `settings_of` knows neither what a transaction undid nor what a function set.
-        "ROLLBACK" => false,
-        _ if mentions(&record.sql(), &["set_config"]) => false,
-        "CREATE VIEW" => !mentions(&record.sql(), &EFFECTS),
-        // Its workers would be dismissed with those of the rest.
-        _ => clock == Clock::Real || !glue::had_workers(record),
-    }
+    record.command() != "ROLLBACK" && (clock == Clock::Real || !glue::had_workers(record))
 }
 
 /// The rest could spoil it with an error, and its shards would remember that they had been sent START.
 fn leaves_transaction_open(records: &[RawRecord]) -> bool {
     let commands = records.iter().rev().map(RawRecord::command);
     commands.take_while(|command| command != "COMMIT").any(|command| command == "BEGIN")
-}
-
-fn mentions(sql: &str, words: &[&str]) -> bool {
-    let sql = sql.to_ascii_lowercase();
-    words.iter().any(|word| sql.contains(word))
 }
 
 pub fn raw(records: &[JsValue]) -> Vec<RawRecord> {

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use fanin_course::script::difference::differences;
 use fanin_model::ErrorReport;
-use fanin_model::script::difference::differences;
 use leptos::prelude::*;
 
 use super::outcome::{Choice, Outcome};

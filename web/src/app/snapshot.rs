@@ -1,7 +1,7 @@
 //! The page's state as a link or a file holds it, and back.
 
+use fanin_course::link::{Numbers, PinnedRun, Snapshot, View};
 use fanin_model::Clock;
-use fanin_model::link::{Numbers, PinnedRun, Snapshot, View};
 use leptos::prelude::*;
 
 use super::navigation::Note;

@@ -1,6 +1,6 @@
 //! The parts of the page, by the names that links and embeds use for them.
 
-use fanin_model::link::Panel;
+use fanin_course::link::Panel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tab {

@@ -3,7 +3,7 @@
 //! It is stored only while the user is away from that step. A page that crashed therefore finds nothing stale here,
 //! and opens its draft.
 
-use fanin_model::link::Snapshot;
+use fanin_course::link::Snapshot;
 use leptos::prelude::window;
 
 use super::storage::Store::Tab;

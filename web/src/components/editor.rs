@@ -1,7 +1,6 @@
 //! The script. CodeMirror is fetched when the editor first opens, which on a phone is only on request.
 
 use fanin_model::Place;
-use fanin_model::script::mention::{Word, words_of_statement};
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
@@ -51,9 +50,9 @@ pub fn Editor() -> impl IntoView {
         });
     });
     Effect::new(move || {
-        let words = selected_words(page).into_iter().flat_map(|word| [word.start.line, word.start.column, word.length]);
-        let words: Vec<_> = words.collect();
-        with_editor(&|editor| editor.highlight(words.clone()));
+        let places: Vec<_> =
+            selected_places(page).iter().flatten().flat_map(|place| [place.line, place.column]).collect();
+        with_editor(&|editor| editor.highlight(places.clone()));
     });
     Effect::new(move || {
         let Some(place) = page.revealed.get() else { return };
@@ -90,34 +89,30 @@ pub fn Editor() -> impl IntoView {
     }
 }
 
-/// The words of the query in focus, if the editor still holds the text that it was run from.
-fn words_in_focus(page: Page) -> Vec<Word> {
-    let is_pinned_run = page.shows_pinned_run() && page.focus.get() == 0;
-    let outcome =
-        page.outcome.get().filter(|outcome| !is_pinned_run && page.script.with(|text| *text == outcome.script));
-    let words = outcome.zip(page.focused()).map(|(outcome, run)| words_of_statement(&outcome.script, run.record.line));
-    words.unwrap_or_default()
+/// Whether the editor still holds the text that the runs were made from.
+fn is_as_run(page: Page) -> bool {
+    page.outcome.get().is_some_and(|outcome| page.script.with(|text| *text == outcome.script))
 }
 
-fn selected_words(page: Page) -> Vec<Word> {
-    let ids = page.selected.get();
-    let Some(run) = page.focused().filter(|_| !ids.is_empty()) else { return Vec::new() };
-    let nodes: Vec<_> = run.nodes().into_iter().filter(|node| ids.contains(&node.id)).collect();
-    words_in_focus(page).into_iter().filter(|word| nodes.iter().any(|node| word.mentions(node))).collect()
-}
-
-/// Selects the plan nodes that the word at a place gave rise to.
-fn select_at(page: Page, place: Place) {
-    let Some(outcome) = page.outcome.get().filter(|outcome| page.script.with(|text| *text == outcome.script)) else {
-        return;
+/// The parts of the script that the selected nodes carry out.
+fn selected_places(page: Page) -> Vec<[Place; 2]> {
+    let (ids, is_pinned_run) = (page.selected.get(), page.shows_pinned_run() && page.focus.get() == 0);
+    let Some(run) = page.focused().filter(|_| !ids.is_empty() && !is_pinned_run && is_as_run(page)) else {
+        return Vec::new();
     };
-    let from_script = usize::from(page.shows_pinned_run());
-    for (index, run) in page.runs.get().iter().enumerate().skip(from_script) {
-        let word = words_of_statement(&outcome.script, run.record.line).into_iter().find(|word| word.covers(place));
-        let nodes = run.nodes().into_iter().filter(|node| word.as_ref().is_some_and(|word| word.mentions(node)));
-        let ids: Vec<_> = nodes.map(|node| node.id).collect();
-        if !ids.is_empty() {
-            return page.select(index, ids);
+    run.nodes().into_iter().filter(|node| ids.contains(&node.id)).flat_map(|node| node.places.clone()).collect()
+}
+
+/// Selects the plan nodes that carry out the innermost part of the script around a place.
+fn select_at(page: Page, place: Place) {
+    for (index, run) in
+        page.runs.get().iter().enumerate().skip(usize::from(page.shows_pinned_run())).filter(|_| is_as_run(page))
+    {
+        let (nodes, is_around) = (run.nodes(), |[start, end]: &&[Place; 2]| (*start..=*end).contains(&place));
+        if let Some(part) = nodes.iter().flat_map(|node| &node.places).filter(is_around).max_by_key(|[start, _]| start)
+        {
+            return page
+                .select(index, nodes.iter().filter(|node| node.places.contains(part)).map(|node| node.id).collect());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A lesson's column: predict, see why, and try something else. Its figures come from the runs on screen.
 
-use fanin_model::script::lesson::{Action, Figures, Lesson, Passage, Piece};
+use fanin_course::script::lesson::{Action, Figures, Lesson, Passage, Piece};
 use leptos::prelude::*;
 
 use super::{focus, knob};

@@ -1,7 +1,7 @@
 //! The sentence that says what the picture shows, and the conditions under which it holds.
 
+use fanin_course::script::difference::Difference;
 use fanin_model::Clock;
-use fanin_model::script::difference::Difference;
 use leptos::prelude::*;
 
 use super::{focus, guide};

@@ -1,6 +1,6 @@
 //! One knob. It holds no value of its own: it shows its line of the script, and edits that line.
 
-use fanin_model::script::{Knob, Outline, Stop, plain_number};
+use fanin_course::script::{Knob, Outline, Stop, plain_number};
 use leptos::prelude::*;
 use web_sys::{Event, HtmlInputElement};
 

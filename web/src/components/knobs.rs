@@ -1,7 +1,7 @@
 //! The controls of the picture: the script's knobs, and how it runs.
 
+use fanin_course::script::{Group, Knob, Outline, Transport, why_no_effect};
 use fanin_model::Clock;
-use fanin_model::script::{Group, Knob, Outline, Transport, why_no_effect};
 use leptos::ev::keydown;
 use leptos::html::Aside;
 use leptos::prelude::*;

@@ -2,7 +2,7 @@
 
 mod export;
 
-use fanin_model::link::Snapshot;
+use fanin_course::link::Snapshot;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Embeds: the dialog's choice of panels and knobs, and the line at the foot of an embed.
 
-use fanin_model::link::{USUAL_PANELS, embed_query};
+use fanin_course::link::{USUAL_PANELS, embed_query};
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;

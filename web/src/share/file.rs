@@ -1,7 +1,7 @@
 //! The dialog's files: saving and opening a scenario, and the drafts that were set aside.
 
-use fanin_model::link::{Fault, MOST_BYTES, Snapshot};
-use fanin_model::script::Outline;
+use fanin_course::link::{Fault, MOST_BYTES, Snapshot};
+use fanin_course::script::Outline;
 use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 

@@ -1,7 +1,8 @@
 //! The dialog's links: the whole state, and for a lesson one that can be typed.
 
-use fanin_model::link::Snapshot;
-use fanin_model::{Clock, has_password};
+use fanin_course::link::Snapshot;
+use fanin_model::Clock;
+use fanin_syntax::has_password;
 use leptos::prelude::*;
 
 use super::dialog::{cautions, copyable, part};
@@ -35,8 +36,7 @@ pub fn section(page: Page) -> AnyView {
 /// What will not be the same for whoever opens a snapshot.
 pub fn losses(page: Page, snapshot: &Snapshot) -> Vec<String> {
     let reads_file = page.outcome.get_untracked().is_some_and(|outcome| {
-        let mut copies = outcome.records.iter().filter(|record| record.command() == "COPY");
-        copies.any(|record| copies_from_file(&record.sql()))
+        outcome.records.iter().filter_map(|record| record.file()).any(|file| !file.starts_with("tpch:"))
     });
     let mut scripts = snapshot.pinned.iter().map(|pinned| &pinned.script).chain([&snapshot.script]);
     let losses = [
@@ -48,13 +48,6 @@ pub fn losses(page: Page, snapshot: &Snapshot) -> Vec<String> {
 }
 
 /// TPC-H's tables are named like files, but whoever opens the link generates them.
-fn copies_from_file(sql: &str) -> bool {
-    let sql = sql.to_ascii_lowercase();
-    let is_of_query = sql.strip_prefix("copy").is_some_and(|rest| rest.trim_start().starts_with('('));
-    let sources = sql.split("from").skip(1).map(|rest| rest.trim_start().trim_start_matches('e'));
-    !is_of_query && sources.filter_map(|source| source.strip_prefix('\'')).any(|name| !name.starts_with("tpch:"))
-}
-
 /// What may keep an address from arriving.
 pub fn reach(address: &str) -> Vec<String> {
     let mut warnings = Vec::new();

@@ -1,6 +1,6 @@
 //! A sweep's chart, with its remarks and its table. The pointer takes the nearest dot, so a finger need not be exact.
 
-use fanin_model::sweep::{Chart, Measure, Sweep};
+use fanin_course::sweep::{Chart, Measure, Sweep};
 use leptos::ev::{KeyboardEvent, MouseEvent};
 use leptos::html::Div;
 use leptos::prelude::*;

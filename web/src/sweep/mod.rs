@@ -1,12 +1,12 @@
-//! The Sweep tab. `fanin_model::sweep` plans the runs and draws the chart; this runs them and takes the user's input.
+//! The Sweep tab. `fanin_course::sweep` plans the runs and draws the chart; this runs them and takes the user's input.
 
 mod chart;
 mod panel;
 
+use fanin_course::link::SweepView;
+use fanin_course::script::counterpart::Seat;
+use fanin_course::sweep::{Reading, Sweep};
 use fanin_model::Record;
-use fanin_model::link::SweepView;
-use fanin_model::script::counterpart::Seat;
-use fanin_model::sweep::{Reading, Sweep};
 use leptos::prelude::*;
 
 use crate::app::outcome::{Choice, Outcome};

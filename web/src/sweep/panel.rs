@@ -1,8 +1,8 @@
 //! A sweep's controls: which knobs and which measure, start and stop, and export.
 
+use fanin_course::link::SweepView;
+use fanin_course::sweep::{Chart, Measure, Sweep};
 use fanin_model::Clock;
-use fanin_model::link::SweepView;
-use fanin_model::sweep::{Chart, Measure, Sweep};
 use leptos::prelude::*;
 
 use super::chart::SweepChart;

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use fanin::batch::{Batch, ipc};
 use fanin::model::Record;
 use fanin::scenario::{self, CsvStream, Observer, PrintFormat, PrintOptions};
-use fanin::types::{self, Type};
+use fanin::types::{self, Formats, Type};
 use futures::channel::oneshot;
 
 use super::{progress, report, timeline};
@@ -37,6 +37,7 @@ pub struct Printer {
     stream: Option<CsvStream>,
     /// Whether the running statement has begun an Arrow stream.
     has_schema: bool,
+    formats: Formats,
     /// Dropped when the output fails.
     stop: Option<oneshot::Sender<()>>,
     failure: Option<io::Error>,
@@ -44,8 +45,8 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(format: Format) -> Printer {
-        let (traced, stream, stop, failure) = Default::default();
-        Printer { draws_timelines: false, traced, format, stream, has_schema: false, stop, failure }
+        let (traced, stream, formats, stop, failure) = Default::default();
+        Printer { draws_timelines: false, traced, format, stream, has_schema: false, formats, stop, failure }
     }
 
     /// Ends when the output cannot be written.
@@ -73,10 +74,14 @@ impl Printer {
 
 #[async_trait(?Send)]
 impl Observer for Printer {
+    fn set_formats(&mut self, formats: &Formats) {
+        self.formats.clone_from(formats);
+    }
+
     fn begin(&mut self, sql: &str, options: &PrintOptions) {
         self.stream = match self.format {
-            Format::Table => CsvStream::new(sql, PrintFormat::Aligned, options),
-            Format::Csv => CsvStream::new(sql, PrintFormat::Csv, options),
+            Format::Table => CsvStream::new(sql, PrintFormat::Aligned, options, &self.formats),
+            Format::Csv => CsvStream::new(sql, PrintFormat::Csv, options, &self.formats),
             Format::Json | Format::Arrow => None,
         };
     }

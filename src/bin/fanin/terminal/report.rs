@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use fanin::model::{ErrorReport, Place, Record, has_password};
+use fanin::model::{ErrorReport, Place, Record};
+use fanin_syntax::has_password;
 
 /// How many characters of a long line are shown on each side of the place.
 const CONTEXT: usize = 60;

@@ -10,7 +10,7 @@ use tokio_postgres::{Client, SimpleQueryMessage};
 use super::backend::translate;
 use crate::bail;
 use crate::batch::{Batch, ColumnBuilder};
-use crate::types::{Error, Result, SqlState, Type, Value};
+use crate::types::{Error, Formats, Result, SqlState, Type, Value};
 
 /// What one reply may weigh, counting each value as its text and a slot.
 const MOST_REPLY_BYTES: usize = 128 << 20;
@@ -41,7 +41,7 @@ pub(super) async fn fetch(client: &Client, cursor: u32, count: u32, types: &[Typ
                 column.push(&Value::Null);
                 continue;
             };
-            column.push_text(text).map_err(|error| {
+            column.push_text(text, &Formats::default()).map_err(|error| {
                 let name = row.columns()[position].name();
                 error.with_detail(format!("The remote column \"{name}\" is read as {}.", types[position]))
             })?;

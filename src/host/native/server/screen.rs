@@ -4,6 +4,8 @@
 //! query may call functions that end sessions, read files or connect elsewhere, so only those that fanin pushes down
 //! are let through. Whatever could hide a call from this check is refused: fanin's planner never writes it.
 
+use fanin_syntax::lexer::{self, Kind};
+
 use crate::expr;
 use crate::types::{Error, Result, SqlState};
 
@@ -103,52 +105,25 @@ fn refused(what: &str) -> Error {
     Error::new(SqlState::INSUFFICIENT_PRIVILEGE, format!("fanin serve does not pass {what} on to a real shard"))
 }
 
-fn tokenize(mut rest: &str) -> Result<Vec<Token<'_>>> {
+/// Only the forms of tokens that the planner writes are let through.
+fn tokenize(sql: &str) -> Result<Vec<Token<'_>>> {
     let mut tokens = Vec::new();
-    while let Some(first) = rest.chars().next() {
-        let length_of = |is_part: fn(char) -> bool| rest[1..].find(|c| !is_part(c)).map_or(rest.len(), |at| at + 1);
-        let (token, length) = match first {
-            ' ' | '\n' => (None, 1),
-            '\'' => (Some(Token::Constant), quoted_length(rest, false)?),
-            'e' if rest.starts_with("e'") => (Some(Token::Constant), 1 + quoted_length(&rest[1..], true)?),
-            '"' => quoted_length(rest, false).map(|length| (Some(Token::QuotedName(&rest[1..length - 1])), length))?,
-            'a'..='z' | '_' => {
-                let length = length_of(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$');
-                (Some(Token::Word(&rest[..length])), length)
+    for (token, text) in lexer::tokens(sql) {
+        let is_plain = |first: &str| token.flaw.is_none() && text.starts_with(first);
+        match token.kind {
+            Kind::Space => {}
+            Kind::Comment => return Err(refused("a comment")),
+            Kind::Word if text.is_ascii() => tokens.push(Token::Word(text)),
+            Kind::QuotedName if is_plain("\"") => tokens.push(Token::QuotedName(&text[1..text.len() - 1])),
+            Kind::String if is_plain("'") || is_plain("e'") => tokens.push(Token::Constant),
+            Kind::Number | Kind::Parameter if is_plain("") => tokens.push(Token::Constant),
+            Kind::Operator | Kind::Punctuation if text.chars().all(|c| "()[],.:+-*/%^<>=!~|&#@".contains(c)) => {
+                tokens.extend(text.chars().map(Token::Symbol));
             }
-            '0'..='9' => (Some(Token::Constant), length_of(|c| c.is_ascii_digit() || c == '.')),
-            '$' if rest[1..].starts_with(|c: char| c.is_ascii_digit()) => {
-                (Some(Token::Constant), length_of(|c| c.is_ascii_digit()))
-            }
-            _ if rest.starts_with("--") || rest.starts_with("/*") => return Err(refused("a comment")),
-            _ if "()[],.:+-*/%^<>=!~|&#@".contains(first) => (Some(Token::Symbol(first)), 1),
-            _ => return Err(refused(&format!("the character {first:?}"))),
-        };
-        let (read, after) = rest.split_at(length);
-        let is_glued = match token {
-            Some(Token::Word(word)) => after.starts_with('\'') || word == "u" && after.starts_with('&'),
-            _ => first.is_ascii_digit() && after.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_'),
-        };
-        if is_glued {
-            return Err(refused(&format!("what follows \"{read}\"")));
+            _ => return Err(refused(&format!("the text {:?}", fanin_model::format::excerpt(text, 20)))),
         }
-        tokens.extend(token);
-        rest = after;
     }
     Ok(tokens)
-}
-
-/// The bytes of the string or name that `text` starts with, quotes included.
-fn quoted_length(text: &str, has_escapes: bool) -> Result<usize> {
-    let (bytes, mut at) = (text.as_bytes(), 1);
-    while let Some(&byte) = bytes.get(at) {
-        let is_quote = byte == bytes[0];
-        if is_quote && bytes.get(at + 1) != Some(&byte) {
-            return Ok(at + 1);
-        }
-        at += if is_quote || has_escapes && byte == b'\\' { 2 } else { 1 };
-    }
-    Err(refused("an unclosed quotation"))
 }
 
 #[cfg(test)]

@@ -1,0 +1,128 @@
+//! A sweep's points as lines on two axes.
+
+use super::across::Across;
+use super::axis::Axis;
+use super::crossing::{Crossing, crossings};
+use super::{Measure, Sweep, titled};
+use crate::script::Knob;
+use fanin_model::Clock;
+
+/// With more series than this, a "before" line for each would hide the rest.
+const MOST_BASELINES: usize = 4;
+
+pub struct Chart<'a> {
+    pub sweep: &'a Sweep,
+    pub measure: Measure,
+    pub lines: Vec<Line>,
+    pub(super) across: Across,
+    pub(super) axis: Axis,
+    pub(super) crossings: Vec<Crossing>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Line {
+    pub name: String,
+    /// Its stop of the series' knob. A "before" that holds for every series has none.
+    pub series: Option<usize>,
+    pub is_before: bool,
+    pub dots: Vec<Dot>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dot {
+    /// An index into the sweep's points, and the stop that it has across.
+    pub point: usize,
+    pub stop: usize,
+    pub value: f64,
+    pub postgres_ms: Option<f64>,
+    pub failed: bool,
+}
+
+impl<'a> Chart<'a> {
+    /// Without a comparison there is no gain, so the time is drawn instead.
+    pub fn of(sweep: &'a Sweep, measure: Measure) -> Chart<'a> {
+        let measure = if measure == Measure::Gain && !sweep.compares() { Measure::Time } else { measure };
+        let lines = lines(sweep, measure);
+        let dots = lines.iter().flat_map(|line| &line.dots);
+        let values: Vec<_> = dots.flat_map(|dot| [Some(dot.value), dot.postgres_ms]).flatten().collect();
+        let axis = Axis::over(&values, measure != Measure::Gain);
+        let mut chart = Chart { sweep, measure, lines, across: Across::of(&sweep.x), axis, crossings: Vec::new() };
+        chart.crossings = crossings(&chart);
+        chart
+    }
+
+    /// Where a value at a stop lies, as shares of the plot from its top left.
+    pub(super) fn place(&self, stop: usize, value: f64) -> (f64, f64) {
+        (self.across.places[stop], self.axis.y(value))
+    }
+
+    /// `Time (ms, simulated)`
+    pub fn quantity(&self) -> String {
+        let label = self.measure.label();
+        match self.measure.unit() {
+            "" => label.to_owned(),
+            "kB" => format!("{label} (kB)"),
+            unit => format!("{label} ({unit}, {})", self.sweep.clock.label()),
+        }
+    }
+
+    pub fn y_title(&self) -> String {
+        self.quantity() + if self.axis.is_log { ", logarithmic" } else { "" }
+    }
+
+    pub fn x_title(&self) -> String {
+        titled(&self.sweep.x) + self.across.remark
+    }
+
+    /// `Async Append, Shards 4: 371 ms`
+    pub fn describe(&self, line: &Line, dot: &Dot) -> String {
+        let (x, value) = (&self.sweep.x, self.measure.text(dot.value));
+        let recorded = dot.postgres_ms.map(|ms| format!("; PostgreSQL took {}", self.measure.text(ms)));
+        format!("{}, {} {}: {value}{}", line.name, x.label, x.stop_name(dot.stop), recorded.unwrap_or_default())
+    }
+}
+
+/// A stop that says nothing alone, such as `4` or `on`, gets its knob's label.
+fn line_name(knob: &Knob, stop: usize) -> String {
+    let is_bare = knob.is_switch() || knob.is_slider() && knob.unit.is_empty();
+    if is_bare { format!("{} {}", knob.label, knob.stop_name(stop)) } else { knob.stop_name(stop) }
+}
+
+fn lines(sweep: &Sweep, measure: Measure) -> Vec<Line> {
+    let dots = |series: usize, is_before: bool| -> Vec<Dot> {
+        let readings = sweep.readings().filter(|(point, _)| sweep.points[*point].series == series);
+        let dots = readings.filter_map(|(point, reading)| {
+            let run = if is_before { reading.before? } else { reading.after };
+            let postgres_ms = run.postgres_ms.filter(|_| measure == Measure::Time);
+            let value = measure.value(&run, reading)?;
+            Some(Dot { point, stop: sweep.points[point].x, value, postgres_ms, failed: run.failed })
+        });
+        let mut dots: Vec<_> = dots.collect();
+        // A run that the knob leaves alone has one recorded time, not one for each stop.
+        for at in (1..dots.len()).rev() {
+            if dots[at].postgres_ms == dots[at - 1].postgres_ms {
+                dots[at].postgres_ms = None;
+            }
+        }
+        dots
+    };
+    let [before_name, after_name] = sweep.run_names();
+    let count = sweep.series.as_ref().map_or(1, |knob| knob.stops.len());
+    let series_name = |series| sweep.series.as_ref().map_or(after_name.to_owned(), |knob| line_name(knob, series));
+    let line = |name, series, is_before| Line { name, series: Some(series), is_before, dots: dots(series, is_before) };
+
+    let mut lines: Vec<_> = (0..count).map(|series| line(series_name(series), series, false)).collect();
+    let shared = Line { series: None, ..line(before_name.to_owned(), 0, true) };
+    let is_alike = |dot: &Dot| shared.dots.iter().all(|other| other.stop != dot.stop || other.value == dot.value);
+    // Measured runs are never quite alike, but a knob that is set after "before" has run cannot have changed it.
+    let is_set_late = sweep.series.as_ref().zip(sweep.outline.after.as_ref());
+    let is_set_late = is_set_late.is_some_and(|(knob, after)| knob.assignment.range.start > after.offset);
+    if sweep.clock == Clock::Real && is_set_late || (1..count).all(|series| dots(series, true).iter().all(is_alike)) {
+        lines.push(shared);
+    } else if count <= MOST_BASELINES {
+        lines.iter_mut().for_each(|line| line.name = format!("{after_name}, {}", line.name));
+        lines.extend((0..count).map(|series| line(format!("{before_name}, {}", series_name(series)), series, true)));
+    }
+    lines.retain(|line| !line.dots.is_empty());
+    lines
+}

@@ -1,0 +1,135 @@
+//! What a sweep keeps of a run, and the ways of plotting it.
+
+use super::recorded;
+use crate::script::{Marker, Outline};
+use fanin_model::Record;
+use fanin_model::format::{bytes, count, duration};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Reading {
+    pub before: Option<Figures>,
+    /// "After", or the only query.
+    pub after: Figures,
+    /// Whether the plan under `-- @watch` had the node that it names.
+    pub watched: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Figures {
+    pub total_ms: f64,
+    pub first_row_ms: Option<f64>,
+    pub round_trips: u64,
+    pub rows_shipped: u64,
+    pub peak_memory_bytes: u64,
+    /// What real PostgreSQL took for the same work, where that is on record.
+    pub postgres_ms: Option<f64>,
+    /// Whether the query ended in an error that the script is about.
+    pub failed: bool,
+}
+
+impl Reading {
+    /// From the records of a whole script: its comparison if it marks one, and otherwise its last query.
+    pub fn of(outline: &Outline, records: &[Record]) -> Result<Reading, String> {
+        let query_after = |marker: &Option<Marker>| {
+            let line = marker.as_ref()?.line;
+            records.iter().position(|record| record.line > line && record.plan.is_some())
+        };
+        let end = outline.afterwards.as_ref().map_or(u32::MAX, |marker| marker.line);
+        let is_query = |record: &Record| record.line < end && (!record.columns.is_empty() || record.error.is_some());
+        let last = records.iter().rposition(is_query).or(records.len().checked_sub(1));
+        let last = last.ok_or("the script ran no statement")?;
+        let (before, after) = match (query_after(&outline.before), query_after(&outline.after)) {
+            (Some(before), Some(after)) if before != after && last <= after.max(before) => (Some(before), after),
+            _ => (None, last),
+        };
+        Ok(Reading::of_queries(outline, records, before, after))
+    }
+
+    /// The same for the records at these places.
+    pub fn of_queries(outline: &Outline, records: &[Record], before: Option<usize>, after: usize) -> Reading {
+        let watched = outline.watch.as_ref().is_some_and(|watch| {
+            let node_type = watch.label.split(':').next().unwrap_or_default().trim();
+            watch.query(records).is_some_and(|query| query.nodes().iter().any(|node| node.node_type == node_type))
+        });
+        let figures = |at: usize| Figures::of(&records[at], &records[..at]);
+        Reading { before: before.map(figures), after: figures(after), watched }
+    }
+}
+
+impl Figures {
+    fn of(record: &Record, earlier: &[Record]) -> Figures {
+        let Some(trace) = &record.trace else { return Figures { total_ms: record.elapsed_ms, ..Figures::default() } };
+        Figures {
+            total_ms: trace.total_ms,
+            first_row_ms: trace.first_row_ms,
+            round_trips: trace.round_trips,
+            rows_shipped: trace.rows_shipped,
+            peak_memory_bytes: trace.peak_memory_bytes,
+            postgres_ms: recorded::postgres_ms(record, earlier),
+            failed: record.error.is_some(),
+        }
+    }
+}
+
+/// What the vertical axis shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    Time,
+    /// How much less time "after" takes than "before", in percent.
+    Gain,
+    FirstRow,
+    RoundTrips,
+    RowsShipped,
+    Memory,
+}
+
+impl Measure {
+    pub const ALL: [Measure; 6] =
+        [Measure::Time, Measure::Gain, Measure::FirstRow, Measure::RoundTrips, Measure::RowsShipped, Measure::Memory];
+
+    /// Its name in links and on the command line.
+    pub fn id(self) -> &'static str {
+        ["time", "gain", "first-row", "round-trips", "rows-shipped", "memory"][self as usize]
+    }
+
+    pub fn from_id(id: &str) -> Option<Measure> {
+        Measure::ALL.into_iter().find(|measure| measure.id() == id)
+    }
+
+    pub fn label(self) -> &'static str {
+        ["Time", "Time saved", "Time to the first row", "Round trips", "Rows shipped", "Peak memory"][self as usize]
+    }
+
+    pub(super) fn is_time(self) -> bool {
+        matches!(self, Measure::Time | Measure::FirstRow)
+    }
+
+    /// The unit of [`Measure::value`].
+    pub(super) fn unit(self) -> &'static str {
+        ["ms", "%", "ms", "", "", "kB"][self as usize]
+    }
+
+    /// For one of a reading's two runs. "Before" saves nothing against itself.
+    pub(super) fn value(self, run: &Figures, reading: &Reading) -> Option<f64> {
+        match self {
+            Measure::Time => Some(run.total_ms),
+            Measure::Gain => {
+                let before_ms = reading.before.map(|before| before.total_ms).filter(|ms| *ms > 0.0)?;
+                Some((before_ms - run.total_ms) / before_ms * 100.0)
+            }
+            Measure::FirstRow => run.first_row_ms,
+            Measure::RoundTrips => Some(run.round_trips as f64),
+            Measure::RowsShipped => Some(run.rows_shipped as f64),
+            Measure::Memory => Some(run.peak_memory_bytes as f64 / 1000.0),
+        }
+    }
+
+    pub fn text(self, value: f64) -> String {
+        match self {
+            Measure::Time | Measure::FirstRow => duration(value),
+            Measure::Gain => format!("{}{:.1}%", if value <= -0.05 { "−" } else { "" }, value.abs()),
+            Measure::RoundTrips | Measure::RowsShipped => count(value as u64),
+            Measure::Memory => bytes((value * 1000.0).round() as u64),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The catalog's objects by id, and the index that finds them by name or by what they depend on.
+//!
+//! Both are persistent trees: a copy takes constant time, and a change copies one path. So each statement can work on
+//! a copy, and pays only for the objects that it touches.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use rpds::{RedBlackTreeMap, RedBlackTreeSet};
+use serde::{Deserialize, Serialize};
+
+use super::{ColumnDefault, Sequence, Server, Table, View};
+use crate::types::{Error, Result, SqlState};
+
+/// Names an object for its whole life, whatever it is renamed to. PostgreSQL calls it an OID.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ObjectId(u32);
+
+#[derive(Clone, Debug)]
+pub enum Object {
+    Schema(Rc<String>),
+    /// With its indexes and its rows.
+    Table(Rc<Table>),
+    View(Rc<View>),
+    Sequence(Rc<Sequence>),
+    Server(Rc<Server>),
+}
+
+/// A way to find objects.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Key {
+    Schema(String),
+    /// A schema and a name. Tables, views, indexes and sequences share these.
+    Relation(String, String),
+    Server(String),
+    /// Those above find one object each, and those below any number.
+    AnyServer,
+    RealServer,
+    /// The views that read a relation, and the tables that draw from a sequence.
+    DependsOn(ObjectId),
+    /// The foreign tables of a server.
+    OnServer(String),
+    /// The foreign tables that have this schema and this name on their shards.
+    Serves(String, String),
+}
+
+impl Object {
+    fn keys(&self) -> Vec<Key> {
+        match self {
+            Object::Schema(name) => vec![Key::Schema(name.to_string())],
+            Object::Sequence(sequence) => vec![Key::Relation(sequence.schema.clone(), sequence.name.clone())],
+            Object::Server(server) => [Key::Server(server.name.clone()), Key::AnyServer]
+                .into_iter()
+                .chain(server.is_real().then_some(Key::RealServer))
+                .collect(),
+            Object::View(view) => {
+                let reads = view.reads.values().map(|id| Key::DependsOn(*id));
+                reads.chain([Key::Relation(view.schema.clone(), view.name.clone())]).collect()
+            }
+            Object::Table(table) => {
+                let names = table.indexes.iter().map(|index| &index.name).chain([&table.name]);
+                let mut keys: Vec<_> = names.map(|name| Key::Relation(table.schema.clone(), name.clone())).collect();
+                keys.extend(table.columns.iter().filter_map(|column| match column.default {
+                    Some(ColumnDefault::Sequence { id, .. }) => Some(Key::DependsOn(id)),
+                    _ => None,
+                }));
+                if let Some(foreign) = &table.foreign {
+                    keys.push(Key::OnServer(foreign.server.clone()));
+                    keys.push(Key::Serves(foreign.remote_schema.clone(), foreign.remote_name.clone()));
+                }
+                keys
+            }
+        }
+    }
+
+    /// Versions are immutable, so their addresses tell them apart.
+    fn version(&self) -> *const () {
+        match self {
+            Object::Schema(object) => Rc::as_ptr(object).cast(),
+            Object::Table(object) => Rc::as_ptr(object).cast(),
+            Object::View(object) => Rc::as_ptr(object).cast(),
+            Object::Sequence(object) => Rc::as_ptr(object).cast(),
+            Object::Server(object) => Rc::as_ptr(object).cast(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Objects {
+    by_id: RedBlackTreeMap<ObjectId, Object>,
+    by_key: RedBlackTreeSet<(Key, ObjectId)>,
+    /// The objects that this copy has changed, each as it was before.
+    originals: RedBlackTreeMap<ObjectId, Option<Object>>,
+    /// Those of them that were changed since [`Objects::take_recent`].
+    recent: Vec<ObjectId>,
+    /// All copies share it, so that no id is given out twice.
+    last_id: Rc<Cell<u32>>,
+    pub tables: usize,
+    /// Of all the tables' rows.
+    pub bytes: u64,
+}
+
+impl Objects {
+    pub fn new_id(&self) -> ObjectId {
+        self.last_id.set(self.last_id.get() + 1);
+        ObjectId(self.last_id.get())
+    }
+
+    pub fn get(&self, id: ObjectId) -> Option<&Object> {
+        self.by_id.get(&id)
+    }
+
+    /// The entries of the index from this key on, in order.
+    pub fn starting_at(&self, key: Key) -> impl Iterator<Item = &(Key, ObjectId)> {
+        self.by_key.range((key, ObjectId(0))..)
+    }
+
+    /// The objects that have this key, oldest first.
+    pub fn find(&self, key: Key) -> impl Iterator<Item = ObjectId> {
+        self.by_key.range((key.clone(), ObjectId(0))..=(key, ObjectId(u32::MAX))).map(|(_, id)| *id)
+    }
+
+    /// Adds, replaces or removes an object, and notes the change.
+    pub fn set(&mut self, id: ObjectId, object: Option<Object>) {
+        let original = self.replace(id, object);
+        if !self.originals.contains_key(&id) {
+            self.originals.insert_mut(id, original);
+        }
+        self.recent.push(id);
+    }
+
+    fn replace(&mut self, id: ObjectId, new: Option<Object>) -> Option<Object> {
+        let old = self.get(id).cloned();
+        let [old_keys, new_keys] = [&old, &new].map(|object| object.as_ref().map(Object::keys).unwrap_or_default());
+        if old_keys != new_keys {
+            old_keys.into_iter().for_each(|key| _ = self.by_key.remove_mut(&(key, id)));
+            new_keys.into_iter().for_each(|key| self.by_key.insert_mut((key, id)));
+        }
+        if let Some(Object::Table(table)) = &old {
+            (self.tables, self.bytes) = (self.tables - 1, self.bytes - table.heap.bytes());
+        }
+        if let Some(Object::Table(table)) = &new {
+            (self.tables, self.bytes) = (self.tables + 1, self.bytes + table.heap.bytes());
+        }
+        match new {
+            Some(object) => self.by_id.insert_mut(id, object),
+            None => _ = self.by_id.remove_mut(&id),
+        }
+        old
+    }
+
+    pub fn changed(&self) -> impl Iterator<Item = ObjectId> {
+        self.originals.keys().copied()
+    }
+
+    pub fn take_recent(&mut self) -> Vec<ObjectId> {
+        std::mem::take(&mut self.recent)
+    }
+
+    /// These objects with the changes that a copy of an earlier version has made. It fails if one of those was also
+    /// changed here meanwhile, or if a name was taken.
+    pub fn with_changes_of(&self, copy: &Objects, stays_pending: bool) -> Result<Objects> {
+        let conflict =
+            || Error::new(SqlState::SERIALIZATION_FAILURE, "could not serialize access due to concurrent update");
+        let mut merged = Objects {
+            originals: if stays_pending { &copy.originals } else { &self.originals }.clone(),
+            ..self.clone()
+        };
+        for (id, original) in &copy.originals {
+            let replaced = merged.replace(*id, copy.get(*id).cloned());
+            (replaced.as_ref().map(Object::version) == original.as_ref().map(Object::version))
+                .then_some(())
+                .ok_or_else(conflict)?;
+        }
+        let mut keys = copy.changed().filter_map(|id| copy.get(id)).flat_map(Object::keys);
+        if keys.any(|key| key < Key::AnyServer && merged.find(key).nth(1).is_some()) {
+            Err(conflict())
+        } else {
+            Ok(merged)
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Expressions that stand outside any query: defaults, checks, partition keys and bounds, and EXECUTE's arguments.
+
+use fanin_syntax::ast::{self, PartitionBound, Strategy};
+
+use super::expr::bare_name;
+use super::{At, Binder, Clause, Context, assign, fail};
+use crate::bail;
+use crate::catalog::{Bound, Edge, Partitioning, Table, TableColumn};
+use crate::expr::{Coercion, Environment, Evaluator, Expr, can_coerce, coerce};
+use crate::types::{Result, SqlState, Type, Value};
+
+/// Binds an expression in which `ColumnId(n)` is the table's column at position `n`.
+fn over_table(context: Context, table: Option<&Table>, syntax: &ast::Expr, clause: &'static str) -> Result<Expr> {
+    let mut binder = Binder::new(Context { parameters: &[], ..context })?;
+    if let Some(table) = table {
+        let (item, _) = binder.table_item(table, &table.name)?;
+        binder.level().scope.push(item);
+    }
+    binder.level().clause = Clause::standalone(clause);
+    binder.expr(syntax)
+}
+
+pub fn default(context: Context, column: &TableColumn, syntax: &ast::Expr) -> Result<Expr> {
+    let value = over_table(context, None, syntax, "DEFAULT expressions").or_else(|error| match error.state {
+        SqlState::UNDEFINED_COLUMN => {
+            fail(SqlState::FEATURE_NOT_SUPPORTED, syntax.span, "cannot use column reference in DEFAULT expression")
+        }
+        _ => Err(error),
+    })?;
+    assign(value, column).at(syntax.span)
+}
+
+pub fn check(context: Context, table: &Table, syntax: &ast::Expr) -> Result<Expr> {
+    let condition = over_table(context, Some(table), syntax, "check constraints")?;
+    super::expr::argument_of("CHECK", condition, Type::Bool).at(syntax.span)
+}
+
+pub fn partition_key(context: Context, table: &Table, syntax: &ast::Expr) -> Result<Expr> {
+    let key = over_table(context, Some(table), syntax, "partition key expressions")?;
+    if key.is_volatile() {
+        bail!(INVALID_OBJECT_DEFINITION, "functions in partition key expression must be marked IMMUTABLE");
+    } else if key.columns().is_empty() {
+        bail!(INVALID_OBJECT_DEFINITION, "cannot use constant expression as partition key");
+    }
+    key.simplify()
+}
+
+/// An argument of EXECUTE, with the type that it has by itself.
+pub fn argument(context: Context, syntax: &ast::Expr) -> Result<Expr> {
+    over_table(context, None, syntax, "EXECUTE parameters")
+}
+
+pub fn bound(
+    context: Context,
+    partitioning: &Partitioning,
+    spec: &PartitionBound,
+    environment: &Environment,
+) -> Result<Bound> {
+    let types = partitioning.key_types();
+    let value = |syntax: &ast::Expr, ty: Type| {
+        let value = over_table(context, None, syntax, "partition bound")?;
+        if !can_coerce(value.ty(), ty, Coercion::Assignment) {
+            let message = format!("specified value cannot be cast to type {ty} for the partition key");
+            return fail(SqlState::DATATYPE_MISMATCH, syntax.span, message);
+        }
+        coerce(value, ty, Coercion::Assignment).and_then(|value| Evaluator::scalar(&value, environment)).at(syntax.span)
+    };
+    let edges = |clause: &str, written: &[ast::Expr]| {
+        if written.len() != types.len() {
+            bail!(INVALID_TABLE_DEFINITION, "{clause} must specify exactly one value per partitioning column");
+        }
+        let mut edges: Vec<Edge> = Vec::new();
+        for (syntax, ty) in written.iter().zip(&types) {
+            let edge = match syntax {
+                _ if bare_name(syntax) == Some("minvalue") => Edge::Min,
+                _ if bare_name(syntax) == Some("maxvalue") => Edge::Max,
+                _ => Edge::Value(value(syntax, *ty)?),
+            };
+            match edges.last() {
+                _ if edge == Edge::Value(Value::Null) => {
+                    bail!(INVALID_OBJECT_DEFINITION, "cannot specify NULL in range bound")
+                }
+                Some(Edge::Min) if edge != Edge::Min => {
+                    bail!(DATATYPE_MISMATCH, "every bound following MINVALUE must also be MINVALUE")
+                }
+                Some(Edge::Max) if edge != Edge::Max => {
+                    bail!(DATATYPE_MISMATCH, "every bound following MAXVALUE must also be MAXVALUE")
+                }
+                _ => edges.push(edge),
+            }
+        }
+        Ok(edges.into())
+    };
+    Ok(match (spec, partitioning.strategy) {
+        (PartitionBound::Default, Strategy::Hash) => {
+            bail!(INVALID_TABLE_DEFINITION, "a hash-partitioned table may not have a default partition")
+        }
+        (PartitionBound::Default, _) => Bound::Default,
+        (PartitionBound::Range(from, to), Strategy::Range) => {
+            Bound::Range { from: edges("FROM", from)?, to: edges("TO", to)? }
+        }
+        (PartitionBound::List(list), Strategy::List) => {
+            Bound::List(list.iter().map(|syntax| value(syntax, types[0])).collect::<Result<_>>()?)
+        }
+        (&PartitionBound::Hash { modulus, remainder }, Strategy::Hash) => {
+            if !(1..=i32::MAX.into()).contains(&modulus) {
+                bail!(
+                    INVALID_TABLE_DEFINITION,
+                    "modulus for hash partition must be an integer value greater than zero"
+                );
+            } else if !(0..modulus).contains(&remainder) {
+                bail!(INVALID_TABLE_DEFINITION, "remainder for hash partition must be less than modulus");
+            }
+            Bound::Hash { modulus: modulus as u32, remainder: remainder as u32 }
+        }
+        (_, Strategy::Range) => bail!(INVALID_TABLE_DEFINITION, "invalid bound specification for a range partition"),
+        (_, Strategy::List) => bail!(INVALID_TABLE_DEFINITION, "invalid bound specification for a list partition"),
+        (_, Strategy::Hash) => bail!(INVALID_TABLE_DEFINITION, "invalid bound specification for a hash partition"),
+    })
+}

@@ -1,0 +1,259 @@
+//! GROUP BY: its keys, the rule that everything above it reads only keys and aggregates, and grouping sets.
+
+use std::collections::BTreeSet;
+
+use fanin_syntax::ast::{self, GroupItem};
+use fanin_syntax::{Span, Spanned};
+
+use super::compare::row_members;
+use super::expr::{bare_name, integer, not, typed};
+use super::select::Target;
+use super::subquery::attach;
+use super::{At, Binder, Clause, fail, tree};
+use crate::bail;
+use crate::expr::{AggregateCall, AggregateFunction, ColumnId, Expr, in_list, operator};
+use crate::plan::logical::{JoinKind, Logical};
+use crate::types::{Error, Result, SqlState, Type};
+
+const MAX_SETS: usize = 4096;
+
+/// Numbers of keys.
+type Set = BTreeSet<usize>;
+
+pub struct Grouping {
+    keys: Vec<Expr>,
+    /// One, unless there is ROLLUP, CUBE or GROUPING SETS.
+    sets: Vec<Set>,
+    span: Span,
+}
+
+impl Binder<'_> {
+    pub(super) fn group_by(&mut self, items: &Spanned<Vec<GroupItem>>, targets: &[Target]) -> Result<Grouping> {
+        let (mut keys, mut sets) = (Vec::new(), vec![Set::new()]);
+        for item in &items.value {
+            let choices = self.grouping_sets(item, targets, &mut keys).at(items.span)?;
+            if sets.len() * choices.len() > MAX_SETS {
+                bail!(STATEMENT_TOO_COMPLEX, "too many grouping sets present (maximum {MAX_SETS})");
+            }
+            sets = sets.iter().flat_map(|set| choices.iter().map(move |choice| set | choice)).collect();
+        }
+        Ok(Grouping { keys, sets, span: items.span })
+    }
+
+    fn grouping_sets(&mut self, item: &GroupItem, targets: &[Target], keys: &mut Vec<Expr>) -> Result<Vec<Set>> {
+        let rows = match item {
+            GroupItem::Keys(row) => std::slice::from_ref(row),
+            GroupItem::Rollup(rows) | GroupItem::Cube(rows) => rows,
+            GroupItem::Sets(items) => {
+                let mut sets = Vec::new();
+                for item in items {
+                    sets.extend(self.grouping_sets(item, targets, keys)?);
+                    sets.truncate(MAX_SETS + 1);
+                }
+                return Ok(sets);
+            }
+        };
+        let set = |row| row_members(row).iter().map(|key| self.group_key(key, targets, keys).at(key.span)).collect();
+        let units: Vec<Set> = rows.iter().map(set).collect::<Result<_>>()?;
+        let union = |chosen: &dyn Fn(usize) -> bool| {
+            units.iter().enumerate().filter(|(unit, _)| chosen(*unit)).flat_map(|(_, set)| set).copied().collect()
+        };
+        Ok(match item {
+            GroupItem::Rollup(_) => (0..=units.len()).rev().map(|length| union(&|unit| unit < length)).collect(),
+            GroupItem::Cube(_) if units.len() > 12 => bail!(STATEMENT_TOO_COMPLEX, "CUBE is limited to 12 elements"),
+            GroupItem::Cube(_) => {
+                (0..1usize << units.len()).map(|omitted| union(&|unit| omitted >> unit & 1 == 0)).collect()
+            }
+            _ => units,
+        })
+    }
+
+    /// A name is first an input column's, and only then an output column's.
+    fn group_key(&mut self, syntax: &ast::Expr, targets: &[Target], keys: &mut Vec<Expr>) -> Result<usize> {
+        let is_input = bare_name(syntax).is_some_and(|name| self.has_input_column(name));
+        let key = match if is_input { None } else { Self::named_target(syntax, targets, "GROUP BY")? } {
+            Some(target) => targets[target].expr.clone(),
+            None => typed(self.within(Clause::plain("GROUP BY"), |binder| binder.expr(syntax))?)?,
+        };
+        let (level, read) = (self.level(), key.columns());
+        if level.aggregates.iter().any(|(id, _)| read.contains(id))
+            || level.groupings.iter().any(|(id, _)| read.contains(id))
+        {
+            bail!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY");
+        } else if level.windows.iter().flat_map(|(_, calls)| calls).any(|(id, _)| read.contains(id)) {
+            bail!(WINDOWING_ERROR, "window functions are not allowed in GROUP BY");
+        } else if level.series.iter().any(|(id, _)| read.contains(id)) {
+            return Err(Error::unsupported("grouping by a set-returning function"));
+        }
+        Ok(keys.iter().position(|known| *known == key).unwrap_or_else(|| {
+            keys.push(key);
+            keys.len() - 1
+        }))
+    }
+
+    /// A call of GROUPING, which tells which of its arguments a row's grouping set leaves out.
+    pub(super) fn grouping(&mut self, arguments: &[ast::Expr]) -> Result<Expr> {
+        if !self.level().clause.aggregates {
+            bail!(GROUPING_ERROR, "grouping operations are not allowed in {}", self.level().clause.name);
+        } else if !(1..32).contains(&arguments.len()) {
+            bail!(SYNTAX_ERROR, "GROUPING must have between 1 and 31 arguments");
+        }
+        let (arguments, id) = (self.exprs(arguments)?, self.column("grouping", Type::Int4)?);
+        self.level().groupings.push((id, arguments));
+        Ok(self.columns.reference(id))
+    }
+
+    /// Aggregates the input, and makes `above` and everything that the level still holds read the result.
+    pub(super) fn aggregate_rows(
+        &mut self,
+        input: Logical,
+        grouping: Grouping,
+        above: Vec<&mut Expr>,
+    ) -> Result<Logical> {
+        let Grouping { keys, mut sets, span } = grouping;
+        let mut aggregates = std::mem::take(&mut self.level().aggregates);
+        let places = [self.calls_of(&aggregates), vec![span]].concat();
+        let calls = aggregates.iter_mut().flat_map(|(_, call)| tree::aggregate_expressions(call));
+        let needed = calls.flat_map(|expr| expr.columns()).chain(keys.iter().flat_map(Expr::columns)).collect();
+        let input = attach(input, self.take_pending(needed));
+
+        let written = keys.len();
+        let keys = self.read_groups(keys, &sets, above)?;
+        sets.iter_mut().for_each(|set| set.extend(written..keys.len()));
+        let mut masks = Vec::new();
+        for (id, arguments) in std::mem::take(&mut self.level().groupings) {
+            let key_number = |argument: &Expr| keys[..written].iter().position(|(_, key)| key == argument);
+            let Some(numbers) = arguments.iter().map(key_number).collect::<Option<Vec<_>>>() else {
+                bail!(
+                    GROUPING_ERROR,
+                    "arguments to GROUPING must be grouping expressions of the associated query level"
+                );
+            };
+            let mask =
+                |set: &Set| integer(numbers.iter().fold(0, |mask, key| mask << 1 | usize::from(!set.contains(key))));
+            masks.push((id, sets.iter().map(mask).collect::<Vec<_>>()));
+        }
+        if sets.len() > 1 {
+            return self.aggregate_sets(input, keys, aggregates, &sets, masks, places);
+        }
+        let masks = masks.into_iter().map(|(id, mut mask)| (id, mask.remove(0))).collect();
+        let grouped = Logical::Aggregate { input: Box::new(input), keys, aggregates, is_distinct: false };
+        Ok(tree::compute(self.written(grouped, places), masks))
+    }
+
+    /// Replaces keys by their new columns. A column that a grouped primary key determines becomes one more key.
+    fn read_groups(
+        &mut self,
+        written: Vec<Expr>,
+        sets: &[Set],
+        above: Vec<&mut Expr>,
+    ) -> Result<Vec<(ColumnId, Expr)>> {
+        let always_grouped = |id: &ColumnId| {
+            let number = written.iter().position(|key| matches!(key, Expr::Column(key, _) if key == id));
+            number.is_some_and(|number| sets.iter().all(|set| set.contains(&number)))
+        };
+        let mut level = std::mem::take(self.level());
+        let items = level
+            .scope
+            .iter()
+            .filter(|item| !item.primary_key.is_empty() && item.primary_key.iter().all(always_grouped));
+        let determined: BTreeSet<_> =
+            items.flat_map(|item| &item.columns).flat_map(|(_, column)| column.columns()).collect();
+        let mut keys = Vec::new();
+        for key in written {
+            let name =
+                if let Expr::Column(id, _) = key { self.columns.get(id).name.clone() } else { "?column?".into() };
+            keys.push((self.column(&name, key.ty())?, key));
+        }
+
+        let (mut outcome, named) = (Ok(()), &level.named);
+        let mut rewrite = |expr: &mut Expr, in_subquery: bool| {
+            let mut with_key = |part: &Expr| {
+                // As in PostgreSQL, a subquery may read grouped columns but not grouped expressions.
+                let may_match = matches!(part, Expr::Column(..))
+                    || !(in_subquery || sets.len() == 1 && part.as_literal().is_some());
+                if let Some((id, _)) = keys.iter().find(|(_, key)| may_match && key == part) {
+                    return Some(Expr::Column(*id, part.ty()));
+                }
+                let Expr::Column(id, ty) = *part else { return None };
+                let (name, at) = named.get(&id)?;
+                let problem = if determined.contains(&id) {
+                    let key = self.column(&self.columns.get(id).name.clone(), ty).ok()?;
+                    keys.push((key, part.clone()));
+                    return Some(Expr::Column(key, ty));
+                } else if in_subquery {
+                    format!("subquery uses ungrouped column \"{name}\" from outer query")
+                } else {
+                    format!("column \"{name}\" must appear in the GROUP BY clause or be used in an aggregate function")
+                };
+                outcome = std::mem::replace(&mut outcome, Ok(())).and(fail(SqlState::GROUPING_ERROR, *at, problem));
+                None
+            };
+            *expr = std::mem::replace(expr, Expr::boolean(true)).replace(&mut with_key);
+        };
+        let windows = level.windows.iter_mut().flat_map(|(window, calls)| tree::window_expressions(window, calls));
+        let series = level.series.iter_mut().flat_map(|(_, arguments)| arguments);
+        above.into_iter().for_each(|expr| rewrite(expr, false));
+        windows.chain(series).for_each(|expr| rewrite(expr, false));
+        for pending in &mut level.pending {
+            tree::expressions(&mut pending.node).into_iter().for_each(|expr| rewrite(expr, false));
+            if let Logical::Subquery { subquery, .. } = &mut pending.node {
+                tree::walk_expressions(subquery, &mut |expr| rewrite(expr, true));
+            }
+        }
+        *self.level() = level;
+        self.grow(0)?;
+        outcome.map(|()| keys)
+    }
+
+    /// Pairs each row with each set's number, blanks the keys that the set leaves out, and aggregates once.
+    fn aggregate_sets(
+        &mut self,
+        input: Logical,
+        mut keys: Vec<(ColumnId, Expr)>,
+        mut aggregates: Vec<(ColumnId, AggregateCall)>,
+        sets: &[Set],
+        masks: Vec<(ColumnId, Vec<Expr>)>,
+        places: Vec<Span>,
+    ) -> Result<Logical> {
+        let [number, grouped_number] = [self.column("set", Type::Int4)?, self.column("set", Type::Int4)?];
+        let is_set = |column: ColumnId, wanted: &dyn Fn(&Set) -> bool| {
+            let numbers: Vec<_> =
+                (1..).zip(sets).filter(|(_, set)| wanted(set)).map(|(number, _)| integer(number)).collect();
+            in_list(Expr::Column(column, Type::Int4), numbers)
+        };
+        for (key_number, (_, key)) in keys.iter_mut().enumerate() {
+            let (ty, included) = (key.ty(), is_set(number, &|set| set.contains(&key_number))?);
+            *key = Expr::Case { branches: vec![(included, key.clone())], otherwise: Box::new(Expr::null(ty)), ty };
+        }
+        keys.push((grouped_number, self.columns.reference(number)));
+        let numbers =
+            Logical::Values { columns: vec![number], rows: (1..=sets.len()).map(|set| vec![integer(set)]).collect() };
+
+        let mut kept = Vec::new();
+        let pairs = if sets.iter().any(Set::is_empty) {
+            // An empty set has a row even when the input has none. The outer join makes one, which nothing counts.
+            let [real, real_rows] = [self.column("real", Type::Bool)?, self.column("count", Type::Int8)?];
+            let is_real = not(Expr::IsNull(Box::new(self.columns.reference(real))));
+            aggregates.push((real_rows, AggregateCall::new(AggregateFunction::Count, Vec::new())?));
+            for (_, call) in &mut aggregates {
+                call.filter = Expr::all([is_real.clone()].into_iter().chain(call.filter.take()).collect());
+            }
+            let has_rows = operator(">", vec![self.columns.reference(real_rows), integer(0)])?;
+            kept.push(Expr::Or(vec![has_rows, is_set(grouped_number, &Set::is_empty)?]));
+            tree::join(JoinKind::Left, numbers, tree::compute(input, vec![(real, Expr::boolean(true))]), None)
+        } else {
+            tree::join(JoinKind::Inner, input, numbers, None)
+        };
+        let grouped = Logical::Aggregate { input: Box::new(pairs), keys, aggregates, is_distinct: false };
+        let grouped = tree::filter(self.written(grouped, places), kept);
+        let mask_of = |by_set: Vec<Expr>| {
+            let is_set = |number| operator("=", vec![self.columns.reference(grouped_number), integer(number)]);
+            let branches = by_set.into_iter().zip(1..).map(|(mask, number)| Ok((is_set(number)?, mask)));
+            let otherwise = Box::new(Expr::null(Type::Int4));
+            branches.collect::<Result<_>>().map(|branches| Expr::Case { branches, otherwise, ty: Type::Int4 })
+        };
+        let masks = masks.into_iter().map(|(id, by_set)| Ok((id, mask_of(by_set)?)));
+        Ok(tree::compute(grouped, masks.collect::<Result<_>>()?))
+    }
+}

@@ -1,0 +1,322 @@
+//! One SELECT, built in SQL's order: FROM, WHERE, GROUP BY, HAVING, windows, the list, DISTINCT, ORDER BY, LIMIT.
+
+use fanin_syntax::ast::{self, ExprKind as Syntax};
+use fanin_syntax::{Span, Spanned};
+
+use super::expr::{argument_of, bare_name, integer, links, typed};
+use super::window::{default_window, sort_key};
+use super::{At, Binder, Clause, Level, Output, Relation, fail, refuse, tree};
+use crate::bail;
+use crate::expr::{ColumnId, Expr, SortKey, WindowCall, function, operator};
+use crate::plan::logical::{Condition, Logical};
+use crate::types::{Error, Result, SqlState, Type};
+
+const MAX_TARGETS: usize = 1664;
+
+/// An entry of the select list, or an expression that only ORDER BY or DISTINCT ON needs.
+pub struct Target {
+    /// `None` if it is not in the result.
+    pub name: Option<String>,
+    pub expr: Expr,
+    pub untyped: Option<Expr>,
+}
+
+/// Sort keys, each with the number of its target.
+type Order = Vec<(usize, SortKey)>;
+
+/// The place of the word with which a clause starts.
+fn keyword<T>(clause: &Spanned<T>, word: &str) -> Span {
+    Span { end: clause.span.start + word.len() as u32, ..clause.span }
+}
+
+impl Binder<'_> {
+    pub(super) fn select(&mut self, select: &ast::Select, query: &ast::Query) -> Result<Relation> {
+        self.levels.push(Level::default());
+        let first_column = self.next_column;
+        let input = self.join_list(None, &select.from)?;
+        let input = self.where_clause(input, &select.condition)?;
+        let relation = self.select_from(input, select, query, first_column);
+        self.levels.pop();
+        relation
+    }
+
+    fn select_from(
+        &mut self,
+        mut plan: Logical,
+        select: &ast::Select,
+        query: &ast::Query,
+        first: ColumnId,
+    ) -> Result<Relation> {
+        self.level().named.clear();
+        self.level().clause = Clause::SELECT;
+        self.name_windows(&select.windows)?;
+        let mut targets = self.select_list(&select.targets)?;
+        let mut having =
+            self.conjuncts(select.having.as_ref(), keyword(&select.having, "HAVING"), Clause::grouped("HAVING"))?;
+        let order = self.order_by(&query.order, &mut targets)?;
+        let keys = select.distinct.iter().flat_map(|keys| &keys.value);
+        let distinct_on: Vec<_> =
+            keys.map(|key| self.target(key, &mut targets, "DISTINCT ON")).collect::<Result<_>>()?;
+        let grouping = self.group_by(&select.group_by, &targets)?;
+        let level = self.level();
+        if !(select.group_by.is_empty()
+            && select.having.is_none()
+            && level.aggregates.is_empty()
+            && level.groupings.is_empty())
+        {
+            let above = targets.iter_mut().map(|target| &mut target.expr).chain(&mut having).collect();
+            plan = self.aggregate_rows(plan, grouping, above)?;
+            plan = self.filter(plan, having);
+        }
+        let (mut plan, mut ids) = self.compute_targets(plan, &targets, first)?;
+        if let Some(keyword) = select.distinct.as_ref().filter(|keys| keys.is_empty()) {
+            if let Some(hidden) = order.iter().position(|(target, _)| targets[*target].name.is_none()) {
+                let message = "for SELECT DISTINCT, ORDER BY expressions must appear in select list";
+                return fail(SqlState::INVALID_COLUMN_REFERENCE, query.order[hidden].expr.span, message);
+            }
+            plan = self.distinct(plan, &mut ids)?;
+            plan = self.written(plan, [keyword.span]);
+        }
+        self.sort_and_limit(plan, targets, &ids, order, &distinct_on, query)
+    }
+
+    /// The operands of a condition's ANDs. `keyword` is the place of the word that introduces it.
+    pub(super) fn conjuncts(
+        &mut self,
+        condition: Option<&ast::Expr>,
+        keyword: Span,
+        clause: Clause,
+    ) -> Result<Vec<Expr>> {
+        let links = condition.map_or(Vec::new(), |condition| links(condition, true));
+        let construct = match clause.name {
+            _ if links.len() > 1 => "AND",
+            "JOIN conditions" => "JOIN/ON",
+            name => name,
+        };
+        self.within(clause, |binder| {
+            let bind = |link| {
+                binder.boolean(link, construct).inspect(|bound| binder.note_condition(bound, [keyword, link.span]))
+            };
+            links.into_iter().map(bind).collect()
+        })
+    }
+
+    pub(super) fn note_condition(&mut self, condition: &Expr, places: [Span; 2]) {
+        self.conditions.push(Condition { columns: condition.columns(), places: places.map(|span| self.place(span)) });
+    }
+
+    pub(super) fn where_clause(&mut self, input: Logical, condition: &Spanned<Option<ast::Expr>>) -> Result<Logical> {
+        let conjuncts = self.conjuncts(condition.as_ref(), keyword(condition, "WHERE"), Clause::plain("WHERE"))?;
+        Ok(self.filter(input, conjuncts))
+    }
+
+    pub(super) fn select_list(&mut self, targets: &[ast::Target]) -> Result<Vec<Target>> {
+        let mut columns = Vec::new();
+        for ast::Target { expr: syntax, alias } in targets {
+            if let Syntax::Star(qualifier) = &syntax.value {
+                columns.extend(self.expand(qualifier, syntax.span)?);
+            } else {
+                let expr = self.expr(syntax)?;
+                columns.push((alias.as_ref().map_or_else(|| self.heading(syntax), |alias| alias.text.clone()), expr));
+            }
+            if columns.len() > MAX_TARGETS {
+                bail!(PROGRAM_LIMIT_EXCEEDED, "target lists can have at most {MAX_TARGETS} entries");
+            }
+        }
+        let target = |(name, expr): (String, Expr)| {
+            let untyped = (expr.ty() == Type::Unknown).then(|| expr.clone());
+            Ok(Target { name: Some(name), expr: typed(expr)?, untyped })
+        };
+        columns.into_iter().map(target).collect()
+    }
+
+    /// The output column that a bare name or number refers to.
+    pub(super) fn named_target(syntax: &ast::Expr, targets: &[Target], clause: &str) -> Result<Option<usize>> {
+        let at = syntax.span;
+        if let Some(name) = bare_name(syntax) {
+            let mut named = (0..targets.len()).filter(|number| targets[*number].name.as_deref() == Some(name));
+            let first = named.next();
+            if first.is_some_and(|first| named.any(|other| targets[other].expr != targets[first].expr)) {
+                return fail(SqlState::AMBIGUOUS_COLUMN, at, format!("{clause} \"{name}\" is ambiguous"));
+            }
+            return Ok(first);
+        }
+        let number = match &syntax.value {
+            Syntax::Number(digits) => digits.parse::<i32>().ok(),
+            Syntax::String(_) | Syntax::Bool(_) | Syntax::Null => None,
+            _ => return Ok(None),
+        };
+        match number {
+            Some(number @ 1..) if targets.get(number as usize - 1).is_some_and(|target| target.name.is_some()) => {
+                Ok(Some(number as usize - 1))
+            }
+            Some(number) => fail(
+                SqlState::INVALID_COLUMN_REFERENCE,
+                at,
+                format!("{clause} position {number} is not in select list"),
+            ),
+            None => fail(SqlState::SYNTAX_ERROR, at, format!("non-integer constant in {clause}")),
+        }
+    }
+
+    /// Finds an expression among the targets, or adds it as a hidden one.
+    fn target(&mut self, syntax: &ast::Expr, targets: &mut Vec<Target>, clause: &str) -> Result<usize> {
+        if let Some(number) = Self::named_target(syntax, targets, clause)? {
+            return Ok(number);
+        }
+        let expr = typed(self.expr(syntax)?)?;
+        Ok(targets.iter().position(|target| target.expr == expr).unwrap_or_else(|| {
+            targets.push(Target { name: None, expr, untyped: None });
+            targets.len() - 1
+        }))
+    }
+
+    pub(super) fn order_by(&mut self, written: &[ast::SortKey], targets: &mut Vec<Target>) -> Result<Order> {
+        let mut order = Order::new();
+        for key in written {
+            if matches!(key.expr.value, Syntax::Row(_)) {
+                return refuse(key.expr.span, "sorting by a row");
+            }
+            let target = self.target(&key.expr, targets, "ORDER BY")?;
+            order.push((target, sort_key(targets[target].expr.clone(), key)?));
+        }
+        Ok(order)
+    }
+
+    /// Adds the windows and set-returning functions, and gives each target a column of this level.
+    pub(super) fn compute_targets(
+        &mut self,
+        mut plan: Logical,
+        targets: &[Target],
+        first_column: ColumnId,
+    ) -> Result<(Logical, Vec<ColumnId>)> {
+        for (mut window, mut calls) in std::mem::take(&mut self.level().windows) {
+            let read = tree::window_expressions(&mut window, &mut calls);
+            let input = Box::new(self.provide(plan, &read.into_iter().map(|expr| &*expr).collect::<Vec<_>>()));
+            let places = self.calls_of(&calls);
+            plan = self.written(Logical::Window { input, window: Box::new(window), calls }, places);
+        }
+        let series = std::mem::take(&mut self.level().series);
+        if !series.is_empty() {
+            let input = self.provide(plan, &series.iter().flat_map(|(_, arguments)| arguments).collect::<Vec<_>>());
+            let places = self.calls_of(&series);
+            plan = self.written(Logical::ProjectSet { input: Box::new(input), series }, places);
+        }
+        plan = self.provide(plan, &targets.iter().map(|target| &target.expr).collect::<Vec<_>>());
+        self.level().pending.clear();
+        let (mut ids, mut computed, mut kept) = (Vec::new(), Vec::new(), std::collections::BTreeSet::new());
+        for Target { name, expr, .. } in targets {
+            ids.push(match *expr {
+                Expr::Column(id, ty)
+                    // A column under two names is two columns, which grouping sets can tell apart.
+                    if id >= first_column && !self.outer_aggregates.contains(&id) && ty == self.columns.get(id).ty && kept.insert(id) =>
+                {
+                    id
+                }
+                _ => {
+                    let id = self.column(name.as_deref().unwrap_or("?column?"), expr.ty())?;
+                    computed.push((id, expr.clone()));
+                    id
+                }
+            });
+        }
+        Ok((tree::compute(plan, computed), ids))
+    }
+
+    /// Removes duplicates, and replaces the ids by those of the result.
+    pub(super) fn distinct(&mut self, input: Logical, ids: &mut [ColumnId]) -> Result<Logical> {
+        if ids.is_empty() {
+            return Ok(Logical::Limit {
+                input: Box::new(input),
+                limit: Some(argument_of("LIMIT", integer(1), Type::Int8)?),
+                offset: None,
+            });
+        }
+        let mut keys: Vec<(ColumnId, Expr)> = Vec::new();
+        for id in ids {
+            let (key, name) = (self.columns.reference(*id), self.columns.get(*id).name.clone());
+            if let Some((known, _)) = keys.iter().find(|(_, known)| *known == key) {
+                *id = *known;
+            } else {
+                *id = self.column(&name, key.ty())?;
+                keys.push((*id, key));
+            }
+        }
+        Ok(Logical::Aggregate { input: Box::new(input), keys, aggregates: Vec::new(), is_distinct: true })
+    }
+
+    pub(super) fn sort_and_limit(
+        &mut self,
+        mut plan: Logical,
+        targets: Vec<Target>,
+        ids: &[ColumnId],
+        order: Order,
+        distinct_on: &[usize],
+        query: &ast::Query,
+    ) -> Result<Relation> {
+        let mut keys: Vec<SortKey> = Vec::new();
+        for (target, key) in order {
+            let expr = self.columns.reference(ids[target]);
+            if keys.iter().all(|known| known.expr != expr) {
+                keys.push(SortKey { expr, ..key });
+            }
+        }
+        if !distinct_on.is_empty() {
+            let mut on: Vec<Expr> = keys.iter().map(|key| key.expr.clone()).collect();
+            let wanted: Vec<_> = distinct_on.iter().map(|target| self.columns.reference(ids[*target])).collect();
+            on.truncate(on.iter().take_while(|key| wanted.contains(key)).count());
+            let mut order = keys.clone();
+            for expr in wanted {
+                if on.contains(&expr) {
+                    continue;
+                } else if on.len() < order.len() {
+                    bail!(
+                        INVALID_COLUMN_REFERENCE,
+                        "SELECT DISTINCT ON expressions must match initial ORDER BY expressions"
+                    );
+                }
+                order.push(SortKey { expr: expr.clone(), descending: false, nulls_first: false });
+                on.push(expr);
+            }
+            let written = if let ast::Body::Select(select) = &query.body { select.distinct.as_ref() } else { None };
+            let places = written.map(|keys| keys.span).into_iter().chain([query.order.span]);
+            plan = self.written(Logical::DistinctOn { input: Box::new(plan), on, order }, places);
+        } else if !keys.is_empty() && !query.limit.with_ties {
+            plan = self.written(Logical::Sort { input: Box::new(plan), keys: keys.clone() }, [query.order.span]);
+        }
+        let plan = self.limit(plan, keys, &query.limit)?;
+        let output = |(target, &id): (Target, _)| Some(Output { name: target.name?, id, untyped: target.untyped });
+        Ok(Relation { plan, output: targets.into_iter().zip(ids).filter_map(output).collect() })
+    }
+
+    fn limit(&mut self, mut plan: Logical, keys: Vec<SortKey>, written: &Spanned<ast::Limit>) -> Result<Logical> {
+        let mut count = |written: &Option<Box<ast::Expr>>, clause: &'static str| {
+            let bind = |syntax| {
+                argument_of(clause, self.constant(syntax, Clause::plain(clause), clause)?, Type::Int8).at(syntax.span)
+            };
+            written.as_deref().map(bind).transpose()
+        };
+        let (mut limit, offset) = (count(&written.count, "LIMIT")?, count(&written.offset, "OFFSET")?);
+        if let Some(count) = limit.take_if(|_| written.with_ties) {
+            if keys.is_empty() {
+                bail!(SYNTAX_ERROR, "WITH TIES cannot be specified without ORDER BY clause");
+            }
+            let skipped = function("coalesce", offset.iter().cloned().chain([integer(0)]).collect())?;
+            let rank = self.column("rank", Type::Int8)?;
+            let call =
+                WindowCall::new("rank", Vec::new()).unwrap_or_else(|| Err(Error::internal("rank is missing")))?;
+            let window = Box::new(default_window(Vec::new(), keys.clone()));
+            let ranked = Logical::Window { input: Box::new(plan), window, calls: vec![(rank, call)] };
+            let last = operator("+", vec![count.clone(), skipped])?;
+            let kept = vec![
+                operator("<=", vec![self.columns.reference(rank), last])?,
+                operator(">", vec![count, integer(0)])?,
+            ];
+            plan = Logical::Sort { input: Box::new(tree::filter(ranked, kept)), keys };
+        }
+        if limit.is_some() || offset.is_some() {
+            plan = self.written(Logical::Limit { input: Box::new(plan), limit, offset }, [written.span]);
+        }
+        Ok(self.provide_parameters(plan))
+    }
+}

@@ -1,0 +1,140 @@
+//! Subqueries in expressions. Each becomes a column, whose node is put in just below the first node that reads it.
+
+use std::collections::BTreeSet;
+
+use fanin_syntax::ast;
+
+use super::expr::{argument_of, negate_if};
+use super::{Binder, Clause, Relation, too_complex, tree};
+use crate::bail;
+use crate::expr::{ColumnId, Expr};
+use crate::plan::logical::{JoinKind, Logical, SubqueryKind};
+use crate::types::{Result, Type};
+
+const MAX_PENDING: usize = 300;
+
+/// A node that adds one column to its input, which it is yet to be given.
+pub struct Pending {
+    pub id: ColumnId,
+    pub node: Logical,
+}
+
+impl Binder<'_> {
+    fn subquery(&mut self, query: &ast::Query) -> Result<Relation> {
+        match self.level().clause {
+            Clause { subqueries: true, .. } => self.query(query),
+            Clause { name, .. } => bail!(FEATURE_NOT_SUPPORTED, "cannot use subquery in {name}"),
+        }
+    }
+
+    fn defer(&mut self, id: ColumnId, node: Logical) -> Result<Expr> {
+        if self.level().pending.len() == MAX_PENDING {
+            return Err(too_complex(&format!("has more than {MAX_PENDING} subqueries in one clause")));
+        }
+        self.level().pending.push(Pending { id, node });
+        Ok(self.columns.reference(id))
+    }
+
+    /// A guard that is volatile could give another answer than the expression that it was copied from.
+    fn current_guard(&mut self) -> Result<Option<Expr>> {
+        let guards: Vec<_> = self.level().guards.iter().filter(|guard| !guard.is_volatile()).cloned().collect();
+        Expr::all(guards).map(|guard| self.copy(&guard)).transpose()
+    }
+
+    fn defer_subquery(&mut self, subquery: Logical, kind: SubqueryKind, name: &str, ty: Type) -> Result<Expr> {
+        let (result, guard) = (self.column(name, ty)?, self.current_guard()?);
+        let (input, subquery) = (Box::new(tree::one_row()), Box::new(subquery));
+        self.defer(result, Logical::Subquery { input, subquery, kind, result, guard })
+    }
+
+    /// Makes an expression safe to repeat: `CASE floor(random() * 3) WHEN …` must draw one number, not several.
+    pub(super) fn once(&mut self, expr: Expr) -> Result<Expr> {
+        if !expr.is_volatile() {
+            return Ok(expr);
+        } else if !self.level().clause.subqueries {
+            bail!(
+                FEATURE_NOT_SUPPORTED,
+                "testing a volatile value several times is not supported in {}",
+                self.level().clause.name
+            );
+        }
+        let ty = expr.ty();
+        let expr = match self.current_guard()? {
+            Some(guard) => Expr::Case { branches: vec![(guard, expr)], otherwise: Box::new(Expr::null(ty)), ty },
+            None => expr,
+        };
+        let id = self.column("?column?", ty)?;
+        self.defer(id, tree::compute(tree::one_row(), vec![(id, expr)]))
+    }
+
+    pub(super) fn scalar_subquery(&mut self, query: &ast::Query) -> Result<Expr> {
+        let Relation { plan, output } = self.subquery(query)?;
+        let [column] = &output[..] else { bail!(SYNTAX_ERROR, "subquery must return only one column") };
+        self.subquery_heading.clone_from(&column.name);
+        self.defer_subquery(plan, SubqueryKind::Scalar(column.id), &column.name, self.columns.get(column.id).ty)
+    }
+
+    pub(super) fn exists(&mut self, query: &ast::Query) -> Result<Expr> {
+        let plan = self.subquery(query)?.plan;
+        self.defer_subquery(plan, SubqueryKind::Exists, "exists", Type::Bool)
+    }
+
+    /// `row op ANY (query)`, or else `ALL`, which holds if the test fails for none.
+    pub(super) fn any_subquery(&mut self, symbol: &str, all: bool, row: Vec<Expr>, query: &ast::Query) -> Result<Expr> {
+        let Relation { plan, output } = self.subquery(query)?;
+        if output.len() != row.len() {
+            bail!(SYNTAX_ERROR, "subquery has too {} columns", if output.len() > row.len() { "many" } else { "few" });
+        }
+        let ours = row.into_iter().map(|member| self.once(member)).collect::<Result<_>>()?;
+        let theirs = output.iter().map(|column| self.columns.reference(column.id)).collect();
+        let test = argument_of(if all { "ALL" } else { "ANY" }, self.compare_rows(symbol, ours, theirs)?, Type::Bool)?;
+        Ok(negate_if(all, self.defer_subquery(plan, SubqueryKind::Any(negate_if(all, test)), "?column?", Type::Bool)?))
+    }
+
+    /// Takes out the pending nodes on which these columns depend, in the order in which they must run.
+    pub(super) fn take_pending(&mut self, mut needed: BTreeSet<ColumnId>) -> Vec<Pending> {
+        let (pending, mut taken) = (&mut self.level().pending, Vec::new());
+        for number in (0..pending.len()).rev() {
+            if needed.contains(&pending[number].id) {
+                needed.extend(tree::columns_read(&mut pending[number].node));
+                taken.insert(0, pending.remove(number));
+            }
+        }
+        taken
+    }
+
+    /// Adds to a plan the pending columns that these expressions read.
+    pub(super) fn provide(&mut self, plan: Logical, exprs: &[&Expr]) -> Logical {
+        if self.level().pending.is_empty() {
+            return plan;
+        }
+        attach(plan, self.take_pending(exprs.iter().flat_map(|expr| expr.columns()).collect()))
+    }
+
+    /// For a node that evaluates its expressions without an input row: the pending columns become its parameters.
+    pub(super) fn provide_parameters(&mut self, plan: Logical) -> Logical {
+        match std::mem::take(&mut self.level().pending) {
+            pending if pending.is_empty() => plan,
+            pending => tree::join(JoinKind::Inner, attach(tree::one_row(), pending), plan, None),
+        }
+    }
+
+    /// Applies conditions, those with subqueries last, so that a subquery sees only the rows that the others pass.
+    pub(super) fn filter(&mut self, plan: Logical, conjuncts: Vec<Expr>) -> Logical {
+        let pending: BTreeSet<_> = self.level().pending.iter().map(|pending| pending.id).collect();
+        let (plain, rest): (_, Vec<_>) =
+            conjuncts.into_iter().partition(|conjunct| conjunct.columns().is_disjoint(&pending));
+        let apply = |plan, conjunct| tree::filter(self.provide(plan, &[&conjunct]), vec![conjunct]);
+        rest.into_iter().fold(tree::filter(plan, plain), apply)
+    }
+}
+
+pub fn attach(mut plan: Logical, pending: Vec<Pending>) -> Logical {
+    for Pending { mut node, .. } in pending {
+        if let Logical::Subquery { input, .. } | Logical::Compute { input, .. } = &mut node {
+            **input = plan;
+        }
+        plan = node;
+    }
+    plan
+}

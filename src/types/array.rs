@@ -1,0 +1,194 @@
+//! Arrays of any other type. One is stored as its text, `{1,2,NULL}`, after a sort key.
+
+use super::{Category, Definition, Error, Formats, Result, SqlState, Storage, Type, Value, key, text};
+use crate::bail;
+
+pub const ARRAY: Definition = Definition {
+    name: "array",
+    category: Category::Array,
+    storage: Storage::KeyedText,
+    input: |text, ty, formats| Ok(Array::parse(text, element(ty), formats)?.store(ty)),
+    output: |value, ty, formats, out| match Some(formats)
+        .filter(|formats| **formats != Formats::default())
+        .zip(Array::load(value, ty).ok())
+    {
+        Some((formats, array)) => array.write(element(ty), formats, out),
+        None => out.push_str(key::split(value.text()).1),
+    },
+    hash: |value, ty| {
+        let elements = Array::load(value, ty).map(|array| array.elements).unwrap_or_default();
+        let hash = |value: &Value| value.hash(element(ty)).unwrap_or(0);
+        elements.iter().fold(1, |all: u64, value| all.wrapping_mul(31).wrapping_add(hash(value)))
+    },
+    ..Definition::PLAIN
+};
+
+const MAX_DIMENSIONS: usize = 6;
+
+fn element(array: Type) -> Type {
+    array.element().expect("the type is an array")
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Array {
+    /// The first subscript and the length of each, outermost first. An empty array has none.
+    pub dimensions: Vec<(i32, usize)>,
+    /// The last subscript changes fastest.
+    pub elements: Vec<Value>,
+}
+
+impl Array {
+    /// An array whose subscripts start at 1.
+    pub fn new(lengths: impl IntoIterator<Item = usize>, elements: Vec<Value>) -> Result<Array> {
+        let dimensions: Vec<_> =
+            lengths.into_iter().filter(|_| !elements.is_empty()).map(|length| (1, length)).collect();
+        if dimensions.len() > MAX_DIMENSIONS {
+            bail!(PROGRAM_LIMIT_EXCEEDED, "number of array dimensions exceeds the maximum allowed ({MAX_DIMENSIONS})");
+        }
+        Ok(Array { dimensions, elements })
+    }
+
+    /// Reads a stored value of the array type `ty`.
+    pub fn load(stored: &Value, ty: Type) -> Result<Array> {
+        Array::parse(key::split(stored.text()).1, element(ty).base(), &Formats::default())
+    }
+
+    /// PostgreSQL orders arrays by their elements, and only then by their shapes.
+    pub fn store(&self, ty: Type) -> Value {
+        let (mut key, mut text) = (String::new(), String::new());
+        self.elements.iter().for_each(|value| key::push(value, element(ty), &mut key));
+        key.push('1');
+        let (firsts, lengths): (Vec<_>, Vec<_>) =
+            self.dimensions.iter().map(|&(first, length)| (i128::from(first), length as i128)).unzip();
+        [vec![firsts.len() as i128], lengths, firsts]
+            .concat()
+            .into_iter()
+            .for_each(|number| key::push_integer(number, &mut key));
+        self.write(element(ty), &Formats::default(), &mut text);
+        key::keyed(key, &text)
+    }
+
+    /// The element with these subscripts, if there is one.
+    pub fn get(&self, subscripts: &[i64]) -> Option<&Value> {
+        let step = |place: usize, (&(first, length), subscript): (&(i32, usize), &i64)| {
+            usize::try_from(subscript - i64::from(first)).ok().filter(|at| *at < length).map(|at| place * length + at)
+        };
+        let place = self.dimensions.iter().zip(subscripts).try_fold(0, step)?;
+        self.elements.get(place).filter(|_| subscripts.len() == self.dimensions.len())
+    }
+
+    pub fn write(&self, element: Type, formats: &Formats, out: &mut String) {
+        if self.dimensions.iter().any(|(first, _)| *first != 1) {
+            out.extend(
+                self.dimensions
+                    .iter()
+                    .map(|&(first, length)| format!("[{first}:{}]", i64::from(first) + length as i64 - 1)),
+            );
+            out.push('=');
+        }
+        // How many of the innermost dimensions start again at a place.
+        let turns = |place: usize| {
+            let sizes = self
+                .dimensions
+                .iter()
+                .rev()
+                .scan(1, |size, (_, length)| Some(*size * length).inspect(|next| *size = *next));
+            sizes.take_while(|size| place.is_multiple_of(*size)).count()
+        };
+        let mut text = String::new();
+        for (place, value) in self.elements.iter().enumerate() {
+            out.extend((place > 0).then_some(',').into_iter().chain(std::iter::repeat_n('{', turns(place))));
+            text.clear();
+            value.write(element, formats, &mut text);
+            let is_special = |c: char| is_space(c) || "{},\"\\".contains(c);
+            match text.as_str() {
+                _ if value.is_null() => out.push_str("NULL"),
+                plain if !(plain.is_empty() || plain.eq_ignore_ascii_case("null") || plain.contains(is_special)) => {
+                    out.push_str(plain)
+                }
+                _ => out.extend(["\"", &text.replace('\\', "\\\\").replace('"', "\\\""), "\""]),
+            }
+            out.extend(std::iter::repeat_n('}', turns(place + 1)));
+        }
+        out.push_str(if self.elements.is_empty() { "{}" } else { "" });
+    }
+
+    fn parse(input: &str, element: Type, formats: &Formats) -> Result<Array> {
+        let malformed =
+            || Error::new(SqlState::INVALID_TEXT_REPRESENTATION, format!("malformed array literal: \"{input}\""));
+        let (bounds, mut rest) = input.split_at(input.find('{').ok_or_else(malformed)?);
+        let mut texts = Vec::new();
+        let lengths =
+            read_level(&mut rest, &mut texts, 0).filter(|_| text::trim_space(rest).is_empty()).ok_or_else(malformed)?;
+        let read = |text: Option<String>| text.map_or(Ok(Value::Null), |text| Value::read(&text, element, formats));
+        let mut array = Array::new(lengths, texts.into_iter().map(read).collect::<Result<_>>()?)?;
+        if !text::trim_space(bounds).is_empty() {
+            let declared = read_bounds(bounds).ok_or_else(malformed)?;
+            if declared.iter().any(|(first, last)| last < first) {
+                bail!(ARRAY_SUBSCRIPT_ERROR, "upper bound cannot be less than lower bound");
+            }
+            let declared: Vec<_> =
+                declared.iter().map(|&(first, last)| (first, last.abs_diff(first) as usize + 1)).collect();
+            let fits = declared.iter().map(|it| it.1).eq(array.dimensions.iter().map(|it| it.1));
+            array.dimensions = fits.then_some(declared).ok_or_else(malformed)?;
+        }
+        Ok(array)
+    }
+}
+
+fn is_space(c: char) -> bool {
+    matches!(c, ' ' | '\t'..='\r')
+}
+
+/// `[0:2][3]=`, as the first and the last subscript of each dimension.
+fn read_bounds(written: &str) -> Option<Vec<(i32, i32)>> {
+    let bounds = |part: &str| {
+        let part = text::trim_space(part).strip_prefix('[')?;
+        let (first, last) = part.split_once(':').unwrap_or(("1", part));
+        first.parse().ok().zip(last.parse().ok().filter(|last| *last < i32::MAX))
+    };
+    text::trim_space(text::trim_space(written).strip_suffix('=')?).strip_suffix(']')?.split(']').map(bounds).collect()
+}
+
+/// Reads one pair of braces, and gives the lengths of its dimensions. All that it holds must have one shape.
+fn read_level(rest: &mut &str, texts: &mut Vec<Option<String>>, depth: usize) -> Option<Vec<usize>> {
+    fn eat(rest: &mut &str, c: char) -> bool {
+        *rest = rest.trim_start_matches(is_space);
+        rest.strip_prefix(c).inspect(|after| *rest = after).is_some()
+    }
+    let (mut length, mut inner) = (0, None);
+    (eat(rest, '{') && depth <= MAX_DIMENSIONS).then_some(())?;
+    while !eat(rest, '}') {
+        (length == 0 || eat(rest, ',')).then_some(())?;
+        *rest = rest.trim_start_matches(is_space);
+        let shape = if rest.starts_with('{') {
+            read_level(rest, texts, depth + 1)?
+        } else {
+            read_element(rest).map(|text| texts.push(text)).map(|()| Vec::new())?
+        };
+        (*inner.get_or_insert_with(|| shape.clone()) == shape).then_some(())?;
+        length += 1;
+    }
+    Some([vec![length], inner.unwrap_or_default()].concat())
+}
+
+/// An element's text, or `None` for NULL. Spaces around it count only in quotes or after a backslash.
+fn read_element(rest: &mut &str) -> Option<Option<String>> {
+    let (is_quoted, mut text, mut kept) = (rest.starts_with('"'), String::new(), 0);
+    let mut characters = rest[usize::from(is_quoted)..].chars();
+    loop {
+        *rest = characters.as_str();
+        match characters.next()? {
+            '\\' => {
+                text.push(characters.next()?);
+                kept = text.len();
+            }
+            '"' if is_quoted => return Some(Some(text)).inspect(|_| *rest = characters.as_str()),
+            '"' | '{' if !is_quoted => return None,
+            ',' | '}' if !is_quoted => break,
+            c => text.push(c),
+        }
+    }
+    text.truncate(text.trim_end_matches(is_space).len().max(kept));
+    (!text.is_empty()).then(|| (kept > 0 || !text.eq_ignore_ascii_case("null")).then_some(text))
+}

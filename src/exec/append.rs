@@ -11,7 +11,7 @@ use futures::FutureExt;
 
 use super::partitions::Partitions;
 use super::wait_set::WaitSet;
-use super::{Answer, Changed, Operator, Site};
+use super::{Answer, Changed, Operator, NodeContext};
 use crate::batch::Batch;
 use crate::types::Result;
 
@@ -23,7 +23,7 @@ pub enum Entry {
 }
 
 pub(super) struct Append {
-    site: Site,
+    ctx: NodeContext,
     children: Partitions,
     asynchronous: Vec<bool>,
     entry: Entry,
@@ -37,9 +37,9 @@ pub(super) struct Append {
 }
 
 impl Append {
-    pub fn new(children: Partitions, asynchronous: Vec<bool>, entry: Entry, site: Site) -> Append {
+    pub fn new(children: Partitions, asynchronous: Vec<bool>, entry: Entry, ctx: NodeContext) -> Append {
         Append {
-            site,
+            ctx,
             children,
             asynchronous,
             entry,
@@ -86,7 +86,7 @@ impl Append {
     async fn check_waiting(&mut self) {
         let mut woken = Vec::new();
         if self.in_turn.is_empty() {
-            woken.extend(self.site.wait(State::Waiting, self.waiting.next()).await);
+            woken.extend(self.ctx.wait(State::Waiting, self.waiting.next()).await);
         }
         while let Some(Some(child)) = self.waiting.next().now_or_never() {
             woken.push(child);

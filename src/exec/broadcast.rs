@@ -9,15 +9,15 @@ use std::rc::Rc;
 use async_trait::async_trait;
 
 use super::rows::RowBuffer;
-use super::sieve::Sieve;
-use super::{Node, Operator, Site};
+use super::runtime_filter::RuntimeFilter;
+use super::{Node, Operator, NodeContext};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::runtime::Reservation;
 use crate::types::Result;
 use crate::wire::Audience;
 
 pub(super) struct Broadcast {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     /// The shares that are yet to be handed up, once all have arrived.
     shares: Option<VecDeque<Batch>>,
@@ -25,18 +25,18 @@ pub(super) struct Broadcast {
 }
 
 impl Broadcast {
-    pub fn new(children: Vec<Node>, site: Site) -> Broadcast {
-        Broadcast { reservation: site.reservation(), site, children, shares: None }
+    pub fn new(children: Vec<Node>, ctx: NodeContext) -> Broadcast {
+        Broadcast { reservation: ctx.reservation(), ctx, children, shares: None }
     }
 
     async fn exchange(&mut self) -> Result<VecDeque<Batch>> {
-        let mut buffer = RowBuffer::new(&self.site);
+        let mut buffer = RowBuffer::new(&self.ctx);
         while let Some(batch) = self.children[0].next().await? {
             buffer.push(batch)?;
         }
         let own = buffer.take().await?;
         let rows = own.as_ref().map(|own| own.batch.clone());
-        let shares = self.site.context().peers.exchange(&self.site, rows, Audience::Everyone).await?;
+        let shares = self.ctx.context().peers.exchange(&self.ctx, rows, Audience::Everyone).await?;
         drop(own);
         self.reservation.resize(shares.iter().flatten().map(Batch::bytes).sum())?;
         Ok(shares.unwrap_or_default().into())
@@ -68,8 +68,8 @@ impl Operator for Broadcast {
         self.shares = None;
     }
 
-    fn pass_on(&mut self, column: usize, sieve: &Rc<Sieve>) -> bool {
-        self.children[0].sift(column, sieve);
+    fn pass_on(&mut self, column: usize, filter: &Rc<RuntimeFilter>) -> bool {
+        self.children[0].sift(column, filter);
         true
     }
 }

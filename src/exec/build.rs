@@ -28,7 +28,7 @@ use super::statement::Coordinator;
 use super::unique::Unique;
 use super::values::Values;
 use super::window::WindowAgg;
-use super::{Node, Operator, Site};
+use super::{Node, Operator, NodeContext};
 use crate::plan::{Access, InitPlan, InitResult, Operation, Plan};
 use crate::types::{Error, Result};
 
@@ -51,10 +51,10 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn node(&mut self, plan: &Plan) -> Result<Node> {
-        let site = Site::new(self.context.clone(), plan.id);
+        let ctx = NodeContext::new(self.context.clone(), plan.id);
         let init_plans = plan.init_plans.iter().map(|init_plan| self.init_plan(init_plan)).collect::<Result<_>>()?;
         let children = plan.children.iter().map(|child| self.node(child)).collect::<Result<_>>()?;
-        Node::new(plan, self.operator(plan, children, site.clone())?, init_plans, site)
+        Node::new(plan, self.operator(plan, children, ctx.clone())?, init_plans, ctx)
     }
 
     fn init_plan(&mut self, InitPlan { plan, result }: &InitPlan) -> Result<InitNode> {
@@ -65,7 +65,7 @@ impl Builder<'_> {
                 InitNode::Parameter { node: Box::new(node), parameter, exists, stale: true }
             }
             InitResult::Cte(id) => {
-                let cte = Rc::new(Cte::new(node, &Site::new(self.context.clone(), plan.id)));
+                let cte = Rc::new(Cte::new(node, &NodeContext::new(self.context.clone(), plan.id)));
                 self.ctes.insert(id, cte.clone());
                 InitNode::Cte { cte, parameter: result.parameter() }
             }
@@ -73,20 +73,20 @@ impl Builder<'_> {
     }
 
     #[inline(never)]
-    fn operator(&mut self, plan: &Plan, children: Vec<Node>, site: Site) -> Result<Box<dyn Operator>> {
+    fn operator(&mut self, plan: &Plan, children: Vec<Node>, ctx: NodeContext) -> Result<Box<dyn Operator>> {
         Ok(match &plan.operation {
-            Operation::Result { one_time_filter } => Box::new(ResultNode::new(one_time_filter, children, site)),
-            Operation::Values { rows } => Box::new(Values::new(plan, rows, site)),
-            Operation::Series { arguments, .. } => Box::new(Series::new(plan, arguments, site)),
-            Operation::ProjectSet { series } => Box::new(ProjectSet::new(plan, series, children, site)?),
+            Operation::Result { one_time_filter } => Box::new(ResultNode::new(one_time_filter, children, ctx)),
+            Operation::Values { rows } => Box::new(Values::new(plan, rows, ctx)),
+            Operation::Series { arguments, .. } => Box::new(Series::new(plan, arguments, ctx)),
+            Operation::ProjectSet { series } => Box::new(ProjectSet::new(plan, series, children, ctx)?),
             Operation::Scan(scan) => match &scan.access {
-                Access::Sequential => Box::new(SeqScan::new(scan, site)),
+                Access::Sequential => Box::new(SeqScan::new(scan, ctx)),
                 Access::Index { lookup, .. } | Access::Bitmap(lookup) => {
-                    Box::new(IndexScan::new(plan, scan, lookup, site))
+                    Box::new(IndexScan::new(plan, scan, lookup, ctx))
                 }
             },
             Operation::BitmapIndexScan(_) => Box::new(BitmapIndexScan),
-            Operation::ForeignScan(scan) => Box::new(ForeignScan::new(plan, scan, self.coordinator()?, site)),
+            Operation::ForeignScan(scan) => Box::new(ForeignScan::new(plan, scan, self.coordinator()?, ctx)),
             Operation::Append { parallel, pruning } => {
                 let is_async = |child: &Plan| matches!(&child.operation, Operation::ForeignScan(s) if s.asynchronous);
                 let entry = match self.role {
@@ -94,47 +94,47 @@ impl Builder<'_> {
                     Role::Worker { number } => Entry::Front(*number as usize),
                     Role::Coordinator(_) => Entry::Back,
                 };
-                let partitions = Partitions::new(children, pruning, site.clone());
-                Box::new(Append::new(partitions, plan.children.iter().map(is_async).collect(), entry, site))
+                let partitions = Partitions::new(children, pruning, ctx.clone());
+                Box::new(Append::new(partitions, plan.children.iter().map(is_async).collect(), entry, ctx))
             }
             Operation::Gather { workers, merge_keys } => {
-                let gather = Gather::new(&plan.children[0], *workers, children, self.coordinator()?, site);
+                let gather = Gather::new(&plan.children[0], *workers, children, self.coordinator()?, ctx);
                 if merge_keys.is_empty() { Box::new(gather) } else { Box::new(GatherMerge::new(gather, merge_keys)?) }
             }
-            Operation::Broadcast => Box::new(Broadcast::new(children, site)),
-            Operation::Limit { limit, offset } => Box::new(Limit::new(limit, offset, children, site)),
+            Operation::Broadcast => Box::new(Broadcast::new(children, ctx)),
+            Operation::Limit { limit, offset } => Box::new(Limit::new(limit, offset, children, ctx)),
             Operation::CteScan { cte, positions, .. } => {
                 let cte = self.ctes.get(cte).ok_or_else(|| Error::internal("a CTE is scanned outside its scope"))?;
                 Box::new(CteScan::new(cte.clone(), positions))
             }
             Operation::RecursiveUnion { cte, all } => {
                 let work_table = self.work_tables.entry(*cte).or_default().clone();
-                Box::new(RecursiveUnion::new(plan, *cte, *all, work_table, children, site))
+                Box::new(RecursiveUnion::new(plan, *cte, *all, work_table, children, ctx))
             }
             Operation::WorkTableScan { cte, positions, .. } => {
                 Box::new(WorkTableScan::new(self.work_tables.entry(*cte).or_default().clone(), positions))
             }
             Operation::MergeAppend { keys, pruning } => {
-                Box::new(MergeAppend::new(plan, keys, Partitions::new(children, pruning, site.clone()), site)?)
+                Box::new(MergeAppend::new(plan, keys, Partitions::new(children, pruning, ctx.clone()), ctx)?)
             }
-            Operation::Aggregate(aggregate) => Box::new(Aggregate::new(plan, aggregate, children, site)?),
-            Operation::Sort { keys, limit } => Box::new(Sort::new(plan, keys, limit, children, site)?),
-            Operation::Unique { keys } => Box::new(Unique::new(plan, keys, children, site)?),
-            Operation::Materialize => Box::new(Materialize::new(children, &site)),
+            Operation::Aggregate(aggregate) => Box::new(Aggregate::new(plan, aggregate, children, ctx)?),
+            Operation::Sort { keys, limit } => Box::new(Sort::new(plan, keys, limit, children, ctx)?),
+            Operation::Unique { keys } => Box::new(Unique::new(plan, keys, children, ctx)?),
+            Operation::Materialize => Box::new(Materialize::new(children, &ctx)),
             Operation::Hash => Box::new(Hash(children)),
-            Operation::HashJoin(join) => Box::new(HashJoin::new(plan, join, children, site)?),
-            Operation::MergeJoin(join) => Box::new(MergeJoin::new(plan, join, children, site)?),
+            Operation::HashJoin(join) => Box::new(HashJoin::new(plan, join, children, ctx)?),
+            Operation::MergeJoin(join) => Box::new(MergeJoin::new(plan, join, children, ctx)?),
             Operation::NestedLoop { join, parameters, .. } => {
-                Box::new(NestedLoop::new(plan, join, parameters, children, site)?)
+                Box::new(NestedLoop::new(plan, join, parameters, children, ctx)?)
             }
             Operation::WindowAgg { window, calls, streams, run_condition } => {
-                Box::new(WindowAgg::new(plan, window, calls, children, site)?.streaming(
+                Box::new(WindowAgg::new(plan, window, calls, children, ctx)?.streaming(
                     *streams,
                     run_condition.as_ref(),
                     plan,
                 )?)
             }
-            Operation::SetOp { operation, all } => Box::new(SetOp::new(plan, *operation, *all, children, site)),
+            Operation::SetOp { operation, all } => Box::new(SetOp::new(plan, *operation, *all, children, ctx)),
         })
     }
 

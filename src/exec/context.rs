@@ -6,7 +6,7 @@ use std::rc::Rc;
 use fanin_model::{Actual, State};
 
 use super::peers::Peers;
-use super::profile::{Profile, Stint};
+use super::profile::{Profile, ActivityGuard};
 use super::scan::Tables;
 use crate::expr::Environment;
 use crate::plan::NodeId;
@@ -44,21 +44,21 @@ impl RowProgress {
     }
 }
 
-/// An operator's place in a running plan. Whatever goes through it is booked to that operator's node.
+/// The statement's context as one operator sees it. Work, memory and waits that go through it count for its plan node.
 #[derive(Clone)]
-pub struct Site {
+pub struct NodeContext {
     context: Rc<Context>,
     node: NodeId,
 }
 
-impl Site {
-    pub fn new(context: Rc<Context>, node: NodeId) -> Site {
-        Site { context, node }
+impl NodeContext {
+    pub fn new(context: Rc<Context>, node: NodeId) -> NodeContext {
+        NodeContext { context, node }
     }
 
-    /// The site of another node, for an operator that does that node's work.
-    pub fn of(&self, node: NodeId) -> Site {
-        Site::new(self.context.clone(), node)
+    /// The context of another node, for an operator that does that node's work.
+    pub fn of(&self, node: NodeId) -> NodeContext {
+        NodeContext::new(self.context.clone(), node)
     }
 
     pub fn context(&self) -> &Context {
@@ -100,7 +100,7 @@ impl Site {
         self.context.profile.wait(state, Some(self.node), event).await
     }
 
-    pub(super) fn visit(&self, before_first_row: bool) -> Option<Stint<'_>> {
+    pub(super) fn visit(&self, before_first_row: bool) -> Option<ActivityGuard<'_>> {
         self.context.profile.visit(self.node, before_first_row)
     }
 }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures::lock::Mutex;
 
 use super::rows::footprint;
-use super::{Changed, Node, Operator, Site};
+use super::{Changed, Node, Operator, NodeContext};
 use crate::batch::Batch;
 use crate::runtime::Reservation;
 use crate::types::{Error, Result};
@@ -33,8 +33,8 @@ impl Kept {
 }
 
 impl Cte {
-    pub fn new(node: Node, site: &Site) -> Cte {
-        Cte(Mutex::new(Kept { node, batches: Vec::new(), reservation: site.reservation(), failure: None }))
+    pub fn new(node: Node, ctx: &NodeContext) -> Cte {
+        Cte(Mutex::new(Kept { node, batches: Vec::new(), reservation: ctx.reservation(), failure: None }))
     }
 
     pub async fn start(&self) -> Result<()> {

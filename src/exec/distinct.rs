@@ -1,20 +1,20 @@
 //! A table of keys whose memory is reserved and whose work is booked.
 
-use super::Site;
+use super::NodeContext;
 use crate::batch::Column;
 use crate::kernel::{Inserted, KeyTable};
 use crate::runtime::{Reservation, Work};
 use crate::types::{Result, Type};
 
 pub(super) struct DistinctKeys {
-    site: Site,
+    ctx: NodeContext,
     table: KeyTable,
     reservation: Reservation,
 }
 
 impl DistinctKeys {
-    pub fn new(types: &[Type], site: &Site) -> DistinctKeys {
-        DistinctKeys { site: site.clone(), table: KeyTable::new(types), reservation: site.reservation() }
+    pub fn new(types: &[Type], ctx: &NodeContext) -> DistinctKeys {
+        DistinctKeys { ctx: ctx.clone(), table: KeyTable::new(types), reservation: ctx.reservation() }
     }
 
     pub fn len(&self) -> usize {
@@ -24,14 +24,14 @@ impl DistinctKeys {
     /// What is reserved after one batch covers the growth that the next can cause.
     pub fn insert(&mut self, keys: &[Column], rows: usize) -> Result<Inserted> {
         let inserted = self.table.insert(keys, rows);
-        self.site.charge(Work::HashProbe, (rows - inserted.new_rows.len()) as u64);
-        self.site.charge(Work::HashInsert, inserted.new_rows.len() as u64);
+        self.ctx.charge(Work::HashProbe, (rows - inserted.new_rows.len()) as u64);
+        self.ctx.charge(Work::HashInsert, inserted.new_rows.len() as u64);
         self.reservation.resize(self.table.bytes())?;
         Ok(inserted)
     }
 
     pub fn find(&mut self, keys: &[Column], rows: usize) -> Vec<u32> {
-        self.site.charge(Work::HashProbe, rows as u64);
+        self.ctx.charge(Work::HashProbe, rows as u64);
         self.table.find(keys, rows)
     }
 }

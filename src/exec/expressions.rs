@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use arrow_buffer::BooleanBuffer;
 
-use super::Site;
+use super::NodeContext;
 use crate::batch::{Batch, Column};
 use crate::expr::{ColumnId, Evaluator, Expr};
 use crate::runtime::Work;
@@ -36,29 +36,29 @@ impl Expressions {
         &self.types
     }
 
-    pub fn evaluate(&self, batch: &Batch, site: &Site) -> Result<Vec<Column>> {
-        site.charge(Work::Expression, self.operators_per_row * batch.rows as u64);
-        self.evaluators.iter().map(|evaluator| evaluator.evaluate(batch, site.environment())).collect()
+    pub fn evaluate(&self, batch: &Batch, ctx: &NodeContext) -> Result<Vec<Column>> {
+        ctx.charge(Work::Expression, self.operators_per_row * batch.rows as u64);
+        self.evaluators.iter().map(|evaluator| evaluator.evaluate(batch, ctx.environment())).collect()
     }
 
     /// For a caller that would rather hand on fewer rows than hold much text.
-    pub fn evaluate_at_once(&self, batch: &Batch, site: &Site) -> Result<Vec<Column>> {
-        site.charge(Work::Expression, self.operators_per_row * batch.rows as u64);
-        self.evaluators.iter().map(|evaluator| evaluator.evaluate_at_once(batch, site.environment())).collect()
+    pub fn evaluate_at_once(&self, batch: &Batch, ctx: &NodeContext) -> Result<Vec<Column>> {
+        ctx.charge(Work::Expression, self.operators_per_row * batch.rows as u64);
+        self.evaluators.iter().map(|evaluator| evaluator.evaluate_at_once(batch, ctx.environment())).collect()
     }
 
     /// Hands on the values with the rows that they are of: all at once, or a few rows at a time if they are long texts.
     pub fn evaluate_in_pieces(
         &self,
         batch: &Batch,
-        site: &Site,
+        ctx: &NodeContext,
         take: &mut dyn FnMut(Range<usize>, Batch) -> Result<()>,
     ) -> Result<()> {
         let (mut start, mut most) = (0, batch.rows);
         while start < batch.rows {
             let rows = most.min(batch.rows - start);
             let piece = (rows < batch.rows).then(|| batch.slice(start, rows));
-            match self.evaluate_at_once(piece.as_ref().unwrap_or(batch), site) {
+            match self.evaluate_at_once(piece.as_ref().unwrap_or(batch), ctx) {
                 Err(error) if error.state == SqlState::OUT_OF_MEMORY && rows > 1 => most = rows / 2,
                 values => {
                     take(start..start + rows, Batch::new(values?, rows))?;
@@ -78,9 +78,9 @@ impl Condition {
     }
 
     /// The rows for which it is true.
-    pub fn select(&self, batch: &Batch, site: &Site) -> Result<BooleanBuffer> {
-        site.charge(Work::Expression, self.0.operators_per_row * batch.rows as u64);
-        self.0.evaluators[0].select(batch, site.environment())
+    pub fn select(&self, batch: &Batch, ctx: &NodeContext) -> Result<BooleanBuffer> {
+        ctx.charge(Work::Expression, self.0.operators_per_row * batch.rows as u64);
+        self.0.evaluators[0].select(batch, ctx.environment())
     }
 }
 
@@ -106,8 +106,8 @@ impl Attachments {
         Ok(self.layout.len() + self.computed.types.len() - 1)
     }
 
-    pub fn attach(&self, mut batch: Batch, site: &Site) -> Result<Batch> {
-        let computed = self.computed.evaluate(&batch, site)?;
+    pub fn attach(&self, mut batch: Batch, ctx: &NodeContext) -> Result<Batch> {
+        let computed = self.computed.evaluate(&batch, ctx)?;
         batch.columns.extend(computed);
         Ok(batch)
     }

@@ -7,7 +7,7 @@ use fanin_model::{LaneKind, Queue};
 
 use super::remote::{Connection, Demand, Inbox};
 use super::statement::Coordinator;
-use super::{Answer, Changed, Operator, Site};
+use super::{Answer, Changed, Operator, NodeContext};
 use crate::bail;
 use crate::batch::Batch;
 use crate::expr::{Evaluator, Expr};
@@ -19,7 +19,7 @@ use crate::wire::{self, Request};
 const UNSEEN_ROW_BYTES: u32 = 2048;
 
 pub(super) struct ForeignScan {
-    site: Site,
+    ctx: NodeContext,
     coordinator: Rc<Coordinator>,
     scan: plan::ForeignScan,
     types: Vec<Type>,
@@ -42,9 +42,9 @@ struct Cursor {
 }
 
 impl ForeignScan {
-    pub fn new(plan: &Plan, scan: &plan::ForeignScan, coordinator: Rc<Coordinator>, site: Site) -> ForeignScan {
+    pub fn new(plan: &Plan, scan: &plan::ForeignScan, coordinator: Rc<Coordinator>, ctx: NodeContext) -> ForeignScan {
         ForeignScan {
-            site,
+            ctx,
             number: coordinator.transaction.new_cursor(),
             coordinator,
             scan: scan.clone(),
@@ -56,7 +56,7 @@ impl ForeignScan {
     }
 
     fn node(&self) -> Option<NodeId> {
-        Some(self.site.node())
+        Some(self.ctx.node())
     }
 
     fn connection(&self) -> Result<Rc<Connection>> {
@@ -68,7 +68,7 @@ impl ForeignScan {
         let Some(cursor) = &mut self.cursor else { return Ok(false) };
         if !cursor.unread
             && !cursor.exhausted
-            && let Some(mut rows) = cursor.inbox.take(self.site.pacer().last_reading())?
+            && let Some(mut rows) = cursor.inbox.take(self.ctx.pacer().last_reading())?
         {
             if let Some(batch) = &mut rows {
                 // A scan that needs no column selects NULL.
@@ -102,7 +102,7 @@ impl ForeignScan {
     }
 
     async fn declare(&self, connection: &Connection) -> Result<Cursor> {
-        let value = |expr: &Expr| Ok((Evaluator::scalar(expr, self.site.environment())?, expr.ty()));
+        let value = |expr: &Expr| Ok((Evaluator::scalar(expr, self.ctx.environment())?, expr.ty()));
         let parameters = self.scan.parameters.iter().map(value).collect::<Result<_>>()?;
         let (sql, types) = (self.scan.sql.clone(), self.types.clone());
         let request = Request::Declare { cursor: self.number, sql, parameters, types };
@@ -111,11 +111,11 @@ impl ForeignScan {
         let is_unseen = connection.server().is_real() && self.types.iter().any(|ty| ty.is_text());
         let row_bytes = if is_unseen { self.row_bytes.max(UNSEEN_ROW_BYTES) } else { self.row_bytes };
         let demand = Demand::new(settings, self.scan.fetch_size, row_bytes, transaction.cursors());
-        let queue = Queue::new(self.site.node(), LaneKind::Connection, self.scan.server.clone());
-        let gauge = self.coordinator.gauge(Queue { limit_rows: Some(demand.limit_rows().into()), ..queue }, &self.site);
+        let queue = Queue::new(self.ctx.node(), LaneKind::Connection, self.scan.server.clone());
+        let gauge = self.coordinator.gauge(Queue { limit_rows: Some(demand.limit_rows().into()), ..queue }, &self.ctx);
         Ok(Cursor {
             demand,
-            inbox: Inbox::new(self.site.reservation(), gauge),
+            inbox: Inbox::new(self.ctx.reservation(), gauge),
             buffer: None,
             unread: false,
             batches_taken: 0,
@@ -136,7 +136,7 @@ impl ForeignScan {
 impl Operator for ForeignScan {
     async fn start(&mut self) -> Result<()> {
         let Coordinator { transaction, catalog, .. } = &*self.coordinator;
-        self.connection = Some(transaction.connection(catalog, &self.scan.server, self.site.node()).await?);
+        self.connection = Some(transaction.connection(catalog, &self.scan.server, self.ctx.node()).await?);
         Ok(())
     }
 
@@ -147,9 +147,9 @@ impl Operator for ForeignScan {
                 self.fetch(&connection).await?;
             }
             if let Some(event) = connection.awaited() {
-                connection.join_queue(self.site.node());
+                connection.join_queue(self.ctx.node());
                 // Until a sibling's reply is in, this scan can neither send nor receive.
-                return Ok(match connection.next_reply_is_for(self.site.node()) {
+                return Ok(match connection.next_reply_is_for(self.ctx.node()) {
                     true => Answer::Later(event),
                     false => Answer::Queued { resource: Rc::as_ptr(&connection).addr(), event },
                 });

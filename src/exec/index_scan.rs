@@ -9,7 +9,7 @@ use async_trait::async_trait;
 
 use super::merge_append::charge_merge;
 use super::scan::{GroupFeed, row_ids};
-use super::{Operator, Site};
+use super::{Operator, NodeContext};
 use crate::batch::{BATCH_ROWS, Batch, ColumnBuilder, set_rows};
 use crate::expr::{Comparison, Evaluator, Expr};
 use crate::kernel::index::{Restriction, order_of, search};
@@ -23,7 +23,7 @@ use crate::types::{Result, Type};
 const FIRST_STRIDE: usize = 16;
 
 pub(super) struct IndexScan {
-    site: Site,
+    ctx: NodeContext,
     feed: GroupFeed,
     positions: Vec<usize>,
     row_id: bool,
@@ -33,7 +33,7 @@ pub(super) struct IndexScan {
     ordered: bool,
     backward: bool,
     /// For a bitmap scan, the child that shows the index's half of the work.
-    bitmap: Option<Site>,
+    bitmap: Option<NodeContext>,
     /// The conditions with today's parameters.
     restrictions: Option<Vec<Restriction>>,
     cursors: Vec<Cursor>,
@@ -83,7 +83,7 @@ impl Cursor {
 }
 
 impl IndexScan {
-    pub fn new(plan: &Plan, scan: &Scan, lookup: &IndexLookup, site: Site) -> IndexScan {
+    pub fn new(plan: &Plan, scan: &Scan, lookup: &IndexLookup, ctx: NodeContext) -> IndexScan {
         let mut conditions = Vec::new();
         for (column, (tests, &(_, ty))) in lookup.conditions.iter().zip(&lookup.key).enumerate() {
             conditions.extend(tests.iter().map(|test| {
@@ -96,7 +96,7 @@ impl IndexScan {
             }));
         }
         IndexScan {
-            feed: GroupFeed::new(scan, site.clone()),
+            feed: GroupFeed::new(scan, ctx.clone()),
             positions: scan.positions.clone(),
             row_id: scan.row_id,
             key: lookup.key.iter().map(|(position, _)| *position).collect(),
@@ -104,11 +104,11 @@ impl IndexScan {
             conditions,
             ordered: matches!(scan.access, Access::Index { ordered: true, .. }),
             backward: matches!(scan.access, Access::Index { backward: true, .. }),
-            bitmap: matches!(scan.access, Access::Bitmap(_)).then(|| site.of(plan.children.first().unwrap_or(plan).id)),
+            bitmap: matches!(scan.access, Access::Bitmap(_)).then(|| ctx.of(plan.children.first().unwrap_or(plan).id)),
             restrictions: None,
             cursors: Vec::new(),
             merger: None,
-            site,
+            ctx,
         }
     }
 
@@ -116,7 +116,7 @@ impl IndexScan {
         let restriction = |test: &KeyTest| {
             let mut values = ColumnBuilder::new(test.ty);
             for value in &test.values {
-                values.push(&Evaluator::scalar(value, self.site.environment())?);
+                values.push(&Evaluator::scalar(value, self.ctx.environment())?);
             }
             Ok(Restriction::new(test.column, test.ty, test.comparison, values.finish()?))
         };
@@ -130,11 +130,11 @@ impl IndexScan {
             // Building the index is not booked: in PostgreSQL that was done by CREATE INDEX.
             let (order, is_new) = order_of(&group, &self.key, &self.orders);
             if is_new {
-                self.site.pause().await;
+                self.ctx.pause().await;
             }
             let ranges = search(&group, &self.key, &order, restrictions);
             let searches: usize = restrictions.iter().map(Restriction::value_count).sum();
-            self.site.charge(Work::Compare, searches as u64 * u64::from((order.len() + 1).ilog2()));
+            self.ctx.charge(Work::Compare, searches as u64 * u64::from((order.len() + 1).ilog2()));
             if !ranges.is_empty() {
                 let stride = if self.ordered { FIRST_STRIDE } else { BATCH_ROWS };
                 let cursor = Cursor { group, order, ranges: ranges.into(), stride };
@@ -145,7 +145,7 @@ impl IndexScan {
     }
 
     fn fetch(&self, group: &RowGroup, rows: &[u32]) -> Batch {
-        self.site.charge(Work::Copy, (rows.len() * self.positions.len()) as u64);
+        self.ctx.charge(Work::Copy, (rows.len() * self.positions.len()) as u64);
         let mut columns: Vec<_> = self.positions.iter().map(|&at| group.batch.columns[at].take(rows)).collect();
         columns.extend(self.row_id.then(|| row_ids(group, rows.iter().copied())));
         Batch::new(columns, rows.len())
@@ -187,19 +187,19 @@ impl IndexScan {
             }
         }
         let merged = self.merger.insert(merger).pop()?;
-        Ok(merged.inspect(|merged| charge_merge(&self.site, merged, self.cursors.len())))
+        Ok(merged.inspect(|merged| charge_merge(&self.ctx, merged, self.cursors.len())))
     }
 }
 
 /// Puts a group's matches in the order in which they are stored, by way of a bitmap.
-fn in_table_order(cursor: Cursor, site: &Site) -> Cursor {
+fn in_table_order(cursor: Cursor, ctx: &NodeContext) -> Cursor {
     let mut words = vec![0u64; cursor.order.len().div_ceil(64)];
     for &row in cursor.ranges.iter().flat_map(|range| &cursor.order[range.clone()]) {
         words[row as usize / 64] |= 1 << (row % 64);
     }
     let rows = set_rows(&BooleanBuffer::new(words.into(), 0, cursor.order.len()));
-    site.charge(Work::Copy, rows.len() as u64);
-    site.count(|actual| actual.rows += rows.len() as u64);
+    ctx.charge(Work::Copy, rows.len() as u64);
+    ctx.count(|actual| actual.rows += rows.len() as u64);
     Cursor { ranges: std::iter::once(0..rows.len()).collect(), order: rows.into(), ..cursor }
 }
 
@@ -208,7 +208,7 @@ impl Operator for IndexScan {
     async fn next(&mut self) -> Result<Option<Batch>> {
         if self.restrictions.is_none() {
             self.restrictions = Some(self.restrictions()?);
-            self.bitmap.iter().for_each(|site| site.count(|actual| actual.loops += 1));
+            self.bitmap.iter().for_each(|ctx| ctx.count(|actual| actual.loops += 1));
         }
         if self.ordered { self.next_ordered().await } else { self.next_unordered().await }
     }

@@ -2,13 +2,13 @@
 
 use async_trait::async_trait;
 
-use super::{Node, Operator, Site};
+use super::{Node, Operator, NodeContext};
 use crate::batch::Batch;
 use crate::expr::{Evaluator, Expr};
 use crate::types::{Error, Result, SqlState, Value};
 
 pub(super) struct Limit {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     limit: Option<Expr>,
     offset: Option<Expr>,
@@ -17,13 +17,13 @@ pub(super) struct Limit {
 }
 
 impl Limit {
-    pub fn new(limit: &Option<Expr>, offset: &Option<Expr>, children: Vec<Node>, site: Site) -> Limit {
-        Limit { site, children, limit: limit.clone(), offset: offset.clone(), remaining: None }
+    pub fn new(limit: &Option<Expr>, offset: &Option<Expr>, children: Vec<Node>, ctx: NodeContext) -> Limit {
+        Limit { ctx, children, limit: limit.clone(), offset: offset.clone(), remaining: None }
     }
 
     fn count(&self, expr: &Option<Expr>, clause: &str, state: SqlState) -> Result<Option<u64>> {
         let Some(expr) = expr else { return Ok(None) };
-        match Evaluator::scalar(expr, self.site.environment())? {
+        match Evaluator::scalar(expr, self.ctx.environment())? {
             Value::Int(count) if count < 0 => Err(Error::new(state, format!("{clause} must not be negative"))),
             Value::Int(count) => Ok(Some(count as u64)),
             _ => Ok(None),

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::rows::footprint;
-use super::{Changed, Node, Operator, Site};
+use super::{Changed, Node, Operator, NodeContext};
 use crate::batch::Batch;
 use crate::runtime::Reservation;
 use crate::types::Result;
@@ -16,8 +16,8 @@ pub(super) struct Materialize {
 }
 
 impl Materialize {
-    pub fn new(children: Vec<Node>, site: &Site) -> Materialize {
-        Materialize { children, batches: Vec::new(), batches_read: 0, reservation: site.reservation() }
+    pub fn new(children: Vec<Node>, ctx: &NodeContext) -> Materialize {
+        Materialize { children, batches: Vec::new(), batches_read: 0, reservation: ctx.reservation() }
     }
 }
 

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::expressions::Expressions;
 use super::partitions::Partitions;
-use super::{Changed, Operator, Site};
+use super::{Changed, Operator, NodeContext};
 use crate::batch::Batch;
 use crate::expr::SortKey;
 use crate::kernel::{Merger, Order};
@@ -13,7 +13,7 @@ use crate::runtime::Work;
 use crate::types::Result;
 
 pub(super) struct MergeAppend {
-    site: Site,
+    ctx: NodeContext,
     partitions: Partitions,
     keys: Expressions,
     orders: Vec<Order>,
@@ -22,17 +22,17 @@ pub(super) struct MergeAppend {
 }
 
 impl MergeAppend {
-    pub fn new(plan: &Plan, keys: &[SortKey], partitions: Partitions, site: Site) -> Result<MergeAppend> {
+    pub fn new(plan: &Plan, keys: &[SortKey], partitions: Partitions, ctx: NodeContext) -> Result<MergeAppend> {
         let orders = keys.iter().map(Order::of).collect();
         let keys = Expressions::new(keys.iter().map(|key| &key.expr), &plan.column_ids())?;
-        Ok(MergeAppend { site, partitions, keys, orders, merge: None })
+        Ok(MergeAppend { ctx, partitions, keys, orders, merge: None })
     }
 }
 
 /// Books the work of merging rows from so many sources.
-pub(super) fn charge_merge(site: &Site, merged: &Batch, sources: usize) {
-    site.charge(Work::Compare, merged.rows as u64 * u64::from(sources.next_power_of_two().ilog2()));
-    site.charge(Work::Copy, (merged.rows * merged.columns.len()) as u64);
+pub(super) fn charge_merge(ctx: &NodeContext, merged: &Batch, sources: usize) {
+    ctx.charge(Work::Compare, merged.rows as u64 * u64::from(sources.next_power_of_two().ilog2()));
+    ctx.charge(Work::Copy, (merged.rows * merged.columns.len()) as u64);
 }
 
 #[async_trait(?Send)]
@@ -52,13 +52,13 @@ impl Operator for MergeAppend {
         while let Some(source) = merger.needs() {
             match self.partitions.nodes[children[source]].next().await? {
                 Some(batch) => {
-                    let keys = self.keys.evaluate(&batch, &self.site)?;
+                    let keys = self.keys.evaluate(&batch, &self.ctx)?;
                     merger.push(source, batch, keys);
                 }
                 None => merger.end(source),
             }
         }
-        Ok(merger.pop()?.inspect(|merged| charge_merge(&self.site, merged, children.len())))
+        Ok(merger.pop()?.inspect(|merged| charge_merge(&self.ctx, merged, children.len())))
     }
 
     async fn start(&mut self) -> Result<()> {

@@ -34,7 +34,7 @@ mod scan;
 mod series;
 mod set_op;
 mod shape;
-mod sieve;
+mod runtime_filter;
 mod sort;
 mod statement;
 mod unique;
@@ -43,7 +43,7 @@ mod wait_set;
 mod window;
 
 pub(crate) use build::{Role, build};
-pub(crate) use context::{Context, Site};
+pub(crate) use context::{Context, NodeContext};
 pub use executor::Executor;
 pub(crate) use node::Node;
 pub(crate) use operator::{Answer, Changed, Operator};

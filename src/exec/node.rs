@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::init_plan::InitNode;
 use super::rows::no_rows;
 use super::shape::Shape;
-use super::sieve::Sieve;
-use super::{Answer, Changed, Operator, Site};
+use super::runtime_filter::RuntimeFilter;
+use super::{Answer, Changed, Operator, NodeContext};
 use crate::batch::Batch;
 use crate::expr::ColumnId;
 use crate::plan::{Operation, Plan};
@@ -16,7 +16,7 @@ use crate::types::Result;
 
 pub struct Node {
     operator: Box<dyn Operator>,
-    site: Site,
+    ctx: NodeContext,
     shape: Shape,
     init_plans: Vec<InitNode>,
     parameters: BTreeSet<ColumnId>,
@@ -41,10 +41,10 @@ enum Phase {
 }
 
 impl Node {
-    pub(super) fn new(plan: &Plan, operator: Box<dyn Operator>, init_plans: Vec<InitNode>, site: Site) -> Result<Node> {
+    pub(super) fn new(plan: &Plan, operator: Box<dyn Operator>, init_plans: Vec<InitNode>, ctx: NodeContext) -> Result<Node> {
         Ok(Node {
             operator,
-            site,
+            ctx,
             shape: Shape::new(plan)?,
             init_plans,
             parameters: plan.parameters(),
@@ -70,12 +70,12 @@ impl Node {
         self.partial
     }
 
-    /// Lets this node, or one below it, drop the rows whose value in this output column fails the sieve.
-    pub(super) fn sift(&mut self, output: usize, sieve: &Rc<Sieve>) {
+    /// Lets this node, or one below it, drop the rows whose value in this output column fails the runtime filter.
+    pub(super) fn sift(&mut self, output: usize, filter: &Rc<RuntimeFilter>) {
         if let Some(column) = self.shape.source_of(output)
-            && !self.operator.pass_on(column, sieve)
+            && !self.operator.pass_on(column, filter)
         {
-            self.shape.add_sieve(column, sieve);
+            self.shape.add_runtime_filter(column, filter);
         }
     }
 
@@ -100,26 +100,26 @@ impl Node {
         if self.phase == Phase::Finished {
             return Ok(None);
         }
-        let site = self.site.clone();
-        let _visit = site.visit(self.phase != Phase::Reading);
-        site.pause().await;
+        let ctx = self.ctx.clone();
+        let _visit = ctx.visit(self.phase != Phase::Reading);
+        ctx.pause().await;
         self.begin_loop().await?;
         loop {
             let input = match self.pieces.pop() {
                 Some(piece) => piece,
                 None => {
                     let Some(batch) = self.operator.next().await? else { break };
-                    site.charge(Work::Batch, 1);
+                    ctx.charge(Work::Batch, 1);
                     if self.is_leaf {
-                        site.context().progress.advance(batch.rows as u64);
+                        ctx.context().progress.advance(batch.rows as u64);
                     }
-                    self.shape.sift(batch, &site)
+                    self.shape.sift(batch, &ctx)
                 }
             };
             if let Some(batch) = self.apply_shape(input)? {
                 self.phase = Phase::Reading;
                 let bytes = batch.bytes();
-                site.count(|actual| {
+                ctx.count(|actual| {
                     actual.rows += batch.rows as u64;
                     actual.bytes += bytes;
                 });
@@ -128,7 +128,7 @@ impl Node {
             if !needs_rows {
                 return Ok(Some(no_rows()));
             }
-            site.pause().await;
+            ctx.pause().await;
         }
         self.phase = Phase::Finished;
         Ok(None)
@@ -138,7 +138,7 @@ impl Node {
     /// The same keeps the text that is made at once within bounds.
     fn apply_shape(&mut self, mut input: Batch) -> Result<Option<Batch>> {
         loop {
-            match self.shape.apply(&input, &self.site) {
+            match self.shape.apply(&input, &self.ctx) {
                 Err(_) if input.rows > 1 => {
                     let [first, second] = input.halves();
                     self.pieces.push(second);
@@ -153,8 +153,8 @@ impl Node {
         if !self.pieces.is_empty() {
             return Ok(Answer::Ready);
         }
-        let site = self.site.clone();
-        let _visit = site.visit(self.phase != Phase::Reading);
+        let ctx = self.ctx.clone();
+        let _visit = ctx.visit(self.phase != Phase::Reading);
         self.begin_loop().await?;
         self.operator.ask().await
     }
@@ -183,9 +183,9 @@ impl Node {
     async fn begin_loop(&mut self) -> Result<()> {
         if self.phase == Phase::Unread {
             self.phase = Phase::BeforeFirstRow;
-            self.site.count(|actual| actual.loops += 1);
+            self.ctx.count(|actual| actual.loops += 1);
             for init_plan in &mut self.init_plans {
-                Box::pin(init_plan.run(self.site.environment())).await?;
+                Box::pin(init_plan.run(self.ctx.environment())).await?;
             }
         }
         Ok(())

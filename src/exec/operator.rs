@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use futures::future::LocalBoxFuture;
 
 use super::Node;
-use super::sieve::Sieve;
+use super::runtime_filter::RuntimeFilter;
 use crate::batch::Batch;
 use crate::expr::ColumnId;
 use crate::types::Result;
@@ -32,8 +32,8 @@ pub trait Operator {
     /// Forgets what has been read. It is all that the default `rescan` needs.
     fn reset(&mut self) {}
 
-    /// Hands a sieve for one of its columns on to the child that the column comes from, if it may.
-    fn pass_on(&mut self, _column: usize, _sieve: &Rc<Sieve>) -> bool {
+    /// Hands a runtime filter for one of its columns on to the child that the column comes from, if it may.
+    fn pass_on(&mut self, _column: usize, _runtime_filter: &Rc<RuntimeFilter>) -> bool {
         false
     }
 

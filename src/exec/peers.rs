@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::Site;
+use super::NodeContext;
 use crate::batch::Batch;
 use crate::types::Result;
 use crate::wire::Audience;
@@ -11,5 +11,5 @@ use crate::wire::Audience;
 pub trait Peers {
     /// Contributes this participant's rows at a plan node. If it is in the audience, it gets everyone's, in an order
     /// that is the same for all.
-    async fn exchange(&self, site: &Site, rows: Option<Batch>, audience: Audience) -> Result<Option<Vec<Batch>>>;
+    async fn exchange(&self, ctx: &NodeContext, rows: Option<Batch>, audience: Audience) -> Result<Option<Vec<Batch>>>;
 }

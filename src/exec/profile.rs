@@ -98,13 +98,13 @@ impl Profile {
         self.peaks[node as usize].clone()
     }
 
-    /// Books time to `state` and `node` until the stint is dropped.
-    pub fn enter(&self, state: State, node: Option<NodeId>) -> Stint<'_> {
+    /// Books time to `state` and `node` until the guard is dropped.
+    pub fn enter(&self, state: State, node: Option<NodeId>) -> ActivityGuard<'_> {
         self.enter_at(self.pacer.now(), Activity { state, node }, None)
     }
 
     /// A call of a node, whose whole length EXPLAIN ANALYZE counts, children and waits included.
-    pub fn visit(&self, node: NodeId, before_first_row: bool) -> Option<Stint<'_>> {
+    pub fn visit(&self, node: NodeId, before_first_row: bool) -> Option<ActivityGuard<'_>> {
         if !self.times_nodes.get() {
             return None;
         }
@@ -113,8 +113,8 @@ impl Profile {
         Some(self.enter_at(now, Activity { state: State::Working, node: Some(node) }, Some((node, before_first_row))))
     }
 
-    fn enter_at(&self, entered: Duration, activity: Activity, visit: Option<(NodeId, bool)>) -> Stint<'_> {
-        Stint { profile: self, entered, previous: self.switch(activity, entered), visit }
+    fn enter_at(&self, entered: Duration, activity: Activity, visit: Option<(NodeId, bool)>) -> ActivityGuard<'_> {
+        ActivityGuard { profile: self, entered, previous: self.switch(activity, entered), visit }
     }
 
     /// Awaits something that another process has to do.
@@ -189,14 +189,14 @@ impl Profile {
     }
 }
 
-pub struct Stint<'a> {
+pub struct ActivityGuard<'a> {
     profile: &'a Profile,
     entered: Duration,
     previous: Activity,
     visit: Option<(NodeId, bool)>,
 }
 
-impl Drop for Stint<'_> {
+impl Drop for ActivityGuard<'_> {
     fn drop(&mut self) {
         let (pacer, is_nested) = (&self.profile.pacer, self.visit.is_some() && self.previous.node.is_some());
         let now = if is_nested { pacer.recent() } else { pacer.now() };

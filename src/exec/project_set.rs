@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use super::expressions::Expressions;
 use super::rows::rows_per_batch;
 use super::series::Sequence;
-use super::{Node, Operator, Site};
+use super::{Node, Operator, NodeContext};
 use crate::batch::{Batch, Column};
 use crate::expr::Expr;
 use crate::plan::Plan;
@@ -13,7 +13,7 @@ use crate::runtime::Work;
 use crate::types::{Result, Type};
 
 pub(super) struct ProjectSet {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     /// The arguments and the type of each series.
     series: Vec<(Expressions, Type)>,
@@ -29,11 +29,11 @@ struct Input {
 }
 
 impl ProjectSet {
-    pub fn new(plan: &Plan, series: &[Vec<Expr>], children: Vec<Node>, site: Site) -> Result<ProjectSet> {
+    pub fn new(plan: &Plan, series: &[Vec<Expr>], children: Vec<Node>, ctx: NodeContext) -> Result<ProjectSet> {
         let layout = plan.children[0].output_ids();
         let series = series.iter().zip(&plan.columns[layout.len()..]);
         let series = series.map(|(arguments, (_, ty))| Ok((Expressions::new(arguments, &layout)?, *ty)));
-        Ok(ProjectSet { site, children, series: series.collect::<Result<_>>()?, input: None })
+        Ok(ProjectSet { ctx, children, series: series.collect::<Result<_>>()?, input: None })
     }
 }
 
@@ -78,13 +78,13 @@ impl Operator for ProjectSet {
             Some(input) if input.row < input.batch.rows => input,
             _ => {
                 let Some(batch) = self.children[0].next().await? else { return Ok(None) };
-                let arguments = self.series.iter().map(|(arguments, _)| arguments.evaluate(&batch, &self.site));
+                let arguments = self.series.iter().map(|(arguments, _)| arguments.evaluate(&batch, &self.ctx));
                 let arguments = arguments.collect::<Result<_>>()?;
                 self.input.insert(Input { batch, arguments, row: 0, sequences: Vec::new() })
             }
         };
         let batch = input.expand(&self.series.iter().map(|(_, ty)| *ty).collect::<Vec<_>>())?;
-        self.site.charge(Work::Copy, (batch.rows * batch.columns.len()) as u64);
+        self.ctx.charge(Work::Copy, (batch.rows * batch.columns.len()) as u64);
         Ok(Some(batch))
     }
 

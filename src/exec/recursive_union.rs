@@ -7,7 +7,7 @@ use async_trait::async_trait;
 
 use super::distinct::DistinctKeys;
 use super::rows::{Held, RowBuffer, no_rows};
-use super::{Changed, Node, Operator, Site};
+use super::{Changed, Node, Operator, NodeContext};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::plan::{Plan, work_table_parameter};
 use crate::types::{Result, Type};
@@ -19,7 +19,7 @@ const SEED: usize = 0;
 const STEP: usize = 1;
 
 pub(super) struct RecursiveUnion {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     types: Vec<Type>,
     work_table: WorkTable,
@@ -32,17 +32,17 @@ pub(super) struct RecursiveUnion {
 }
 
 impl RecursiveUnion {
-    pub fn new(plan: &Plan, cte: u32, all: bool, work_table: WorkTable, children: Vec<Node>, site: Site) -> Self {
+    pub fn new(plan: &Plan, cte: u32, all: bool, work_table: WorkTable, children: Vec<Node>, ctx: NodeContext) -> Self {
         let types: Vec<Type> = plan.columns.iter().map(|(_, ty)| *ty).collect();
         RecursiveUnion {
             children,
             work_table,
             round_change: [work_table_parameter(cte)].into(),
-            seen: (!all).then(|| DistinctKeys::new(&types, &site)),
-            this_round: RowBuffer::new(&site),
+            seen: (!all).then(|| DistinctKeys::new(&types, &ctx)),
+            this_round: RowBuffer::new(&ctx),
             reading: SEED,
             types,
-            site,
+            ctx,
         }
     }
 }
@@ -71,8 +71,8 @@ impl Operator for RecursiveUnion {
     }
 
     fn reset(&mut self) {
-        self.seen = self.seen.take().map(|_| DistinctKeys::new(&self.types, &self.site));
-        self.this_round = RowBuffer::new(&self.site);
+        self.seen = self.seen.take().map(|_| DistinctKeys::new(&self.types, &self.ctx));
+        self.this_round = RowBuffer::new(&self.ctx);
         self.reading = SEED;
     }
 }

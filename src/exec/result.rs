@@ -2,21 +2,21 @@
 
 use async_trait::async_trait;
 
-use super::{Node, Operator, Site};
+use super::{Node, Operator, NodeContext};
 use crate::batch::Batch;
 use crate::expr::{Evaluator, Expr};
 use crate::types::{Result, Value};
 
 pub(super) struct ResultNode {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     one_time_filter: Vec<Expr>,
     begun: bool,
 }
 
 impl ResultNode {
-    pub fn new(one_time_filter: &[Expr], children: Vec<Node>, site: Site) -> ResultNode {
-        ResultNode { site, children, one_time_filter: one_time_filter.to_vec(), begun: false }
+    pub fn new(one_time_filter: &[Expr], children: Vec<Node>, ctx: NodeContext) -> ResultNode {
+        ResultNode { ctx, children, one_time_filter: one_time_filter.to_vec(), begun: false }
     }
 }
 
@@ -26,7 +26,7 @@ impl Operator for ResultNode {
         let first = !std::mem::replace(&mut self.begun, true);
         if first {
             for condition in &self.one_time_filter {
-                if Evaluator::scalar(condition, self.site.environment())? != Value::Bool(true) {
+                if Evaluator::scalar(condition, self.ctx.environment())? != Value::Bool(true) {
                     return Ok(None);
                 }
             }

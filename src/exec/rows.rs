@@ -2,7 +2,7 @@
 
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 
-use super::Site;
+use super::NodeContext;
 use crate::bail;
 use crate::batch::{BATCH_ROWS, Batch, Column, NO_ROW};
 use crate::kernel::{Order, Sorter, compare_rows, mark_changes};
@@ -16,7 +16,7 @@ pub(super) fn no_rows() -> Batch {
 
 /// Batches that are to be joined into one.
 pub(super) struct RowBuffer {
-    site: Site,
+    ctx: NodeContext,
     batches: Vec<Batch>,
     rows: usize,
     reservation: Reservation,
@@ -29,8 +29,8 @@ pub(super) struct Held {
 }
 
 impl RowBuffer {
-    pub fn new(site: &Site) -> RowBuffer {
-        RowBuffer { site: site.clone(), batches: Vec::new(), rows: 0, reservation: site.reservation() }
+    pub fn new(ctx: &NodeContext) -> RowBuffer {
+        RowBuffer { ctx: ctx.clone(), batches: Vec::new(), rows: 0, reservation: ctx.reservation() }
     }
 
     pub fn rows(&self) -> usize {
@@ -49,19 +49,19 @@ impl RowBuffer {
 
     /// Joins the batches, a column at a time, and leaves the buffer empty. `None` if there were none.
     pub async fn take(&mut self) -> Result<Option<Held>> {
-        let emptied = RowBuffer::new(&self.site);
-        let RowBuffer { site, mut batches, rows, mut reservation } = std::mem::replace(self, emptied);
+        let emptied = RowBuffer::new(&self.ctx);
+        let RowBuffer { ctx, mut batches, rows, mut reservation } = std::mem::replace(self, emptied);
         if batches.len() <= 1 {
             return Ok(batches.pop().map(|batch| Held { batch, reservation }));
         }
         let mut columns = Vec::new();
         while !batches[0].columns.is_empty() {
             let parts: Vec<Column> = batches.iter_mut().filter_map(|batch| batch.columns.pop()).collect();
-            let mut copy = site.reservation();
+            let mut copy = ctx.reservation();
             copy.grow(parts.iter().map(Column::bytes).sum())?;
             columns.push(Column::concat(&parts)?);
-            site.charge(Work::Copy, rows as u64);
-            site.pause().await;
+            ctx.charge(Work::Copy, rows as u64);
+            ctx.pause().await;
         }
         columns.reverse();
         let batch = Batch::new(columns, rows);
@@ -89,16 +89,16 @@ pub(super) fn rows_per_batch(columns: &[Column]) -> usize {
 }
 
 /// The row numbers in sorted order. It yields as it goes.
-pub(super) async fn sort(keys: &[Column], orders: &[Order], rows: usize, site: &Site) -> Result<Vec<u32>> {
-    let mut reservation = site.reservation();
+pub(super) async fn sort(keys: &[Column], orders: &[Order], rows: usize, ctx: &NodeContext) -> Result<Vec<u32>> {
+    let mut reservation = ctx.reservation();
     reservation.grow(Sorter::bytes(rows, keys.len()))?;
     let mut sorter = Sorter::new(rows);
     for (key, order) in keys.iter().zip(orders) {
         sorter.add_key(key, *order);
     }
     while let Some(rows_moved) = sorter.step() {
-        site.charge(Work::Compare, rows_moved as u64 * 2);
-        site.pause().await;
+        ctx.charge(Work::Compare, rows_moved as u64 * 2);
+        ctx.pause().await;
     }
     Ok(sorter.finish())
 }
@@ -120,8 +120,8 @@ impl Runs {
     }
 
     /// The rows of the next batch, which must not be empty, that start a run.
-    pub fn starts(&mut self, keys: &[Column], rows: usize, site: &Site) -> BooleanBuffer {
-        site.charge(Work::Expression, (rows * keys.len()) as u64);
+    pub fn starts(&mut self, keys: &[Column], rows: usize, ctx: &NodeContext) -> BooleanBuffer {
+        ctx.charge(Work::Expression, (rows * keys.len()) as u64);
         let mut starts = BooleanBufferBuilder::new(rows);
         starts.append_buffer(&mark_changes(&self.orders, keys, rows));
         starts.set_bit(0, self.last.as_ref().is_none_or(|last| compare_rows(&self.orders, last, 0, keys, 0).is_ne()));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use arrow_array::Int64Array;
 use async_trait::async_trait;
 
-use super::{Operator, Site};
+use super::{Operator, NodeContext};
 use crate::batch::{BATCH_ROWS, Batch, Column};
 use crate::catalog::ObjectId;
 use crate::plan::Scan;
@@ -18,15 +18,15 @@ use crate::types::Result;
 #[async_trait(?Send)]
 pub trait Tables {
     /// Every group of the scan's table.
-    async fn whole(&self, site: &Site, table: ObjectId) -> Result<Vec<Rc<RowGroup>>>;
+    async fn whole(&self, ctx: &NodeContext, table: ObjectId) -> Result<Vec<Rc<RowGroup>>>;
 
     /// A group of a parallel scan that no other participant will get.
-    async fn share(&self, site: &Site) -> Result<Option<Rc<RowGroup>>>;
+    async fn share(&self, ctx: &NodeContext) -> Result<Option<Rc<RowGroup>>>;
 }
 
 /// The row groups that one scan has to read.
 pub struct GroupFeed {
-    site: Site,
+    ctx: NodeContext,
     table: ObjectId,
     parallel: bool,
     groups: Option<Vec<Rc<RowGroup>>>,
@@ -34,18 +34,18 @@ pub struct GroupFeed {
 }
 
 impl GroupFeed {
-    pub fn new(scan: &Scan, site: Site) -> GroupFeed {
-        GroupFeed { site, table: scan.table.id, parallel: scan.parallel, groups: None, groups_read: 0 }
+    pub fn new(scan: &Scan, ctx: NodeContext) -> GroupFeed {
+        GroupFeed { ctx, table: scan.table.id, parallel: scan.parallel, groups: None, groups_read: 0 }
     }
 
     pub async fn next(&mut self) -> Result<Option<Rc<RowGroup>>> {
-        let tables = &self.site.context().tables;
+        let tables = &self.ctx.context().tables;
         if self.parallel {
-            return tables.share(&self.site).await;
+            return tables.share(&self.ctx).await;
         }
         let groups = match &mut self.groups {
             Some(groups) => groups,
-            None => self.groups.insert(tables.whole(&self.site, self.table).await?),
+            None => self.groups.insert(tables.whole(&self.ctx, self.table).await?),
         };
         self.groups_read += 1;
         Ok(groups.get(self.groups_read - 1).cloned())
@@ -71,9 +71,9 @@ pub(super) struct SeqScan {
 }
 
 impl SeqScan {
-    pub fn new(scan: &Scan, site: Site) -> SeqScan {
+    pub fn new(scan: &Scan, ctx: NodeContext) -> SeqScan {
         SeqScan {
-            feed: GroupFeed::new(scan, site),
+            feed: GroupFeed::new(scan, ctx),
             positions: scan.positions.clone(),
             row_id: scan.row_id,
             current: None,

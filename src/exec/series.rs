@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use async_trait::async_trait;
 
-use super::{Operator, Site};
+use super::{Operator, NodeContext};
 use crate::bail;
 use crate::batch::{BATCH_ROWS, Batch, Column};
 use crate::expr::{Evaluator, Expr};
@@ -86,7 +86,7 @@ impl Sequence {
 }
 
 pub(super) struct Series {
-    site: Site,
+    ctx: NodeContext,
     arguments: Vec<Expr>,
     /// `None` if nobody reads the values.
     ty: Option<Type>,
@@ -94,8 +94,8 @@ pub(super) struct Series {
 }
 
 impl Series {
-    pub fn new(plan: &Plan, arguments: &[Expr], site: Site) -> Series {
-        Series { site, arguments: arguments.to_vec(), ty: plan.columns.first().map(|(_, ty)| *ty), sequence: None }
+    pub fn new(plan: &Plan, arguments: &[Expr], ctx: NodeContext) -> Series {
+        Series { ctx, arguments: arguments.to_vec(), ty: plan.columns.first().map(|(_, ty)| *ty), sequence: None }
     }
 }
 
@@ -106,13 +106,13 @@ impl Operator for Series {
         let sequence = match &mut self.sequence {
             Some(sequence) => sequence,
             None => {
-                let values = self.arguments.iter().map(|argument| Evaluator::scalar(argument, self.site.environment()));
+                let values = self.arguments.iter().map(|argument| Evaluator::scalar(argument, self.ctx.environment()));
                 self.sequence.insert(Sequence::new(&values.collect::<Result<Vec<_>>>()?, ty)?)
             }
         };
         let values = sequence.take(BATCH_ROWS, self.ty.unwrap_or(ty))?;
         let rows = values.len();
-        self.site.charge(Work::Copy, rows as u64);
+        self.ctx.charge(Work::Copy, rows as u64);
         Ok((rows > 0).then(|| Batch::new(self.ty.map(|_| values).into_iter().collect(), rows)))
     }
 

@@ -4,14 +4,14 @@ use async_trait::async_trait;
 
 use super::distinct::DistinctKeys;
 use super::rows::{Held, RowBuffer, rows_per_batch};
-use super::{Node, Operator, Site};
+use super::{Node, Operator, NodeContext};
 use crate::batch::Batch;
 use crate::plan::{Plan, SetOperation};
 use crate::runtime::Work;
 use crate::types::{Result, Type};
 
 pub(super) struct SetOp {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     types: Vec<Type>,
     operation: SetOperation,
@@ -28,15 +28,15 @@ struct Counted {
 }
 
 impl SetOp {
-    pub fn new(plan: &Plan, operation: SetOperation, all: bool, children: Vec<Node>, site: Site) -> SetOp {
-        SetOp { site, children, types: plan.columns.iter().map(|(_, ty)| *ty).collect(), operation, all, result: None }
+    pub fn new(plan: &Plan, operation: SetOperation, all: bool, children: Vec<Node>, ctx: NodeContext) -> SetOp {
+        SetOp { ctx, children, types: plan.columns.iter().map(|(_, ty)| *ty).collect(), operation, all, result: None }
     }
 
     async fn count(&mut self) -> Result<Option<Counted>> {
-        let mut keys = DistinctKeys::new(&self.types, &self.site);
-        let mut distinct = RowBuffer::new(&self.site);
+        let mut keys = DistinctKeys::new(&self.types, &self.ctx);
+        let mut distinct = RowBuffer::new(&self.ctx);
         let mut counts: Vec<[u64; 2]> = Vec::new();
-        let mut reservation = self.site.reservation();
+        let mut reservation = self.ctx.reservation();
         while let Some(batch) = self.children[0].next().await? {
             let inserted = keys.insert(&batch.columns, batch.rows)?;
             reservation.resize(keys.len() as u64 * 32)?;
@@ -88,7 +88,7 @@ impl Operator for SetOp {
                 chosen.push(*next as u32);
             }
         }
-        self.site.charge(Work::Copy, (chosen.len() * self.types.len()) as u64);
+        self.ctx.charge(Work::Copy, (chosen.len() * self.types.len()) as u64);
         (!chosen.is_empty()).then(|| rows.batch.try_take(&chosen)).transpose()
     }
 

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::expressions::Attachments;
 use super::rows::{Held, RowBuffer, sort};
-use super::{Changed, Node, Operator, Site};
+use super::{Changed, Node, Operator, NodeContext};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::expr::{Evaluator, Expr, SortKey};
 use crate::kernel::{Order, Threshold};
@@ -13,7 +13,7 @@ use crate::runtime::Work;
 use crate::types::{Result, Value};
 
 pub(super) struct Sort {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     parameters: Changed,
     attachments: Attachments,
@@ -30,10 +30,10 @@ struct Sorted {
 }
 
 impl Sort {
-    pub fn new(plan: &Plan, keys: &[SortKey], limit: &Option<Expr>, children: Vec<Node>, site: Site) -> Result<Sort> {
+    pub fn new(plan: &Plan, keys: &[SortKey], limit: &Option<Expr>, children: Vec<Node>, ctx: NodeContext) -> Result<Sort> {
         let mut attachments = Attachments::new(plan.children[0].output_ids())?;
         Ok(Sort {
-            site,
+            ctx,
             children,
             parameters: plan.parameters(),
             key_positions: keys.iter().map(|key| attachments.add(&key.expr)).collect::<Result<_>>()?,
@@ -46,7 +46,7 @@ impl Sort {
     }
 
     fn limit(&self) -> Result<usize> {
-        Ok(match self.limit.as_ref().map(|limit| Evaluator::scalar(limit, self.site.environment())).transpose()? {
+        Ok(match self.limit.as_ref().map(|limit| Evaluator::scalar(limit, self.ctx.environment())).transpose()? {
             Some(Value::Int(limit @ 1..)) if !self.orders.is_empty() => usize::try_from(limit).unwrap_or(usize::MAX),
             _ => usize::MAX,
         })
@@ -54,12 +54,12 @@ impl Sort {
 
     async fn read_input(&mut self) -> Result<Option<Sorted>> {
         let limit = self.limit()?;
-        let mut buffer = RowBuffer::new(&self.site);
+        let mut buffer = RowBuffer::new(&self.ctx);
         let mut threshold: Option<Threshold> = None;
         while let Some(batch) = self.children[0].next().await? {
-            let mut batch = self.attachments.attach(batch, &self.site)?;
+            let mut batch = self.attachments.attach(batch, &self.ctx)?;
             if let Some(threshold) = &threshold {
-                self.site.charge(Work::Expression, batch.rows as u64);
+                self.ctx.charge(Work::Expression, batch.rows as u64);
                 let contenders = threshold.select(&batch.project(&self.key_positions).columns, limit);
                 if contenders.is_empty() {
                     continue;
@@ -81,7 +81,7 @@ impl Sort {
     async fn sort(&self, buffer: &mut RowBuffer, limit: usize) -> Result<Option<Sorted>> {
         let Some(mut rows) = buffer.take().await? else { return Ok(None) };
         let keys = rows.batch.project(&self.key_positions);
-        let mut order = sort(&keys.columns, &self.orders, keys.rows, &self.site).await?;
+        let mut order = sort(&keys.columns, &self.orders, keys.rows, &self.ctx).await?;
         rows.reservation.grow(order.len() as u64 * 4)?;
         order.truncate(limit);
         Ok(Some(Sorted { rows, order }))
@@ -98,7 +98,7 @@ impl Operator for Sort {
         let Some(chunk) = order[self.rows_read..].chunks(BATCH_ROWS).next() else { return Ok(None) };
         self.rows_read += chunk.len();
         let batch = self.attachments.detach(&rows.batch).take(chunk);
-        self.site.charge(Work::Copy, (batch.rows * batch.columns.len()) as u64);
+        self.ctx.charge(Work::Copy, (batch.rows * batch.columns.len()) as u64);
         Ok(Some(batch))
     }
 

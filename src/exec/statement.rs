@@ -10,12 +10,12 @@ use fanin_model::{Actual, LaneKind, Queue, State, Trace};
 
 use super::build::{Role, build};
 use super::context::Context;
-use super::gather::{Dealer, Pool, Relay, WorkerLanes};
+use super::gather::{ScanScheduler, Pool, Relay, WorkerLanes};
 use super::peers::Peers;
 use super::profile::Profile;
 use super::remote::Transaction;
 use super::scan::Tables;
-use super::{Executor, Node, Site};
+use super::{Executor, Node, NodeContext};
 use crate::batch::Batch;
 use crate::catalog::{Catalog, ObjectId, Settings};
 use crate::expr::Environment;
@@ -32,7 +32,7 @@ pub struct Coordinator {
     pub transaction: Transaction,
     pub pool: Rc<Pool>,
     /// For each parallel scan whose Gather has been launched.
-    pub dealers: RefCell<BTreeMap<NodeId, Dealer>>,
+    pub schedulers: RefCell<BTreeMap<NodeId, ScanScheduler>>,
     /// For each node below such a Gather.
     pub relays: RefCell<BTreeMap<NodeId, Rc<Relay>>>,
     pub workers: RefCell<WorkerLanes>,
@@ -41,9 +41,9 @@ pub struct Coordinator {
 }
 
 impl Coordinator {
-    /// Starts recording the depth of a queue that the operator at `site` reads.
-    pub fn gauge(&self, queue: Queue, site: &Site) -> Gauge {
-        Gauge::new(&self.queues, queue, site.context().profile.origin())
+    /// Starts recording the depth of a queue that the operator at `ctx` reads.
+    pub fn gauge(&self, queue: Queue, ctx: &NodeContext) -> Gauge {
+        Gauge::new(&self.queues, queue, ctx.context().profile.origin())
     }
 
     /// Spends `fanin.row_time` on rows that came from a shard or a worker.
@@ -57,26 +57,26 @@ impl Coordinator {
 
 #[async_trait(?Send)]
 impl Tables for Coordinator {
-    async fn whole(&self, _: &Site, table: ObjectId) -> Result<Vec<Rc<RowGroup>>> {
+    async fn whole(&self, _: &NodeContext, table: ObjectId) -> Result<Vec<Rc<RowGroup>>> {
         Ok(self.catalog.backing(self.catalog.table(table)?).heap.groups.clone())
     }
 
-    async fn share(&self, site: &Site) -> Result<Option<Rc<RowGroup>>> {
-        let mut dealers = self.dealers.borrow_mut();
-        let dealer = dealers.get_mut(&site.node()).ok_or_else(|| Error::internal("a parallel scan has no Gather"))?;
-        Ok(dealer.take_for_leader())
+    async fn share(&self, ctx: &NodeContext) -> Result<Option<Rc<RowGroup>>> {
+        let mut schedulers = self.schedulers.borrow_mut();
+        let scheduler = schedulers.get_mut(&ctx.node()).ok_or_else(|| Error::internal("a parallel scan has no Gather"))?;
+        Ok(scheduler.take_for_leader())
     }
 }
 
 #[async_trait(?Send)]
 impl Peers for Coordinator {
-    async fn exchange(&self, site: &Site, rows: Option<Batch>, audience: Audience) -> Result<Option<Vec<Batch>>> {
-        let node = site.node();
+    async fn exchange(&self, ctx: &NodeContext, rows: Option<Batch>, audience: Audience) -> Result<Option<Vec<Batch>>> {
+        let node = ctx.node();
         let relay = self.relays.borrow().get(&node).cloned();
         let relay = relay.ok_or_else(|| Error::internal("an exchange has no Gather"))?;
         relay.contribute(node, relay.leader(), rows, audience)?;
         Ok(match audience {
-            Audience::Everyone => Some(site.wait(State::Waiting, until(|| relay.collect(node))).await),
+            Audience::Everyone => Some(ctx.wait(State::Waiting, until(|| relay.collect(node))).await),
             Audience::Last => relay.collect(node),
         })
     }
@@ -124,7 +124,7 @@ impl Execution {
                 profile.clone(),
             ),
             pool: executor.pool.clone(),
-            dealers: RefCell::default(),
+            schedulers: RefCell::default(),
             relays: RefCell::default(),
             workers: RefCell::default(),
             queues: Rc::default(),

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Operator, Site};
+use super::{Operator, NodeContext};
 use crate::batch::{BATCH_ROWS, Batch, ColumnBuilder};
 use crate::expr::{Evaluator, Expr};
 use crate::plan::Plan;
@@ -10,15 +10,15 @@ use crate::runtime::Work;
 use crate::types::{Result, Type};
 
 pub(super) struct Values {
-    site: Site,
+    ctx: NodeContext,
     types: Vec<Type>,
     rows: Vec<Vec<Expr>>,
     rows_read: usize,
 }
 
 impl Values {
-    pub fn new(plan: &Plan, rows: &[Vec<Expr>], site: Site) -> Values {
-        Values { site, types: plan.columns.iter().map(|(_, ty)| *ty).collect(), rows: rows.to_vec(), rows_read: 0 }
+    pub fn new(plan: &Plan, rows: &[Vec<Expr>], ctx: NodeContext) -> Values {
+        Values { ctx, types: plan.columns.iter().map(|(_, ty)| *ty).collect(), rows: rows.to_vec(), rows_read: 0 }
     }
 }
 
@@ -27,13 +27,13 @@ impl Operator for Values {
     async fn next(&mut self) -> Result<Option<Batch>> {
         let Some(rows) = self.rows[self.rows_read..].chunks(BATCH_ROWS).next() else { return Ok(None) };
         self.rows_read += rows.len();
-        self.site.charge(Work::Copy, (rows.len() * self.types.len()) as u64);
+        self.ctx.charge(Work::Copy, (rows.len() * self.types.len()) as u64);
         let mut columns: Vec<_> = self.types.iter().map(|ty| ColumnBuilder::with_capacity(*ty, rows.len())).collect();
         for row in rows {
             for (column, expr) in columns.iter_mut().zip(row) {
                 match expr {
                     Expr::Literal(value, _) => column.push(value),
-                    _ => column.push(&Evaluator::scalar(expr, self.site.environment())?),
+                    _ => column.push(&Evaluator::scalar(expr, self.ctx.environment())?),
                 }
             }
         }

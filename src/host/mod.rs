@@ -9,7 +9,7 @@ pub mod native;
 #[doc(hidden)]
 pub mod sim;
 mod timers;
-mod trunk;
+mod mux;
 
 #[doc(hidden)]
-pub use trunk::{Content, Parcel};
+pub use mux::{Content, Packet};

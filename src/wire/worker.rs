@@ -71,8 +71,8 @@ pub struct Job {
     pub memory_limit: u64,
     /// What this worker may use of it.
     pub memory_share: u64,
-    /// First deals of groups that the worker has cached, which spare it the wait for an answer to `Want`.
-    pub dealt: Vec<(NodeId, Vec<u64>)>,
+    /// First assignments of groups that the worker has cached, which spare it the wait for an answer to `Want`.
+    pub assigned: Vec<(NodeId, Vec<u64>)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use fanin_model::State;
 
 use super::job::Uplink;
 use crate::batch::Batch;
-use crate::exec::{Peers, Site};
+use crate::exec::{Peers, NodeContext};
 use crate::plan::NodeId;
 use crate::runtime::until;
 use crate::types::Result;
@@ -49,11 +49,11 @@ impl Exchanges {
 
 #[async_trait(?Send)]
 impl Peers for Exchanges {
-    async fn exchange(&self, site: &Site, rows: Option<Batch>, audience: Audience) -> Result<Option<Vec<Batch>>> {
-        let node = site.node();
+    async fn exchange(&self, ctx: &NodeContext, rows: Option<Batch>, audience: Audience) -> Result<Option<Vec<Batch>>> {
+        let node = ctx.node();
         self.uplink.send(&FromWorker::Share { job: self.uplink.job, node, audience }, rows.as_ref())?;
         self.add(node, self.number, rows);
-        let is_complete = site.wait(State::Waiting, until(|| self.at(node, |exchange| exchange.is_complete))).await;
+        let is_complete = ctx.wait(State::Waiting, until(|| self.at(node, |exchange| exchange.is_complete))).await;
         let shares = self.at(node, std::mem::take).shares;
         Ok(is_complete.then(|| shares.into_values().collect()))
     }

@@ -74,8 +74,8 @@ pub(super) async fn run(job: Job, link: &Rc<dyn Link>, pacer: &Pacer, cache: &mu
         credit,
     });
     let supply = Rc::new(Supply::new(uplink.clone()));
-    for (scan, groups) in &job.dealt {
-        supply.dealt(*scan, cache.get(groups)?);
+    for (scan, groups) in &job.assigned {
+        supply.assigned(*scan, cache.get(groups)?);
     }
     let exchanges = Rc::new(Exchanges::new(uplink.clone(), job.number));
     let context = Rc::new(Context {
@@ -122,7 +122,7 @@ fn listen(
             (ToWorker::Run(next), _) => return Ok(Some(Interruption::Replaced(next))),
             (ToWorker::Stop, _) => return Ok(Some(Interruption::Stopped)),
             (ToWorker::Credit { bytes }, _) => uplink.credit.set(uplink.credit.get() + bytes as i64),
-            (ToWorker::Deal { scan, groups }, _) => supply.dealt(scan, cache.get(&groups)?),
+            (ToWorker::Deal { scan, groups }, _) => supply.assigned(scan, cache.get(&groups)?),
             (ToWorker::Share { node, from }, rows) => exchanges.add(node, from, rows),
             (ToWorker::Exchanged { node, is_complete }, _) => exchanges.conclude(node, is_complete),
             (other, rows) => cache.apply(other, rows)?,

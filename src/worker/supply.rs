@@ -9,7 +9,7 @@ use fanin_model::State;
 
 use super::job::Uplink;
 use crate::catalog::ObjectId;
-use crate::exec::{Site, Tables};
+use crate::exec::{NodeContext, Tables};
 use crate::plan::NodeId;
 use crate::runtime::until;
 use crate::storage::RowGroup;
@@ -21,7 +21,7 @@ pub(super) struct Supply {
     scans: RefCell<BTreeMap<NodeId, Hand>>,
 }
 
-/// What one scan has been dealt.
+/// What one scan has been assigned.
 #[derive(Default)]
 struct Hand {
     groups: VecDeque<Rc<RowGroup>>,
@@ -35,7 +35,7 @@ impl Supply {
         Supply { uplink, scans: RefCell::default() }
     }
 
-    pub fn dealt(&self, scan: NodeId, groups: Vec<Rc<RowGroup>>) {
+    pub fn assigned(&self, scan: NodeId, groups: Vec<Rc<RowGroup>>) {
         self.hand(scan, |hand| (hand.next, hand.asked) = (Some(groups), true));
     }
 
@@ -51,29 +51,29 @@ impl Supply {
         Ok(())
     }
 
-    async fn next_deal(&self, site: &Site) -> Result<Vec<Rc<RowGroup>>> {
-        self.ask(site.node())?;
-        let answer = until(|| self.hand(site.node(), |hand| hand.next.take()));
-        let groups = site.wait(State::Waiting, answer).await;
-        self.hand(site.node(), |hand| hand.asked = false);
+    async fn next_deal(&self, ctx: &NodeContext) -> Result<Vec<Rc<RowGroup>>> {
+        self.ask(ctx.node())?;
+        let answer = until(|| self.hand(ctx.node(), |hand| hand.next.take()));
+        let groups = ctx.wait(State::Waiting, answer).await;
+        self.hand(ctx.node(), |hand| hand.asked = false);
         Ok(groups)
     }
 }
 
 #[async_trait(?Send)]
 impl Tables for Supply {
-    async fn whole(&self, site: &Site, _: ObjectId) -> Result<Vec<Rc<RowGroup>>> {
-        self.next_deal(site).await
+    async fn whole(&self, ctx: &NodeContext, _: ObjectId) -> Result<Vec<Rc<RowGroup>>> {
+        self.next_deal(ctx).await
     }
 
-    async fn share(&self, site: &Site) -> Result<Option<Rc<RowGroup>>> {
-        if self.hand(site.node(), |hand| hand.groups.is_empty()) {
-            let groups = self.next_deal(site).await?;
+    async fn share(&self, ctx: &NodeContext) -> Result<Option<Rc<RowGroup>>> {
+        if self.hand(ctx.node(), |hand| hand.groups.is_empty()) {
+            let groups = self.next_deal(ctx).await?;
             if !groups.is_empty() {
-                self.ask(site.node())?;
+                self.ask(ctx.node())?;
             }
-            self.hand(site.node(), |hand| hand.groups = groups.into());
+            self.hand(ctx.node(), |hand| hand.groups = groups.into());
         }
-        Ok(self.hand(site.node(), |hand| hand.groups.pop_front()))
+        Ok(self.hand(ctx.node(), |hand| hand.groups.pop_front()))
     }
 }

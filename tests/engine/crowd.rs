@@ -5,18 +5,18 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use fanin::host::native::server::Options;
-use fanin::host::{Content, Parcel};
+use fanin::host::{Content, Packet};
 use fanin::wire::{self, Request};
 use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 
 use crate::serve::{TestServer, engine_with_a_table_at, run};
 
-fn parcel(content: Content) -> Vec<u8> {
-    Parcel { link: 0, content }.encode()
+fn packet(content: Content) -> Vec<u8> {
+    Packet { link: 0, content }.encode()
 }
 
 fn request(request: Request) -> Vec<u8> {
-    parcel(Content::Frame(wire::encode(&request, None).unwrap()))
+    packet(Content::Frame(wire::encode(&request, None).unwrap()))
 }
 
 /// A client with a cursor on endless rows of a kilobyte.
@@ -26,7 +26,7 @@ fn with_endless_cursor(server: &TestServer) -> WebSocket<TcpStream> {
     let (mut socket, _) = tungstenite::client(format!("{url}/shard/socket"), stream).unwrap();
     let sql = "SELECT lpad('', 1000 + g % 2) FROM generate_series(1, 2000000000) g".into();
     let declare = Request::Declare { cursor: 1, sql, parameters: Vec::new(), types: Vec::new() };
-    socket.send(Message::binary([parcel(Content::Open(None)), request(declare)].concat())).unwrap();
+    socket.send(Message::binary([packet(Content::Open(None)), request(declare)].concat())).unwrap();
     socket
 }
 
@@ -36,7 +36,7 @@ fn a_client_that_reads_nothing_is_no_longer_listened_to() {
     let mut socket = with_endless_cursor(&server);
     socket.get_ref().set_write_timeout(Some(Duration::from_secs(2))).unwrap();
     // Each message is padded, so that it fills the kernel's buffers soon, and asks for a megabyte.
-    let padding = Parcel::close(7, &" ".repeat(1 << 20)).encode();
+    let padding = Packet::close(7, &" ".repeat(1 << 20)).encode();
     let message = Message::binary([request(Request::Fetch { cursor: 1, rows: 1000 }), padding].concat());
     let refusal = (0..1000).find_map(|_| socket.send(message.clone()).err()).expect("a gigabyte was promised");
     assert!(matches!(&refusal, tungstenite::Error::Io(error) if error.kind() == ErrorKind::WouldBlock), "{refusal}");

@@ -122,7 +122,7 @@ fn sessions_are_limited_and_freed_on_close() {
     assert_eq!(server.open_session().status, 503);
 
     let post = |path: &str, body| server.request(&format!("POST /shard/sessions/{path}"), &[HOST], body).status;
-    assert_eq!([post(&first, ""), post(&first, "not a parcel"), post("0123", "")], [200, 400, 404]);
+    assert_eq!([post(&first, ""), post(&first, "not a packet"), post("0123", "")], [200, 400, 404]);
     assert_eq!([post(&format!("{first}/close"), ""), post(&first, ""), post(&second, "")], [200, 404, 200]);
     assert_eq!(server.open_session().status, 200);
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::task::Poll;
 
 use fanin::Engine;
-use fanin::host::Parcel;
+use fanin::host::Packet;
 use fanin::host::native::NativeHost;
 use fanin::model::{Clock, Record};
 use fanin::runtime::{self, Host};
@@ -60,9 +60,9 @@ pub fn link(input: &[u8]) {
     }
 }
 
-/// Reads a trunk's message, and a frame. Rows that are accepted must be whole, and the same when sent on.
+/// Reads a multiplexer's message, and a frame. Rows that are accepted must be whole, and the same when sent on.
 pub fn wire(input: &[u8]) {
-    let _ = Parcel::decode(input.to_vec());
+    let _ = Packet::decode(input.to_vec());
     let _ = decode::<Request>(input.to_vec());
     let _ = decode::<FromWorker>(input.to_vec());
     let Ok((reply, Some(batch))) = decode::<Reply>(input.to_vec()) else { return };

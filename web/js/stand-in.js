@@ -5,12 +5,12 @@ import { packageUrl } from './package.js';
 
 const CONTROL_TIMEOUT_MS = 5000;
 
-// A parcel is its payload, and then its length, link and kind: see src/host/trunk/parcel.rs.
+// A packet is its payload, and then its length, link and kind: see src/host/mux/packet.rs.
 const LABEL_BYTES = 9;
 const [FRAME, CLOSE] = [1, 2];
 const DONE = new Uint8Array();
 
-/** @typedef {{ bytes: Uint8Array, link: number, kind: number }} Parcel */
+/** @typedef {{ bytes: Uint8Array, link: number, kind: number }} Packet */
 
 /** @type {Map<string, Session>} */
 const sessions = new Map();
@@ -70,7 +70,7 @@ class Session {
   /** @param {Worker} shards */
   constructor(shards) {
     this.#shards = shards;
-    shards.onmessage = ({ data }) => parcelsOf(data).forEach((parcel) => this.#answer(parcel));
+    shards.onmessage = ({ data }) => packetsOf(data).forEach((packet) => this.#answer(packet));
     shards.onerror = () => this.end();
   }
 
@@ -82,11 +82,11 @@ class Session {
     if (!this.#shards) return undefined;
     /** @type {Promise<Uint8Array | undefined>[]} */
     const expected = [];
-    for (const parcel of parcelsOf(message)) {
-      if (parcel.kind === CLOSE) this.#answer({ ...parcel, bytes: parcel.bytes.slice() });
-      if (parcel.kind !== FRAME) continue;
-      const waiting = this.#awaited.get(parcel.link) ?? [];
-      this.#awaited.set(parcel.link, waiting);
+    for (const packet of packetsOf(message)) {
+      if (packet.kind === CLOSE) this.#answer({ ...packet, bytes: packet.bytes.slice() });
+      if (packet.kind !== FRAME) continue;
+      const waiting = this.#awaited.get(packet.link) ?? [];
+      this.#awaited.set(packet.link, waiting);
       expected.push(new Promise((resolve) => waiting.push(resolve)));
     }
     this.#shards.postMessage(message, [message]);
@@ -103,7 +103,7 @@ class Session {
 
   /**
    * A frame answers the oldest request of its link, and closing answers them all.
-   * @param {Parcel} parcel
+   * @param {Packet} packet
    */
   #answer({ bytes, link, kind }) {
     const waiting = this.#awaited.get(link) ?? [];
@@ -113,18 +113,18 @@ class Session {
 }
 
 /** @param {ArrayBuffer} message */
-function parcelsOf(message) {
+function packetsOf(message) {
   const view = new DataView(message);
-  /** @type {Parcel[]} */
-  const parcels = [];
+  /** @type {Packet[]} */
+  const packets = [];
   for (let end = message.byteLength; end > 0; ) {
     const label = end - LABEL_BYTES;
     const start = label - view.getUint32(label, true);
     const bytes = new Uint8Array(message, start, end - start);
-    parcels.push({ bytes, link: view.getUint32(label + 4, true), kind: view.getUint8(label + 8) });
+    packets.push({ bytes, link: view.getUint32(label + 4, true), kind: view.getUint8(label + 8) });
     end = start;
   }
-  return parcels.reverse();
+  return packets.reverse();
 }
 
 /** @param {Uint8Array[]} parts */

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::batch::{BATCH_ROWS, Batch, Column};
-use crate::exec::Site;
+use crate::exec::NodeContext;
 use crate::exec::distinct::DistinctKeys;
 use crate::exec::expressions::{Condition, Expressions};
 use crate::exec::rows::{RowBuffer, sort};
@@ -83,7 +83,7 @@ fn significant_order(call: &AggregateCall) -> Vec<SortKey> {
 
 /// The progress of a call over some groups.
 pub(in crate::exec) struct Running {
-    site: Site,
+    ctx: NodeContext,
     accumulator: Accumulator,
     reservation: Reservation,
     /// For DISTINCT: the arguments seen so far, each with its group.
@@ -97,13 +97,13 @@ fn group_column(groups: &Groups) -> Option<Column> {
 }
 
 impl Running {
-    pub fn new(call: &Call, site: &Site) -> Running {
+    pub fn new(call: &Call, ctx: &NodeContext) -> Running {
         Running {
-            site: site.clone(),
+            ctx: ctx.clone(),
             accumulator: Accumulator::new(call.function, call.ty),
-            reservation: site.reservation(),
+            reservation: ctx.reservation(),
             seen: None,
-            deferred: RowBuffer::new(site),
+            deferred: RowBuffer::new(ctx),
         }
     }
 
@@ -116,7 +116,7 @@ impl Running {
         let input = batch.project(&call.reads);
         match &call.filter {
             Some(filter) => {
-                let passed = filter.select(batch, &self.site)?;
+                let passed = filter.select(batch, &self.ctx)?;
                 self.add_filtered(call, &input.filter(&passed), &groups.select(&passed))
             }
             None => self.add_filtered(call, &input, groups),
@@ -124,7 +124,7 @@ impl Running {
     }
 
     fn add_filtered(&mut self, call: &Call, input: &Batch, groups: &Groups) -> Result<()> {
-        call.inputs.evaluate_in_pieces(input, &self.site.clone(), &mut |rows, inputs| {
+        call.inputs.evaluate_in_pieces(input, &self.ctx.clone(), &mut |rows, inputs| {
             let part = (rows.len() < input.rows).then(|| groups.take(&rows.map(|row| row as u32).collect::<Vec<_>>()));
             self.add_evaluated(call, inputs, part.as_ref().unwrap_or(groups))
         })
@@ -139,7 +139,7 @@ impl Running {
         let seen = self.seen.get_or_insert_with(|| {
             let mut types = call.inputs.types()[..call.argument_count()].to_vec();
             types.resize(keys.len(), Type::Int4);
-            DistinctKeys::new(&types, &self.site)
+            DistinctKeys::new(&types, &self.ctx)
         });
         let new_rows = seen.insert(&keys, inputs.rows)?.new_rows;
         self.add_distinct(call, inputs.take(&new_rows), &groups.take(&new_rows))
@@ -154,7 +154,7 @@ impl Running {
     }
 
     fn accumulate(&mut self, call: &Call, arguments: &[Column], groups: &Groups) -> Result<()> {
-        self.site.charge(Work::Accumulate, groups.rows() as u64);
+        self.ctx.charge(Work::Accumulate, groups.rows() as u64);
         match call.merges {
             true => self.accumulator.merge(groups, arguments)?,
             false => self.accumulator.update(groups, arguments)?,
@@ -168,13 +168,13 @@ impl Running {
         let Some(deferred) = self.deferred.take().await? else { return Ok(()) };
         let (inputs, ids) = deferred.batch.columns.split_at(call.inputs.types().len());
         let (arguments, keys) = inputs.split_at(call.argument_count());
-        for rows in sort(keys, &call.orders, deferred.batch.rows, &self.site).await?.chunks(BATCH_ROWS) {
+        for rows in sort(keys, &call.orders, deferred.batch.rows, &self.ctx).await?.chunks(BATCH_ROWS) {
             let groups = match ids.first() {
                 Some(ids) => Groups::each(rows.iter().map(|&row| ids.int(row as usize) as u32).collect()),
                 None => Groups::one(rows.len()),
             };
             self.accumulate(call, &arguments.iter().map(|argument| argument.take(rows)).collect::<Vec<_>>(), &groups)?;
-            self.site.pause().await;
+            self.ctx.pause().await;
         }
         Ok(())
     }

@@ -12,8 +12,8 @@ pub(super) use call::{Call, Running};
 use super::distinct::DistinctKeys;
 use super::expressions::Expressions;
 use super::rows::{Held, RowBuffer, Runs};
-use super::sieve::Sieve;
-use super::{Changed, Node, Operator, Site};
+use super::runtime_filter::RuntimeFilter;
+use super::{Changed, Node, Operator, NodeContext};
 use crate::batch::{BATCH_ROWS, Batch, set_rows};
 use crate::expr::Expr;
 use crate::kernel::accumulate::Groups;
@@ -22,7 +22,7 @@ use crate::runtime::Work;
 use crate::types::Result;
 
 pub(super) struct Aggregate {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     parameters: Changed,
     keys: Expressions,
@@ -53,11 +53,11 @@ struct Complete {
 }
 
 impl Table {
-    fn new(calls: &[Call], site: &Site) -> Table {
+    fn new(calls: &[Call], ctx: &NodeContext) -> Table {
         Table {
             groups: 0,
-            keys: RowBuffer::new(site),
-            calls: calls.iter().map(|call| Running::new(call, site)).collect(),
+            keys: RowBuffer::new(ctx),
+            calls: calls.iter().map(|call| Running::new(call, ctx)).collect(),
         }
     }
 
@@ -96,7 +96,7 @@ impl Table {
 }
 
 impl Aggregate {
-    pub fn new(plan: &Plan, aggregate: &plan::Aggregate, children: Vec<Node>, site: Site) -> Result<Aggregate> {
+    pub fn new(plan: &Plan, aggregate: &plan::Aggregate, children: Vec<Node>, ctx: NodeContext) -> Result<Aggregate> {
         let layout = plan.children[0].output_ids();
         let call = |(position, call): (usize, _)| match &aggregate.mode {
             AggregateMode::Finalize(states) => Call::merging(call, &states[position], &layout),
@@ -106,7 +106,7 @@ impl Aggregate {
         let source = |key: &Expr| layout.iter().position(|column| matches!(key, Expr::Column(id, _) if id == column));
         Ok(Aggregate {
             key_sources: aggregate.keys.iter().map(source).collect(),
-            site,
+            ctx,
             children,
             parameters: plan.parameters(),
             calls: aggregate.calls.iter().enumerate().map(call).collect::<Result<_>>()?,
@@ -120,7 +120,7 @@ impl Aggregate {
     }
 
     async fn read_plain(&mut self) -> Result<Table> {
-        let mut table = Table::new(&self.calls, &self.site);
+        let mut table = Table::new(&self.calls, &self.ctx);
         table.add_groups(Batch::new(Vec::new(), 1))?;
         while let Some(batch) = self.children[0].next().await? {
             table.add_rows(&self.calls, &batch, &Groups::one(batch.rows))?;
@@ -129,10 +129,10 @@ impl Aggregate {
     }
 
     async fn read_hashed(&mut self) -> Result<Table> {
-        let mut table = Table::new(&self.calls, &self.site);
-        let mut distinct = DistinctKeys::new(self.keys.types(), &self.site);
+        let mut table = Table::new(&self.calls, &self.ctx);
+        let mut distinct = DistinctKeys::new(self.keys.types(), &self.ctx);
         while let Some(batch) = self.children[0].next().await? {
-            self.keys.evaluate_in_pieces(&batch, &self.site, &mut |rows, keys| {
+            self.keys.evaluate_in_pieces(&batch, &self.ctx, &mut |rows, keys| {
                 let inserted = distinct.insert(&keys.columns, keys.rows)?;
                 table.add_groups(keys.take(&inserted.new_rows))?;
                 table.add_rows(&self.calls, &batch.slice(rows.start, rows.len()), &Groups::each(inserted.ids))
@@ -144,15 +144,15 @@ impl Aggregate {
     /// Reads until a batch shows that some groups are complete. `None` when there are no more.
     async fn read_sorted(&mut self) -> Result<Option<Table>> {
         while let (Some(batch), Some(runs)) = (self.children[0].next().await?, &mut self.runs) {
-            let keys = Batch::new(self.keys.evaluate(&batch, &self.site)?, batch.rows);
-            let mut starts = set_rows(&runs.starts(&keys.columns, keys.rows, &self.site));
-            let table = self.open.get_or_insert_with(|| Table::new(&self.calls, &self.site));
+            let keys = Batch::new(self.keys.evaluate(&batch, &self.ctx)?, batch.rows);
+            let mut starts = set_rows(&runs.starts(&keys.columns, keys.rows, &self.ctx));
+            let table = self.open.get_or_insert_with(|| Table::new(&self.calls, &self.ctx));
             let Some(last) = starts.pop().map(|row| row as usize) else {
                 table.add_runs(&self.calls, &batch, &keys, &[])?;
                 continue;
             };
             table.add_runs(&self.calls, &batch.slice(0, last), &keys, &starts)?;
-            let mut open = Table::new(&self.calls, &self.site);
+            let mut open = Table::new(&self.calls, &self.ctx);
             open.add_runs(&self.calls, &batch.slice(last, batch.rows - last), &keys.slice(last, 1), &[0])?;
             return Ok(self.open.replace(open));
         }
@@ -185,7 +185,7 @@ impl Operator for Aggregate {
                 false => columns.push(running.finish(groups.clone())?),
             }
         }
-        self.site.charge(Work::Copy, (groups.len() * columns.len()) as u64);
+        self.ctx.charge(Work::Copy, (groups.len() * columns.len()) as u64);
         Ok(Some(Batch::new(columns, groups.len())))
     }
 
@@ -193,9 +193,9 @@ impl Operator for Aggregate {
         &mut self.children
     }
 
-    fn pass_on(&mut self, column: usize, sieve: &Rc<Sieve>) -> bool {
+    fn pass_on(&mut self, column: usize, filter: &Rc<RuntimeFilter>) -> bool {
         let source = self.key_sources.get(column).copied().flatten();
-        source.map(|output| self.children[0].sift(output, sieve)).is_some()
+        source.map(|output| self.children[0].sift(output, filter)).is_some()
     }
 
     async fn rescan(&mut self, changed: &Changed) -> Result<()> {

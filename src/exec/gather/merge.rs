@@ -36,26 +36,26 @@ impl GatherMerge {
 #[async_trait(?Send)]
 impl Operator for GatherMerge {
     async fn next(&mut self) -> Result<Option<Batch>> {
-        let site = self.gather.site.clone();
-        let (crew, mut own) = self.gather.participants()?;
-        let sources = crew.len() + 1;
+        let ctx = self.gather.ctx.clone();
+        let (workers, mut own) = self.gather.participants()?;
+        let sources = workers.len() + 1;
         let merger = self.merger.get_or_insert_with(|| Merger::new(self.orders.clone(), sources));
         // The leader is source 0, so that it does its share of the work before it waits for anyone.
         while let Some(source) = merger.needs() {
             let batch = match (source.checked_sub(1), &mut own) {
-                (Some(worker), _) => crew.take_from(worker).await?,
-                (None, Some(own)) => crew.attend_during(own.next()).await?,
+                (Some(worker), _) => workers.take_from(worker).await?,
+                (None, Some(own)) => workers.attend_during(own.next()).await?,
                 (None, None) => None,
             };
             match batch {
                 Some(batch) => {
-                    let keys = self.keys.evaluate(&batch, &site)?;
+                    let keys = self.keys.evaluate(&batch, &ctx)?;
                     merger.push(source, batch, keys);
                 }
                 None => merger.end(source),
             }
         }
-        Ok(merger.pop()?.inspect(|merged| charge_merge(&site, merged, sources)))
+        Ok(merger.pop()?.inspect(|merged| charge_merge(&ctx, merged, sources)))
     }
 
     fn children(&mut self) -> &mut [Node] {

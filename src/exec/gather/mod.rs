@@ -3,11 +3,11 @@
 //! The leader stays on one worker's queue until it is empty. When all are, it makes a batch from its own copy of the
 //! plan, or sleeps if it has none.
 //!
-//! Read this file, then `crew` for the queues and their credit, and `src/worker` for the other end. The rest serves
-//! those: `pool` keeps workers between queries, `scans` and `dealer` feed them, and `relay` carries their broadcasts.
+//! Read this file, then `workers` for the queues and their credit, and `src/worker` for the other end. The rest serves
+//! those: `pool` keeps workers between queries, `scans` and `scheduler` feed them, and `relay` carries their broadcasts.
 
-mod crew;
-mod dealer;
+mod workers;
+mod scheduler;
 mod lanes;
 mod merge;
 mod pool;
@@ -17,21 +17,21 @@ mod scans;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use crew::Crew;
-pub(super) use dealer::Dealer;
+use workers::Workers;
+pub(super) use scheduler::ScanScheduler;
 pub(super) use lanes::WorkerLanes;
 pub(super) use merge::GatherMerge;
 pub(super) use pool::Pool;
 pub(super) use relay::Relay;
 
 use super::statement::Coordinator;
-use super::{Changed, Node, Operator, Site};
+use super::{Changed, Node, Operator, NodeContext};
 use crate::batch::Batch;
 use crate::plan::Plan;
 use crate::types::Result;
 
 pub(super) struct Gather {
-    site: Site,
+    ctx: NodeContext,
     coordinator: Rc<Coordinator>,
     plan: Plan,
     workers_planned: u32,
@@ -39,32 +39,32 @@ pub(super) struct Gather {
     own: Vec<Node>,
     own_finished: bool,
     /// Launched at the first pull.
-    crew: Option<Crew>,
+    workers: Option<Workers>,
     /// The worker whose queue is being read.
     turn: usize,
 }
 
 impl Gather {
-    pub fn new(plan: &Plan, workers_planned: u32, own: Vec<Node>, coordinator: Rc<Coordinator>, site: Site) -> Gather {
-        Gather { site, coordinator, plan: plan.clone(), workers_planned, own, own_finished: false, crew: None, turn: 0 }
+    pub fn new(plan: &Plan, workers_planned: u32, own: Vec<Node>, coordinator: Rc<Coordinator>, ctx: NodeContext) -> Gather {
+        Gather { ctx, coordinator, plan: plan.clone(), workers_planned, own, own_finished: false, workers: None, turn: 0 }
     }
 
     /// The workers, launched if they are not yet, and the leader's copy if it has more to give.
-    fn participants(&mut self) -> Result<(&mut Crew, Option<&mut Node>)> {
-        let crew = match self.crew.take() {
-            Some(crew) => crew,
+    fn participants(&mut self) -> Result<(&mut Workers, Option<&mut Node>)> {
+        let workers = match self.workers.take() {
+            Some(workers) => workers,
             None => {
-                let crew = Crew::launch(&self.plan, self.workers_planned, &self.coordinator, &self.site)?;
-                self.own_finished = !crew.leader_participates();
-                crew
+                let workers = Workers::launch(&self.plan, self.workers_planned, &self.coordinator, &self.ctx)?;
+                self.own_finished = !workers.leader_participates();
+                workers
             }
         };
-        Ok((self.crew.insert(crew), self.own.first_mut().filter(|_| !self.own_finished)))
+        Ok((self.workers.insert(workers), self.own.first_mut().filter(|_| !self.own_finished)))
     }
 
     async fn dismiss(&mut self) -> Result<()> {
-        match self.crew.take() {
-            Some(crew) => crew.dismiss().await,
+        match self.workers.take() {
+            Some(workers) => workers.dismiss().await,
             None => Ok(()),
         }
     }
@@ -75,18 +75,18 @@ impl Operator for Gather {
     async fn next(&mut self) -> Result<Option<Batch>> {
         loop {
             let turn = self.turn;
-            let (crew, own) = self.participants()?;
-            if let Some((worker, batch)) = crew.take_any(turn).await? {
+            let (workers, own) = self.participants()?;
+            if let Some((worker, batch)) = workers.take_any(turn).await? {
                 self.turn = worker;
                 return Ok(Some(batch));
             }
             match own {
-                Some(own) => match crew.attend_during(own.next()).await? {
+                Some(own) => match workers.attend_during(own.next()).await? {
                     Some(batch) => return Ok(Some(batch)),
                     None => self.own_finished = true,
                 },
-                None if crew.all_finished() => return Ok(None),
-                None => crew.wait().await?,
+                None if workers.all_finished() => return Ok(None),
+                None => workers.wait().await?,
             }
         }
     }

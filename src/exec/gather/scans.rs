@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::dealer::Dealer;
+use super::scheduler::ScanScheduler;
 use super::pool::Worker;
-use crate::exec::Site;
+use crate::exec::NodeContext;
 use crate::exec::statement::Coordinator;
 use crate::plan::{Access, NodeId, Operation, Plan, Scan};
 use crate::storage::RowGroup;
@@ -14,7 +14,7 @@ use crate::wire::{self, ToWorker};
 
 pub(super) struct Scans {
     coordinator: Rc<Coordinator>,
-    site: Site,
+    ctx: NodeContext,
     sources: BTreeMap<NodeId, Source>,
 }
 
@@ -26,11 +26,11 @@ struct Source {
 }
 
 impl Scans {
-    pub fn new(coordinator: Rc<Coordinator>, site: Site) -> Scans {
-        Scans { coordinator, site, sources: BTreeMap::new() }
+    pub fn new(coordinator: Rc<Coordinator>, ctx: NodeContext) -> Scans {
+        Scans { coordinator, ctx, sources: BTreeMap::new() }
     }
 
-    /// Notes a plan's scans, and gives each parallel one a dealer.
+    /// Notes a plan's scans, and gives each parallel one a scheduler.
     pub fn find(&mut self, plan: &Plan, workers: &[&Worker], leader_participates: bool) -> Result<()> {
         for node in plan.nodes() {
             let Operation::Scan(scan) = &node.operation else { continue };
@@ -39,8 +39,8 @@ impl Scans {
             if scan.parallel {
                 let holds = |worker: usize, group: &RowGroup| workers[worker].holds(group, &[]);
                 let is_complete = |worker: usize, group: &RowGroup| workers[worker].holds(group, &positions);
-                let dealer = Dealer::new(&groups, workers.len(), holds, is_complete, leader_participates);
-                self.coordinator.dealers.borrow_mut().insert(node.id, dealer);
+                let scheduler = ScanScheduler::new(&groups, workers.len(), holds, is_complete, leader_participates);
+                self.coordinator.schedulers.borrow_mut().insert(node.id, scheduler);
             }
             self.sources.insert(node.id, Source { groups, positions, parallel: scan.parallel });
         }
@@ -48,14 +48,14 @@ impl Scans {
     }
 
     /// What a worker can start on from its cache. Not below an Append, where it may come to a child late.
-    pub fn first_deals(&self, plan: &Plan, number: usize, worker: &Worker) -> Vec<(NodeId, Vec<u64>)> {
+    pub fn first_assignments(&self, plan: &Plan, number: usize, worker: &Worker) -> Vec<(NodeId, Vec<u64>)> {
         let Some(source) = self.sources.get(&plan.id) else {
             let children = plan.children.iter().filter(|_| !matches!(plan.operation, Operation::Append { .. }));
-            return children.flat_map(|child| self.first_deals(child, number, worker)).collect();
+            return children.flat_map(|child| self.first_assignments(child, number, worker)).collect();
         };
         let is_cached = |group: &RowGroup| worker.holds(group, &source.positions);
-        let groups = match self.coordinator.dealers.borrow_mut().get_mut(&plan.id).filter(|_| source.parallel) {
-            Some(dealer) => dealer.deal_cached(number, is_cached),
+        let groups = match self.coordinator.schedulers.borrow_mut().get_mut(&plan.id).filter(|_| source.parallel) {
+            Some(scheduler) => scheduler.assign_cached(number, is_cached),
             None if source.groups.iter().all(|group| is_cached(group)) => source.groups.clone(),
             None => Vec::new(),
         };
@@ -64,10 +64,10 @@ impl Scans {
     }
 
     /// Answers a worker that wants more of a scan.
-    pub fn deal(&self, scan: NodeId, number: usize, workers: &mut [&mut Worker]) -> Result<()> {
+    pub fn assign(&self, scan: NodeId, number: usize, workers: &mut [&mut Worker]) -> Result<()> {
         let source = self.sources.get(&scan).ok_or_else(wire::corrupt)?;
-        let groups = match self.coordinator.dealers.borrow_mut().get_mut(&scan).filter(|_| source.parallel) {
-            Some(dealer) => dealer.deal(number, |group| workers[number].holds(group, &source.positions)),
+        let groups = match self.coordinator.schedulers.borrow_mut().get_mut(&scan).filter(|_| source.parallel) {
+            Some(scheduler) => scheduler.assign(number, |group| workers[number].holds(group, &source.positions)),
             None => source.groups.clone(),
         };
         // A group that changes hands moves, so the workers together hold a shared table only once.
@@ -84,7 +84,7 @@ impl Scans {
     /// Moves the statement's progress on, and gives the groups' ids.
     fn count_as_read(&self, source: &Source, groups: &[Rc<RowGroup>]) -> Vec<u64> {
         let rows: usize = groups.iter().filter(|_| source.parallel).map(|group| group.batch.rows).sum();
-        self.site.context().progress.advance(rows as u64);
+        self.ctx.context().progress.advance(rows as u64);
         groups.iter().map(|group| group.id).collect()
     }
 }

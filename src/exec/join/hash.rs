@@ -11,8 +11,8 @@ use super::{INNER, OUTER};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::exec::expressions::Expressions;
 use crate::exec::rows::{Held, RowBuffer};
-use crate::exec::sieve::Sieve;
-use crate::exec::{Changed, Node, Operator, Site};
+use crate::exec::runtime_filter::RuntimeFilter;
+use crate::exec::{Changed, Node, Operator, NodeContext};
 use crate::expr::Expr;
 use crate::kernel::{JoinTable, JoinTableBuilder};
 use crate::plan::{Join, JoinKind, Plan};
@@ -20,13 +20,13 @@ use crate::runtime::{Reservation, Work};
 use crate::types::Result;
 use crate::wire::Audience;
 
-/// Below this many rows a sieve saves nothing worth the departure from PostgreSQL's row counts.
+/// Below this many rows a runtime filter saves nothing worth the departure from PostgreSQL's row counts.
 const WORTH_SIFTING: f64 = (4 * BATCH_ROWS) as f64;
 
 pub(in crate::exec) struct HashJoin {
-    site: Site,
+    ctx: NodeContext,
     /// The Hash node's, which is where EXPLAIN shows the table's work and memory.
-    build_site: Site,
+    build_ctx: NodeContext,
     children: Vec<Node>,
     outer_keys: Expressions,
     inner_keys: Expressions,
@@ -36,7 +36,7 @@ pub(in crate::exec) struct HashJoin {
     three_valued: bool,
     joiner: Joiner,
     /// Each with the key that it is for.
-    sieves: Vec<(usize, Rc<Sieve>)>,
+    runtime_filters: Vec<(usize, Rc<RuntimeFilter>)>,
     built: Option<Built>,
     /// Whether to see that there is an outer row before building the table, and the batch that was seen.
     looks_first: bool,
@@ -55,22 +55,22 @@ struct Built {
 }
 
 impl HashJoin {
-    pub fn new(plan: &Plan, join: &Join, children: Vec<Node>, site: Site) -> Result<HashJoin> {
+    pub fn new(plan: &Plan, join: &Join, children: Vec<Node>, ctx: NodeContext) -> Result<HashJoin> {
         let mut operator = HashJoin {
-            build_site: site.of(plan.children[INNER].id),
+            build_ctx: ctx.of(plan.children[INNER].id),
             children,
             outer_keys: Expressions::new(join.keys.iter().map(|key| &key.outer), &plan.children[OUTER].output_ids())?,
             inner_keys: Expressions::new(join.keys.iter().map(|key| &key.inner), &plan.children[INNER].output_ids())?,
             inner_key_columns: join.keys.iter().flat_map(|key| key.inner.columns()).collect(),
             nulls_equal: join.keys.iter().map(|key| key.nulls_equal).collect(),
             three_valued: matches!(join.kind, JoinKind::MarkIn { .. }),
-            joiner: Joiner::new(plan, join, &site)?,
-            sieves: Vec::new(),
+            joiner: Joiner::new(plan, join, &ctx)?,
+            runtime_filters: Vec::new(),
             built: None,
             looks_first: false,
             first_outer: None,
             leftovers: None,
-            site,
+            ctx,
         };
         // PostgreSQL looks if that is cheap. Here it is worth it only to spare a shard's round trips.
         let [outer, inner] = [OUTER, INNER].map(|side| &plan.children[side]);
@@ -81,7 +81,7 @@ impl HashJoin {
         Ok(operator)
     }
 
-    /// Gives the outer side a sieve for each integer key, if it is long and the table will be built only once.
+    /// Gives the outer side a runtime filter for each integer key, if it is long and the table will be built only once.
     fn lend_keys(&mut self, plan: &Plan, join: &Join) {
         let outer = &plan.children[OUTER];
         let is_long = outer.nodes().iter().any(|node| node.estimate.rows >= WORTH_SIFTING);
@@ -96,23 +96,23 @@ impl HashJoin {
                 && (ty.is_integer() || ty.is_datetime())
                 && let Some(position) = outer.output.iter().position(|(output, _)| *output == id)
             {
-                let sieve = Rc::default();
-                self.children[OUTER].sift(position, &sieve);
-                self.sieves.push((number, sieve));
+                let filter = Rc::default();
+                self.children[OUTER].sift(position, &filter);
+                self.runtime_filters.push((number, filter));
             }
         }
     }
 
     async fn build(&mut self) -> Result<Built> {
-        let site = &self.build_site;
+        let ctx = &self.build_ctx;
         let mut builder = JoinTableBuilder::new(self.inner_keys.types());
-        let (mut buffer, mut reservation, mut has_null_key) = (RowBuffer::new(site), site.reservation(), false);
-        let mut all_keys = RowBuffer::new(site);
+        let (mut buffer, mut reservation, mut has_null_key) = (RowBuffer::new(ctx), ctx.reservation(), false);
+        let mut all_keys = RowBuffer::new(ctx);
         while let Some(batch) = self.children[INNER].next().await? {
-            let keys = self.inner_keys.evaluate(&batch, site)?;
+            let keys = self.inner_keys.evaluate(&batch, ctx)?;
             has_null_key |= keys.iter().any(|key| key.nulls().is_some());
             builder.push(&keys, batch.rows);
-            site.charge(Work::HashInsert, batch.rows as u64);
+            ctx.charge(Work::HashInsert, batch.rows as u64);
             reservation.resize(builder.bytes())?;
             buffer.push(self.joiner.trim_inner(&batch))?;
             if self.three_valued && keys.len() > 1 {
@@ -120,20 +120,20 @@ impl HashJoin {
             }
         }
         let (table, order) = builder.finish(self.nulls_equal.clone());
-        for (key, sieve) in &self.sieves {
+        for (key, runtime_filter) in &self.runtime_filters {
             if let Some(filter) = table.filter(*key) {
                 reservation.grow(filter.bytes())?;
-                sieve.fill(filter);
+                runtime_filter.fill(filter);
             }
         }
         let mut rows = buffer.take().await?;
         if let (Some(rows), Some(order)) = (&mut rows, order) {
             for column in &mut rows.batch.columns {
-                let mut copy = site.reservation();
+                let mut copy = ctx.reservation();
                 copy.grow(column.bytes())?;
                 *column = column.take(&order);
-                site.charge(Work::Copy, order.len() as u64);
-                site.pause().await;
+                ctx.charge(Work::Copy, order.len() as u64);
+                ctx.pause().await;
             }
         }
         let keys = all_keys.take().await?.map(InnerKeys::new).transpose()?;
@@ -143,9 +143,9 @@ impl HashJoin {
 
 /// Below a Gather each participant has seen only a share of the outer rows. The last to finish learns which inner rows
 /// the others matched, and gives the leftovers for all. Tells whether that is this one.
-async fn pool_matches(joiner: &mut Joiner, site: &Site) -> Result<bool> {
+async fn pool_matches(joiner: &mut Joiner, ctx: &NodeContext) -> Result<bool> {
     let own = Some(joiner.inner_matches());
-    let Some(all) = site.context().peers.exchange(site, own, Audience::Last).await? else { return Ok(false) };
+    let Some(all) = ctx.context().peers.exchange(ctx, own, Audience::Last).await? else { return Ok(false) };
     all.iter().try_for_each(|matches| joiner.add_inner_matches(matches))?;
     Ok(true)
 }
@@ -185,18 +185,18 @@ impl Operator for HashJoin {
                 if self.first_outer.is_some() { self.first_outer.take() } else { self.children[OUTER].next().await? };
             let Some(outer) = outer else {
                 let is_shared = self.joiner.has_leftovers() && self.children[OUTER].is_partial();
-                if is_shared && !pool_matches(&mut self.joiner, &self.site).await? {
+                if is_shared && !pool_matches(&mut self.joiner, &self.ctx).await? {
                     return Ok(None);
                 }
                 self.leftovers = Some(0..built.batch().map_or(0, |batch| batch.rows));
                 continue;
             };
-            let (keys, rows) = (self.outer_keys.evaluate(&outer, &self.site)?, outer.rows);
-            self.site.charge(Work::HashProbe, rows as u64);
+            let (keys, rows) = (self.outer_keys.evaluate(&outer, &self.ctx)?, outer.rows);
+            self.ctx.charge(Work::HashProbe, rows as u64);
             self.joiner.begin(outer, built.table.probe(&keys, rows));
             if let Some(inner) = &built.keys {
                 self.joiner.doubt(
-                    inner.doubts(&Batch::new(keys, rows), self.outer_keys.types(), &self.site).await.into_iter(),
+                    inner.doubts(&Batch::new(keys, rows), self.outer_keys.types(), &self.ctx).await.into_iter(),
                 );
             } else if self.three_valued && built.rows.is_some() {
                 self.joiner.doubt((0..rows).filter(|&row| built.has_null_key || keys[0].is_null(row)));
@@ -208,14 +208,14 @@ impl Operator for HashJoin {
         &mut self.children
     }
 
-    fn pass_on(&mut self, column: usize, sieve: &Rc<Sieve>) -> bool {
+    fn pass_on(&mut self, column: usize, filter: &Rc<RuntimeFilter>) -> bool {
         let source = self.joiner.droppable_source(column);
-        source.map(|(child, output)| self.children[child].sift(output, sieve)).is_some()
+        source.map(|(child, output)| self.children[child].sift(output, filter)).is_some()
     }
 
     async fn rescan(&mut self, changed: &Changed) -> Result<()> {
         (self.leftovers, self.first_outer) = (None, None);
-        self.sieves.iter().for_each(|(_, sieve)| sieve.retry());
+        self.runtime_filters.iter().for_each(|(_, filter)| filter.retry());
         if self.children[INNER].depends_on(changed) || !self.inner_key_columns.is_disjoint(changed) {
             self.built = None;
             self.children[INNER].rescan(changed).await?;
@@ -238,8 +238,8 @@ impl Operator for Hash {
         &mut self.0
     }
 
-    fn pass_on(&mut self, column: usize, sieve: &Rc<Sieve>) -> bool {
-        self.0[0].sift(column, sieve);
+    fn pass_on(&mut self, column: usize, filter: &Rc<RuntimeFilter>) -> bool {
+        self.0[0].sift(column, filter);
         true
     }
 }

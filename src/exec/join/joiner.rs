@@ -9,7 +9,7 @@ use super::pairs::{Pairs, Picks, Progress};
 use super::{INNER, OUTER};
 use crate::bail;
 use crate::batch::{BATCH_ROWS, Batch, Column, NO_ROW, pack_bits, pack_slice, set_rows};
-use crate::exec::Site;
+use crate::exec::NodeContext;
 use crate::exec::expressions::{Condition, Expressions};
 use crate::exec::rows::{no_rows, rows_per_batch};
 use crate::expr::{ColumnId, Expr};
@@ -19,7 +19,7 @@ use crate::runtime::Work;
 use crate::types::{Error, Result};
 
 pub struct Joiner {
-    site: Site,
+    ctx: NodeContext,
     kind: JoinKind,
     condition: Option<(Picks, Condition)>,
     /// A mark join's test.
@@ -57,7 +57,7 @@ const TRIALS: Range<u32> = 2..256;
 const LONG_LIST: u32 = 16;
 
 impl Joiner {
-    pub fn new(plan: &Plan, join: &Join, site: &Site) -> Result<Joiner> {
+    pub fn new(plan: &Plan, join: &Join, ctx: &NodeContext) -> Result<Joiner> {
         let (mark, test) = match &join.kind {
             JoinKind::Mark { mark, test } => (Some(*mark), test.as_ref()),
             JoinKind::MarkIn { mark } => (Some(*mark), None),
@@ -82,7 +82,7 @@ impl Joiner {
         };
         let empty_inner = empty(INNER).project(&inner_positions);
         Ok(Joiner {
-            site: site.clone(),
+            ctx: ctx.clone(),
             kind: join.kind.clone(),
             condition: match &condition {
                 Some(expr) => Some((reading(expr), Condition::new(expr, &reading(expr).ids)?)),
@@ -219,7 +219,7 @@ impl Joiner {
     pub fn add_inner_matches(&mut self, matches: &Batch) -> Result<()> {
         match &matches.columns[..] {
             [Column::Bool(bits)] if bits.len() == self.inner_matched.len() => {
-                self.site.charge(Work::Expression, bits.len() as u64);
+                self.ctx.charge(Work::Expression, bits.len() as u64);
                 bits.values().set_indices().for_each(|row| self.inner_matched[row] = true);
                 Ok(())
             }
@@ -231,11 +231,11 @@ impl Joiner {
     fn matching_pairs(&self, probe: &mut Probe) -> Result<Pairs> {
         let settled = self.tests_existence().then_some(probe.matched.as_slice());
         let pairs = Pairs::list(&probe.matches, &mut probe.progress, probe.most_pairs, settled);
-        self.site.charge(Work::Expression, pairs.len() as u64);
+        self.ctx.charge(Work::Expression, pairs.len() as u64);
         let Some((picks, condition)) = self.condition.as_ref().filter(|_| pairs.len() > 0) else { return Ok(pairs) };
-        let passed = condition.select(&self.gather(picks, &probe.outer, &pairs)?, &self.site)?;
+        let passed = condition.select(&self.gather(picks, &probe.outer, &pairs)?, &self.ctx)?;
         let passed = pairs.select(&passed);
-        self.site.count(|actual| actual.rows_removed_by_join_filter += (pairs.len() - passed.len()) as u64);
+        self.ctx.count(|actual| actual.rows_removed_by_join_filter += (pairs.len() - passed.len()) as u64);
         Ok(passed)
     }
 
@@ -325,7 +325,7 @@ impl Joiner {
             pairs.outer.iter().for_each(|&row| probe.matched[row as usize] = true);
             return Ok(());
         };
-        let [Column::Bool(results)] = &test.evaluate(&self.gather(picks, &probe.outer, &pairs)?, &self.site)?[..]
+        let [Column::Bool(results)] = &test.evaluate(&self.gather(picks, &probe.outer, &pairs)?, &self.ctx)?[..]
         else {
             return Err(Error::internal("a join's test is not a boolean"));
         };
@@ -337,7 +337,7 @@ impl Joiner {
     }
 
     fn gather(&self, picks: &Picks, outer: &Batch, pairs: &Pairs) -> Result<Batch> {
-        self.site.charge(Work::Copy, (pairs.len() * picks.ids.len()) as u64);
+        self.ctx.charge(Work::Copy, (pairs.len() * picks.ids.len()) as u64);
         picks.gather(outer, &self.inner, pairs)
     }
 

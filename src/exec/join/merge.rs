@@ -9,14 +9,14 @@ use super::{INNER, OUTER};
 use crate::batch::{Batch, Column};
 use crate::exec::expressions::Expressions;
 use crate::exec::rows::{Held, RowBuffer};
-use crate::exec::{Node, Operator, Site};
+use crate::exec::{Node, Operator, NodeContext};
 use crate::kernel::{Matches, Order, Span, compare_rows};
 use crate::plan::{Join, Plan};
 use crate::runtime::Work;
 use crate::types::Result;
 
 pub(in crate::exec) struct MergeJoin {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     outer_keys: Expressions,
     inner_keys: Expressions,
@@ -47,16 +47,16 @@ impl Position {
 }
 
 impl MergeJoin {
-    pub fn new(plan: &Plan, join: &Join, children: Vec<Node>, site: Site) -> Result<MergeJoin> {
+    pub fn new(plan: &Plan, join: &Join, children: Vec<Node>, ctx: NodeContext) -> Result<MergeJoin> {
         Ok(MergeJoin {
             children,
             outer_keys: Expressions::new(join.keys.iter().map(|key| &key.outer), &plan.children[OUTER].output_ids())?,
             inner_keys: Expressions::new(join.keys.iter().map(|key| &key.inner), &plan.children[INNER].output_ids())?,
             orders: join.keys.iter().map(|key| Order::ascending(key.inner.ty())).collect(),
             nulls_equal: join.keys.iter().map(|key| key.nulls_equal).collect(),
-            joiner: Joiner::new(plan, join, &site)?,
+            joiner: Joiner::new(plan, join, &ctx)?,
             position: Position::default(),
-            site,
+            ctx,
         })
     }
 
@@ -85,7 +85,7 @@ impl MergeJoin {
             let is_null = keys.columns.iter().zip(&self.nulls_equal).any(|(key, equal)| !equal && key.is_null(row));
             spans.push(if is_null { Span::default() } else { Span { start: at.passed as u32, end: end as u32 } });
         }
-        self.site.charge(Work::Compare, 2 * (spans.len() + end - first) as u64);
+        self.ctx.charge(Work::Compare, 2 * (spans.len() + end - first) as u64);
         spans
     }
 
@@ -93,7 +93,7 @@ impl MergeJoin {
     async fn slide(&mut self) -> Result<()> {
         let at = &mut self.position;
         let kept = at.window_rows() - at.passed;
-        let mut buffer = RowBuffer::new(&self.site);
+        let mut buffer = RowBuffer::new(&self.ctx);
         if let Some(window) = at.window.take().filter(|_| kept > 0) {
             buffer.push(window.batch.slice(at.passed, kept))?;
         }
@@ -101,7 +101,7 @@ impl MergeJoin {
             match self.children[INNER].next().await? {
                 Some(batch) => {
                     let mut trimmed = self.joiner.trim_inner(&batch);
-                    trimmed.columns.extend(self.inner_keys.evaluate(&batch, &self.site)?);
+                    trimmed.columns.extend(self.inner_keys.evaluate(&batch, &self.ctx)?);
                     buffer.push(trimmed)?;
                 }
                 None => at.inner_ended = true,
@@ -117,7 +117,7 @@ impl MergeJoin {
         let is_futile = at.inner_ended && at.passed == at.window_rows() && !self.joiner.keeps_unmatched_outer();
         match if is_futile { None } else { self.children[OUTER].next().await? } {
             Some(batch) => {
-                let keys = Batch::new(self.outer_keys.evaluate(&batch, &self.site)?, batch.rows);
+                let keys = Batch::new(self.outer_keys.evaluate(&batch, &self.ctx)?, batch.rows);
                 at.outer = Some((batch, keys));
             }
             None => at.outer_ended = true,

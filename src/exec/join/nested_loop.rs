@@ -10,14 +10,14 @@ use super::{INNER, OUTER};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::exec::expressions::Condition;
 use crate::exec::rows::{Held, RowBuffer};
-use crate::exec::{Changed, Node, Operator, Site};
+use crate::exec::{Changed, Node, Operator, NodeContext};
 use crate::expr::ColumnId;
 use crate::kernel::{Matches, Span};
 use crate::plan::{Join, Operation, Plan};
 use crate::types::{Error, Result};
 
 pub(in crate::exec) struct NestedLoop {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     guard: Option<Condition>,
     /// Each parameter, with its position in the outer rows.
@@ -35,7 +35,7 @@ pub(in crate::exec) struct NestedLoop {
 }
 
 impl NestedLoop {
-    pub fn new(plan: &Plan, join: &Join, parameters: &[ColumnId], children: Vec<Node>, site: Site) -> Result<Self> {
+    pub fn new(plan: &Plan, join: &Join, parameters: &[ColumnId], children: Vec<Node>, ctx: NodeContext) -> Result<Self> {
         let layout = plan.children[OUTER].output_ids();
         let place = |id: &ColumnId| Some((*id, layout.iter().position(|column| column == id)?));
         Ok(NestedLoop {
@@ -45,12 +45,12 @@ impl NestedLoop {
                 .ok_or_else(|| Error::internal("a nested loop's parameter is not in its outer rows"))?,
             changed: parameters.iter().copied().collect(),
             rescans: matches!(plan.operation, Operation::NestedLoop { rescans: true, .. }),
-            joiner: Joiner::new(plan, join, &site)?,
+            joiner: Joiner::new(plan, join, &ctx)?,
             outer: None,
             inner: None,
             inner_read: false,
             stride: 1,
-            site,
+            ctx,
         })
     }
 
@@ -73,7 +73,7 @@ impl NestedLoop {
 
     async fn shared_candidates(&mut self, wanted: &[bool]) -> Result<Vec<Span>> {
         if !self.inner_read && wanted.contains(&true) {
-            let mut buffer = RowBuffer::new(&self.site);
+            let mut buffer = RowBuffer::new(&self.ctx);
             self.read_inner(&mut buffer).await?;
             self.hold(buffer).await?;
             self.inner_read = true;
@@ -84,7 +84,7 @@ impl NestedLoop {
 
     /// Runs the inner side for some of the first outer rows.
     async fn own_candidates(&mut self, outer: &Batch, wanted: &[bool]) -> Result<Vec<Span>> {
-        let (mut buffer, mut spans) = (RowBuffer::new(&self.site), Vec::new());
+        let (mut buffer, mut spans) = (RowBuffer::new(&self.ctx), Vec::new());
         while spans.len() < outer.rows.min(self.stride) && buffer.rows() < BATCH_ROWS {
             let row = spans.len();
             if !wanted[row] {
@@ -92,7 +92,7 @@ impl NestedLoop {
                 continue;
             }
             for &(id, position) in &self.parameters {
-                self.site.environment().set(id, Ok(outer.columns[position].value(row)));
+                self.ctx.environment().set(id, Ok(outer.columns[position].value(row)));
             }
             self.children[INNER].rescan(&self.changed).await?;
             spans.push(self.read_inner(&mut buffer).await?);
@@ -114,7 +114,7 @@ impl Operator for NestedLoop {
             None => {
                 let Some(outer) = self.children[OUTER].next().await? else { return Ok(None) };
                 let wanted = match &self.guard {
-                    Some(guard) => guard.select(&outer, &self.site)?.iter().collect(),
+                    Some(guard) => guard.select(&outer, &self.ctx)?.iter().collect(),
                     None => vec![true; outer.rows],
                 };
                 (outer, wanted)

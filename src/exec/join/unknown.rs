@@ -4,7 +4,7 @@ use arrow_array::Array;
 use arrow_buffer::BooleanBuffer;
 
 use crate::batch::{Batch, Column};
-use crate::exec::Site;
+use crate::exec::NodeContext;
 use crate::exec::rows::Held;
 use crate::expr::Comparison;
 use crate::expr::compare::compare;
@@ -23,8 +23,8 @@ fn with_a_null(keys: &[Column], rows: usize) -> BooleanBuffer {
 }
 
 /// Which of the rows could be equal to the one row, if their NULLs were known.
-fn could_equal(rows: &Batch, one: &Batch, types: &[Type], site: &Site) -> BooleanBuffer {
-    site.charge(Work::Expression, (rows.rows * types.len()) as u64);
+fn could_equal(rows: &Batch, one: &Batch, types: &[Type], ctx: &NodeContext) -> BooleanBuffer {
+    ctx.charge(Work::Expression, (rows.rows * types.len()) as u64);
     let pairs = rows.columns.iter().zip(&one.columns).zip(types).filter(|((_, value), _)| !value.is_null(0));
     pairs.fold(BooleanBuffer::new_set(rows.rows), |could, ((column, value), ty)| {
         let equal = compare(Comparison::Eq, column, value, *ty);
@@ -40,21 +40,21 @@ impl InnerKeys {
     }
 
     /// The outer rows whose answer is NULL unless they have a match.
-    pub async fn doubts(&self, outer: &Batch, types: &[Type], site: &Site) -> Vec<usize> {
+    pub async fn doubts(&self, outer: &Batch, types: &[Type], ctx: &NodeContext) -> Vec<usize> {
         let mut doubted = BooleanBuffer::new_unset(outer.rows);
         for row in 0..self.incomplete.rows {
-            doubted = &doubted | &could_equal(outer, &self.incomplete.slice(row, 1), types, site);
+            doubted = &doubted | &could_equal(outer, &self.incomplete.slice(row, 1), types, ctx);
             if doubted.count_set_bits() == outer.rows {
                 break;
             }
-            site.pause().await;
+            ctx.pause().await;
         }
         let mut rows: Vec<usize> = doubted.set_indices().collect();
         for row in (&with_a_null(&outer.columns, outer.rows) & &!&doubted).set_indices() {
             rows.extend(
-                (could_equal(&self.all.batch, &outer.slice(row, 1), types, site).count_set_bits() > 0).then_some(row),
+                (could_equal(&self.all.batch, &outer.slice(row, 1), types, ctx).count_set_bits() > 0).then_some(row),
             );
-            site.pause().await;
+            ctx.pause().await;
         }
         rows
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::bail;
 use crate::batch::{Batch, Column, set_rows};
-use crate::exec::Site;
+use crate::exec::NodeContext;
 use crate::exec::expressions::Attachments;
 use crate::expr::{Coercion, Evaluator, Expr, FrameBound, FrameUnit, SortKey, Window, coerce, operator};
 use crate::kernel::{Order, compare_cells, mark_changes};
@@ -79,9 +79,9 @@ impl Edge {
     }
 
     /// Checks the distance, and gives it as a signed count if it is one.
-    fn steps(&self, name: &str, site: &Site) -> Result<i64> {
+    fn steps(&self, name: &str, ctx: &NodeContext) -> Result<i64> {
         let (Edge::Steps { distance: Some(distance), .. } | Edge::Value { distance, .. }) = self else { return Ok(0) };
-        let distance = Evaluator::scalar(distance, site.environment())?;
+        let distance = Evaluator::scalar(distance, ctx.environment())?;
         let is_negative = match distance {
             Value::Null => bail!(NULL_VALUE_NOT_ALLOWED, "frame {name} offset must not be null"),
             Value::Int(distance) => distance < 0,
@@ -130,15 +130,15 @@ impl Layout {
         rows as u64 * 12
     }
 
-    pub fn new(frame: &Frame, block: &Batch, site: &Site) -> Result<Layout> {
-        site.charge(Work::Expression, (block.rows * (frame.partition.len() + frame.order.len())) as u64);
+    pub fn new(frame: &Frame, block: &Batch, ctx: &NodeContext) -> Result<Layout> {
+        ctx.charge(Work::Expression, (block.rows * (frame.partition.len() + frame.order.len())) as u64);
         let new_partition = mark_changes(&frame.partition_orders, &frame.partition_keys(block), block.rows);
         let new_peers = mark_changes(&frame.orders, &block.project(&frame.order).columns, block.rows);
         let mut groups = [vec![0], set_rows(&(&new_partition | &new_peers))].concat();
         let starts_partition = |group: &u32| *group == 0 || new_partition.value(groups[*group as usize] as usize);
         let partitions = (0..groups.len() as u32).filter(starts_partition).chain([groups.len() as u32]).collect();
         groups.push(block.rows as u32);
-        let steps = [frame.edges[0].steps("starting", site)?, frame.edges[1].steps("ending", site)?];
+        let steps = [frame.edges[0].steps("starting", ctx)?, frame.edges[1].steps("ending", ctx)?];
         Ok(Layout { groups, partitions, steps, group: 0, partition: 0, edges: [0, 0] })
     }
 

@@ -4,7 +4,7 @@ use super::frame::Place;
 use super::sliding::Sliding;
 use crate::bail;
 use crate::batch::{Batch, Column, ColumnBuilder, NO_ROW};
-use crate::exec::Site;
+use crate::exec::NodeContext;
 use crate::exec::aggregate::Call;
 use crate::exec::expressions::Attachments;
 use crate::expr::{ColumnId, WindowCall, WindowFunction};
@@ -32,9 +32,9 @@ impl Function {
         })
     }
 
-    pub async fn prepare(&self, block: &Batch, site: &Site) -> Result<Progress> {
+    pub async fn prepare(&self, block: &Batch, ctx: &NodeContext) -> Result<Progress> {
         Ok(Progress(match &self.aggregate {
-            Some(call) => Some(Sliding::new(call, block, site).await?),
+            Some(call) => Some(Sliding::new(call, block, ctx).await?),
             None => None,
         }))
     }
@@ -44,10 +44,10 @@ impl Function {
         progress: &mut Progress,
         block: &Batch,
         places: &[Place],
-        site: &Site,
+        ctx: &NodeContext,
     ) -> Result<Column> {
         match &mut progress.0 {
-            Some(sliding) => sliding.aggregate(places, site).await,
+            Some(sliding) => sliding.aggregate(places, ctx).await,
             None => self.look_up(&block.project(&self.arguments).columns, places),
         }
     }

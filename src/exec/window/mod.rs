@@ -14,7 +14,7 @@ use function::{Function, Progress};
 
 use super::expressions::{Attachments, Condition};
 use super::rows::{Held, RowBuffer, Runs, no_rows, rows_per_batch};
-use super::{Node, Operator, Site};
+use super::{Node, Operator, NodeContext};
 use crate::batch::Batch;
 use crate::expr::{Expr, Lookahead, Window, WindowCall};
 use crate::plan::Plan;
@@ -22,7 +22,7 @@ use crate::runtime::Work;
 use crate::types::Result;
 
 pub(super) struct WindowAgg {
-    site: Site,
+    ctx: NodeContext,
     children: Vec<Node>,
     attachments: Attachments,
     frame: Frame,
@@ -51,7 +51,7 @@ struct Block {
 }
 
 impl WindowAgg {
-    pub fn new(plan: &Plan, window: &Window, calls: &[WindowCall], children: Vec<Node>, site: Site) -> Result<Self> {
+    pub fn new(plan: &Plan, window: &Window, calls: &[WindowCall], children: Vec<Node>, ctx: NodeContext) -> Result<Self> {
         let layout = plan.children[0].output_ids();
         let mut attachments = Attachments::new(layout.clone())?;
         Ok(WindowAgg {
@@ -63,7 +63,7 @@ impl WindowAgg {
                 .collect::<Result<_>>()?,
             attachments,
             partitions: Runs::new(&window.partition.iter().map(|key| key.ty()).collect::<Vec<_>>()),
-            open: RowBuffer::new(&site),
+            open: RowBuffer::new(&ctx),
             block: None,
             streams: false,
             lookaheads: calls.iter().filter_map(|call| call.lookahead(window)).collect(),
@@ -71,7 +71,7 @@ impl WindowAgg {
             open_then: 0,
             run_condition: None,
             has_stopped: false,
-            site,
+            ctx,
         })
     }
 
@@ -83,8 +83,8 @@ impl WindowAgg {
     /// Reads until some partitions are complete, or enough of one is there. Tells which.
     async fn read_partitions(&mut self) -> Result<(Option<Held>, bool)> {
         while let Some(batch) = self.children[0].next().await? {
-            let batch = self.attachments.attach(batch, &self.site)?;
-            let starts = self.partitions.starts(&self.frame.partition_keys(&batch), batch.rows, &self.site);
+            let batch = self.attachments.attach(batch, &self.ctx)?;
+            let starts = self.partitions.starts(&self.frame.partition_keys(&batch), batch.rows, &self.ctx);
             let Some(last) = starts.set_indices().last().filter(|last| last + self.open.rows() > 0) else {
                 self.open.push(batch)?;
                 if self.streams && self.open.rows() >= 2 * self.open_then {
@@ -106,10 +106,10 @@ impl WindowAgg {
     async fn read_block(&mut self) -> Result<Option<Block>> {
         let (Some(mut rows), is_complete) = self.read_partitions().await? else { return Ok(None) };
         rows.reservation.grow(Layout::bytes(rows.batch.rows))?;
-        let layout = Layout::new(&self.frame, &rows.batch, &self.site)?;
+        let layout = Layout::new(&self.frame, &rows.batch, &self.ctx)?;
         let mut functions = Vec::new();
         for function in &self.functions {
-            functions.push(function.prepare(&rows.batch, &self.site).await?);
+            functions.push(function.prepare(&rows.batch, &self.ctx).await?);
         }
         let known = |lookahead: &Lookahead| match lookahead {
             Lookahead::Rows(ahead) => rows.batch.rows.saturating_sub(*ahead),
@@ -146,11 +146,11 @@ impl Operator for WindowAgg {
         let places = block.layout.places(&self.frame, input, rows.clone());
         let mut batch = self.attachments.detach(input).slice(rows.start, rows.len());
         for (function, progress) in self.functions.iter().zip(&mut block.functions) {
-            batch.columns.push(function.evaluate(progress, input, &places, &self.site).await?);
-            self.site.charge(Work::Copy, 2 * rows.len() as u64);
+            batch.columns.push(function.evaluate(progress, input, &places, &self.ctx).await?);
+            self.ctx.charge(Work::Copy, 2 * rows.len() as u64);
         }
         if let Some(condition) = &self.run_condition {
-            self.has_stopped = !condition.select(&batch.slice(batch.rows - 1, 1), &self.site)?.value(0);
+            self.has_stopped = !condition.select(&batch.slice(batch.rows - 1, 1), &self.ctx)?.value(0);
         }
         let repeated = block.wanted.start.saturating_sub(rows.start).min(batch.rows);
         Ok(Some(batch.slice(repeated, batch.rows - repeated)))
@@ -162,7 +162,7 @@ impl Operator for WindowAgg {
 
     fn reset(&mut self) {
         self.partitions.reset();
-        self.open = RowBuffer::new(&self.site);
+        self.open = RowBuffer::new(&self.ctx);
         (self.block, self.handed_on, self.open_then, self.has_stopped) = (None, 0, 0, false);
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::frame::Place;
 use crate::batch::{BATCH_ROWS, Batch, Column};
-use crate::exec::Site;
+use crate::exec::NodeContext;
 use crate::exec::aggregate::{Call, Running};
 use crate::kernel::accumulate::Groups;
 use crate::runtime::Work;
@@ -24,18 +24,18 @@ pub struct Sliding {
 }
 
 impl Sliding {
-    pub async fn new(call: &Call, block: &Batch, site: &Site) -> Result<Sliding> {
-        let mut states = Running::new(call, site);
+    pub async fn new(call: &Call, block: &Batch, ctx: &NodeContext) -> Result<Sliding> {
+        let mut states = Running::new(call, ctx);
         for start in (0..block.rows).step_by(BATCH_ROWS) {
             let end = block.rows.min(start + BATCH_ROWS);
             states.resize(end)?;
             states.add(call, &block.slice(start, end - start), &Groups::each((start as u32..end as u32).collect()))?;
-            site.pause().await;
+            ctx.pause().await;
         }
         Ok(Sliding { states, rows: block.rows, pivot: 0, end: 0 })
     }
 
-    pub async fn aggregate(&mut self, places: &[Place], site: &Site) -> Result<Column> {
+    pub async fn aggregate(&mut self, places: &[Place], ctx: &NodeContext) -> Result<Column> {
         let alike = || places.chunk_by(|a, b| a.frame == b.frame);
         let results = self.rows..self.rows + alike().count();
         self.states.resize(results.end)?;
@@ -44,8 +44,8 @@ impl Sliding {
             choices.resize(choices.len() + places.len(), (result - self.rows) as u32);
             let frame = &places[0].frame;
             while !self.advance(frame)? {
-                site.charge(Work::Accumulate, BATCH_ROWS as u64);
-                site.pause().await;
+                ctx.charge(Work::Accumulate, BATCH_ROWS as u64);
+                ctx.pause().await;
             }
             if frame.start < self.pivot && !frame.is_empty() {
                 self.states.absorb(result, frame.start)?;
@@ -54,9 +54,9 @@ impl Sliding {
                 self.states.absorb(result, self.pivot)?;
             }
         }
-        site.charge(Work::Accumulate, 4 * places.len() as u64);
+        ctx.charge(Work::Accumulate, 4 * places.len() as u64);
         let results = self.states.finish(results)?;
-        let mut copies = site.reservation();
+        let mut copies = ctx.reservation();
         if let Column::Text(texts) = &results {
             copies.grow(choices.iter().map(|&choice| texts.value_length(choice as usize) as u64).sum())?;
         }

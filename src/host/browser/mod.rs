@@ -25,7 +25,7 @@ use wasm_bindgen_futures::JsFuture;
 use self::clock::BrowserClock;
 use self::network::Network;
 use self::ring::Ring;
-use super::trunk::{Address, Pass, Role, ShardTrunks, Trunk};
+use super::mux::{Address, ServerToken, Role, ShardMultiplexers, Multiplexer};
 use crate::runtime::{Clock, Host, Link};
 use crate::types::{Error, Result, SqlState};
 
@@ -69,12 +69,12 @@ extern "C" {
 
 pub struct BrowserHost {
     platform: Platform,
-    shards: ShardTrunks,
+    shards: ShardMultiplexers,
     network: Network,
     /// Workers take long to start, so one whose link was dropped waits here for another.
-    workers: RefCell<Vec<Rc<Trunk>>>,
+    workers: RefCell<Vec<Rc<Multiplexer>>>,
     /// Every worker of Gather's that has been started, with those on rings.
-    started: RefCell<Vec<Weak<Trunk>>>,
+    started: RefCell<Vec<Weak<Multiplexer>>>,
 }
 
 impl BrowserHost {
@@ -83,13 +83,13 @@ impl BrowserHost {
         BrowserHost { platform, shards, network, workers, started }
     }
 
-    fn new_worker(&self, ring: Option<SharedArrayBuffer>) -> Result<Rc<Trunk>> {
+    fn new_worker(&self, ring: Option<SharedArrayBuffer>) -> Result<Rc<Multiplexer>> {
         let mut started = self.started.borrow_mut();
         started.retain(|worker| worker.strong_count() > 0);
         if started.len() >= MAX_WORKERS {
             return Err(Error::new(SqlState::INSUFFICIENT_RESOURCES, "too many web workers"));
         }
-        workers::trunk(&self.platform, Role::Worker, ring).inspect(|worker| started.push(Rc::downgrade(worker)))
+        workers::mux(&self.platform, Role::Worker, ring).inspect(|worker| started.push(Rc::downgrade(worker)))
     }
 
     fn release_spare_workers(&self) {
@@ -104,7 +104,7 @@ impl Host for BrowserHost {
 
     fn connect(&self, url: Option<&str>) -> Result<Rc<dyn Link>> {
         let Some(url) = url else {
-            return self.shards.own_link(|| workers::trunk(&self.platform, Role::Shard, None));
+            return self.shards.own_link(|| workers::mux(&self.platform, Role::Shard, None));
         };
         let address = Address::parse(url)?;
         if !self.platform.allows(url) {
@@ -120,10 +120,10 @@ impl Host for BrowserHost {
                  OPTIONS (shard 'NAME') in place of the url.",
             ));
         };
-        // A pass leads only to the server that the user has chosen, so there is no origin to check.
-        let pass = self.platform.server().map_or_else(|| Ok(Pass::default()), |printed| Pass::new(&printed))?;
-        let (address, ticket) = pass.ticket(url, shard)?;
-        self.shards.remote_link(&address, Some(ticket), || self.network.dial(&address))
+        // A token leads only to the server that the user has chosen, so there is no origin to check.
+        let token = self.platform.server().map_or_else(|| Ok(ServerToken::default()), |printed| ServerToken::new(&printed))?;
+        let (address, credentials) = token.credentials(url, shard)?;
+        self.shards.remote_link(&address, Some(credentials), || self.network.dial(&address))
     }
 
     fn start_worker(&self) -> Result<Rc<dyn Link>> {

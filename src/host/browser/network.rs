@@ -1,4 +1,4 @@
-//! Trunks to a `fanin serve`, over `fetch` or a WebSocket.
+//! Multiplexers to a `fanin serve`, over `fetch` or a WebSocket.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -15,8 +15,8 @@ use web_sys::{
 };
 
 use super::{BrowserClock, describe, workers};
-use crate::host::trunk::fetch::{self, CONNECT_TIMEOUT, Outcome, Post};
-use crate::host::trunk::{Address, Parcel, Routes, Scheme, Trunk};
+use crate::host::mux::fetch::{self, CONNECT_TIMEOUT, Outcome, Post};
+use crate::host::mux::{Address, Packet, Routes, Scheme, Multiplexer};
 use crate::runtime::Clock;
 use crate::types::Result;
 
@@ -35,10 +35,10 @@ pub(super) struct Network {
 }
 
 impl Network {
-    pub fn dial(&self, address: &Address) -> Result<Rc<Trunk>> {
+    pub fn dial(&self, address: &Address) -> Result<Rc<Multiplexer>> {
         let (sender, outgoing) = unbounded();
         let routes = Routes::default();
-        let trunk = Trunk::new(routes.clone(), move |parcel| drop(sender.unbounded_send(parcel)));
+        let mux = Multiplexer::new(routes.clone(), move |packet| drop(sender.unbounded_send(packet)));
         let address = address.clone();
         let carry = async move {
             match address.scheme {
@@ -51,10 +51,10 @@ impl Network {
         carriers.retain(|carrier| carrier.peek().is_none());
         carriers.push(carry.clone());
         spawn_local(carry);
-        Ok(trunk)
+        Ok(mux)
     }
 
-    /// Ends once every trunk has been dropped and has told its server.
+    /// Ends once every multiplexer has been dropped and has told its server.
     pub async fn closed(&self) {
         join_all(self.carriers.take()).await;
     }
@@ -81,7 +81,7 @@ impl Post for Fetch {
     }
 }
 
-async fn carry_socket(address: &Address, outgoing: UnboundedReceiver<Parcel>, routes: &Routes) {
+async fn carry_socket(address: &Address, outgoing: UnboundedReceiver<Packet>, routes: &Routes) {
     let socket = match WebSocket::new(&address.endpoint("socket")) {
         Ok(socket) => socket,
         Err(cause) => return routes.fail(address.unreachable(describe(&cause))),
@@ -106,9 +106,9 @@ async fn carry_socket(address: &Address, outgoing: UnboundedReceiver<Parcel>, ro
     if let Some(cause) = failure {
         routes.fail(address.unreachable(cause));
     } else {
-        let mut send = outgoing.for_each(|parcel| {
+        let mut send = outgoing.for_each(|packet| {
             // This fails only on a closed socket, which `on_close` reports.
-            let _ = socket.send_with_u8_array(&parcel.encode());
+            let _ = socket.send_with_u8_array(&packet.encode());
             futures::future::ready(())
         });
         let reason = select_biased! { reason = closed => reason.ok(), () = send => None };

@@ -1,4 +1,4 @@
-//! Both ends of a trunk between two web workers. Each parcel is one `postMessage`, or one write to a ring.
+//! Both ends of a multiplexer between two web workers. Each packet is one `postMessage`, or one write to a ring.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -14,15 +14,15 @@ use super::clock::note_message;
 use super::ring::{Ring, RingWriter};
 use super::spares::Spares;
 use super::{BrowserClock, Platform, describe, throw_on_panic};
-use crate::host::trunk::{Parcel, Role, Routes, Trunk, switchboard};
+use crate::host::mux::{Packet, Role, Routes, Multiplexer, demultiplex};
 use crate::runtime::Clock;
 use crate::types::{Error, Result, SqlState};
 
 /// A smaller buffer is quicker to clone than to transfer.
 const TRANSFER_BYTES: usize = 4096;
 
-/// Starts a worker, which is terminated when the trunk is dropped. Given memory for a ring, it answers through that.
-pub(super) fn trunk(platform: &Platform, role: Role, ring: Option<SharedArrayBuffer>) -> Result<Rc<Trunk>> {
+/// Starts a worker, which is terminated when the multiplexer is dropped. Given memory for a ring, it answers through that.
+pub(super) fn mux(platform: &Platform, role: Role, ring: Option<SharedArrayBuffer>) -> Result<Rc<Multiplexer>> {
     let worker = platform.start_worker(role.name()).map_err(|cause| {
         Error::new(SqlState::INSUFFICIENT_RESOURCES, format!("could not start a web worker: {}", describe(&cause)))
     })?;
@@ -62,7 +62,7 @@ pub(super) fn trunk(platform: &Platform, role: Role, ring: Option<SharedArrayBuf
         handle
     });
     let child = Child { worker, spent, ring_reader, _on_message: on_message, _on_error: on_error };
-    Ok(Trunk::new(routes, move |parcel| child.send(parcel)))
+    Ok(Multiplexer::new(routes, move |packet| child.send(packet)))
 }
 
 /// The bytes of a message that has arrived: a buffer, or a part of one.
@@ -80,8 +80,8 @@ struct Child {
 }
 
 impl Child {
-    fn send(&self, parcel: Parcel) {
-        let (bytes, spent) = (parcel.encode(), self.spent.take_all());
+    fn send(&self, packet: Packet) {
+        let (bytes, spent) = (packet.encode(), self.spent.take_all());
         if spent.is_empty() {
             return post(&self.worker, &bytes, None);
         }
@@ -133,7 +133,7 @@ fn post(port: &JsValue, bytes: &[u8], spares: Option<&Spares>) {
     }
 }
 
-/// Makes this web worker the far end of its parent's trunk, for the role `shard` or `worker`.
+/// Makes this web worker the far end of its parent's multiplexer, for the role `shard` or `worker`.
 #[wasm_bindgen(js_name = serveParent)]
 pub fn serve_parent(role: &str) {
     throw_on_panic();
@@ -152,14 +152,14 @@ pub fn serve_parent(role: &str) {
             offered_ring.get_or_init(|| RingWriter::new(data.unchecked_ref()));
             return;
         }
-        for parcel in Parcel::decode(view_of(data).to_vec()).expect("the parent sends parcels") {
-            let _ = sender.unbounded_send(parcel);
+        for packet in Packet::decode(view_of(data).to_vec()).expect("the parent sends packets") {
+            let _ = sender.unbounded_send(packet);
         }
     });
     scope.set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
-    let reply = Rc::new(move |parcel: Parcel| match ring.get() {
-        Some(ring) => ring.send(&parcel.encode()),
-        None => post(&scope, &parcel.encode(), Some(&spares)),
+    let reply = Rc::new(move |packet: Packet| match ring.get() {
+        Some(ring) => ring.send(&packet.encode()),
+        None => post(&scope, &packet.encode(), Some(&spares)),
     });
-    wasm_bindgen_futures::spawn_local(switchboard(role, incoming, reply, Rc::new(BrowserClock)));
+    wasm_bindgen_futures::spawn_local(demultiplex(role, incoming, reply, Rc::new(BrowserClock)));
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use futures::future::{LocalBoxFuture, poll_fn};
 
 use crate::host::timers::{Alarm, Sleep, Timers};
-use crate::host::trunk::lock;
+use crate::host::mux::lock;
 use crate::runtime::Clock;
 
 static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);

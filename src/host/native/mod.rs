@@ -15,7 +15,7 @@ use futures::stream::LocalBoxStream;
 
 use self::clock::SystemClock;
 use self::network::Network;
-use super::trunk::{Address, Pass, Role, ShardTrunks};
+use super::mux::{Address, ServerToken, Role, ShardMultiplexers};
 use crate::runtime::{Clock, Host, Link};
 use crate::types::Result;
 
@@ -25,15 +25,15 @@ pub const STACK_BYTES: usize = 256 << 20;
 /// Its futures run on any executor, such as `futures::executor::block_on`.
 #[derive(Default)]
 pub struct NativeHost {
-    shards: ShardTrunks,
+    shards: ShardMultiplexers,
     network: Network,
-    pass: Pass,
+    token: ServerToken,
 }
 
 impl NativeHost {
     /// A host that may use the real shards of the `fanin serve` that printed this address.
     pub fn with_server(printed: &str) -> Result<NativeHost> {
-        Ok(NativeHost { pass: Pass::new(printed)?, ..NativeHost::default() })
+        Ok(NativeHost { token: ServerToken::new(printed)?, ..NativeHost::default() })
     }
 }
 
@@ -44,7 +44,7 @@ impl Host for NativeHost {
 
     fn connect(&self, url: Option<&str>) -> Result<Rc<dyn Link>> {
         match url.map(Address::parse).transpose()? {
-            None => self.shards.own_link(|| threads::trunk(Role::Shard)),
+            None => self.shards.own_link(|| threads::mux(Role::Shard)),
             Some(address) => self.shards.remote_link(&address, None, || self.network.dial(&address)),
         }
     }
@@ -57,12 +57,12 @@ impl Host for NativeHost {
                 self.network.farewell(),
             );
         };
-        let (address, ticket) = self.pass.ticket(url, shard)?;
-        self.shards.remote_link(&address, Some(ticket), || self.network.dial(&address))
+        let (address, credentials) = self.token.credentials(url, shard)?;
+        self.shards.remote_link(&address, Some(credentials), || self.network.dial(&address))
     }
 
     fn start_worker(&self) -> Result<Rc<dyn Link>> {
-        Ok(threads::trunk(Role::Worker)?.open_link())
+        Ok(threads::mux(Role::Worker)?.open_link())
     }
 
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {

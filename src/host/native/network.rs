@@ -1,4 +1,4 @@
-//! Trunks to a `fanin serve`, over HTTP or WebSocket. Each has a thread, so that the engine needs no Tokio runtime.
+//! Multiplexers to a `fanin serve`, over HTTP or WebSocket. Each has a thread, so that the engine needs no Tokio runtime.
 
 use std::rc::Rc;
 use std::sync::mpsc;
@@ -19,15 +19,15 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 
 use super::SystemClock;
 use super::threads::no_thread;
-use crate::host::trunk::fetch::{self, CONNECT_TIMEOUT, Outcome, Post};
-use crate::host::trunk::{Address, Parcel, Routes, Scheme, Trunk};
+use crate::host::mux::fetch::{self, CONNECT_TIMEOUT, Outcome, Post};
+use crate::host::mux::{Address, Packet, Routes, Scheme, Multiplexer};
 use crate::runtime::Clock;
 use crate::types::Result;
 
 /// The most that one HTTP body or WebSocket message may hold, in either direction.
 pub(super) const MAX_MESSAGE_BYTES: usize = 256 << 20;
 
-/// How long a host that is dropped waits for its trunks to tell their servers.
+/// How long a host that is dropped waits for its multiplexers to tell their servers.
 const FAREWELL: Duration = Duration::from_secs(1);
 
 pub(super) struct Network {
@@ -56,10 +56,10 @@ impl Network {
         self.running.clone()
     }
 
-    pub fn dial(&self, address: &Address) -> Result<Rc<Trunk>> {
+    pub fn dial(&self, address: &Address) -> Result<Rc<Multiplexer>> {
         let (sender, outgoing) = unbounded();
         let routes = Routes::default();
-        let trunk = Trunk::new(routes.clone(), move |parcel| drop(sender.unbounded_send(parcel)));
+        let mux = Multiplexer::new(routes.clone(), move |packet| drop(sender.unbounded_send(packet)));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(no_thread)?;
         let (address, running) = (address.clone(), self.running.clone());
         let carry = move || {
@@ -70,7 +70,7 @@ impl Network {
             drop(running);
         };
         std::thread::Builder::new().name("network".into()).spawn(carry).map_err(no_thread)?;
-        Ok(trunk)
+        Ok(mux)
     }
 }
 
@@ -100,7 +100,7 @@ impl Post for Http {
     }
 }
 
-async fn carry_socket(address: &Address, outgoing: UnboundedReceiver<Parcel>, routes: &Routes) {
+async fn carry_socket(address: &Address, outgoing: UnboundedReceiver<Packet>, routes: &Routes) {
     let limit = Some(MAX_MESSAGE_BYTES);
     let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
     let no_delay = true;
@@ -110,7 +110,7 @@ async fn carry_socket(address: &Address, outgoing: UnboundedReceiver<Parcel>, ro
         Ok(Err(error)) => return routes.fail(address.unreachable(root_cause(&error))),
         Err(_) => return routes.fail(address.unreachable("timed out")),
     };
-    let send = outgoing.map(|parcel| Ok(Message::binary(parcel.encode()))).forward(sink);
+    let send = outgoing.map(|packet| Ok(Message::binary(packet.encode()))).forward(sink);
     let receive = async {
         while let Some(message) = incoming.next().await {
             match message? {

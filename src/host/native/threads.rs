@@ -8,19 +8,19 @@ use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::executor::block_on;
 
 use super::{STACK_BYTES, SystemClock};
-use crate::host::trunk::{Parcel, Role, Routes, Trunk, switchboard};
+use crate::host::mux::{Packet, Role, Routes, Multiplexer, demultiplex};
 use crate::runtime::Clock;
 use crate::types::{Error, Result, SqlState};
 
-/// Starts a switchboard on a thread, which ends when the sender is dropped. If it panics, `on_crash` is told.
+/// Starts a demultiplexer on a thread, which ends when the sender is dropped. If it panics, `on_crash` is told.
 pub(super) fn spawn(
     role: Role,
-    reply: impl Fn(Parcel) + Send + 'static,
+    reply: impl Fn(Packet) + Send + 'static,
     on_crash: impl FnOnce(Error) + Send + 'static,
-) -> Result<UnboundedSender<Parcel>> {
+) -> Result<UnboundedSender<Packet>> {
     let name = role.name();
     let (sender, incoming) = unbounded();
-    let serve = move || block_on(switchboard(role, incoming, Rc::new(reply), Rc::new(SystemClock)));
+    let serve = move || block_on(demultiplex(role, incoming, Rc::new(reply), Rc::new(SystemClock)));
     let body = move || {
         if catch_unwind(AssertUnwindSafe(serve)).is_err() {
             on_crash(Error::internal(format!("a {name} thread crashed")));
@@ -30,13 +30,13 @@ pub(super) fn spawn(
     Ok(sender)
 }
 
-/// A trunk to a new thread.
-pub(super) fn trunk(role: Role) -> Result<Rc<Trunk>> {
+/// A multiplexer to a new thread.
+pub(super) fn mux(role: Role) -> Result<Rc<Multiplexer>> {
     let routes = Routes::default();
     let (replies, crashes) = (routes.clone(), routes.clone());
     let sender =
-        spawn(role, move |parcel| replies.deliver(parcel, SystemClock.now()), move |error| crashes.fail(error))?;
-    Ok(Trunk::new(routes, move |parcel| drop(sender.unbounded_send(parcel))))
+        spawn(role, move |packet| replies.deliver(packet, SystemClock.now()), move |error| crashes.fail(error))?;
+    Ok(Multiplexer::new(routes, move |packet| drop(sender.unbounded_send(packet))))
 }
 
 pub(super) fn no_thread(cause: std::io::Error) -> Error {

@@ -15,7 +15,7 @@ pub use target::Target;
 
 use super::SystemClock;
 use super::threads::no_thread;
-use crate::host::trunk::Inbox;
+use crate::host::mux::Inbox;
 use crate::runtime::{Clock, Frame, Link};
 use crate::shard::Requests;
 use crate::types::{Error, Result, SqlState};

@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 use super::{Options, random_id, screen};
 use crate::bail;
 use crate::host::native::postgres::{self, Target};
-use crate::host::trunk::{Gateway, Ticket};
+use crate::host::mux::{Gateway, Credentials};
 use crate::runtime::{Link, receive};
 use crate::types::{Error, Result, SqlState};
 use crate::wire::{self, Reply, Request};
@@ -39,7 +39,7 @@ impl RealShards {
         Ok(RealShards { token: random_id().map_err(io::Error::other)?, shards, idle_time: options.idle_time })
     }
 
-    fn open(&self, Ticket { shard, token }: &Ticket) -> Result<Rc<dyn Link>> {
+    fn open(&self, Credentials { shard, token }: &Credentials) -> Result<Rc<dyn Link>> {
         if self.shards.is_empty() {
             let error = Error::new(SqlState::UNDEFINED_OBJECT, "this fanin serve has no real shards");
             return Err(error.with_hint("Start it with --shard NAME=postgres://…"));
@@ -63,8 +63,8 @@ impl RealShards {
 }
 
 impl Gateway for RealShards {
-    fn serve(&self, ticket: &Ticket, client: Rc<dyn Link>) -> LocalBoxFuture<'static, ()> {
-        match self.open(ticket) {
+    fn serve(&self, credentials: &Credentials, client: Rc<dyn Link>) -> LocalBoxFuture<'static, ()> {
+        match self.open(credentials) {
             Ok(server) => relay(client, server).map(drop).boxed_local(),
             Err(error) => {
                 async move { receive(&*client).await.and_then(|_| refuse(&*client, error)) }.map(drop).boxed_local()

@@ -1,4 +1,4 @@
-//! Sessions over HTTP: the far end of `trunk::fetch`.
+//! Sessions over HTTP: the far end of `mux::fetch`.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
@@ -13,22 +13,22 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::{MAX_MESSAGE_BYTES, Refusal, Shared, random_id};
 use crate::host::native::threads;
-use crate::host::trunk::{Content, LinkId, Parcel, lock};
+use crate::host::mux::{Content, LinkId, Packet, lock};
 
 pub(super) type Sessions = Mutex<HashMap<String, Arc<Session>>>;
 
 pub(super) struct Session {
-    shards: UnboundedSender<Parcel>,
+    shards: UnboundedSender<Packet>,
     awaited: Arc<Awaited>,
     last_used: Mutex<Instant>,
     _seat: OwnedSemaphorePermit,
 }
 
 /// For each link, the requests that wait for its answers, in the order of their frames. `None` after a crash.
-struct Awaited(Mutex<Option<HashMap<LinkId, VecDeque<oneshot::Sender<Parcel>>>>>);
+struct Awaited(Mutex<Option<HashMap<LinkId, VecDeque<oneshot::Sender<Packet>>>>>);
 
 impl Awaited {
-    fn expect(&self, link: LinkId) -> oneshot::Receiver<Parcel> {
+    fn expect(&self, link: LinkId) -> oneshot::Receiver<Packet> {
         let (sender, answer) = oneshot::channel();
         if let Some(links) = &mut *lock(&self.0) {
             links.entry(link).or_default().push_back(sender);
@@ -37,12 +37,12 @@ impl Awaited {
     }
 
     /// A frame answers the oldest request of its link, and closing answers them all.
-    fn answer(&self, parcel: Parcel) {
+    fn answer(&self, packet: Packet) {
         let Some(links) = &mut *lock(&self.0) else { return };
-        if let Content::Close(_) = parcel.content {
-            links.remove(&parcel.link).into_iter().flatten().for_each(|request| drop(request.send(parcel.clone())));
-        } else if let Some(request) = links.get_mut(&parcel.link).and_then(VecDeque::pop_front) {
-            let _ = request.send(parcel);
+        if let Content::Close(_) = packet.content {
+            links.remove(&packet.link).into_iter().flatten().for_each(|request| drop(request.send(packet.clone())));
+        } else if let Some(request) = links.get_mut(&packet.link).and_then(VecDeque::pop_front) {
+            let _ = request.send(packet);
         }
     }
 }
@@ -53,7 +53,7 @@ pub(super) async fn open(State(shared): State<Arc<Shared>>) -> Result<String, Re
 
     let awaited = Arc::new(Awaited(Mutex::new(Some(HashMap::new()))));
     let (answers, crashes) = (awaited.clone(), awaited.clone());
-    let shards = threads::spawn(shared.role(), move |parcel| answers.answer(parcel), move |_| *lock(&crashes.0) = None)
+    let shards = threads::spawn(shared.role(), move |packet| answers.answer(packet), move |_| *lock(&crashes.0) = None)
         .map_err(internal)?;
     let session = Session { shards, awaited, last_used: Mutex::new(Instant::now()), _seat: seat };
     lock(&shared.sessions).insert(id.clone(), Arc::new(session));
@@ -68,16 +68,16 @@ pub(super) async fn exchange(
 ) -> Result<Vec<u8>, Refusal> {
     let session = lock(&shared.sessions).get(&id).cloned();
     let session = session.ok_or((StatusCode::NOT_FOUND, "the session has ended or expired".into()))?;
-    let parcels = Parcel::decode(body.into()).map_err(|error| (StatusCode::BAD_REQUEST, error.message.clone()))?;
+    let packets = Packet::decode(body.into()).map_err(|error| (StatusCode::BAD_REQUEST, error.message.clone()))?;
 
     let mut answers = Vec::new();
-    for parcel in parcels {
-        match parcel.content {
-            Content::Frame(_) => answers.push(session.awaited.expect(parcel.link)),
-            Content::Close(_) => session.awaited.answer(parcel.clone()),
+    for packet in packets {
+        match packet.content {
+            Content::Frame(_) => answers.push(session.awaited.expect(packet.link)),
+            Content::Close(_) => session.awaited.answer(packet.clone()),
             Content::Open(_) => {}
         }
-        session.shards.unbounded_send(parcel).map_err(|_| stopped())?;
+        session.shards.unbounded_send(packet).map_err(|_| stopped())?;
     }
     let mut message = Vec::new();
     for answer in answers {

@@ -27,7 +27,7 @@ use self::gateway::RealShards;
 pub use self::site::Site;
 use super::network::MAX_MESSAGE_BYTES;
 use super::postgres::Target;
-use crate::host::trunk::Role;
+use crate::host::mux::Role;
 
 const INFO: &str = concat!(r#"{"server":"fanin","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
 

@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 
 use super::{MAX_MESSAGE_BYTES, Refusal, Shared};
 use crate::host::native::threads;
-use crate::host::trunk::{Parcel, Role};
+use crate::host::mux::{Packet, Role};
 use crate::types::Error;
 
 /// How many answers may wait for a client's socket.
@@ -32,7 +32,7 @@ async fn serve(socket: WebSocket, role: Role, idle_time: Duration) {
     let (sender, mut outgoing) = mpsc::channel(UNSENT_MESSAGES);
     // The session has a thread to itself, which can simply wait for a client that reads slowly.
     let (replies, crashes) = (sender.clone(), sender.clone());
-    let reply = move |parcel: Parcel| drop(replies.blocking_send(Message::binary(parcel.encode())));
+    let reply = move |packet: Packet| drop(replies.blocking_send(Message::binary(packet.encode())));
     let report = move |error| drop(crashes.blocking_send(farewell(&error)));
     let Ok(shards) = threads::spawn(role, reply, report) else { return };
 
@@ -42,8 +42,8 @@ async fn serve(socket: WebSocket, role: Role, idle_time: Duration) {
             && let Ok(Some(Ok(message))) = timeout(idle_time, incoming.next()).await
         {
             let Message::Binary(bytes) = message else { continue };
-            match Parcel::decode(bytes.into()) {
-                Ok(parcels) => parcels.into_iter().for_each(|parcel| drop(shards.unbounded_send(parcel))),
+            match Packet::decode(bytes.into()) {
+                Ok(packets) => packets.into_iter().for_each(|packet| drop(shards.unbounded_send(packet))),
                 Err(error) => drop(sender.try_send(farewell(&error))),
             }
         }

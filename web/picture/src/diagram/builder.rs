@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fanin_model::{LaneKind, PlanNode, Pruned};
 
 use super::words::{property, subtitle};
-use super::{Card, Figures, Site, fold, subtree};
+use super::{Card, Figures, Process, fold, subtree};
 use crate::format::counted;
 use crate::run::Run;
 
@@ -53,17 +53,17 @@ pub fn build(run: &Run, fold: bool) -> Vec<Card> {
     let most_unfolded = fold.then(|| if run.nodes().len() <= SMALL_PLAN { 4 } else { 1 });
     let pruned = plan.pruned.iter().collect();
     let mut builder = Builder { trips: trips_by_node(run), most_unfolded, pruned, cards: Vec::new() };
-    let mut pending = vec![(Site::Coordinator, Pending::Nodes(vec![&plan.root]), None)];
-    while let Some((site, next, parent)) = pending.pop() {
+    let mut pending = vec![(Process::Coordinator, Pending::Nodes(vec![&plan.root]), None)];
+    while let Some((process, next, parent)) = pending.pop() {
         match next {
-            Pending::Pruned(many, names) => builder.add_pruned(many, names, parent, site),
+            Pending::Pruned(many, names) => builder.add_pruned(many, names, parent, process),
             Pending::Nodes(nodes) => {
-                let index = builder.add(&nodes, parent, site);
+                let index = builder.add(&nodes, parent, process);
                 let is_gather = nodes[0].node_type.starts_with("Gather");
                 // A Gather's init plans run in the leader.
                 let site_of = |child: &Pending| match child {
-                    Pending::Nodes(child) if is_gather && child[0].detail("Subplan Name").is_none() => Site::Workers,
-                    _ => site,
+                    Pending::Nodes(child) if is_gather && child[0].detail("Subplan Name").is_none() => Process::Workers,
+                    _ => process,
                 };
                 let children = builder.children(&nodes).into_iter().rev();
                 pending.extend(children.map(|child| (site_of(&child), child, Some(index))));
@@ -72,19 +72,19 @@ pub fn build(run: &Run, fold: bool) -> Vec<Card> {
     }
     // No partition of their table is left.
     for Pruned { partitions, .. } in std::mem::take(&mut builder.pruned) {
-        builder.add_pruned(partitions.len(), partitions.join(", "), Some(0), Site::Coordinator);
+        builder.add_pruned(partitions.len(), partitions.join(", "), Some(0), Process::Coordinator);
     }
     builder.cards
 }
 
 impl<'a> Builder<'a> {
-    fn below(&self, parent: Option<usize>, site: Site) -> Card {
+    fn below(&self, parent: Option<usize>, process: Process) -> Card {
         let Some(above) = parent.map(|parent| &self.cards[parent]) else { return Card::default() };
         let (depth, level) = (above.depth + 1, above.level + usize::from(!above.is_cap));
-        Card { site, crosses: site != above.site, parent, depth, level, ..Card::default() }
+        Card { process, crosses: process != above.process, parent, depth, level, ..Card::default() }
     }
 
-    fn add(&mut self, nodes: &[&PlanNode], parent: Option<usize>, site: Site) -> usize {
+    fn add(&mut self, nodes: &[&PlanNode], parent: Option<usize>, process: Process) -> usize {
         let (first, index) = (nodes[0], self.cards.len());
         self.cards.push(Card {
             ids: nodes.iter().map(|node| node.id).collect(),
@@ -94,7 +94,7 @@ impl<'a> Builder<'a> {
             figures: figures(nodes),
             estimated_rows: nodes.iter().map(|node| node.estimate.rows).sum(),
             is_cap: first.node_type == "Hash" && first.children.len() == 1 && parent.is_some(),
-            ..self.below(parent, site)
+            ..self.below(parent, process)
         });
         // A Gather keeps the count of its workers' time blocked, but it is their top node that cannot send.
         if let Some(gather) = parent.filter(|_| self.cards[index].crosses)
@@ -125,9 +125,9 @@ impl<'a> Builder<'a> {
         children
     }
 
-    fn add_pruned(&mut self, many: usize, subtitle: String, parent: Option<usize>, site: Site) {
+    fn add_pruned(&mut self, many: usize, subtitle: String, parent: Option<usize>, process: Process) {
         let title = counted(many as u64, "partition") + " pruned";
-        self.cards.push(Card { title, subtitle, ..self.below(parent, site) });
+        self.cards.push(Card { title, subtitle, ..self.below(parent, process) });
     }
 
     fn add_shard(&mut self, nodes: &[&PlanNode], scan: usize) {
@@ -148,7 +148,7 @@ impl<'a> Builder<'a> {
             subtitle: property(nodes[0], "Remote SQL").unwrap_or_default(),
             figures: above.figures.map(|figures| Figures { work_ms, wait_ms, blocked_ms: 0.0, ..figures }),
             estimated_rows: above.estimated_rows,
-            ..self.below(Some(scan), Site::Shard)
+            ..self.below(Some(scan), Process::Shard)
         });
     }
 

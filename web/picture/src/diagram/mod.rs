@@ -14,7 +14,7 @@ use crate::run::Run;
 
 /// Where a card's work is done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Site {
+pub enum Process {
     #[default]
     Coordinator,
     Workers,
@@ -30,7 +30,7 @@ pub struct Card {
     pub subtitle: String,
     /// `InitPlan 1` or `CTE name`, if this is the top of one.
     pub subplan: Option<String>,
-    pub site: Site,
+    pub process: Process,
     /// Whether the edge above leads to another machine or thread.
     pub crosses: bool,
     /// `None` if the plan was not run.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fanin_model::LaneKind;
 
-use super::{Card, Site};
+use super::{Card, Process};
 use crate::format::count;
 use crate::timeline::Phase;
 use crate::timeline::scene::Scene;
@@ -40,11 +40,11 @@ pub fn statuses(cards: &[Card], scene: &Scene, ms: f64) -> Vec<Status> {
         has_workers[index] = is_gathered || card.parent.is_some_and(|parent| has_workers[parent]);
         let scans: Vec<_> = card.ids.iter().filter_map(|id| scene.scans.get(id)).map(|scan| &**scan).collect();
         let is_entered = own.and_then(|piece| piece.span.node).is_some_and(|id| card.ids.contains(&id));
-        let status = match card.site {
+        let status = match card.process {
             _ if card.is_idle() => return Status::default(),
             _ if ms >= trace.executed_ms => ending(scene, &scans),
-            Site::Shard => remote(&scans, ms, true),
-            Site::Workers if has_workers[index] => workers.clone().unwrap_or_else(|| plain(None)),
+            Process::Shard => remote(&scans, ms, true),
+            Process::Workers if has_workers[index] => workers.clone().unwrap_or_else(|| plain(None)),
             _ if !scans.is_empty() && !is_entered => remote(&scans, ms, false),
             _ => plain(local[index]),
         };
@@ -88,7 +88,7 @@ fn remote(scans: &[&Strand], ms: f64, is_shard: bool) -> Status {
 fn coordinator_phases(cards: &[Card], own: Option<&Piece>) -> Vec<Option<Phase>> {
     let node = own.and_then(|piece| piece.span.node);
     let phase = own.map(|piece| piece.phase);
-    let whole = |card: &Card| phase.filter(|_| node.is_none() && card.site == Site::Coordinator);
+    let whole = |card: &Card| phase.filter(|_| node.is_none() && card.process == Process::Coordinator);
     let mut phases: Vec<_> = cards.iter().map(whole).collect();
     if let Some(holder) = node.and_then(|id| cards.iter().position(|card| card.ids.contains(&id))) {
         phases[holder] = phase;

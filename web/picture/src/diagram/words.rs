@@ -2,7 +2,7 @@
 
 use fanin_model::{Detail, PlanNode};
 
-use super::{Card, Figures, Site};
+use super::{Card, Figures, Process};
 use crate::format::{bytes, counted, decimals, duration};
 use crate::timeline::Phase;
 
@@ -11,7 +11,7 @@ pub fn flow(card: &Card) -> String {
     let flow = match card.figures {
         None if card.estimated_rows == 0.0 => String::new(),
         None => format!("about {}", counted(card.estimated_rows.round() as u64, "row")),
-        Some(Figures { messages: trips @ 1.., .. }) if card.site == Site::Shard => counted(trips, "round trip"),
+        Some(Figures { messages: trips @ 1.., .. }) if card.process == Process::Shard => counted(trips, "round trip"),
         Some(Figures { loops: 0, .. }) => "no rows".to_owned(),
         Some(Figures { rows, bytes: 0, .. }) => counted(rows, "row"),
         Some(Figures { rows, bytes: size, .. }) => format!("{} · {}", counted(rows, "row"), bytes(size)),
@@ -23,7 +23,7 @@ pub fn flow(card: &Card) -> String {
 pub fn split(card: &Card) -> Vec<(Phase, &'static str, f64)> {
     let Some(Figures { work_ms, wait_ms, blocked_ms, .. }) = card.figures else { return Vec::new() };
     let wait =
-        if card.site == Site::Shard { (Phase::InFlight, "net", wait_ms) } else { (Phase::Waiting, "wait", wait_ms) };
+        if card.process == Process::Shard { (Phase::InFlight, "net", wait_ms) } else { (Phase::Waiting, "wait", wait_ms) };
     let parts = [(Phase::Working, "work", work_ms), wait, (Phase::Blocked, "blocked", blocked_ms)];
     parts.into_iter().filter(|part| part.2 > 0.0).collect()
 }

@@ -16,9 +16,9 @@ pub fn describe(scene: &Scene, ms: f64) -> String {
     }
     let own = coordinator.at(ms);
     let is_working = own.is_none_or(|piece| piece.phase == Phase::Working);
-    let crew = scene.strands(Kind::Worker).filter(|worker| worker.phase_at(ms) == Some(Phase::Working)).count();
-    if is_working && crew > 0 && crew + 1 == scene.units.len() {
-        return format!("The leader and {} are working.", counted(crew as u64, "worker"));
+    let busy_workers = scene.strands(Kind::Worker).filter(|worker| worker.phase_at(ms) == Some(Phase::Working)).count();
+    if is_working && busy_workers > 0 && busy_workers + 1 == scene.units.len() {
+        return format!("The leader and {} are working.", counted(busy_workers as u64, "worker"));
     }
     let has_backlog = !scene.backlog.is_empty() && scene.unread(ms) > 0;
     let clauses: Vec<_> = [connections(scene, ms), workers(scene, ms)].into_iter().flatten().collect();

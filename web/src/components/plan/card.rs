@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use crate::components::stage::swatch;
 use crate::diagram::status::Status;
-use crate::diagram::{Card, Site, words};
+use crate::diagram::{Card, Process, words};
 use crate::format::count;
 
 /// What a card needs to know of the rest of the tree.
@@ -27,14 +27,14 @@ pub struct Setting {
 pub fn card(card: &Card, Setting { index, place, longest_ms, selected, statuses, nearby }: Setting) -> AnyView {
     let ids = card.ids.clone();
     let is_selected = move || selected.with(|all| ids.iter().any(|id| all.binary_search(id).is_ok())).to_string();
-    let (site, border) = match card.site {
-        Site::Coordinator => ("coordinator", ""),
-        Site::Workers => ("workers", "workers"),
-        Site::Shard => ("shard", "network"),
+    let (process, border) = match card.process {
+        Process::Coordinator => ("coordinator", ""),
+        Process::Workers => ("workers", "workers"),
+        Process::Shard => ("shard", "network"),
     };
     let marks =
         [(" folded", card.ids.len() > 1), (" idle", card.is_idle()), (" cap", card.is_cap), (" crosses", card.crosses)];
-    let class = marks.iter().filter(|mark| mark.1).fold(format!("node {site}"), |class, mark| class + mark.0);
+    let class = marks.iter().filter(|mark| mark.1).fold(format!("node {process}"), |class, mark| class + mark.0);
     let bars = words::split(card).into_iter().map(|(phase, _, ms)| {
         view! { <i class=phase.class() style=format!("width:{}%", (ms / longest_ms * 100.0).ceil() as u32)></i> }
     });

@@ -1,4 +1,4 @@
-//! The far end of a trunk: it starts a shard or a worker for each link, and passes frames to it.
+//! The far end of a multiplexer: it starts a shard or a worker for each link, and passes frames to it.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -9,14 +9,14 @@ use futures::future::{AbortHandle, abortable};
 use futures::stream::{FusedStream, FuturesUnordered};
 use futures::{FutureExt, StreamExt};
 
-use super::{Content, Gateway, Inbox, LinkId, Parcel};
+use super::{Content, Gateway, Inbox, LinkId, Packet};
 use crate::runtime::{Clock, Frame, Link};
 use crate::types::Result;
 use crate::{shard, worker};
 
 const MAX_LINKS: usize = 4096;
 
-/// What serves the links of a trunk.
+/// What serves the links of a multiplexer.
 pub enum Role {
     Shard,
     /// Shards for a client of `fanin serve`, which may be real ones.
@@ -37,12 +37,12 @@ impl Role {
 struct FarLink {
     id: LinkId,
     inbox: Inbox,
-    reply: Rc<dyn Fn(Parcel)>,
+    reply: Rc<dyn Fn(Packet)>,
 }
 
 impl Link for FarLink {
     fn send(&self, bytes: Vec<u8>) {
-        (self.reply)(Parcel { link: self.id, content: Content::Frame(bytes) });
+        (self.reply)(Packet { link: self.id, content: Content::Frame(bytes) });
     }
 
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {
@@ -51,35 +51,35 @@ impl Link for FarLink {
 }
 
 /// Runs until `incoming` ends. Closing a link drops its server, whatever that is doing, and so frees all it holds.
-pub async fn switchboard(
+pub async fn demultiplex(
     role: Role,
-    mut incoming: impl FusedStream<Item = Parcel> + Unpin,
-    reply: Rc<dyn Fn(Parcel)>,
+    mut incoming: impl FusedStream<Item = Packet> + Unpin,
+    reply: Rc<dyn Fn(Packet)>,
     clock: Rc<dyn Clock>,
 ) {
     let mut links: BTreeMap<LinkId, (Inbox, AbortHandle)> = BTreeMap::new();
     let mut servers = FuturesUnordered::new();
     loop {
-        let Parcel { link: id, content } = futures::select_biased! {
-            parcel = incoming.next() => match parcel {
-                Some(parcel) => parcel,
+        let Packet { link: id, content } = futures::select_biased! {
+            packet = incoming.next() => match packet {
+                Some(packet) => packet,
                 None => return,
             },
             ended = servers.select_next_some() => {
                 if let Ok(id) = ended {
                     links.remove(&id);
-                    reply(Parcel::close(id, "the other end closed the connection"));
+                    reply(Packet::close(id, "the other end closed the connection"));
                 }
                 continue;
             }
         };
         match (content, links.get(&id)) {
-            (Content::Open(_), None) if links.len() >= MAX_LINKS => reply(Parcel::close(id, "too many connections")),
-            (Content::Open(ticket), None) => {
+            (Content::Open(_), None) if links.len() >= MAX_LINKS => reply(Packet::close(id, "too many connections")),
+            (Content::Open(credentials), None) => {
                 let inbox = Inbox::default();
                 let link = Rc::new(FarLink { id, inbox: inbox.clone(), reply: reply.clone() });
-                let server = match (&role, ticket) {
-                    (Role::Served(gateway), Some(ticket)) => gateway.serve(&ticket, link),
+                let server = match (&role, credentials) {
+                    (Role::Served(gateway), Some(credentials)) => gateway.serve(&credentials, link),
                     (Role::Served(_) | Role::Shard, _) => shard::serve(link, clock.clone()).boxed_local(),
                     (Role::Worker, _) => worker::serve(link, clock.clone()).boxed_local(),
                 };
@@ -88,7 +88,7 @@ pub async fn switchboard(
                 links.insert(id, (inbox, abort));
             }
             (Content::Frame(bytes), Some((inbox, _))) => inbox.push(Frame { bytes, arrived: clock.now() }),
-            (Content::Frame(_), None) => reply(Parcel::close(id, "the connection is closed")),
+            (Content::Frame(_), None) => reply(Packet::close(id, "the connection is closed")),
             (Content::Close(_), Some((_, abort))) => {
                 abort.abort();
                 links.remove(&id);

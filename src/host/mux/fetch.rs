@@ -1,6 +1,6 @@
-//! A trunk carried by HTTP requests, natively and in a browser.
+//! A multiplexer carried by HTTP requests, natively and in a browser.
 //!
-//! `POST shard/sessions` gives a session's id. Each POST to that session carries parcels, and its response has the
+//! `POST shard/sessions` gives a session's id. Each POST to that session carries packets, and its response has the
 //! answers to the frames among them. A browser queues the seventh request to an origin out of sight, so only a few are
 //! made at once, and the frames that pile up meanwhile travel together in the next.
 
@@ -12,7 +12,7 @@ use futures::future::{Fuse, LocalBoxFuture};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select_biased};
 
-use super::{Address, Content, LinkId, Parcel, Routes};
+use super::{Address, Content, LinkId, Packet, Routes};
 use crate::runtime::Clock;
 use crate::types::Result;
 
@@ -21,12 +21,12 @@ const MAX_REQUESTS: usize = 4;
 /// A request costs a browser milliseconds of CPU. So frames that closely follow one that is still in flight wait this
 /// long for each other. A lone frame never waits.
 const GATHERING: Duration = Duration::from_millis(1);
-/// A request that has reached this size takes no more parcels.
+/// A request that has reached this size takes no more packets.
 const FULL_REQUEST_BYTES: usize = 4 << 20;
 /// How often the server is told that a quiet session is still wanted.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
 
-/// How long a server has to accept a trunk of any kind.
+/// How long a server has to accept a multiplexer of any kind.
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A response's status and body, or why there was none.
@@ -37,11 +37,11 @@ pub trait Post {
     fn post(&self, url: &str, body: Vec<u8>) -> LocalBoxFuture<'static, Outcome>;
 }
 
-/// Carries parcels until `outgoing` ends or a request fails.
+/// Carries packets until `outgoing` ends or a request fails.
 pub async fn carry(
     http: &dyn Post,
     address: &Address,
-    outgoing: UnboundedReceiver<Parcel>,
+    outgoing: UnboundedReceiver<Packet>,
     routes: &Routes,
     clock: &dyn Clock,
 ) {
@@ -68,7 +68,7 @@ async fn open_session(http: &dyn Post, address: &Address, clock: &dyn Clock) -> 
 async fn exchange(
     http: &dyn Post,
     session: &str,
-    mut outgoing: UnboundedReceiver<Parcel>,
+    mut outgoing: UnboundedReceiver<Packet>,
     routes: &Routes,
     clock: &dyn Clock,
 ) -> Result<(), String> {
@@ -83,8 +83,8 @@ async fn exchange(
     let mut last_sent = Duration::ZERO;
     loop {
         select_biased! {
-            parcel = outgoing.next() => match parcel {
-                Some(parcel) => backlog.waiting.push_back(parcel),
+            packet = outgoing.next() => match packet {
+                Some(packet) => backlog.waiting.push_back(packet),
                 None => return Ok(()),
             },
             (Request { links, frames, .. }, outcome) = requests.select_next_some() => {
@@ -99,10 +99,10 @@ async fn exchange(
                 }
             }
         }
-        while let Some(parcel) = outgoing.next().now_or_never() {
+        while let Some(packet) = outgoing.next().now_or_never() {
             // The end shows only once: `select_biased!` passes over a stream that has ended.
-            let Some(parcel) = parcel else { return Ok(()) };
-            backlog.waiting.push_back(parcel);
+            let Some(packet) = packet else { return Ok(()) };
+            backlog.waiting.push_back(packet);
         }
         if !requests.is_empty() && clock.now() < last_sent + GATHERING {
             gathering = clock.sleep_until(last_sent + GATHERING).fuse();
@@ -140,7 +140,7 @@ struct Request {
 /// Decides what travels when. Requests can overtake each other, so a link's frames are in one request at a time.
 #[derive(Default)]
 struct Backlog {
-    waiting: VecDeque<Parcel>,
+    waiting: VecDeque<Packet>,
     /// The links that are in a request, and whether that request opens them.
     in_flight: BTreeMap<LinkId, bool>,
 }
@@ -149,9 +149,9 @@ impl Backlog {
     fn next_request(&mut self, requests_in_flight: usize) -> Option<Request> {
         let mut request = Request::default();
         let mut closed = BTreeSet::new();
-        for parcel in std::mem::take(&mut self.waiting) {
-            let link = parcel.link;
-            let can_go = match parcel.content {
+        for packet in std::mem::take(&mut self.waiting) {
+            let link = packet.link;
+            let can_go = match packet.content {
                 // Closing may overtake frames, but not the opening.
                 Content::Close(_) => requests_in_flight <= MAX_REQUESTS && self.in_flight.get(&link) != Some(&true),
                 _ => {
@@ -161,19 +161,19 @@ impl Backlog {
                 }
             };
             if !can_go {
-                self.waiting.push_back(parcel);
+                self.waiting.push_back(packet);
                 continue;
             }
-            if let Content::Close(_) = parcel.content {
+            if let Content::Close(_) = packet.content {
                 closed.insert(link);
             } else {
                 request.links.insert(link);
-                self.in_flight.entry(link).or_insert(matches!(parcel.content, Content::Open(_)));
+                self.in_flight.entry(link).or_insert(matches!(packet.content, Content::Open(_)));
             }
-            request.frames += usize::from(matches!(parcel.content, Content::Frame(_)));
-            parcel.append_to(&mut request.body);
+            request.frames += usize::from(matches!(packet.content, Content::Frame(_)));
+            packet.append_to(&mut request.body);
         }
-        self.waiting.retain(|parcel| !closed.contains(&parcel.link));
+        self.waiting.retain(|packet| !closed.contains(&packet.link));
         (!request.body.is_empty()).then_some(request)
     }
 }
@@ -182,12 +182,12 @@ impl Backlog {
 mod tests {
     use super::*;
 
-    fn frame(link: LinkId) -> Parcel {
-        Parcel { link, content: Content::Frame(vec![7]) }
+    fn frame(link: LinkId) -> Packet {
+        Packet { link, content: Content::Frame(vec![7]) }
     }
 
-    fn next(backlog: &mut Backlog, in_flight: usize) -> Vec<Parcel> {
-        Parcel::decode(backlog.next_request(in_flight).unwrap_or_default().body).unwrap()
+    fn next(backlog: &mut Backlog, in_flight: usize) -> Vec<Packet> {
+        Packet::decode(backlog.next_request(in_flight).unwrap_or_default().body).unwrap()
     }
 
     #[test]
@@ -206,9 +206,9 @@ mod tests {
 
     #[test]
     fn closing_overtakes_frames_but_not_the_opening() {
-        let waiting = [frame(1), Parcel::close(1, ""), Parcel::close(2, "")].into();
+        let waiting = [frame(1), Packet::close(1, ""), Packet::close(2, "")].into();
         let mut backlog = Backlog { waiting, in_flight: [(1, false), (2, true)].into() };
-        assert_eq!(next(&mut backlog, MAX_REQUESTS), [Parcel::close(1, "")]);
-        assert_eq!(backlog.waiting, [Parcel::close(2, "")]);
+        assert_eq!(next(&mut backlog, MAX_REQUESTS), [Packet::close(1, "")]);
+        assert_eq!(backlog.waiting, [Packet::close(2, "")]);
     }
 }

@@ -1,15 +1,15 @@
 //! Many links on one carrier: a thread, a web worker, a WebSocket or a series of HTTP requests.
 //!
-//! Browsers allow few connections and start workers slowly, so 64 shards at one address share one [`Trunk`]. What
-//! travels on it are [`Parcel`]s, and at its far end a [`switchboard`] gives each link a server of its own. Latency is
+//! Browsers allow few connections and start workers slowly, so 64 shards at one address share one [`Multiplexer`].
+//! Each [`Packet`] names its link, and at the far end [`demultiplex`] gives each link a server of its own. Latency is
 //! added above the link, so the sharing does not show in an experiment.
 
 mod address;
 pub(super) mod fetch;
 mod inbox;
-mod parcel;
-mod switchboard;
-mod ticket;
+mod packet;
+mod demux;
+mod credentials;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -20,24 +20,24 @@ use std::time::Duration;
 
 pub(super) use address::{Address, Scheme};
 pub(super) use inbox::Inbox;
-pub use parcel::{Content, LinkId, Parcel};
-pub(super) use switchboard::{Role, switchboard};
-pub(super) use ticket::{Gateway, Pass, Ticket};
+pub use packet::{Content, LinkId, Packet};
+pub(super) use demux::{Role, demultiplex};
+pub(super) use credentials::{Gateway, ServerToken, Credentials};
 
 use crate::runtime::{Frame, Link};
 use crate::types::{Error, Result, SqlState};
 use crate::wire;
 
 /// The near end of a carrier. It stays open as long as one of its links does.
-pub(super) struct Trunk {
+pub(super) struct Multiplexer {
     routes: Routes,
-    carry: Box<dyn Fn(Parcel)>,
+    carry: Box<dyn Fn(Packet)>,
 }
 
-impl Trunk {
+impl Multiplexer {
     /// The carrier sends with `carry`, receives into `routes`, and closes when `carry` is dropped.
-    pub fn new(routes: Routes, carry: impl Fn(Parcel) + 'static) -> Rc<Trunk> {
-        Rc::new(Trunk { routes, carry: Box::new(carry) })
+    pub fn new(routes: Routes, carry: impl Fn(Packet) + 'static) -> Rc<Multiplexer> {
+        Rc::new(Multiplexer { routes, carry: Box::new(carry) })
     }
 
     pub fn has_failed(&self) -> bool {
@@ -48,22 +48,22 @@ impl Trunk {
         self.open_link_with(None)
     }
 
-    fn open_link_with(self: &Rc<Self>, ticket: Option<Ticket>) -> Rc<dyn Link> {
+    fn open_link_with(self: &Rc<Self>, credentials: Option<Credentials>) -> Rc<dyn Link> {
         let (id, inbox) = self.routes.add();
-        (self.carry)(Parcel { link: id, content: Content::Open(ticket) });
-        Rc::new(TrunkLink { trunk: self.clone(), id, inbox })
+        (self.carry)(Packet { link: id, content: Content::Open(credentials) });
+        Rc::new(NearLink { mux: self.clone(), id, inbox })
     }
 }
 
-struct TrunkLink {
-    trunk: Rc<Trunk>,
+struct NearLink {
+    mux: Rc<Multiplexer>,
     id: LinkId,
     inbox: Inbox,
 }
 
-impl Link for TrunkLink {
+impl Link for NearLink {
     fn send(&self, bytes: Vec<u8>) {
-        (self.trunk.carry)(Parcel { link: self.id, content: Content::Frame(bytes) });
+        (self.mux.carry)(Packet { link: self.id, content: Content::Frame(bytes) });
     }
 
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {
@@ -71,10 +71,10 @@ impl Link for TrunkLink {
     }
 }
 
-impl Drop for TrunkLink {
+impl Drop for NearLink {
     fn drop(&mut self) {
-        lock(&self.trunk.routes.0).inboxes.remove(&self.id);
-        (self.trunk.carry)(Parcel::close(self.id, ""));
+        lock(&self.mux.routes.0).inboxes.remove(&self.id);
+        (self.mux.carry)(Packet::close(self.id, ""));
     }
 }
 
@@ -102,34 +102,34 @@ impl Routes {
         (link, inbox)
     }
 
-    /// Hands a parcel to its link, unless that has been dropped.
-    pub fn deliver(&self, parcel: Parcel, arrived: Duration) {
+    /// Hands a packet to its link, unless that has been dropped.
+    pub fn deliver(&self, packet: Packet, arrived: Duration) {
         let table = lock(&self.0);
-        // To pass over such a parcel would leave its true owner waiting for ever.
-        if parcel.link >= table.links_opened || matches!(parcel.content, Content::Open(_)) {
+        // To pass over such a packet would leave its true owner waiting for ever.
+        if packet.link >= table.links_opened || matches!(packet.content, Content::Open(_)) {
             drop(table);
             return self.fail(wire::corrupt());
         }
-        match (table.inboxes.get(&parcel.link), parcel.content) {
+        match (table.inboxes.get(&packet.link), packet.content) {
             (Some(inbox), Content::Frame(bytes)) => inbox.push(Frame { bytes, arrived }),
             (Some(inbox), Content::Close(reason)) => inbox.close(Error::new(SqlState::CONNECTION_FAILURE, reason)),
             _ => {}
         }
     }
 
-    /// Delivers every parcel of an encoded message.
+    /// Delivers every packet of an encoded message.
     pub fn deliver_message(&self, message: Vec<u8>, arrived: Duration) {
-        self.deliver_all(Parcel::decode(message), arrived, |parcels| parcels > 0);
+        self.deliver_all(Packet::decode(message), arrived, |packets| packets > 0);
     }
 
     /// The same for a response, which must answer each frame of its request.
     pub fn deliver_answers(&self, message: Vec<u8>, arrived: Duration, frames: usize) {
-        self.deliver_all(Parcel::decode(message), arrived, |parcels| parcels == frames);
+        self.deliver_all(Packet::decode(message), arrived, |packets| packets == frames);
     }
 
-    fn deliver_all(&self, parcels: Result<Vec<Parcel>>, arrived: Duration, is_whole: impl Fn(usize) -> bool) {
-        match parcels {
-            Ok(parcels) if is_whole(parcels.len()) => parcels.into_iter().for_each(|it| self.deliver(it, arrived)),
+    fn deliver_all(&self, packets: Result<Vec<Packet>>, arrived: Duration, is_whole: impl Fn(usize) -> bool) {
+        match packets {
+            Ok(packets) if is_whole(packets.len()) => packets.into_iter().for_each(|it| self.deliver(it, arrived)),
             Ok(_) => self.fail(wire::corrupt()),
             Err(error) => self.fail(error),
         }
@@ -143,33 +143,33 @@ impl Routes {
     }
 }
 
-/// A host's trunks to shards.
+/// A host's multiplexers to shards.
 #[derive(Default)]
-pub(super) struct ShardTrunks {
+pub(super) struct ShardMultiplexers {
     /// Kept while no link uses it, so that the next shard starts at once.
-    own: RefCell<Option<Rc<Trunk>>>,
-    remote: RefCell<BTreeMap<Address, Weak<Trunk>>>,
+    own: RefCell<Option<Rc<Multiplexer>>>,
+    remote: RefCell<BTreeMap<Address, Weak<Multiplexer>>>,
 }
 
-impl ShardTrunks {
+impl ShardMultiplexers {
     /// A link to the shards that the host runs itself. `start` is called if they are not running.
-    pub fn own_link(&self, start: impl FnOnce() -> Result<Rc<Trunk>>) -> Result<Rc<dyn Link>> {
-        let trunk = self.own.take().filter(|trunk| !trunk.has_failed()).map_or_else(start, Ok)?;
-        Ok(self.own.borrow_mut().insert(trunk).open_link())
+    pub fn own_link(&self, start: impl FnOnce() -> Result<Rc<Multiplexer>>) -> Result<Rc<dyn Link>> {
+        let mux = self.own.take().filter(|mux| !mux.has_failed()).map_or_else(start, Ok)?;
+        Ok(self.own.borrow_mut().insert(mux).open_link())
     }
 
-    /// A link to a server, or with a ticket to one of its real shards. `dial` is called if no working trunk leads there.
+    /// A link to a server, or with credentials to one of its real shards. `dial` is called if no working multiplexer leads there.
     pub fn remote_link(
         &self,
         address: &Address,
-        ticket: Option<Ticket>,
-        dial: impl FnOnce() -> Result<Rc<Trunk>>,
+        credentials: Option<Credentials>,
+        dial: impl FnOnce() -> Result<Rc<Multiplexer>>,
     ) -> Result<Rc<dyn Link>> {
         let mut remote = self.remote.borrow_mut();
         let existing = remote.get(address).and_then(Weak::upgrade);
-        let trunk = existing.filter(|trunk| !trunk.has_failed()).map_or_else(dial, Ok)?;
-        remote.insert(address.clone(), Rc::downgrade(&trunk));
-        Ok(trunk.open_link_with(ticket))
+        let mux = existing.filter(|mux| !mux.has_failed()).map_or_else(dial, Ok)?;
+        remote.insert(address.clone(), Rc::downgrade(&mux));
+        Ok(mux.open_link_with(credentials))
     }
 }
 

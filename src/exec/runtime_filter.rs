@@ -1,26 +1,26 @@
-//! A hash join's keys, lent to a node far below it, so that rows which cannot match are dropped before they are copied.
+//! A runtime filter: a hash join tells a scan below it which keys it has, and the scan drops the rows that cannot match.
 //!
 //! PostgreSQL has no such thing. EXPLAIN ANALYZE shows what it did as "Rows Removed by Hash Join Keys".
 
 use std::cell::{Cell, OnceCell};
 
-use super::Site;
+use super::NodeContext;
 use crate::batch::{BATCH_ROWS, Column};
 use crate::kernel::KeyFilter;
 use crate::runtime::Work;
 
-/// Once a sieve has seen so many rows, it is used only as long as it has dropped most of them.
+/// Once a runtime filter has seen so many rows, it is used only as long as it has dropped most of them.
 const TRIAL_ROWS: u64 = 2 * BATCH_ROWS as u64;
 
 #[derive(Default)]
-pub struct Sieve {
+pub struct RuntimeFilter {
     /// Set when the join has built its table.
     filter: OnceCell<KeyFilter>,
     tested: Cell<u64>,
     passed: Cell<u64>,
 }
 
-impl Sieve {
+impl RuntimeFilter {
     pub fn fill(&self, filter: KeyFilter) {
         self.filter.get_or_init(|| filter);
     }
@@ -32,11 +32,11 @@ impl Sieve {
     }
 
     /// Narrows the choice of rows, in which `None` stands for all.
-    pub fn narrow(&self, key: &Column, rows: Option<Vec<u32>>, site: &Site) -> Option<Vec<u32>> {
+    pub fn narrow(&self, key: &Column, rows: Option<Vec<u32>>, ctx: &NodeContext) -> Option<Vec<u32>> {
         let is_useful = self.tested.get() < TRIAL_ROWS || self.passed.get() < self.tested.get() / 2;
         let Some(filter) = self.filter.get().filter(|_| is_useful) else { return rows };
         let tested = rows.as_ref().map_or(key.len(), Vec::len) as u64;
-        site.charge(Work::Expression, tested);
+        ctx.charge(Work::Expression, tested);
         let passed = filter.select(key, rows);
         self.tested.update(|count| count + tested);
         self.passed.update(|count| count + passed.len() as u64);

@@ -1,9 +1,9 @@
-//! What travels on a trunk, and its bytes.
+//! What travels on a multiplexer, and its bytes.
 //!
-//! A message is a run of parcels, each its payload followed by a label: length, link and kind. The label comes last so
+//! A message is a run of packets, each its payload followed by a label: length, link and kind. The label comes last so
 //! that a frame keeps its buffer, and so its alignment, when it is wrapped and unwrapped.
 
-use super::Ticket;
+use super::Credentials;
 use crate::bail;
 use crate::types::Result;
 
@@ -13,7 +13,7 @@ const LABEL_BYTES: usize = 9;
 
 #[doc(hidden)]
 #[derive(Clone, Debug, PartialEq)]
-pub struct Parcel {
+pub struct Packet {
     pub link: LinkId,
     pub content: Content,
 }
@@ -21,21 +21,21 @@ pub struct Parcel {
 #[doc(hidden)]
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
-    Open(Option<Ticket>),
+    Open(Option<Credentials>),
     Frame(Vec<u8>),
     /// With the reason.
     Close(String),
 }
 
-impl Parcel {
-    pub fn close(link: LinkId, reason: &str) -> Parcel {
-        Parcel { link, content: Content::Close(reason.to_owned()) }
+impl Packet {
+    pub fn close(link: LinkId, reason: &str) -> Packet {
+        Packet { link, content: Content::Close(reason.to_owned()) }
     }
 
     pub fn encode(self) -> Vec<u8> {
         let (kind, mut bytes) = match self.content {
             Content::Open(None) => (0, Vec::new()),
-            Content::Open(Some(ticket)) => (0, postcard::to_stdvec(&ticket).expect("a ticket is plain data")),
+            Content::Open(Some(credentials)) => (0, postcard::to_stdvec(&credentials).expect("credentials are plain data")),
             Content::Frame(bytes) => (1, bytes),
             Content::Close(reason) => (2, reason.into_bytes()),
         };
@@ -51,19 +51,19 @@ impl Parcel {
         if message.is_empty() { *message = self.encode() } else { message.append(&mut self.encode()) }
     }
 
-    pub fn decode(mut message: Vec<u8>) -> Result<Vec<Parcel>> {
-        let mut parcels = Vec::with_capacity(1);
+    pub fn decode(mut message: Vec<u8>) -> Result<Vec<Packet>> {
+        let mut packets = Vec::with_capacity(1);
         while !message.is_empty() {
-            let Some(parcel) = Parcel::split_last(&mut message) else {
+            let Some(packet) = Packet::split_last(&mut message) else {
                 bail!(PROTOCOL_VIOLATION, "received a message that is not in fanin's shard protocol");
             };
-            parcels.push(parcel);
+            packets.push(packet);
         }
-        parcels.reverse();
-        Ok(parcels)
+        packets.reverse();
+        Ok(packets)
     }
 
-    fn split_last(message: &mut Vec<u8>) -> Option<Parcel> {
+    fn split_last(message: &mut Vec<u8>) -> Option<Packet> {
         let (&kind, rest) = message.split_last()?;
         let (rest, &link) = rest.split_last_chunk()?;
         let (rest, &length) = rest.split_last_chunk()?;
@@ -78,7 +78,7 @@ impl Parcel {
             2 => Content::Close(String::from_utf8(payload).ok()?),
             _ => return None,
         };
-        Some(Parcel { link: LinkId::from_le_bytes(link), content })
+        Some(Packet { link: LinkId::from_le_bytes(link), content })
     }
 }
 
@@ -87,19 +87,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn parcels_come_back_in_order() {
-        let parcels =
+    fn packets_come_back_in_order() {
+        let packets =
             [Content::Frame(vec![1, 2]), Content::Open(None), Content::Frame(vec![]), Content::Close("é".into())]
-                .map(|content| Parcel { link: 70_000, content });
+                .map(|content| Packet { link: 70_000, content });
         let mut message = Vec::new();
-        parcels.iter().for_each(|parcel| parcel.clone().append_to(&mut message));
-        assert_eq!(Parcel::decode(message).unwrap(), parcels);
+        packets.iter().for_each(|packet| packet.clone().append_to(&mut message));
+        assert_eq!(Packet::decode(message).unwrap(), packets);
     }
 
     #[test]
     fn other_bytes_are_refused() {
         for message in [&b"x"[..], b"<!doctype html><html></html>", &[9, 0, 0, 0, 0, 0, 0, 0, 1]] {
-            assert!(Parcel::decode(message.to_vec()).is_err());
+            assert!(Packet::decode(message.to_vec()).is_err());
         }
     }
 }

@@ -14,7 +14,7 @@ use super::relay::Relay;
 use super::scans::Scans;
 use crate::batch::Batch;
 use crate::catalog::GatherTransport;
-use crate::exec::Site;
+use crate::exec::NodeContext;
 use crate::exec::statement::Coordinator;
 use crate::plan::Plan;
 use crate::runtime::{Frame, Gauge, Reservation};
@@ -24,8 +24,8 @@ use crate::wire::{self, FromWorker, Job, ToWorker};
 /// A worker's credit is `fanin.gather_queue`, and goes back to it in this many parts.
 const CREDIT_PARTS: u64 = 4;
 
-pub(super) struct Crew {
-    site: Site,
+pub(super) struct Workers {
+    ctx: NodeContext,
     coordinator: Rc<Coordinator>,
     job: u64,
     launched_ms: f64,
@@ -49,51 +49,51 @@ struct Member {
     alive: bool,
 }
 
-impl Crew {
-    pub fn launch(plan: &Plan, planned: u32, coordinator: &Rc<Coordinator>, site: &Site) -> Result<Crew> {
+impl Workers {
+    pub fn launch(plan: &Plan, planned: u32, coordinator: &Rc<Coordinator>, ctx: &NodeContext) -> Result<Workers> {
         let settings = &coordinator.settings;
-        let mut crew = Crew {
-            site: site.clone(),
+        let mut workers = Workers {
+            ctx: ctx.clone(),
             coordinator: coordinator.clone(),
             job: coordinator.pool.new_job_id(),
-            launched_ms: site.context().profile.now_ms(),
+            launched_ms: ctx.context().profile.now_ms(),
             members: Vec::new(),
-            scans: Scans::new(coordinator.clone(), site.clone()),
-            relay: Rc::new(Relay::new(Vec::new(), true, site.pacer().clone())),
-            queued: site.reservation(),
+            scans: Scans::new(coordinator.clone(), ctx.clone()),
+            relay: Rc::new(Relay::new(Vec::new(), true, ctx.pacer().clone())),
+            queued: ctx.reservation(),
             stopping: false,
         };
-        while crew.len() < planned as usize
-            && let Some(worker) = coordinator.pool.hire(settings, site.pacer())?
+        while workers.len() < planned as usize
+            && let Some(worker) = coordinator.pool.hire(settings, ctx.pacer())?
         {
-            let queue = Queue::new(site.node(), LaneKind::Worker, lane_name(worker.number));
-            let gauge = coordinator.gauge(Queue { limit_bytes: Some(settings.gather_queue), ..queue }, site);
-            crew.members.push(Member::new(worker, gauge));
+            let queue = Queue::new(ctx.node(), LaneKind::Worker, lane_name(worker.number));
+            let gauge = coordinator.gauge(Queue { limit_bytes: Some(settings.gather_queue), ..queue }, ctx);
+            workers.members.push(Member::new(worker, gauge));
         }
-        let links = crew.members.iter().map(|member| member.worker.link.clone()).collect();
-        crew.relay = Rc::new(Relay::new(links, crew.leader_participates(), site.pacer().clone()));
-        let memory_share = site.context().memory.available() / crew.len().max(1) as u64;
-        let workers: Vec<_> = crew.members.iter().map(|member| &member.worker).collect();
-        crew.scans.find(plan, &workers, crew.leader_participates())?;
-        site.count(|actual| actual.workers_launched = crew.members.len() as u32);
-        coordinator.relays.borrow_mut().extend(plan.nodes().iter().map(|node| (node.id, crew.relay.clone())));
-        for number in 0..crew.len() {
+        let links = workers.members.iter().map(|member| member.worker.link.clone()).collect();
+        workers.relay = Rc::new(Relay::new(links, workers.leader_participates(), ctx.pacer().clone()));
+        let memory_share = ctx.context().memory.available() / workers.len().max(1) as u64;
+        let launched: Vec<_> = workers.members.iter().map(|member| &member.worker).collect();
+        workers.scans.find(plan, &launched, workers.leader_participates())?;
+        ctx.count(|actual| actual.workers_launched = workers.members.len() as u32);
+        coordinator.relays.borrow_mut().extend(plan.nodes().iter().map(|node| (node.id, workers.relay.clone())));
+        for number in 0..workers.len() {
             let job = Job {
-                id: crew.job,
+                id: workers.job,
                 number: number as u32,
                 plan: plan.clone(),
-                environment: site.environment().clone(),
+                environment: ctx.environment().clone(),
                 batch_rows: settings.gather_batch_rows,
                 flush: settings.gather_flush,
                 credit: settings.gather_queue,
                 ring: settings.gather_transport == GatherTransport::Ring,
                 memory_limit: settings.memory_limit,
                 memory_share,
-                dealt: crew.scans.first_deals(plan, number, &crew.members[number].worker),
+                assigned: workers.scans.first_assignments(plan, number, &workers.members[number].worker),
             };
-            crew.members[number].worker.send(&ToWorker::Run(Box::new(job)), None)?;
+            workers.members[number].worker.send(&ToWorker::Run(Box::new(job)), None)?;
         }
-        Ok(crew)
+        Ok(workers)
     }
 
     pub fn len(&self) -> usize {
@@ -128,12 +128,12 @@ impl Crew {
 
     /// Sleeps until some worker has sent something.
     pub async fn wait(&mut self) -> Result<()> {
-        let (site, state) = (self.site.clone(), if self.stopping { State::Closing } else { State::Waiting });
+        let (ctx, state) = (self.ctx.clone(), if self.stopping { State::Closing } else { State::Waiting });
         let news = poll_fn(|cx| match self.read_links(cx) {
             Ok(false) => Poll::Pending,
             other => Poll::Ready(other.map(drop)),
         });
-        site.wait(state, news).await
+        ctx.wait(state, news).await
     }
 
     /// Runs the leader's own share of the plan, and answers the workers whenever that yields.
@@ -167,7 +167,7 @@ impl Crew {
         let member = &mut self.members[member];
         let Some((batch, credit)) = member.queue.pop_front() else { return Ok(None) };
         self.queued.resize(self.queued.bytes() - credit)?;
-        member.gauge.taken(self.site.pacer().last_reading(), batch.rows as u64, credit);
+        member.gauge.taken(self.ctx.pacer().last_reading(), batch.rows as u64, credit);
         member.credit_due += credit;
         if member.credit_due >= self.coordinator.settings.gather_queue / CREDIT_PARTS && !member.finished {
             member.worker.send(&ToWorker::Credit { bytes: std::mem::take(&mut member.credit_due) }, None)?;
@@ -185,8 +185,8 @@ impl Crew {
             {
                 any = true;
                 let frame = frame.map_err(|error| self.members[member].died(member, error))?;
-                let site = self.site.clone();
-                let _stint = site.context().profile.enter(State::Working, Some(site.node()));
+                let ctx = self.ctx.clone();
+                let _stint = ctx.context().profile.enter(State::Working, Some(ctx.node()));
                 self.handle(member, frame)?;
             }
         }
@@ -194,13 +194,13 @@ impl Crew {
     }
 
     fn handle(&mut self, number: usize, frame: Frame) -> Result<()> {
-        let (bytes, arrived_ms) = (frame.bytes.len(), self.site.context().profile.ms(frame.arrived));
-        self.site.pacer().charge_transfer(self.coordinator.settings.gather_transport == GatherTransport::Ring, bytes);
+        let (bytes, arrived_ms) = (frame.bytes.len(), self.ctx.context().profile.ms(frame.arrived));
+        self.ctx.pacer().charge_transfer(self.coordinator.settings.gather_transport == GatherTransport::Ring, bytes);
         let member = &mut self.members[number];
         match wire::decode(frame.bytes).map_err(|error| member.died(number, error))? {
             (FromWorker::Rows { job }, Some(batch)) if job == self.job && !self.stopping => {
                 self.queued.grow(bytes as u64)?;
-                self.site.count(|actual| actual.messages += 1);
+                self.ctx.count(|actual| actual.messages += 1);
                 self.coordinator.workers.borrow_mut().count_message(batch.rows as u64, bytes as u64);
                 member.gauge.arrived(frame.arrived, batch.rows as u64, bytes as u64);
                 member.queue.push_back((batch, bytes as u64));
@@ -208,7 +208,7 @@ impl Crew {
             (FromWorker::Want { job, scan, sent_ms }, _) if job == self.job && !self.stopping => {
                 member.began_ms = member.began_ms.min(arrived_ms - sent_ms);
                 let mut workers: Vec<_> = self.members.iter_mut().map(|member| &mut member.worker).collect();
-                self.scans.deal(scan, number, &mut workers)?;
+                self.scans.assign(scan, number, &mut workers)?;
             }
             (FromWorker::Share { job, node, audience }, rows) if job == self.job && !self.stopping => {
                 self.relay.contribute(node, number, rows, audience)?;
@@ -216,8 +216,8 @@ impl Crew {
             (FromWorker::Done { job, summary }, _) if job == self.job => {
                 member.finished = true;
                 let began_ms = member.began_ms.min(arrived_ms - summary.sent_ms).max(self.launched_ms);
-                self.site.context().profile.add_worker(number as u32, &summary.actuals);
-                self.site.count(|actual| actual.blocked_ms += summary.lane.totals.blocked);
+                self.ctx.context().profile.add_worker(number as u32, &summary.actuals);
+                self.ctx.count(|actual| actual.blocked_ms += summary.lane.totals.blocked);
                 self.coordinator.workers.borrow_mut().add(
                     member.worker.number,
                     self.launched_ms,
@@ -236,7 +236,7 @@ impl Crew {
     }
 }
 
-impl Drop for Crew {
+impl Drop for Workers {
     fn drop(&mut self) {
         self.stop();
         // A relay would keep the links of lost workers open.

@@ -22,7 +22,7 @@ pub use remote_text::{RemoteColumn, TextKind};
 pub use server::check_postgres_url;
 pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
 pub use settings::{GatherTransport, Protocol, Settings};
-pub use statistics::{ColumnStatistics, Statistics};
+pub use statistics::{ColumnStatistics, Statistics, summarize};
 pub use table::{Check, ColumnDefault, Index, Reads, Sequence, Table, TableColumn, TableRef, View, move_columns};
 
 use crate::storage::GroupIds;

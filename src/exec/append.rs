@@ -11,7 +11,7 @@ use futures::FutureExt;
 
 use super::partitions::Partitions;
 use super::wait_set::WaitSet;
-use super::{Answer, Changed, Operator, NodeContext};
+use super::{Answer, Changed, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::types::Result;
 

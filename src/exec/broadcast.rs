@@ -10,7 +10,7 @@ use async_trait::async_trait;
 
 use super::rows::RowBuffer;
 use super::runtime_filter::RuntimeFilter;
-use super::{Node, Operator, NodeContext};
+use super::{Node, NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::runtime::Reservation;
 use crate::types::Result;

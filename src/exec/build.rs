@@ -28,7 +28,7 @@ use super::statement::Coordinator;
 use super::unique::Unique;
 use super::values::Values;
 use super::window::WindowAgg;
-use super::{Node, Operator, NodeContext};
+use super::{Node, NodeContext, Operator};
 use crate::plan::{Access, InitPlan, InitResult, Operation, Plan};
 use crate::types::{Error, Result};
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use fanin_model::{Actual, State};
 
 use super::peers::Peers;
-use super::profile::{Profile, ActivityGuard};
+use super::profile::{ActivityGuard, Profile};
 use super::scan::Tables;
 use crate::expr::Environment;
 use crate::plan::NodeId;

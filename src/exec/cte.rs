@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures::lock::Mutex;
 
 use super::rows::footprint;
-use super::{Changed, Node, Operator, NodeContext};
+use super::{Changed, Node, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::runtime::Reservation;
 use crate::types::{Error, Result};

@@ -7,7 +7,7 @@ use fanin_model::{LaneKind, Queue};
 
 use super::remote::{Connection, Demand, Inbox};
 use super::statement::Coordinator;
-use super::{Answer, Changed, Operator, NodeContext};
+use super::{Answer, Changed, NodeContext, Operator};
 use crate::bail;
 use crate::batch::Batch;
 use crate::expr::{Evaluator, Expr};

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 
 use super::merge_append::charge_merge;
 use super::scan::{GroupFeed, row_ids};
-use super::{Operator, NodeContext};
+use super::{NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch, ColumnBuilder, set_rows};
 use crate::expr::{Comparison, Evaluator, Expr};
 use crate::kernel::index::{Restriction, order_of, search};

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::expressions::Expressions;
 use super::partitions::Partitions;
-use super::{Changed, Operator, NodeContext};
+use super::{Changed, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::expr::SortKey;
 use crate::kernel::{Merger, Order};

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::init_plan::InitNode;
 use super::rows::no_rows;
-use super::shape::Shape;
 use super::runtime_filter::RuntimeFilter;
-use super::{Answer, Changed, Operator, NodeContext};
+use super::shape::Shape;
+use super::{Answer, Changed, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::expr::ColumnId;
 use crate::plan::{Operation, Plan};
@@ -41,7 +41,12 @@ enum Phase {
 }
 
 impl Node {
-    pub(super) fn new(plan: &Plan, operator: Box<dyn Operator>, init_plans: Vec<InitNode>, ctx: NodeContext) -> Result<Node> {
+    pub(super) fn new(
+        plan: &Plan,
+        operator: Box<dyn Operator>,
+        init_plans: Vec<InitNode>,
+        ctx: NodeContext,
+    ) -> Result<Node> {
         Ok(Node {
             operator,
             ctx,

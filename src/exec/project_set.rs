@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use super::expressions::Expressions;
 use super::rows::rows_per_batch;
 use super::series::Sequence;
-use super::{Node, Operator, NodeContext};
+use super::{Node, NodeContext, Operator};
 use crate::batch::{Batch, Column};
 use crate::expr::Expr;
 use crate::plan::Plan;

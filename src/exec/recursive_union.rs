@@ -7,7 +7,7 @@ use async_trait::async_trait;
 
 use super::distinct::DistinctKeys;
 use super::rows::{Held, RowBuffer, no_rows};
-use super::{Changed, Node, Operator, NodeContext};
+use super::{Changed, Node, NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::plan::{Plan, work_table_parameter};
 use crate::types::{Result, Type};

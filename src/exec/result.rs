@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Node, Operator, NodeContext};
+use super::{Node, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::expr::{Evaluator, Expr};
 use crate::types::{Result, Value};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use arrow_array::Int64Array;
 use async_trait::async_trait;
 
-use super::{Operator, NodeContext};
+use super::{NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch, Column};
 use crate::catalog::ObjectId;
 use crate::plan::Scan;

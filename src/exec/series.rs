@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use async_trait::async_trait;
 
-use super::{Operator, NodeContext};
+use super::{NodeContext, Operator};
 use crate::bail;
 use crate::batch::{BATCH_ROWS, Batch, Column};
 use crate::expr::{Evaluator, Expr};

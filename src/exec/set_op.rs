@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::distinct::DistinctKeys;
 use super::rows::{Held, RowBuffer, rows_per_batch};
-use super::{Node, Operator, NodeContext};
+use super::{Node, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::plan::{Plan, SetOperation};
 use crate::runtime::Work;

@@ -53,7 +53,8 @@ impl Shape {
 
     /// Drops the rows that a join above has no use for.
     pub fn sift(&self, input: Batch, ctx: &NodeContext) -> Batch {
-        let narrow = |rows, (column, filter): &(usize, Rc<RuntimeFilter>)| filter.narrow(&input.columns[*column], rows, ctx);
+        let narrow =
+            |rows, (column, filter): &(usize, Rc<RuntimeFilter>)| filter.narrow(&input.columns[*column], rows, ctx);
         match (input.rows > 0).then(|| self.runtime_filters.iter().fold(None, narrow)).flatten() {
             Some(rows) if rows.len() < input.rows => {
                 ctx.count(|actual| actual.rows_removed_by_join_keys += (input.rows - rows.len()) as u64);

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::expressions::Attachments;
 use super::rows::{Held, RowBuffer, sort};
-use super::{Changed, Node, Operator, NodeContext};
+use super::{Changed, Node, NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::expr::{Evaluator, Expr, SortKey};
 use crate::kernel::{Order, Threshold};
@@ -30,7 +30,13 @@ struct Sorted {
 }
 
 impl Sort {
-    pub fn new(plan: &Plan, keys: &[SortKey], limit: &Option<Expr>, children: Vec<Node>, ctx: NodeContext) -> Result<Sort> {
+    pub fn new(
+        plan: &Plan,
+        keys: &[SortKey],
+        limit: &Option<Expr>,
+        children: Vec<Node>,
+        ctx: NodeContext,
+    ) -> Result<Sort> {
         let mut attachments = Attachments::new(plan.children[0].output_ids())?;
         Ok(Sort {
             ctx,

@@ -10,7 +10,7 @@ use fanin_model::{Actual, LaneKind, Queue, State, Trace};
 
 use super::build::{Role, build};
 use super::context::Context;
-use super::gather::{ScanScheduler, Pool, Relay, WorkerLanes};
+use super::gather::{Pool, Relay, ScanScheduler, WorkerLanes};
 use super::peers::Peers;
 use super::profile::Profile;
 use super::remote::Transaction;
@@ -63,7 +63,8 @@ impl Tables for Coordinator {
 
     async fn share(&self, ctx: &NodeContext) -> Result<Option<Rc<RowGroup>>> {
         let mut schedulers = self.schedulers.borrow_mut();
-        let scheduler = schedulers.get_mut(&ctx.node()).ok_or_else(|| Error::internal("a parallel scan has no Gather"))?;
+        let scheduler =
+            schedulers.get_mut(&ctx.node()).ok_or_else(|| Error::internal("a parallel scan has no Gather"))?;
         Ok(scheduler.take_for_leader())
     }
 }

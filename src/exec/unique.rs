@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::expressions::Expressions;
 use super::rows::Runs;
-use super::{Node, Operator, NodeContext};
+use super::{Node, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::expr::Expr;
 use crate::plan::Plan;

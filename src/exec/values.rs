@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Operator, NodeContext};
+use super::{NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch, ColumnBuilder};
 use crate::expr::{Evaluator, Expr};
 use crate::plan::Plan;

@@ -76,13 +76,16 @@ impl Expr {
 
     pub fn columns(&self) -> BTreeSet<ColumnId> {
         let mut columns = BTreeSet::new();
-        self.contains(&mut |part| {
-            if let Expr::Column(id, _) = part {
-                columns.insert(*id);
-            }
-            false
-        });
+        self.visit_columns(&mut |id| _ = columns.insert(id));
         columns
+    }
+
+    /// Calls `visit` for each mention of a column.
+    pub fn visit_columns(&self, visit: &mut dyn FnMut(ColumnId)) {
+        match self {
+            Expr::Column(id, _) => visit(*id),
+            _ => self.children().into_iter().for_each(|child| child.visit_columns(visit)),
+        }
     }
 
     /// Replaces, from the top down, each part for which `with` gives something.

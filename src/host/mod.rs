@@ -4,12 +4,12 @@
 #[doc(hidden)]
 pub mod browser;
 pub(crate) mod engine;
+mod mux;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod native;
 #[doc(hidden)]
 pub mod sim;
 mod timers;
-mod mux;
 
 #[doc(hidden)]
 pub use mux::{Content, Packet};

@@ -1,15 +1,12 @@
 //! Small questions that the planner asks about expressions.
 
-use super::tree::ColumnSet;
 use crate::expr::{ColumnId, Comparison, Expr, SortKey};
+use crate::plan::logical::ColumnSet;
+pub use crate::plan::logical::columns_of;
 use crate::types::{Type, Value};
 
 /// Substitution stops at this many nodes, since nested definitions can double an expression at each level.
 pub const MAX_INLINED_SIZE: usize = 300;
-
-pub fn boolean(value: bool) -> Expr {
-    Expr::Literal(Value::Bool(value), Type::Bool)
-}
 
 pub fn equal(left: Expr, right: Expr) -> Expr {
     Expr::Compare(Comparison::Eq, Box::new(left), Box::new(right))
@@ -27,10 +24,6 @@ pub fn ascending(expr: &Expr) -> SortKey {
 
 pub fn as_column(expr: &Expr) -> Option<ColumnId> {
     if let Expr::Column(id, _) = expr { Some(*id) } else { None }
-}
-
-pub fn as_literal(expr: &Expr) -> Option<&Value> {
-    if let Expr::Literal(value, _) = expr { Some(value) } else { None }
 }
 
 pub fn as_integer(expr: &Expr) -> Option<i64> {
@@ -54,22 +47,6 @@ pub fn as_equality_between<'a>(expr: &'a Expr, outer: &ColumnSet, inner: &Column
 
 pub fn is_never_true(condition: &Expr) -> bool {
     matches!(condition, Expr::Literal(Value::Null | Value::Bool(false), _))
-}
-
-pub fn columns_of<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> ColumnSet {
-    let mut columns = ColumnSet::new();
-    for expr in exprs {
-        visit_columns(expr, &mut |id| _ = columns.insert(id));
-    }
-    columns
-}
-
-/// Calls `visit` for each mention of a column.
-pub fn visit_columns(expr: &Expr, visit: &mut dyn FnMut(ColumnId)) {
-    match expr {
-        Expr::Column(id, _) => visit(*id),
-        _ => expr.children().into_iter().for_each(|child| visit_columns(child, visit)),
-    }
 }
 
 pub fn reads_any(expr: &Expr, columns: &ColumnSet) -> bool {
@@ -129,7 +106,7 @@ pub fn rejects_nulls(condition: &Expr, columns: &ColumnSet) -> bool {
 pub fn is_hazardous(expr: &Expr) -> bool {
     let own = match expr {
         Expr::Call(function, arguments, _) => match function.name() {
-            "/" | "%" | "mod" | "div" => !arguments.last().and_then(as_literal).is_some_and(is_nonzero),
+            "/" | "%" | "mod" | "div" => !arguments.last().and_then(Expr::as_literal).is_some_and(is_nonzero),
             name => matches!(name, "sqrt" | "ln" | "log" | "log10" | "power" | "pow" | "^" | "chr" | "to_date"),
         },
         Expr::Cast(inner, to, _) => {

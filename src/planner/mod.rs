@@ -11,12 +11,11 @@ mod finish;
 mod paths;
 mod remote_text;
 mod rewrite;
-mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use tree::{Block, Grouping, Node, Op, Places};
+use crate::plan::logical::{Block, Grouping, Node, Op, Places};
 
 use crate::catalog::{Catalog, Protocol, Settings, Table};
 use crate::expr::{ColumnId, Environment, Expr};
@@ -75,7 +74,7 @@ struct Note {
 pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> Result<Planned> {
     let Query { root, output, mut columns, parameters, conditions } = query;
     let output: Vec<ColumnId> = output.into_iter().map(|(_, id)| id).collect();
-    let (mut block, cte_names, sources) = rewrite::lower(root, &output, &parameters, &mut columns)?;
+    let (mut block, cte_names, sources) = rewrite::prepare(root, &output, &parameters, &mut columns)?;
     let reads_a_shard = |node: &&Node| matches!(&node.op, Op::Scan(scan) if catalog.reads_a_shard(&scan.table));
     let stays_subplan =
         |node: &Node| settings.protocol != Protocol::Pipelined && node.descendants().iter().any(reads_a_shard);

@@ -3,9 +3,11 @@
 use fanin_syntax::Span;
 use fanin_syntax::ast::{self, Body};
 
-use super::{At, Binder, Relation, tree};
+use super::{At, Binder, Relation, check_height};
 use crate::bail;
-use crate::plan::logical::{Branch, Logical};
+use crate::expr::Expr;
+use crate::plan::logical::{Combination, CteScan, Join, Node, Op};
+use crate::plan::{JoinKind, SetOperation};
 use crate::types::{Error, Result, SqlState, Type};
 
 const INVALID_RECURSION: SqlState = SqlState(*b"42P19");
@@ -23,7 +25,7 @@ enum State {
     /// A recursive query whose second term is being bound, with how often that has read it.
     Stepping(usize),
     Defined {
-        definition: Branch,
+        definition: Relation,
         may_inline: bool,
     },
 }
@@ -47,7 +49,7 @@ impl Binder<'_> {
             bail!(DUPLICATE_ALIAS, "WITH query name \"{name}\" specified more than once");
         }
         self.next_cte += 1;
-        let mut relation = if recursive {
+        let relation = if recursive {
             self.ctes.push(Cte { name: name.clone(), number, fields: Vec::new(), state: State::Seeding });
             let relation = self.recursive_query(written, self.ctes.len() - 1)?;
             self.ctes.pop();
@@ -56,15 +58,11 @@ impl Binder<'_> {
             self.query(&written.query)?
         };
         let fields = self.cte_fields(written, &relation)?;
-        let mut may_inline = !written.materialized;
-        tree::walk_expressions(&mut relation.plan, &mut |expr| may_inline &= !expr.is_volatile());
-        tree::walk(&mut relation.plan, &mut |node| may_inline &= !matches!(node, Logical::RecursiveUnion { .. }));
-        self.ctes.push(Cte {
-            name,
-            number,
-            fields,
-            state: State::Defined { definition: relation.into_branch(), may_inline },
-        });
+        let is_recursive = |node: &&Node| matches!(node.op, Op::Combine { how: Combination::Recursive { .. }, .. });
+        let may_inline = !written.materialized
+            && !relation.plan.any_expression(&Expr::is_volatile)
+            && !relation.plan.descendants().iter().any(is_recursive);
+        self.ctes.push(Cte { name, number, fields, state: State::Defined { definition: relation, may_inline } });
         Ok(())
     }
 
@@ -110,13 +108,7 @@ impl Binder<'_> {
         Ok(Relation { plan: self.place_ctes(plan, own + 1)?, output })
     }
 
-    fn recursive_union(
-        &mut self,
-        own: usize,
-        all: bool,
-        [seed, mut step]: [Relation; 2],
-        place: Span,
-    ) -> Result<Relation> {
+    fn recursive_union(&mut self, own: usize, all: bool, [seed, step]: [Relation; 2], place: Span) -> Result<Relation> {
         let Cte { name, number, fields, .. } = &self.ctes[own];
         let (cte, fields, types) = (*number, fields.clone(), fields.iter().map(|field| field.1).collect::<Vec<_>>());
         let overall = self.match_types("UNION", &types, &step)?;
@@ -128,10 +120,10 @@ impl Binder<'_> {
             return Err(Error::new(SqlState::DATATYPE_MISMATCH, message)
                 .with_hint("Cast the output of the non-recursive term to the correct type."));
         }
-        check_step(&mut step.plan, cte, name)?;
-        let (seed, step) = (Box::new(self.conform(seed, &types)?), Box::new(self.conform(step, &types)?));
+        check_step(&step.plan, cte, name)?;
+        let branches = vec![self.conform(seed, &types)?, self.conform(step, &types)?];
         let ids = self.new_columns(&fields)?;
-        let plan = self.written(Logical::RecursiveUnion { cte, all, columns: ids.clone(), seed, step }, [place]);
+        let plan = self.written(Node::combine(Combination::Recursive { cte, all }, ids.clone(), branches), [place]);
         Ok(Relation::new(plan, fields.into_iter().map(|(name, _)| name), &ids))
     }
 
@@ -147,62 +139,57 @@ impl Binder<'_> {
         }
         let (cte, fields, working) = (found.number, found.fields.clone(), matches!(found.state, State::Stepping(_)));
         let (name, alias, ids) = (name.into(), alias.into(), self.new_columns(&fields)?);
-        let columns = ids.clone();
-        let plan = match working {
-            true => Logical::WorkTableScan { cte, name, alias, columns },
-            false => Logical::CteScan { cte, name, alias, columns },
-        };
+        let plan = Node::leaf(Op::CteScan(CteScan { cte, name, alias, columns: ids.clone(), work_table: working }));
         Ok(Some(Relation::new(plan, fields.into_iter().map(|(name, _)| name), &ids)))
     }
 
     /// Puts the WITH queries after the first `outer` into a plan, last first, since each may read those before it.
-    pub(super) fn place_ctes(&mut self, mut plan: Logical, outer: usize) -> Result<Logical> {
+    pub(super) fn place_ctes(&mut self, mut plan: Node, outer: usize) -> Result<Node> {
         for Cte { name, number, state, .. } in self.ctes.split_off(outer).into_iter().rev() {
             let State::Defined { definition, may_inline } = state else { continue };
-            let mut reads = 0;
-            tree::walk(&mut plan, &mut |node| {
-                reads += usize::from(matches!(node, Logical::CteScan { cte, .. } if *cte == number))
-            });
+            let reads = scans_of(&plan, number, false);
+            let mut output = definition.output.iter().map(|column| (column.id, self.columns.reference(column.id)));
             if reads == 1 && may_inline {
-                let mut definition = Some(definition);
-                tree::walk(&mut plan, &mut |node| {
-                    if let Logical::CteScan { cte, columns, .. } = node
-                        && let Some(definition) = definition.take_if(|_| *cte == number)
+                let mut inlined = Some(definition.plan);
+                plan.walk_mut(&mut |node| {
+                    if let Op::CteScan(scan) = &node.op
+                        && let Some(query) = inlined.take_if(|_| scan.cte == number && !scan.work_table)
                     {
-                        let values = definition.columns.iter().map(|id| self.columns.reference(*id));
-                        *node = tree::compute(definition.plan, columns.iter().copied().zip(values).collect());
+                        let columns = scan.columns.iter().zip(&mut output).map(|(id, (_, value))| (*id, value));
+                        let query = query.compute(columns.collect());
+                        *node = Node { places: query.places.or(node.places.take()), ..query };
                     }
                 });
             } else if reads > 0 {
-                plan = Logical::With { cte: number, name, definition: Box::new(definition), body: Box::new(plan) };
+                plan = Node::new(Op::With { cte: number, name, output: output.collect() }, vec![definition.plan, plan]);
             }
-            tree::check_height(&mut plan)?;
+            check_height(&plan)?;
         }
         Ok(plan)
     }
 }
 
+/// How often a plan reads a CTE, or its work table.
+fn scans_of(plan: &Node, cte: u32, work_table: bool) -> usize {
+    let reads =
+        |node: &&&Node| matches!(&node.op, Op::CteScan(scan) if (scan.cte, scan.work_table) == (cte, work_table));
+    plan.descendants().iter().filter(reads).count()
+}
+
 /// Refuses a recursive term in which more rows of the last round could mean fewer of the next.
-fn check_step(step: &mut Logical, number: u32, name: &str) -> Result<()> {
-    let reads = |plan: &mut Logical| {
-        let mut found = false;
-        tree::walk(plan, &mut |node| found |= matches!(node, Logical::WorkTableScan { cte, .. } if *cte == number));
-        found
-    };
-    let mut problem = None;
-    tree::walk(step, &mut |node| {
-        use crate::plan::logical::JoinKind::{Full, Left};
-        let (misplaced, place) = match node {
-            Logical::Subquery { subquery, .. } => (reads(subquery), "a subquery"),
-            Logical::Join { kind: Left, right, .. } => (reads(right), "an outer join"),
-            Logical::Join { kind: Full, left, right, .. } => (reads(left) || reads(right), "an outer join"),
-            Logical::Aggregate { input, aggregates, .. } => (!aggregates.is_empty() && reads(input), "an aggregate"),
-            Logical::SetOp { operation: crate::plan::SetOperation::Except, right, .. } => {
-                (reads(&mut right.plan), "EXCEPT")
+fn check_step(step: &Node, number: u32, name: &str) -> Result<()> {
+    let problem = step.descendants().into_iter().rev().find_map(|node| {
+        let (inputs, place) = match &node.op {
+            Op::Subquery(_) => (&node.inputs[1..], "a subquery"),
+            Op::Join(Join { kind: JoinKind::Left, .. }) => (&node.inputs[1..], "an outer join"),
+            Op::Join(Join { kind: JoinKind::Full, .. }) => (&node.inputs[..], "an outer join"),
+            Op::Aggregate(grouping) if !grouping.calls.is_empty() => (&node.inputs[..], "an aggregate"),
+            Op::Combine { how: Combination::SetOp { operation: SetOperation::Except, .. }, .. } => {
+                (&node.inputs[1..], "EXCEPT")
             }
-            _ => return,
+            _ => return None,
         };
-        problem = problem.or(misplaced.then_some(place));
+        inputs.iter().any(|input| scans_of(input, number, true) > 0).then_some(place)
     });
     problem.map_or(Ok(()), |place| {
         Err(invalid_recursion(format!("recursive reference to query \"{name}\" must not appear within {place}")))

@@ -8,11 +8,12 @@ use fanin_syntax::ast::{self, Alias, FromItem, QualifiedName};
 use super::expr::text;
 use super::names::missing;
 use super::scope::{Item, check_names, suggest_lateral};
-use super::{At, Binder, Clause, Context, Relation, fail, too_complex, tree};
+use super::{At, Binder, Clause, Context, Relation, fail, too_complex};
 use crate::bail;
 use crate::catalog::{self, Table, View};
 use crate::expr::{ColumnId, Expr, quote_ident};
-use crate::plan::logical::{Branch, JoinKind, Logical};
+use crate::plan::JoinKind;
+use crate::plan::logical::{Combination, Node, Op, TableScan};
 use crate::types::{Error, Result, SqlState, Type};
 
 const MAX_TABLES: usize = 100;
@@ -22,13 +23,13 @@ const VIEW_SIZE: usize = 400;
 
 /// Part of a FROM clause, and the names that it offers.
 pub struct Source {
-    pub plan: Logical,
+    pub plan: Node,
     pub items: Vec<Item>,
 }
 
 impl<'a> Binder<'a> {
     /// Joins the entries of FROM to `first`, and brings their names into scope.
-    pub(super) fn join_list(&mut self, first: Option<Logical>, list: &[FromItem]) -> Result<Logical> {
+    pub(super) fn join_list(&mut self, first: Option<Node>, list: &[FromItem]) -> Result<Node> {
         if list.len() > MAX_TABLES {
             return Err(too_complex(&format!("joins more than {MAX_TABLES} tables")));
         }
@@ -38,11 +39,11 @@ impl<'a> Binder<'a> {
             check_names(&self.level().scope, &source.items)?;
             self.level().scope.extend(source.items);
             plan = Some(match plan {
-                Some(left) => tree::join(JoinKind::Inner, left, source.plan, None),
+                Some(left) => left.join(JoinKind::Inner, source.plan, Vec::new()),
                 None => source.plan,
             });
         }
-        Ok(plan.unwrap_or_else(tree::one_row))
+        Ok(plan.unwrap_or_else(Node::one_row))
     }
 
     fn joins(&mut self, first: &FromItem, joins: &[ast::Join]) -> Result<Source> {
@@ -118,7 +119,7 @@ impl<'a> Binder<'a> {
         alias.map_or(Ok(()), |alias| rename(&mut items[0], alias))?;
         // A partitioned table has no rows of its own.
         let nothing = (only && table.partitioning.is_some()).then(|| Expr::boolean(false));
-        Ok(Source { plan: tree::filter(plan, Vec::from_iter(nothing)), items })
+        Ok(Source { plan: plan.filter(Vec::from_iter(nothing)), items })
     }
 
     /// A view's query finds what it found when the view was created, whatever has been renamed since.
@@ -164,10 +165,7 @@ impl<'a> Binder<'a> {
             check_served(foreign, catalog.backing(foreign), row_id.is_some())?;
         }
         let (item, columns) = self.table_item(table, alias)?;
-        Ok(Source {
-            plan: Logical::Scan { table: table.clone(), alias: alias.into(), columns, row_id },
-            items: vec![item],
-        })
+        Ok(Source { plan: Node::leaf(Op::Scan(TableScan::new(table, alias, columns, row_id))), items: vec![item] })
     }
 
     /// Reads a table as the union of its partitions, each with its name in one more column.
@@ -175,29 +173,30 @@ impl<'a> Binder<'a> {
         &mut self,
         table: &Rc<Table>,
         alias: &str,
-        scan: Logical,
+        scan: Node,
         item: &mut Item,
         span: Span,
-    ) -> Result<Logical> {
-        let (Logical::Scan { mut columns, .. }, catalog) = (scan, self.context.catalog) else {
+    ) -> Result<Node> {
+        let (Op::Scan(TableScan { mut columns, .. }), catalog) = (scan.op, self.context.catalog) else {
             return Err(Error::internal("a table is not read by a scan"));
         };
         let mut branches = Vec::new();
         for leaf in catalog.family(table).into_iter().filter(|member| member.partitioning.is_none()) {
             let ((_, ids), name) = (self.table_item(leaf, alias)?, self.column("tableoid", Type::Text)?);
-            let columns = table.positions_in(leaf).into_iter().map(|position| ids[position]).chain([name]).collect();
-            let scan = Logical::Scan { table: leaf.clone(), alias: alias.into(), columns: ids, row_id: None };
+            let values = table.positions_in(leaf).into_iter().map(|position| ids[position]).chain([name]);
+            let values = values.map(|id| self.columns.reference(id)).collect();
+            let scan = Node::leaf(Op::Scan(TableScan::new(leaf, alias, ids, None)));
             let is_on_path = self.context.search_path.contains(&leaf.schema);
             let label = text(&if is_on_path { quote_ident(&leaf.name) } else { leaf.reference().to_string() });
-            branches.push(Branch { plan: tree::compute(self.written(scan, [span]), vec![(name, label)]), columns });
+            branches.push((self.written(scan, [span]).compute(vec![(name, label)]), values));
         }
         let name = self.column("tableoid", Type::Text)?;
         item.table_name = Some(self.columns.reference(name));
         columns.push(name);
         Ok(if branches.is_empty() {
-            Logical::Values { columns, rows: Vec::new() }
+            Node::leaf(Op::Values { columns, rows: Vec::new() })
         } else {
-            Logical::Union { columns, branches }
+            Node::combine(Combination::UnionAll, columns, branches)
         })
     }
 

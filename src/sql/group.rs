@@ -9,10 +9,11 @@ use super::compare::row_members;
 use super::expr::{bare_name, integer, not, typed};
 use super::select::Target;
 use super::subquery::attach;
-use super::{At, Binder, Clause, fail, tree};
+use super::{At, Binder, Clause, fail};
 use crate::bail;
 use crate::expr::{AggregateCall, AggregateFunction, ColumnId, Expr, in_list, operator};
-use crate::plan::logical::{JoinKind, Logical};
+use crate::plan::logical::{self, Node, Op, columns_of};
+use crate::plan::{JoinKind, call_expressions};
 use crate::types::{Error, Result, SqlState, Type};
 
 const MAX_SETS: usize = 4096;
@@ -80,7 +81,7 @@ impl Binder<'_> {
             || level.groupings.iter().any(|(id, _)| read.contains(id))
         {
             bail!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY");
-        } else if level.windows.iter().flat_map(|(_, calls)| calls).any(|(id, _)| read.contains(id)) {
+        } else if level.windows.iter().flat_map(Op::defines).any(|id| read.contains(&id)) {
             bail!(WINDOWING_ERROR, "window functions are not allowed in GROUP BY");
         } else if level.series.iter().any(|(id, _)| read.contains(id)) {
             return Err(Error::unsupported("grouping by a set-returning function"));
@@ -104,17 +105,12 @@ impl Binder<'_> {
     }
 
     /// Aggregates the input, and makes `above` and everything that the level still holds read the result.
-    pub(super) fn aggregate_rows(
-        &mut self,
-        input: Logical,
-        grouping: Grouping,
-        above: Vec<&mut Expr>,
-    ) -> Result<Logical> {
+    pub(super) fn aggregate_rows(&mut self, input: Node, grouping: Grouping, above: Vec<&mut Expr>) -> Result<Node> {
         let Grouping { keys, mut sets, span } = grouping;
-        let mut aggregates = std::mem::take(&mut self.level().aggregates);
-        let places = [self.calls_of(&aggregates), vec![span]].concat();
-        let calls = aggregates.iter_mut().flat_map(|(_, call)| tree::aggregate_expressions(call));
-        let needed = calls.flat_map(|expr| expr.columns()).chain(keys.iter().flat_map(Expr::columns)).collect();
+        let aggregates = std::mem::take(&mut self.level().aggregates);
+        let places = [self.calls_of(aggregates.iter().map(|(id, _)| *id)), vec![span]].concat();
+        let calls = aggregates.iter().flat_map(|(_, call)| call_expressions(call));
+        let needed = columns_of(calls.chain(&keys));
         let input = attach(input, self.take_pending(needed));
 
         let written = keys.len();
@@ -137,8 +133,8 @@ impl Binder<'_> {
             return self.aggregate_sets(input, keys, aggregates, &sets, masks, places);
         }
         let masks = masks.into_iter().map(|(id, mut mask)| (id, mask.remove(0))).collect();
-        let grouped = Logical::Aggregate { input: Box::new(input), keys, aggregates, is_distinct: false };
-        Ok(tree::compute(self.written(grouped, places), masks))
+        let grouped = input.under(Op::Aggregate(logical::Grouping { keys, calls: aggregates, ..Default::default() }));
+        Ok(self.written(grouped, places).compute(masks))
     }
 
     /// Replaces keys by their new columns. A column that a grouped primary key determines becomes one more key.
@@ -191,14 +187,15 @@ impl Binder<'_> {
             };
             *expr = std::mem::replace(expr, Expr::boolean(true)).replace(&mut with_key);
         };
-        let windows = level.windows.iter_mut().flat_map(|(window, calls)| tree::window_expressions(window, calls));
+        let windows = level.windows.iter_mut().flat_map(Op::expressions_mut);
         let series = level.series.iter_mut().flat_map(|(_, arguments)| arguments);
         above.into_iter().for_each(|expr| rewrite(expr, false));
         windows.chain(series).for_each(|expr| rewrite(expr, false));
         for pending in &mut level.pending {
-            tree::expressions(&mut pending.node).into_iter().for_each(|expr| rewrite(expr, false));
-            if let Logical::Subquery { subquery, .. } = &mut pending.node {
-                tree::walk_expressions(subquery, &mut |expr| rewrite(expr, true));
+            pending.node.op.expressions_mut().into_iter().for_each(|expr| rewrite(expr, false));
+            if let [_, subquery] = &mut pending.node.inputs[..] {
+                subquery
+                    .walk_mut(&mut |node| node.op.expressions_mut().into_iter().for_each(|expr| rewrite(expr, true)));
             }
         }
         *self.level() = level;
@@ -209,13 +206,13 @@ impl Binder<'_> {
     /// Pairs each row with each set's number, blanks the keys that the set leaves out, and aggregates once.
     fn aggregate_sets(
         &mut self,
-        input: Logical,
+        input: Node,
         mut keys: Vec<(ColumnId, Expr)>,
         mut aggregates: Vec<(ColumnId, AggregateCall)>,
         sets: &[Set],
         masks: Vec<(ColumnId, Vec<Expr>)>,
         places: Vec<Span>,
-    ) -> Result<Logical> {
+    ) -> Result<Node> {
         let [number, grouped_number] = [self.column("set", Type::Int4)?, self.column("set", Type::Int4)?];
         let is_set = |column: ColumnId, wanted: &dyn Fn(&Set) -> bool| {
             let numbers: Vec<_> =
@@ -227,8 +224,10 @@ impl Binder<'_> {
             *key = Expr::Case { branches: vec![(included, key.clone())], otherwise: Box::new(Expr::null(ty)), ty };
         }
         keys.push((grouped_number, self.columns.reference(number)));
-        let numbers =
-            Logical::Values { columns: vec![number], rows: (1..=sets.len()).map(|set| vec![integer(set)]).collect() };
+        let numbers = Node::leaf(Op::Values {
+            columns: vec![number],
+            rows: (1..=sets.len()).map(|set| vec![integer(set)]).collect(),
+        });
 
         let mut kept = Vec::new();
         let pairs = if sets.iter().any(Set::is_empty) {
@@ -241,12 +240,12 @@ impl Binder<'_> {
             }
             let has_rows = operator(">", vec![self.columns.reference(real_rows), integer(0)])?;
             kept.push(Expr::Or(vec![has_rows, is_set(grouped_number, &Set::is_empty)?]));
-            tree::join(JoinKind::Left, numbers, tree::compute(input, vec![(real, Expr::boolean(true))]), None)
+            numbers.join(JoinKind::Left, input.compute(vec![(real, Expr::boolean(true))]), Vec::new())
         } else {
-            tree::join(JoinKind::Inner, input, numbers, None)
+            input.join(JoinKind::Inner, numbers, Vec::new())
         };
-        let grouped = Logical::Aggregate { input: Box::new(pairs), keys, aggregates, is_distinct: false };
-        let grouped = tree::filter(self.written(grouped, places), kept);
+        let grouped = pairs.under(Op::Aggregate(logical::Grouping { keys, calls: aggregates, ..Default::default() }));
+        let grouped = self.written(grouped, places).filter(kept);
         let mask_of = |by_set: Vec<Expr>| {
             let is_set = |number| operator("=", vec![self.columns.reference(grouped_number), integer(number)]);
             let branches = by_set.into_iter().zip(1..).map(|(mask, number)| Ok((is_set(number)?, mask)));
@@ -254,6 +253,6 @@ impl Binder<'_> {
             branches.collect::<Result<_>>().map(|branches| Expr::Case { branches, otherwise, ty: Type::Int4 })
         };
         let masks = masks.into_iter().map(|(id, by_set)| Ok((id, mask_of(by_set)?)));
-        Ok(tree::compute(grouped, masks.collect::<Result<_>>()?))
+        Ok(grouped.compute(masks.collect::<Result<_>>()?))
     }
 }

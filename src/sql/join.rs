@@ -8,10 +8,11 @@ use super::expr::unify;
 use super::from::Source;
 use super::scope::{Item, check_names};
 use super::subquery::attach;
-use super::{At, Binder, Clause, tree};
+use super::{At, Binder, Clause};
 use crate::bail;
 use crate::expr::{ColumnId, Expr, operator};
-use crate::plan::logical::{JoinKind, Logical};
+use crate::plan::JoinKind;
+use crate::plan::logical::Node;
 use crate::types::{Error, Result, SqlState};
 
 type Offered = Vec<(String, Expr)>;
@@ -26,12 +27,10 @@ impl Binder<'_> {
         // The left side is in scope for a LATERAL on the right.
         let (before, left_columns) = (self.level().scope.len(), first_column..self.next_column);
         self.level().scope.append(&mut left.items);
-        let mut right = self.entry(&join.right)?;
+        let right = self.entry(&join.right)?;
         left.items = self.level().scope.split_off(before);
         let right_columns = left_columns.end..self.next_column;
-        if (swapped || kind == JoinKind::Full)
-            && tree::columns_read(&mut right.plan).range(left_columns.clone()).next().is_some()
-        {
+        if (swapped || kind == JoinKind::Full) && right.plan.reads().range(left_columns.clone()).next().is_some() {
             return Err(Error::new(SqlState::INVALID_COLUMN_REFERENCE, "invalid reference to FROM-clause entry")
                 .with_detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."));
         }
@@ -43,7 +42,7 @@ impl Binder<'_> {
         let sides: [Vec<_>; 2] = [offered(&left), offered(&right)];
         let mut items: Vec<_> = left.items.into_iter().chain(right.items).collect();
         let using = using_columns(&join.condition, &sides);
-        let (mut conjuncts, columns) = merge_columns(&using, sides, kind, swapped).at(join.kind.span)?;
+        let (mut conjuncts, columns) = merge_columns(&using, sides, &kind, swapped).at(join.kind.span)?;
         conjuncts.iter().for_each(|conjunct| self.note_condition(conjunct, [join.kind.span, join.condition.span]));
         if let JoinCondition::On(condition) = &*join.condition {
             let around = std::mem::replace(&mut self.level().scope, items);
@@ -73,16 +72,16 @@ impl Binder<'_> {
     pub(super) fn join_plans(
         &mut self,
         kind: JoinKind,
-        sides: [(Logical, Range<ColumnId>); 2],
+        sides: [(Node, Range<ColumnId>); 2],
         conjuncts: Vec<Expr>,
-    ) -> Result<Logical> {
+    ) -> Result<Node> {
         let [(mut first, first_columns), (mut second, second_columns)] = sides;
         if kind == JoinKind::Inner && !self.level().pending.is_empty() {
-            return Ok(self.filter(tree::join(kind, first, second, None), conjuncts));
+            return Ok(self.filter(first.join(kind, second, Vec::new()), conjuncts));
         }
         let (mut on_first, mut on_second) = (Vec::new(), Vec::new());
-        for mut pending in std::mem::take(&mut self.level().pending) {
-            let read = tree::columns_read(&mut pending.node);
+        for pending in std::mem::take(&mut self.level().pending) {
+            let read = pending.node.reads();
             if !read.iter().any(|id| second_columns.contains(id) || on_second.contains(id)) {
                 on_first.push(pending.id);
                 first = attach(first, vec![pending]);
@@ -95,7 +94,7 @@ impl Binder<'_> {
                 second = attach(second, vec![pending]);
             }
         }
-        Ok(tree::join(kind, first, second, Expr::all(conjuncts)))
+        Ok(first.join(kind, second, conjuncts))
     }
 }
 
@@ -112,7 +111,7 @@ fn using_columns(condition: &JoinCondition, [left, right]: &[Offered; 2]) -> Vec
 fn merge_columns(
     using: &[String],
     mut sides: [Offered; 2],
-    kind: JoinKind,
+    kind: &JoinKind,
     swapped: bool,
 ) -> Result<(Vec<Expr>, Offered)> {
     let (mut conjuncts, mut columns) = (Vec::new(), Offered::new());
@@ -134,7 +133,7 @@ fn merge_columns(
         let (mut alike, ty) = unify("JOIN/USING", pair.clone())?;
         conjuncts.push(operator("=", pair)?);
         let merged =
-            if kind == JoinKind::Full { Expr::Coalesce(alike, ty) } else { alike.swap_remove(usize::from(swapped)) };
+            if *kind == JoinKind::Full { Expr::Coalesce(alike, ty) } else { alike.swap_remove(usize::from(swapped)) };
         columns.push((name.clone(), merged));
     }
     columns.extend(sides.into_iter().flatten());

@@ -19,7 +19,6 @@ mod scope;
 mod select;
 mod subquery;
 mod table_function;
-mod tree;
 mod window;
 mod write;
 
@@ -33,14 +32,15 @@ use self::cte::Cte;
 use self::scope::Item;
 use self::subquery::Pending;
 use crate::catalog::{Catalog, Reads};
-use crate::expr::{AggregateCall, ColumnId, Expr, Window, WindowCall};
-use crate::plan::logical::{Branch, Columns, Condition, Logical, Query};
+use crate::expr::{AggregateCall, ColumnId, Expr};
+use crate::plan::logical::{Columns, Condition, Node, Op, Query};
 use crate::types::{Error, Result, SqlState, Type};
 
 /// How deeply expressions and queries may nest. Every later stage recurses over them, on a browser's small stack.
 const MAX_DEPTH: usize = 200;
 /// How many columns and copied expressions a statement may make. Views and BETWEEN can double them at every step.
 const MAX_SIZE: usize = 1_000_000;
+const MAX_HEIGHT: usize = 400;
 
 /// What a statement is bound against.
 #[derive(Clone, Copy)]
@@ -125,7 +125,7 @@ struct Level {
     aggregates: Vec<(ColumnId, AggregateCall)>,
     /// Calls of GROUPING, with their arguments.
     groupings: Vec<(ColumnId, Vec<Expr>)>,
-    windows: Vec<(Window, Vec<(ColumnId, WindowCall)>)>,
+    windows: Vec<Op>,
     window_names: Vec<window::Named>,
     series: Vec<(ColumnId, Vec<Expr>)>,
     pending: Vec<Pending>,
@@ -163,7 +163,7 @@ impl Clause {
 
 /// A bound query or part of one.
 struct Relation {
-    plan: Logical,
+    plan: Node,
     output: Vec<Output>,
 }
 
@@ -175,15 +175,11 @@ struct Output {
 }
 
 impl Relation {
-    fn new(plan: Logical, names: impl IntoIterator<Item = String>, ids: &[ColumnId]) -> Relation {
+    fn new(plan: Node, names: impl IntoIterator<Item = String>, ids: &[ColumnId]) -> Relation {
         Relation {
             plan,
             output: names.into_iter().zip(ids).map(|(name, &id)| Output { name, id, untyped: None }).collect(),
         }
-    }
-
-    fn into_branch(self) -> Branch {
-        Branch { columns: self.output.iter().map(|column| column.id).collect(), plan: self.plan }
     }
 }
 
@@ -217,8 +213,8 @@ impl<'a> Binder<'a> {
         Ok(binder)
     }
 
-    fn finish(self, mut relation: Relation) -> Result<Query> {
-        tree::check_height(&mut relation.plan)?;
+    fn finish(self, relation: Relation) -> Result<Query> {
+        check_height(&relation.plan)?;
         let output = relation.output.into_iter().map(|column| (column.name, column.id)).collect();
         Ok(Query {
             root: relation.plan,
@@ -260,14 +256,14 @@ impl<'a> Binder<'a> {
     }
 
     /// Notes which parts of the statement a node carries out.
-    fn written(&self, node: Logical, spans: impl IntoIterator<Item = Span>) -> Logical {
+    fn written(&self, node: Node, spans: impl IntoIterator<Item = Span>) -> Node {
         let spans = spans.into_iter().filter(|span| !span.is_empty()).map(|span| self.place(span));
-        Logical::Written { node: Box::new(node), places: spans.collect() }
+        Node { places: node.places.or_else(|| Some(spans.collect())), ..node }
     }
 
     /// Where the calls that give these columns were written.
-    fn calls_of<T>(&mut self, columns: &[(ColumnId, T)]) -> Vec<Span> {
-        columns.iter().filter_map(|(id, _)| self.level().calls.get(id).copied()).collect()
+    fn calls_of(&mut self, columns: impl IntoIterator<Item = ColumnId>) -> Vec<Span> {
+        columns.into_iter().filter_map(|id| self.level().calls.get(&id).copied()).collect()
     }
 
     /// Clones an expression, counting it against the statement's size.
@@ -310,6 +306,16 @@ fn fail<T>(state: SqlState, at: Span, message: impl Into<String>) -> Result<T> {
 
 fn refuse<T>(at: Span, feature: impl std::fmt::Display) -> Result<T> {
     Err(Error::unsupported(feature).at(at))
+}
+
+/// The planner and the executor recurse over a plan.
+fn check_height(plan: &Node) -> Result<()> {
+    fn fits(plan: &Node, room: usize) -> bool {
+        room > 0 && plan.inputs.iter().all(|input| fits(input, room - 1))
+    }
+    fits(plan, MAX_HEIGHT)
+        .then_some(())
+        .ok_or_else(|| too_complex("stacks too many joins, subqueries and set operations"))
 }
 
 fn too_complex(reason: &str) -> Error {

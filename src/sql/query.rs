@@ -6,11 +6,11 @@ use fanin_syntax::{Span, Spanned};
 use super::expr::unify;
 use super::scope::Item;
 use super::select::Target;
-use super::{At, Binder, Clause, Level, Output, Relation, fail, tree};
+use super::{At, Binder, Clause, Level, Output, Relation, check_height, fail};
 use crate::bail;
 use crate::expr::{Coercion, Expr, coerce, common_type};
 use crate::plan::SetOperation;
-use crate::plan::logical::{Branch, Logical};
+use crate::plan::logical::{Combination, Node, Op};
 use crate::types::{Result, SqlState, Type};
 
 /// How many steps of nesting a query counts as. Its stack frames are larger than an expression's.
@@ -75,7 +75,7 @@ impl Binder<'_> {
             rows.iter_mut().zip(column).for_each(|(row, value)| row.push(value));
         }
         let ids = self.new_columns(&fields)?;
-        let plan = self.provide_parameters(self.written(Logical::Values { columns: ids.clone(), rows }, [span]));
+        let plan = self.provide_parameters(self.written(Node::leaf(Op::Values { columns: ids.clone(), rows }), [span]));
         self.levels.pop();
         Ok(Relation::new(plan, fields.into_iter().map(|(name, _)| name), &ids))
     }
@@ -100,7 +100,7 @@ impl Binder<'_> {
             if operation.is_some() || !continues {
                 branches =
                     vec![self.combine(operation, *all, branches, &types, &std::mem::take(&mut places)).at(right.span)?];
-                tree::check_height(&mut branches[0].plan)?;
+                check_height(&branches[0].plan)?;
             }
         }
         Ok(branches.remove(0))
@@ -124,7 +124,7 @@ impl Binder<'_> {
     }
 
     /// Casts a branch's columns to the types of the result.
-    pub(super) fn conform(&mut self, branch: Relation, types: &[Type]) -> Result<Branch> {
+    pub(super) fn conform(&mut self, branch: Relation, types: &[Type]) -> Result<(Node, Vec<Expr>)> {
         let (mut columns, mut casts) = (Vec::new(), Vec::new());
         for (Output { name, id, untyped }, &ty) in branch.output.into_iter().zip(types) {
             if self.columns.get(id).ty == ty {
@@ -138,7 +138,7 @@ impl Binder<'_> {
                 columns.push(cast);
             }
         }
-        Ok(Branch { plan: tree::compute(branch.plan, casts), columns })
+        Ok((branch.plan.compute(casts), columns.into_iter().map(|id| self.columns.reference(id)).collect()))
     }
 
     /// Without an operation, this is UNION.
@@ -152,18 +152,13 @@ impl Binder<'_> {
     ) -> Result<Relation> {
         let fields: Vec<_> =
             branches[0].output.iter().zip(types).map(|(column, ty)| (column.name.clone(), *ty)).collect();
-        let mut branches: Vec<_> =
-            branches.into_iter().map(|branch| self.conform(branch, types)).collect::<Result<_>>()?;
+        let branches = branches.into_iter().map(|branch| self.conform(branch, types)).collect::<Result<_>>()?;
         let mut ids = self.new_columns(&fields)?;
-        let columns = ids.clone();
-        let plan = match operation {
-            Some(operation) => {
-                let (left, right) = (Box::new(branches.remove(0)), Box::new(branches.remove(0)));
-                Logical::SetOp { operation, all, columns, left, right }
-            }
-            None if all => Logical::Union { columns, branches },
-            None => self.distinct(self.written(Logical::Union { columns, branches }, places.to_vec()), &mut ids)?,
-        };
+        let how = operation.map_or(Combination::UnionAll, |operation| Combination::SetOp { operation, all });
+        let mut plan = Node::combine(how, ids.clone(), branches);
+        if operation.is_none() && !all {
+            plan = self.distinct(self.written(plan, places.to_vec()), &mut ids)?;
+        }
         Ok(Relation::new(self.written(plan, places.to_vec()), fields.into_iter().map(|(name, _)| name), &ids))
     }
 }

@@ -5,10 +5,10 @@ use fanin_syntax::{Span, Spanned};
 
 use super::expr::{argument_of, bare_name, integer, links, typed};
 use super::window::{default_window, sort_key};
-use super::{At, Binder, Clause, Level, Output, Relation, fail, refuse, tree};
+use super::{At, Binder, Clause, Level, Output, Relation, fail, refuse};
 use crate::bail;
 use crate::expr::{ColumnId, Expr, SortKey, WindowCall, function, operator};
-use crate::plan::logical::{Condition, Logical};
+use crate::plan::logical::{Condition, Grouping, Node, Op};
 use crate::types::{Error, Result, SqlState, Type};
 
 const MAX_TARGETS: usize = 1664;
@@ -42,7 +42,7 @@ impl Binder<'_> {
 
     fn select_from(
         &mut self,
-        mut plan: Logical,
+        mut plan: Node,
         select: &ast::Select,
         query: &ast::Query,
         first: ColumnId,
@@ -105,7 +105,7 @@ impl Binder<'_> {
         self.conditions.push(Condition { columns: condition.columns(), places: places.map(|span| self.place(span)) });
     }
 
-    pub(super) fn where_clause(&mut self, input: Logical, condition: &Spanned<Option<ast::Expr>>) -> Result<Logical> {
+    pub(super) fn where_clause(&mut self, input: Node, condition: &Spanned<Option<ast::Expr>>) -> Result<Node> {
         let conjuncts = self.conjuncts(condition.as_ref(), keyword(condition, "WHERE"), Clause::plain("WHERE"))?;
         Ok(self.filter(input, conjuncts))
     }
@@ -186,21 +186,20 @@ impl Binder<'_> {
     /// Adds the windows and set-returning functions, and gives each target a column of this level.
     pub(super) fn compute_targets(
         &mut self,
-        mut plan: Logical,
+        mut plan: Node,
         targets: &[Target],
         first_column: ColumnId,
-    ) -> Result<(Logical, Vec<ColumnId>)> {
-        for (mut window, mut calls) in std::mem::take(&mut self.level().windows) {
-            let read = tree::window_expressions(&mut window, &mut calls);
-            let input = Box::new(self.provide(plan, &read.into_iter().map(|expr| &*expr).collect::<Vec<_>>()));
-            let places = self.calls_of(&calls);
-            plan = self.written(Logical::Window { input, window: Box::new(window), calls }, places);
+    ) -> Result<(Node, Vec<ColumnId>)> {
+        for window in std::mem::take(&mut self.level().windows) {
+            let input = self.provide(plan, &window.expressions());
+            let places = self.calls_of(window.defines());
+            plan = self.written(input.under(window), places);
         }
         let series = std::mem::take(&mut self.level().series);
         if !series.is_empty() {
             let input = self.provide(plan, &series.iter().flat_map(|(_, arguments)| arguments).collect::<Vec<_>>());
-            let places = self.calls_of(&series);
-            plan = self.written(Logical::ProjectSet { input: Box::new(input), series }, places);
+            let places = self.calls_of(series.iter().map(|(id, _)| *id));
+            plan = self.written(input.under(Op::ProjectSet(series)), places);
         }
         plan = self.provide(plan, &targets.iter().map(|target| &target.expr).collect::<Vec<_>>());
         self.level().pending.clear();
@@ -220,17 +219,15 @@ impl Binder<'_> {
                 }
             });
         }
-        Ok((tree::compute(plan, computed), ids))
+        Ok((plan.compute(computed), ids))
     }
 
     /// Removes duplicates, and replaces the ids by those of the result.
-    pub(super) fn distinct(&mut self, input: Logical, ids: &mut [ColumnId]) -> Result<Logical> {
+    pub(super) fn distinct(&mut self, input: Node, ids: &mut [ColumnId]) -> Result<Node> {
         if ids.is_empty() {
-            return Ok(Logical::Limit {
-                input: Box::new(input),
-                limit: Some(argument_of("LIMIT", integer(1), Type::Int8)?),
-                offset: None,
-            });
+            return Ok(
+                input.under(Op::Limit { limit: Some(argument_of("LIMIT", integer(1), Type::Int8)?), offset: None })
+            );
         }
         let mut keys: Vec<(ColumnId, Expr)> = Vec::new();
         for id in ids {
@@ -242,12 +239,12 @@ impl Binder<'_> {
                 keys.push((*id, key));
             }
         }
-        Ok(Logical::Aggregate { input: Box::new(input), keys, aggregates: Vec::new(), is_distinct: true })
+        Ok(input.under(Op::Aggregate(Grouping { keys, is_distinct: true, ..Grouping::default() })))
     }
 
     pub(super) fn sort_and_limit(
         &mut self,
-        mut plan: Logical,
+        mut plan: Node,
         targets: Vec<Target>,
         ids: &[ColumnId],
         order: Order,
@@ -280,16 +277,16 @@ impl Binder<'_> {
             }
             let written = if let ast::Body::Select(select) = &query.body { select.distinct.as_ref() } else { None };
             let places = written.map(|keys| keys.span).into_iter().chain([query.order.span]);
-            plan = self.written(Logical::DistinctOn { input: Box::new(plan), on, order }, places);
+            plan = self.written(plan.under(Op::DistinctOn { on, order }), places);
         } else if !keys.is_empty() && !query.limit.with_ties {
-            plan = self.written(Logical::Sort { input: Box::new(plan), keys: keys.clone() }, [query.order.span]);
+            plan = self.written(plan.under(Op::Sort(keys.clone())), [query.order.span]);
         }
         let plan = self.limit(plan, keys, &query.limit)?;
         let output = |(target, &id): (Target, _)| Some(Output { name: target.name?, id, untyped: target.untyped });
         Ok(Relation { plan, output: targets.into_iter().zip(ids).filter_map(output).collect() })
     }
 
-    fn limit(&mut self, mut plan: Logical, keys: Vec<SortKey>, written: &Spanned<ast::Limit>) -> Result<Logical> {
+    fn limit(&mut self, mut plan: Node, keys: Vec<SortKey>, written: &Spanned<ast::Limit>) -> Result<Node> {
         let mut count = |written: &Option<Box<ast::Expr>>, clause: &'static str| {
             let bind = |syntax| {
                 argument_of(clause, self.constant(syntax, Clause::plain(clause), clause)?, Type::Int8).at(syntax.span)
@@ -306,16 +303,16 @@ impl Binder<'_> {
             let call =
                 WindowCall::new("rank", Vec::new()).unwrap_or_else(|| Err(Error::internal("rank is missing")))?;
             let window = Box::new(default_window(Vec::new(), keys.clone()));
-            let ranked = Logical::Window { input: Box::new(plan), window, calls: vec![(rank, call)] };
+            let ranked = plan.under(Op::Window { window, calls: vec![(rank, call)] });
             let last = operator("+", vec![count.clone(), skipped])?;
             let kept = vec![
                 operator("<=", vec![self.columns.reference(rank), last])?,
                 operator(">", vec![count, integer(0)])?,
             ];
-            plan = Logical::Sort { input: Box::new(tree::filter(ranked, kept)), keys };
+            plan = ranked.filter(kept).under(Op::Sort(keys));
         }
         if limit.is_some() || offset.is_some() {
-            plan = self.written(Logical::Limit { input: Box::new(plan), limit, offset }, [written.span]);
+            plan = self.written(plan.under(Op::Limit { limit, offset }), [written.span]);
         }
         Ok(self.provide_parameters(plan))
     }

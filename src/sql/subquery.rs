@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use fanin_syntax::ast;
 
 use super::expr::{argument_of, negate_if};
-use super::{Binder, Clause, Relation, too_complex, tree};
+use super::{Binder, Clause, Relation, too_complex};
 use crate::bail;
 use crate::expr::{ColumnId, Expr};
-use crate::plan::logical::{JoinKind, Logical, SubqueryKind};
+use crate::plan::JoinKind;
+use crate::plan::logical::{Node, Op, Question, Subquery};
 use crate::types::{Result, Type};
 
 const MAX_PENDING: usize = 300;
@@ -16,7 +17,7 @@ const MAX_PENDING: usize = 300;
 /// A node that adds one column to its input, which it is yet to be given.
 pub struct Pending {
     pub id: ColumnId,
-    pub node: Logical,
+    pub node: Node,
 }
 
 impl Binder<'_> {
@@ -27,7 +28,7 @@ impl Binder<'_> {
         }
     }
 
-    fn defer(&mut self, id: ColumnId, node: Logical) -> Result<Expr> {
+    fn defer(&mut self, id: ColumnId, node: Node) -> Result<Expr> {
         if self.level().pending.len() == MAX_PENDING {
             return Err(too_complex(&format!("has more than {MAX_PENDING} subqueries in one clause")));
         }
@@ -41,10 +42,12 @@ impl Binder<'_> {
         Expr::all(guards).map(|guard| self.copy(&guard)).transpose()
     }
 
-    fn defer_subquery(&mut self, subquery: Logical, kind: SubqueryKind, name: &str, ty: Type) -> Result<Expr> {
+    fn defer_subquery(&mut self, subquery: Node, question: Question, name: &str, ty: Type) -> Result<Expr> {
         let (result, guard) = (self.column(name, ty)?, self.current_guard()?);
-        let (input, subquery) = (Box::new(tree::one_row()), Box::new(subquery));
-        self.defer(result, Logical::Subquery { input, subquery, kind, result, guard })
+        self.defer(
+            result,
+            Node::new(Op::Subquery(Subquery { question, result, guard }), vec![Node::one_row(), subquery]),
+        )
     }
 
     /// Makes an expression safe to repeat: `CASE floor(random() * 3) WHEN …` must draw one number, not several.
@@ -64,19 +67,20 @@ impl Binder<'_> {
             None => expr,
         };
         let id = self.column("?column?", ty)?;
-        self.defer(id, tree::compute(tree::one_row(), vec![(id, expr)]))
+        self.defer(id, Node::one_row().compute(vec![(id, expr)]))
     }
 
     pub(super) fn scalar_subquery(&mut self, query: &ast::Query) -> Result<Expr> {
         let Relation { plan, output } = self.subquery(query)?;
         let [column] = &output[..] else { bail!(SYNTAX_ERROR, "subquery must return only one column") };
         self.subquery_heading.clone_from(&column.name);
-        self.defer_subquery(plan, SubqueryKind::Scalar(column.id), &column.name, self.columns.get(column.id).ty)
+        let value = self.columns.reference(column.id);
+        self.defer_subquery(plan, Question::Scalar(value.clone()), &column.name, value.ty())
     }
 
     pub(super) fn exists(&mut self, query: &ast::Query) -> Result<Expr> {
         let plan = self.subquery(query)?.plan;
-        self.defer_subquery(plan, SubqueryKind::Exists, "exists", Type::Bool)
+        self.defer_subquery(plan, Question::Exists, "exists", Type::Bool)
     }
 
     /// `row op ANY (query)`, or else `ALL`, which holds if the test fails for none.
@@ -88,7 +92,7 @@ impl Binder<'_> {
         let ours = row.into_iter().map(|member| self.once(member)).collect::<Result<_>>()?;
         let theirs = output.iter().map(|column| self.columns.reference(column.id)).collect();
         let test = argument_of(if all { "ALL" } else { "ANY" }, self.compare_rows(symbol, ours, theirs)?, Type::Bool)?;
-        Ok(negate_if(all, self.defer_subquery(plan, SubqueryKind::Any(negate_if(all, test)), "?column?", Type::Bool)?))
+        Ok(negate_if(all, self.defer_subquery(plan, Question::Any(negate_if(all, test)), "?column?", Type::Bool)?))
     }
 
     /// Takes out the pending nodes on which these columns depend, in the order in which they must run.
@@ -96,7 +100,7 @@ impl Binder<'_> {
         let (pending, mut taken) = (&mut self.level().pending, Vec::new());
         for number in (0..pending.len()).rev() {
             if needed.contains(&pending[number].id) {
-                needed.extend(tree::columns_read(&mut pending[number].node));
+                needed.extend(pending[number].node.reads());
                 taken.insert(0, pending.remove(number));
             }
         }
@@ -104,7 +108,7 @@ impl Binder<'_> {
     }
 
     /// Adds to a plan the pending columns that these expressions read.
-    pub(super) fn provide(&mut self, plan: Logical, exprs: &[&Expr]) -> Logical {
+    pub(super) fn provide(&mut self, plan: Node, exprs: &[&Expr]) -> Node {
         if self.level().pending.is_empty() {
             return plan;
         }
@@ -112,28 +116,26 @@ impl Binder<'_> {
     }
 
     /// For a node that evaluates its expressions without an input row: the pending columns become its parameters.
-    pub(super) fn provide_parameters(&mut self, plan: Logical) -> Logical {
+    pub(super) fn provide_parameters(&mut self, plan: Node) -> Node {
         match std::mem::take(&mut self.level().pending) {
             pending if pending.is_empty() => plan,
-            pending => tree::join(JoinKind::Inner, attach(tree::one_row(), pending), plan, None),
+            pending => attach(Node::one_row(), pending).join(JoinKind::Inner, plan, Vec::new()),
         }
     }
 
     /// Applies conditions, those with subqueries last, so that a subquery sees only the rows that the others pass.
-    pub(super) fn filter(&mut self, plan: Logical, conjuncts: Vec<Expr>) -> Logical {
+    pub(super) fn filter(&mut self, plan: Node, conjuncts: Vec<Expr>) -> Node {
         let pending: BTreeSet<_> = self.level().pending.iter().map(|pending| pending.id).collect();
         let (plain, rest): (_, Vec<_>) =
             conjuncts.into_iter().partition(|conjunct| conjunct.columns().is_disjoint(&pending));
-        let apply = |plan, conjunct| tree::filter(self.provide(plan, &[&conjunct]), vec![conjunct]);
-        rest.into_iter().fold(tree::filter(plan, plain), apply)
+        let apply = |plan, conjunct| self.provide(plan, &[&conjunct]).filter(vec![conjunct]);
+        rest.into_iter().fold(plan.filter(plain), apply)
     }
 }
 
-pub fn attach(mut plan: Logical, pending: Vec<Pending>) -> Logical {
+pub fn attach(mut plan: Node, pending: Vec<Pending>) -> Node {
     for Pending { mut node, .. } in pending {
-        if let Logical::Subquery { input, .. } | Logical::Compute { input, .. } = &mut node {
-            **input = plan;
-        }
+        node.inputs[0] = plan;
         plan = node;
     }
     plan

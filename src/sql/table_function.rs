@@ -5,10 +5,10 @@ use fanin_syntax::ast::{self, Call, ExprKind as Syntax};
 use super::call::{check_plain, no_such_function};
 use super::expr::typed;
 use super::window::default_window;
-use super::{Binder, Clause, Relation, tree};
+use super::{Binder, Clause, Relation};
 use crate::bail;
 use crate::expr::{Coercion, Expr, WindowCall, WindowFunction, can_coerce, coerce};
-use crate::plan::logical::Logical;
+use crate::plan::logical::{Node, Op};
 use crate::types::{Error, Result, Type};
 
 /// Chooses among PostgreSQL's forms of `generate_series`, and casts the arguments to suit.
@@ -94,12 +94,12 @@ impl Binder<'_> {
             {
                 let arguments = check_plain(call).and_then(|()| self.set_arguments(call))?;
                 let column = self.column(column, value_type(&arguments))?;
-                (self.written(Logical::Series { alias: alias.into(), column, arguments }, [syntax.span]), column)
+                (self.written(Node::leaf(Op::Series { alias: alias.into(), column, arguments }), [syntax.span]), column)
             }
             _ => {
                 let value = typed(self.expr(syntax)?)?;
                 let id = self.column(column, value.ty())?;
-                (tree::compute(tree::one_row(), vec![(id, value)]), id)
+                (Node::one_row().compute(vec![(id, value)]), id)
             }
         };
         let plan = self.provide_parameters(plan);
@@ -109,8 +109,7 @@ impl Binder<'_> {
         let number = self.column("ordinality", Type::Int8)?;
         let calls =
             vec![(number, WindowCall { function: WindowFunction::RowNumber, arguments: Vec::new(), ty: Type::Int8 })];
-        let plan =
-            Logical::Window { input: Box::new(plan), window: Box::new(default_window(Vec::new(), Vec::new())), calls };
+        let plan = plan.under(Op::Window { window: Box::new(default_window(Vec::new(), Vec::new())), calls });
         Ok(Relation::new(plan, [alias.into(), "ordinality".into()], &[id, number]))
     }
 }

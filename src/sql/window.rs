@@ -9,6 +9,7 @@ use crate::expr::{
     AggregateFunction, Coercion, Expr, FrameBound, FrameUnit, SortKey, Window, WindowCall, WindowFunction, can_coerce,
     coerce,
 };
+use crate::plan::logical::Op;
 use crate::types::{Result, SqlState, Type};
 
 const DEFINITION: Clause = Clause::grouped("window definitions");
@@ -84,11 +85,13 @@ impl Binder<'_> {
 
         let fresh = self.column(&call.name.text, bound.ty)?;
         let windows = &mut self.level().windows;
-        let number = windows.iter().position(|(known, _)| *known == window).unwrap_or_else(|| {
-            windows.push((window, Vec::new()));
-            windows.len() - 1
-        });
-        let calls = &mut windows[number].1;
+        let Some(calls) = windows.iter_mut().find_map(|op| match op {
+            Op::Window { window: known, calls } if **known == window => Some(calls),
+            _ => None,
+        }) else {
+            windows.push(Op::Window { window: Box::new(window), calls: vec![(fresh, bound)] });
+            return Ok(self.columns.reference(fresh));
+        };
         let id = calls.iter().find(|(_, known)| *known == bound).map_or(fresh, |(id, _)| *id);
         if id == fresh {
             calls.push((id, bound));

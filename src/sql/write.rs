@@ -5,11 +5,11 @@ use std::rc::Rc;
 use fanin_syntax::ast::{self, Action, Assignment, Body, ExprKind as Syntax, Insert, Name, OnConflict, Write};
 
 use super::query::values_width;
-use super::{At, Binder, Clause, Context, Level, Relation, fail, refuse, tree};
+use super::{At, Binder, Clause, Context, Level, Relation, fail, refuse};
 use crate::bail;
 use crate::catalog::{self, ColumnDefault, Index, Table, TableColumn};
 use crate::expr::{Coercion, ColumnId, Expr, can_coerce, coerce};
-use crate::plan::logical::{Logical, Query};
+use crate::plan::logical::{Node, Op, Query};
 use crate::types::{Error, Result, SqlState, Type};
 
 const GENERATED_ALWAYS: SqlState = SqlState(*b"428C9");
@@ -193,17 +193,17 @@ impl Binder<'_> {
         };
         let fields: Vec<_> = (0..rows[0].len()).map(field).collect();
         let ids = self.new_columns(&fields)?;
-        let plan = self.provide_parameters(Logical::Values { columns: ids.clone(), rows });
+        let plan = self.provide_parameters(Node::leaf(Op::Values { columns: ids.clone(), rows }));
         Ok(Relation::new(plan, fields.into_iter().map(|(name, _)| name), &ids))
     }
 
-    fn project(&mut self, plan: Logical, table: &Table, row: Vec<Expr>) -> Result<Relation> {
+    fn project(&mut self, plan: Node, table: &Table, row: Vec<Expr>) -> Result<Relation> {
         let plan = self.provide(plan, &row.iter().collect::<Vec<_>>());
         let name =
             |position| table.columns.get(position).map_or("?column?", |column: &TableColumn| &column.name).to_string();
         let fields: Vec<_> = row.iter().enumerate().map(|(position, value)| (name(position), value.ty())).collect();
         let ids = self.new_columns(&fields)?;
-        let plan = tree::compute(plan, ids.iter().copied().zip(row).collect());
+        let plan = plan.compute(ids.iter().copied().zip(row).collect());
         Ok(Relation::new(plan, fields.into_iter().map(|(name, _)| name), &ids))
     }
 

@@ -9,7 +9,7 @@ use fanin_model::State;
 
 use super::job::Uplink;
 use crate::batch::Batch;
-use crate::exec::{Peers, NodeContext};
+use crate::exec::{NodeContext, Peers};
 use crate::plan::NodeId;
 use crate::runtime::until;
 use crate::types::Result;

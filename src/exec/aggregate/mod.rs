@@ -13,7 +13,7 @@ use super::distinct::DistinctKeys;
 use super::expressions::Expressions;
 use super::rows::{Held, RowBuffer, Runs};
 use super::runtime_filter::RuntimeFilter;
-use super::{Changed, Node, Operator, NodeContext};
+use super::{Changed, Node, NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch, set_rows};
 use crate::expr::Expr;
 use crate::kernel::accumulate::Groups;

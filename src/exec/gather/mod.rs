@@ -6,26 +6,26 @@
 //! Read this file, then `workers` for the queues and their credit, and `src/worker` for the other end. The rest serves
 //! those: `pool` keeps workers between queries, `scans` and `scheduler` feed them, and `relay` carries their broadcasts.
 
-mod workers;
-mod scheduler;
 mod lanes;
 mod merge;
 mod pool;
 mod relay;
 mod scans;
+mod scheduler;
+mod workers;
 
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use workers::Workers;
-pub(super) use scheduler::ScanScheduler;
 pub(super) use lanes::WorkerLanes;
 pub(super) use merge::GatherMerge;
 pub(super) use pool::Pool;
 pub(super) use relay::Relay;
+pub(super) use scheduler::ScanScheduler;
+use workers::Workers;
 
 use super::statement::Coordinator;
-use super::{Changed, Node, Operator, NodeContext};
+use super::{Changed, Node, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::plan::Plan;
 use crate::types::Result;
@@ -45,8 +45,23 @@ pub(super) struct Gather {
 }
 
 impl Gather {
-    pub fn new(plan: &Plan, workers_planned: u32, own: Vec<Node>, coordinator: Rc<Coordinator>, ctx: NodeContext) -> Gather {
-        Gather { ctx, coordinator, plan: plan.clone(), workers_planned, own, own_finished: false, workers: None, turn: 0 }
+    pub fn new(
+        plan: &Plan,
+        workers_planned: u32,
+        own: Vec<Node>,
+        coordinator: Rc<Coordinator>,
+        ctx: NodeContext,
+    ) -> Gather {
+        Gather {
+            ctx,
+            coordinator,
+            plan: plan.clone(),
+            workers_planned,
+            own,
+            own_finished: false,
+            workers: None,
+            turn: 0,
+        }
     }
 
     /// The workers, launched if they are not yet, and the leader's copy if it has more to give.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::scheduler::ScanScheduler;
 use super::pool::Worker;
+use super::scheduler::ScanScheduler;
 use crate::exec::NodeContext;
 use crate::exec::statement::Coordinator;
 use crate::plan::{Access, NodeId, Operation, Plan, Scan};

@@ -69,7 +69,11 @@ impl ScanScheduler {
     }
 
     /// The same, but only groups that need no shipping.
-    pub(super) fn assign_cached(&mut self, worker: usize, is_complete: impl Fn(&RowGroup) -> bool) -> Vec<Rc<RowGroup>> {
+    pub(super) fn assign_cached(
+        &mut self,
+        worker: usize,
+        is_complete: impl Fn(&RowGroup) -> bool,
+    ) -> Vec<Rc<RowGroup>> {
         let count = self.queues[worker].iter().take(self.share()).take_while(|group| is_complete(group)).count();
         self.queues[worker].drain(..count).collect()
     }

@@ -12,7 +12,7 @@ use crate::batch::{BATCH_ROWS, Batch};
 use crate::exec::expressions::Expressions;
 use crate::exec::rows::{Held, RowBuffer};
 use crate::exec::runtime_filter::RuntimeFilter;
-use crate::exec::{Changed, Node, Operator, NodeContext};
+use crate::exec::{Changed, Node, NodeContext, Operator};
 use crate::expr::Expr;
 use crate::kernel::{JoinTable, JoinTableBuilder};
 use crate::plan::{Join, JoinKind, Plan};
@@ -195,9 +195,8 @@ impl Operator for HashJoin {
             self.ctx.charge(Work::HashProbe, rows as u64);
             self.joiner.begin(outer, built.table.probe(&keys, rows));
             if let Some(inner) = &built.keys {
-                self.joiner.doubt(
-                    inner.doubts(&Batch::new(keys, rows), self.outer_keys.types(), &self.ctx).await.into_iter(),
-                );
+                self.joiner
+                    .doubt(inner.doubts(&Batch::new(keys, rows), self.outer_keys.types(), &self.ctx).await.into_iter());
             } else if self.three_valued && built.rows.is_some() {
                 self.joiner.doubt((0..rows).filter(|&row| built.has_null_key || keys[0].is_null(row)));
             }

@@ -325,8 +325,7 @@ impl Joiner {
             pairs.outer.iter().for_each(|&row| probe.matched[row as usize] = true);
             return Ok(());
         };
-        let [Column::Bool(results)] = &test.evaluate(&self.gather(picks, &probe.outer, &pairs)?, &self.ctx)?[..]
-        else {
+        let [Column::Bool(results)] = &test.evaluate(&self.gather(picks, &probe.outer, &pairs)?, &self.ctx)?[..] else {
             return Err(Error::internal("a join's test is not a boolean"));
         };
         for (&row, result) in pairs.outer.iter().zip(results) {

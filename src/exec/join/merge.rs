@@ -9,7 +9,7 @@ use super::{INNER, OUTER};
 use crate::batch::{Batch, Column};
 use crate::exec::expressions::Expressions;
 use crate::exec::rows::{Held, RowBuffer};
-use crate::exec::{Node, Operator, NodeContext};
+use crate::exec::{Node, NodeContext, Operator};
 use crate::kernel::{Matches, Order, Span, compare_rows};
 use crate::plan::{Join, Plan};
 use crate::runtime::Work;

@@ -10,7 +10,7 @@ use super::{INNER, OUTER};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::exec::expressions::Condition;
 use crate::exec::rows::{Held, RowBuffer};
-use crate::exec::{Changed, Node, Operator, NodeContext};
+use crate::exec::{Changed, Node, NodeContext, Operator};
 use crate::expr::ColumnId;
 use crate::kernel::{Matches, Span};
 use crate::plan::{Join, Operation, Plan};
@@ -35,7 +35,13 @@ pub(in crate::exec) struct NestedLoop {
 }
 
 impl NestedLoop {
-    pub fn new(plan: &Plan, join: &Join, parameters: &[ColumnId], children: Vec<Node>, ctx: NodeContext) -> Result<Self> {
+    pub fn new(
+        plan: &Plan,
+        join: &Join,
+        parameters: &[ColumnId],
+        children: Vec<Node>,
+        ctx: NodeContext,
+    ) -> Result<Self> {
         let layout = plan.children[OUTER].output_ids();
         let place = |id: &ColumnId| Some((*id, layout.iter().position(|column| column == id)?));
         Ok(NestedLoop {

@@ -14,7 +14,7 @@ use function::{Function, Progress};
 
 use super::expressions::{Attachments, Condition};
 use super::rows::{Held, RowBuffer, Runs, no_rows, rows_per_batch};
-use super::{Node, Operator, NodeContext};
+use super::{Node, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::expr::{Expr, Lookahead, Window, WindowCall};
 use crate::plan::Plan;
@@ -51,7 +51,13 @@ struct Block {
 }
 
 impl WindowAgg {
-    pub fn new(plan: &Plan, window: &Window, calls: &[WindowCall], children: Vec<Node>, ctx: NodeContext) -> Result<Self> {
+    pub fn new(
+        plan: &Plan,
+        window: &Window,
+        calls: &[WindowCall],
+        children: Vec<Node>,
+        ctx: NodeContext,
+    ) -> Result<Self> {
         let layout = plan.children[0].output_ids();
         let mut attachments = Attachments::new(layout.clone())?;
         Ok(WindowAgg {

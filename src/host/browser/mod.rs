@@ -25,7 +25,7 @@ use wasm_bindgen_futures::JsFuture;
 use self::clock::BrowserClock;
 use self::network::Network;
 use self::ring::Ring;
-use super::mux::{Address, ServerToken, Role, ShardMultiplexers, Multiplexer};
+use super::mux::{Address, Multiplexer, Role, ServerToken, ShardMultiplexers};
 use crate::runtime::{Clock, Host, Link};
 use crate::types::{Error, Result, SqlState};
 
@@ -121,7 +121,8 @@ impl Host for BrowserHost {
             ));
         };
         // A token leads only to the server that the user has chosen, so there is no origin to check.
-        let token = self.platform.server().map_or_else(|| Ok(ServerToken::default()), |printed| ServerToken::new(&printed))?;
+        let token =
+            self.platform.server().map_or_else(|| Ok(ServerToken::default()), |printed| ServerToken::new(&printed))?;
         let (address, credentials) = token.credentials(url, shard)?;
         self.shards.remote_link(&address, Some(credentials), || self.network.dial(&address))
     }

@@ -16,7 +16,7 @@ use web_sys::{
 
 use super::{BrowserClock, describe, workers};
 use crate::host::mux::fetch::{self, CONNECT_TIMEOUT, Outcome, Post};
-use crate::host::mux::{Address, Packet, Routes, Scheme, Multiplexer};
+use crate::host::mux::{Address, Multiplexer, Packet, Routes, Scheme};
 use crate::runtime::Clock;
 use crate::types::Result;
 

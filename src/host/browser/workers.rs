@@ -14,7 +14,7 @@ use super::clock::note_message;
 use super::ring::{Ring, RingWriter};
 use super::spares::Spares;
 use super::{BrowserClock, Platform, describe, throw_on_panic};
-use crate::host::mux::{Packet, Role, Routes, Multiplexer, demultiplex};
+use crate::host::mux::{Multiplexer, Packet, Role, Routes, demultiplex};
 use crate::runtime::Clock;
 use crate::types::{Error, Result, SqlState};
 

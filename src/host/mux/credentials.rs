@@ -41,9 +41,10 @@ impl ServerToken {
     pub fn credentials(&self, url: Option<&str>, shard: &str) -> Result<(Address, Credentials)> {
         let wanted = url.map(Address::parse).transpose()?;
         match &self.0 {
-            Some((server, token)) if wanted.as_ref().is_none_or(|wanted| wanted.over_websocket() == *server) => {
-                Ok((wanted.unwrap_or_else(|| server.clone()), Credentials { shard: shard.into(), token: token.clone() }))
-            }
+            Some((server, token)) if wanted.as_ref().is_none_or(|wanted| wanted.over_websocket() == *server) => Ok((
+                wanted.unwrap_or_else(|| server.clone()),
+                Credentials { shard: shard.into(), token: token.clone() },
+            )),
             _ => Err(Error::new(
                 SqlState::INVALID_AUTHORIZATION,
                 format!("there is no token for the real shard \"{shard}\""),

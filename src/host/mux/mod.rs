@@ -5,11 +5,11 @@
 //! added above the link, so the sharing does not show in an experiment.
 
 mod address;
+mod credentials;
+mod demux;
 pub(super) mod fetch;
 mod inbox;
 mod packet;
-mod demux;
-mod credentials;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -19,10 +19,10 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 pub(super) use address::{Address, Scheme};
+pub(super) use credentials::{Credentials, Gateway, ServerToken};
+pub(super) use demux::{Role, demultiplex};
 pub(super) use inbox::Inbox;
 pub use packet::{Content, LinkId, Packet};
-pub(super) use demux::{Role, demultiplex};
-pub(super) use credentials::{Gateway, ServerToken, Credentials};
 
 use crate::runtime::{Frame, Link};
 use crate::types::{Error, Result, SqlState};

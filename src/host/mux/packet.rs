@@ -35,7 +35,9 @@ impl Packet {
     pub fn encode(self) -> Vec<u8> {
         let (kind, mut bytes) = match self.content {
             Content::Open(None) => (0, Vec::new()),
-            Content::Open(Some(credentials)) => (0, postcard::to_stdvec(&credentials).expect("credentials are plain data")),
+            Content::Open(Some(credentials)) => {
+                (0, postcard::to_stdvec(&credentials).expect("credentials are plain data"))
+            }
             Content::Frame(bytes) => (1, bytes),
             Content::Close(reason) => (2, reason.into_bytes()),
         };

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use futures::future::{LocalBoxFuture, poll_fn};
 
-use crate::host::timers::{Alarm, Sleep, Timers};
 use crate::host::mux::lock;
+use crate::host::timers::{Alarm, Sleep, Timers};
 use crate::runtime::Clock;
 
 static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);

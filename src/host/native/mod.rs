@@ -15,7 +15,7 @@ use futures::stream::LocalBoxStream;
 
 use self::clock::SystemClock;
 use self::network::Network;
-use super::mux::{Address, ServerToken, Role, ShardMultiplexers};
+use super::mux::{Address, Role, ServerToken, ShardMultiplexers};
 use crate::runtime::{Clock, Host, Link};
 use crate::types::Result;
 

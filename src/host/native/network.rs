@@ -20,7 +20,7 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use super::SystemClock;
 use super::threads::no_thread;
 use crate::host::mux::fetch::{self, CONNECT_TIMEOUT, Outcome, Post};
-use crate::host::mux::{Address, Packet, Routes, Scheme, Multiplexer};
+use crate::host::mux::{Address, Multiplexer, Packet, Routes, Scheme};
 use crate::runtime::Clock;
 use crate::types::Result;
 

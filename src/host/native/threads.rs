@@ -8,7 +8,7 @@ use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::executor::block_on;
 
 use super::{STACK_BYTES, SystemClock};
-use crate::host::mux::{Packet, Role, Routes, Multiplexer, demultiplex};
+use crate::host::mux::{Multiplexer, Packet, Role, Routes, demultiplex};
 use crate::runtime::Clock;
 use crate::types::{Error, Result, SqlState};
 

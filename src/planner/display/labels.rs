@@ -6,10 +6,10 @@ use super::Display;
 use crate::catalog::TableRef;
 use crate::expr::{AggregateCall, ColumnId, Expr, SortKey, WindowCall, WindowFunction, quote_ident};
 use crate::plan::logical::Columns;
+use crate::plan::logical::{Grouping, mark_of};
 use crate::plan::{Aggregate, AggregateMode, ForeignScan, Operation, Plan};
 use crate::planner::Note;
 use crate::planner::exprs::as_column;
-use crate::planner::tree::{Grouping, mark_of};
 
 /// Stands for a table in `Relations` until aliases are settled.
 pub const TABLE_PLACEHOLDER: char = '?';

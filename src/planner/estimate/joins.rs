@@ -3,9 +3,9 @@
 use super::selectivity::uncommon_share;
 use super::{Estimator, clamp_rows};
 use crate::expr::Expr;
+use crate::plan::logical::ColumnSet;
 use crate::plan::value_set::{same_domain, without_widening};
 use crate::planner::exprs::{as_equality_between, split};
-use crate::planner::tree::ColumnSet;
 
 impl Estimator<'_> {
     pub(super) fn share_origin(&self, a: &Expr, b: &Expr) -> bool {

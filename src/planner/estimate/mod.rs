@@ -9,11 +9,11 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::exprs::{as_column, visit_columns};
-use super::tree::TableScan;
+use super::exprs::as_column;
 use crate::batch::{Batch, Column};
-use crate::catalog::{Catalog, ColumnStatistics, Table};
+use crate::catalog::{Catalog, ColumnStatistics, ObjectId, Table};
 use crate::expr::{ColumnId, Environment, Evaluator, Expr};
+use crate::plan::logical::TableScan;
 use crate::plan::value_set::without_widening;
 use crate::types::{Type, Value};
 
@@ -61,7 +61,7 @@ impl std::ops::Deref for Statistics<'_> {
     }
 }
 
-type Samples = BTreeMap<(String, usize), Option<Rc<ColumnStatistics>>>;
+type Samples = BTreeMap<(ObjectId, usize), Option<Rc<ColumnStatistics>>>;
 
 pub struct Estimator<'a> {
     catalog: &'a Catalog,
@@ -141,7 +141,7 @@ impl<'a> Estimator<'a> {
             return analysed.columns.get(*position).filter(|_| analysed.rows > 0.0).map(Statistics::Analysed);
         }
         let mut samples = self.samples.as_ref()?.borrow_mut();
-        let sampled = samples.entry((table.name.clone(), *position));
+        let sampled = samples.entry((table.id, *position));
         sampled
             .or_insert_with(|| sample::sample(self.catalog, table, *position).map(Rc::new))
             .clone()
@@ -207,7 +207,7 @@ impl<'a> Estimator<'a> {
             } else if let Some(periods) = self.calendar_periods(key) {
                 groups *= periods;
             } else {
-                visit_columns(key, &mut |id| match self.facts.get(&id) {
+                key.visit_columns(&mut |id| match self.facts.get(&id) {
                     Some(facts) => _ = by_origin.entry(facts.origin).or_default().insert(id, facts),
                     None => groups *= DEFAULT_DISTINCT,
                 });

@@ -5,8 +5,11 @@
 
 use std::rc::Rc;
 
-use crate::catalog::{Catalog, ColumnStatistics, Table};
-use crate::types::{Type, Value};
+use fanin_model::Random;
+
+use crate::batch::Column;
+use crate::catalog::{Catalog, ColumnStatistics, Table, summarize};
+use crate::types::Value;
 
 const SAMPLE_ROWS: u64 = 512;
 const BUCKETS: usize = 100;
@@ -21,53 +24,27 @@ pub fn sample(catalog: &Catalog, table: &Rc<Table>, position: usize) -> Option<C
         parts.extend(stored.heap.groups.iter().map(|group| &group.batch.columns[position]));
     }
     let rows: u64 = parts.iter().map(|part| part.len() as u64).sum();
-    let taken = rows.min(SAMPLE_ROWS);
-    let (mut values, mut repeats, mut part, mut start) = (Vec::new(), 0.0, 0, 0);
+    let (taken, mut random) = (Some(rows.min(SAMPLE_ROWS)).filter(|taken| *taken > 0)?, Random(0));
+    let (mut values, mut run_starts, mut part, mut start) = (Vec::new(), 0.0, 0, 0);
     for step in 0..taken {
         let (from, to) = (step * rows / taken, (step + 1) * rows / taken);
-        let row = from + scramble(step) % (to - from);
+        let row = from + random.below((to - from) as usize) as u64;
         while row >= start + parts[part].len() as u64 {
             start += parts[part].len() as u64;
             part += 1;
         }
         let row = (row - start) as usize;
         let value = parts[part].value(row);
-        if value != Value::Null {
-            repeats += f64::from(row > 0 && parts[part].value(row - 1) == value);
-            values.push(value);
-        }
+        run_starts += f64::from(!value.is_null() && (row == 0 || parts[part].value(row - 1) != value));
+        values.push(value);
     }
+    let statistics = summarize(&Column::from_values(&values, column.ty), column.ty, rows as f64, BUCKETS);
     // Values that lie side by side seldom meet in a sample, but there are no more of them than there are runs.
-    let runs = (values.len() as f64 - repeats) * rows as f64 / taken as f64;
-    (taken > 0).then(|| summarise(values, column.ty, taken as f64, rows as f64, runs))
-}
-
-fn scramble(step: u64) -> u64 {
-    let mixed = (step + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    (mixed ^ (mixed >> 32)).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 32
-}
-
-fn summarise(mut values: Vec<Value>, ty: Type, taken: f64, rows: f64, runs: f64) -> ColumnStatistics {
-    values.sort_by(|a, b| a.compare(b, ty));
-    let alike: Vec<&[Value]> = values.chunk_by(|a, b| a == b).collect();
-    let (present, seen) = (values.len() as f64, alike.len() as f64);
-    let once = alike.iter().filter(|run| run.len() == 1).count() as f64;
-    // The estimator of Haas and Stokes, as in ANALYZE.
-    let mut distinct = (present * seen / (present - once + once * taken / rows)).min(runs);
-    if let (Some(Value::Int(least)), Some(Value::Int(greatest))) = (values.first(), values.last()) {
-        distinct = distinct.min(*greatest as f64 - *least as f64 + 1.0);
+    let mut most = (run_starts * rows as f64 / taken as f64).max(statistics.most_common.len().max(1) as f64);
+    let integers = || values.iter().filter_map(|value| if let Value::Int(value) = value { Some(*value) } else { None });
+    if let Some((least, greatest)) = integers().min().zip(integers().max()) {
+        most = most.min(greatest as f64 - least as f64 + 1.0);
     }
-    let is_common = |run: &&[Value]| run.len() as f64 >= (taken / BUCKETS as f64).max(2.0);
-    let most_common = alike.iter().copied().filter(is_common).map(|run| (run[0].clone(), run.len() as f64 / taken));
-    let rest: Vec<&Value> = alike.iter().copied().filter(|run| !is_common(run)).flatten().collect();
-    let buckets = rest.len().saturating_sub(1).min(BUCKETS);
-    let bounds = (0..=buckets).filter(|_| buckets > 0).map(|bound| rest[bound * (rest.len() - 1) / buckets].clone());
-    ColumnStatistics {
-        null_fraction: 1.0 - present / taken,
-        width: 0,
-        distinct: distinct.max(seen),
-        most_common: most_common.collect(),
-        histogram: bounds.collect(),
-        correlation: 0.0,
-    }
+    let distinct = if statistics.distinct < 0.0 { -statistics.distinct * rows as f64 } else { statistics.distinct };
+    Some(ColumnStatistics { distinct: distinct.min(most), correlation: 0.0, ..statistics })
 }

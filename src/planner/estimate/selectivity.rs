@@ -4,9 +4,9 @@ use super::Estimator;
 use super::pattern::{self, DEFAULT_MATCH};
 use crate::catalog::ColumnStatistics;
 use crate::expr::{Coercion, Comparison, Expr, Volatility};
+use crate::plan::logical::ColumnSet;
 use crate::plan::value_set::{narrow, without_widening};
-use crate::planner::exprs::{as_literal, reads_any};
-use crate::planner::tree::ColumnSet;
+use crate::planner::exprs::reads_any;
 use crate::types::{Type, Value};
 
 const DEFAULT_EQUALITY: f64 = 0.005;
@@ -76,7 +76,7 @@ impl Estimator<'_> {
     fn comparison(&self, condition: &Expr, op: Comparison, left: &Expr, right: &Expr, local: &ColumnSet) -> f64 {
         let restricted = restriction(condition, local);
         let equal = || match restricted {
-            Some((subject, _, other)) => self.equal_to(subject, as_literal(other)),
+            Some((subject, _, other)) => self.equal_to(subject, other.as_literal()),
             None if self.share_origin(left, right) || condition.is_volatile() => DEFAULT_EQUALITY,
             None => self.equijoin(left, right),
         };
@@ -143,7 +143,7 @@ impl Estimator<'_> {
 
     /// Tries a pattern on the common values and the histogram's bounds.
     fn matching(&self, condition: &Expr, operator: &str, arguments: &[Expr]) -> f64 {
-        let guess = match arguments.get(1).and_then(as_literal) {
+        let guess = match arguments.get(1).and_then(Expr::as_literal) {
             Some(Value::Text(text)) => pattern::share(operator.trim_start_matches('!'), text),
             _ => DEFAULT_MATCH,
         };

@@ -6,11 +6,11 @@ use super::append::Parts;
 use super::{Path, Planner, Relation, Want};
 use crate::catalog::Protocol;
 use crate::expr::{AggregateCall, AggregateFunction, ColumnId, Expr, SortKey};
+use crate::plan::logical::{ColumnSet, Grouping, Node};
 use crate::plan::{Aggregate, AggregateMode, Operation, call_expressions};
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::{as_column, ascending, columns_of, substituted};
-use crate::planner::tree::{ColumnSet, Grouping, Node};
 use crate::types::{Result, Type};
 
 /// An aggregate to be planned.

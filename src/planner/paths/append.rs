@@ -8,10 +8,10 @@ use super::project::want_before;
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::Operation;
+use crate::plan::logical::Node;
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::{as_column, columns_of};
-use crate::planner::tree::Node;
 use crate::types::Result;
 
 /// An Append handles a row for half of what other nodes do, since it neither filters nor projects.

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use super::aggregate::Task;
 use super::{Path, Planner};
 use crate::expr::{AggregateCall, AggregateFunction, Expr, SortKey};
+use crate::plan::logical::{Node, Op, TableScan};
 use crate::plan::{InitPlan, InitResult, Operation};
 use crate::planner::cost::Cost;
 use crate::planner::exprs::{as_column, substituted};
-use crate::planner::tree::{Node, Op, TableScan};
 use crate::types::{Result, Type, Value};
 
 impl Planner<'_> {

@@ -9,11 +9,11 @@ use super::shippable::{Obstacle, Rules};
 use super::why::{FILTERED_HERE, why_not_filtered_remotely};
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{AggregateCall, AggregateFunction, Coercion, ColumnId, Expr, SortKey, coerce};
+use crate::plan::logical::{Grouping, Node, Op, TableScan};
 use crate::plan::{ForeignScan, JoinKind, Operation};
 use crate::planner::cost::{Cost, limited};
 use crate::planner::estimate::clamp_rows;
-use crate::planner::exprs::{as_column, as_literal, split, substituted};
-use crate::planner::tree::{Grouping, Node, Op, TableScan};
+use crate::planner::exprs::{as_column, split, substituted};
 use crate::types::{Error, Result, Type};
 
 /// Without asking the shard, postgres_fdw guesses that sorting adds a fifth to a scan, and a twentieth to a grouping.
@@ -144,7 +144,7 @@ impl Planner<'_> {
         }
         // ORDER BY would read a constant as a position.
         if remote.is_limited()
-            || order.iter().any(|key| remote.sort_obstacle(&key.expr).is_some() || as_literal(&key.expr).is_some())
+            || order.iter().any(|key| remote.sort_obstacle(&key.expr).is_some() || key.expr.as_literal().is_some())
         {
             return None;
         }

@@ -6,12 +6,12 @@ use super::scan::Reading;
 use super::{Planner, Relation};
 use crate::catalog::Index;
 use crate::expr::{Coercion, Comparison, Expr, SortKey};
+use crate::plan::logical::ColumnSet;
 use crate::plan::value_set::{narrow, same_domain, without_widening};
 use crate::plan::{Access, IndexLookup, KeyCondition, Operation};
 use crate::planner::cost::{Cost, IndexSize, Lookup};
 use crate::planner::estimate::clamp_rows;
-use crate::planner::exprs::{as_literal, is_fixed, is_hazardous};
-use crate::planner::tree::ColumnSet;
+use crate::planner::exprs::{is_fixed, is_hazardous};
 
 /// A scan's conditions, divided between an index and a filter.
 struct Matched {
@@ -135,14 +135,14 @@ pub fn key_condition(condition: &Expr, column: &Expr, local: &ColumnSet) -> Opti
             return None;
         }
         if same_domain(side.ty(), ty) {
-            return Some(match as_literal(value) {
+            return Some(match value.as_literal() {
                 None if value.ty().base() != ty.base() => {
                     Expr::Cast(Box::new(value.clone()), ty.base(), Coercion::Implicit)
                 }
                 _ => value.clone(),
             });
         }
-        let (near, error) = narrow(as_literal(value)?.clone(), side.ty(), ty)?;
+        let (near, error) = narrow(value.as_literal()?.clone(), side.ty(), ty)?;
         error.is_eq().then_some(Expr::Literal(near, ty))
     };
     match condition {

@@ -30,10 +30,10 @@ use super::Note;
 use super::cost::{Cost, Costs};
 use super::estimate::Estimator;
 use super::exprs::columns_of;
-use super::tree::{Block, ColumnSet, Combination, Node, Op, Places};
 use crate::catalog::{Catalog, Settings, Table};
 use crate::expr::{ColumnId, Expr};
 use crate::plan::logical::Columns;
+use crate::plan::logical::{Block, ColumnSet, Combination, Node, Op, Places};
 use crate::plan::{InitPlan, InitResult, Operation, Plan};
 use crate::types::Result;
 
@@ -150,7 +150,7 @@ impl<'a> Planner<'a> {
                 Combination::UnionAll => self.union_all(&node.inputs, columns, branches, want),
                 how => self.combine(how, &node.inputs, columns, branches, want),
             },
-            Op::With { cte, output } => self.with(node, *cte, output, want),
+            Op::With { cte, output, .. } => self.with(node, *cte, output, want),
             Op::Subquery(_) => Err(crate::types::Error::internal("a subquery was not turned into a join")),
         }
     }

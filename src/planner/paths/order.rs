@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Comparison, Expr, SortKey, Window, WindowCall, WindowFunction};
 use crate::plan::Operation;
+use crate::plan::logical::Node;
 use crate::planner::cost::limited;
-use crate::planner::exprs::{as_column, as_integer, as_literal, ascending};
-use crate::planner::tree::Node;
+use crate::planner::exprs::{as_column, as_integer, ascending};
 use crate::types::{Result, Type, Value};
 
 impl Planner<'_> {
@@ -114,8 +114,8 @@ impl Planner<'_> {
         offset: Option<&Expr>,
         want: &Want,
     ) -> Result<Relation> {
-        let limit = limit.filter(|limit| as_literal(limit) != Some(&Value::Null));
-        let offset = offset.filter(|offset| !matches!(as_literal(offset), Some(Value::Null | Value::Int(0))));
+        let limit = limit.filter(|limit| limit.as_literal() != Some(&Value::Null));
+        let offset = offset.filter(|offset| !matches!(offset.as_literal(), Some(Value::Null | Value::Int(0))));
         let fast_start = want.fast_start || limit.is_some();
         let input =
             self.plan(input, &Want { fast_start, bound: bound(limit, offset), ..Want::columns(want.columns.clone()) })?;
@@ -156,7 +156,7 @@ pub(super) fn with_run_condition(path: &Rc<Path>, conditions: &[Expr]) -> Option
     let rising: Vec<ColumnId> = rising.map(|(id, _)| *id).collect();
     let is_bound = |condition: &&Expr| {
         let Expr::Compare(Comparison::Lt | Comparison::LtEq, subject, bound) = condition else { return false };
-        as_column(subject).is_some_and(|id| rising.contains(&id)) && as_literal(bound).is_some()
+        as_column(subject).is_some_and(|id| rising.contains(&id)) && bound.as_literal().is_some()
     };
     let run_condition = Some(conditions.iter().find(is_bound).filter(|_| window.partition.is_empty())?.clone());
     let streams = calls.iter().all(|call| call.lookahead(window).is_some());

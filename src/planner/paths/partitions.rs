@@ -8,10 +8,10 @@ use super::scan::equalities_of;
 use super::{Planner, Relation, Want};
 use crate::catalog::{Bound, Partitioning, Strategy, Table, TextKind};
 use crate::expr::{ColumnId, Expr, SortKey};
+use crate::plan::logical::{ColumnSet, TableScan};
 use crate::plan::value_set::ValueSet;
 use crate::plan::{Pruning, matching_partitions};
-use crate::planner::exprs::{as_column, as_literal, columns_of, is_fixed};
-use crate::planner::tree::{ColumnSet, TableScan};
+use crate::planner::exprs::{as_column, columns_of, is_fixed};
 use crate::types::Result;
 
 /// How a relation's parts divide its rows.
@@ -78,7 +78,7 @@ impl Planner<'_> {
         let is_known = self.divides_as_here(scan, &scheme);
         let conditions: &[Expr] =
             if self.settings.enable_partition_pruning && is_known { &scan.conditions } else { &[] };
-        let matching = matching_partitions(partitioning, &scheme.key, conditions, &|expr| as_literal(expr).cloned());
+        let matching = matching_partitions(partitioning, &scheme.key, conditions, &|expr| expr.as_literal().cloned());
         let ruled_out = partitioning.partitions.iter().zip(&matching).filter(|(_, matches)| !**matches);
         let partitions =
             ruled_out.map(|((id, _), _)| Ok(self.catalog.table(*id)?.name.clone())).collect::<Result<_>>()?;
@@ -152,7 +152,7 @@ impl Planner<'_> {
         let usable: Vec<Expr> = scan.conditions.iter().filter(is_usable).cloned().collect();
         let waits = Cell::new(false);
         let note_unknown = |value: &Expr| {
-            waits.set(waits.get() || as_literal(value).is_none() && is_fixed(value, &local));
+            waits.set(waits.get() || value.as_literal().is_none() && is_fixed(value, &local));
             None
         };
         key.iter().for_each(|part| _ = ValueSet::satisfying(&usable, part, &note_unknown));

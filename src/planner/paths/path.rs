@@ -5,11 +5,11 @@ use std::rc::Rc;
 use super::append::Parts;
 use super::remote::Remote;
 use crate::expr::{ColumnId, Expr, SortKey};
+use crate::plan::logical::ColumnSet;
 use crate::plan::{InitPlan, Operation};
 use crate::planner::Note;
 use crate::planner::cost::Cost;
 use crate::planner::exprs::{Classes, reads_any};
-use crate::planner::tree::ColumnSet;
 
 /// A plan in the making. Rival paths share their children.
 #[derive(Clone)]

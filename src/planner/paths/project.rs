@@ -9,10 +9,10 @@ use super::remote::Remote;
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::Operation;
+use crate::plan::logical::{ColumnSet, Node, Op};
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::*;
-use crate::planner::tree::{ColumnSet, Node, Op};
 use crate::types::{Result, Value};
 
 impl Planner<'_> {
@@ -148,7 +148,7 @@ impl Planner<'_> {
 
     /// A relation that is known to be empty.
     pub(super) fn nothing(&self, columns: &[ColumnId], want: &Want) -> Relation {
-        let operation = Operation::Result { one_time_filter: vec![boolean(false)] };
+        let operation = Operation::Result { one_time_filter: vec![Expr::boolean(false)] };
         let output: Vec<_> =
             columns.iter().map(|id| (*id, Expr::Literal(Value::Null, self.columns.get(*id).ty))).collect();
         let mut relation = Relation::new(0.0, 0.0, want);
@@ -189,7 +189,7 @@ fn compose(outer: &[(ColumnId, Expr)], inner: &[(ColumnId, Expr)]) -> Option<Vec
     let definitions: BTreeMap<ColumnId, &Expr> = inner.iter().map(|(id, expr)| (*id, expr)).collect();
     let (mut computed, mut repeats) = (Vec::new(), false);
     for (_, expr) in outer {
-        visit_columns(expr, &mut |id| {
+        expr.visit_columns(&mut |id| {
             if definitions.get(&id).is_some_and(|definition| !is_trivial(definition)) {
                 repeats |= computed.contains(&id);
                 computed.push(id);

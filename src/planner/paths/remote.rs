@@ -8,10 +8,10 @@ use super::shippable::{Obstacle, Rules};
 use crate::catalog::Server;
 use crate::expr::{ColumnId, Expr, SortKey, quote_ident};
 use crate::plan::JoinKind;
+use crate::plan::logical::{Grouping, TableScan};
 use crate::planner::cost::Cost;
 use crate::planner::display::{TABLE_PLACEHOLDER, call_text};
 use crate::planner::exprs::{as_column, columns_of};
-use crate::planner::tree::{Grouping, TableScan};
 
 /// Each clause can be added only while those after it are empty.
 #[derive(Clone)]

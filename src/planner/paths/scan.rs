@@ -5,11 +5,11 @@ use std::rc::Rc;
 use super::path::Equalities;
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Expr};
+use crate::plan::logical::{ColumnSet, TableScan};
 use crate::plan::{Access, Operation, Scan};
 use crate::planner::cost::ScanCost;
 use crate::planner::estimate::{TableSize, clamp_rows};
 use crate::planner::exprs::{as_equality, columns_of, is_never_true, reads_any};
-use crate::planner::tree::{ColumnSet, TableScan};
 use crate::types::Result;
 
 /// A table that holds its own rows, and what the query needs of it.

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Expr};
+use crate::plan::logical::{Combination, CteScan, Node};
 use crate::plan::{InitPlan, InitResult, Operation, Plan, SetOperation};
 use crate::planner::cost::Cost;
 use crate::planner::estimate::{Facts, clamp_rows};
-use crate::planner::exprs::{as_literal, columns_of};
-use crate::planner::tree::{Combination, CteScan, Node};
+use crate::planner::exprs::columns_of;
 use crate::types::{Array, Error, Result, Value};
 
 /// How many rounds PostgreSQL expects of a recursive query, and by how much it expects the work table to grow.
@@ -171,10 +171,10 @@ impl Planner<'_> {
 fn series_length(arguments: &[Expr]) -> Option<f64> {
     if let [array] = arguments {
         let known =
-            as_literal(array).filter(|value| !value.is_null()).and_then(|value| Array::load(value, array.ty()).ok());
+            array.as_literal().filter(|value| !value.is_null()).and_then(|value| Array::load(value, array.ty()).ok());
         return Some(known.map_or(10.0, |array| clamp_rows(array.elements.len() as f64)));
     }
-    let number = |expr: &Expr| match as_literal(expr)? {
+    let number = |expr: &Expr| match expr.as_literal()? {
         Value::Int(value) => Some(*value as f64),
         Value::Numeric(value) => Some(value.to_f64()),
         Value::Interval(value) => Some(value.key() as f64),

@@ -3,8 +3,8 @@
 use crate::expr::Expr;
 use crate::plan::JoinKind;
 use crate::plan::logical::Columns;
+use crate::plan::logical::{ColumnSet, Grouping, Join, Node, Op};
 use crate::planner::exprs::{as_column, as_equality_between, equal, reads_any, split};
-use crate::planner::tree::{ColumnSet, Grouping, Join, Node, Op};
 
 /// The subquery without any mention of `outer`, and the conditions that make up for that.
 pub fn lift_correlation(subquery: &Node, outer: &ColumnSet, columns: &mut Columns) -> Option<(Node, Vec<Expr>)> {

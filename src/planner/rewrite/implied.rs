@@ -1,8 +1,8 @@
 //! Conditions that follow from others, and can be applied sooner than they can.
 
 use crate::expr::Expr;
+use crate::plan::logical::ColumnSet;
 use crate::planner::exprs::{Classes, as_equality, equal, is_fixed, is_hazardous, reads_any};
-use crate::planner::tree::ColumnSet;
 
 /// Splits conditions at AND, after taking out of each OR what all its branches require.
 pub fn conjuncts(conditions: Vec<Expr>) -> Vec<Expr> {

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use crate::expr::{ColumnId, Expr};
 use crate::plan::JoinKind;
 use crate::plan::logical::Columns;
+use crate::plan::logical::{Block, ColumnSet, Grouping, Node, Op};
 use crate::planner::exprs::{MAX_INLINED_SIZE, as_column, size, substitute};
-use crate::planner::tree::{Block, ColumnSet, Grouping, Node, Op};
 
 pub fn inline(block: &mut Block, columns: &mut Columns) {
     let mut inliner = Inliner { definitions: BTreeMap::new(), columns };

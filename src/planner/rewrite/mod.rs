@@ -3,17 +3,17 @@
 mod decorrelate;
 mod implied;
 mod inline;
-mod lower;
 mod outer_joins;
+mod prepare;
 mod pushdown;
 mod unnest;
 
 pub use implied::restriction_within;
-pub use lower::lower;
+pub use prepare::prepare;
 pub use pushdown::push_down;
 
-use super::tree::{Block, Node};
 use crate::plan::logical::Columns;
+use crate::plan::logical::{Block, Node};
 
 pub fn rewrite(block: &mut Block, columns: &mut Columns, stays_subplan: &dyn Fn(&Node) -> bool) {
     for (_, init_block) in &mut block.init_blocks {

@@ -3,8 +3,8 @@
 use crate::expr::Expr;
 use crate::plan::JoinKind;
 use crate::plan::logical::Columns;
+use crate::plan::logical::{ColumnSet, Join, Node, Op};
 use crate::planner::exprs::{as_column, rejects_nulls};
-use crate::planner::tree::{ColumnSet, Join, Node, Op};
 use crate::types::Value;
 
 /// `above` are conditions that every row of the node must go on to meet.

@@ -5,8 +5,8 @@ use super::outer_joins;
 use crate::expr::{ColumnId, Expr};
 use crate::plan::JoinKind;
 use crate::plan::logical::Columns;
+use crate::plan::logical::{ColumnSet, Combination, Join, Node, Op};
 use crate::planner::exprs::*;
-use crate::planner::tree::{ColumnSet, Combination, Join, Node, Op};
 
 /// Applies `conditions`, which are not volatile, to the node's rows, and pushes down those that it has itself.
 pub fn push_down(node: &mut Node, conditions: Vec<Expr>, columns: &Columns) {

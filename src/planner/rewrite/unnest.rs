@@ -7,15 +7,15 @@ use super::decorrelate::{group_by_correlation, lift_correlation};
 use crate::expr::{AggregateFunction, ColumnId, Expr};
 use crate::plan::JoinKind;
 use crate::plan::logical::Columns;
+use crate::plan::logical::{Block, ColumnSet, Join, Node, Op, Question, Subquery};
 use crate::planner::exprs::*;
-use crate::planner::tree::{Block, ColumnSet, Join, Node, Op, Question, Subquery};
 use crate::types::{Type, Value};
 
 pub fn unnest(block: &mut Block, columns: &mut Columns, stays_subplan: &dyn Fn(&Node) -> bool) {
     let mut mentions = BTreeMap::new();
     let inside = block.root.descendants().into_iter().flat_map(|node| node.op.expressions());
     for expr in inside.chain(block.output.iter().map(|(_, expr)| expr)) {
-        visit_columns(expr, &mut |id| *mentions.entry(id).or_insert(0) += 1);
+        expr.visit_columns(&mut |id| *mentions.entry(id).or_insert(0) += 1);
     }
     Unnester { columns, stays_subplan, mentions, required: BTreeMap::new() }.visit(&mut block.root);
 }
@@ -104,7 +104,7 @@ impl Unnester<'_> {
                 let mut value = value;
                 if !value.is_null_when_null(&right.yields()) {
                     let found = self.columns.add("found", Type::Bool);
-                    right = right.compute(vec![(found, boolean(true))]);
+                    right = right.compute(vec![(found, Expr::boolean(true))]);
                     value = only_when(self.columns.reference(found), value);
                 }
                 conditions.extend(guard);
@@ -134,7 +134,7 @@ impl Unnester<'_> {
             let (right, mut conditions) = lifted.unwrap_or((right, Vec::new()));
             // One row for which the test is NULL is enough to keep NOT IN from being true.
             let test =
-                test.map(|test| if truth { test } else { Expr::Coalesce(vec![test, boolean(true)], Type::Bool) });
+                test.map(|test| if truth { test } else { Expr::Coalesce(vec![test, Expr::boolean(true)], Type::Bool) });
             conditions.extend(test.into_iter().flat_map(Expr::conjuncts));
             return left.join(if truth { JoinKind::Semi } else { JoinKind::Anti }, right, conditions);
         }

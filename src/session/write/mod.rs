@@ -17,7 +17,7 @@ use super::query::Source;
 use super::task::Task;
 use crate::batch::{Batch, Column};
 use crate::expr::{Environment, Evaluator, Expr};
-use crate::plan::logical::Logical;
+use crate::plan::logical::Op;
 use crate::sql::{BoundWrite, Projection};
 use crate::types::{Result, Type, Value};
 
@@ -55,7 +55,7 @@ impl Task<'_> {
         }
         // A list of values needs no plan, which matters to a script of thousands of them.
         let mut listed = None;
-        if let (Logical::Values { columns, rows }, None, []) = (&query.root, explain, &query.parameters[..]) {
+        if let (Op::Values { columns, rows }, None, []) = (&query.root.op, explain, &query.parameters[..]) {
             let types: Vec<_> = columns.iter().map(|id| query.columns.get(*id).ty).collect();
             listed = Some(self.evaluate_values(rows, &types)?);
         } else if !self.open(source, query, explain).await? {

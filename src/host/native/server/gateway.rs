@@ -14,8 +14,8 @@ use tokio::sync::Semaphore;
 
 use super::{Options, random_id, screen};
 use crate::bail;
+use crate::host::mux::{Credentials, Gateway};
 use crate::host::native::postgres::{self, Target};
-use crate::host::mux::{Gateway, Credentials};
 use crate::runtime::{Link, receive};
 use crate::types::{Error, Result, SqlState};
 use crate::wire::{self, Reply, Request};

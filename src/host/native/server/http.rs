@@ -12,8 +12,8 @@ use futures::channel::oneshot;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{MAX_MESSAGE_BYTES, Refusal, Shared, random_id};
-use crate::host::native::threads;
 use crate::host::mux::{Content, LinkId, Packet, lock};
+use crate::host::native::threads;
 
 pub(super) type Sessions = Mutex<HashMap<String, Arc<Session>>>;
 

@@ -11,8 +11,8 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 use super::{MAX_MESSAGE_BYTES, Refusal, Shared};
-use crate::host::native::threads;
 use crate::host::mux::{Packet, Role};
+use crate::host::native::threads;
 use crate::types::Error;
 
 /// How many answers may wait for a client's socket.

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::JoinKind;
+use crate::plan::logical::{ColumnSet, Join, Node, Op, TableScan, mark_of};
 use crate::planner::exprs::{Classes, as_equality, as_equality_between, columns_of, equal, is_fixed};
-use crate::planner::tree::{ColumnSet, Join, Node, Op, TableScan, mark_of};
 
 /// A set of a graph's inputs.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

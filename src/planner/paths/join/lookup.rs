@@ -5,11 +5,11 @@ use std::rc::Rc;
 use super::cost::Work;
 use super::methods::{Joining, Pair, nested_loop};
 use crate::expr::{ColumnId, Expr};
+use crate::plan::logical::{ColumnSet, TableScan};
 use crate::plan::{Access, Aggregate, AggregateMode, JoinKind, Operation};
 use crate::planner::exprs::{as_column, columns_of, reads_any};
 use crate::planner::paths::index::key_condition;
 use crate::planner::paths::{Path, Planner, Relation, Want};
-use crate::planner::tree::{ColumnSet, TableScan};
 use crate::types::Result;
 
 /// Parameterised scans that have been planned, by source and conditions.

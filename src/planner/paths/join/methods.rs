@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::cost::{EarlyStop, Work};
 use super::lookup::Lookups;
 use crate::expr::{ColumnId, Comparison, Expr, SortKey};
+use crate::plan::logical::{ColumnSet, TableScan, mark_of};
 use crate::plan::{Join, JoinKey, JoinKind, Operation};
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
@@ -13,7 +14,6 @@ use crate::planner::paths::path::Merit;
 use crate::planner::paths::remote::Remote;
 use crate::planner::paths::shippable::Obstacle;
 use crate::planner::paths::{Path, Planner, Relation, Want};
-use crate::planner::tree::{ColumnSet, TableScan, mark_of};
 use crate::types::Result;
 
 /// Where a hash join is possible, a plain nested loop is tried only if it cannot face more pairs than this. It is the
@@ -125,7 +125,7 @@ impl Planner<'_> {
         }
         // Only a hash join can find the unmatched rows of both sides, so give it a key that all rows share.
         if keys.is_empty() && pair.kind == JoinKind::Full {
-            keys.push(JoinKey { outer: boolean(true), inner: boolean(true), nulls_equal: false });
+            keys.push(JoinKey { outer: Expr::boolean(true), inner: Expr::boolean(true), nulls_equal: false });
         }
         let residual = self.in_evaluation_order(residual);
         let inner_is_unique = self.is_unique_side(pair.inner_table, pair.inner, &keys, |key| &key.inner);
@@ -271,7 +271,7 @@ impl Planner<'_> {
         let is_ordered = |side: &Relation| side.paths.iter().any(|path| !path.order.is_empty());
         let is_possible =
             matches!(pair.kind, JoinKind::Inner | JoinKind::Left | JoinKind::Full | JoinKind::Semi | JoinKind::Anti)
-                && keys.iter().all(|key| !key.nulls_equal && as_literal(&key.outer).is_none());
+                && keys.iter().all(|key| !key.nulls_equal && key.outer.as_literal().is_none());
         if !is_possible || self.settings.enable_hashjoin && !is_ordered(pair.outer) && !is_ordered(pair.inner) {
             return;
         }

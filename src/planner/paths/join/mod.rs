@@ -20,10 +20,10 @@ use size::Sizes;
 use super::path::Equalities;
 use super::{Planner, Relation, Want};
 use crate::expr::Expr;
+use crate::plan::logical::{Node, Op};
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::ascending;
 use crate::planner::rewrite::{push_down, restriction_within};
-use crate::planner::tree::{Node, Op};
 use crate::types::Result;
 
 /// A tree of joins, with its inputs planned.

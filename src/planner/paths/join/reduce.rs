@@ -5,9 +5,9 @@
 use super::graph::Graph;
 use crate::expr::Expr;
 use crate::plan::JoinKind;
+use crate::plan::logical::{Node, Op};
 use crate::planner::exprs::{as_column, equal};
 use crate::planner::paths::{Planner, Relation};
-use crate::planner::tree::{Node, Op};
 
 /// The largest share of a table's rows that is worth reading the table a second time for.
 const MOST_KEPT: f64 = 0.2;

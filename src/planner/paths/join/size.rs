@@ -3,10 +3,10 @@
 use super::graph::{Attachment, Graph, Leaves};
 use crate::expr::Expr;
 use crate::plan::JoinKind;
+use crate::plan::logical::ColumnSet;
 use crate::planner::estimate::{Estimator, clamp_rows};
 use crate::planner::exprs::as_equality_between;
 use crate::planner::paths::Relation;
-use crate::planner::tree::ColumnSet;
 
 /// What an anti join is taken to keep at the least if it has conditions besides equalities, whose effect is a guess.
 const LEAST_UNMATCHED: f64 = 0.05;

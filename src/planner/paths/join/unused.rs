@@ -2,10 +2,10 @@
 
 use crate::expr::Expr;
 use crate::plan::JoinKind;
+use crate::plan::logical::{ColumnSet, Join, Node, Op};
 use crate::planner::exprs::{as_equality_between, columns_of};
 use crate::planner::paths::Planner;
 use crate::planner::paths::scan::equalities_of;
-use crate::planner::tree::{ColumnSet, Join, Node, Op};
 
 impl Planner<'_> {
     /// `read` are the columns that anything above the node reads. Says whether a join was removed.

@@ -35,7 +35,8 @@ impl Grid {
             return None;
         }
         let room = width - MARGINS_PX;
-        let least = if cards.iter().all(|card| card.process == Process::Coordinator) { LOCAL_COLUMN_PX } else { COLUMN_PX.0 };
+        let least =
+            if cards.iter().all(|card| card.process == Process::Coordinator) { LOCAL_COLUMN_PX } else { COLUMN_PX.0 };
         let column = (room / columns).clamp(least, COLUMN_PX.1).floor();
         let level = if cards.iter().any(|card| card.is_cap) { LEVEL_PX + CAP_PX - 6.0 } else { LEVEL_PX };
         let wide = columns * column;

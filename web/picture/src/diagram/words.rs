@@ -22,8 +22,11 @@ pub fn flow(card: &Card) -> String {
 /// The parts of a card's own time that are not zero, each with its word.
 pub fn split(card: &Card) -> Vec<(Phase, &'static str, f64)> {
     let Some(Figures { work_ms, wait_ms, blocked_ms, .. }) = card.figures else { return Vec::new() };
-    let wait =
-        if card.process == Process::Shard { (Phase::InFlight, "net", wait_ms) } else { (Phase::Waiting, "wait", wait_ms) };
+    let wait = if card.process == Process::Shard {
+        (Phase::InFlight, "net", wait_ms)
+    } else {
+        (Phase::Waiting, "wait", wait_ms)
+    };
     let parts = [(Phase::Working, "work", work_ms), wait, (Phase::Blocked, "blocked", blocked_ms)];
     parts.into_iter().filter(|part| part.2 > 0.0).collect()
 }

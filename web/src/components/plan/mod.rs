@@ -49,7 +49,8 @@ pub fn PlanView(
     let can_fold = move || !folded.get() || cards.read().iter().any(|card| card.ids.len() > 1);
     let caveat = move || {
         let (cards, run) = (cards.read(), run.read());
-        let summed = if cards.iter().any(|card| card.process == Process::Workers) { "loops and workers" } else { "loops" };
+        let summed =
+            if cards.iter().any(|card| card.process == Process::Workers) { "loops and workers" } else { "loops" };
         match basis(&run) {
             Some(basis) => format!("Each node’s own time, {basis}, and summed over {summed}."),
             None if cards.iter().any(|card| card.figures.is_some()) => "Run without timing.".to_owned(),

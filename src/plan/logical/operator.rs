@@ -1,34 +1,11 @@
-//! The query as the planner rewrites it: one kind of node, so that a pass can walk it without knowing every operator.
-//!
-//! Unlike in the bound query, an id may be yielded at several places, with one meaning: a grouping key keeps its
-//! input's id, and every partition yields its parent's ids. Conditions and orderings then need no translation.
+//! The operators of relational algebra, as SQL needs them.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::{ColumnSet, columns_of};
 use crate::catalog::Table;
 use crate::expr::{AggregateCall, ColumnId, Expr, FrameBound, SortKey, Window, WindowCall, WindowFunction};
-use crate::plan::{InitResult, JoinKind, SetOperation};
-
-pub type ColumnSet = BTreeSet<ColumnId>;
-
-/// The parts of the statement that a node carries out.
-pub type Places = Rc<[fanin_syntax::Span]>;
-
-/// A query that runs on its own: the statement, an InitPlan or a CTE.
-pub struct Block {
-    pub root: Node,
-    pub output: Vec<(ColumnId, Expr)>,
-    /// Each may read those before it.
-    pub init_blocks: Vec<(InitResult, Block)>,
-}
-
-#[derive(Clone)]
-pub struct Node {
-    pub op: Op,
-    pub inputs: Vec<Node>,
-    pub places: Option<Places>,
-}
+use crate::plan::{JoinKind, SetOperation};
 
 #[derive(Clone)]
 pub enum Op {
@@ -37,24 +14,29 @@ pub enum Op {
         columns: Vec<ColumnId>,
         rows: Vec<Vec<Expr>>,
     },
+    /// `generate_series` in FROM, with start, stop and perhaps a step; or `unnest`, with an array.
     Series {
         alias: String,
         column: ColumnId,
         arguments: Vec<Expr>,
     },
     CteScan(CteScan),
+    /// The same functions in a select list. It adds a column for each call, and steps them together.
     ProjectSet(Vec<(ColumnId, Vec<Expr>)>),
     Filter(Vec<Expr>),
+    /// Adds columns. Those of the input stay visible, and the planner drops what nobody reads.
     Compute(Vec<(ColumnId, Expr)>),
     /// Its inputs are the outer query and the subquery. Unnesting turns every one into a join.
     Subquery(Subquery),
     /// The right input may read the left one's columns.
     Join(Join),
+    /// Yields only its keys and aggregates. DISTINCT is this, without aggregates.
     Aggregate(Grouping),
     Window {
         window: Box<Window>,
         calls: Vec<(ColumnId, WindowCall)>,
     },
+    /// The first row by `order` for each value of `on`. `order` starts with all of `on`.
     DistinctOn {
         on: Vec<Expr>,
         order: Vec<SortKey>,
@@ -70,9 +52,10 @@ pub enum Op {
         columns: Vec<ColumnId>,
         branches: Vec<Vec<Expr>>,
     },
-    /// A CTE that reads an outer query's columns. Its inputs are the definition and the body.
+    /// Computes a CTE once, as far as it is read. Its inputs are the definition and the body.
     With {
         cte: u32,
+        name: String,
         output: Vec<(ColumnId, Expr)>,
     },
 }
@@ -86,6 +69,7 @@ pub struct TableScan {
     /// Numbers the partitions and copies that the planner makes of one scan, likewise.
     pub copy: u32,
     pub columns: Vec<ColumnId>,
+    /// A `bigint` that tells UPDATE and DELETE where a row is stored: its group's id times 2^32, plus its position.
     pub row_id: Option<ColumnId>,
     pub conditions: Vec<Expr>,
 }
@@ -96,6 +80,7 @@ pub struct CteScan {
     pub name: String,
     pub alias: String,
     pub columns: Vec<ColumnId>,
+    /// Whether it is the step of WITH RECURSIVE reading the previous round's rows.
     pub work_table: bool,
 }
 
@@ -103,13 +88,16 @@ pub struct CteScan {
 pub struct Subquery {
     pub question: Question,
     pub result: ColumnId,
+    /// Where this is not true, the expression does not need the result, and the subquery must not fail.
     pub guard: Option<Expr>,
 }
 
 #[derive(Clone)]
 pub enum Question {
+    /// The value in its only row, or NULL if it has none.
     Scalar(Expr),
     Exists,
+    /// IN and ANY: the three-valued OR of this test over its rows. ALL is NOT ANY of the negated test.
     Any(Expr),
 }
 
@@ -211,6 +199,10 @@ macro_rules! expressions {
 }
 
 impl TableScan {
+    pub fn new(table: &Rc<Table>, alias: &str, columns: Vec<ColumnId>, row_id: Option<ColumnId>) -> TableScan {
+        TableScan { table: table.clone(), alias: alias.into(), source: 0, copy: 0, columns, row_id, conditions: vec![] }
+    }
+
     /// Its claim to its alias: the lower the better.
     pub fn rank(&self) -> (u32, u32) {
         (self.source, self.copy)
@@ -228,7 +220,7 @@ impl Op {
 
     /// The columns that the operator's own expressions read.
     pub fn reads(&self) -> ColumnSet {
-        super::exprs::columns_of(self.expressions())
+        columns_of(self.expressions())
     }
 
     /// The columns that the operator itself brings into being.
@@ -256,95 +248,5 @@ pub fn mark_of(kind: &JoinKind) -> Option<ColumnId> {
     match kind {
         JoinKind::Mark { mark, .. } | JoinKind::MarkIn { mark } => Some(*mark),
         _ => None,
-    }
-}
-
-impl Node {
-    pub fn new(op: Op, inputs: Vec<Node>) -> Node {
-        Node { op, inputs, places: None }
-    }
-
-    pub fn leaf(op: Op) -> Node {
-        Node::new(op, Vec::new())
-    }
-
-    /// What a SELECT without FROM reads.
-    pub fn one_row() -> Node {
-        Node::leaf(Op::Values { columns: Vec::new(), rows: vec![Vec::new()] })
-    }
-
-    pub fn is_one_row(&self) -> bool {
-        matches!(&self.op, Op::Values { columns, rows } if columns.is_empty() && rows.len() == 1)
-    }
-
-    pub fn under(self, op: Op) -> Node {
-        Node::new(op, vec![self])
-    }
-
-    pub fn filter(mut self, conditions: Vec<Expr>) -> Node {
-        if let Op::Filter(own) = &mut self.op {
-            own.extend(conditions);
-            return self;
-        }
-        if conditions.is_empty() { self } else { self.under(Op::Filter(conditions)) }
-    }
-
-    pub fn compute(self, columns: Vec<(ColumnId, Expr)>) -> Node {
-        if columns.is_empty() { self } else { self.under(Op::Compute(columns)) }
-    }
-
-    pub fn join(self, kind: JoinKind, right: Node, conditions: Vec<Expr>) -> Node {
-        Node::new(Op::Join(Join { kind, conditions, guard: None }), vec![self, right])
-    }
-
-    /// Moves the node out, for a pass that rebuilds the tree in place.
-    pub fn take(&mut self) -> Node {
-        std::mem::replace(self, Node::leaf(Op::Filter(Vec::new())))
-    }
-
-    /// Replaces the node with a function of itself.
-    pub fn update(&mut self, change: impl FnOnce(Node) -> Node) {
-        *self = change(self.take());
-    }
-
-    /// The node and everything below it, parents first.
-    pub fn descendants(&self) -> Vec<&Node> {
-        let (mut all, mut next) = (vec![self], 0);
-        while let Some(&node) = all.get(next) {
-            all.extend(&node.inputs);
-            next += 1;
-        }
-        all
-    }
-
-    pub fn any_expression(&self, test: &dyn Fn(&Expr) -> bool) -> bool {
-        self.descendants().iter().any(|node| node.op.expressions().into_iter().any(test))
-    }
-
-    /// The columns that a parent can read.
-    pub fn yields(&self) -> ColumnSet {
-        let (mut columns, mut stack) = (ColumnSet::new(), vec![self]);
-        while let Some(node) = stack.pop() {
-            columns.extend(node.op.defines());
-            stack.extend(match &node.op {
-                Op::Aggregate(_) | Op::Combine { .. } => &[],
-                Op::With { .. } => &node.inputs[1..],
-                Op::Join(Join {
-                    kind: JoinKind::Inner | JoinKind::Left | JoinKind::Full | JoinKind::Single, ..
-                }) => &node.inputs[..],
-                _ => &node.inputs[..node.inputs.len().min(1)],
-            });
-        }
-        columns
-    }
-
-    /// The columns that the subtree reads from outside itself.
-    pub fn free_columns(&self) -> ColumnSet {
-        let nodes = self.descendants();
-        let mut free: ColumnSet = nodes.iter().flat_map(|node| node.op.reads()).collect();
-        for id in nodes.iter().flat_map(|node| node.op.defines()) {
-            free.remove(&id);
-        }
-        free
     }
 }

@@ -155,12 +155,12 @@ export function coordinate(module) {
     for (const [name, value] of request.variables) database.setVariable(name, value);
     const reader = database.progress();
     const report = () =>
-      self.postMessage({ type: 'progress', progress: { ...JSON.parse(reader.get()), ...platform.tables?.progress, ...platform.checking } });
+      self.postMessage({ type: 'progress', progress: { ...reader.get(), ...platform.tables?.progress, ...platform.checking } });
     const timer = request.wantsProgress ? setInterval(report, PROGRESS_INTERVAL_MS) : undefined;
 
     const failure = await database.run(request.sql, client);
 
-    const error = failure && { ...JSON.parse(failure), url: platform.refusedUrl };
+    const error = failure ? { ...failure, url: platform.refusedUrl } : undefined;
     clearInterval(timer);
     reader.free();
     client.cancel();
@@ -175,7 +175,7 @@ export function coordinate(module) {
     if (data.type === 'reset') reset(data);
     else if (data.type === 'run') error = await run(data);
     else if (data.type === 'dismiss') await database.dismissWorkers();
-    else if (data.type === 'export') self.postMessage({ json: exportScript(data.sql, data.outlines) });
+    else if (data.type === 'export') self.postMessage({ exported: exportScript(data.sql, data.outlines) });
     else if (data.type === 'close') {
       database.free();
       await coordinator.close();

@@ -41,7 +41,7 @@ export class FileError extends Error {
  * @returns {Promise<FileReport>}
  */
 export function inspectFile(contents, { options = {}, ...controls } = {}) {
-  return perform({ type: 'inspect', file: new Blob([contents]), json: JSON.stringify(pairs(options)) }, controls);
+  return perform({ type: 'inspect', file: new Blob([contents]), given: pairs(options) }, controls);
 }
 
 /**
@@ -51,8 +51,7 @@ export function inspectFile(contents, { options = {}, ...controls } = {}) {
  * @returns {Promise<string>}
  */
 export function importScript({ columns, row_count, key: even }, { file, table, options = {}, shards = 0, key = even }) {
-  const plan = { file, table, columns, row_count, options: pairs(options), shards, key };
-  return perform({ type: 'script', json: JSON.stringify(plan) });
+  return perform({ type: 'script', given: { file, table, columns, row_count, options: pairs(options), shards, key } });
 }
 
 /**

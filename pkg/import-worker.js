@@ -27,15 +27,15 @@ serve(async (job) => {
     const value = await perform(job);
     self.postMessage({ value }, { transfer: value instanceof Uint8Array ? [value.buffer] : [] });
   } catch (error) {
-    self.postMessage({ refusal: typeof error === 'string' ? JSON.parse(error) : { sqlstate: '58030', message: explain(error) } });
+    self.postMessage({ refusal: error instanceof Error ? { sqlstate: '58030', message: explain(error) } : error });
   }
 });
 
-/** @param {{ type: string, file: Blob, request: Uint8Array, json: string }} job */
-async function perform({ type, file, request, json }) {
+/** @param {{ type: string, file: Blob, request: Uint8Array, given: unknown }} job */
+async function perform({ type, file, request, given }) {
   if (type === 'text') return (await upload(file)).text();
-  if (type === 'inspect') return JSON.parse((await upload(file)).inspect(json, listener));
-  if (type === 'script') return script(json);
+  if (type === 'inspect') return (await upload(file)).inspect(given, listener);
+  if (type === 'script') return script(given);
   if (type === 'import') pieces = (await upload(file)).import(request, listener);
   return pieces.nextPiece();
 }
@@ -52,7 +52,7 @@ async function upload(file) {
   return upload;
 }
 
-/** @param {any} error */
+/** @param {Error} error */
 function explain(error) {
   if (error instanceof WebAssembly.RuntimeError) return 'the file is damaged, or too large for this browser';
   if (error instanceof DOMException) return 'the file has changed or moved since it was chosen; choose it again';

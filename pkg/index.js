@@ -41,6 +41,8 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {string} sql
  * @property {number} line
  * @property {string[]} [notices]
+ * @property {boolean} [has_effects] Whether it changed rows or definitions, or drew from `random()`.
+ * @property {string} [file] The file that a COPY read.
  * @property {any} [plan]
  * @property {any} [trace]
  * @property {ErrorReport} [error]
@@ -158,16 +160,14 @@ export class Fanin {
   async export(sql, records) {
     check(typeof sql === 'string', 'the script must be a string');
     check(Array.isArray(records) && records.every((record) => typeof record?.sql === 'string'), 'records must be from run');
-    const outlines = records.map(({ sql, command, line, columns, error }) => {
-      return { sql, command: String(command), line, columnCount: columns.length, failed: Boolean(error) };
-    });
-    let json = '';
+    const outlines = records.map(({ sql, command, line, columns, error }) => [sql, `${command}`, line >>> 0, columns.length, Boolean(error)]);
+    let exported = { script: '', omissions: /** @type {string[]} */ ([]) };
     await this.#enqueue(this.#closing.signal, async () => {
       const connection = await this.#connected();
-      const failure = await connection.perform({ type: 'export', sql, outlines }, { onMessage: (m) => (json = m.json) });
+      const failure = await connection.perform({ type: 'export', sql, outlines }, { onMessage: (m) => (exported = m.exported) });
       if (failure) throw new FaninError(failure);
     });
-    return /** @type {{ script: string, omissions: string[] }} */ (JSON.parse(json));
+    return exported;
   }
 
   /**

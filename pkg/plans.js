@@ -48,7 +48,7 @@ async function load() {
 /**
  * @param {unknown} text
  * @param {{ [name: string]: number | undefined }} counts
- * @param {(reader: typeof import('./wasm/fanin_paste.js'), text: string) => string} call
+ * @param {(reader: typeof import('./wasm/fanin_paste.js'), text: string) => any} call
  */
 async function ask(text, counts, call) {
   if (typeof text !== 'string') throw new TypeError('the plan must be a string');
@@ -63,7 +63,7 @@ async function ask(text, counts, call) {
     loading = undefined;
     throw error;
   });
-  const { Ok, Err } = JSON.parse(call(reader, text));
+  const { Ok, Err } = call(reader, text);
   if (Err) throw Object.assign(new Error(Err.message), { line: Err.line ?? null });
   return Ok;
 }

@@ -88,7 +88,7 @@ pub trait Host {
     /// The contents of a file that COPY names, in pieces that each end where a record ends.
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>>;
 
-    /// Has the importer read a file. The request and the pieces are those of `model::import`, encoded.
+    /// Has the importer read a file. The request and the pieces are those of `fanin_import`, encoded.
     fn import_file(&self, name: &str, request: Vec<u8>) -> LocalBoxStream<'static, Result<Vec<u8>>>;
 
     fn cores(&self) -> u32;

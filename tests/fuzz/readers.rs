@@ -55,7 +55,7 @@ pub fn plan(input: &[u8]) {
 /// Reads an address's fragment and a scenario file. A snapshot that opens must travel in a link unchanged.
 pub fn link(input: &[u8]) {
     let _ = read(&String::from_utf8_lossy(input));
-    if let Ok(snapshot) = Snapshot::from_file(input) {
+    if let Ok(snapshot) = Snapshot::from_file(&String::from_utf8_lossy(input)) {
         assert_eq!(read(&pack(&snapshot).unwrap()), Ok(Link::Snapshot(Box::new(snapshot))));
     }
 }

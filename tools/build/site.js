@@ -3,10 +3,9 @@
 import { readFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { build as bundle } from 'esbuild';
+import { build as bundle, transform } from 'esbuild';
 import { examples, HOME } from './examples.js';
 import { smallerFont } from './font.js';
-import { deferredLoader } from './loader.js';
 import { ROOT } from './programs.js';
 import { record } from './recordings.js';
 import { Site } from './directory.js';
@@ -20,9 +19,20 @@ import { Site } from './directory.js';
  * @property {boolean} isWatched Whether an open page reloads when the site is built again.
  */
 
-
 /** @param {string} file */
 const source = (file) => readFileSync(resolve(ROOT, file), 'utf8');
+
+/**
+ * Gives the splitter's loader another `fetch`, since the site keeps the second module gzipped and under its hash.
+ * @type {import('esbuild').Plugin}
+ */
+const deferredLoader = {
+  name: 'deferred-loader',
+  setup(build) {
+    const options = { define: { fetch: 'fetchDeferred' }, banner: "import { fetchDeferred } from 'fanin-glue';" };
+    build.onLoad({ filter: /__wasm_split\.js$/ }, async ({ path }) => ({ contents: (await transform(source(path), options)).code }));
+  },
+};
 
 /**
  * The menu with the home page's first picture, and a file with that of each other lesson.

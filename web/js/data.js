@@ -1,18 +1,8 @@
-// The user's files, which live only as long as the tab. The dialog and the exports load when they are first needed.
-
-/**
- * @typedef {object} Workbench What the page does with a file.
- * @property {() => string} script The open one.
- * @property {(script: string) => void} open
- * @property {() => void} run
- * @property {(reason: string) => void} fail
- */
+// The user's files, which live only as long as the tab. `src/data/glue.rs` declares these functions.
 
 /** @type {Map<string, File>} */
 const files = new Map();
 let hasNewFiles = false;
-/** @type {Workbench} */
-let workbench;
 
 /** @param {import('../../pkg/index.js').Fanin} database */
 export function giveFiles(database) {
@@ -26,37 +16,16 @@ export function takeNewFiles() {
   return answer;
 }
 
-/**
- * @param {string} name
- * @param {File} file
- */
-function keep(name, file) {
+/** @type {(name: string, file: File) => void} */
+export function keepFile(name, file) {
   files.set(name, file);
   hasNewFiles = true;
 }
 
-/** @param {{ files?: File[], wanted?: string }} start */
-function showDialog(start) {
-  import('./data/data-dialog.js').then(
-    ({ show }) => show({ ...workbench, keep, kept: () => [...files.keys()] }, start),
-    (error) => workbench.fail(error.message),
-  );
-}
+export const keptFiles = () => [...files.keys()];
 
-/** @param {string} [wanted] The name of a file that the script reads and the page lacks. */
-export function chooseFile(wanted) {
-  showDialog({ wanted });
-}
-
-/**
- * Takes the files that are dropped anywhere on the page.
- * @param {Workbench['script']} script
- * @param {Workbench['open']} open
- * @param {Workbench['run']} run
- * @param {Workbench['fail']} fail
- */
-export function acceptDrops(script, open, run, fail) {
-  workbench = { script, open, run, fail };
+/** @param {(files: File[]) => void} take Gets the files that are dropped anywhere on the page. */
+export function acceptDrops(take) {
   const { classList } = document.documentElement;
   /** Other dialogs have their own use for a file. */
   const isOurs = (/** @type {DragEvent} */ event) =>
@@ -73,7 +42,7 @@ export function acceptDrops(script, open, run, fail) {
     event.preventDefault();
     // Or the editor would paste the file.
     event.stopPropagation();
-    showDialog({ files: [...(event.dataTransfer?.files ?? [])] });
+    take([...(event.dataTransfer?.files ?? [])]);
   };
   addEventListener('drop', onDrop, { capture: true });
 }

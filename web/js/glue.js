@@ -7,10 +7,10 @@ import { startStandIn } from './stand-in.js';
 import { serverWithToken, takeToken } from './token.js';
 
 export { download };
-export { embeddedJson } from './site.js';
+export { callPackage } from './package.js';
+export { embeddedJson, fetchDeferred } from './site.js';
 export * from './data.js';
 export * from './layout.js';
-export * from './paste.js';
 export * from './share.js';
 
 /** Enough to page through. A record's `row_count` counts the rest. */
@@ -110,7 +110,7 @@ export async function exportResult(format, script, virtualClock, statement, reco
     giveFiles(opened);
     return opened;
   };
-  const { downloadResult } = await import('./data/data-export.js');
+  const { downloadResult } = await import('./export.js');
   await downloadResult({ format, script, statement, record }, openDatabase, signal);
 }
 

@@ -9,3 +9,8 @@
 export function packageUrl(file) {
   return new URL(FILES.package + file, document.baseURI).href;
 }
+
+/** @type {(file: string, name: string, values: unknown[]) => Promise<unknown>} */
+export async function callPackage(file, name, values) {
+  return (await import(packageUrl(file)))[name](...values);
+}

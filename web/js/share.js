@@ -1,7 +1,6 @@
 // What sharing needs of the browser. `src/share/glue.rs` and `src/app/glue.rs` declare these functions.
 
 import { download } from './download.js';
-import { packageUrl } from './package.js';
 
 export { keepOffline } from './offline.js';
 
@@ -23,19 +22,6 @@ export async function downloadPng(name, svg) {
   const canvas = new OffscreenCanvas(image.width * PNG_SCALE, image.height * PNG_SCALE);
   canvas.getContext('2d')?.drawImage(image, 0, 0, canvas.width, canvas.height);
   download(name, 'image/png', await canvas.convertToBlob());
-}
-
-/**
- * The start of a text file, in UTF-8.
- * @param {Blob} file
- * @param {number} mostBytes
- */
-export async function readStart(file, mostBytes) {
-  const bytes = new Uint8Array(await file.slice(0, mostBytes).arrayBuffer());
-  if (file.size > mostBytes || !/[\0\ufffd]/.test(new TextDecoder().decode(bytes))) return bytes;
-  // Only another encoding is worth the importer's download.
-  const { readText } = await import(packageUrl('files.js'));
-  return new TextEncoder().encode(await readText(file));
 }
 
 /** From now on, tells the page around this one how tall it is, in case that page wants to fit its frame. */

@@ -9,8 +9,10 @@ export function compilePage() {
   return WebAssembly.compileStreaming(fetchWasm(FILES.wasm));
 }
 
+export const fetchDeferred = () => fetchWasm(FILES.deferred);
+
 /** @param {string} file */
-export async function fetchWasm(file) {
+async function fetchWasm(file) {
   return new Response((await inflated(file)).body, { headers: { 'content-type': 'application/wasm' } });
 }
 

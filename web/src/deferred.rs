@@ -5,18 +5,16 @@ use leptos::prelude::*;
 use leptos::wasm_split::SplitLoaderError;
 
 use crate::app::{Alert, Page};
-use crate::components::plan::PlanView;
 use crate::components::results::Results;
-use crate::run::Run;
-use crate::{link, share};
+use crate::{data, paste, share};
 
 /// The ways into that module. Whatever only these reach is moved there.
 #[derive(Clone, Copy)]
 pub struct Deferred {
     pub results: fn() -> AnyView,
     pub share: fn(RwSignal<usize>, Callback<()>) -> AnyView,
-    pub plan: fn(RwSignal<Run>, RwSignal<Vec<u32>>) -> AnyView,
-    pub link_to_plan: fn(&str) -> Result<String, String>,
+    pub paste: fn(RwSignal<paste::Request>) -> AnyView,
+    pub data: fn(data::Request) -> AnyView,
     pub link_from_embed: fn(Page) -> AnyView,
     pub chrome_trace: fn(Vec<&Record>) -> String,
 }
@@ -26,8 +24,8 @@ impl Deferred {
         Deferred {
             results: || Results().into_any(),
             share: share::section,
-            plan: |run, selected| view! { <PlanView run selected /> }.into_any(),
-            link_to_plan: link::to_plan,
+            paste: paste::dialog,
+            data: data::dialog,
             link_from_embed: share::link_from_embed,
             chrome_trace: |records| fanin_model::chrome_trace(records),
         }
@@ -52,6 +50,26 @@ pub async fn load(page: Page) -> Option<Deferred> {
     let refusal =
         || Alert::Refused { title: NOT_DOWNLOADED.into(), reason: "Check the connection, and try again.".into() };
     download().await.inspect_err(|_| page.alert.set(Some(refusal()))).ok()
+}
+
+/// A view that is downloaded and built when it is first wanted, and then stays.
+pub fn once_wanted(
+    page: Page,
+    is_wanted: impl Fn() -> bool + 'static,
+    build: impl Fn(Deferred) -> AnyView + Send + 'static,
+) -> AnyView {
+    let loaded = RwSignal::new(None);
+    Effect::new(move || {
+        if is_wanted() && loaded.with_untracked(Option::is_none) {
+            leptos::task::spawn_local(async move {
+                let deferred = load(page).await;
+                loaded.maybe_update(|loaded| {
+                    loaded.is_none() && deferred.inspect(|deferred| *loaded = Some(*deferred)).is_some()
+                });
+            });
+        }
+    });
+    (move || loaded.get().map(|deferred| untrack(|| build(deferred)))).into_any()
 }
 
 /// A view that appears once the module is here.

@@ -5,6 +5,7 @@ mod components;
 mod data;
 mod deferred;
 mod link;
+mod package;
 mod paste;
 mod share;
 mod sweep;

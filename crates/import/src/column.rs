@@ -1,9 +1,14 @@
-//! Typed columns, laid out as the engine receives them.
+//! Typed columns, filled a cell at a time and sent to the engine as Arrow's arrays.
 
+use arrow_array::{ArrayRef, RecordBatch, UInt32Array, make_array};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBufferBuilder};
+use arrow_data::ArrayData;
+use arrow_ipc::writer::{DictionaryTracker, IpcDataGenerator, IpcWriteOptions, write_message};
+use arrow_schema::ArrowError;
 use chrono::DateTime;
-use fanin_model::import::{Kind, Piece, Values};
 
 use crate::cell::MICROS_PER_DAY;
+use crate::protocol::Kind;
 
 /// A batch ends early at this many cells or this much text, so that wide rows do not make huge messages.
 const MOST_CELLS: usize = 1 << 20;
@@ -11,24 +16,25 @@ const MOST_TEXT_BYTES: usize = 16 << 20;
 
 pub struct Batch {
     pub columns: Vec<Column>,
-    pub lines: Vec<u8>,
+    pub lines: Vec<u32>,
     most_rows: usize,
 }
 
 impl Batch {
     pub fn new(kinds: impl ExactSizeIterator<Item = Kind>, wanted: usize) -> Batch {
         let rows = wanted.min(MOST_CELLS / kinds.len().max(1));
-        let column = |kind: Kind| Column {
-            kind,
-            present: Vec::with_capacity(rows),
-            slots: Vec::with_capacity(rows * kind.width()),
-            text: Vec::new(),
+        let column = |kind: Kind| {
+            // Text has offsets of four bytes, of which the first is 0. A boolean takes a byte until it is sent.
+            let mut slots = vec![0; if kind == Kind::Text { 4 } else { 0 }];
+            let width = kind.in_arrow().primitive_width().unwrap_or(slots.len().max(1));
+            slots.reserve(rows * width);
+            Column { kind, width, nulls: NullBufferBuilder::new(rows), slots, text: Vec::new() }
         };
         Batch { columns: kinds.map(column).collect(), lines: Vec::new(), most_rows: rows }
     }
 
     pub fn rows(&self) -> usize {
-        self.columns.first().map_or(0, |column| column.present.len())
+        self.columns.first().map_or(0, |column| column.nulls.len())
     }
 
     /// How many more rows it should take.
@@ -37,39 +43,58 @@ impl Batch {
         if text < MOST_TEXT_BYTES { self.most_rows - self.rows() } else { 0 }
     }
 
-    pub fn piece(&self) -> Piece<'_> {
-        let columns = self.columns.iter().map(|Column { present, slots, text, .. }| Values { present, slots, text });
-        Piece::Rows { count: self.rows(), lines: &self.lines, columns: columns.collect() }
+    /// Appends the rows as one of Arrow's record batch messages.
+    pub fn write(self, out: &mut Vec<u8>) -> Result<(), ArrowError> {
+        let lines = if self.lines.is_empty() { UInt32Array::new_null(self.rows()) } else { self.lines.into() };
+        let mut arrays = self.columns.into_iter().map(Column::finish).collect::<Result<Vec<_>, _>>()?;
+        arrays.push(make_array(lines.into()));
+        let batch = RecordBatch::try_from_iter(arrays.into_iter().map(|array| ("", array)))?;
+        let (options, mut dictionaries) = (IpcWriteOptions::default(), DictionaryTracker::new(false));
+        let (_, message) =
+            IpcDataGenerator::default().encode(&batch, &mut dictionaries, &options, &mut Default::default())?;
+        write_message(out, message, &options).map(drop)
     }
 }
 
 pub struct Column {
     pub kind: Kind,
-    present: Vec<u8>,
+    /// The bytes of one slot.
+    pub width: usize,
+    nulls: NullBufferBuilder,
     slots: Vec<u8>,
     text: Vec<u8>,
 }
 
 impl Column {
+    fn finish(mut self) -> Result<ArrayRef, ArrowError> {
+        let buffers = match self.kind {
+            Kind::Boolean => vec![BooleanBuffer::from_iter(self.slots.iter().map(|byte| *byte != 0)).into_inner()],
+            Kind::Text => vec![Buffer::from_vec(self.slots), Buffer::from_vec(self.text)],
+            _ => vec![Buffer::from_vec(self.slots)],
+        };
+        let array = ArrayData::builder(self.kind.in_arrow()).len(self.nulls.len()).nulls(self.nulls.finish());
+        array.buffers(buffers).align_buffers(true).build().map(make_array)
+    }
+
     pub fn push_null(&mut self) {
-        self.present.push(0);
+        self.nulls.append_null();
         match self.kind {
             Kind::Text => self.slots.extend_from_slice(&(self.text.len() as u32).to_le_bytes()),
-            kind => self.slots.resize(self.slots.len() + kind.width(), 0),
+            _ => self.slots.resize(self.slots.len() + self.width, 0),
         }
     }
 
     #[inline(always)]
     pub fn push<const WIDTH: usize>(&mut self, slot: [u8; WIDTH]) {
-        debug_assert_eq!(WIDTH, self.kind.width());
-        self.present.push(1);
+        debug_assert_eq!(WIDTH, self.width);
+        self.nulls.append_non_null();
         self.slots.extend_from_slice(&slot);
     }
 
     /// Adds a whole number, or the digits of a numeric, unless the slot is too small for it.
     #[inline(always)]
     pub fn push_integer(&mut self, value: i128) -> Option<()> {
-        match self.kind.width() {
+        match self.width {
             4 => self.push(i32::try_from(value).ok()?.to_le_bytes()),
             8 => self.push(i64::try_from(value).ok()?.to_le_bytes()),
             _ => self.push(value.to_le_bytes()),
@@ -85,12 +110,12 @@ impl Column {
 
     /// A row as text, for a preview.
     pub fn show(&self, row: usize) -> Option<String> {
-        let slot = |row: usize| signed(self.slots[row * self.kind.width()..][..self.kind.width()].iter().rev());
+        let slot = |row: usize| signed(self.slots[row * self.width..][..self.width].iter().rev());
         let moment = |micros: i128| {
             let moment = DateTime::from_timestamp_micros(micros.try_into().ok()?)?;
             Some(moment.naive_utc())
         };
-        let value = (self.present[row] != 0).then(|| slot(row))?;
+        let value = self.nulls.is_valid(row).then(|| slot(row))?;
         let is_extreme = [i32::MIN, i32::MAX].map(i128::from).contains(&value) && self.kind == Kind::Date
             || [i64::MIN, i64::MAX].map(i128::from).contains(&value);
         let shown = match self.kind {
@@ -106,8 +131,7 @@ impl Column {
             Kind::Timestamp => moment(value).map(|moment| moment.to_string()),
             Kind::TimestampTz => moment(value).map(|moment| format!("{moment}+00")),
             Kind::Text => {
-                let start = row.checked_sub(1).map_or(0, slot);
-                Some(String::from_utf8_lossy(&self.text[start as usize..value as usize]).into_owned())
+                Some(String::from_utf8_lossy(&self.text[value as usize..slot(row + 1) as usize]).into_owned())
             }
         };
         shown.or_else(|| Some(value.to_string()))

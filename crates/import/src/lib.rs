@@ -9,23 +9,23 @@ mod delimited;
 mod names;
 mod options;
 mod parquet;
+mod protocol;
 mod refusal;
 mod report;
 mod script;
 mod text;
-#[cfg(target_arch = "wasm32")]
-mod wasm;
 
 use std::io::Read;
 
-pub use fanin_model::import::{Choice, Heading, Kind, Piece, Refusal, Request};
+pub use protocol::{Choice, Heading, Kind, Piece, Refusal, Request};
+pub use refusal::too_large;
 pub use report::{Report, inspect};
 pub use script::{Plan, copy_statement, script};
 pub use text::decode_text;
 
 use column::Batch;
 use options::Options;
-use refusal::{Result, malformed, too_large};
+use refusal::{Result, malformed};
 
 /// The file, its text and the table must all fit in the 4 GB of WebAssembly.
 pub const MAX_FILE_BYTES: usize = 1 << 30;
@@ -110,7 +110,9 @@ impl Iterator for Pieces {
                 Ok(batch) if batch.rows() == 0 => None,
                 Ok(batch) => {
                     self.rows = Some(rows);
-                    Some(encode(&batch.piece()))
+                    let mut piece = encode(&Piece::Rows);
+                    batch.write(&mut piece).expect("the columns are whole");
+                    Some(piece)
                 }
                 Err(refusal) => Some(encode(&Piece::Refusal(*refusal))),
             }

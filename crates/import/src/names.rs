@@ -1,6 +1,6 @@
 //! Column names: made fit for SQL, and matched with those of a table.
 
-use fanin_model::import::Kind;
+use crate::protocol::Kind;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 

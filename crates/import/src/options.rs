@@ -1,7 +1,7 @@
 //! What the user says about a file, where it should not be inferred.
 
+use crate::protocol::Kind;
 use encoding_rs::Encoding;
-use fanin_model::import::Kind;
 
 use crate::cell::{self, Mark, Order};
 use crate::refusal::{Result, bad_option, shown};

@@ -1,6 +1,6 @@
 //! The ways to say no.
 
-use fanin_model::import::{Choice, Refusal};
+use crate::protocol::{Choice, Refusal};
 use fanin_syntax::quote_literal;
 
 pub type Result<T> = std::result::Result<T, Box<Refusal>>;

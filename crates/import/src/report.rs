@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::protocol::Request;
 use fanin_model::Field;
-use fanin_model::import::Request;
 use serde::Serialize;
 
 use crate::column::Batch;

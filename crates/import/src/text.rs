@@ -1,6 +1,9 @@
-//! Bytes to UTF-8 text whose lines end in LF.
+//! Bytes to UTF-8 text whose lines end in LF. Every file that a user gives becomes text here.
 
-use encoding_rs::{BIG5, EUC_KR, Encoding, GBK, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1251, WINDOWS_1252};
+use std::borrow::Cow;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use memchr::{memchr, memchr_iter};
 
 use crate::refusal::{Result, ask, bad_encoding, shown};
@@ -15,56 +18,42 @@ pub fn decode_text(file: Vec<u8>) -> Result<(String, &'static str)> {
     Ok((String::from_utf8_lossy(&text).into_owned(), encoding.name()))
 }
 
+/// A byte-order mark overrules the given encoding.
 pub fn decode(mut file: Vec<u8>, given: Option<&'static Encoding>) -> Result<(Vec<u8>, &'static Encoding)> {
-    if file.starts_with(b"\xFF\xFE\0\0") || file.starts_with(b"\0\0\xFE\xFF") {
-        return Err(bad_encoding("the text is in UTF-32, which is not supported".into()));
-    }
-    let marked = Encoding::for_bom(&file).map(|(encoding, length)| {
-        file.drain(..length);
-        encoding
-    });
-    let stated = marked.or(given).or(match file[..] {
-        [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
-        [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
-        _ => None,
-    });
-    let encoding = match stated {
-        Some(encoding) if encoding != UTF_8 => encoding,
-        _ => match Encoding::utf8_valid_up_to(&file) {
-            valid if valid == file.len() => return Ok((with_plain_line_ends(file), UTF_8)),
-            valid if stated.is_some() => return Err(bad_encoding(not_utf8(&file, valid))),
-            valid => legacy_encoding(&file, valid)?,
-        },
-    };
-    let (text, has_errors) = encoding.decode_without_bom_handling(&file);
+    let (text, encoding, has_errors) = given.map_or_else(|| detect(&file), Ok)?.decode(&file);
     if has_errors {
         let line = line_of(text.as_bytes(), text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
         return Err(bad_encoding(format!("line {line} is not valid {}", encoding.name())));
     }
-    Ok((with_plain_line_ends(text.into_owned().into_bytes()), encoding))
-}
-
-/// Any bytes are valid Windows-1252, so it is taken only where they look like accents among ASCII letters.
-fn legacy_encoding(file: &[u8], first_invalid: usize) -> Result<&'static Encoding> {
-    const MOST_ACCENTS_IN_A_ROW: usize = 3;
-    let runs = || file.split(u8::is_ascii).filter(|run| !run.is_empty());
-    let (utf8, all) = (runs().filter(|run| str::from_utf8(run).is_ok()).count(), runs().count());
-    if 2 * utf8 >= all {
-        return Err(bad_encoding(not_utf8(file, first_invalid) + ", though other text in the file is"));
+    match text {
+        Cow::Owned(text) => file = text.into_bytes(),
+        Cow::Borrowed(text) => drop(file.drain(..file.len() - text.len())),
     }
-    let Some(word) = runs().find(|run| run.len() > MOST_ACCENTS_IN_A_ROW) else { return Ok(WINDOWS_1252) };
-    let readings = [WINDOWS_1252, WINDOWS_1251, GBK, BIG5, SHIFT_JIS, EUC_KR].into_iter().filter_map(|encoding| {
-        let line =
-            file.split(|byte| matches!(byte, b'\n' | b'\r')).find(|line| memchr::memmem::find(line, word).is_some())?;
-        let text = encoding.decode_without_bom_handling_and_without_replacement(line)?;
-        let foreign = text.trim_matches(|c: char| c.is_ascii());
-        Some(("encoding", encoding.name(), format!("{}: {}", encoding.name(), shown(foreign.as_bytes()))))
-    });
-    Err(ask(bad_encoding(not_utf8(file, first_invalid) + ", and its encoding is unclear"), readings))
+    Ok((with_plain_line_ends(file), encoding))
 }
 
-fn not_utf8(file: &[u8], at: usize) -> String {
-    format!("line {} is not UTF-8 (byte {:#04x})", line_of(file, at), file[at])
+/// Firefox's detector names the encoding. Any but UTF-8 and Windows-1252 is only offered, as a short file proves little.
+fn detect(file: &[u8]) -> Result<&'static Encoding> {
+    const SAMPLE_BYTES: usize = 1 << 20;
+    let at = Encoding::utf8_valid_up_to(file);
+    if at == file.len() || Encoding::for_bom(file).is_some() {
+        return Ok(UTF_8);
+    }
+    let fault = format!("line {} is not UTF-8 (byte {:#04x})", line_of(file, at), file[at]);
+    let accents = file.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(|letter| !letter.is_ascii());
+    if accents.count() >= file.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count() {
+        return Err(bad_encoding(fault + ", though other text in the file is"));
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&file[at.saturating_sub(64)..file.len().min(at + SAMPLE_BYTES)], false);
+    // A Western country's domain makes it lean towards Windows-1252.
+    let guess = detector.guess(Some(b"fr"), Utf8Detection::Deny);
+    let line = file[at..].split(|byte| *byte == b'\n').next().unwrap_or_default();
+    let choice = |it: &'static Encoding| {
+        ("encoding", it.name(), format!("{}: {}", it.name(), shown(it.decode(line).0.as_bytes())))
+    };
+    let unclear = || ask(bad_encoding(fault + ", and its encoding is unclear"), [guess, WINDOWS_1252].map(choice));
+    (guess == WINDOWS_1252).then_some(guess).ok_or_else(unclear)
 }
 
 pub fn line_of(text: &[u8], offset: usize) -> u32 {
@@ -83,4 +72,23 @@ fn with_plain_line_ends(mut text: Vec<u8>) -> Vec<u8> {
     }
     text.truncate(kept);
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_western_word_is_enough_in_any_setting() {
+        let words =
+            "£5 5€ 20°C Peña crème à è Ørsted Ålesund São Größe ÉTÉ naïve Þór it’s “so” – ½ µs m² ©2024 ¿Qué? Ü ça";
+        let mut misread = Vec::new();
+        for word in words.split(' ') {
+            for text in [format!("a,b\n1,{word}\n"), format!("SELECT '{word}';"), format!("-- {word} {word}\n")] {
+                let read = decode_text(WINDOWS_1252.encode(&text).0.into()).map(|(text, _)| text);
+                misread.extend((read.ok().as_ref() != Some(&text)).then_some(text));
+            }
+        }
+        assert_eq!(misread, [""; 0]);
+    }
 }

@@ -6,7 +6,6 @@ mod chrome;
 pub mod critical;
 pub mod explain;
 pub mod format;
-pub mod import;
 pub mod plan;
 mod random;
 pub mod record;

@@ -13,8 +13,6 @@ pub mod report;
 mod scan;
 pub mod scenario;
 mod signs;
-#[cfg(target_arch = "wasm32")]
-mod wasm;
 
 use layers::tabs;
 pub use paste::{Line, MAX_BYTES, MAX_DEPTH, Paste, Problem, ProblemKind, Refusal};

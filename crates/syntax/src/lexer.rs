@@ -34,6 +34,16 @@ pub struct Token {
 }
 
 impl Token {
+    /// The name or the string that it stands for in a text.
+    pub fn value(&self, text: &str) -> Option<String> {
+        let written = &text[self.span.range()];
+        match (self.kind, self.flaw) {
+            (Kind::Word, _) => Some(written.to_ascii_lowercase()),
+            (Kind::String | Kind::QuotedName, None) => crate::literal::value(written, self.kind, b'\\').ok(),
+            _ => None,
+        }
+    }
+
     /// Whether the parser skips it.
     pub fn is_blank(&self) -> bool {
         matches!(self.kind, Kind::Space | Kind::Comment) && self.flaw.is_none()

@@ -7,7 +7,7 @@ use flatbuffers::{Follow, ForwardsUOffset, InvalidFlatbuffer, VectorIter, Verifi
 
 use super::{ALIGNMENT, CONTINUATION, form};
 use crate::batch::{Batch, Column, text};
-use crate::types::{Error, Numeric, Result, SqlState};
+use crate::types::{Error, Numeric, Result, SqlState, Type};
 
 /// Checks and reads what `encode` wrote, without copying where alignment allows.
 pub fn decode(bytes: Buffer) -> Result<Batch> {
@@ -17,8 +17,22 @@ pub fn decode(bytes: Buffer) -> Result<Batch> {
 fn read(bytes: &Buffer) -> Option<Batch> {
     let (count, rest) = bytes.split_first_chunk()?;
     let tags = rest.as_chunks::<2>().0.get(..u32::from_le_bytes(*count) as usize)?;
-    let rest = bytes.get((4 + size_of_val(tags)).next_multiple_of(ALIGNMENT)..)?.strip_prefix(&CONTINUATION)?;
-    let (length, rest) = rest.split_first_chunk()?;
+    read_message(bytes, (4 + size_of_val(tags)).next_multiple_of(ALIGNMENT), tags)
+}
+
+/// Reads a standard record batch message whose columns have these types. A `numeric` is one of Arrow's decimals, in
+/// 64 bits if it has at most 18 digits.
+pub fn decode_standard(bytes: &Buffer, types: &[Type]) -> Option<Batch> {
+    let tag = |ty: &Type| match *ty {
+        Type::Numeric(Some((..=18, scale))) => [form::DECIMAL, scale],
+        Type::Numeric(Some((_, scale))) => [form::WIDE_DECIMAL, scale],
+        _ => super::encode::tag(&Column::nulls_of(*ty, 0)),
+    };
+    read_message(bytes, 0, &types.iter().map(tag).collect::<Vec<_>>())
+}
+
+fn read_message(bytes: &Buffer, start: usize, tags: &[[u8; 2]]) -> Option<Batch> {
+    let (length, rest) = bytes.get(start..)?.strip_prefix(&CONTINUATION)?.split_first_chunk()?;
     let (metadata, body) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
     let header = flatbuffers::root::<BatchMessage>(metadata).ok()?.filter(|header| header.compression().is_none())?;
     let rows = usize::try_from(i32::try_from(header.length()).ok()?).ok()?;
@@ -75,10 +89,13 @@ impl Reader<'_> {
             form::FLOAT64 => Column::Float64(self.array(nulls)?),
             form::DECIMAL if scale <= Column::MAX_DECIMAL_SCALE => Column::Decimal(self.array(nulls)?, scale),
             form::INTERVAL => Column::Interval(self.array(nulls)?),
-            form::NUMERIC => {
+            form::NUMERIC | form::WIDE_DECIMAL => {
                 let digits = self.array(nulls)?;
-                self.nulls()?;
-                let column = Column::Numeric(digits, self.values(self.rows)?);
+                let scales = match form {
+                    form::NUMERIC => self.nulls().and_then(|_| self.values(self.rows))?,
+                    _ => vec![scale; self.rows].into(),
+                };
+                let column = Column::Numeric(digits, scales);
                 (0..self.rows)
                     .all(|row| column.is_null(row) || Numeric::holds(column.numeric(row).digits))
                     .then_some(column)?

@@ -27,7 +27,7 @@ pub fn encode(batch: &Batch, out: &mut Vec<u8>) {
     body.write(out);
 }
 
-fn tag(column: &Column) -> [u8; 2] {
+pub(super) fn tag(column: &Column) -> [u8; 2] {
     match column {
         Column::Bool(_) => [form::BOOL, 0],
         Column::Int16(_) => [form::INT16, 0],

@@ -10,7 +10,7 @@ mod decode;
 mod encode;
 mod export;
 
-pub use decode::decode;
+pub use decode::{decode, decode_standard};
 pub use encode::encode;
 pub use export::{END_OF_STREAM, export, split_export};
 
@@ -30,4 +30,5 @@ mod form {
     pub const NUMERIC: u8 = 7;
     pub const TEXT: u8 = 8;
     pub const INTERVAL: u8 = 9;
+    pub const WIDE_DECIMAL: u8 = 10;
 }

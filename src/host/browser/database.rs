@@ -1,4 +1,6 @@
-//! What the coordinator's worker calls. Results leave as JSON, the same text that the command prints.
+//! What the coordinator's worker calls.
+//!
+//! Records and rows leave as JSON text, which reaches the page sooner than objects do.
 
 use std::rc::Rc;
 
@@ -47,38 +49,20 @@ extern "C" {
     /// Resolves when there is room for more.
     #[wasm_bindgen(method, js_name = rows)]
     fn send_rows(this: &Client, ipc: Uint8Array) -> Promise;
-
-    /// What an export needs to know of a record. Reading whole records would add a JSON parser to the download.
-    pub type Outline;
-
-    #[wasm_bindgen(method, getter)]
-    fn sql(this: &Outline) -> String;
-
-    #[wasm_bindgen(method, getter)]
-    fn command(this: &Outline) -> String;
-
-    #[wasm_bindgen(method, getter)]
-    fn line(this: &Outline) -> u32;
-
-    #[wasm_bindgen(method, getter, js_name = columnCount)]
-    fn column_count(this: &Outline) -> usize;
-
-    #[wasm_bindgen(method, getter)]
-    fn failed(this: &Outline) -> bool;
 }
+
+/// What an export needs to know of a record. Reading whole records would add much to the download.
+type Outline = (String, String, u32, usize, bool);
 
 /// Rewrites a run of a script for a real PostgreSQL.
 #[wasm_bindgen(js_name = exportScript)]
-pub fn export_script(script: &str, outlines: Vec<Outline>) -> String {
-    let record = |outline: &Outline| Record {
-        sql: outline.sql(),
-        command: outline.command(),
-        line: outline.line(),
-        columns: vec![Field { name: String::new(), type_name: String::new() }; outline.column_count()],
-        error: outline.failed().then(Default::default),
-        ..Record::default()
+pub fn export_script(script: &str, outlines: JsValue) -> Result<JsValue, JsValue> {
+    let record = |(sql, command, line, columns, failed): Outline| {
+        let columns = vec![Field { name: String::new(), type_name: String::new() }; columns];
+        Record { sql, command, line, columns, error: failed.then(Default::default), ..Record::default() }
     };
-    json(&scenario::export(script, &outlines.iter().map(record).collect::<Vec<_>>()))
+    let records: Vec<_> = serde_wasm_bindgen::from_value::<Vec<_>>(outlines)?.into_iter().map(record).collect();
+    Ok(to_js(&scenario::export(script, &records)))
 }
 
 /// Passes what a script produces on to its client.
@@ -135,6 +119,10 @@ fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("records are plain data")
 }
 
+fn to_js(value: &impl Serialize) -> JsValue {
+    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).expect("answers are plain data")
+}
+
 /// The workers and connections that one database after another uses.
 #[wasm_bindgen]
 pub struct Coordinator(Rc<BrowserHost>);
@@ -179,13 +167,9 @@ impl Database {
     }
 
     /// Runs a script, and gives the error that stopped it, if any.
-    pub async fn run(&mut self, script: String, client: Client) -> Option<String> {
+    pub async fn run(&mut self, script: String, client: Client) -> JsValue {
         let cancelled = JsFuture::from(client.cancelled()).map(drop).boxed_local();
-        self.0
-            .run(&script, &mut Listener { client, formats: Formats::default() }, cancelled)
-            .await
-            .err()
-            .map(|error| json(&error))
+        to_js(&self.0.run(&script, &mut Listener { client, formats: Formats::default() }, cancelled).await.err())
     }
 }
 
@@ -195,7 +179,7 @@ pub struct ProgressReader(ProgressHandle);
 
 #[wasm_bindgen]
 impl ProgressReader {
-    pub fn get(&self) -> String {
-        json(&self.0.get())
+    pub fn get(&self) -> JsValue {
+        to_js(&self.0.get())
     }
 }

@@ -1,15 +1,14 @@
 //! COPY with FORMAT auto: the importer reads the file, and its columns are cast to the table's.
 
-use arrow_array::{ArrowPrimitiveType, BooleanArray, PrimitiveArray, StringArray};
-use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow_buffer::Buffer;
+use fanin_import::{Kind, Piece, Refusal, Request};
 use fanin_syntax::ast::{Copy, CopySubject};
 use futures::StreamExt;
 
 use crate::bail;
-use crate::batch::{Batch, Column, ColumnBuilder, pack_slice};
+use crate::batch::{Batch, Column, ColumnBuilder, ipc};
 use crate::catalog::Table;
 use crate::expr::{Coercion, ColumnId, Evaluator, Expr, coerce};
-use crate::model::import::{Kind, Piece, Refusal, Request, Values};
 use crate::session::task::Task;
 use crate::session::write::Writer;
 use crate::sql::Context;
@@ -46,21 +45,28 @@ impl Task<'_> {
         let positions: Option<Vec<_>> = heading.columns.iter().map(|(name, _)| table.position(name)).collect();
         let positions = positions.ok_or_else(garbled)?;
         let mut writer = Writer::new(catalog, &table, &self.session.executor, &self.environment)?;
+        let mut types: Vec<_> = heading.columns.iter().map(|(_, kind)| type_of(*kind)).collect();
+        types.push(Type::Int4);
         while let Some(piece) = pieces.next().await {
             let piece = piece?;
-            let Piece::Rows { count, lines, columns } = decode(&piece, file)? else { return Err(garbled()) };
-            let mut read = Vec::new();
-            for ((values, (name, kind)), position) in columns.iter().zip(&heading.columns).zip(&positions) {
-                let column = column(values, *kind).filter(|column| column.len() == count).ok_or_else(garbled)?;
-                read.push(self.cast(column, type_of(*kind), table.columns[*position].ty, &|row, error| {
-                    let place = match lines.as_chunks().0.get(row) {
-                        Some(line) => format!("line {}", u32::from_le_bytes(*line)),
-                        None => format!("row {}", self.record.row_count + row as u64 + 1),
-                    };
-                    Error::new(error.state, format!("{file}: {place}, column {name}: {}", error.message))
-                })?);
+            let Piece::Rows = decode(&piece, file)? else { return Err(garbled()) };
+            let rows = ipc::decode_standard(&Buffer::from_vec(piece).slice(1), &types).ok_or_else(garbled)?;
+            let (lines, mut read) = (&rows.columns[positions.len()], Vec::new());
+            for (at, (name, _)) in heading.columns.iter().enumerate() {
+                read.push(self.cast(
+                    rows.columns[at].clone(),
+                    types[at],
+                    table.columns[positions[at]].ty,
+                    &|row, error| {
+                        let place = match lines.is_null(row) {
+                            false => format!("line {}", lines.int(row)),
+                            true => format!("row {}", self.record.row_count + row as u64 + 1),
+                        };
+                        Error::new(error.state, format!("{file}: {place}, column {name}: {}", error.message))
+                    },
+                )?);
             }
-            self.store(&table, &positions, Batch::new(read, count), heading.rows, &mut writer).await?;
+            self.store(&table, &positions, Batch::new(read, rows.rows), heading.rows, &mut writer).await?;
         }
         self.record.notices.extend(heading.notices.iter().map(|notice| format!("{file}: {notice}")));
         self.load_shards_and_keep(writer.finish().await?).await
@@ -95,7 +101,7 @@ fn garbled() -> Error {
     Error::internal("the importer does not match the engine")
 }
 
-fn decode<'a>(piece: &'a [u8], file: &str) -> Result<Piece<'a>> {
+fn decode(piece: &[u8], file: &str) -> Result<Piece> {
     match postcard::from_bytes(piece).map_err(|_| garbled())? {
         Piece::Refusal(Refusal { sqlstate, message, hint, .. }) => {
             let state = SqlState(sqlstate.as_bytes().try_into().map_err(|_| garbled())?);
@@ -136,28 +142,4 @@ fn type_of(kind: Kind) -> Type {
         Kind::TimestampTz => Type::TimestampTz,
         Kind::Text => Type::Text,
     }
-}
-
-fn column(values: &Values, kind: Kind) -> Option<Column> {
-    fn array<T: ArrowPrimitiveType>(values: &Values, nulls: Option<NullBuffer>) -> Option<PrimitiveArray<T>> {
-        PrimitiveArray::try_new(ScalarBuffer::from(Buffer::from_slice_ref(values.slots)), nulls).ok()
-    }
-    let rows = Some(values.present.len()).filter(|rows| rows * kind.width() == values.slots.len())?;
-    let nulls = memchr::memchr(0, values.present).map(|_| pack_slice(values.present, |flag| flag != 0).into());
-    Some(match kind {
-        Kind::Boolean => Column::Bool(BooleanArray::new(pack_slice(values.slots, |flag| flag != 0), nulls)),
-        Kind::Integer | Kind::Date => Column::Int32(array(values, nulls)?),
-        Kind::Bigint | Kind::Timestamp | Kind::TimestampTz => Column::Int64(array(values, nulls)?),
-        Kind::Numeric(..=Kind::NARROW_DIGITS, scale) => Column::Decimal(array(values, nulls)?, scale),
-        Kind::Numeric(_, scale) => Column::Numeric(array(values, nulls)?, vec![scale; rows].into()),
-        Kind::Real => Column::Float32(array(values, nulls)?),
-        Kind::Double => Column::Float64(array(values, nulls)?),
-        Kind::Text => {
-            let ends = values.slots.as_chunks().0.iter().map(|end| i32::from_le_bytes(*end));
-            let offsets =
-                Some([0].into_iter().chain(ends).collect::<Vec<_>>()).filter(|offsets| offsets.is_sorted())?;
-            let text = Buffer::from_slice_ref(values.text);
-            Column::Text(StringArray::try_new(OffsetBuffer::new(offsets.into()), text, nulls).ok()?)
-        }
-    })
 }

@@ -120,7 +120,8 @@ extern "C" {
     pub fn records(this: &Rejection) -> Option<Vec<JsValue>>;
 }
 
-pub fn from_js<T: serde::de::DeserializeOwned>(value: &JsValue) -> Result<T, String> {
-    let json = js_sys::JSON::stringify(value).ok().and_then(|json| json.as_string()).unwrap_or_default();
+/// A record crosses as JSON text, which is quicker for so many small values than `serde_wasm_bindgen` is.
+pub fn read_record(record: &JsValue) -> Result<fanin_model::Record, String> {
+    let json = js_sys::JSON::stringify(record).ok().and_then(|json| json.as_string()).unwrap_or_default();
     serde_json::from_str(&json).map_err(|error| error.to_string())
 }

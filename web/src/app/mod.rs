@@ -278,7 +278,7 @@ impl Page {
         leptos::task::spawn_local(async move {
             self.alert.set(Some(
                 match glue::download_for_psql(&outcome.script, &outcome.records.iter().collect()).await {
-                    Ok(omissions) => Alert::Exported(glue::from_js(&omissions).unwrap_or_default()),
+                    Ok(omissions) => Alert::Exported(serde_wasm_bindgen::from_value(omissions).unwrap_or_default()),
                     Err(error) => runner::alert(&error.into()),
                 },
             ));

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use fanin_course::script::counterpart::{Queries, Query};
 use fanin_course::script::difference::Conditions;
-use fanin_model::{Clock, Record};
+use fanin_model::Clock;
 
 use super::Scenario;
 use super::evidence::Evidence;
@@ -128,7 +128,7 @@ impl Outcome {
         let repeats = self.repeats.borrow();
         let mut all: Vec<_> = repeats.iter().chain([&self.records]).filter_map(|records| records.get(index)).collect();
         all.sort_by(|a, b| a.elapsed_ms().total_cmp(&b.elapsed_ms()));
-        let mut run = Run::new("", glue::from_js::<Record>(all.get(all.len() / 2).ok_or("it has no record")?)?);
+        let mut run = Run::new("", glue::read_record(all.get(all.len() / 2).ok_or("it has no record")?)?);
         if self.clock == Clock::Real {
             run.samples = all.iter().map(|record| record.elapsed_ms()).collect();
         }

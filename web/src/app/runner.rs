@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
-use fanin_model::{Clock, ErrorReport, Progress, Record};
+use fanin_model::{Clock, ErrorReport, Progress};
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortController, AbortSignal};
@@ -199,8 +199,9 @@ impl Runner {
         signal: &AbortSignal,
         on_progress: impl Fn(Progress) + 'static,
     ) -> Result<Outcome, Rejection> {
-        let on_progress =
-            Closure::<dyn Fn(JsValue)>::new(move |progress| on_progress(glue::from_js(&progress).unwrap_or_default()));
+        let on_progress = Closure::<dyn Fn(JsValue)>::new(move |progress| {
+            on_progress(serde_wasm_bindgen::from_value(progress).unwrap_or_default())
+        });
         let on_loading = |setup: Option<&Request>| drop(self.loading.replace(setup.cloned()));
         let (outline, started_hidden) = (Outline::of(&request.scenario.script), document().hidden());
         let records = match session.run(&request, signal, on_progress.as_ref().unchecked_ref(), &on_loading).await {
@@ -245,7 +246,7 @@ fn failed_while_running(rejection: &Rejection) -> bool {
 }
 
 pub fn alert(rejection: &Rejection) -> Alert {
-    let record = glue::from_js::<Record>(&rejection.record()).unwrap_or_default();
+    let record = glue::read_record(&rejection.record()).unwrap_or_default();
     match (rejection.url(), record.error.clone()) {
         (Some(url), _) => Alert::Permission { url },
         (_, Some(report)) => Alert::Failed { report, run: record.trace.is_some().then(|| Run::new("", record)) },

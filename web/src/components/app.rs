@@ -11,7 +11,8 @@ use crate::{data::DataDialog, deferred, paste::PasteView, share::EmbedFooter};
 pub fn App() -> impl IntoView {
     let page = Page::start();
     provide_context(page);
-    crate::paste::PasteHost::provide(page);
+    provide_context(RwSignal::new(crate::paste::Request::Nothing));
+    provide_context::<crate::data::Request>(RwSignal::new_local(None));
     presenter::follow(page);
     follow_votes(page);
     provide_context(super::stage::Viewport::new(page));

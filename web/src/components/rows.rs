@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fanin_model::Record;
+use fanin_model::{Field, Record};
 use leptos::prelude::*;
 
 use crate::app::use_page;
@@ -63,21 +63,24 @@ fn result(record: &Option<Arc<Record>>) -> Option<impl PartialEq> {
 }
 
 fn table(record: &Record, start: usize, end: usize) -> impl IntoView + use<> {
-    const NUMBERS: [&str; 6] = ["smallint", "integer", "bigint", "numeric", "real", "double"];
-    let is_number = |type_name: &str| NUMBERS.iter().any(|name| type_name.starts_with(name));
-    let classes: Vec<_> =
-        record.columns.iter().map(|field| if is_number(&field.type_name) { "number" } else { "text" }).collect();
-    let head = record.columns.iter().zip(&classes).map(|(field, class)| {
-        view! { <th scope="col" class=*class>{field.name.clone()}<small>{field.type_name.clone()}</small></th> }
+    let head = record.columns.iter().map(|field| {
+        view! { <th scope="col" class=alignment(field)>{field.name.clone()}<small>{field.type_name.clone()}</small></th> }
     });
-    let cell = |(value, class): (&Option<String>, &&'static str)| match value {
-        Some(text) => view! { <td class=class.to_string()>{shortened(text)}</td> },
-        None => view! { <td class=format!("{class} null")>{"NULL".to_owned()}</td> },
-    };
-    let body = record.rows[start..end].iter().map(|row| {
-        view! { <tr>{row.iter().zip(&classes).map(cell).collect_view()}</tr> }
-    });
+    let body = record.rows[start..end].iter().map(|cells| row(&record.columns, cells, shortened));
     view! { <table><thead><tr>{head.collect_view()}</tr></thead><tbody>{body.collect_view()}</tbody></table> }
+}
+
+/// The class of a column's cells.
+pub fn alignment(field: &Field) -> &'static str {
+    const NUMBERS: [&str; 6] = ["smallint", "integer", "bigint", "numeric", "real", "double"];
+    if NUMBERS.iter().any(|name| field.type_name.starts_with(name)) { "number" } else { "text" }
+}
+
+pub fn row(columns: &[Field], cells: &[Option<String>], shortened: fn(&str) -> String) -> AnyView {
+    let cell = |(value, field): (&Option<String>, _)| {
+        view! { <td class=alignment(field) class:null=value.is_none()>{value.as_deref().map_or("NULL".into(), shortened)}</td> }
+    };
+    view! { <tr>{cells.iter().zip(columns).map(cell).collect_view()}</tr> }.into_any()
 }
 
 fn shortened(text: &str) -> String {

@@ -1,54 +1,56 @@
-//! The user's own files, as tables. The dialog is `js/data`, which loads on demand.
+//! The user's own files as tables, and results as files.
 
+mod dialog;
 mod export;
+mod glue;
+mod loader;
+mod preview;
 
-use fanin_course::link::Snapshot;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
+use web_sys::File;
 
+pub use self::dialog::dialog;
 pub use self::export::ExportButtons;
 use crate::app::{Alert, use_page};
+use crate::deferred;
 
-#[wasm_bindgen(raw_module = "fanin-glue")]
-extern "C" {
-    #[wasm_bindgen(js_name = chooseFile)]
-    fn choose_file(wanted: Option<&str>);
-
-    #[wasm_bindgen(js_name = acceptDrops)]
-    fn accept_drops(script: JsValue, open: JsValue, run: JsValue, fail: JsValue);
+/// Why the dialog opens, or is given more.
+#[derive(Clone, Default)]
+pub struct Opening {
+    dropped: Vec<File>,
+    /// A file that the open script reads, and the page lacks.
+    wanted: Option<String>,
 }
+
+pub type Request = RwSignal<Option<Opening>, LocalStorage>;
 
 #[component]
 pub fn DataButton() -> impl IntoView {
-    view! { <button on:click=|_| choose_file(None)>"Load data"</button> }
+    let request = expect_context::<Request>();
+    view! { <button on:click=move |_| request.set(Some(Opening::default()))>"Load data"</button> }
 }
 
 /// Takes dropped files, and asks for one that a script reads and the page lacks.
 #[component]
 pub fn DataDialog() -> impl IntoView {
-    let page = use_page();
-    let refuse = move |title, reason| page.alert.set(Some(Alert::Refused { title, reason }));
-    let open = move |text: String| match Snapshot::from_file(text.as_bytes()) {
-        Ok(snapshot) => page.open_snapshot(snapshot),
-        Err(fault) => page.refuse("file", &fault),
-    };
-    accept_drops(
-        Closure::<dyn Fn() -> String>::new(move || page.script.get_untracked()).into_js_value(),
-        Closure::<dyn Fn(String)>::new(open).into_js_value(),
-        Closure::<dyn Fn()>::new(move || page.run()).into_js_value(),
-        Closure::<dyn Fn(String)>::new(move |reason| refuse("Files cannot be opened now.".into(), reason))
-            .into_js_value(),
-    );
+    let (page, request) = (use_page(), expect_context::<Request>());
+    let take = move |dropped| request.set(Some(Opening { dropped, wanted: None }));
+    glue::accept_drops(Closure::<dyn Fn(Vec<File>)>::new(take).into_js_value());
     Effect::new(move || {
         let Some(Alert::Failed { report, .. }) = page.alert.get() else { return };
         let Some(name) = missing_file(&report.message) else { return };
-        let reason = "A link or a reload keeps a script, but not its files. Run it again to choose the file.";
-        refuse(format!("This script reads {name}, which is not in this tab."), reason.into());
+        let reason = "A link or a reload keeps a script, but not its files. Run it again to choose the file.".into();
+        page.alert.set(Some(Alert::Refused {
+            title: format!("This script reads {name}, which is not in this tab."),
+            reason,
+        }));
         // An embed must not take the focus.
         if page.embed.with_untracked(Option::is_none) {
-            choose_file(Some(name));
+            request.set(Some(Opening { dropped: Vec::new(), wanted: Some(name.into()) }));
         }
     });
+    deferred::once_wanted(page, move || request.with(Option::is_some), move |deferred| (deferred.data)(request))
 }
 
 fn missing_file(message: &str) -> Option<&str> {

@@ -6,9 +6,11 @@ use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
 use super::dialog::{cautions, part};
-use super::{glue, link};
+use super::link;
 use crate::app::{self, Page, drafts, examples};
+use crate::components::parts::sentence;
 use crate::format::{counted, excerpt};
+use crate::package::read_text;
 
 pub fn section(page: Page, close: Callback<()>) -> AnyView {
     let save = move |_| match page.snapshot().to_json() {
@@ -24,10 +26,9 @@ pub fn section(page: Page, close: Callback<()>) -> AnyView {
         };
         close.run(());
         leptos::task::spawn_local(async move {
-            let bytes = glue::read_start(&file, MOST_BYTES + 1)
-                .await
-                .map_err(|_| Fault::malformed("It could not be read as text."));
-            match bytes.and_then(|bytes| Snapshot::from_file(&js_sys::Uint8Array::from(bytes).to_vec())) {
+            let text =
+                read_text(&file, MOST_BYTES).await.map_err(|failure| Fault::malformed(&sentence(&failure.message)));
+            match text.and_then(|text| Snapshot::from_file(&text)) {
                 Ok(snapshot) => page.open_snapshot(snapshot),
                 Err(fault) => page.refuse("file", &fault),
             }

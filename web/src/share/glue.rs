@@ -1,17 +1,13 @@
 //! The functions of `js/share.js`.
 
 use wasm_bindgen::prelude::*;
-use web_sys::{Blob, Element};
+use web_sys::Element;
 
 #[wasm_bindgen(raw_module = "fanin-glue")]
 extern "C" {
     /// Calls back with `kept`, `outdated` or `failed`.
     #[wasm_bindgen(js_name = keepOffline)]
     pub fn keep_offline(on_state: JsValue);
-
-    /// Resolves to a `Uint8Array`.
-    #[wasm_bindgen(catch, js_name = readStart)]
-    pub async fn read_start(file: &Blob, most_bytes: usize) -> Result<JsValue, JsValue>;
 
     #[wasm_bindgen(js_name = becomeEmbed)]
     pub fn become_embed();

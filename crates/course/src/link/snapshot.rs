@@ -138,12 +138,12 @@ impl Snapshot {
     }
 
     /// Reads a scenario file, or a plain script.
-    pub fn from_file(bytes: &[u8]) -> Result<Snapshot, Fault> {
-        if bytes.len() > MOST_BYTES {
+    pub fn from_file(text: &str) -> Result<Snapshot, Fault> {
+        if text.len() > MOST_BYTES {
             return Err(Fault::TooLarge);
+        } else if text.contains('\0') {
+            return Err(Fault::malformed("It is not text."));
         }
-        let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-        let text = text.ok_or_else(|| Fault::malformed("It is not text in UTF-8."))?.trim_start_matches('\u{feff}');
         let snapshot = match text.trim_start().starts_with(['{', '[']) {
             true => Snapshot::from_json(text)?,
             false => Snapshot { script: with_plain_line_ends(text), ..Snapshot::default() },
@@ -205,7 +205,7 @@ pub(super) mod tests {
 
     #[test]
     fn a_file_of_version_1_is_read() {
-        assert_eq!(Snapshot::from_file(FILE.as_bytes()), Ok(frozen()));
+        assert_eq!(Snapshot::from_file(FILE), Ok(frozen()));
         assert_eq!(Snapshot::from_json(&frozen().to_json().unwrap()), Ok(frozen()));
     }
 
@@ -218,10 +218,10 @@ pub(super) mod tests {
 
     #[test]
     fn a_plain_script_is_a_scenario_and_other_files_are_not() {
-        assert_eq!(Snapshot::from_file("\u{feff}SELECT 1;\r\n".as_bytes()).unwrap().script, "SELECT 1;\n");
-        assert_eq!(Snapshot::from_file(&FILE.as_bytes()[..60]), Err(Fault::CutOff(None)));
-        for bytes in [&b""[..], b"{}", b"[{\"Plan\": {}}]", b"\xff\xfe", b"S\0E\0"] {
-            assert!(matches!(Snapshot::from_file(bytes), Err(Fault::Malformed(_))), "{bytes:?}");
+        assert_eq!(Snapshot::from_file("SELECT 1;\r\n").unwrap().script, "SELECT 1;\n");
+        assert_eq!(Snapshot::from_file(&FILE[..60]), Err(Fault::CutOff(None)));
+        for text in ["", "{}", "[{\"Plan\": {}}]", "S\0E\0"] {
+            assert!(matches!(Snapshot::from_file(text), Err(Fault::Malformed(_))), "{text:?}");
         }
     }
 

@@ -8,6 +8,7 @@ pub mod difference;
 mod effect;
 mod knob;
 pub mod lesson;
+pub mod load;
 mod transport;
 mod typed;
 

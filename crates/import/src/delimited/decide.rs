@@ -1,6 +1,6 @@
 //! Turns the evidence into a type for each column, or into a question.
 
-use fanin_model::import::Kind;
+use crate::protocol::Kind;
 
 use super::evidence::{Evidence, Extent, Moments, Numbers, Seen};
 use super::load::Reader;

@@ -1,6 +1,6 @@
 //! Reads the rows into columns of the types that were decided.
 
-use fanin_model::import::Kind;
+use crate::protocol::Kind;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::body::Body;
@@ -41,7 +41,7 @@ impl Rows for Loader {
                 let kind = if let Kind::Numeric(..) = kind { "numeric".into() } else { kind.to_string() };
                 return Err(bad_value(format!("line {line}, column {name}: {text} is not a valid {kind}")));
             }
-            self.body.lines.iter().for_each(|line| batch.lines.extend_from_slice(&line.to_le_bytes()));
+            batch.lines.extend(&self.body.lines);
         }
         Ok(batch)
     }

@@ -14,8 +14,8 @@ mod spelling;
 mod summary;
 mod survey;
 
+use crate::protocol::{Heading, Kind};
 use encoding_rs::WINDOWS_1252;
-use fanin_model::import::{Heading, Kind};
 use memchr::{memchr, memchr_iter, memchr3, memmem};
 
 use self::body::Body;

@@ -1,9 +1,9 @@
 //! The types that Parquet lacks. Arrow's writers store them as bare integers, and name them in a schema of their own.
 
+use crate::protocol::Kind;
 use ::parquet::file::metadata::FileMetaData;
 use arrow_ipc::{Field, TimeUnit};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use fanin_model::import::Kind;
 
 use super::values::Meaning;
 

@@ -7,6 +7,7 @@ mod zstd;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use crate::protocol::{Heading, Kind};
 use ::parquet::basic::Compression;
 use ::parquet::column::page::PageReader;
 use ::parquet::column::reader::{ColumnReader, get_column_reader};
@@ -14,7 +15,6 @@ use ::parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMet
 use ::parquet::file::serialized_reader::SerializedPageReader;
 use ::parquet::schema::types::ColumnDescriptor;
 use bytes::Bytes;
-use fanin_model::import::{Heading, Kind};
 
 use self::values::Meaning;
 use crate::column::Batch;

@@ -1,11 +1,11 @@
 //! Parquet's types, as SQL's.
 
+use crate::protocol::Kind;
 use ::parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use ::parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use ::parquet::data_type::DataType;
 use ::parquet::schema::types::ColumnDescriptor;
 use chrono::{NaiveDate, NaiveTime};
-use fanin_model::import::Kind;
 use num_bigint::BigInt;
 
 use super::damaged;
@@ -232,7 +232,7 @@ pub fn read(
 }
 
 fn put<const WIDTH: usize>(slot: [u8; WIDTH], column: &mut Column) -> Option<()> {
-    (column.kind.width() == WIDTH).then(|| column.push(slot))
+    (column.width == WIDTH).then(|| column.push(slot))
 }
 
 struct Copier<'a> {

@@ -29,15 +29,6 @@ pub fn read(lines: &[Line], paste: &mut Paste) -> Result<Option<Document>, Refus
     Ok(Some(Document { value: Value::List(values), lines: parser.at + 1 }))
 }
 
-/// A string or a list on one line, as the YAML format has them too.
-pub fn scalar(line: &Line) -> Option<Value> {
-    let mut paste = Paste::default();
-    let lines = std::slice::from_ref(line);
-    let mut parser = Parser { lines, at: 0, rest: &line.text, paste: &mut paste, has_stopped: false };
-    let value = parser.value(MAX_NESTING - 4).ok()??;
-    (parser.rest.trim_ascii().is_empty() && paste.problems.is_empty()).then_some(value)
-}
-
 struct Parser<'a> {
     lines: &'a [Line],
     at: usize,

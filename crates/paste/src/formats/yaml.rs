@@ -1,36 +1,20 @@
-//! The YAML format. PostgreSQL writes only block maps and lists, with JSON's scalars.
+//! The YAML format. This file finds where a plan ends and mends the lines that mail wrapped, and a library parses it.
 
-use super::{Document, json};
+use saphyr_parser::{Event, ParseOptions, Parser, ScalarStyle};
+
+use super::Document;
 use crate::explain::tree::Tree;
 use crate::explain::{Object, Value, heading};
 use crate::paste::{Line, MAX_NESTING, Paste, ProblemKind, Refusal};
 use crate::scan::column;
 use crate::signs::{has_node_mark, is_furniture, log_entry};
 
-/// A line's parts: `- Key: value` is a dash, a key and a scalar.
-struct Token {
-    line: u32,
-    column: usize,
-    kind: Kind,
-}
-
-enum Kind {
-    Dash,
-    Key(String),
-    Scalar(Value),
-}
-
 pub fn read(lines: &[Line], paste: &mut Paste) -> Result<Option<Document>, Refusal> {
     if !starts_plan(lines) {
         return Ok(None);
     }
-    let (tokens, used) = tokens(lines, paste);
-    let mut parser = Parser { tokens: tokens.into_iter().peekable() };
-    let value = parser.value(0)?;
-    if let Some(token) = parser.tokens.next() {
-        let message = "the YAML’s indentation is broken, so the lines from here on were not placed";
-        paste.report(ProblemKind::CutOff, token.line, message);
-    }
+    let (mended, used) = mend(lines, paste);
+    let value = parse(&mended, paste)?;
     if is_unfinished(&value) {
         let message = "the YAML ends here, before the plan’s last lines: it is cut off";
         paste.report(ProblemKind::CutOff, lines[used - 1].number, message);
@@ -57,24 +41,21 @@ fn starts_plan(lines: &[Line]) -> bool {
     }
 }
 
-fn split_key(text: &str) -> Option<(&str, &str)> {
-    let (key, value) = text.split_once(": ").or(text.strip_suffix(':').map(|key| (key, "")))?;
-    let is_key = key.len() <= 64 && key.chars().all(|letter| letter.is_alphanumeric() || " -_/.".contains(letter));
-    is_key.then_some((key, value.trim_ascii()))
-}
-
 fn is_entry(text: &str) -> bool {
-    text.starts_with("- ") || split_key(text).is_some()
+    let key = text.split_once(": ").map(|parts| parts.0).or(text.strip_suffix(':'));
+    let is_key = |key: &str| key.len() <= 64 && key.chars().all(|c| c.is_alphanumeric() || " -_/.".contains(c));
+    text.starts_with("- ") || key.is_some_and(is_key)
 }
 
-fn tokens(lines: &[Line], paste: &mut Paste) -> (Vec<Token>, usize) {
-    let (mut tokens, mut at, mut used, mut has_plan) = (Vec::new(), 0, 1, false);
+/// The plan's lines as PostgreSQL printed them, and how many of the given ones they came from.
+fn mend(lines: &[Line], paste: &mut Paste) -> (Vec<Line>, usize) {
+    let (mut mended, mut at, mut used, mut has_plan) = (Vec::new(), 0, 1, false);
     let margin = column(&lines[0].text);
     let is_listed = lines[0].text.trim_ascii_start().starts_with('-');
     let belongs =
         |line: &Line| is_entry(line.text.trim_ascii()) && column(&line.text) >= margin + usize::from(is_listed);
     while let Some(line) = lines.get(at) {
-        let mut text = line.text.trim_ascii();
+        let text = line.text.trim_ascii();
         let is_next_plan = has_plan && column(&line.text) <= margin && starts_plan(&lines[at..]);
         if is_next_plan || is_furniture(text) || log_entry(text).is_some() {
             break;
@@ -95,79 +76,66 @@ fn tokens(lines: &[Line], paste: &mut Paste) -> (Vec<Token>, usize) {
             paste.not_understood(line.number, text);
             continue;
         }
-        let mut column = column(&line.text);
-        let mut push = |column: usize, kind: Kind| tokens.push(Token { line: line.number, column, kind });
-        while let Some(rest) = text.strip_prefix("- ") {
-            push(column, Kind::Dash);
-            column += text.len() - rest.trim_ascii_start().len();
-            text = rest.trim_ascii_start();
-        }
-        if let Some((key, value)) = split_key(text) {
-            has_plan |= key == "Plan";
-            push(column, Kind::Key(key.to_owned()));
-            (column, text) = (usize::MAX, value);
-        }
+        has_plan |= text.trim_start_matches("- ") == "Plan:";
+        let mut text = " ".repeat(column(&line.text) - margin) + text;
         // Mail may have wrapped the value, or pushed all of it onto the next line.
-        let mut value = Line { number: line.number, text: text.to_owned() };
-        for more in lines[at..].iter().take(64).map(|more| more.text.trim_ascii()) {
-            let is_open = value.text.starts_with(['"', '[']) && json::scalar(&value).is_none();
-            let is_pushed = value.text.is_empty() && (more.starts_with(['"', '[']) || Value::literal(more).is_some());
-            if !is_open && !is_pushed || more.is_empty() || belongs(&lines[at]) {
+        for more in lines[at..].iter().take(64).take_while(|more| !belongs(more)).map(|more| more.text.trim_ascii()) {
+            let is_open = text.replace("\\\\", "").replace("\\\"", "").matches('"').count() % 2 == 1;
+            let is_pushed = text.ends_with([':', '-']) && (more.starts_with('"') || Value::literal(more).is_some());
+            if !is_open && !is_pushed || more.is_empty() {
                 break;
             }
-            value.text = format!("{} {more}", value.text).trim_ascii_start().to_owned();
-            at += 1;
+            (text, at) = (format!("{text} {more}"), at + 1);
         }
-        if !value.text.is_empty() {
-            push(column, Kind::Scalar(scalar(&value)));
-        }
+        mended.push(Line { number: line.number, text });
         used = at;
     }
-    (tokens, used)
+    (mended, used)
 }
 
-fn scalar(value: &Line) -> Value {
-    json::scalar(value).unwrap_or_else(|| {
-        let text = value.text.split_once(" #").map_or(value.text.as_str(), |parts| parts.0.trim_ascii_end());
-        let quoted = text.strip_prefix('\'').and_then(|text| text.strip_suffix('\''));
-        let plain = || json::scalar(&Line { number: value.number, text: text.to_owned() }).unwrap_or(text.into());
-        quoted.map_or_else(plain, |text| Value::Text(text.replace("''", "'")))
-    })
-}
-
-struct Parser {
-    tokens: std::iter::Peekable<std::vec::IntoIter<Token>>,
-}
-
-impl Parser {
-    fn value(&mut self, depth: usize) -> Result<Value, Refusal> {
-        let Some(&Token { line, column, ref kind }) = self.tokens.peek() else { return Ok(Value::Null) };
-        if depth > MAX_NESTING {
-            return Err(Refusal::too_deep(line));
-        }
-        if let Kind::Dash = kind {
-            let mut items = Vec::new();
-            while self.tokens.next_if(|next| matches!(next.kind, Kind::Dash) && next.column == column).is_some() {
-                items.push(self.value(depth + 1)?);
+/// Keeps what comes before any fault.
+fn parse(lines: &[Line], paste: &mut Paste) -> Result<Value, Refusal> {
+    let text: String = lines.iter().flat_map(|line| [&line.text, "\n"]).collect();
+    let number = |line: usize| lines.get(line - 1).or(lines.last()).map_or(0, |line| line.number);
+    // Each open list or map has its values so far. A map also has its line, and its keys stand between its values.
+    let mut open: Vec<(Option<u32>, Vec<Value>)> = vec![(None, Vec::new())];
+    for event in Parser::new_from_str_with_options(&text, ParseOptions::default().max_block_depth(2 * MAX_NESTING)) {
+        let value = match event {
+            Ok((start @ (Event::SequenceStart(..) | Event::MappingStart(..)), span)) => {
+                let line = number(span.start.line());
+                open.push((matches!(start, Event::MappingStart(..)).then_some(line), Vec::new()));
+                if open.len() > MAX_NESTING { return Err(Refusal::too_deep(line)) } else { continue }
             }
-            return Ok(Value::List(items));
-        }
-        let mut object = Object::at(line);
-        while let Some(token) = self.tokens.next_if(|next| !matches!(next.kind, Kind::Dash) && next.column >= column) {
-            match token.kind {
-                Kind::Key(key) => {
-                    // A list may stand at its key's own column. PostgreSQL prints nothing for an empty one.
-                    let is_nested = |next: &Token| {
-                        next.column > token.column || matches!(next.kind, Kind::Dash) && next.column == token.column
-                    };
-                    let has_value = self.tokens.peek().is_some_and(is_nested);
-                    object.fields.push((key, if has_value { self.value(depth + 1)? } else { Value::List(Vec::new()) }));
-                }
-                Kind::Scalar(value) if object.fields.is_empty() => return Ok(value),
-                Kind::Scalar(value) => object.push("Value", value),
-                Kind::Dash => {}
+            Ok((Event::SequenceEnd | Event::MappingEnd, _)) => open.pop().map_or(Value::Null, close),
+            // PostgreSQL prints nothing for an empty list.
+            Ok((Event::Scalar(text, ScalarStyle::Plain, ..), _)) if matches!(&*text, "" | "~") => {
+                Value::List(Vec::new())
             }
-        }
-        Ok(Value::Object(object))
+            Ok((Event::Scalar(text, style, ..), _)) => {
+                Value::literal(&text).filter(|_| style == ScalarStyle::Plain).unwrap_or_else(|| (*text).into())
+            }
+            Ok((Event::Alias(_), _)) => Value::Null,
+            Ok(_) => continue,
+            Err(error) => {
+                let message = "the YAML is broken here, so the lines from here on were not placed";
+                paste.report(ProblemKind::CutOff, number(error.marker().line()), message);
+                break;
+            }
+        };
+        open.last_mut().into_iter().zip([value]).for_each(|(outer, value)| outer.1.push(value));
     }
+    let document = open.into_iter().rev().fold(None, |inner, (line, mut values)| {
+        values.extend(inner);
+        Some(close((line, values)))
+    });
+    Ok(if let Some(Value::List(mut values)) = document { values.pop().unwrap_or(Value::Null) } else { Value::Null })
+}
+
+fn close((line, values): (Option<u32>, Vec<Value>)) -> Value {
+    let Some(line) = line else { return Value::List(values) };
+    let mut values = values.into_iter();
+    Value::Object(Object {
+        line,
+        fields: std::iter::from_fn(|| Some((values.next()?.plain(), values.next()?))).collect(),
+    })
 }

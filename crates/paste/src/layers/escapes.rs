@@ -37,14 +37,7 @@ pub fn quoted_printable(lines: &mut Vec<Line>) -> bool {
     }
     *lines = joined;
     rewrite(lines, |text| {
-        let mut pieces = text.split('=');
-        let mut bytes = pieces.next()?.as_bytes().to_vec();
-        for piece in pieces {
-            match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-                Some(byte) => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
-                None => bytes.extend(b"=".iter().chain(piece.as_bytes())),
-            }
-        }
+        let bytes = quoted_printable::decode(text, quoted_printable::ParseMode::Robust).ok()?;
         Some(plain_characters(&String::from_utf8_lossy(&bytes)))
     })
 }

@@ -1,7 +1,7 @@
 // Downloads a result. The page keeps only a result's first rows, so the script runs again, in a database of its own.
 
-import { download } from '../download.js';
-import { packageUrl } from '../package.js';
+import { download } from './download.js';
+import { packageUrl } from './package.js';
 
 /** Without it, Excel reads UTF-8 as the computer's own encoding. */
 const BYTE_ORDER_MARK = '\ufeff';
@@ -11,16 +11,16 @@ const BYTE_ORDER_MARK = '\ufeff';
  * @property {'csv' | 'arrow'} format
  * @property {string} script
  * @property {number} statement The record's place.
- * @property {import('../../../pkg/index.js').StatementRecord} record
+ * @property {import('../../pkg/index.js').StatementRecord} record
  */
 
 /**
  * @param {Wanted} wanted
- * @param {() => Promise<import('../../../pkg/index.js').Fanin>} openDatabase
+ * @param {() => Promise<import('../../pkg/index.js').Fanin>} openDatabase
  * @param {AbortSignal} signal
  */
 export async function downloadResult({ format, script, statement, record }, openDatabase, signal) {
-  /** @type {typeof import('../../../pkg/files.js')} */
+  /** @type {typeof import('../../pkg/files.js')} */
   const { toArrow, toCsv } = await import(packageUrl('files.js'));
   const { columns } = record;
   const saveCsv = (/** @type {BlobPart[]} */ parts) => download('fanin-result.csv', 'text/csv', new Blob([BYTE_ORDER_MARK, ...parts]));

@@ -4,7 +4,8 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize, Serializer};
+use arrow_schema::{DataType, TimeUnit};
+use serde::{Deserialize, Serialize};
 
 /// The types in which a file's columns arrive. The engine casts them to any other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,13 +27,18 @@ impl Kind {
     /// The most digits of a numeric that travels in eight bytes.
     pub const NARROW_DIGITS: u8 = 18;
 
-    /// The bytes of one slot.
-    pub fn width(self) -> usize {
+    pub(crate) fn in_arrow(self) -> DataType {
         match self {
-            Kind::Boolean => 1,
-            Kind::Integer | Kind::Real | Kind::Date | Kind::Text => 4,
-            Kind::Numeric(precision, _) if precision > Kind::NARROW_DIGITS => 16,
-            _ => 8,
+            Kind::Boolean => DataType::Boolean,
+            Kind::Integer => DataType::Int32,
+            Kind::Bigint => DataType::Int64,
+            Kind::Numeric(..=Kind::NARROW_DIGITS, scale) => DataType::Decimal64(Kind::NARROW_DIGITS, scale as i8),
+            Kind::Numeric(precision, scale) => DataType::Decimal128(precision, scale as i8),
+            Kind::Real => DataType::Float32,
+            Kind::Double => DataType::Float64,
+            Kind::Date => DataType::Date32,
+            Kind::Timestamp | Kind::TimestampTz => DataType::Timestamp(TimeUnit::Microsecond, None),
+            Kind::Text => DataType::Utf8,
         }
     }
 }
@@ -64,16 +70,10 @@ pub struct Request {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Piece<'a> {
+pub enum Piece {
     Heading(Heading),
-    Rows {
-        count: usize,
-        /// The line on which each row starts, in four bytes. A Parquet file has none.
-        #[serde(serialize_with = "at_once")]
-        lines: &'a [u8],
-        #[serde(borrow)]
-        columns: Vec<Values<'a>>,
-    },
+    /// An Arrow record batch message follows. It has the heading's columns and then each row's line, if it has one.
+    Rows,
     Refusal(Refusal),
 }
 
@@ -84,24 +84,6 @@ pub struct Heading {
     pub rows: u64,
     /// All that was skipped, assumed or converted.
     pub notices: Vec<String>,
-}
-
-/// One column of some rows. Numbers are little-endian; dates count days, and timestamps microseconds, from 1970.
-#[derive(Serialize, Deserialize)]
-pub struct Values<'a> {
-    /// A byte for each row, 0 for NULL.
-    #[serde(serialize_with = "at_once")]
-    pub present: &'a [u8],
-    /// A slot for each row. For text, it holds where the row ends in `text`.
-    #[serde(serialize_with = "at_once")]
-    pub slots: &'a [u8],
-    #[serde(serialize_with = "at_once")]
-    pub text: &'a [u8],
-}
-
-/// Serde would take a slice byte by byte.
-fn at_once<S: Serializer>(bytes: &&[u8], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_bytes(bytes)
 }
 
 /// Why a file was not read.

@@ -1,0 +1,16 @@
+//! The functions of `js/data.js`.
+
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(raw_module = "fanin-glue")]
+extern "C" {
+    #[wasm_bindgen(js_name = acceptDrops)]
+    pub fn accept_drops(take: JsValue);
+
+    /// Offers a file to COPY, under this name.
+    #[wasm_bindgen(js_name = keepFile)]
+    pub fn keep_file(name: &str, file: &web_sys::File);
+
+    #[wasm_bindgen(js_name = keptFiles)]
+    pub fn kept_files() -> Vec<String>;
+}

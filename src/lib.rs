@@ -34,9 +34,9 @@ mod expr;
 
 mod storage;
 
-mod catalog;
-
 mod kernel;
+
+mod catalog;
 
 mod plan;
 

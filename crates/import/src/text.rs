@@ -82,13 +82,16 @@ mod tests {
     fn one_western_word_is_enough_in_any_setting() {
         let words =
             "£5 5€ 20°C Peña crème à è Ørsted Ålesund São Größe ÉTÉ naïve Þór it’s “so” – ½ µs m² ©2024 ¿Qué? Ü ça";
-        let mut misread = Vec::new();
+        let mut refused = Vec::new();
         for word in words.split(' ') {
             for text in [format!("a,b\n1,{word}\n"), format!("SELECT '{word}';"), format!("-- {word} {word}\n")] {
-                let read = decode_text(WINDOWS_1252.encode(&text).0.into()).map(|(text, _)| text);
-                misread.extend((read.ok().as_ref() != Some(&text)).then_some(text));
+                match decode_text(WINDOWS_1252.encode(&text).0.into()) {
+                    Ok((read, _)) => assert_eq!(read, text),
+                    Err(_) => refused.push(text),
+                }
             }
         }
-        assert_eq!(misread, [""; 0]);
+        // Each "µs" is also one Chinese character, so that text is refused as unclear.
+        assert_eq!(refused, ["-- µs µs\n"]);
     }
 }

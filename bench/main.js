@@ -3,13 +3,13 @@
 import os from 'node:os';
 import { Rig } from './rig.js';
 import { append, fidelity, partitions, pipelined } from './sections/append.js';
-import { crowd, endurance, longScripts } from './sections/endurance.js';
+import { catalog, crowd, endurance, longScripts } from './sections/endurance.js';
 import { gather, parallel } from './sections/gather.js';
 import { costs, growth, startup, tracing } from './sections/overheads.js';
 import { csv } from './sections/import.js';
 import { page, size } from './sections/page.js';
 import { largePaste, predictions } from './sections/paste.js';
-import { operators, quickEngine, sum, tpch, tpchParallel } from './sections/peers.js';
+import { baseline, operators, quickEngine, sum, tpch, tpchParallel } from './sections/peers.js';
 import { published, scale, workerMemory } from './sections/command.js';
 import { knobs } from './sections/lessons.js';
 import { limits } from './sections/limits.js';
@@ -35,6 +35,7 @@ const SECTIONS = {
   operators: ['Ten operator queries on 4 million rows, against DuckDB-Wasm and PGlite', (rig) => operators(rig, 'plain')],
   varied: ['The same on NULLs, sparse keys, decimals and long text', (rig) => operators(rig, 'varied')],
   quick: ["The operator queries on ./dev run's engine, against the released one", quickEngine],
+  baseline: ['The operator queries and TPC-H at scale 1, against another build of fanin', baseline],
   tpch: ['Queries derived from TPC-H at scale 0.1, against DuckDB-Wasm and PGlite', (rig) => tpch(rig, 0.1)],
   'tpch-1': ['The same at scale 1, against DuckDB-Wasm', (rig) => tpch(rig, 1)],
   'tpch-parallel': ['The same queries: leader and one worker, against serial', tpchParallel],
@@ -42,6 +43,7 @@ const SECTIONS = {
   tracing: ['The cost of tracing', tracing],
   growth: ['Ten times the rows', growth],
   'long-scripts': ['Ten times the branches, values, items and statements', longScripts],
+  catalog: ['Small statements among 20,000 tables, against among 20', catalog],
   limits: ['Memory at the limit, and subqueries and refusals at ten times the size', limits],
   endurance: ['Memory and workers over 2,000 mixed runs', endurance],
   crowd: ['fanin serve with 200 clients, slow and vanishing ones among them', crowd],

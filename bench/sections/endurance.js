@@ -7,6 +7,7 @@ import { startFaninServe } from '../../tests/support/browser.js';
 import { mixedRuns } from '../../tests/support/faults.js';
 import { LONG_SCRIPTS } from '../../tests/support/long-scripts.js';
 import { residentMegabytes } from '../memory.js';
+import { race } from '../race.js';
 import { table, target, times } from '../report.js';
 import { compare } from '../rig.js';
 
@@ -97,4 +98,24 @@ export async function longScripts(rig) {
   }
   table(['Script', 'A tenth of it', 'Whole', 'Ratio'], rows);
   target('ten times the script in at most 13x the time', `worst ${times(Math.max(...ratios))}`, Math.max(...ratios) <= 13);
+}
+
+/** Each leaves the database as it found it. */
+const SMALL_STATEMENTS = {
+  'A query': 'SELECT * FROM t1 WHERE a = 1;',
+  'A join': 'SELECT count(*) FROM t1 JOIN t2 USING (a);',
+  'INSERT and DELETE': 'INSERT INTO t3 VALUES (2); DELETE FROM t3 WHERE a = 2;',
+  'A transaction': 'BEGIN; UPDATE t4 SET a = 1; COMMIT;',
+  'CREATE and DROP': 'CREATE TABLE one_more (a int PRIMARY KEY); DROP TABLE one_more;',
+};
+
+/** @param {import('../rig.js').Rig} rig */
+export async function catalog(rig) {
+  const tables = (/** @type {number} */ count) =>
+    rig.fanin(`SELECT format('CREATE TABLE t%s AS SELECT 1 AS a', i) FROM generate_series(1, ${count - 1}) i \\gexec`);
+  const databases = { 'Among 20': await tables(20), 'Among 20,000': await tables(20_000) };
+  /** @type {[string, string][]} */
+  const scripts = Object.entries(SMALL_STATEMENTS).map(([name, sql]) => [`${name}, 200 times`, sql.repeat(200)]);
+  const { most } = (await race(databases, scripts, 11))('Among 20,000', 'Among 20');
+  target('at most 1.5x the time among 20,000 tables', `worst ${times(most)}`, most <= 1.5);
 }

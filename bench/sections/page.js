@@ -55,7 +55,7 @@ export async function size() {
       ['DuckDB-Wasm', megabytes(gzipped('node_modules/@duckdb/duckdb-wasm/dist', DUCKDB))],
     ],
   );
-  target('the engine under 1.6 MB', megabytes(engine), engine < 1.6e6);
+  target('the engine under 1.3 MB', megabytes(engine), engine < 1.3e6);
 }
 
 /** @param {import('../rig.js').Rig} rig */

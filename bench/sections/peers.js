@@ -60,6 +60,23 @@ export async function quickEngine(rig) {
   }
 }
 
+/** @param {Rig} rig */
+export async function baseline(rig) {
+  const directory = process.env.FANIN_BENCH_BASELINE;
+  if (!directory) return console.log('Skipped: FANIN_BENCH_BASELINE does not name the pkg/ of another build.');
+  const [host, operators, tpch] = [await serveStatic({ '/pkg/': directory }), operatorWorkload(), tpchWorkload(1)];
+  try {
+    for (const { script, queries } of [{ ...operators, script: operators.plain.join('\n') }, tpch]) {
+      const databases = { This: await rig.fanin(SERIAL + script), Baseline: await rig.fanin(SERIAL + script, 'real', host) };
+      const { mean, most } = (await race(databases, queries, 7))('This', 'Baseline');
+      target('geometric mean no slower than the baseline', `${times(mean)}, worst ${times(most)}`, mean <= 1);
+      await rig.closePages();
+    }
+  } finally {
+    host.close();
+  }
+}
+
 /**
  * PGlite is left out at scale 1, where loading alone would take it minutes.
  * @param {Rig} rig

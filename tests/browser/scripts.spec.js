@@ -139,3 +139,10 @@ test('TPC-H gives the same answer over shards @main', async ({ playground }) => 
   await playground.tab('Rows');
   await expect(playground.cells).toHaveText(['1193053.2253']);
 });
+
+test('the deepest join that the engine takes is shown', async ({ playground }) => {
+  const joins = Array.from({ length: 99 }, (_, at) => `LEFT JOIN t t${at + 1} ON t${at + 1}.a = t${at}.a`).join(' ');
+  await playground.openScript(`CREATE TABLE t AS SELECT 7 AS a; SELECT t99.a FROM t t0 ${joins};`);
+  await playground.tab('Rows');
+  await expect(playground.cells).toHaveText(['7']);
+});

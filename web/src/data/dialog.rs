@@ -3,7 +3,7 @@
 use leptos::html::{Dialog, Input};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{HtmlElement, HtmlInputElement};
+use web_sys::{FocusOptions, HtmlElement, HtmlInputElement};
 
 use super::loader::{Loader, Report, State};
 use super::{Request, glue, preview};
@@ -85,12 +85,14 @@ fn keep_place(label: StoredValue<Option<String>>) {
         |selector: &str| document().query_selector(&format!(".data {selector}")).ok()??.dyn_into::<HtmlElement>().ok();
     let scrolled = find(".preview").map_or(0, |preview| preview.scroll_left());
     let menu = format!("select[aria-label=\"{}\"]", label.get_value().unwrap_or_default());
+    let options = FocusOptions::new();
+    options.set_prevent_scroll(true);
     request_animation_frame(move || {
         find(".preview").inspect(|preview| preview.set_scroll_left(scrolled));
         [&menu, ":is(.answers button, .primary)", ".another"]
             .into_iter()
             .find_map(find)
-            .inspect(|next| _ = next.focus());
+            .inspect(|next| _ = next.focus_with_options(&options));
     });
 }
 

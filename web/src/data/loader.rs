@@ -47,6 +47,7 @@ pub struct State {
     pub layout: Layout,
     /// The columns' types that the user has chosen, the latest last.
     pub types: Vec<(String, String)>,
+    pub shows_options: bool,
     pub outcome: Option<Result<Report, Failure>>,
     /// The chosen files, by the names that scripts will use. Closing the dialog forgets them.
     offered: Vec<(String, File)>,
@@ -122,7 +123,9 @@ impl Loader {
             (Some(script), _) => self.open_script(script),
             (None, load) if file.is_none() || wanted.is_some() && load.is_none() => self.leave(None),
             (None, load) => {
-                self.state.write_value().layout.options = load.map(|load| load.options).unwrap_or_default();
+                let options = load.map(|load| load.options).unwrap_or_default();
+                self.state
+                    .update_value(|state| (state.shows_options, state.layout.options) = (!options.is_empty(), options));
                 self.show(None);
                 self.check(wanted.is_some());
             }

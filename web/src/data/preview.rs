@@ -3,6 +3,7 @@
 use fanin_course::script::load::split_type;
 use fanin_model::Field;
 use leptos::prelude::*;
+use web_sys::Element;
 
 use super::loader::{Loader, Report};
 use crate::components::parts::menu;
@@ -42,9 +43,14 @@ pub fn options(loader: Loader) -> AnyView {
         }
         view! { <label>{label}{menu(label, choices, &chosen, move |value| loader.set_option(option, &value))}</label> }
     });
-    let was_open = document().query_selector(".data details[open]").is_ok_and(|found| found.is_some());
-    let is_open = was_open || !given.is_empty();
-    view! { <details open=is_open><summary>"How the file is read"</summary><div>{menus}</div></details> }.into_any()
+    let toggled =
+        move |event| loader.state.write_value().shows_options = event_target::<Element>(&event).has_attribute("open");
+    view! {
+        <details open=loader.state.read_value().shows_options on:toggle=toggled>
+            <summary>"How the file is read"</summary><div>{menus}</div>
+        </details>
+    }
+    .into_any()
 }
 
 /// Without a loader, the types are the file's own and cannot be changed.

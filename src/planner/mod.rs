@@ -12,7 +12,7 @@ mod paths;
 mod remote_text;
 mod rewrite;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crate::plan::logical::{Block, Grouping, Node, Op, Places};
@@ -35,12 +35,10 @@ pub struct Planned {
     notes: Vec<Note>,
     columns: Columns,
     parameters: Vec<ColumnId>,
-    cte_names: BTreeMap<u32, String>,
+    origins: rewrite::Origins,
     /// Children of Appends that the statement's parameters rule out.
     removed: BTreeSet<NodeId>,
     pruned: Vec<fanin_model::Pruned>,
-    /// Where the tables were written, by their scans' numbers, and where the conditions were.
-    sources: BTreeMap<u32, Places>,
     conditions: Vec<Condition>,
 }
 
@@ -74,7 +72,7 @@ struct Note {
 pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> Result<Planned> {
     let Query { root, output, mut columns, parameters, conditions } = query;
     let output: Vec<ColumnId> = output.into_iter().map(|(_, id)| id).collect();
-    let (mut block, cte_names, sources) = rewrite::prepare(root, &output, &parameters, &mut columns)?;
+    let (mut block, origins) = rewrite::prepare(root, &output, &parameters, &mut columns)?;
     let reads_a_shard = |node: &&Node| matches!(&node.op, Op::Scan(scan) if catalog.reads_a_shard(&scan.table));
     let stays_subplan =
         |node: &Node| settings.protocol != Protocol::Pipelined && node.descendants().iter().any(reads_a_shard);
@@ -101,10 +99,9 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
         notes,
         columns,
         parameters,
-        cte_names,
+        origins,
         removed: BTreeSet::new(),
         pruned,
-        sources,
         conditions,
     })
 }

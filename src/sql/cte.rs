@@ -25,7 +25,7 @@ enum State {
     /// A recursive query whose second term is being bound, with how often that has read it.
     Stepping(usize),
     Defined {
-        definition: Relation,
+        definition: Box<Relation>,
         may_inline: bool,
     },
 }
@@ -62,7 +62,12 @@ impl Binder<'_> {
         let may_inline = !written.materialized
             && !relation.plan.any_expression(&Expr::is_volatile)
             && !relation.plan.descendants().iter().any(is_recursive);
-        self.ctes.push(Cte { name, number, fields, state: State::Defined { definition: relation, may_inline } });
+        self.ctes.push(Cte {
+            name,
+            number,
+            fields,
+            state: State::Defined { definition: Box::new(relation), may_inline },
+        });
         Ok(())
     }
 

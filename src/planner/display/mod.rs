@@ -62,7 +62,9 @@ impl Display<'_> {
         let mut children = Vec::new();
         for init in &plan.init_plans {
             let name = match init.result {
-                InitResult::Cte(cte) => format!("CTE {}", self.planned.cte_names.get(&cte).map_or("", String::as_str)),
+                InitResult::Cte(cte) => {
+                    format!("CTE {}", self.planned.origins.cte_names.get(&cte).map_or("", String::as_str))
+                }
                 InitResult::Scalar(id) | InitResult::Exists(id) => {
                     let nested = init.plan.nodes().into_iter().flat_map(|node| &node.init_plans);
                     // PostgreSQL numbers an InitPlan after those within it.

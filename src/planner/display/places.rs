@@ -21,7 +21,7 @@ impl Planned {
         let places_of = |node: &Plan| {
             let note = &self.notes[node.id as usize];
             let sources = note.ranks.iter().chain(note.parent.iter().map(|(rank, _)| rank));
-            let clauses = sources.filter_map(|(source, _)| self.sources.get(source)).chain(&note.places);
+            let clauses = sources.filter_map(|(source, _)| self.origins.scans.get(source)).chain(&note.places);
             let mut places: BTreeSet<Span> = clauses.flat_map(|places| places.iter().copied()).collect();
             for columns in tested_columns(node).into_iter().chain(note.index_conditions.iter().map(Expr::columns)) {
                 places.extend(conditions.get(&columns).into_iter().flatten());

@@ -9,7 +9,7 @@ mod pushdown;
 mod unnest;
 
 pub use implied::restriction_within;
-pub use prepare::prepare;
+pub use prepare::{Origins, prepare};
 pub use pushdown::push_down;
 
 use crate::plan::logical::Columns;

@@ -12,25 +12,30 @@ use crate::types::Result;
 /// Every later pass recurses over the tree, and wasm's stack is small.
 const MAX_DEPTH: usize = 400;
 
-/// Also gives the names of the CTEs, and the places of the scans by their numbers.
+/// By their numbers, the names of a statement's CTEs and the places of its scans.
+#[derive(Default)]
+pub struct Origins {
+    pub cte_names: BTreeMap<u32, String>,
+    pub scans: BTreeMap<u32, Places>,
+}
+
 pub fn prepare(
     root: Node,
     output: &[ColumnId],
     parameters: &[ColumnId],
     columns: &mut Columns,
-) -> Result<(Block, BTreeMap<u32, String>, BTreeMap<u32, Places>)> {
+) -> Result<(Block, Origins)> {
     let mut preparation = Preparation {
         columns,
         statement_values: parameters.iter().copied().collect(),
         statement_ctes: BTreeSet::new(),
-        cte_names: BTreeMap::new(),
         init_blocks: Vec::new(),
         sources: 0,
-        source_places: BTreeMap::new(),
+        origins: Origins::default(),
     };
     let root = preparation.node(root, 0)?;
     let output = output.iter().map(|id| (*id, preparation.columns.reference(*id))).collect();
-    Ok((Block { root, output, init_blocks: preparation.init_blocks }, preparation.cte_names, preparation.source_places))
+    Ok((Block { root, output, init_blocks: preparation.init_blocks }, preparation.origins))
 }
 
 struct Preparation<'a> {
@@ -38,10 +43,9 @@ struct Preparation<'a> {
     /// Parameters and CTEs that stay the same for the whole statement.
     statement_values: ColumnSet,
     statement_ctes: BTreeSet<u32>,
-    cte_names: BTreeMap<u32, String>,
     init_blocks: Vec<(InitResult, Block)>,
     sources: u32,
-    source_places: BTreeMap<u32, Places>,
+    origins: Origins,
 }
 
 impl Preparation<'_> {
@@ -55,9 +59,9 @@ impl Preparation<'_> {
             }
             self.sources += 1;
             scan.source = self.sources;
-            self.source_places.extend(node.places.clone().map(|places| (scan.source, places)));
+            self.origins.scans.extend(node.places.clone().map(|places| (scan.source, places)));
         } else if let Op::With { cte, name, .. } = &node.op {
-            self.cte_names.insert(*cte, name.clone());
+            self.origins.cte_names.insert(*cte, name.clone());
         }
         fold_constants(&mut node.op)?;
         // Where the init blocks start that belong to the input which may itself become one.

@@ -24,7 +24,7 @@ pub fn options(loader: Loader) -> AnyView {
     let lines = || (0..=20).map(|lines| (lines.to_string(), lines.to_string())).collect();
     let delimiters =
         [(",", "Comma"), (";", "Semicolon"), ("tab", "Tab"), ("|", "Bar"), (" ", "Space"), ("none", "None")];
-    let menus: [(&str, &str, Vec<(String, String)>); 8] = [
+    let menus: [(_, _, Vec<_>); 8] = [
         ("delimiter", "Delimiter", named(&delimiters)),
         ("encoding", "Encoding", ENCODINGS.split(' ').map(|name| (name.into(), name.into())).collect()),
         ("skip", "Lines to skip", lines()),

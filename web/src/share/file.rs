@@ -27,7 +27,7 @@ pub fn section(page: Page, close: Callback<()>) -> AnyView {
         close.run(());
         leptos::task::spawn_local(async move {
             let text =
-                read_text(&file, MOST_BYTES).await.map_err(|failure| Fault::malformed(&sentence(&failure.message)));
+                read_text(&file, MOST_BYTES).await.map_err(|failure| Fault::malformed(sentence(&failure.message)));
             match text.and_then(|text| Snapshot::from_file(&text)) {
                 Ok(snapshot) => page.open_snapshot(snapshot),
                 Err(fault) => page.refuse("file", &fault),

@@ -1,10 +1,10 @@
 // Predict, turn a knob, look: every lesson on a laptop and a phone, a teacher's own, and presenter mode.
 
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { labelFaults } from './labels.js';
 import { expect, test } from './playground.js';
 
-const LESSONS = 12;
+const LESSONS = readdirSync(new URL('../../web/lessons', import.meta.url)).length;
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 
 const faults = (page, leastPx = 10) => page.locator('.picture').evaluate(labelFaults, leastPx);

@@ -9,7 +9,7 @@ export function compilePage() {
   return WebAssembly.compileStreaming(fetchWasm(FILES.wasm));
 }
 
-export const fetchDeferred = () => fetchWasm(FILES.deferred);
+export const fetchDeferred = () => fetchWasm(FILES.deferred ?? '');
 
 /** @param {string} file */
 async function fetchWasm(file) {

@@ -7,7 +7,7 @@ use fanin_course::script::lesson::Passage;
 use fanin_course::script::{Outline, turn_knobs};
 
 use crate::support::Database;
-use taught::{LESSONS, lesson, script};
+use taught::{lesson, lessons, script};
 
 #[test]
 fn async_is_not_parallel() {
@@ -137,7 +137,7 @@ fn times_and_gains_are_never_written_into_a_lesson() {
         })
     };
     assert!(states_a_result(&&Passage::read("It takes {a} and 370 ms.", 1)));
-    for number in LESSONS {
+    for number in lessons() {
         let outline = Outline::of(&script(number));
         assert_eq!(outline.lesson.passages().find(states_a_result), None);
         assert_eq!(outline.broken_knobs, [0; 0]);

@@ -5,7 +5,7 @@ use fanin::model::Random;
 use fanin_course::script::lesson::{Action, Passage, Value};
 use fanin_course::script::{Knob, Outline};
 
-use super::taught::{LESSONS, Taught, lesson, script};
+use super::taught::{Taught, lesson, lessons, script};
 
 /// Some words of a sentence, and what they assert.
 fn claims(number: u32) -> Vec<(String, String)> {
@@ -51,7 +51,7 @@ fn faults(taught: &Taught, claims: &[(String, String)]) -> Vec<String> {
 
 fn check(turns: impl Fn(&Outline) -> Vec<String>) {
     let mut found = Vec::new();
-    for number in LESSONS {
+    for number in lessons() {
         let claims = claims(number);
         for turns in turns(&Outline::of(&script(number))).iter().filter(|turns| !waits_for_cancel(turns)) {
             let taught = lesson(number, turns);
@@ -110,7 +110,7 @@ fn the_words_hold_with_several_knobs_turned() {
 
 #[test]
 fn every_claim_is_of_a_sentence_that_exists() {
-    for number in LESSONS {
+    for number in lessons() {
         let lesson = Outline::of(&script(number)).lesson;
         for (words, _) in claims(number) {
             assert!(lesson.passages().any(|passage| passage.text.contains(&words)), "lesson {number}: {words}");

@@ -9,10 +9,14 @@ use fanin_course::script::{Marker, Outline, turn_knobs};
 
 use crate::support::Database;
 
-pub const LESSONS: std::ops::RangeInclusive<u32> = 1..=12;
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/web/lessons");
+
+pub fn lessons() -> std::ops::RangeInclusive<u32> {
+    1..=std::fs::read_dir(FOLDER).unwrap().count() as u32
+}
 
 pub fn script(number: u32) -> String {
-    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/web/lessons")).unwrap().map(Result::unwrap);
+    let files = std::fs::read_dir(FOLDER).unwrap().map(Result::unwrap);
     let mut files = files.filter(|file| file.file_name().to_string_lossy().starts_with(&format!("{number:02}-")));
     std::fs::read_to_string(files.next().unwrap().path()).unwrap()
 }

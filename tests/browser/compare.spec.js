@@ -45,5 +45,5 @@ test('a selection is shared by the SQL and the plan', async ({ page, playground 
   await expect(page.locator('.selected-word')).toHaveText(['cats']);
   await playground.editor.getByText('LIMIT').click();
   await expect(page.getByRole('treeitem', { selected: true })).toContainText('Limit');
-  await expect(page.locator('.selected-word')).toHaveText(['LIMIT']);
+  await expect(page.locator('.selected-word')).toHaveText(['LIMIT 1']);
 });

@@ -67,6 +67,8 @@ test('no depth overflows the stack: a script runs, or is refused', CAPPED, async
         await db.reset();
         return db.run(sql).then(() => 'ran', (error) => error.sqlstate);
       }, script(depth));
+      // As in PostgreSQL, an array has at most six dimensions.
+      if (name === 'arrays' && outcome === '54000') continue;
       assert.match(outcome, depth < 20000 ? /ran|54001|0A000|2201B|42601/ : /54001|2201B|42601/, `${name}, ${depth} deep: ${outcome}`);
     }
     for (const depth of [198, 20000]) assert.match(`${inCommand(script(depth)).status}`, /^[01]$/, `${name}, ${depth} deep`);

@@ -3,7 +3,7 @@
 use crate::batch::{Batch, Column, set_rows};
 use crate::kernel::{Order, mark_changes, sort_rows};
 use crate::storage::datum_width;
-use crate::types::{Type, Value};
+use crate::types::{Type, Value, sort_by};
 
 #[derive(Clone, Debug)]
 pub struct Statistics {
@@ -36,20 +36,19 @@ pub fn summarize(sample: &Column, ty: Type, table_rows: f64, target: usize) -> C
         return statistics;
     }
     let order = [Order::ascending(ty)];
-    let mut sorted = sort_rows(std::slice::from_ref(&values), &order, count);
+    let sorted = sort_rows(std::slice::from_ref(&values), &order, count);
     let in_order = Batch::new(vec![values], count).take(&sorted);
     let mut starts = set_rows(&mark_changes(&order, &in_order.columns, count));
     starts.retain(|start| *start > 0);
     // Each run of equal values, as its start and its length.
     let edges: Vec<_> = [0].into_iter().chain(starts.into_iter().map(|start| start as usize)).chain([count]).collect();
     let runs: Vec<_> = edges.windows(2).map(|edge| (edge[0], edge[1] - edge[0])).collect();
-    runs.iter().for_each(|(start, length)| sorted[*start..start + length].sort_unstable());
     statistics.correlation = correlation(&sorted);
 
     let distinct = estimate_distinct(&runs, count as f64, table_rows * (1.0 - null_fraction));
     statistics.distinct = if distinct > 0.1 * table_rows { -distinct / table_rows } else { distinct };
     let mut common: Vec<_> = runs.iter().copied().filter(|(_, length)| *length > 1).collect();
-    common.sort_unstable_by_key(|(start, length)| (std::cmp::Reverse(*length), *start));
+    sort_by(&mut common, |(_, a), (_, b)| b.cmp(a));
     common.truncate(target);
     if common.len() < runs.len() || statistics.distinct < 0.0 {
         common.truncate(significant(&common, sampled, table_rows, distinct, null_fraction));
@@ -57,7 +56,7 @@ pub fn summarize(sample: &Column, ty: Type, table_rows: f64, target: usize) -> C
     let value = |position: usize| in_order.columns[0].value(position);
     statistics.most_common = common.iter().map(|(start, length)| (value(*start), *length as f64 / sampled)).collect();
 
-    common.sort_unstable();
+    sort_by(&mut common, Ord::cmp);
     let others = runs.iter().filter(|run| common.binary_search(run).is_err());
     let rest: Vec<_> = others.flat_map(|(start, length)| *start..start + length).collect();
     let bounds = (runs.len() - common.len()).min(target + 1) as u64;

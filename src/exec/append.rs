@@ -13,7 +13,7 @@ use super::partitions::Partitions;
 use super::wait_set::WaitSet;
 use super::{Answer, Changed, NodeContext, Operator};
 use crate::batch::Batch;
-use crate::types::Result;
+use crate::types::{Result, sort_by};
 
 /// Where in the list of children a participant of a Parallel Append begins, so that they spread out.
 #[derive(Clone, Copy)]
@@ -92,7 +92,7 @@ impl Append {
             woken.push(child);
         }
         // In plan order, so that on a shared connection the first shard keeps its turn until it is done.
-        woken.sort_unstable();
+        sort_by(&mut woken, Ord::cmp);
         self.to_ask.extend(woken);
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::expr::{Coercion, Comparison, Environment, Evaluator, Expr};
-use crate::types::{Type, Value};
+use crate::types::{Type, Value, sort_by};
 
 /// A place between values, so that open and closed ends need no separate handling.
 #[derive(Clone, Debug)]
@@ -116,7 +116,7 @@ impl ValueSet {
             all.extend(set.ranges);
             null |= set.null;
         }
-        all.sort_by(|a, b| a.0.compare(&b.0, ty));
+        sort_by(&mut all, |a, b| a.0.compare(&b.0, ty));
         let mut ranges: Vec<(Cut, Cut)> = Vec::new();
         for (from, to) in all {
             match ranges.last_mut() {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Note;
 use crate::catalog::{Protocol, Settings};
 use crate::plan::{Operation, Plan};
+use crate::types::sort_by;
 
 const NO_APPEND: &str = "only an Append of several children can do other work while one waits";
 
@@ -50,7 +51,7 @@ fn make_aliases_unique(root: &mut Plan, notes: &mut [Note]) {
             wanted.push((rank, wanted.len(), alias.clone()));
         }
     });
-    wanted.sort();
+    sort_by(&mut wanted, Ord::cmp);
     let (mut taken, mut suffixes, mut chosen) = (BTreeSet::new(), BTreeMap::new(), vec![String::new(); wanted.len()]);
     for (_, position, alias) in wanted {
         let mut unique = alias.clone();

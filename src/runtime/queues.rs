@@ -8,6 +8,7 @@ use std::time::Duration;
 use fanin_model::{Depth, Queue, Trace};
 
 use super::milliseconds;
+use crate::types::sort_by;
 
 /// A queue with more depths than this has them thinned.
 const MAX_DEPTHS: usize = 400;
@@ -104,7 +105,7 @@ impl QueueRecorder {
 
     /// Books the earliest changes. One that is learnt of too late for its place counts from the last that was booked.
     fn settle(&mut self, count: usize) {
-        self.unsettled.sort_by(|a, b| a.ms.total_cmp(&b.ms));
+        sort_by(&mut self.unsettled, |a, b| a.ms.total_cmp(&b.ms));
         for change in self.unsettled.drain(..count) {
             self.settled_ms = self.settled_ms.max(change.ms);
             self.total = change.applied_to(self.total);

@@ -18,12 +18,12 @@ use crate::wire::FromWorker;
 
 pub(super) struct Supply {
     uplink: Rc<Uplink>,
-    scans: RefCell<BTreeMap<NodeId, Hand>>,
+    scans: RefCell<BTreeMap<NodeId, Assignment>>,
 }
 
 /// What one scan has been assigned.
 #[derive(Default)]
-struct Hand {
+struct Assignment {
     groups: VecDeque<Rc<RowGroup>>,
     /// The answer to the latest request, not yet begun.
     next: Option<Vec<Rc<RowGroup>>>,
@@ -36,15 +36,15 @@ impl Supply {
     }
 
     pub fn assigned(&self, scan: NodeId, groups: Vec<Rc<RowGroup>>) {
-        self.hand(scan, |hand| (hand.next, hand.asked) = (Some(groups), true));
+        self.assignment(scan, |assignment| (assignment.next, assignment.asked) = (Some(groups), true));
     }
 
-    fn hand<T>(&self, scan: NodeId, with: impl FnOnce(&mut Hand) -> T) -> T {
+    fn assignment<T>(&self, scan: NodeId, with: impl FnOnce(&mut Assignment) -> T) -> T {
         with(self.scans.borrow_mut().entry(scan).or_default())
     }
 
     fn ask(&self, scan: NodeId) -> Result<()> {
-        if !self.hand(scan, |hand| std::mem::replace(&mut hand.asked, true)) {
+        if !self.assignment(scan, |assignment| std::mem::replace(&mut assignment.asked, true)) {
             let want = FromWorker::Want { job: self.uplink.job, scan, sent_ms: self.uplink.profile.now_ms() };
             self.uplink.send(&want, None)?;
         }
@@ -53,9 +53,9 @@ impl Supply {
 
     async fn next_deal(&self, ctx: &NodeContext) -> Result<Vec<Rc<RowGroup>>> {
         self.ask(ctx.node())?;
-        let answer = until(|| self.hand(ctx.node(), |hand| hand.next.take()));
+        let answer = until(|| self.assignment(ctx.node(), |assignment| assignment.next.take()));
         let groups = ctx.wait(State::Waiting, answer).await;
-        self.hand(ctx.node(), |hand| hand.asked = false);
+        self.assignment(ctx.node(), |assignment| assignment.asked = false);
         Ok(groups)
     }
 }
@@ -67,13 +67,13 @@ impl Tables for Supply {
     }
 
     async fn share(&self, ctx: &NodeContext) -> Result<Option<Rc<RowGroup>>> {
-        if self.hand(ctx.node(), |hand| hand.groups.is_empty()) {
+        if self.assignment(ctx.node(), |assignment| assignment.groups.is_empty()) {
             let groups = self.next_deal(ctx).await?;
             if !groups.is_empty() {
                 self.ask(ctx.node())?;
             }
-            self.hand(ctx.node(), |hand| hand.groups = groups.into());
+            self.assignment(ctx.node(), |assignment| assignment.groups = groups.into());
         }
-        Ok(self.hand(ctx.node(), |hand| hand.groups.pop_front()))
+        Ok(self.assignment(ctx.node(), |assignment| assignment.groups.pop_front()))
     }
 }

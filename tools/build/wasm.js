@@ -12,7 +12,10 @@ const WASM = 'wasm32-unknown-unknown';
 const PACKAGE = { engine: 'fanin', import: 'fanin_import', paste: 'fanin_paste', tpch: 'fanin_tpch' };
 // LLVM's own limits (275 and 325) copy allocation and clean-up into all of the planner and binder, which makes them
 // slow to compile and a fifth larger. Optimising for size instead would turn vectorisation off.
-const LIMITS = ['-Cllvm-args=-inline-threshold=30', '-Cllvm-args=-inlinehint-threshold=150'];
+// Browsers unroll hot loops themselves, so unrolled copies would only lengthen the download.
+const LIMITS = ['inline-threshold=30', 'inlinehint-threshold=150', 'unroll-runtime=false', 'unroll-allow-partial=false'].map(
+  (limit) => `-Cllvm-args=-${limit}`,
+);
 const LESS_INLINING = ['--config', `target.${WASM}.rustflags = ${JSON.stringify(LIMITS)}`];
 /** Every quick build names both packages, so that Cargo gives their dependencies the same features. */
 const QUICK = ['--package', 'fanin-modules', '--package', 'fanin-web', '--target', WASM, '--profile', 'quick', ...LESS_INLINING];
@@ -77,7 +80,7 @@ async function releasePackage() {
   const finish = (/** @type {string[]} */ [example, name]) =>
     whenChanged(`wasm/examples/${example}.wasm`, resolve(directory, `${name}.stamp`), async (module) => {
       await bind(module, directory, name);
-      await optimise(resolve(directory, `${name}_bg.wasm`), '-O2');
+      await optimise(resolve(directory, `${name}_bg.wasm`), '-O2', '--low-memory-unused');
     });
   await Promise.all(Object.entries(PACKAGE).map(finish));
 }
@@ -92,19 +95,18 @@ async function releasePage() {
     // It follows the relocations from the entries in web/src/deferred.rs.
     await run('wasm-split-cli', [module, directory, '--out-name', 'fanin-web']);
     await bind(resolve(directory, 'fanin-web.wasm'), directory, 'fanin-web', '--split');
-    // Less inlining leaves the copies of a generic function alike.
-    const flags = ['-Oz', '--one-caller-inline-max-function-size', '20'];
-    await Promise.all(['fanin-web_bg.wasm', 'split_deferred.wasm'].map((file) => optimise(resolve(directory, file), ...flags)));
+    await Promise.all(['fanin-web_bg.wasm', 'split_deferred.wasm'].map((file) => optimise(resolve(directory, file), '-Oz')));
   });
 }
 
 /**
- * In order of their names, the copies of a generic function lie side by side, where gzip finds them.
+ * With less inlining, the copies of a generic function stay alike. In order of their names they lie side by side, where
+ * gzip finds them.
  * @param {string} module
  * @param {string[]} flags
  */
 function optimise(module, ...flags) {
-  return run('wasm-opt', [...flags, '--reorder-functions-by-name', '--strip-debug', module, '-o', module]);
+  return run('wasm-opt', [...flags, '--one-caller-inline-max-function-size', '20', '--reorder-functions-by-name', '--strip-debug', module, '-o', module]);
 }
 
 /** @param {Grade} grade */

@@ -10,7 +10,7 @@ use crate::catalog::{GatherTransport, Settings};
 use crate::exec::Executor;
 use crate::runtime::{Host, Link, Pacer};
 use crate::storage::RowGroup;
-use crate::types::{Result, SqlState};
+use crate::types::{Result, SqlState, sort_by};
 use crate::wire::{self, ToWorker};
 
 pub struct Pool {
@@ -159,7 +159,7 @@ impl Worker {
             return Ok(());
         }
         let mut by_age: Vec<_> = self.cached.iter().map(|(&id, it)| (it.last_use, id, it.bytes)).collect();
-        by_age.sort_unstable();
+        sort_by(&mut by_age, Ord::cmp);
         let oldest = by_age.into_iter().take_while(|&(_, _, bytes)| {
             let needed = excess > 0;
             excess = excess.saturating_sub(bytes);

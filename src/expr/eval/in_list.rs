@@ -7,7 +7,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::compare::{test, validity};
 use crate::batch::{Column, pack_bits};
-use crate::types::{Type, Value, wrong_type};
+use crate::types::{Type, Value, sort_by, wrong_type};
 
 /// Up to here, a SIMD pass for each constant beats a search for each row.
 const SHORT_LIST: usize = 12;
@@ -30,7 +30,7 @@ impl Set {
     pub fn new(list: &[Value], ty: Type) -> Set {
         let mut values: Vec<Value> = list.iter().filter(|value| !value.is_null()).cloned().collect();
         let has_null = values.len() < list.len();
-        values.sort_by(|a, b| a.compare(b, ty));
+        sort_by(&mut values, |a, b| a.compare(b, ty));
         let all = Column::from_values(&values, ty);
         let rows = 0..values.len();
         let members = match &all {

@@ -15,7 +15,7 @@ use crate::catalog::{Catalog, ColumnStatistics, ObjectId, Table};
 use crate::expr::{ColumnId, Environment, Evaluator, Expr};
 use crate::plan::logical::TableScan;
 use crate::plan::value_set::without_widening;
-use crate::types::{Type, Value};
+use crate::types::{Type, Value, sort_by};
 
 /// The number of different values that is assumed when nothing is known.
 const DEFAULT_DISTINCT: f64 = 200.0;
@@ -190,7 +190,7 @@ impl<'a> Estimator<'a> {
         let date = arguments.last().filter(|_| matches!(function.name(), "extract" | "date_part" | "date_trunc"))?;
         let periods = self.on_known_values(key, without_widening(date))?;
         let mut seen: Vec<Value> = (0..periods.len()).map(|row| periods.value(row)).collect();
-        seen.sort_by(|a, b| a.compare(b, *ty));
+        sort_by(&mut seen, |a, b| a.compare(b, *ty));
         seen.dedup();
         // Unless they repeat, there may be many more.
         (2 * seen.len() < periods.len()).then_some(seen.len() as f64)

@@ -12,7 +12,7 @@ use crate::plan::logical::Node;
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::{as_column, columns_of};
-use crate::types::Result;
+use crate::types::{Result, sort_by};
 
 /// An Append handles a row for half of what other nodes do, since it neither filters nor projects.
 const APPEND_SHARE: f64 = 0.5;
@@ -154,7 +154,7 @@ impl Planner<'_> {
         if parallel {
             workers = workers.max(children.len().ilog2() + 1).min(self.settings.max_parallel_workers_per_gather);
             // The longest jobs start first.
-            children.sort_by(|(_, a), (_, b)| b.cost.total.total_cmp(&a.cost.total));
+            sort_by(&mut children, |(_, a), (_, b)| b.cost.total.total_cmp(&a.cost.total));
         }
         let (positions, children): (Vec<usize>, Vec<Rc<Path>>) = children.into_iter().unzip();
         let share = |child: &Path| self.costs.parallel_divisor(child.workers) / self.costs.parallel_divisor(workers);

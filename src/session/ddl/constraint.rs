@@ -10,7 +10,7 @@ use crate::expr::{ColumnId, Expr};
 use crate::session::write::check::{Broken, RowChecks};
 use crate::session::write::unique::find_duplicate;
 use crate::sql::{Context, check_collation, ddl};
-use crate::types::{Error, Result, SqlState};
+use crate::types::{Error, Result, SqlState, sort_by};
 
 pub fn position_of(table: &Table, column: &Name) -> Result<usize> {
     Ok(Context::column_list(table, std::slice::from_ref(column))?[0])
@@ -100,7 +100,7 @@ impl Definer<'_> {
             let mut checks = member.checks.clone();
             checks.push(check.moved(&table.positions_in(&member)));
             // PostgreSQL tests them in the order of their names.
-            checks.sort_by(|a, b| a.name.cmp(&b.name));
+            sort_by(&mut checks, |a, b| a.name.cmp(&b.name));
             self.catalog.update(member.id, |member| member.checks = checks)?;
         }
         Ok(())

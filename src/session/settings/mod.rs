@@ -9,7 +9,7 @@ use crate::bail;
 use crate::catalog::{Catalog, GatherTransport, Protocol, Settings, units};
 use crate::model::Setting;
 use crate::sql::{Context, Parameter, ShowSetting};
-use crate::types::{Error, Formats, Result, SqlState};
+use crate::types::{Error, Formats, Result, SqlState, sort_by};
 
 const CANT_CHANGE_RUNTIME_PARAM: SqlState = SqlState(*b"55P02");
 const PAGE: u64 = 8192;
@@ -316,7 +316,7 @@ impl Configuration {
         let mut names: Vec<_> = slots(&mut Settings::default()).into_iter().map(|(name, _)| name).collect();
         names.extend(CHOICES.map(|(name, _)| name));
         names.extend(OTHERS.map(|(name, _)| name));
-        names.sort_unstable();
+        sort_by(&mut names, Ord::cmp);
         names.into_iter().map(|name| Ok(vec![name.into(), self.show(name)?])).collect()
     }
 }

@@ -9,7 +9,7 @@ use super::lookup::Lookups;
 use super::methods::Pair;
 use crate::plan::JoinKind;
 use crate::planner::paths::{Planner, Relation, Want};
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, sort_by};
 
 /// The most pairs of sets that the exhaustive search will cost.
 const MOST_PAIRS: usize = 2500;
@@ -80,7 +80,7 @@ impl<'a> Connections<'a> {
             if pairs.len() > MOST_PAIRS {
                 return None;
             }
-            level.sort();
+            sort_by(&mut level, Ord::cmp);
             level.dedup();
             levels.push(level);
         }

@@ -68,7 +68,7 @@ export async function baseline(rig) {
   try {
     for (const { script, queries } of [{ ...operators, script: operators.plain.join('\n') }, tpch]) {
       const databases = { This: await rig.fanin(SERIAL + script), Baseline: await rig.fanin(SERIAL + script, 'real', host) };
-      const { mean, most } = (await race(databases, queries, 7))('This', 'Baseline');
+      const { mean, most } = (await race(databases, queries, script === tpch.script ? 7 : 31))('This', 'Baseline');
       target('geometric mean no slower than the baseline', `${times(mean)}, worst ${times(most)}`, mean <= 1);
       await rig.closePages();
     }

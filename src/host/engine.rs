@@ -29,6 +29,8 @@ impl Engine {
     }
 
     /// Another session on the same database, with settings, variables and a transaction of its own.
+    /// It is not yet stable: sessions see each other's temporary tables, and SERIALIZABLE acts as REPEATABLE READ.
+    #[doc(hidden)]
     pub fn connect(&self, seed: u64) -> Engine {
         Engine { runner: Runner::new(self.runner.session().connect(seed)), simulation: self.simulation.clone() }
     }

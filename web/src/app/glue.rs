@@ -120,11 +120,11 @@ extern "C" {
     pub fn records(this: &Rejection) -> Option<Vec<JsValue>>;
 }
 
-/// A record crosses as JSON text, which is quicker for so many small values than `serde_wasm_bindgen` is.
-pub fn read_record(record: &JsValue) -> Result<fanin_model::Record, String> {
-    let json = js_sys::JSON::stringify(record).ok().and_then(|json| json.as_string()).unwrap_or_default();
+/// A record or a plan crosses as JSON text, which is quicker for so many small values than `serde_wasm_bindgen` is.
+pub fn through_json<T: serde::de::DeserializeOwned>(value: &JsValue) -> Result<T, String> {
+    let json = js_sys::JSON::stringify(value).ok().and_then(|json| json.as_string()).unwrap_or_default();
     let mut reader = serde_json::Deserializer::from_str(&json);
     // The engine limits the depth of a plan, at more than the library would.
     reader.disable_recursion_limit();
-    serde::Deserialize::deserialize(&mut reader).map_err(|error| error.to_string())
+    T::deserialize(&mut reader).map_err(|error| error.to_string())
 }

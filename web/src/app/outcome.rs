@@ -128,7 +128,7 @@ impl Outcome {
         let repeats = self.repeats.borrow();
         let mut all: Vec<_> = repeats.iter().chain([&self.records]).filter_map(|records| records.get(index)).collect();
         all.sort_by(|a, b| a.elapsed_ms().total_cmp(&b.elapsed_ms()));
-        let mut run = Run::new("", glue::read_record(all.get(all.len() / 2).ok_or("it has no record")?)?);
+        let mut run = Run::new("", glue::through_json(all.get(all.len() / 2).ok_or("it has no record")?)?);
         if self.clock == Clock::Real {
             run.samples = all.iter().map(|record| record.elapsed_ms()).collect();
         }

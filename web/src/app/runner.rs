@@ -246,7 +246,7 @@ fn failed_while_running(rejection: &Rejection) -> bool {
 }
 
 pub fn alert(rejection: &Rejection) -> Alert {
-    let record = glue::read_record(&rejection.record()).unwrap_or_default();
+    let record: fanin_model::Record = glue::through_json(&rejection.record()).unwrap_or_default();
     match (rejection.url(), record.error.clone()) {
         (Some(url), _) => Alert::Permission { url },
         (_, Some(report)) => Alert::Failed { report, run: record.trace.is_some().then(|| Run::new("", record)) },

@@ -2,8 +2,9 @@
 
 use fanin_model::Plan;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::app::glue;
 use crate::package::{self, Failure};
 
 /// Which of the text's plans is meant, and what the user knows of its server.
@@ -39,11 +40,16 @@ pub struct Remark {
 pub struct PastedPlan {
     pub line: u32,
     pub text: String,
+    #[serde(deserialize_with = "plan")]
     pub plan: Plan,
     pub headline: String,
     pub total_ms: Option<f64>,
     pub stretches: Vec<Stretch>,
     pub hypotheses: Vec<Hypothesis>,
+}
+
+fn plan<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Plan, D::Error> {
+    glue::through_json(&serde_wasm_bindgen::preserve::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
 #[derive(Deserialize)]

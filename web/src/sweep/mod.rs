@@ -74,7 +74,7 @@ impl Page {
 }
 
 fn reading(outcome: &Outcome, query: Option<Seat>) -> Result<Reading, String> {
-    let records: Result<Vec<Record>, _> = outcome.records.iter().map(|record| glue::read_record(record)).collect();
+    let records: Result<Vec<Record>, _> = outcome.records.iter().map(|record| glue::through_json(record)).collect();
     let Some(seat) = query else { return Reading::of(&outcome.outline, &records?) };
     let index = outcome.queries().index_at(seat).ok_or_else(|| format!("line {} ran no such query", seat.line))?;
     Ok(Reading::of_queries(&outcome.outline, &records?, None, index))

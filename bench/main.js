@@ -1,4 +1,4 @@
-// `./dev bench [SECTION...]`: measures fanin in Chromium on the real clock. docs/performance.md gives the method.
+// `./dev bench [SECTION...]`: measures fanin in Chromium on the real clock. docs/reference/performance.md gives the method.
 
 import os from 'node:os';
 import { Rig } from './rig.js';

@@ -14,7 +14,7 @@
 //! assert_eq!(records[0].rows, [[Some("42".to_owned())]]);
 //! ```
 //!
-//! `docs/architecture.md` follows one query through the source.
+//! `docs/internals/architecture.md` follows one query through the source.
 
 #![warn(missing_docs)]
 

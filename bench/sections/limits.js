@@ -5,7 +5,7 @@ import { table, target, times } from '../report.js';
 import { compare } from '../rig.js';
 
 const LIMIT_MB = 10;
-/** What docs/limits.md allows for the program, and for three copies of the statement's text. */
+/** What docs/reference/limits.md allows for the program, and for three copies of the statement's text. */
 const FIXED_MB = 60;
 
 const PRESSING = {

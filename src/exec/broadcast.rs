@@ -69,7 +69,7 @@ impl Operator for Broadcast {
     }
 
     fn pass_on(&mut self, column: usize, filter: &Rc<RuntimeFilter>) -> bool {
-        self.children[0].sift(column, filter);
+        self.children[0].push_filter(column, filter);
         true
     }
 }

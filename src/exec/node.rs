@@ -76,7 +76,7 @@ impl Node {
     }
 
     /// Lets this node, or one below it, drop the rows whose value in this output column fails the runtime filter.
-    pub(super) fn sift(&mut self, output: usize, filter: &Rc<RuntimeFilter>) {
+    pub(super) fn push_filter(&mut self, output: usize, filter: &Rc<RuntimeFilter>) {
         if let Some(column) = self.shape.source_of(output)
             && !self.operator.pass_on(column, filter)
         {
@@ -118,7 +118,7 @@ impl Node {
                     if self.is_leaf {
                         ctx.context().progress.advance(batch.rows as u64);
                     }
-                    self.shape.sift(batch, &ctx)
+                    self.shape.push_filter(batch, &ctx)
                 }
             };
             if let Some(batch) = self.apply_shape(input)? {

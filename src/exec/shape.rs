@@ -52,7 +52,7 @@ impl Shape {
     }
 
     /// Drops the rows that a join above has no use for.
-    pub fn sift(&self, input: Batch, ctx: &NodeContext) -> Batch {
+    pub fn push_filter(&self, input: Batch, ctx: &NodeContext) -> Batch {
         let narrow =
             |rows, (column, filter): &(usize, Rc<RuntimeFilter>)| filter.narrow(&input.columns[*column], rows, ctx);
         match (input.rows > 0).then(|| self.runtime_filters.iter().fold(None, narrow)).flatten() {

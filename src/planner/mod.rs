@@ -1,7 +1,7 @@
 //! From what a query means to how it runs, with PostgreSQL's estimates and costs.
 //!
 //! The stages are `rewrite`, `paths` (which draws on `estimate` and `cost`) and `finish`; `display` shows the result.
-//! `docs/planner.md` says where and why they differ from PostgreSQL's.
+//! `docs/internals/planner.md` says where and why they differ from PostgreSQL's.
 
 mod cost;
 mod display;

@@ -1,4 +1,4 @@
-// Each limit of docs/limits.md that a script can reach, in the browser and in the command, under caps on time and memory.
+// Each limit of docs/reference/limits.md that a script can reach, in the browser and in the command, under caps on time and memory.
 /* global db, rows, failure */
 
 import assert from 'node:assert/strict';

@@ -11,7 +11,8 @@ import { serveCluster, startCluster } from '../../tools/demo/cluster.js';
 import { FANIN, PKG, ROOT } from '../support/browser.js';
 
 const read = (file) => readFileSync(path.resolve(ROOT, file), 'utf8');
-const PAGES = ['README.md', ...readdirSync(path.join(ROOT, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+const MANUAL = readdirSync(path.join(ROOT, 'docs'), { recursive: true }).filter((name) => name.endsWith('.md'));
+const PAGES = ['README.md', ...MANUAL.map((name) => `docs/${name}`)];
 const blocks = (page, language) => [...read(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, code]) => code);
 
 const [SCENARIO] = blocks('README.md', 'sql');
@@ -32,7 +33,7 @@ function assertRuns(example, program, flags, options) {
 }
 
 test('every SQL example runs, by itself or after the README’s scenario', () => {
-  const examples = PAGES.filter((page) => page !== 'docs/real-servers.md').flatMap((page) => blocks(page, 'sql'));
+  const examples = PAGES.filter((page) => page !== 'docs/using/real-servers.md').flatMap((page) => blocks(page, 'sql'));
   assert.ok(examples.length > 5);
   for (const sql of examples) {
     assertRuns(sql, FANIN, ['run', '--clock', 'virtual', '-'], { input: sql.includes('CREATE ') ? sql : SCENARIO + sql });
@@ -43,7 +44,7 @@ test('the examples for real servers run on one', { skip: !process.env.FANIN_POST
   const cluster = await startCluster();
   const server = await serveCluster(FANIN, cluster, ['--port', '0', '--shard', `east=${cluster.url('shard1')}`]);
   t.after(() => [server, cluster].forEach(({ close }) => close()));
-  const [direct, served] = blocks('docs/real-servers.md', 'sql');
+  const [direct, served] = blocks('docs/using/real-servers.md', 'sql');
   const env = { ...cluster.env, FANIN_SERVER: server.address };
   assertRuns(direct, FANIN, ['run', '-'], { env, input: direct.replace(/postgres:[^']*/, cluster.url('shard1')) });
   assertRuns(served, FANIN, ['run', '-'], { env, input: `${served} IMPORT FOREIGN SCHEMA public FROM SERVER s1 INTO public` });
@@ -66,7 +67,7 @@ test('every JavaScript example runs', () => {
     globalThis.file = new File([${JSON.stringify(SALES)}], 'sales.csv');
     globalThis.input = { files: [new File(['day,total\\n2024-12-31,1.50'], 'sales.csv')] };
     await globalThis.db.run('CREATE TABLE lineitem AS SELECT generate_series(1, 20000)');`;
-  const examples = blocks('docs/javascript.md', 'js');
+  const examples = blocks('docs/reference/javascript.md', 'js');
   assert.ok(examples.length > 3);
   for (const code of examples) {
     const program = given + code.replace(/'(fanin-wasm|\.\/pkg\/index\.js)'/, `'${entry}'`);
@@ -78,7 +79,7 @@ test('every JavaScript example runs', () => {
 
 test('every link leads to a file, and to a heading in it', () => {
   const anchors = (file) => [...read(file).matchAll(/^#+ (.*)/gm)].map(([, words]) => words.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
-  const broken = PAGES.flatMap((page) =>
+  const broken = [...PAGES, 'CONTRIBUTING.md', 'CHANGELOG.md'].flatMap((page) =>
     [...read(page).replace(/```.*?```/gs, '').matchAll(/\]\(([^):#]*)#?([^):]*)\)/g)].flatMap(([link, target, anchor]) => {
       const file = path.resolve(ROOT, path.dirname(page), target || path.basename(page));
       return existsSync(file) && (!anchor || anchors(file).includes(anchor)) ? [] : [`${page}: ${link}`];

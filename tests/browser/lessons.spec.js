@@ -122,7 +122,7 @@ test('Cancel ends a wait for a silent shard, and the next query works @main', as
 });
 
 test('the lesson in the teacher’s guide works, and a mistake in it is pointed out', async ({ playground }) => {
-  const [, script] = readFileSync(new URL('../../docs/teaching.md', import.meta.url), 'utf8').match(/```sql\n(.*?)```/s);
+  const [, script] = readFileSync(new URL('../../docs/using/teaching.md', import.meta.url), 'utf8').match(/```sql\n(.*?)```/s);
   await playground.openScript(script);
   await expect(playground.lesson).toContainText('How long do 500 rows take?');
   await playground.choices.last().click();

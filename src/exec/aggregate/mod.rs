@@ -195,7 +195,7 @@ impl Operator for Aggregate {
 
     fn pass_on(&mut self, column: usize, filter: &Rc<RuntimeFilter>) -> bool {
         let source = self.key_sources.get(column).copied().flatten();
-        source.map(|output| self.children[0].sift(output, filter)).is_some()
+        source.map(|output| self.children[0].push_filter(output, filter)).is_some()
     }
 
     async fn rescan(&mut self, changed: &Changed) -> Result<()> {

@@ -21,7 +21,7 @@ use crate::types::Result;
 use crate::wire::Audience;
 
 /// Below this many rows a runtime filter saves nothing worth the departure from PostgreSQL's row counts.
-const WORTH_SIFTING: f64 = (4 * BATCH_ROWS) as f64;
+const MIN_ROWS_FOR_FILTER: f64 = (4 * BATCH_ROWS) as f64;
 
 pub(in crate::exec) struct HashJoin {
     ctx: NodeContext,
@@ -77,14 +77,14 @@ impl HashJoin {
         let is_cheap =
             operator.joiner.keeps_unmatched_outer() || outer.estimate.startup_cost < inner.estimate.total_cost;
         operator.looks_first = inner.reads_a_shard() && is_cheap && !operator.joiner.has_leftovers();
-        operator.lend_keys(plan, join);
+        operator.add_runtime_filters(plan, join);
         Ok(operator)
     }
 
     /// Gives the outer side a runtime filter for each integer key, if it is long and the table will be built only once.
-    fn lend_keys(&mut self, plan: &Plan, join: &Join) {
+    fn add_runtime_filters(&mut self, plan: &Plan, join: &Join) {
         let outer = &plan.children[OUTER];
-        let is_long = outer.nodes().iter().any(|node| node.estimate.rows >= WORTH_SIFTING);
+        let is_long = outer.nodes().iter().any(|node| node.estimate.rows >= MIN_ROWS_FOR_FILTER);
         let inner_columns = plan.children[INNER].output_ids();
         let is_constant =
             self.children[INNER].is_constant() && self.inner_key_columns.iter().all(|id| inner_columns.contains(id));
@@ -97,7 +97,7 @@ impl HashJoin {
                 && let Some(position) = outer.output.iter().position(|(output, _)| *output == id)
             {
                 let filter = Rc::default();
-                self.children[OUTER].sift(position, &filter);
+                self.children[OUTER].push_filter(position, &filter);
                 self.runtime_filters.push((number, filter));
             }
         }
@@ -209,7 +209,7 @@ impl Operator for HashJoin {
 
     fn pass_on(&mut self, column: usize, filter: &Rc<RuntimeFilter>) -> bool {
         let source = self.joiner.droppable_source(column);
-        source.map(|(child, output)| self.children[child].sift(output, filter)).is_some()
+        source.map(|(child, output)| self.children[child].push_filter(output, filter)).is_some()
     }
 
     async fn rescan(&mut self, changed: &Changed) -> Result<()> {
@@ -238,7 +238,7 @@ impl Operator for Hash {
     }
 
     fn pass_on(&mut self, column: usize, filter: &Rc<RuntimeFilter>) -> bool {
-        self.0[0].sift(column, filter);
+        self.0[0].push_filter(column, filter);
         true
     }
 }

@@ -1,4 +1,4 @@
-//! What an address's fragment, or a scenario file, asks the page to open. docs/sharing.md describes the forms.
+//! What an address's fragment, or a scenario file, asks the page to open. docs/using/sharing.md describes the forms.
 
 mod embed;
 mod fault;

@@ -1,4 +1,5 @@
-//! Real PostgreSQL 18's time for a run, if `timings.csv` has one for the same work. docs/sharing.md says how they were taken.
+//! Real PostgreSQL 18's time for a run, if `timings.csv` has one for the same work.
+//! docs/reference/performance.md says how they were taken.
 //!
 //! A run is described in that file's own terms, from its plan and from the statements before it. Anything that the
 //! recorded runs did not have, such as jitter, a filter or another protocol, means that there is no match.

@@ -78,7 +78,7 @@ impl ColumnBuilder {
             Slots::Bool(slots) => Column::Bool(BooleanArray::new(pack_slice(&slots, |value| value), nulls)),
             Slots::Int(slots) => Column::from_ints(slots, nulls, self.ty),
             Slots::Float(slots) => Column::from_floats(slots, nulls, self.ty),
-            Slots::Numeric(slots) => Column::from_numerics(&slots, nulls),
+            Slots::Numeric(slots) => Column::from_numerics(&slots, nulls)?,
             Slots::Text(slots) => self.error.map_or_else(|| Ok(Column::Text(slots.finish(nulls))), Err)?,
             Slots::Interval(slots) => Column::Interval(PrimitiveArray::new(slots.into(), nulls)),
         })
@@ -134,18 +134,23 @@ impl Column {
         }
     }
 
-    /// A `numeric` column, in the fast form if the values allow.
-    pub fn from_numerics(values: &[Numeric], nulls: Option<NullBuffer>) -> Column {
+    /// A `numeric` column, in the fastest form that the values allow.
+    pub fn from_numerics(values: &[Numeric], nulls: Option<NullBuffer>) -> Result<Column> {
         let is_valid = |row: &usize| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(*row));
-        let mut present = (0..values.len()).filter(is_valid).map(|row| values[row]).peekable();
-        let scale = present.peek().map_or(0, |first| first.scale);
+        let mut present = (0..values.len()).filter(is_valid).map(|row| values[row].short()).peekable();
+        let scale = present.peek().copied().flatten().map_or(0, |first| first.1);
+        let parts = || values.iter().map(|value| value.short().unwrap_or_default());
         if scale <= Column::MAX_DECIMAL_SCALE
-            && present.all(|value| value.scale == scale && i64::try_from(value.digits).is_ok())
+            && present.all(|value| value.is_some_and(|value| value.1 == scale && i64::try_from(value.0).is_ok()))
         {
-            Column::Decimal(PrimitiveArray::new(values.iter().map(|value| value.digits as i64).collect(), nulls), scale)
-        } else {
-            let digits = PrimitiveArray::new(values.iter().map(|value| value.digits).collect(), nulls);
-            Column::Numeric(digits, values.iter().map(|value| value.scale).collect())
+            return Ok(Column::Decimal(PrimitiveArray::new(parts().map(|part| part.0 as i64).collect(), nulls), scale));
         }
+        if values.iter().all(|value| value.short().is_some()) {
+            let digits = PrimitiveArray::new(parts().map(|part| part.0).collect(), nulls);
+            return Ok(Column::Numeric(digits, parts().map(|part| part.1).collect()));
+        }
+        let mut texts = TextBuilder::with_capacity(values.len());
+        values.iter().try_for_each(|value| texts.push(&value.to_string()))?;
+        Ok(Column::LongNumeric(texts.finish(nulls)))
     }
 }

@@ -12,7 +12,7 @@ use crate::types::{Formats, Numeric, Type, Value, wrong_type};
 
 /// The values of one column, by physical form. Kernels match on it once per batch.
 ///
-/// Every type but `numeric` has one form. A `numeric` column may take either of its two in any batch.
+/// Every type but `numeric` has one form. A `numeric` column may take any of its three in any batch.
 #[derive(Clone, Debug)]
 pub enum Column {
     Bool(BooleanArray),
@@ -27,6 +27,8 @@ pub enum Column {
     Decimal(Int64Array, u8),
     /// The general form of `numeric`: 128-bit digits, and a scale for each.
     Numeric(PrimitiveArray<Decimal128Type>, ScalarBuffer<u8>),
+    /// The slow form of `numeric`, for a batch with a longer number, an infinity or NaN: each value as it prints.
+    LongNumeric(StringArray),
     /// Text, and every other type that is stored as text.
     Text(StringArray),
     /// The third field holds microseconds, not nanoseconds, to give PostgreSQL's range.
@@ -61,7 +63,7 @@ macro_rules! with_array {
             Column::Float32($array) => $result,
             Column::Float64($array) => $result,
             Column::Numeric($array, _) => $result,
-            Column::Text($array) => $result,
+            Column::Text($array) | Column::LongNumeric($array) => $result,
             Column::Interval($array) => $result,
         }
     };
@@ -96,6 +98,7 @@ impl Column {
         map_primitive!(self, array => replace(array, nulls),
             Column::Bool(array) => Column::Bool(BooleanArray::new(array.values().clone(), nulls)),
             Column::Numeric(array, scales) => Column::Numeric(replace(array, nulls), scales.clone()),
+            Column::LongNumeric(array) => Column::LongNumeric(text::with_nulls(array, nulls)),
             Column::Text(array) => Column::Text(text::with_nulls(array, nulls)),
         )
     }
@@ -106,7 +109,7 @@ impl Column {
             Column::Bool(array) => Value::Bool(array.value(row)),
             Column::Int16(_) | Column::Int32(_) | Column::Int64(_) => Value::Int(self.int(row)),
             Column::Float32(_) | Column::Float64(_) => Value::Float(self.float(row)),
-            Column::Decimal(..) | Column::Numeric(..) => Value::Numeric(self.numeric(row)),
+            Column::Decimal(..) | Column::Numeric(..) | Column::LongNumeric(_) => Value::Numeric(self.numeric(row)),
             Column::Text(array) => Value::Text(array.value(row).to_owned()),
             Column::Interval(array) => Value::Interval(array.value(row).into()),
         }
@@ -133,12 +136,13 @@ impl Column {
         }
     }
 
-    /// A slot of a `numeric` column in either form, or of an integer column.
+    /// A slot of a `numeric` column in any form, or of an integer column.
     #[inline]
     pub fn numeric(&self, row: usize) -> Numeric {
         match self {
             Column::Decimal(array, scale) => Numeric::new(array.values()[row].into(), *scale),
             Column::Numeric(array, scales) => Numeric::new(array.values()[row], scales[row]),
+            Column::LongNumeric(array) => Numeric::parse(array.value(row)).unwrap_or_default(),
             _ => self.int(row).into(),
         }
     }
@@ -168,7 +172,7 @@ impl Column {
             Column::Int64(_) | Column::Float64(_) | Column::Decimal(..) => rows * 8,
             Column::Numeric(..) => rows * 17,
             Column::Interval(_) => rows * 16,
-            Column::Text(array) => rows * 4 + text::visible_bytes(array).len() as u64,
+            Column::Text(array) | Column::LongNumeric(array) => rows * 4 + text::visible_bytes(array).len() as u64,
         };
         values + self.nulls().map_or(0, |_| rows.div_ceil(8))
     }
@@ -177,6 +181,7 @@ impl Column {
         map_primitive!(self, array => array.slice(start, rows),
             Column::Bool(array) => Column::Bool(array.slice(start, rows)),
             Column::Numeric(array, scales) => Column::Numeric(array.slice(start, rows), scales.slice(start, rows)),
+            Column::LongNumeric(array) => Column::LongNumeric(array.slice(start, rows)),
             Column::Text(array) => Column::Text(array.slice(start, rows)),
         )
     }

@@ -45,13 +45,18 @@ pub(super) fn concat(parts: &[&Column]) -> Result<Column> {
         Column::Float64(_) => Column::Float64(concat_values(&arrays!(Float64), rows, nulls)),
         Column::Interval(_) => Column::Interval(concat_values(&arrays!(Interval), rows, nulls)),
         Column::Text(_) => Column::Text(text::concat(&arrays!(Text).iter().collect::<Vec<_>>(), nulls)?),
-        Column::Decimal(..) | Column::Numeric(..) => match shared_scale(parts) {
+        Column::Decimal(..) | Column::Numeric(..) | Column::LongNumeric(_) => match shared_scale(parts) {
             Some(scale) => Column::Decimal(concat_values(&arrays!(Decimal), rows, nulls), scale),
+            None if parts.iter().any(|part| matches!(part, Column::LongNumeric(_))) => {
+                let values = parts.iter().flat_map(|part| (0..part.len()).map(|row| part.numeric(row)));
+                Column::from_numerics(&values.collect::<Vec<_>>(), nulls)?
+            }
             None => {
                 let (mut digits, mut scales) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
                 for part in parts {
-                    digits.extend((0..part.len()).map(|row| part.numeric(row).digits));
-                    scales.extend((0..part.len()).map(|row| part.numeric(row).scale));
+                    let short = |row| part.numeric(row).short().unwrap_or_default();
+                    digits.extend((0..part.len()).map(|row| short(row).0));
+                    scales.extend((0..part.len()).map(|row| short(row).1));
                 }
                 Column::Numeric(PrimitiveArray::new(digits.into(), nulls), scales.into())
             }

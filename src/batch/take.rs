@@ -40,6 +40,7 @@ impl Column {
             Column::Numeric(array, scales) => {
                 Column::Numeric(PrimitiveArray::new(values_at(array.values(), rows).into(), nulls), values_at(scales, rows).into())
             },
+            Column::LongNumeric(array) => Column::LongNumeric(text::take(array, rows, nulls)?),
             Column::Text(array) => Column::Text(text::take(array, rows, nulls)?),
         ))
     }

@@ -34,14 +34,20 @@ impl Sequence {
         match *arguments {
             [Value::Text(_)] => Ok(Sequence::Elements(Array::load(&arguments[0], ty.array())?.elements.into_iter())),
             [Int(next), Int(stop)] => Sequence::new(&[Int(next), Int(stop), Int(1)], ty),
-            [Exact(next), Exact(stop)] => Sequence::new(&[Exact(next), Exact(stop), Exact(Numeric::ONE)], ty),
+            [Exact(_), Exact(_)] => Sequence::new(&[arguments, &[Exact(Numeric::ONE)]].concat(), ty),
             [Int(next), Int(stop), Int(step)] => {
                 let is_empty = next.cmp(&stop) == direction(step.into())?;
                 let left = if is_empty { 0 } else { (stop.abs_diff(next) / step.unsigned_abs()).saturating_add(1) };
                 Ok(Sequence::Integers { next, step, left })
             }
-            [Exact(next), Exact(stop), Exact(step)] => {
-                Ok(Sequence::Numerics { next, stop, step, past: direction(step.digits)? })
+            [Exact(ref next), Exact(ref stop), Exact(ref step)] => {
+                for (value, what) in [(next, "start value"), (stop, "stop value"), (step, "step size")] {
+                    if !value.is_finite() {
+                        bail!(INVALID_PARAMETER_VALUE, "{what} cannot be {}", if value.is_nan() { "NaN" } else { "infinity" });
+                    }
+                }
+                let past = direction(step.signum().into())?;
+                Ok(Sequence::Numerics { next: next.clone(), stop: stop.clone(), step: step.clone(), past })
             }
             [Int(next), Int(stop), Value::Interval(step)] => {
                 Ok(Sequence::Timestamps { next, stop, step, past: direction(step.key())? })
@@ -69,10 +75,10 @@ impl Sequence {
             Sequence::Elements(rest) => Column::from_values(&rest.take(most).collect::<Vec<_>>(), ty),
             Sequence::Numerics { next, stop, step, past } => {
                 let mut values = Vec::new();
-                while values.len() < most && next.compare(*stop) != *past {
-                    values.push(std::mem::replace(next, next.try_add(*step)?));
+                while values.len() < most && next.compare(stop) != *past {
+                    values.push(std::mem::replace(next, next.try_add(step)?));
                 }
-                Column::from_numerics(&values, None)
+                Column::from_numerics(&values, None)?
             }
             Sequence::Timestamps { next, stop, step, past } => {
                 let mut values = Vec::new();

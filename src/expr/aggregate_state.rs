@@ -21,7 +21,7 @@ impl AggregateCall {
             // The count, the sum, and the sum of squared deviations.
             StddevSamp | StddevPop | VarSamp | VarPop if self.ty == Type::Float8 => vec![Type::Float8; 3],
             // The count, the scale, and then the sum and the sum of squares in four words each.
-            StddevSamp | StddevPop | VarSamp | VarPop => vec![Type::Int8; 10],
+            StddevSamp | StddevPop | VarSamp | VarPop => vec![Type::Int8, Type::Numeric(None), Type::Numeric(None)],
         })
     }
 }

@@ -45,16 +45,6 @@ pub fn coerce(expr: Expr, to: Type, how: Coercion) -> Result<Expr> {
     if !can_coerce(from, to, how) {
         bail!(CANNOT_COERCE, "cannot cast type {} to {}", from.base(), to.base());
     }
-    let expr = match expr {
-        // A number with too many digits for a numeric is read straight as the type that it is wanted in.
-        Expr::Cast(written, Type::Numeric(None), _)
-            if written.ty() == Type::Unknown && to.is_number() && !to.is_integer() =>
-        {
-            *written
-        }
-        other => other,
-    };
-    let from = expr.ty();
     let is_literal = expr.as_literal().is_some();
     if let (Expr::Literal(Value::Text(word), Type::Unknown), true) = (&expr, to.is_datetime())
         && let Some(moment) = named_moment(word)

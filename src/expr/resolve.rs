@@ -175,12 +175,5 @@ pub fn number(text: &str) -> Result<Expr> {
             }
         }
     }
-    match Numeric::parse(text) {
-        Ok(value) => Ok(Expr::Literal(Value::Numeric(value), Type::Numeric(None))),
-        // A literal such as 1e308 is beyond a numeric here. It fails only if its context does not make it a float.
-        Err(_) => {
-            let written = Expr::Literal(Value::Text(text.into()), Type::Unknown);
-            Ok(Expr::Cast(Box::new(written), Type::Numeric(None), Coercion::Implicit))
-        }
-    }
+    Ok(Expr::Literal(Value::Numeric(Numeric::parse(text)?), Type::Numeric(None)))
 }

@@ -60,7 +60,7 @@ fn compare_values(storage: Storage, left: &Column, i: usize, right: &Column, j: 
         (Int64(a), Int64(b)) => a.value(i).cmp(&b.value(j)),
         (Text(a), Text(b)) => compare_bytes(text_at(a, i, storage), text_at(b, j, storage)),
         (Decimal(a, a_scale), Decimal(b, b_scale)) if a_scale == b_scale => a.value(i).cmp(&b.value(j)),
-        (Decimal(..) | Numeric(..), _) => left.numeric(i).compare(right.numeric(j)),
+        (Decimal(..) | Numeric(..) | LongNumeric(_), _) => left.numeric(i).compare(&right.numeric(j)),
         (Interval(a), Interval(b)) => span(a.value(i)).cmp(&span(b.value(j))),
         _ => rank_at(left, i).cmp(&rank_at(right, j)),
     }
@@ -96,7 +96,7 @@ fn rank_at(column: &Column, row: usize) -> i64 {
         Column::Int64(array) | Column::Decimal(array, _) => array.value(row),
         Column::Float32(array) => float::rank(array.value(row).into()),
         Column::Float64(array) => float::rank(array.value(row)),
-        Column::Numeric(..) | Column::Text(_) | Column::Interval(_) => wrong_type("a rank"),
+        Column::Numeric(..) | Column::LongNumeric(_) | Column::Text(_) | Column::Interval(_) => wrong_type("a rank"),
     }
 }
 
@@ -109,7 +109,7 @@ pub(super) fn ranks(column: &Column) -> Option<ScalarBuffer<i64>> {
         Column::Int64(array) | Column::Decimal(array, _) => array.values().clone(),
         Column::Float32(array) => array.values().iter().map(|&value| float::rank(value.into())).collect(),
         Column::Float64(array) => array.values().iter().map(|&value| float::rank(value)).collect(),
-        Column::Numeric(..) | Column::Text(_) | Column::Interval(_) => return None,
+        Column::Numeric(..) | Column::LongNumeric(_) | Column::Text(_) | Column::Interval(_) => return None,
     })
 }
 

@@ -51,7 +51,7 @@ impl Sampler {
             Type::Float4 | Type::Float8 => Value::Float(n as f64 / 4.0),
             Type::Numeric(_) => {
                 let scale = if scale == 3 { self.0.below(3) as u8 } else { scale };
-                Value::Numeric(Numeric { digits: i128::from(n) * self.0.pick(&[1, 10, 100]), scale })
+                Value::Numeric(Numeric::Short { digits: i128::from(n) * self.0.pick(&[1, 10, 100]), scale })
             }
             Type::Text if spread == 3 => Value::Text(self.0.pick(&["0", "1", " "]).into()),
             Type::Text | Type::Char(_) => {
@@ -75,7 +75,7 @@ impl Sampler {
             }
             Type::Numeric(_) => {
                 let digits = self.0.pick(&[i64::MIN.into(), 10_i128.pow(37), 10_i128.pow(36), -10_i128.pow(30), 1, 0]);
-                Value::Numeric(Numeric { digits, scale: self.0.pick(&[0, 1, 30]) })
+                Value::Numeric(Numeric::Short { digits, scale: self.0.pick(&[0, 1, 30]) })
             }
             Type::Text | Type::Char(_) => Value::Text(self.0.pick(&["", " ", "\u{10FFFF}\u{10FFFF}"]).into()),
             Type::Interval => {

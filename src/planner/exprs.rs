@@ -122,7 +122,7 @@ fn is_nonzero(value: &Value) -> bool {
     match value {
         Value::Int(value) => *value != 0,
         Value::Float(value) => *value != 0.0,
-        Value::Numeric(value) => value.digits != 0,
+        Value::Numeric(value) => value.signum() != 0,
         _ => false,
     }
 }

@@ -14,7 +14,7 @@ const SAMPLE_ROWS: usize = 1024;
 /// The pages that a batch fills, with the last as a fraction.
 pub fn pages(batch: &Batch) -> f64 {
     let varies = |column: &Column| {
-        matches!(column, Column::Text(_) | Column::Decimal(..) | Column::Numeric(..)) || column.nulls().is_some()
+        matches!(column, Column::Text(_) | Column::Decimal(..) | Column::Numeric(..) | Column::LongNumeric(_)) || column.nulls().is_some()
     };
     // An odd stride does not keep step with the periods that generated data tends to have.
     let stride = if batch.columns.iter().any(varies) { (batch.rows / SAMPLE_ROWS) | 1 } else { batch.rows.max(1) };
@@ -35,7 +35,7 @@ fn tuple_size(batch: &Batch, row: usize) -> usize {
         }
         let width = datum_width(column, row);
         let alignment = match column {
-            Column::Text(_) | Column::Decimal(..) | Column::Numeric(..) if width < 128 => 1,
+            Column::Text(_) | Column::Decimal(..) | Column::Numeric(..) | Column::LongNumeric(_) if width < 128 => 1,
             Column::Text(_) => 4,
             _ => width.min(8),
         };
@@ -54,6 +54,10 @@ pub fn datum_width(column: &Column, row: usize) -> usize {
         Column::Interval(_) => 16,
         Column::Decimal(digits, scale) => numeric_width(digits.value(row).into(), *scale),
         Column::Numeric(digits, scales) => numeric_width(digits.value(row), scales[row]),
+        Column::LongNumeric(_) => match column.numeric(row) {
+            value if value.is_finite() => Some(5 + value.significant_digits().len() / 2).filter(|width| *width < TOAST_THRESHOLD).unwrap_or(TOAST_POINTER),
+            _ => numeric_width(0, 0),
+        },
         Column::Text(text) => match text.value(row).len() {
             length @ ..127 => length + 1,
             length @ ..TOAST_THRESHOLD => length + 4,

@@ -163,8 +163,7 @@ impl Error {
             Type::Float4 | Type::Float8 => {
                 Error::new(SqlState::NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: overflow")
             }
-            Type::Numeric(_) => Error::new(SqlState::NUMERIC_VALUE_OUT_OF_RANGE, "value overflows numeric format")
-                .with_detail("A numeric holds at most 38 digits."),
+            Type::Numeric(_) => Error::new(SqlState::NUMERIC_VALUE_OUT_OF_RANGE, "value overflows numeric format"),
             _ => Error::new(SqlState::NUMERIC_VALUE_OUT_OF_RANGE, format!("{ty} out of range")),
         }
     }

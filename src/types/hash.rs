@@ -1,6 +1,6 @@
 //! The hash by which PostgreSQL assigns a row to a hash partition: Bob Jenkins's lookup3, seeded.
 
-use super::{MICROS_PER_DAY, Numeric, POWERS_OF_TEN, Type, Value, datetime};
+use super::{MICROS_PER_DAY, Numeric, Type, Value, datetime};
 
 const PARTITION_SEED: u64 = 0x7A5B_2236_7996_DCFD;
 /// PostgreSQL counts days from 2000-01-01.
@@ -27,7 +27,7 @@ pub fn as_stored(value: &Value, ty: Type) -> u64 {
         }),
         Value::Float(0.0) => PARTITION_SEED,
         Value::Float(value) => of_bytes(&if value.is_nan() { 0x7FF8 << 48 } else { value.to_bits() }.to_le_bytes()),
-        Value::Numeric(value) => hash_numeric(value),
+        Value::Numeric(ref value) => hash_numeric(value),
         Value::Text(ref value) => of_bytes(ty.storage().compared(value).as_bytes()),
         Value::Interval(value) => hash_integer(value.key() as i64),
     }
@@ -40,21 +40,27 @@ fn hash_integer(value: i64) -> u64 {
 }
 
 /// Hashes the digits in base 10,000, without the zeros at either end, and ignores the sign.
-fn hash_numeric(value: Numeric) -> u64 {
-    if value.digits == 0 {
-        return PARTITION_SEED - 1;
+fn hash_numeric(value: &Numeric) -> u64 {
+    if !value.is_finite() || value.signum() == 0 {
+        return PARTITION_SEED - u64::from(value.is_finite());
     }
-    let spare = usize::from(value.scale.wrapping_neg() % 4);
-    let (mut rest, last_unit) = (value.digits.abs(), POWERS_OF_TEN[4 - spare]);
-    let mut groups = vec![(rest % last_unit * POWERS_OF_TEN[spare]) as u16];
-    rest /= last_unit;
-    while rest > 0 {
-        groups.push((rest % 10_000) as u16);
-        rest /= 10_000;
+    let (exponent, mut buffer, long) = (value.exponent(), itoa::Buffer::new(), &mut String::new());
+    let digits = match value.short() {
+        Some((digits, _)) => buffer.format(digits.unsigned_abs()).trim_end_matches('0'),
+        None => {
+            *long = value.significant_digits();
+            long
+        }
+    };
+    let (mut bytes, mut group) = (Vec::new(), 0);
+    for (position, digit) in (0..).zip(digits.bytes()) {
+        let place = (exponent - position).rem_euclid(4);
+        group += u16::from(digit - b'0') * [1, 10, 100, 1000][place as usize];
+        if place == 0 || position + 1 == digits.len() as i32 {
+            bytes.extend(std::mem::take(&mut group).to_le_bytes());
+        }
     }
-    let significant = &groups[groups.iter().take_while(|&&group| group == 0).count()..];
-    let bytes: Vec<u8> = significant.iter().rev().flat_map(|group| group.to_le_bytes()).collect();
-    of_bytes(&bytes) ^ i64::from(value.leading_group().0) as u64
+    of_bytes(&bytes) ^ i64::from(exponent.div_euclid(4)) as u64
 }
 
 pub fn of_bytes(bytes: &[u8]) -> u64 {

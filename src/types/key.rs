@@ -26,12 +26,13 @@ pub fn push(value: &Value, ty: Type, key: &mut String) {
         Value::Int(value) => push_integer(value.into(), key),
         Value::Float(value) => push_integer(float::rank(value).into(), key),
         Value::Interval(value) => push_integer(value.key(), key),
-        Value::Numeric(value) => {
+        Value::Numeric(ref value) if !value.is_finite() => push_integer(if value.is_nan() { 3 } else { 2 * value.signum() }.into(), key),
+        Value::Numeric(ref value) => {
             // The sign, then where the point is, then the digits. Below zero, more of either makes a smaller number.
-            let (sign, digits) = (value.digits.signum(), value.digits.unsigned_abs().to_string());
-            push_integer(sign, key);
-            push_integer(sign * (digits.len() as i128 - i128::from(value.scale)), key);
-            let digits = digits.trim_end_matches('0').bytes().chain([b'/']);
+            let (sign, digits) = (value.signum(), value.significant_digits());
+            push_integer(sign.into(), key);
+            push_integer((sign * (value.exponent() + 1)).into(), key);
+            let digits = digits.bytes().chain([b'/']);
             key.extend(digits.map(|digit| char::from(if sign < 0 { b'0' + b'9' - digit } else { digit })));
         }
         Value::Text(ref text) => {
@@ -60,7 +61,7 @@ mod tests {
             (Type::Int8, "-9223372036854775808 -257 -256 -17 -16 -1 0 1 15 16 255 256 9223372036854775807"),
             (
                 Type::Numeric(None),
-                "-100 -99.5 -10.01 -10 -10.000 -0.11 -0.1 -0.09 0 0.00 0.09 0.1 0.10 0.11 9 10 10.01",
+                "-inf -1e50 -100 -99.5 -10.01 -10 -10.000 -0.11 -0.1 -0.09 0 0.00 1e-300 0.09 0.1 0.10 0.11 9 10 10.01 1e50 inf NaN",
             ),
             (Type::Float8, "-Infinity -1e300 -1 -0 0 1e-300 1 Infinity NaN"),
             (Type::Text, " \u{1} \u{1}a \u{2} \u{3} a a\u{1} aa b é"),

@@ -14,6 +14,7 @@ mod interval;
 mod interval_text;
 pub mod key;
 mod numeric;
+mod numeric_long;
 mod numeric_math;
 mod numeric_text;
 mod sort;

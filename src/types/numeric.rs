@@ -1,13 +1,12 @@
-//! Exact decimals of up to 38 digits, each with a scale of its own, and PostgreSQL's arithmetic on them.
+//! Exact decimals, each with a scale of its own, and PostgreSQL's arithmetic on them.
 //!
-//! Intermediate results have 76 digits. A result that needs more than 38 is an error.
+//! An operation is first tried in 128 bits. What does not fit there goes to [`Long`].
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
-use arrow_buffer::i256;
-use serde::{Deserialize, Serialize};
-
-use super::{Error, Result, SqlState, Type};
+use super::numeric_long::{Long, MAX_SCALE, MAX_WHOLE_DIGITS, Rounding};
+use super::{Error, Result, SqlState, Type, compare_floats};
 
 pub const POWERS_OF_TEN: [i128; 39] = {
     let mut powers = [1; 39];
@@ -19,306 +18,271 @@ pub const POWERS_OF_TEN: [i128; 39] = {
     powers
 };
 
-const MAX_DIGITS: i32 = 38;
-const MAX_SCALE: i32 = u8::MAX as i32;
+/// The most decimals that PostgreSQL gives to a result that is not exact.
+pub(super) const MAX_RESULT_SCALE: i32 = 1000;
 
-/// `digits / 10^scale`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Numeric {
-    pub digits: i128,
-    pub scale: u8,
+/// A number is short whenever it can be, so `==` tells whether two print alike.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Numeric {
+    /// `digits / 10^scale`, with at most 38 digits.
+    Short { digits: i128, scale: u8 },
+    Long(Arc<Long>),
+    Infinity { negative: bool },
+    NaN,
 }
 
-/// Ten to a power of at most 76.
-#[inline(never)]
-pub(super) fn wide_power(exponent: i32) -> i256 {
-    let low = exponent.min(MAX_DIGITS);
-    i256::from_i128(POWERS_OF_TEN[low as usize]).wrapping_mul(i256::from_i128(POWERS_OF_TEN[(exponent - low) as usize]))
+use Numeric::Short;
+
+impl Default for Numeric {
+    fn default() -> Numeric { Numeric::ZERO }
 }
 
-/// Divides, with halves rounded away from zero.
-pub(super) fn divide_rounding(dividend: i256, divisor: i256) -> i256 {
-    if let (Some(dividend), Some(divisor)) = (dividend.to_i128(), divisor.to_i128()) {
-        return i256::from_i128(divide_narrow(dividend, divisor));
-    }
-    let (quotient, remainder) = dividend.wrapping_div_rem(divisor);
-    let remainder = remainder.wrapping_abs();
-    if remainder < divisor.wrapping_abs().wrapping_sub(remainder) {
-        quotient
-    } else if dividend.is_negative() == divisor.is_negative() {
-        quotient.wrapping_add(i256::ONE)
-    } else {
-        quotient.wrapping_sub(i256::ONE)
-    }
-}
-
-fn divide_narrow(dividend: i128, divisor: i128) -> i128 {
-    let quotient = ((dividend.unsigned_abs() + divisor.unsigned_abs() / 2) / divisor.unsigned_abs()) as i128;
-    if (dividend < 0) == (divisor < 0) { quotient } else { quotient.wrapping_neg() }
+impl From<i64> for Numeric {
+    fn from(value: i64) -> Numeric { Numeric::new(value.into(), 0) }
 }
 
 /// The quotient and remainder. 128-bit division is a slow call, which most values can do without.
 #[inline]
 fn split(digits: i128, unit: i128) -> (i128, i128) {
     match (i64::try_from(digits), i64::try_from(unit)) {
-        (Ok(digits), Ok(unit)) => ((digits / unit).into(), (digits % unit).into()),
+        (Ok(digits @ -0x7FFF_FFFF_FFFF_FFFF..), Ok(unit)) => ((digits / unit).into(), (digits % unit).into()),
         _ => (digits / unit, digits % unit),
     }
 }
 
-pub(super) fn overflow() -> Error {
-    Error::out_of_range(Type::Numeric(None))
-}
-
-impl From<i64> for Numeric {
-    fn from(value: i64) -> Numeric {
-        Numeric::new(value.into(), 0)
-    }
-}
+pub(super) fn overflow() -> Error { Error::out_of_range(Type::Numeric(None)) }
 
 impl Numeric {
     pub const ZERO: Numeric = Numeric::new(0, 0);
     pub const ONE: Numeric = Numeric::new(1, 0);
 
-    pub const fn new(digits: i128, scale: u8) -> Numeric {
-        Numeric { digits, scale }
-    }
+    /// For digits that it [holds](Numeric::holds).
+    pub const fn new(digits: i128, scale: u8) -> Numeric { Short { digits, scale } }
 
     /// Whether these are at most 38 digits.
     #[inline]
-    pub fn holds(digits: i128) -> bool {
-        digits.unsigned_abs() < POWERS_OF_TEN[MAX_DIGITS as usize] as u128
+    pub fn holds(digits: i128) -> bool { digits.unsigned_abs() < POWERS_OF_TEN[38] as u128 }
+
+    /// The digits and the scale, if it is short.
+    #[inline]
+    pub fn short(&self) -> Option<(i128, u8)> {
+        if let Short { digits, scale } = *self { Some((digits, scale)) } else { None }
     }
 
-    /// `digits / 10^scale`, exactly.
-    pub fn from_wide(digits: i256, scale: i32) -> Result<Numeric> {
-        if let (Some(digits), Ok(scale)) = (digits.to_i128().filter(|&d| Numeric::holds(d)), u8::try_from(scale)) {
-            return Ok(Numeric { digits, scale });
+    pub fn is_finite(&self) -> bool { matches!(self, Short { .. } | Numeric::Long(_)) }
+
+    pub fn is_nan(&self) -> bool { matches!(self, Numeric::NaN) }
+
+    /// -1, 0 or 1. NaN is above every number, and so has 1.
+    pub fn signum(&self) -> i32 {
+        match self {
+            Short { digits, .. } => digits.signum() as i32,
+            Numeric::Long(long) => long.signum(),
+            Numeric::Infinity { negative: true } => -1,
+            _ => 1,
         }
-        Numeric::shorten(digits, scale, true)
     }
 
-    /// The same, without the decimals that do not fit. It is for a step towards a result that is rounded anyway.
-    pub(super) fn approximate(digits: i256, scale: i32) -> Result<Numeric> {
-        Numeric::shorten(digits, scale, false)
+    /// How many decimals it prints with.
+    pub fn scale(&self) -> i32 {
+        match self {
+            Short { scale, .. } => (*scale).into(),
+            Numeric::Long(long) => long.scale,
+            _ => 0,
+        }
     }
 
-    #[cold]
-    fn shorten(digits: i256, scale: i32, is_exact: bool) -> Result<Numeric> {
-        if digits == i256::ZERO {
-            return Ok(Numeric::new(0, scale.clamp(0, MAX_SCALE) as u8));
-        }
-        let length = (1..=76).find(|&length| digits.wrapping_abs() < wide_power(length)).unwrap_or(77);
-        if length.saturating_sub(scale) > MAX_DIGITS {
-            return Err(overflow());
-        }
-        if scale < 0 {
-            return Ok(Numeric::new(digits.wrapping_mul(wide_power(-scale)).as_i128(), 0));
-        }
-        let excess = (length - MAX_DIGITS).max(scale - MAX_SCALE).max(0);
-        if is_exact && excess > 0 {
-            return Err(overflow());
-        }
-        let kept = if excess > 76 { i256::ZERO } else { digits.wrapping_div(wide_power(excess)) };
-        Ok(Numeric::new(kept.as_i128(), (scale - excess) as u8))
-    }
-
-    pub(super) fn wide(self) -> i256 {
-        i256::from_i128(self.digits)
-    }
-
-    /// How many digits there are, not counting zeros in front.
-    pub(super) fn length(self) -> i32 {
+    /// The power of ten of the first digit that is not zero, for a number that has one.
+    pub fn exponent(&self) -> i32 {
+        let Short { digits, scale } = *self else { return self.long().exponent() };
         // 1233 / 4096 is just under log10(2), so the guess from the bits is right or one short.
-        let magnitude = self.digits.unsigned_abs();
-        let guess = ((128 - magnitude.leading_zeros()) * 1233) >> 12;
-        guess as i32 + i32::from(magnitude >= POWERS_OF_TEN[guess as usize] as u128)
+        let guess = ((128 - digits.unsigned_abs().leading_zeros()) * 1233) >> 12;
+        guess as i32 - i32::from(digits.abs() < POWERS_OF_TEN[guess as usize]) - i32::from(scale)
     }
 
     /// The digits at a scale no smaller than its own, if 128 bits hold them.
     #[inline]
-    pub fn digits_at(self, scale: u8) -> Option<i128> {
-        match scale.checked_sub(self.scale)? {
-            0 => Some(self.digits),
-            _ if self.digits == 0 => Some(0),
-            shift => self.digits.checked_mul(*POWERS_OF_TEN.get(usize::from(shift))?),
+    pub fn digits_at(&self, scale: u8) -> Option<i128> {
+        let (digits, own) = self.short()?;
+        match scale.checked_sub(own)? {
+            0 => Some(digits),
+            _ if digits == 0 => Some(0),
+            shift => digits.checked_mul(*POWERS_OF_TEN.get(usize::from(shift))?),
         }
     }
 
-    pub fn negate(self) -> Numeric {
-        Numeric::new(-self.digits, self.scale)
+    /// The digits of both at the greater of their scales, and that scale.
+    #[inline]
+    fn aligned(&self, other: &Numeric) -> Option<(i128, i128, u8)> {
+        let scale = self.short()?.1.max(other.short()?.1);
+        Some((self.digits_at(scale)?, other.digits_at(scale)?, scale))
     }
 
-    pub fn abs(self) -> Numeric {
-        Numeric::new(self.digits.abs(), self.scale)
+    /// A float of the same kind and sign. NaN and the infinities then follow the rules of floats.
+    pub(super) fn stand_in(&self) -> f64 {
+        if self.is_finite() { self.signum().into() } else { self.to_f64() }
     }
+
+    /// The number for a float that is NaN, infinite or whole.
+    pub(super) fn of_stand_in(value: f64) -> Numeric {
+        match value {
+            _ if value.is_nan() => Numeric::NaN,
+            _ if value.is_infinite() => Numeric::Infinity { negative: value < 0.0 },
+            _ => (value as i64).into(),
+        }
+    }
+
+    #[cold]
+    fn combine(&self, other: &Numeric, special: fn(f64, f64) -> f64, finite: &dyn Fn(&Long, &Long) -> Long) -> Result<Numeric> {
+        if self.is_finite() && other.is_finite() {
+            finite(&self.long(), &other.long()).finish()
+        } else {
+            Ok(Numeric::of_stand_in(special(self.stand_in(), other.stand_in())))
+        }
+    }
+
+    pub fn negate(&self) -> Numeric {
+        match self {
+            Short { digits, scale } => Numeric::new(-digits, *scale),
+            Numeric::Long(long) => Numeric::Long(Long::new(-&long.digits, long.scale).into()),
+            _ => Numeric::of_stand_in(-self.stand_in()),
+        }
+    }
+
+    pub fn abs(&self) -> Numeric { if self.signum() < 0 { self.negate() } else { self.clone() } }
 
     /// The same number without trailing zeros: equal numbers become identical.
-    pub fn normalize(mut self) -> Numeric {
-        if let Ok(mut digits) = i64::try_from(self.digits) {
-            while self.scale > 0 && digits % 10 == 0 {
-                (digits, self.scale) = (digits / 10, self.scale - 1);
-            }
-            return Numeric::new(digits.into(), self.scale);
+    pub fn normalize(&self) -> Numeric {
+        let Short { mut digits, mut scale } = *self else {
+            let needed = self.to_string().split_once('.').map_or(0, |parts| parts.1.trim_end_matches('0').len());
+            return self.trunc(needed as i32).unwrap_or_else(|_| self.clone());
+        };
+        while let (1.., (shorter, 0)) = (scale, split(digits, 10)) {
+            (digits, scale) = (shorter, scale - 1);
         }
-        while self.scale > 0 && self.digits % 10 == 0 {
-            self = Numeric::new(self.digits / 10, self.scale - 1);
-        }
-        self
+        Short { digits, scale }
     }
 
     #[inline]
-    pub fn compare(self, other: Numeric) -> Ordering {
-        let scale = self.scale.max(other.scale);
-        match (self.digits_at(scale), other.digits_at(scale)) {
-            (Some(a), Some(b)) => a.cmp(&b),
-            // What overflows is larger than anything that does not.
-            (None, _) => self.digits.cmp(&0),
-            (_, None) => 0.cmp(&other.digits),
+    pub fn compare(&self, other: &Numeric) -> Ordering {
+        self.aligned(other).map_or_else(|| self.compare_slowly(other), |(a, b, _)| a.cmp(&b))
+    }
+
+    #[cold]
+    fn compare_slowly(&self, other: &Numeric) -> Ordering {
+        if self.is_finite() && other.is_finite() {
+            self.long().add(&other.negate().long()).signum().cmp(&0)
+        } else {
+            compare_floats(self.stand_in(), other.stand_in())
         }
     }
 
-    pub fn try_add(self, other: Numeric) -> Result<Numeric> {
-        let (coarse, fine) = if self.scale <= other.scale { (self, other) } else { (other, self) };
-        let sum = coarse.digits_at(fine.scale).and_then(|digits| digits.checked_add(fine.digits));
-        if let Some(sum) = sum.filter(|&sum| Numeric::holds(sum)) {
-            return Ok(Numeric::new(sum, fine.scale));
+    pub fn try_add(&self, other: &Numeric) -> Result<Numeric> {
+        match self.aligned(other).and_then(|(a, b, scale)| Some((a.checked_add(b)?, scale))) {
+            Some((digits, scale)) if Numeric::holds(digits) => Ok(Short { digits, scale }),
+            _ => self.combine(other, |a, b| a + b, &Long::add),
         }
-        let shift = i32::from(fine.scale - coarse.scale);
-        if coarse.length() + shift > 76 {
-            return Err(overflow());
-        }
-        Numeric::from_wide(coarse.wide().wrapping_mul(wide_power(shift)).wrapping_add(fine.wide()), fine.scale.into())
     }
 
-    pub fn try_sub(self, other: Numeric) -> Result<Numeric> {
-        self.try_add(other.negate())
-    }
+    pub fn try_sub(&self, other: &Numeric) -> Result<Numeric> { self.try_add(&other.negate()) }
 
-    pub fn try_mul(self, other: Numeric) -> Result<Numeric> {
-        let product = match (i64::try_from(self.digits), i64::try_from(other.digits)) {
-            (Ok(a), Ok(b)) => i256::from_i128(i128::from(a) * i128::from(b)),
-            _ => self.wide().wrapping_mul(other.wide()),
+    pub fn try_mul(&self, other: &Numeric) -> Result<Numeric> {
+        let short = || {
+            let ((a, a_scale), (b, b_scale)) = (self.short()?, other.short()?);
+            let digits = match (i64::try_from(a), i64::try_from(b)) {
+                (Ok(a), Ok(b)) => i128::from(a) * i128::from(b),
+                _ => a.checked_mul(b).filter(|&product| Numeric::holds(product))?,
+            };
+            Some(Short { digits, scale: a_scale.checked_add(b_scale)? })
         };
-        Numeric::from_wide(product, i32::from(self.scale) + i32::from(other.scale))
+        let long = |a: &Long, b: &Long| a.multiply(b).round((a.scale + b.scale).min(MAX_SCALE));
+        short().map_or_else(|| self.combine(other, |a, b| a * b, &long), Ok)
     }
 
     /// The place and the value of the first digit in base 10,000, in which PostgreSQL keeps a numeric.
-    pub(super) fn leading_group(self) -> (i32, i128) {
-        if self.digits == 0 {
-            return (0, 0);
-        }
-        let weight = (self.length() - 1 - i32::from(self.scale)).div_euclid(4);
-        let below = weight * 4 + i32::from(self.scale);
+    pub(super) fn leading_group(&self) -> (i32, i128) {
+        if self.signum() == 0 || !self.is_finite() { return (0, 0); }
+        let weight = self.exponent().div_euclid(4);
+        let Short { digits, scale } = *self else {
+            return (weight, self.abs().long().rescale(-4 * weight, Rounding::TowardsZero).digits.try_into().unwrap_or(0));
+        };
+        let below = weight * 4 + i32::from(scale);
         let power = POWERS_OF_TEN[below.unsigned_abs() as usize];
-        (weight, if below < 0 { self.digits.abs() * power } else { split(self.digits.abs(), power).0 })
+        (weight, if below < 0 { digits.abs() * power } else { split(digits.abs(), power).0 })
     }
 
-    /// The scale that gives a quotient at least sixteen significant digits.
-    pub fn division_scale(self, divisor: Numeric) -> i32 {
+    /// The quotient, with at least sixteen significant digits.
+    pub fn try_div(&self, divisor: &Numeric) -> Result<Numeric> {
         let ((weight, first), (divisor_weight, divisor_first)) = (self.leading_group(), divisor.leading_group());
         let quotient_weight = weight - divisor_weight - i32::from(first <= divisor_first);
-        (16 - 4 * quotient_weight).max(self.scale.into()).max(divisor.scale.into())
-    }
-
-    pub fn try_div(self, divisor: Numeric) -> Result<Numeric> {
-        self.div_to_scale(divisor, self.division_scale(divisor))
-    }
-
-    /// The quotient rounded to this many decimals.
-    pub fn div_to_scale(self, divisor: Numeric, scale: i32) -> Result<Numeric> {
-        if divisor.digits == 0 {
-            return Err(Error::division_by_zero());
-        }
-        if self.digits == 0 {
-            return Numeric::from_wide(i256::ZERO, scale);
-        }
-        let shift = scale - i32::from(self.scale) + i32::from(divisor.scale);
-        let quotient = match self.length() + shift {
-            77.. => return Err(overflow()),
-            _ if shift < -MAX_DIGITS => i256::ZERO,
-            _ if shift < 0 => divide_rounding(self.wide(), divisor.wide().wrapping_mul(wide_power(-shift))),
-            ..=MAX_DIGITS => {
-                i256::from_i128(divide_narrow(self.digits * POWERS_OF_TEN[shift as usize], divisor.digits))
-            }
-            _ => divide_rounding(self.wide().wrapping_mul(wide_power(shift)), divisor.wide()),
-        };
-        Numeric::from_wide(quotient, scale)
-    }
-
-    /// The remainder, which has the dividend's sign.
-    pub fn try_rem(self, divisor: Numeric) -> Result<Numeric> {
-        if divisor.digits == 0 {
-            return Err(Error::division_by_zero());
-        }
-        let scale = self.scale.max(divisor.scale);
-        let Some(modulus) = divisor.digits_at(scale) else { return Ok(self) };
-        let mut remainder = self.digits % modulus;
-        let mut shift = i32::from(scale - self.scale);
-        while shift > 0 {
-            let shifted = i256::from_i128(remainder).wrapping_mul(wide_power(shift.min(MAX_DIGITS)));
-            remainder = shifted.wrapping_rem(i256::from_i128(modulus)).as_i128();
-            shift -= MAX_DIGITS;
-        }
-        Ok(Numeric::new(remainder, scale))
+        let scale = (16 - 4 * quotient_weight).max(self.scale()).max(divisor.scale()).min(MAX_RESULT_SCALE);
+        self.divide(divisor, scale, Rounding::Nearest)
     }
 
     /// The whole part of the quotient.
-    pub fn div_trunc(self, divisor: Numeric) -> Result<Numeric> {
-        self.try_sub(self.try_rem(divisor)?)?.div_to_scale(divisor, 0)
+    pub fn div_trunc(&self, divisor: &Numeric) -> Result<Numeric> { self.divide(divisor, 0, Rounding::TowardsZero) }
+
+    fn divide(&self, divisor: &Numeric, scale: i32, rounding: Rounding) -> Result<Numeric> {
+        if divisor.signum() == 0 && !self.is_nan() { return Err(Error::division_by_zero()); }
+        let short = || {
+            let ((divisor, divisor_scale), scale) = (divisor.short()?, u8::try_from(scale).ok()?);
+            let dividend = self.digits_at(scale.checked_add(divisor_scale)?)?;
+            let half = if rounding == Rounding::Nearest { divisor.unsigned_abs() / 2 } else { 0 };
+            let quotient = ((dividend.unsigned_abs() + half) / divisor.unsigned_abs()) as i128;
+            Numeric::holds(quotient).then(|| Numeric::new(if (dividend < 0) == (divisor < 0) { quotient } else { -quotient }, scale))
+        };
+        short().map_or_else(|| self.combine(divisor, |a, b| a / b, &|a, b| a.divide(b, scale, rounding)), Ok)
+    }
+
+    /// The remainder, which has the dividend's sign.
+    pub fn try_rem(&self, divisor: &Numeric) -> Result<Numeric> {
+        match self.aligned(divisor) {
+            _ if divisor.signum() == 0 && !self.is_nan() => Err(Error::division_by_zero()),
+            Some((a, b, scale)) => Ok(Numeric::new(a % b, scale)),
+            None if self.is_finite() && matches!(divisor, Numeric::Infinity { .. }) => Ok(self.clone()),
+            None => self.combine(divisor, |_, _| f64::NAN, &Long::remainder),
+        }
     }
 
     /// Rounds halves away from zero. A negative scale rounds to tens, hundreds and so on.
-    pub fn round(self, scale: i32) -> Result<Numeric> {
-        self.rescale(scale, |remainder, unit| if remainder.abs() >= unit / 2 { remainder.signum() } else { 0 })
-    }
+    pub fn round(&self, scale: i32) -> Result<Numeric> { self.rescale(scale, Rounding::Nearest) }
 
-    pub fn trunc(self, scale: i32) -> Result<Numeric> {
-        self.rescale(scale, |_, _| 0)
-    }
+    pub fn trunc(&self, scale: i32) -> Result<Numeric> { self.rescale(scale, Rounding::TowardsZero) }
 
-    pub fn floor(self) -> Result<Numeric> {
-        self.rescale(0, |remainder, _| -i128::from(remainder < 0))
-    }
+    pub fn floor(&self) -> Result<Numeric> { self.rescale(0, Rounding::Down) }
 
-    pub fn ceil(self) -> Result<Numeric> {
-        self.rescale(0, |remainder, _| i128::from(remainder > 0))
-    }
+    pub fn ceil(&self) -> Result<Numeric> { self.rescale(0, Rounding::Up) }
 
-    /// `carry` is given the digits that are dropped and the unit of the last one kept, and says what to add to it.
-    fn rescale(self, scale: i32, carry: fn(i128, i128) -> i128) -> Result<Numeric> {
-        let scale = scale.clamp(-1000, MAX_SCALE);
-        let dropped = i32::from(self.scale) - scale;
-        if dropped <= 0 {
-            let added = if self.digits == 0 { -dropped } else { (-dropped).min(MAX_DIGITS - self.length()) };
-            let scale = self.scale + added as u8;
-            return Ok(Numeric::new(self.digits_at(scale).ok_or_else(overflow)?, scale));
-        }
-        let kept = match POWERS_OF_TEN.get(dropped as usize) {
-            Some(&unit) => {
-                let (kept, remainder) = split(self.digits, unit);
-                kept + carry(remainder, unit)
+    fn rescale(&self, scale: i32, rounding: Rounding) -> Result<Numeric> {
+        let short = || {
+            let ((digits, own), scale) = (self.short()?, u8::try_from(scale).ok()?);
+            if scale >= own {
+                return self.digits_at(scale).filter(|&digits| Numeric::holds(digits)).map(|digits| Short { digits, scale });
             }
-            None => carry(self.digits.signum(), 10),
+            let unit = *POWERS_OF_TEN.get(usize::from(own - scale))?;
+            let (kept, rest) = split(digits, unit);
+            Some(Numeric::new(kept + i128::from(rounding.carry(rest.signum() as i32, rest.abs() >= unit / 2)), scale))
         };
-        Numeric::from_wide(i256::from_i128(kept), scale)
+        match short() {
+            Some(result) => Ok(result),
+            None if !self.is_finite() => Ok(self.clone()),
+            None => self.long().rescale(scale.clamp(-MAX_WHOLE_DIGITS - 1, MAX_SCALE), rounding).finish(),
+        }
     }
 
     /// The value as a `numeric(precision, scale)` holds it.
-    pub fn fit(self, precision: u8, scale: u8) -> Result<Numeric> {
-        let rounded = self.round(scale.into())?;
-        let whole_digits = i32::from(precision) - i32::from(scale);
-        if rounded.digits != 0 && rounded.length() - i32::from(rounded.scale) > whole_digits {
-            let limit = if whole_digits == 0 { "1".to_owned() } else { format!("10^{whole_digits}") };
-            return Err(Error::new(SqlState::NUMERIC_VALUE_OUT_OF_RANGE, "numeric field overflow").with_detail(format!(
-                "A field with precision {precision}, scale {scale} must round to an absolute value less than {limit}."
-            )));
-        }
-        if rounded.scale == scale { Ok(rounded) } else { Err(overflow()) }
+    pub fn fit(&self, precision: i32, scale: i32) -> Result<Numeric> {
+        let (rounded, whole_digits) = (self.round(scale)?, precision - scale);
+        let complaint = match rounded {
+            Numeric::Infinity { .. } => "cannot hold an infinite value".to_owned(),
+            _ if rounded.is_nan() || rounded.signum() == 0 || rounded.exponent() < whole_digits => return Ok(rounded),
+            _ if whole_digits == 0 => "must round to an absolute value less than 1".to_owned(),
+            _ => format!("must round to an absolute value less than 10^{whole_digits}"),
+        };
+        Err(Error::new(SqlState::NUMERIC_VALUE_OUT_OF_RANGE, "numeric field overflow")
+            .with_detail(format!("A field with precision {precision}, scale {scale} {complaint}.")))
     }
 
     /// The nearest integer, if 64 bits hold it.
-    pub fn to_i64(self) -> Option<i64> {
-        self.round(0).ok()?.digits.try_into().ok()
-    }
+    pub fn to_i64(&self) -> Option<i64> { self.round(0).ok()?.short()?.0.try_into().ok() }
 }

@@ -1,185 +1,223 @@
 //! Roots, logarithms and powers of numerics, at the scales that PostgreSQL chooses.
 //!
-//! Logarithms and exponentials are summed as series in fixed point, with 36 decimals.
+//! Logarithms and exponentials are summed as series in binary fixed point, with digits to spare, and then rounded.
 
-use arrow_buffer::i256;
+use std::f64::consts::{LN_10, LOG2_10, LOG10_E};
 
-use super::numeric::{divide_rounding, overflow, wide_power};
-use super::{Numeric, Result};
+use num_bigint::BigInt;
+use num_integer::Integer;
+
+use super::numeric::{MAX_RESULT_SCALE, overflow};
+use super::numeric_long::{Long, MAX_WHOLE_DIGITS, Rounding};
+use super::{Error, Numeric, Result};
 use crate::bail;
 
-const DECIMALS: i32 = 36;
-const UNSURE_DIGITS: i32 = 4;
-const LN_10: i256 = i256::from_i128(2_302585092994045684017991454684364208);
-const LN_2: i256 = i256::from_i128(693147180559945309417232121458176568);
+const SPARE_DIGITS: i32 = 16;
+/// PostgreSQL raises e to no power beyond this.
+const MAX_EXPONENT: f64 = 6000.0;
 
-fn wide(value: i32) -> i256 {
-    i256::from_i128(value.into())
+/// Binary fixed point with so many bits after the point.
+#[derive(Clone, Copy)]
+struct Fixed(u32);
+
+impl Fixed {
+    fn for_decimals(decimals: i32) -> Fixed { Fixed((f64::from(decimals.max(0) + SPARE_DIGITS) * LOG2_10) as u32) }
+
+    fn one(self) -> BigInt { BigInt::from(1) << self.0 }
+
+    fn of(self, value: &Long) -> BigInt { value.multiply(&Long::new(self.one(), 0)).round(0).digits }
+
+    fn round(self, value: BigInt, scale: i32) -> Long {
+        Long::new(value, 0).divide(&Long::new(self.one(), 0), scale, Rounding::Nearest)
+    }
+
+    fn multiply(self, a: &BigInt, b: &BigInt) -> BigInt { (a * b) >> self.0 }
 }
 
-fn multiply(a: i256, b: i256) -> i256 {
-    divide_rounding(a.wrapping_mul(b), wide_power(DECIMALS))
+/// `2 artanh(x)`, which is `ln((1 + x) / (1 - x))`. `next` multiplies by the square of `x`.
+fn double_artanh(x: BigInt, next: &dyn Fn(&BigInt) -> BigInt) -> BigInt {
+    let (mut sum, mut power, mut n) = (BigInt::ZERO, x << 1u32, 1u32);
+    while power.bits() > 1 {
+        sum += &(&power / n);
+        (power, n) = (next(&power), n + 2);
+    }
+    sum
 }
 
-/// Rounds `digits / 10^from` to a scale. The last few digits of a series are not to be trusted.
-fn finish(digits: i256, from: i32, scale: i32) -> Result<Numeric> {
-    if from - scale < UNSURE_DIGITS && digits.wrapping_rem(wide_power(DECIMALS / 2)) != i256::ZERO {
-        return Err(overflow());
+impl Long {
+    /// Roughly the common logarithm of the magnitude, which must not be zero.
+    fn rough_log10(&self) -> f64 {
+        let exponent = self.exponent();
+        let leading = i128::try_from(&self.rescale(15 - exponent, Rounding::TowardsZero).digits).unwrap_or(0);
+        libm::log10(leading.abs() as f64 / 1e15) + f64::from(exponent)
     }
-    match from - scale {
-        ..=0 => Numeric::from_wide(digits, from)?.round(scale),
-        dropped @ 1..=76 => Numeric::from_wide(divide_rounding(digits, wide_power(dropped)), scale),
-        _ => Numeric::from_wide(i256::ZERO, scale),
+
+    fn rough(&self) -> f64 {
+        if self.signum() == 0 { 0.0 } else { f64::from(self.signum()) * libm::pow(10.0, self.rough_log10()) }
+    }
+
+    /// The natural logarithm of a positive number. Powers of two are taken out, since the series is quick near 1.
+    fn ln(&self, scale: i32) -> Long {
+        let (fixed, twos) = (Fixed::for_decimals(scale), (self.rough_log10() * LOG2_10).round() as i32);
+        let near = Fixed(fixed.0 + (-twos).max(0) as u32).of(self) >> twos.max(0) as u32;
+        let ratio = (&(&near - &fixed.one()) << fixed.0).div_rem(&(&near + &fixed.one())).0;
+        let square = fixed.multiply(&ratio, &ratio);
+        let mut sum = double_artanh(ratio, &|power| fixed.multiply(power, &square));
+        if twos != 0 {
+            sum += &(&double_artanh(&fixed.one() / 3u32, &|power| power / 9u32) * &BigInt::from(twos));
+        }
+        fixed.round(sum, scale)
+    }
+
+    /// The exponent is halved until the series is quick, and the sum is squared as often.
+    fn exp(&self, scale: i32) -> Result<Long> {
+        let rough = self.rough();
+        if rough.abs() >= MAX_EXPONENT {
+            return if rough > 0.0 { Err(overflow()) } else { Ok(Long::new(BigInt::ZERO, scale)) };
+        }
+        let halvings = 4 + (rough.abs() as u32 + 1).ilog2();
+        let fixed = Fixed(Fixed::for_decimals(scale + (rough.max(0.0) * LOG10_E) as i32).0 + halvings);
+        let (small, mut sum, mut term, mut n) = (fixed.of(self) >> halvings, BigInt::ZERO, fixed.one(), 1u32);
+        while term.bits() > 0 {
+            sum += &term;
+            (term, n) = (&fixed.multiply(&term, &small) / n, n + 1);
+        }
+        Ok(fixed.round((0..halvings).fold(sum, |sum, _| fixed.multiply(&sum, &sum)), scale))
+    }
+
+    /// Squares and multiplies, and keeps about so many digits at each step.
+    fn whole_power(&self, exponent: u32, digits: i32) -> Long {
+        let cut = |value: Long| value.round(value.scale - (value.rough_length() - digits).max(0));
+        (0..u32::BITS - exponent.leading_zeros()).rev().fold(Long::one(), |power, bit| {
+            let square = cut(power.multiply(&power));
+            if exponent >> bit & 1 == 1 { cut(square.multiply(self)) } else { square }
+        })
     }
 }
 
-/// `e^x` for a fixed-point `x`, rounded to a scale.
-fn exponential(x: i256, scale: i32) -> Result<Numeric> {
-    let (tens, rest) = x.wrapping_div_rem(LN_10);
-    let (mut sum, mut term) = (wide_power(DECIMALS), wide_power(DECIMALS));
-    let mut n = 1;
-    while term != i256::ZERO {
-        term = divide_rounding(multiply(term, rest), wide(n));
-        sum = sum.wrapping_add(term);
-        n += 1;
-    }
-    finish(sum, DECIMALS - tens.as_i128().clamp(-1000, 1000) as i32, scale)
+/// The scale for sixteen significant digits, if the first has this power of ten, but no less than any operand's.
+fn result_scale(weight: i32, operands: &[&Numeric]) -> i32 {
+    operands.iter().fold(16 - weight, |scale, operand| scale.max(operand.scale())).min(MAX_RESULT_SCALE)
 }
 
 impl Numeric {
-    pub fn sqrt(self) -> Result<Numeric> {
-        self.sqrt_to_scale((15 - 2 * self.leading_group().0).max(self.scale.into()))
-    }
+    pub fn sqrt(&self) -> Result<Numeric> { self.sqrt_to_scale(result_scale(2 * self.leading_group().0 + 1, &[self])) }
 
     /// The square root rounded to this many decimals.
-    pub fn sqrt_to_scale(self, scale: i32) -> Result<Numeric> {
-        if self.digits < 0 {
-            bail!(INVALID_ARGUMENT_FOR_POWER, "cannot take square root of a negative number");
-        }
-        if self.digits == 0 {
-            return Numeric::from_wide(i256::ZERO, scale);
-        }
-        // The root is taken with a decimal to spare, where there is room, and then rounded.
-        let own = i32::from(self.scale);
-        let root_scale = (scale + 1).max((own + 1) / 2).min((76 - self.length() + own) / 2);
-        let square = self.wide().wrapping_mul(wide_power(2 * root_scale - own));
-        let mut root = wide_power((self.length() + 2 * root_scale - own + 1) / 2);
-        loop {
-            let next = root.wrapping_add(square.wrapping_div(root)).wrapping_div(wide(2));
-            if next >= root {
-                return match root_scale - scale {
-                    spare @ 1.. => Numeric::from_wide(divide_rounding(root, wide_power(spare)), scale),
-                    0 if root.wrapping_mul(root) == square => Numeric::from_wide(root, scale),
-                    _ => Err(overflow()),
-                };
-            }
-            root = next;
-        }
+    pub fn sqrt_to_scale(&self, scale: i32) -> Result<Numeric> {
+        if self.signum() < 0 { bail!(INVALID_ARGUMENT_FOR_POWER, "cannot take square root of a negative number"); }
+        if !self.is_finite() { return Ok(self.clone()); }
+        // The root is taken with a decimal to spare, and then rounded.
+        let square = self.long().rescale(2 * (scale + 1), Rounding::TowardsZero);
+        Long::new(square.digits.sqrt(), scale + 1).round(scale).finish()
     }
 
-    /// The natural logarithm in fixed point.
-    fn logarithm(self) -> Result<i256> {
-        if self.digits <= 0 {
-            let what = if self.digits == 0 { "zero" } else { "a negative number" };
-            bail!(INVALID_ARGUMENT_FOR_LOGARITHM, "cannot take logarithm of {what}");
+    fn check_logarithm(&self) -> Result<()> {
+        match self.signum() {
+            0 => bail!(INVALID_ARGUMENT_FOR_LOGARITHM, "cannot take logarithm of zero"),
+            ..0 => bail!(INVALID_ARGUMENT_FOR_LOGARITHM, "cannot take logarithm of a negative number"),
+            _ => Ok(()),
         }
-        // Powers of ten and of two are taken out, which leaves a number near 1, where the series for artanh is quick.
-        let one = wide_power(DECIMALS);
-        let mantissa = divide_rounding(self.wide().wrapping_mul(one), wide_power(self.length() - 1));
-        let twos = (0..3).find(|twos| mantissa < one.wrapping_mul(wide(3 << twos)).wrapping_div(wide(2))).unwrap_or(3);
-        let near = one.wrapping_mul(wide(1 << twos));
-        let ratio = divide_rounding(mantissa.wrapping_sub(near).wrapping_mul(one), mantissa.wrapping_add(near));
-        let tens = wide(self.length() - 1 - i32::from(self.scale));
-        let mut sum = LN_10.wrapping_mul(tens).wrapping_add(LN_2.wrapping_mul(wide(twos)));
-        let (square, mut power, mut n) = (multiply(ratio, ratio), ratio.wrapping_mul(wide(2)), 1);
-        while power != i256::ZERO {
-            sum = sum.wrapping_add(divide_rounding(power, wide(n)));
-            (power, n) = (multiply(power, square), n + 2);
-        }
-        Ok(sum)
     }
 
     /// Roughly the power of ten of the logarithm's first digit.
-    fn logarithm_weight(self) -> i32 {
-        let value = self.to_f64();
-        if !(0.9..=1.1).contains(&value) {
-            return libm::log10(libm::log(value).abs()) as i32;
-        }
-        match self.try_sub(Numeric::ONE) {
-            Ok(excess) if excess.digits != 0 => excess.length() - 1 - i32::from(excess.scale),
-            _ => 0,
-        }
+    fn logarithm_weight(&self) -> Result<i32> {
+        let excess = self.try_sub(&Numeric::ONE)?;
+        Ok(match excess.abs().compare(&Numeric::new(1, 1)).is_le() {
+            true if excess.signum() == 0 => 0,
+            true => excess.exponent(),
+            false => libm::log10((self.long().rough_log10() * LN_10).abs()) as i32,
+        })
     }
 
-    pub fn ln(self) -> Result<Numeric> {
-        finish(self.logarithm()?, DECIMALS, (16 - self.logarithm_weight()).max(self.scale.into()))
+    pub fn ln(&self) -> Result<Numeric> {
+        self.check_logarithm()?;
+        if !self.is_finite() { return Ok(self.clone()); }
+        self.long().ln(result_scale(self.logarithm_weight()?, &[self])).finish()
     }
 
-    pub fn log(self, base: Numeric) -> Result<Numeric> {
-        let divisor = Numeric::approximate(base.logarithm()?, DECIMALS)?;
-        let dividend = Numeric::approximate(self.logarithm()?, DECIMALS)?;
-        let weight = self.logarithm_weight() - base.logarithm_weight();
-        dividend.div_to_scale(divisor, (16 - weight).max(self.scale.max(base.scale).into()))
+    pub fn log(&self, base: &Numeric) -> Result<Numeric> {
+        if self.is_nan() || base.is_nan() { return Ok(Numeric::NaN); }
+        base.check_logarithm().and(self.check_logarithm())?;
+        if !self.is_finite() || !base.is_finite() { return Ok(Numeric::of_stand_in(self.stand_in() / base.stand_in())); }
+        if base.compare(&Numeric::ONE).is_eq() { return Err(Error::division_by_zero()); }
+        let base_weight = base.logarithm_weight()?;
+        let weight = self.logarithm_weight()? - base_weight;
+        let scale = result_scale(weight, &[self, base]);
+        let decimals = scale - base_weight + SPARE_DIGITS;
+        self.long().ln(decimals).divide(&base.long().ln(decimals + weight.max(0)), scale, Rounding::Nearest).finish()
     }
 
-    pub fn exp(self) -> Result<Numeric> {
-        let weight = (self.to_f64() * std::f64::consts::LOG10_E).clamp(-2000.0, 2000.0) as i32;
-        exponential(self.times_fixed(wide_power(DECIMALS)), (16 - weight).max(self.scale.into()))
+    pub fn exp(&self) -> Result<Numeric> {
+        if !self.is_finite() { return Ok(Numeric::of_stand_in(libm::exp(self.stand_in()))); }
+        self.long().exp(result_scale((self.to_f64() * LOG10_E).clamp(-2000.0, 2000.0) as i32, &[self]))?.finish()
     }
 
-    /// The product with a fixed-point number, in fixed point. It is exact enough wherever its exponential fits.
-    fn times_fixed(self, factor: i256) -> i256 {
-        let scale = i32::from(self.scale);
-        match self.wide().checked_mul(factor) {
-            Some(_) if scale > 76 => i256::ZERO,
-            Some(product) => divide_rounding(product, wide_power(scale)),
-            None => Numeric::new(self.digits / 10, self.scale.saturating_sub(1)).times_fixed(factor),
-        }
-    }
-
-    pub fn power(self, exponent: Numeric) -> Result<Numeric> {
-        let whole = Some(exponent.normalize()).filter(|exponent| exponent.scale == 0).map(|exponent| exponent.digits);
-        if self.digits == 0 && exponent.digits < 0 {
+    pub fn power(&self, exponent: &Numeric) -> Result<Numeric> {
+        let is_whole = exponent.normalize().scale() == 0;
+        if self.signum() == 0 && exponent.signum() < 0 {
             bail!(INVALID_ARGUMENT_FOR_POWER, "zero raised to a negative power is undefined");
         }
-        if self.digits < 0 && whole.is_none() {
-            bail!(
-                INVALID_ARGUMENT_FOR_POWER,
-                "a negative number raised to a non-integer power yields a complex result"
-            );
+        if self.signum() < 0 && !is_whole {
+            bail!(INVALID_ARGUMENT_FOR_POWER, "a negative number raised to a non-integer power yields a complex result");
         }
-        let weight = match whole {
-            _ if self.digits == 0 => 0.0,
-            Some(_) => exponent.to_f64() * libm::log10(self.abs().to_f64()),
-            None => rough_weight(self.to_f64(), exponent.to_f64()),
-        };
-        if weight > 39.0 {
-            return Err(overflow());
-        }
-        let scale = (16 - weight.max(-2000.0) as i32).max(self.scale.max(exponent.scale).into());
-        let base = self.normalize();
-        let product = whole.filter(|whole| whole.abs() <= 1000).and_then(|whole| {
-            let product = (0..whole.abs()).try_fold(Numeric::ONE, |product, _| product.try_mul(base)).ok()?;
-            Some((product, whole < 0))
-        });
-        match product {
-            Some((product, true)) => Numeric::ONE.div_to_scale(product, scale),
-            Some((product, false)) => product.round(scale),
-            _ if self.digits == 0 => Numeric::ZERO.round(16),
-            _ if weight < -1001.0 => Numeric::ZERO.round(scale),
-            _ => {
-                let result = exponential(exponent.times_fixed(self.abs().logarithm()?), scale)?;
-                Ok(if self.digits < 0 && whole.is_some_and(|whole| whole % 2 != 0) { result.negate() } else { result })
+        let (base, is_odd) = (self.abs(), is_whole && exponent.try_rem(&2.into())?.abs().compare(&Numeric::ONE).is_eq());
+        let magnitude = match exponent.to_i64().and_then(|whole| i32::try_from(whole).ok()) {
+            _ if !base.is_finite() || !exponent.is_finite() => {
+                // All that matters of a finite base is on which side of 1 it lies.
+                let side = if base.is_finite() { 1.0 + f64::from(base.compare(&Numeric::ONE) as i8) } else { base.stand_in() };
+                Numeric::of_stand_in(libm::pow(if self.signum() < 0 && exponent.is_nan() { 2.0 } else { side }, exponent.stand_in()))
             }
+            Some(whole) if is_whole => base.whole_power(whole, exponent)?,
+            _ if base.signum() == 0 => Numeric::new(0, 16),
+            _ => base.real_power(exponent)?,
+        };
+        Ok(if self.signum() < 0 && is_odd { magnitude.negate() } else { magnitude })
+    }
+
+    fn whole_power(&self, whole: i32, exponent: &Numeric) -> Result<Numeric> {
+        let weight = if self.signum() == 0 { 0.0 } else { f64::from(whole) * self.long().rough_log10() };
+        if weight > MAX_WHOLE_DIGITS.into() { return Err(overflow()); }
+        if weight + 1.0 < (-MAX_RESULT_SCALE).into() { return Numeric::ZERO.round(MAX_RESULT_SCALE); }
+        let scale = result_scale(weight as i32, &[self, exponent]);
+        let power = self.long().whole_power(whole.unsigned_abs(), scale + weight as i32 + 2 * SPARE_DIGITS);
+        if whole < 0 { Long::one().divide(&power, scale, Rounding::Nearest) } else { power.round(scale) }.finish()
+    }
+
+    fn real_power(&self, exponent: &Numeric) -> Result<Numeric> {
+        // PostgreSQL judges the size from a logarithm of eight digits. That can fall just short at a power of ten, which
+        // shows in the result's scale.
+        let logarithm_weight = self.logarithm_weight()?;
+        let logarithm = |decimals| self.long().ln(decimals).multiply(&exponent.long()).round(decimals);
+        let rough = logarithm((8 - logarithm_weight).max(0)).rough();
+        if rough.abs() > MAX_EXPONENT + 20.0 {
+            return if rough > 0.0 { Err(overflow()) } else { Numeric::ZERO.round(MAX_RESULT_SCALE) };
+        }
+        let weight = (rough * LOG10_E) as i32;
+        let scale = result_scale(weight, &[self, exponent]);
+        logarithm((scale + weight).max(0) - logarithm_weight.min(0) + SPARE_DIGITS).exp(scale)?.finish()
+    }
+
+    pub fn gcd(&self, other: &Numeric) -> Result<Numeric> {
+        if !self.is_finite() || !other.is_finite() { return Ok(Numeric::NaN); }
+        let (mut a, mut b) = (self.abs(), other.abs());
+        while b.signum() != 0 {
+            (b, a) = (a.try_rem(&b)?, b);
+        }
+        a.round(self.scale().max(other.scale()))
+    }
+
+    pub fn lcm(&self, other: &Numeric) -> Result<Numeric> {
+        let divisor = self.gcd(other)?;
+        if divisor.signum() == 0 { Ok(divisor) } else { self.div_trunc(&divisor)?.try_mul(other)?.abs().round(divisor.scale()) }
+    }
+
+    pub fn factorial(n: i64) -> Result<Numeric> {
+        match n {
+            ..0 => bail!(NUMERIC_VALUE_OUT_OF_RANGE, "factorial of a negative number is undefined"),
+            // The last whose factorial is within the limit.
+            0..=32_177 => Long::new((2..=n as u32).fold(1.into(), |product: BigInt, factor| product * factor), 0).finish(),
+            _ => Err(overflow()),
         }
     }
-}
-
-/// The decimal exponent of a fractional power as PostgreSQL estimates it, from a logarithm of about eight digits. That
-/// can fall just short at a power of ten, which shows in the result's scale.
-fn rough_weight(base: f64, exponent: f64) -> f64 {
-    let logarithm = libm::log(base);
-    let unit = libm::pow(10.0, 8.0 - libm::log10(logarithm.abs()).trunc().max(-30.0));
-    let round = |value: f64| (value * unit).round() / unit;
-    round(round(logarithm) * exponent) * std::f64::consts::LOG10_E
 }

@@ -1,73 +1,76 @@
 //! A numeric to and from text, and to and from floats, which go by way of their digits.
 
-use arrow_buffer::i256;
+use std::fmt;
+
+use num_bigint::BigInt;
+use serde::de::{self, SeqAccess};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::numeric::overflow;
+use super::numeric_long::{Long, MAX_SCALE, MAX_WHOLE_DIGITS};
 use super::{Category, Definition, Error, Kind, Numeric, POWERS_OF_TEN, Result, Storage, Type, Value, integer, text};
+use crate::bail;
 
 pub const NUMERIC: Definition = Definition {
     name: "numeric",
     category: Category::Number,
     storage: Storage::Numeric,
     check_parameters,
-    input: |text, ty, _| match ty {
-        Type::Numeric(Some((precision, scale))) => Numeric::parse_to_fit(text, precision, scale).map(Value::Numeric),
-        _ => Numeric::parse(text).map(Value::Numeric),
-    },
+    input: |text, ty, _| Numeric::read(text, declared(ty)).map(Value::Numeric),
     output: |value, _, _, out| value.numeric().write(out),
     ..Definition::PLAIN
 };
 
+/// The precision and the scale.
+fn declared(ty: Type) -> Option<(i32, i32)> {
+    match ty {
+        Type::Numeric(declared) => declared.map(|(precision, scale)| (precision.into(), scale.into())),
+        _ => ty.parameters().get().split_first().map(|(precision, rest)| (*precision, rest.first().copied().unwrap_or(0))),
+    }
+}
+
 fn check_parameters(_: Kind, parameters: &[i64]) -> Result<()> {
     match *parameters {
-        [_, _, _, ..] => crate::bail!(INVALID_PARAMETER_VALUE, "invalid NUMERIC type modifier"),
-        [precision @ (..1 | 1001..), ..] => {
-            crate::bail!(INVALID_PARAMETER_VALUE, "NUMERIC precision {precision} must be between 1 and 1000")
-        }
-        [(39..), ..] => Err(Error::unsupported("a numeric of more than 38 digits")),
-        [_, (..0)] => Err(Error::unsupported("a numeric with a negative scale")),
-        [precision, scale] if scale > precision => {
-            Err(Error::unsupported("a numeric whose scale exceeds its precision"))
-        }
+        [_, _, _, ..] => bail!(INVALID_PARAMETER_VALUE, "invalid NUMERIC type modifier"),
+        [precision @ (..1 | 1001..), ..] => bail!(INVALID_PARAMETER_VALUE, "NUMERIC precision {precision} must be between 1 and 1000"),
+        [_, scale @ (..-1000 | 1001..)] => bail!(INVALID_PARAMETER_VALUE, "NUMERIC scale {scale} must be between -1000 and 1000"),
         _ => Ok(()),
     }
 }
 
 impl Numeric {
-    pub fn parse(input: &str) -> Result<Numeric> {
-        Numeric::read(input, true)
-    }
+    pub fn parse(input: &str) -> Result<Numeric> { Numeric::read(input, None) }
 
-    /// Reads a `numeric(precision, scale)`, which rounds however many decimals the text has.
-    pub fn parse_to_fit(input: &str, precision: u8, scale: u8) -> Result<Numeric> {
-        let value = Numeric::read(input, false)?;
-        let value = if value.scale > scale || value.length() < 38 { value } else { Numeric::parse(input)? };
-        value.fit(precision, scale)
-    }
-
-    fn read(input: &str, is_exact: bool) -> Result<Numeric> {
+    fn read(input: &str, declared: Option<(i32, i32)>) -> Result<Numeric> {
         let trimmed = text::trim_space(input);
         let (negative, unsigned) = integer::split_sign(trimmed);
-        if let Some((digits, scale)) = parse_decimal(unsigned) {
-            let digits = if negative { digits.wrapping_neg() } else { digits };
-            return Numeric::from_wide(digits, scale)
-                .or_else(|error| if is_exact { Err(error) } else { Numeric::approximate(digits, scale) });
+        let value = match read_short(unsigned) {
+            Some(value) => value,
+            None if trimmed.eq_ignore_ascii_case("nan") => Numeric::NaN,
+            None if unsigned.eq_ignore_ascii_case("inf") || unsigned.eq_ignore_ascii_case("infinity") => Numeric::Infinity { negative: false },
+            None => read_long(unsigned, declared.is_some()).ok_or_else(|| Error::invalid_input(Type::Numeric(None), input))??,
+        };
+        let value = if negative { value.negate() } else { value };
+        match declared {
+            Some((precision, scale)) => value.fit(precision, scale),
+            None => Ok(value),
         }
-        if ["nan", "inf", "infinity"].iter().any(|word| unsigned.eq_ignore_ascii_case(word)) {
-            return Err(not_finite());
-        }
-        let digits = integer::parse_digits(trimmed).ok_or_else(|| Error::invalid_input(Type::Numeric(None), input))?;
-        if Numeric::holds(digits) { Ok(Numeric::new(digits, 0)) } else { Err(overflow()) }
     }
 
-    pub fn write(self, out: &mut String) {
-        let mut buffer = itoa::Buffer::new();
-        let digits = buffer.format(self.digits.unsigned_abs());
-        let scale = usize::from(self.scale);
+    pub fn write(&self, out: &mut String) {
+        let (mut buffer, long) = (itoa::Buffer::new(), &mut String::new());
+        let digits = match self {
+            Numeric::Short { digits, .. } => buffer.format(digits.unsigned_abs()),
+            Numeric::Long(value) => {
+                *long = value.digits.magnitude().to_str_radix(10);
+                long
+            }
+            Numeric::Infinity { .. } => "Infinity",
+            Numeric::NaN => "NaN",
+        };
+        let scale = self.scale() as usize;
         let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
-        if self.digits < 0 {
-            out.push('-');
-        }
+        if self.signum() < 0 { out.push('-'); }
         out.push_str(if whole.is_empty() { "0" } else { whole });
         if scale > 0 {
             out.push('.');
@@ -76,74 +79,119 @@ impl Numeric {
         }
     }
 
+    /// The digits of a finite number, without the zeros at either end.
+    pub fn significant_digits(&self) -> String { self.to_string().replace(['-', '.'], "").trim_matches('0').to_owned() }
+
     /// Keeps the fifteen digits that a `double precision` is sure to have.
-    pub fn from_f64(value: f64) -> Result<Numeric> {
-        Numeric::from_float(value, 15)
-    }
+    pub fn from_f64(value: f64) -> Result<Numeric> { Numeric::from_float(value, 15) }
 
     pub fn from_float(value: f64, digits: usize) -> Result<Numeric> {
-        if !value.is_finite() {
-            return Err(not_finite());
-        }
         Ok(Numeric::parse(&format!("{value:.*e}", digits - 1))?.normalize())
     }
 
-    /// The nearest float.
-    pub fn to_f64(self) -> f64 {
-        // One division is correctly rounded if both its operands are exact.
-        if self.digits.unsigned_abs() < 1 << 53 && self.scale <= 22 {
-            return self.digits as i64 as f64 / POWERS_OF_TEN[usize::from(self.scale)] as f64;
+    /// The nearest float, which may be infinite.
+    pub fn to_f64(&self) -> f64 {
+        match self.short() {
+            // One division is correctly rounded if both its operands are exact.
+            Some((digits, scale @ ..=22)) if digits.unsigned_abs() < 1 << 53 => digits as i64 as f64 / POWERS_OF_TEN[usize::from(scale)] as f64,
+            _ => self.to_string().parse().unwrap_or(f64::NAN),
         }
-        self.to_string().parse().unwrap_or(f64::NAN)
     }
 }
 
-impl std::fmt::Display for Numeric {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+/// The usual text: at most 38 digits and a point, and perhaps an exponent that leaves some of them after the point.
+fn read_short(text: &str) -> Option<Numeric> {
+    // Digits gather in a machine word, and move to the wide total eighteen at a time.
+    let (mut total, mut group, mut count, mut point, mut exponent) = (0i128, 0u64, 0usize, None, 0);
+    for (position, byte) in text.bytes().enumerate() {
+        match byte {
+            b'0'..=b'9' if count < 38 => {
+                (group, count) = (group * 10 + u64::from(byte - b'0'), count + 1);
+                if count % 18 == 0 {
+                    (total, group) = (total * POWERS_OF_TEN[18] + i128::from(group), 0);
+                }
+            }
+            b'.' if point.is_none() => point = Some(count),
+            b'e' | b'E' => {
+                exponent = text[position + 1..].parse::<i16>().ok()?.into();
+                break;
+            }
+            _ => return None,
+        }
+    }
+    let scale = u8::try_from(point.map_or(0, |point| count - point) as i32 - exponent).ok()?;
+    (count > 0).then(|| Numeric::new(total * POWERS_OF_TEN[count % 18] + i128::from(group), scale))
+}
+
+/// The text without the underscores that may stand between digits; `None` if it holds anything else.
+fn plain_digits(text: &str, radix: u32) -> Option<String> {
+    let is_valid = |group: &str| !group.is_empty() && group.chars().all(|c| c.is_digit(radix));
+    (text.is_empty() || text.split('_').all(is_valid)).then(|| text.replace('_', ""))
+}
+
+/// `None` for bad syntax. A value that is to be rounded may have any number of decimals.
+#[cold]
+fn read_long(text: &str, is_rounded: bool) -> Option<Result<Numeric>> {
+    let text = text.to_ascii_lowercase();
+    for (prefix, radix) in [("0x", 16u32), ("0o", 8), ("0b", 2)] {
+        if let Some(rest) = text.strip_prefix(prefix) {
+            let digits = plain_digits(rest.strip_prefix('_').unwrap_or(rest), radix)?;
+            return Some(Long::new(BigInt::parse_bytes(digits.as_bytes(), radix)?, 0).finish());
+        }
+    }
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let (negative, exponent) = integer::split_sign(exponent);
+    let (fraction, exponent) = (plain_digits(fraction, 10)?, plain_digits(exponent, 10).filter(|it| !it.is_empty())?);
+    let digits = Some(plain_digits(whole, 10)? + &fraction).filter(|digits| !digits.is_empty())?;
+    let Ok(exponent @ ..0x4000_0000) = exponent.parse::<i64>() else { return Some(Err(overflow())) };
+    let (digits, scale) = (digits.trim_start_matches('0'), fraction.len() as i64 + if negative { exponent } else { -exponent });
+    // The limits are checked on the text, since to convert a great many digits takes long.
+    let excess = (scale - i64::from(MAX_SCALE)).max(0);
+    if excess > 0 && !is_rounded || !digits.is_empty() && digits.len() as i64 - scale > MAX_WHOLE_DIGITS.into() {
+        return Some(Err(overflow()));
+    }
+    let kept = &digits[..digits.len().saturating_sub(excess as usize)];
+    Some(Long::new(BigInt::parse_bytes(kept.as_bytes(), 10).unwrap_or_default(), (scale - excess) as i32).finish())
+}
+
+impl fmt::Display for Numeric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = String::new();
         self.write(&mut text);
         f.write_str(&text)
     }
 }
 
-fn not_finite() -> Error {
-    Error::unsupported("NaN or Infinity as a numeric")
-}
+/// In a message, a short numeric is its digits and its scale. Any other is this in place of digits, and then its text.
+const NOT_SHORT: i128 = i128::MIN;
 
-/// The digits and scale of `12.5e3`. Of the digits past the 72nd, it matters only whether any is not zero.
-fn parse_decimal(text: &str) -> Option<(i256, i32)> {
-    const GROUP: u64 = 10u64.pow(18);
-    let (mantissa, exponent) = match text.bytes().position(|byte| matches!(byte, b'e' | b'E')) {
-        Some(mark) => (&text.as_bytes()[..mark], text[mark + 1..].parse::<i64>().ok()?),
-        None => (text.as_bytes(), 0),
-    };
-    // Digits gather in a machine word, and move to the wide total eighteen at a time.
-    let (mut total, mut groups, mut group, mut unit) = (i256::ZERO, 0, 0u64, 1u64);
-    let widen = |word: u64| i256::from_i128(word.into());
-    let (mut scale, mut seen_point, mut seen_digit) = (0i64, false, false);
-    for (position, &byte) in mantissa.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' if groups == 4 => {
-                scale -= i64::from(!seen_point);
-                total = if byte == b'0' { total } else { total | i256::ONE };
-            }
-            b'0'..=b'9' => {
-                seen_digit = true;
-                scale += i64::from(seen_point);
-                group = group * 10 + u64::from(byte - b'0');
-                unit *= if group == 0 && groups == 0 { 1 } else { 10 };
-                if unit == GROUP {
-                    total = total.wrapping_mul(widen(unit)).wrapping_add(widen(group));
-                    (groups, group, unit) = (groups + 1, 0, 1);
-                }
-            }
-            b'.' if !seen_point => seen_point = true,
-            b'_' if position > 0
-                && mantissa[position - 1].is_ascii_digit()
-                && mantissa.get(position + 1).is_some_and(u8::is_ascii_digit) => {}
-            _ => return None,
+impl Serialize for Numeric {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.short() {
+            Some(parts) => parts.serialize(serializer),
+            None => (NOT_SHORT, self.to_string()).serialize(serializer),
         }
     }
-    let digits = if groups == 0 { widen(group) } else { total.wrapping_mul(widen(unit)).wrapping_add(widen(group)) };
-    seen_digit.then_some((digits, scale.saturating_sub(exponent).clamp(-100_000, 100_000) as i32))
+}
+
+impl<'de> Deserialize<'de> for Numeric {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Numeric, D::Error> {
+        struct Pair;
+        impl<'de> de::Visitor<'de> for Pair {
+            type Value = Numeric;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { f.write_str("a numeric") }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<Numeric, A::Error> {
+                let value = match pair.next_element()? {
+                    Some(NOT_SHORT) => pair.next_element::<String>()?.and_then(|text| Numeric::parse(&text).ok()),
+                    Some(digits) if Numeric::holds(digits) => pair.next_element()?.map(|scale| Numeric::new(digits, scale)),
+                    _ => None,
+                };
+                value.ok_or_else(|| de::Error::custom("a malformed numeric"))
+            }
+        }
+        deserializer.deserialize_tuple(2, Pair)
+    }
 }

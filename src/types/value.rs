@@ -89,7 +89,7 @@ impl Value {
             (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
             (Value::Int(a), Value::Int(b)) => a.cmp(b),
             (Value::Float(a), Value::Float(b)) => float::compare_floats(*a, *b),
-            (Value::Numeric(a), Value::Numeric(b)) => a.compare(*b),
+            (Value::Numeric(a), Value::Numeric(b)) => a.compare(b),
             (Value::Text(a), Value::Text(b)) => ty.storage().compared(a).cmp(ty.storage().compared(b)),
             (Value::Interval(a), Value::Interval(b)) => a.key().cmp(&b.key()),
             (Value::Null, _) | (_, Value::Null) => self.is_null().cmp(&other.is_null()),
@@ -112,6 +112,10 @@ macro_rules! readers {
                 if let Value::$variant(value) = self { *value } else { wrong_type(stringify!($name)) }
             })*
 
+            pub fn numeric(&self) -> Numeric {
+                if let Value::Numeric(value) = self { value.clone() } else { wrong_type("numeric") }
+            }
+
             pub fn text(&self) -> &str {
                 if let Value::Text(text) = self { text } else { wrong_type("text") }
             }
@@ -123,6 +127,5 @@ readers! {
     bool: Bool as bool,
     int: Int as i64,
     float: Float as f64,
-    numeric: Numeric as Numeric,
     interval: Interval as Interval,
 }

@@ -1,6 +1,6 @@
 //! Reads record batch messages, trusting nothing in them.
 
-use arrow_array::{ArrowPrimitiveType, BooleanArray, PrimitiveArray};
+use arrow_array::{ArrowPrimitiveType, BooleanArray, Decimal128Array, PrimitiveArray, StringArray};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
 use arrow_ipc::{Message, MessageHeader, RecordBatch};
 use flatbuffers::{Follow, ForwardsUOffset, InvalidFlatbuffer, VectorIter, Verifiable, Verifier};
@@ -90,23 +90,28 @@ impl Reader<'_> {
             form::DECIMAL if scale <= Column::MAX_DECIMAL_SCALE => Column::Decimal(self.array(nulls)?, scale),
             form::INTERVAL => Column::Interval(self.array(nulls)?),
             form::NUMERIC | form::WIDE_DECIMAL => {
-                let digits = self.array(nulls)?;
+                let digits: Decimal128Array = self.array(nulls)?;
                 let scales = match form {
                     form::NUMERIC => self.nulls().and_then(|_| self.values(self.rows))?,
                     _ => vec![scale; self.rows].into(),
                 };
-                let column = Column::Numeric(digits, scales);
-                (0..self.rows)
-                    .all(|row| column.is_null(row) || Numeric::holds(column.numeric(row).digits))
-                    .then_some(column)?
+                let is_short = digits.iter().flatten().all(Numeric::holds);
+                is_short.then_some(Column::Numeric(digits, scales))?
             }
-            form::TEXT => {
-                let offsets = self.values::<i32>(self.rows + 1)?;
-                let data = self.values::<u8>(offsets[self.rows].try_into().ok()?)?.into_inner();
-                Column::Text(text::checked(offsets, data, nulls)?)
+            form::TEXT => Column::Text(self.texts(nulls)?),
+            form::LONG_NUMERIC => {
+                let texts = self.texts(nulls)?;
+                let are_numbers = texts.iter().flatten().all(|text| Numeric::parse(text).is_ok());
+                are_numbers.then_some(Column::LongNumeric(texts))?
             }
             _ => return None,
         })
+    }
+
+    fn texts(&mut self, nulls: Option<NullBuffer>) -> Option<StringArray> {
+        let offsets = self.values::<i32>(self.rows + 1)?;
+        let data = self.values::<u8>(offsets[self.rows].try_into().ok()?)?.into_inner();
+        text::checked(offsets, data, nulls)
     }
 
     /// The start and length of the next buffer, if it lies within the message.

@@ -37,6 +37,7 @@ pub(super) fn tag(column: &Column) -> [u8; 2] {
         Column::Float64(_) => [form::FLOAT64, 0],
         Column::Decimal(_, scale) => [form::DECIMAL, *scale],
         Column::Numeric(..) => [form::NUMERIC, 0],
+        Column::LongNumeric(_) => [form::LONG_NUMERIC, 0],
         Column::Text(_) => [form::TEXT, 0],
         Column::Interval(_) => [form::INTERVAL, 0],
     }
@@ -116,7 +117,7 @@ impl<'a> Body<'a> {
             Column::Float64(array) => Part::Bytes(array.values().inner()),
             Column::Numeric(array, _) => Part::Bytes(array.values().inner()),
             Column::Interval(array) => Part::Bytes(array.values().inner()),
-            Column::Text(array) => {
+            Column::Text(array) | Column::LongNumeric(array) => {
                 self.push(Part::Offsets(array.value_offsets()));
                 Part::Bytes(visible_bytes(array))
             }

@@ -31,4 +31,5 @@ mod form {
     pub const TEXT: u8 = 8;
     pub const INTERVAL: u8 = 9;
     pub const WIDE_DECIMAL: u8 = 10;
+    pub const LONG_NUMERIC: u8 = 11;
 }

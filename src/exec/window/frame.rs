@@ -86,7 +86,7 @@ impl Edge {
             Value::Null => bail!(NULL_VALUE_NOT_ALLOWED, "frame {name} offset must not be null"),
             Value::Int(distance) => distance < 0,
             Value::Float(distance) => distance < 0.0 || distance.is_nan(),
-            Value::Numeric(distance) => distance.digits < 0,
+            Value::Numeric(ref distance) => distance.signum() < 0 || distance.is_nan(),
             Value::Interval(distance) => distance.key() < 0,
             _ => false,
         };

@@ -236,7 +236,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn numerics(&self, function: &mut dyn FnMut(&Row) -> Result<Numeric>) -> Result<Column> {
-        Ok(Column::from_numerics(&self.collect(function)?, self.nulls.clone()))
+        Column::from_numerics(&self.collect(function)?, self.nulls.clone())
     }
 
     pub fn intervals(&self, function: &mut dyn FnMut(&Row) -> Result<Interval>) -> Result<Column> {

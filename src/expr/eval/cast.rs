@@ -9,7 +9,7 @@ use super::lanes::magnitude_bits;
 use crate::batch::{Column, reserve_text};
 use crate::expr::tree::is_relabel;
 use crate::expr::{Coercion, Environment};
-use crate::types::{Array, Error, Numeric, POWERS_OF_TEN, Result, Type, Value, datetime, float, integer, text};
+use crate::types::{Array, Error, Numeric, POWERS_OF_TEN, Result, SqlState, Type, Value, datetime, float, integer, text};
 
 pub(super) fn cast<'a>(
     column: Cow<'a, Column>,
@@ -73,14 +73,18 @@ fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Colu
         Type::Bool => call.bools(|row| Ok(row.int(0) != 0)),
         Type::Int2 | Type::Int4 | Type::Int8 => call.ints(|row| match from {
             Type::Bool => Ok(row.bool(0).into()),
-            Type::Numeric(_) => row.numeric(0).to_i64().ok_or_else(|| Error::out_of_range(to)),
+            Type::Numeric(_) => row.numeric(0).to_i64().ok_or_else(|| match row.numeric(0) {
+                Numeric::NaN => Error::new(SqlState::FEATURE_NOT_SUPPORTED, format!("cannot convert NaN to {to}")),
+                Numeric::Infinity { .. } => Error::new(SqlState::FEATURE_NOT_SUPPORTED, format!("cannot convert infinity to {to}")),
+                _ => Error::out_of_range(to),
+            }),
             Type::Float4 | Type::Float8 if row.float(0).is_nan() => Err(Error::out_of_range(to)),
             Type::Float4 | Type::Float8 => integer::narrow(row.float(0).round_ties_even() as i128, to),
             _ => Ok(row.int(0)),
         }),
         Type::Float4 | Type::Float8 => call.floats(|row| match (from, to) {
             (Type::Float4 | Type::Float8, _) => float::narrow(row.float(0)),
-            (Type::Numeric(_), Type::Float4) => float::parse(&row.numeric(0).to_string(), to),
+            (Type::Numeric(_), _) if to == Type::Float4 || row.numeric(0).short().is_none() => float::parse(&row.numeric(0).to_string(), to),
             (Type::Numeric(_), _) => Ok(row.numeric(0).to_f64()),
             (_, Type::Float4) => Ok((row.int(0) as f32).into()),
             _ => Ok(row.int(0) as f64),
@@ -91,7 +95,7 @@ fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Colu
                 Type::Float8 => Numeric::from_f64(row.float(0))?,
                 _ => row.numeric(0),
             };
-            declared.map_or(Ok(value), |(precision, scale)| value.fit(precision, scale))
+            if let Some((precision, scale)) = declared { value.fit(precision.into(), scale.into()) } else { Ok(value) }
         }),
         Type::Date => call.ints(|row| Ok(datetime::timestamp_to_date(row.int(0)).into())),
         Type::Timestamp | Type::TimestampTz => call.ints(|row| datetime::date_to_timestamp(row.int(0) as i32)),

@@ -120,10 +120,10 @@ fn unary(
     call: &Call,
     int: fn(i64) -> Option<i64>,
     float: fn(f64) -> f64,
-    numeric: fn(Numeric) -> Numeric,
+    numeric: fn(&Numeric) -> Numeric,
 ) -> Result<Column> {
     match call.result {
-        Type::Numeric(_) => call.numerics(&mut |row| Ok(numeric(row.numeric(0)))),
+        Type::Numeric(_) => call.numerics(&mut |row| Ok(numeric(&row.numeric(0)))),
         Type::Float4 | Type::Float8 => call.floats(|row| Ok(float(row.float(0)))),
         ty => call.ints(|row| int(row.int(0)).ok_or_else(|| Error::out_of_range(ty))),
     }
@@ -143,7 +143,7 @@ fn binary(operation: Operation, call: &Call) -> Result<Column> {
         return Ok(column);
     }
     match call.result {
-        Type::Numeric(_) => call.numerics(&mut |row| operation.on_numerics(row.numeric(0), row.numeric(1))),
+        Type::Numeric(_) => call.numerics(&mut |row| operation.on_numerics(&row.numeric(0), &row.numeric(1))),
         Type::Float4 => call.floats(|row| float::narrow(operation.on_floats(row.float(0), row.float(1))?)),
         Type::Float8 => call.floats(|row| operation.on_floats(row.float(0), row.float(1))),
         ty => call.ints(|row| integer::narrow(operation.on_ints(row.int(0), row.int(1))?, ty)),
@@ -189,7 +189,7 @@ impl Operation {
         }
     }
 
-    fn on_numerics(self, a: Numeric, b: Numeric) -> Result<Numeric> {
+    fn on_numerics(self, a: &Numeric, b: &Numeric) -> Result<Numeric> {
         match self {
             Operation::Add => a.try_add(b),
             Operation::Subtract => a.try_sub(b),

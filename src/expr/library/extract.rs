@@ -131,7 +131,7 @@ fn timestamp_field(unit: Unit, days: i64, time: i64) -> Option<Numeric> {
     match unit {
         Unit::Epoch => Some(Numeric::new(i128::from(days) * i128::from(MICROS_PER_DAY) + i128::from(time), 6)),
         Unit::Julian => {
-            Numeric::from(time).try_div(MICROS_PER_DAY.into()).ok()?.try_add((days + JULIAN_EPOCH).into()).ok()
+            Numeric::from(time).try_div(&MICROS_PER_DAY.into()).ok()?.try_add(&(days + JULIAN_EPOCH).into()).ok()
         }
         _ => time_field(unit, time).or_else(|| date_field(unit, days).map(Numeric::from)),
     }

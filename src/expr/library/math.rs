@@ -1,13 +1,13 @@
 //! Mathematical functions. Floats go through `libm`, which gives the same bits on every platform.
 
 use std::cmp::Ordering;
-use std::f64::consts::PI;
+use std::f64::consts::{FRAC_PI_4, PI};
 
 use super::Kernel::{Float, Int, Numeric as Exact};
 use super::types::*;
 use super::{Kernel, Overload, Row, overload};
 use crate::bail;
-use crate::types::{Error, Numeric, Result, float, integer};
+use crate::types::{Error, Numeric, Result, Value, float, integer};
 
 const fn of_float(name: &'static str, function: fn(&Row) -> Result<f64>) -> Overload {
     overload(name, &[FLOAT8], FLOAT8, Float(function))
@@ -48,6 +48,18 @@ pub(super) const OVERLOADS: &[Overload] = &[
     of_float("acosh", |row| within(row, 1.0, f64::INFINITY).map(libm::acosh)),
     of_float("atanh", |row| within(row, -1.0, 1.0).map(libm::atanh)),
     overload("atan2", &[FLOAT8, FLOAT8], FLOAT8, Float(|row| Ok(libm::atan2(row.float(0), row.float(1))))),
+    of_float("sind", |row| within(row, f64::MIN, f64::MAX).map(sind)),
+    of_float("cosd", |row| within(row, f64::MIN, f64::MAX).map(cosd)),
+    of_float("tand", |row| within(row, f64::MIN, f64::MAX).map(|x| ratio(x, sind, cosd))),
+    of_float("cotd", |row| within(row, f64::MIN, f64::MAX).map(|x| ratio(x, cosd, sind))),
+    of_float("asind", |row| within(row, -1.0, 1.0).map(asind)),
+    of_float("acosd", |row| within(row, -1.0, 1.0).map(acosd)),
+    of_float("atand", |row| Ok(libm::atan(row.float(0)) / FRAC_PI_4 * 45.0)),
+    overload("atan2d", &[FLOAT8, FLOAT8], FLOAT8, Float(|row| Ok(libm::atan2(row.float(0), row.float(1)) / FRAC_PI_4 * 45.0))),
+    of_float("erf", |row| Ok(libm::erf(row.float(0)))),
+    of_float("erfc", |row| Ok(libm::erfc(row.float(0)))),
+    of_float("gamma", gamma),
+    of_float("lgamma", |row| Ok(libm::lgamma(row.float(0))).and_then(|result| in_range(result, result != 0.0 && row.float(0).is_finite()))),
     overload("pi", &[], FLOAT8, Float(|_| Ok(PI))),
     overload("^", &[FLOAT8, FLOAT8], FLOAT8, Float(power)),
     overload("pow", &[FLOAT8, FLOAT8], FLOAT8, Float(power)),
@@ -62,27 +74,29 @@ pub(super) const OVERLOADS: &[Overload] = &[
     of_numeric("floor", |row| row.numeric(0).floor()),
     of_numeric("ceil", |row| row.numeric(0).ceil()),
     of_numeric("ceiling", |row| row.numeric(0).ceil()),
-    of_numeric("sign", |row| Ok(Numeric::new(row.numeric(0).digits.signum(), 0))),
+    of_numeric("sign", |row| Ok(if row.numeric(0).is_nan() { Numeric::NaN } else { i64::from(row.numeric(0).signum()).into() })),
     of_numeric("sqrt", |row| row.numeric(0).sqrt()),
     of_numeric("exp", |row| row.numeric(0).exp()),
     of_numeric("ln", |row| row.numeric(0).ln()),
-    of_numeric("log", |row| row.numeric(0).log(10.into())),
-    of_numeric("log10", |row| row.numeric(0).log(10.into())),
+    of_numeric("log", |row| row.numeric(0).log(&10.into())),
+    of_numeric("log10", |row| row.numeric(0).log(&10.into())),
     of_numeric("trim_scale", |row| Ok(row.numeric(0).normalize())),
-    overload("log", &[NUMERIC, NUMERIC], NUMERIC, Exact(|row| row.numeric(1).log(row.numeric(0)))),
-    overload("div", &[NUMERIC, NUMERIC], NUMERIC, Exact(|row| row.numeric(0).div_trunc(row.numeric(1)))),
-    overload("scale", &[NUMERIC], INT4, Int(|row| Ok(row.numeric(0).scale.into()))),
-    overload("min_scale", &[NUMERIC], INT4, Int(|row| Ok(row.numeric(0).normalize().scale.into()))),
-    overload("factorial", &[INT8], NUMERIC, Exact(factorial)),
+    overload("log", &[NUMERIC, NUMERIC], NUMERIC, Exact(|row| row.numeric(1).log(&row.numeric(0)))),
+    overload("div", &[NUMERIC, NUMERIC], NUMERIC, Exact(|row| row.numeric(0).div_trunc(&row.numeric(1)))),
+    overload("scale", &[NUMERIC], INT4, Kernel::Value(|row| Ok(scale(&row.numeric(0))))),
+    overload("min_scale", &[NUMERIC], INT4, Kernel::Value(|row| Ok(scale(&row.numeric(0).normalize())))),
+    overload("factorial", &[INT8], NUMERIC, Exact(|row| Numeric::factorial(row.int(0)))),
     overload("gcd", &[INT4, INT4], INT4, GCD),
     overload("gcd", &[INT8, INT8], INT8, GCD),
     overload("lcm", &[INT4, INT4], INT4, LCM),
     overload("lcm", &[INT8, INT8], INT8, LCM),
+    overload("gcd", &[NUMERIC, NUMERIC], NUMERIC, Exact(|row| row.numeric(0).gcd(&row.numeric(1)))),
+    overload("lcm", &[NUMERIC, NUMERIC], NUMERIC, Exact(|row| row.numeric(0).lcm(&row.numeric(1)))),
     overload("width_bucket", &[FLOAT8, FLOAT8, FLOAT8, INT4], INT4, Int(float_bucket)),
     overload("width_bucket", &[NUMERIC, NUMERIC, NUMERIC, INT4], INT4, Int(numeric_bucket)),
 ];
 
-const NUMERIC_POWER: Kernel = Exact(|row| row.numeric(0).power(row.numeric(1)));
+const NUMERIC_POWER: Kernel = Exact(|row| row.numeric(0).power(&row.numeric(1)));
 const GCD: Kernel = Int(|row| integer::narrow(gcd(row), row.call.result));
 const LCM: Kernel = Int(|row| {
     integer::narrow((i128::from(row.int(0)) * i128::from(row.int(1))).abs() / gcd(row).max(1), row.call.result)
@@ -131,11 +145,49 @@ fn power(row: &Row) -> Result<f64> {
     in_range(result, base != 0.0 && base.is_finite() && exponent.is_finite())
 }
 
-fn factorial(row: &Row) -> Result<Numeric> {
-    if row.int(0) < 0 {
-        bail!(NUMERIC_VALUE_OUT_OF_RANGE, "factorial of a negative number is undefined");
+fn scale(value: &Numeric) -> Value { if value.is_finite() { Value::Int(value.scale().into()) } else { Value::Null } }
+
+/// The sine of an angle in degrees, which is exact wherever the true one is rational.
+fn sind(degrees: f64) -> f64 {
+    let turn = libm::fmod(degrees, 360.0);
+    let half = libm::fmod(turn.abs(), 180.0);
+    let magnitude = first_quadrant_sine(half.min(180.0 - half));
+    if (turn < 0.0) != (turn.abs() > 180.0) { -magnitude } else { magnitude }
+}
+
+fn cosd(degrees: f64) -> f64 {
+    let turn = libm::fmod(degrees.abs(), 360.0);
+    let half = turn.min(360.0 - turn);
+    if half > 90.0 { -first_quadrant_cosine(180.0 - half) } else { first_quadrant_cosine(half) }
+}
+
+fn first_quadrant_sine(degrees: f64) -> f64 {
+    if degrees > 30.0 { first_quadrant_cosine(90.0 - degrees) } else { libm::sin(degrees.to_radians()) / libm::sin(30f64.to_radians()) / 2.0 }
+}
+
+fn first_quadrant_cosine(degrees: f64) -> f64 {
+    let versine = |degrees: f64| 1.0 - libm::cos(degrees.to_radians());
+    if degrees > 60.0 { first_quadrant_sine(90.0 - degrees) } else { 1.0 - versine(degrees) / versine(60.0) / 2.0 }
+}
+
+/// A quotient of a sine and a cosine, scaled to be exactly 1 at 45 degrees. Adding zero drops the sign of a zero.
+fn ratio(degrees: f64, above: fn(f64) -> f64, below: fn(f64) -> f64) -> f64 {
+    above(degrees) / below(degrees) / (above(45.0) / below(45.0)) + 0.0
+}
+
+fn asind(x: f64) -> f64 {
+    let size = x.abs();
+    if size > 0.5 { 90.0 - libm::acos(size) / libm::acos(0.5) * 60.0 } else { libm::asin(size) / libm::asin(0.5) * 30.0 }.copysign(x)
+}
+
+fn acosd(x: f64) -> f64 { if x > 0.5 { libm::acos(x) / libm::acos(0.5) * 60.0 } else { 90.0 - asind(x) } }
+
+/// The gamma function has poles at zero and the negative integers.
+fn gamma(row: &Row) -> Result<f64> {
+    match (row.float(0), libm::tgamma(row.float(0))) {
+        (x, result) if result.is_nan() && !x.is_nan() => Err(Error::out_of_range(FLOAT8)),
+        (x, result) => in_range(result, x.is_finite()),
     }
-    (1..=row.int(0)).try_fold(Numeric::ONE, |product, factor| product.try_mul(factor.into()))
 }
 
 fn gcd(row: &Row) -> i128 {
@@ -157,14 +209,17 @@ fn bucket(count: i64, order: &dyn Fn(usize, usize) -> Ordering, inside: &dyn Fn(
     }
 }
 
+fn check_bucket(has_nan: bool, has_finite_bounds: bool) -> Result<()> {
+    match (has_nan, has_finite_bounds) {
+        (true, _) => bail!(INVALID_ARGUMENT_FOR_WIDTH_BUCKET, "operand, lower bound, and upper bound cannot be NaN"),
+        (_, false) => bail!(INVALID_ARGUMENT_FOR_WIDTH_BUCKET, "lower and upper bounds must be finite"),
+        _ => Ok(()),
+    }
+}
+
 fn float_bucket(row: &Row) -> Result<i64> {
     let [value, from, to] = [0, 1, 2].map(|argument| row.float(argument));
-    if value.is_nan() || from.is_nan() || to.is_nan() {
-        bail!(INVALID_ARGUMENT_FOR_WIDTH_BUCKET, "operand, lower bound, and upper bound cannot be NaN");
-    }
-    if from.is_infinite() || to.is_infinite() {
-        bail!(INVALID_ARGUMENT_FOR_WIDTH_BUCKET, "lower and upper bounds must be finite");
-    }
+    check_bucket(value.is_nan() || from.is_nan() || to.is_nan(), from.is_finite() && to.is_finite())?;
     // Halving is exact, and keeps the differences finite.
     let share = (value / 2.0 - from / 2.0) / (to / 2.0 - from / 2.0);
     bucket(row.int(3), &|a, b| float::compare_floats(row.float(a), row.float(b)), &|| {
@@ -174,6 +229,7 @@ fn float_bucket(row: &Row) -> Result<i64> {
 
 fn numeric_bucket(row: &Row) -> Result<i64> {
     let [value, from, to, count] = [0, 1, 2, 3].map(|argument| row.numeric(argument));
-    let inside = || Ok(value.try_sub(from)?.try_mul(count)?.div_trunc(to.try_sub(from)?)?.digits as i64);
-    bucket(row.int(3), &|a, b| row.numeric(a).compare(row.numeric(b)), &inside)
+    check_bucket(value.is_nan() || from.is_nan() || to.is_nan(), from.is_finite() && to.is_finite())?;
+    let inside = || Ok(value.try_sub(&from)?.try_mul(&count)?.div_trunc(&to.try_sub(&from)?)?.to_i64().unwrap_or(0));
+    bucket(row.int(3), &|a, b| row.numeric(a).compare(&row.numeric(b)), &inside)
 }

@@ -96,7 +96,7 @@ impl Fold for Average {
         let mean = |(row, &count): (usize, &i64)| {
             Ok(match sums.value(row) {
                 _ if count == 0 => Value::Null,
-                Value::Numeric(sum) => Value::Numeric(sum.try_div(count.into())?),
+                Value::Numeric(sum) => Value::Numeric(sum.try_div(&count.into())?),
                 Value::Interval(sum) => Value::Interval(sum.try_div(count as f64)?),
                 // PostgreSQL's sum for an average starts at zero, so it is never -0.
                 Value::Float(sum) => Value::Float((0.0 + sum) / count as f64),

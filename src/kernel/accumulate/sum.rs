@@ -30,7 +30,7 @@ impl ExactSum {
     fn try_narrow(&mut self, groups: &Groups, column: &Column) -> bool {
         let Sums::Narrow { digits, scale } = &mut self.sums else { return false };
         let column_scale = match column {
-            Column::Numeric(..) => return false,
+            Column::Numeric(..) | Column::LongNumeric(_) => return false,
             Column::Decimal(_, scale) => *scale,
             _ => 0,
         };
@@ -141,13 +141,13 @@ impl Fold for ExactSum {
             return Ok(());
         }
         let sums = self.sums.widen(filled);
-        if groups.ids().is_none() && !matches!(column, Column::Numeric(..)) {
-            sums[0] = sums[0].try_add(Numeric { digits: total(column), ..column.numeric(0) })?;
+        if groups.ids().is_none() && !matches!(column, Column::Numeric(..) | Column::LongNumeric(_)) {
+            sums[0] = sums[0].try_add(&Numeric::new(total(column), column.numeric(0).scale() as u8))?;
             return Ok(());
         }
         for row in 0..groups.rows() {
             let sum = &mut sums[groups.get(row)];
-            *sum = sum.try_add(column.numeric(row))?;
+            *sum = sum.try_add(&column.numeric(row))?;
         }
         Ok(())
     }
@@ -164,7 +164,7 @@ impl Fold for ExactSum {
             return Ok(());
         }
         let sums = self.sums.widen(filled);
-        sums[target] = sums[target].try_add(sums[source])?;
+        sums[target] = sums[target].try_add(&sums[source])?;
         Ok(())
     }
 
@@ -173,10 +173,10 @@ impl Fold for ExactSum {
             (Sums::Narrow { digits, .. }, Type::Int8) => Column::Int64(digits[groups].to_vec().into()),
             (Sums::Narrow { digits, scale }, _) => Column::Decimal(digits[groups].to_vec().into(), scale.unwrap_or(0)),
             (Sums::Wide(sums), Type::Int8) => {
-                let narrow: Result<Vec<_>, _> = sums[groups].iter().map(|sum| i64::try_from(sum.digits)).collect();
-                Column::Int64(narrow.map_err(|_| Error::out_of_range(Type::Int8))?.into())
+                let narrow: Option<Vec<_>> = sums[groups].iter().map(Numeric::to_i64).collect();
+                Column::Int64(narrow.ok_or_else(|| Error::out_of_range(Type::Int8))?.into())
             }
-            (Sums::Wide(sums), _) => Column::from_numerics(&sums[groups], None),
+            (Sums::Wide(sums), _) => Column::from_numerics(&sums[groups], None)?,
         })
     }
 

@@ -17,7 +17,7 @@ fn value(random: &mut Random, ty: Type, large: bool, scale: u8) -> Value {
         Type::Int8 => Value::Int(n),
         Type::Float8 => Value::Float(small as f64 / 4.0),
         Type::Text => Value::Text(n.to_string()),
-        _ => Value::Numeric(Numeric { digits: n.into(), scale }),
+        _ => Value::Numeric(Numeric::Short { digits: n.into(), scale }),
     }
 }
 
@@ -38,7 +38,7 @@ fn arguments<'a>(values: impl Iterator<Item = &'a Value>, ty: Type) -> Vec<Colum
 fn model(function: AggregateFunction, values: &[&Value], ty: Type) -> Option<Value> {
     let exact = |value: &Value| match value {
         Value::Numeric(number) => Some(*number),
-        Value::Int(n) => Some(Numeric { digits: (*n).into(), scale: 0 }),
+        Value::Int(n) => Some(Numeric::Short { digits: (*n).into(), scale: 0 }),
         _ => None,
     };
     match function {
@@ -48,7 +48,7 @@ fn model(function: AggregateFunction, values: &[&Value], ty: Type) -> Option<Val
         Max => values.iter().copied().max_by(|a, b| a.compare(b, ty)).cloned(),
         Sum if ty != Type::Float8 => {
             let sum = values.iter().filter_map(|value| exact(value)).reduce(|a, b| a.try_add(b).unwrap())?;
-            Some(if ty == Type::Int4 { Value::Int(sum.digits as i64) } else { Value::Numeric(sum) })
+            Some(if ty == Type::Int4 { Value::Int(sum.to_i64().unwrap()) } else { Value::Numeric(sum) })
         }
         _ => None,
     }

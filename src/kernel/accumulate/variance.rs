@@ -1,7 +1,5 @@
 //! Variance and standard deviation: exact for integers and numerics, and for floats stable against a large mean.
 
-use arrow_buffer::i256;
-
 use super::rowwise::State;
 use crate::batch::Column;
 use crate::expr::AggregateFunction::{self, StddevPop, StddevSamp, VarSamp};
@@ -78,75 +76,43 @@ impl State for FloatMoments {
     }
 }
 
-/// The sum is at `scale`, and the sum of squares at twice that.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct ExactMoments {
     count: i64,
-    scale: u32,
-    sum: i256,
-    squares: i256,
-}
-
-fn overflow() -> Error {
-    Error::out_of_range(Type::Numeric(None))
-}
-
-fn shifted(value: i256, places: u32) -> Option<i256> {
-    if places == 0 { Some(value) } else { value.checked_mul(i256::from(10).checked_pow(places)?) }
+    sum: Numeric,
+    squares: Numeric,
 }
 
 impl ExactMoments {
-    fn combined(&self, other: &Self) -> Option<Self> {
-        let scale = self.scale.max(other.scale);
-        let (mine, theirs) = (scale - self.scale, scale - other.scale);
-        Some(ExactMoments {
-            count: self.count + other.count,
-            scale,
-            sum: shifted(self.sum, mine)?.checked_add(shifted(other.sum, theirs)?)?,
-            squares: shifted(self.squares, 2 * mine)?.checked_add(shifted(other.squares, 2 * theirs)?)?,
-        })
-    }
-
     fn variance(&self, divisor: i64) -> Result<Numeric> {
-        let product = |a: i256, b: i256| a.checked_mul(b).ok_or_else(overflow);
-        let dividend = product(self.count.into(), self.squares)?.wrapping_sub(product(self.sum, self.sum)?);
-        if !dividend.is_positive() {
+        let dividend = self.squares.try_mul(&self.count.into())?.try_sub(&self.sum.try_mul(&self.sum)?)?;
+        if dividend.signum() <= 0 {
             return Ok(Numeric::ZERO);
         }
-        let divisor = Numeric::new(i128::from(self.count) * i128::from(divisor), 0);
-        Numeric::from_wide(dividend, 2 * self.scale as i32)?.try_div(divisor)
+        dividend.try_div(&Numeric::new(i128::from(self.count) * i128::from(divisor), 0))
     }
 }
 
 impl State for ExactMoments {
-    const STORED: &[Type] = &[Type::Int8; 10];
+    const STORED: &[Type] = &[Type::Int8, Type::Numeric(None), Type::Numeric(None)];
 
     fn add(&mut self, arguments: &[Column], row: usize) -> Result<()> {
-        let Numeric { digits, scale } = arguments[0].numeric(row);
-        let sum = i256::from_i128(digits);
-        self.absorb(&ExactMoments { count: 1, scale: scale.into(), sum, squares: sum.wrapping_mul(sum) })
+        let value = arguments[0].numeric(row);
+        self.absorb(&ExactMoments { count: 1, squares: value.try_mul(&value)?, sum: value })
     }
 
     fn absorb(&mut self, other: &Self) -> Result<()> {
-        *self = self.combined(other).ok_or_else(overflow)?;
+        (self.sum, self.squares) = (self.sum.try_add(&other.sum)?, self.squares.try_add(&other.squares)?);
+        self.count += other.count;
         Ok(())
     }
 
     fn store(&self) -> Vec<Value> {
-        let words = |value: i256| [0, 64, 128, 192].map(|shift: u8| (value >> shift).as_i128() as i64);
-        [self.count, self.scale.into()]
-            .into_iter()
-            .chain(words(self.sum))
-            .chain(words(self.squares))
-            .map(Value::Int)
-            .collect()
+        vec![Value::Int(self.count), Value::Numeric(self.sum.clone()), Value::Numeric(self.squares.clone())]
     }
 
     fn load(stored: &[Column], row: usize) -> Self {
-        let word = |at: usize| stored[at].int(row) as u64;
-        let half = |at: usize| u128::from(word(at)) | u128::from(word(at + 1)) << 64;
-        let whole = |at: usize| i256::from_parts(half(at), half(at + 2) as i128);
-        ExactMoments { count: word(0) as i64, scale: word(1) as u32, sum: whole(2), squares: whole(6) }
+        ExactMoments { count: stored[0].int(row), sum: stored[1].numeric(row), squares: stored[2].numeric(row) }
     }
 
     fn finish(&self, function: AggregateFunction) -> Result<Value> {
@@ -155,7 +121,7 @@ impl State for ExactMoments {
             return Ok(Value::Null);
         }
         let variance = self.variance(divisor)?;
-        Ok(Value::Numeric(if takes_root(function) { variance.sqrt_to_scale(variance.scale.into())? } else { variance }))
+        Ok(Value::Numeric(if takes_root(function) { variance.sqrt_to_scale(variance.scale())? } else { variance }))
     }
 
     fn bytes(&self) -> u64 {

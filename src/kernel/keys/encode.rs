@@ -85,7 +85,7 @@ impl Encoder {
             }
             Column::Text(array) => self.texts(array, learn),
             Column::Interval(array) => array.values().iter().map(|value| self.integer(span(*value), learn)).collect(),
-            Column::Numeric(..) => self.numerics(column, learn),
+            Column::Numeric(..) | Column::LongNumeric(_) => self.numerics(column, learn),
             Column::Decimal(_, scale) if *self.scale.get_or_insert(*scale) != *scale => self.numerics(column, learn),
             _ => {
                 let ranks = ranks(column).unwrap_or_else(|| wrong_type("a rank"));
@@ -114,7 +114,12 @@ impl Encoder {
         (0..column.len()).map(word).collect()
     }
 
-    fn numeric(&mut self, Numeric { mut digits, mut scale }: Numeric, learn: bool) -> i64 {
+    fn numeric(&mut self, value: Numeric, learn: bool) -> i64 {
+        // A long number may be a short one with many zeros after it.
+        let Some((mut digits, mut scale)) = value.short().or_else(|| value.normalize().short()) else {
+            // The padding makes it longer than the entry of any short one.
+            return self.dictionary.word(format!("{:18}", value.normalize().to_string()).as_bytes(), learn);
+        };
         let common = *self.scale.get_or_insert(scale);
         while scale > common && digits % 10 == 0 {
             (digits, scale) = (digits / 10, scale - 1);

@@ -7,7 +7,7 @@ use super::bits_in;
 use crate::batch::Column;
 use crate::kernel::Order;
 use crate::kernel::compare::{fill_nulls, ranks, span, text_at};
-use crate::types::{Numeric, wrong_type};
+use crate::types::{Storage, Type, key as sort_key, wrong_type};
 
 pub enum Field {
     /// The distance of each integer from the one that sorts first, in so many bits.
@@ -80,8 +80,16 @@ pub fn describe(key: &Column, order: Order, fields: &mut Vec<Field>) {
             fields.extend(extent.map(|(first, bits)| Field::Narrow { values: array.values().clone(), first, bits }));
         }
         Column::Interval(array) => push_halves(array.values().iter().map(|value| span(*value)).collect()),
-        Column::Numeric(..) => {
-            let (exponents, mantissas) = rows.clone().map(|row| scientific(key.numeric(row))).unzip();
+        Column::LongNumeric(_) => {
+            let keys = rows.clone().map(|row| {
+                let mut text = String::new();
+                sort_key::push(&key.value(row), Type::Numeric(None), &mut text);
+                text
+            });
+            fields.push(Field::Text { values: StringArray::from_iter_values(keys), order: Order { storage: Storage::Text, ..order } });
+        }
+        Column::Numeric(digits, scales) => {
+            let (exponents, mantissas) = rows.clone().map(|row| scientific(digits.value(row), scales[row])).unzip();
             push_halves(exponents);
             push_halves(mantissas);
         }
@@ -90,7 +98,7 @@ pub fn describe(key: &Column, order: Order, fields: &mut Vec<Field>) {
 }
 
 /// A pair that orders as the number does: its magnitude's exponent with its sign, and its digits made up to 38.
-fn scientific(Numeric { digits, scale }: Numeric) -> (i128, i128) {
+fn scientific(digits: i128, scale: u8) -> (i128, i128) {
     let Some(log) = digits.unsigned_abs().checked_ilog10() else { return (0, 0) };
     let exponent = i128::from(log) + 256 - i128::from(scale);
     (exponent * digits.signum(), digits * 10_i128.pow(37_u32.saturating_sub(log)))

@@ -86,6 +86,8 @@ impl fmt::Display for TableRef {
 pub struct TableColumn {
     pub name: String,
     pub ty: Type,
+    /// The type as it was declared, of which `ty` is the plain form.
+    pub declared: Type,
     pub not_null: bool,
     pub default: Option<ColumnDefault>,
     /// From ALTER TABLE … SET STATISTICS.
@@ -98,7 +100,8 @@ impl TableColumn {
     pub fn new(name: &str, ty: Type) -> TableColumn {
         TableColumn {
             name: name.into(),
-            ty,
+            ty: ty.plain(),
+            declared: ty,
             not_null: false,
             default: None,
             statistics_target: None,

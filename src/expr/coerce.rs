@@ -2,7 +2,7 @@
 
 use super::{Coercion, Evaluator, Expr};
 use crate::bail;
-use crate::types::{Category, Kind, Result, Type, Value};
+use crate::types::{Cast, Category, Kind, Result, Type, Value};
 
 /// A type's place among the numbers or among the times. Conversion upwards is implicit.
 pub(super) fn rank(ty: Type) -> u8 {
@@ -17,6 +17,10 @@ pub(super) fn rank(ty: Type) -> u8 {
 }
 
 pub fn can_coerce(from: Type, to: Type, how: Coercion) -> bool {
+    let (from, to) = (from.plain(), to.plain());
+    if let Some(own) = Cast::between(from, to) {
+        return how >= own.needs;
+    }
     let needed = match (from, to) {
         (Type::Unknown, _) => Coercion::Implicit,
         (_, Type::Unknown) => return false,
@@ -24,7 +28,7 @@ pub fn can_coerce(from: Type, to: Type, how: Coercion) -> bool {
         (Type::Array(..), Type::Array(..)) => {
             return from.element().zip(to.element()).is_some_and(|(from, to)| can_coerce(from, to, how));
         }
-        (Type::Other(own, _), Type::Other(other, _)) => return own == other,
+        (Type::Other(..), Type::Other(..)) => return from == to || can_coerce_fields(from, to, how),
         _ if from.category() == to.category() && rank(from) <= rank(to) => Coercion::Implicit,
         _ if from.category() == to.category() || to.is_text() => Coercion::Assignment,
         (Type::Int4, Type::Bool) | (Type::Bool, Type::Int4) => Coercion::Explicit,
@@ -32,6 +36,16 @@ pub fn can_coerce(from: Type, to: Type, how: Coercion) -> bool {
         _ => return false,
     };
     how >= needed
+}
+
+/// A row that has no named type converts field by field.
+fn can_coerce_fields(from: Type, to: Type, how: Coercion) -> bool {
+    let is_anonymous = |ty: Type| ty.declaration().is_some_and(|declaration| declaration.id == 0);
+    from.fields().zip(to.fields()).is_some_and(|(old, new)| {
+        (is_anonymous(from) || is_anonymous(to))
+            && old.len() == new.len()
+            && old.iter().zip(new).all(|(old, new)| can_coerce(old.1, new.1, how))
+    })
 }
 
 /// Casts if need be. An `Unknown` literal is parsed at once.
@@ -43,6 +57,7 @@ pub fn coerce(expr: Expr, to: Type, how: Coercion) -> Result<Expr> {
         return Ok(expr);
     }
     if !can_coerce(from, to, how) {
+        from.check_known().and(to.check_known())?;
         bail!(CANNOT_COERCE, "cannot cast type {} to {}", from.base(), to.base());
     }
     let expr = match expr {
@@ -63,7 +78,7 @@ pub fn coerce(expr: Expr, to: Type, how: Coercion) -> Result<Expr> {
     }
     let cast = Expr::Cast(Box::new(expr), to, how);
     match (is_literal && !cast.reads_formats()).then(|| Evaluator::scalar(&cast, &Default::default())) {
-        Some(Ok(value)) => Ok(Expr::Literal(value, to)),
+        Some(Ok(value)) => Ok(Expr::Literal(value, to.plain())),
         Some(Err(error)) if from == Type::Unknown => Err(error),
         // A cast that fails may be in a branch that is never taken.
         _ => Ok(cast),
@@ -101,7 +116,11 @@ pub fn common_type(construct: &str, types: &[Type]) -> Result<Type> {
     let mut known = types.iter().filter(|&&ty| ty != Type::Unknown).map(|ty| ty.base());
     let Some(mut common) = known.next() else { return Ok(Type::Text) };
     for next in known {
-        if next.category() != common.category() || next.category() == Category::Other && next != common {
+        if next.category() != common.category()
+            || matches!(next.category(), Category::Other | Category::Array)
+                && !can_coerce(next, common, Coercion::Implicit)
+                && !can_coerce(common, next, Coercion::Implicit)
+        {
             bail!(DATATYPE_MISMATCH, "{construct} types {common} and {next} cannot be matched");
         }
         if !can_coerce(next, common, Coercion::Implicit) {

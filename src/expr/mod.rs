@@ -26,6 +26,7 @@ pub use library::is_immutable_function;
 pub use library::{Function, Volatility};
 pub use resolve::{function, in_list, marked, number, operator, syntax_call};
 
+pub use crate::types::Coercion;
 use crate::types::{Type, Value};
 
 /// Names a column for the whole of a statement, wherever the planner moves it.
@@ -68,13 +69,6 @@ pub enum Comparison {
     GtEq,
     DistinctFrom,
     NotDistinctFrom,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Coercion {
-    Implicit,
-    Assignment,
-    Explicit,
 }
 
 impl Comparison {

@@ -62,6 +62,9 @@ fn keep_best(candidates: &mut Vec<usize>, score: &dyn Fn(usize) -> usize) {
 }
 
 pub(super) fn no_function(why: Failure, name: &str, arguments: &[Type]) -> Error {
+    if let Some(lacking) = arguments.iter().find_map(|ty| ty.check_known().err()) {
+        return lacking;
+    }
     let types: Vec<String> = arguments.iter().map(|ty| ty.base().to_string()).collect();
     let call = format!("function {name}({})", types.join(", "));
     match why {
@@ -71,6 +74,9 @@ pub(super) fn no_function(why: Failure, name: &str, arguments: &[Type]) -> Error
 }
 
 pub(super) fn no_operator(why: Failure, symbol: &str, operands: &[Type]) -> Error {
+    if let Some(lacking) = operands.iter().find_map(|ty| ty.check_known().err()) {
+        return lacking;
+    }
     let mut words: Vec<String> = operands.iter().map(|ty| ty.base().to_string()).collect();
     words.insert(words.len().saturating_sub(1), symbol.to_owned());
     match why {

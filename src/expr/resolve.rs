@@ -1,11 +1,12 @@
 //! Builds typed calls from a name and its operands.
 
 use super::coerce::{rank, to_parameters};
+use super::library::types::{ANY_ARRAY, ELEMENT};
 use super::library::{self, Function};
 use super::overload::{Failure, choose, no_function, no_operator};
 use super::{Coercion, Comparison, Expr, coerce, common_type};
 use crate::bail;
-use crate::types::{Error, Numeric, Result, Type, Value};
+use crate::types::{Error, Kind, Numeric, Result, Type, Value};
 
 /// Builds a prefix or infix operator, by PostgreSQL's rules and with its errors. `symbol` is PostgreSQL's own
 /// (`~~` for LIKE), or `IS DISTINCT FROM`, `IS NOT DISTINCT FROM`, `IS TRUE`, `IS NOT TRUE`, `IS FALSE`, `IS NOT FALSE`.
@@ -22,12 +23,8 @@ pub fn operator(symbol: &str, mut operands: Vec<Expr>) -> Result<Expr> {
         };
         return Ok(Expr::Compare(comparison, operand(left)?, operand(right)?));
     }
-    let is_stringy = |ty: Type| ty.is_text() || ty == Type::Unknown;
     let assumed = match (symbol, &types[..]) {
-        ("||" | "@>" | "<@" | "&&", _) if types.iter().any(|ty| ty.element().is_some()) => {
-            return Err(Error::unsupported(format!("the operator {symbol} on arrays")));
-        }
-        ("||", &[left, right]) if is_stringy(left) || is_stringy(right) => {
+        ("||", &[left, right]) if joins_as_text(left, right) => {
             let how = |operand: &Expr| if is_stringy(operand.ty()) { Coercion::Implicit } else { Coercion::Assignment };
             for operand in &mut operands {
                 let how = how(operand);
@@ -37,7 +34,10 @@ pub fn operator(symbol: &str, mut operands: Vec<Expr>) -> Result<Expr> {
         }
         ("+" | "-" | "*" | "/", &[left, right]) if mixes_real(left, right) => vec![Type::Float8; 2],
         (_, &[Type::Unknown, known] | &[known, Type::Unknown])
-            if library::named(symbol).any(|function| function.overload().parameters == [known.base(); 2]) =>
+            if library::named(symbol).any(|function| {
+                function.overload().parameters == [known.base(); 2]
+                    || known.element().is_some() && function.overload().parameters == [ANY_ARRAY; 2]
+            }) =>
         {
             vec![known; 2]
         }
@@ -46,8 +46,22 @@ pub fn operator(symbol: &str, mut operands: Vec<Expr>) -> Result<Expr> {
         }
         _ => types.clone(),
     };
-    let (function, parameters) = find(symbol, &assumed).map_err(|why| no_operator(why, symbol, &types))?;
-    Ok(Expr::Call(function, to_parameters(operands, &parameters)?, function.overload().result))
+    let (function, parameters, result) = find(symbol, &assumed).map_err(|why| no_operator(why, symbol, &types))?;
+    Ok(Expr::Call(function, to_parameters(operands, &parameters)?, result))
+}
+
+fn is_stringy(ty: Type) -> bool {
+    ty.is_text() || ty == Type::Unknown
+}
+
+/// `||` turns the other operand into text, unless that operand's type has an operator of its own for the pair.
+fn joins_as_text(left: Type, right: Type) -> bool {
+    let has_own = |ty: Type, other: Type| {
+        ty.element().is_some()
+            || ty.kind() == Kind::Opaque
+            || other == Type::Unknown && matches!(ty.kind(), Kind::Jsonb | Kind::Bytea)
+    };
+    (is_stringy(left) || is_stringy(right)) && !has_own(left, right) && !has_own(right, left)
 }
 
 fn comparison_named(symbol: &str) -> Option<Comparison> {
@@ -68,8 +82,16 @@ fn comparison_type(symbol: &str, left: Type, right: Type) -> Result<Type> {
         both => both,
     };
     Ok(match (a, b) {
-        _ if a.category() != b.category() || matches!(a, Type::Array(..) | Type::Other(..)) && a != b => {
+        _ if a.category() != b.category() || !a.definition().is_ordered => {
             return Err(no_operator(Failure::NoMatch, symbol, &[left, right]));
+        }
+        (Type::Array(..) | Type::Other(..), _) => {
+            a.check_comparable("equality")?;
+            let is_alike = a == b || a.kind() == Kind::Record && b.kind() == Kind::Record;
+            return common_type("", &[a, b])
+                .ok()
+                .filter(|_| is_alike)
+                .ok_or_else(|| no_operator(Failure::NoMatch, symbol, &[left, right]));
         }
         (Type::Char(_), Type::Char(_) | Type::Varchar(_)) | (Type::Varchar(_), Type::Char(_)) => Type::Char(None),
         _ if a.is_text() || a == Type::Unknown => Type::Text,
@@ -79,20 +101,64 @@ fn comparison_type(symbol: &str, left: Type, right: Type) -> Result<Type> {
     })
 }
 
-/// The overload of this name that suits the arguments, and the type of each of its parameters.
-fn find(name: &str, arguments: &[Type]) -> Result<(Function, Vec<Type>), Failure> {
-    let mut candidates: Vec<(Function, Vec<Type>)> =
-        library::named(name).map(|function| (function, function.overload().parameters_for(arguments.len()))).collect();
+/// The overload of this name that suits the arguments, the type of each of its parameters, and that of its result.
+fn find(name: &str, arguments: &[Type]) -> Result<(Function, Vec<Type>, Type), Failure> {
+    let mut candidates: Vec<_> = library::named(name).filter_map(|function| instantiate(function, arguments)).collect();
     let chosen = choose(&candidates.iter().map(|candidate| &candidate.1[..]).collect::<Vec<_>>(), arguments)?;
     Ok(candidates.swap_remove(chosen))
+}
+
+/// Gives a polymorphic overload the types of these arguments, if they agree on a type of element.
+fn instantiate(function: Function, arguments: &[Type]) -> Option<(Function, Vec<Type>, Type)> {
+    let (mut parameters, mut elements) = (function.overload().parameters_for(arguments.len()), Vec::new());
+    for (&parameter, &argument) in parameters.iter().zip(arguments).filter(|(_, argument)| **argument != Type::Unknown)
+    {
+        match parameter {
+            ANY_ARRAY => elements.push(argument.element()?.base()),
+            ELEMENT => elements.push(argument.element().is_none().then(|| argument.base())?),
+            _ => {}
+        }
+    }
+    // Without any known type, an operator is left to its other overloads.
+    if elements.is_empty() && !parameters.contains(&ELEMENT)
+        || elements.is_empty() && !function.name().starts_with(char::is_alphabetic)
+    {
+        let is_open = parameters.contains(&ANY_ARRAY) && !function.name().starts_with(char::is_alphabetic);
+        return (!is_open).then_some((function, parameters, function.overload().result));
+    }
+    let element = common_type("", &elements).ok()?;
+    let actual = |ty: Type| match ty {
+        ANY_ARRAY => element.array(),
+        ELEMENT => element,
+        _ => ty,
+    };
+    parameters.iter_mut().for_each(|parameter| *parameter = actual(*parameter));
+    Some((function, parameters, actual(function.overload().result)))
+}
+
+/// The type of what an overload's kernel gives.
+fn kernel_type(function: Function, result: Type, arguments: &[Type]) -> Result<Type> {
+    let overload = function.overload();
+    let ty = match overload.columns {
+        _ if overload.takes_result_type => {
+            arguments.first().copied().filter(|ty| ty.fields().is_some()).unwrap_or(Type::of(Kind::Record))
+        }
+        [] => result,
+        columns => Type::record(columns.iter().map(|(name, ty)| (name.to_string(), *ty)).collect())?,
+    };
+    Ok(if overload.returns_set { ty.array() } else { ty })
 }
 
 /// Builds a call of a scalar function, `coalesce`, `nullif`, `greatest`, `least`, `like_escape` and `extract` among them.
 pub fn function(name: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
     let types: Vec<Type> = arguments.iter().map(Expr::ty).collect();
     let call = |arguments: Vec<Expr>, ty: Option<Type>| {
-        let (function, parameters) = find(name, &types).map_err(|why| no_function(why, name, &types))?;
-        Ok(Expr::Call(function, to_parameters(arguments, &parameters)?, ty.unwrap_or(function.overload().result)))
+        let (function, parameters, result) = find(name, &types).map_err(|why| no_function(why, name, &types))?;
+        Ok(Expr::Call(
+            function,
+            to_parameters(arguments, &parameters)?,
+            ty.map_or_else(|| kernel_type(function, result, &types), Ok)?,
+        ))
     };
     let text = |text: &str| Expr::Literal(Value::Text(text.to_owned()), Type::Text);
     match (name, &types[..]) {
@@ -120,7 +186,9 @@ pub fn function(name: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
         }
         // A type's name may be called as a function, as in `date(ts)`.
         _ => match Type::named(name, &[]).ok() {
-            Some(ty) if types.len() == 1 => coerce(arguments.remove(0), ty, Coercion::Explicit),
+            Some(ty) if types.len() == 1 && ty.kind() != Kind::Opaque => {
+                coerce(arguments.remove(0), ty, Coercion::Explicit)
+            }
             _ if library::is_known_to_postgres(name) => Err(Error::unsupported(format_args!("function {name}"))),
             _ => Err(no_function(Failure::NoMatch, name, &types)),
         },

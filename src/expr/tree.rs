@@ -41,8 +41,8 @@ impl Expr {
             | Expr::Literal(_, ty)
             | Expr::Case { ty, .. }
             | Expr::Coalesce(_, ty)
-            | Expr::Cast(_, ty, _)
             | Expr::Call(_, _, ty) => *ty,
+            Expr::Cast(_, ty, _) => ty.plain(),
             Expr::Compare(..) | Expr::And(_) | Expr::Or(_) | Expr::Not(_) | Expr::IsNull(_) | Expr::InList(..) => {
                 Type::Bool
             }
@@ -141,8 +141,8 @@ impl Expr {
     pub fn reads_formats(&self) -> bool {
         let Expr::Cast(inner, to, _) = self else { return false };
         let is_text = |ty: Type| matches!(ty.kind(), Kind::Unknown | Kind::Text | Kind::Varchar | Kind::Char);
-        is_text(inner.ty()) && to.kind().definition().input_reads_formats
-            || is_text(*to) && inner.ty().kind().definition().output_reads_formats
+        is_text(inner.ty()) && to.find(&|part| part.definition().input_reads_formats).is_some()
+            || is_text(*to) && inner.ty().find(&|part| part.definition().output_reads_formats).is_some()
     }
 
     /// Whether it is surely NULL when all these columns are.

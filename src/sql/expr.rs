@@ -206,9 +206,6 @@ impl Binder<'_> {
                     return self.resolve_table_name(qualifier, operand.span);
                 }
             }
-            (Syntax::String(text), [unit]) if written.modifiers.is_empty() => {
-                return interval(text, unit).at(operand.span);
-            }
             (Syntax::Array(members), _) if written.is_array => {
                 return self.array(members, Some(resolve_type(written)?));
             }
@@ -260,12 +257,4 @@ impl Binder<'_> {
         let otherwise = Box::new(results.remove(0));
         Ok(Expr::Case { branches: conditions.into_iter().zip(results).collect(), otherwise, ty })
     }
-}
-
-/// `interval '3' day`: the field gives a bare number its unit, and cuts off what is finer.
-fn interval(written: &str, unit: &str) -> Result<Expr> {
-    let is_bare = written.trim().parse::<f64>().is_ok();
-    let text = if is_bare { format!("{written} {unit}") } else { written.to_owned() };
-    let value = coerce(untyped(&text), Type::Interval, Coercion::Explicit)?;
-    if unit == "second" { Ok(value) } else { function("date_trunc", vec![untyped(unit), value])?.simplify() }
 }

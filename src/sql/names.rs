@@ -7,7 +7,7 @@ use fanin_syntax::ast::{QualifiedName, TypeName};
 use super::{At, Context};
 use crate::bail;
 use crate::catalog::{Relation, Table};
-use crate::types::{Error, Result, SqlState, Type};
+use crate::types::{Error, INTERVAL_FIELDS, Result, SqlState, Type};
 
 impl<'a> Context<'a> {
     /// The schemas of the search path that exist.
@@ -63,11 +63,12 @@ pub fn check_collation(name: &QualifiedName) -> Result<()> {
 }
 
 pub fn resolve_type(written: &TypeName) -> Result<Type> {
-    let ty = built_in(&written.name, "type").and_then(|name| Type::named(name, &written.modifiers));
-    match ty {
-        Ok(_) if !written.fields.is_empty() => Err(Error::unsupported("an interval type with fields")),
-        Ok(element) if written.is_array => Ok(element.array()),
-        other => other,
+    let mut parameters = written.modifiers.clone();
+    if let Some((first, last)) = written.fields.first().zip(written.fields.last()) {
+        let [first, last] =
+            [first, last].map(|field| INTERVAL_FIELDS.iter().position(|known| known == field).unwrap_or(0));
+        parameters = vec![parameters.first().copied().unwrap_or(6), (8 * first + last) as i64];
     }
-    .at(written.name.span)
+    let ty = built_in(&written.name, "type").and_then(|name| Type::named(name, &parameters)).at(written.name.span)?;
+    Ok(if written.is_array { ty.array() } else { ty })
 }

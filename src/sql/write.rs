@@ -48,7 +48,7 @@ pub fn assign(value: Expr, column: &TableColumn) -> Result<Expr> {
         return Err(Error::new(SqlState::DATATYPE_MISMATCH, message)
             .with_hint("You will need to rewrite or cast the expression."));
     }
-    coerce(value, column.ty, Coercion::Assignment)
+    coerce(value, column.declared, Coercion::Assignment)
 }
 
 impl Context<'_> {

@@ -5,8 +5,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Error, Result, SqlState, Type, Value, boolean, datetime, float, hash, integer, interval_text, numeric_text, text,
-    uuid,
+    Error, Result, SqlState, Type, Value, boolean, bytea, datetime, enumeration, float, hash, integer, interval_text,
+    json, numeric_text, record, text, time, uuid,
 };
 
 macro_rules! kinds {
@@ -43,6 +43,13 @@ kinds! {
     TimestampTz = datetime::TIMESTAMPTZ,
     Interval = interval_text::INTERVAL,
     Uuid = uuid::UUID,
+    Time = time::TIME,
+    Bytea = bytea::BYTEA,
+    Json = json::JSON,
+    Jsonb = json::JSONB,
+    Enum = enumeration::ENUM,
+    Record = record::RECORD,
+    Opaque = text::OPAQUE,
 }
 
 /// Each function gets the whole [`Type`], and so its parameters.
@@ -68,6 +75,12 @@ pub struct Definition {
     pub hash: fn(&Value, Type) -> u64,
     /// Its own functions and operators. Comparisons, and casts to and from text, need none.
     pub functions: &'static [Routine],
+    /// Its casts to and from types other than text.
+    pub casts: &'static [Cast],
+    /// Applies the parameters, such as a precision, to a value that has none.
+    pub fit: fn(Value, Type) -> Result<Value>,
+    /// Whether its values can be compared, and so sorted and grouped.
+    pub is_ordered: bool,
 }
 
 impl Definition {
@@ -90,6 +103,9 @@ impl Definition {
         output_reads_formats: false,
         hash: hash::as_stored,
         functions: &[],
+        casts: &[],
+        fit: |value, ty| Value::parse(&value.to_text(ty).unwrap_or_default(), ty),
+        is_ordered: true,
     };
 }
 
@@ -146,4 +162,28 @@ pub struct Routine {
     pub parameters: &'static [Type],
     pub result: Type,
     pub call: fn(&[Value]) -> Result<Value>,
+}
+
+/// How plainly a cast was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Coercion {
+    Implicit,
+    Assignment,
+    Explicit,
+}
+
+/// A row of `pg_cast`. The function is given the value, which is not NULL, and the type to make.
+pub struct Cast {
+    pub from: Type,
+    pub to: Type,
+    pub needs: Coercion,
+    pub call: fn(&Value, Type, &Formats) -> Result<Value>,
+}
+
+impl Cast {
+    /// The cast that either of two types has for the pair.
+    pub fn between(from: Type, to: Type) -> Option<&'static Cast> {
+        let mut casts = from.definition().casts.iter().chain(to.definition().casts);
+        casts.find(|cast| (cast.from, cast.to) == (from.base(), to.base()))
+    }
 }

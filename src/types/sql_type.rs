@@ -4,13 +4,19 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Category, Definition, Error, Kind, Result, Storage, array};
+use super::{Category, Declared, Definition, Error, Kind, Result, Storage, array};
 use crate::bail;
 
 /// PostgreSQL's types that fanin lacks, among those that people are likely to try.
-const OTHER_TYPES: &str = "bit box bytea char cidr circle daterange inet int4range int8range json jsonb jsonpath line lseg \
-    macaddr money numrange oid path point polygon record regclass regproc regtype time timetz tsquery tsrange tstzrange \
-    tsvector varbit xml";
+const OTHER_TYPES: &str = "aclitem bit box char cid cidr circle datemultirange daterange inet int2vector int4multirange int4range \
+    int8multirange int8range jsonpath line lseg macaddr macaddr8 money nummultirange numrange oid oidvector path pg_lsn \
+    pg_snapshot point polygon refcursor regclass regcollation regconfig regdictionary regnamespace regoper regoperator \
+    regproc regprocedure regrole regtype tid timetz tsmultirange tsquery tsrange tstzmultirange tstzrange tsvector \
+    txid_snapshot varbit xid xid8 xml";
+
+/// What `interval day to second` and the like may name. The second parameter of an interval is eight times the place
+/// of its first field, plus that of its last, or 0 if it names none.
+pub const INTERVAL_FIELDS: [&str; 7] = ["", "year", "month", "day", "hour", "minute", "second"];
 
 /// The common types have variants of their own, so that kernels can match on them. Any other needs none.
 ///
@@ -34,30 +40,35 @@ pub enum Type {
     Timestamp,
     TimestampTz,
     Interval,
+    /// Any other kind. Also a common one whose parameters its variant cannot hold, such as `timestamp(3)`: only a
+    /// column or a cast is declared so, and values have the [plain](Type::plain) type.
     Other(Kind, Parameters),
     /// An array of elements of this kind. Its dimensions are no part of its type.
     Array(Kind, Parameters),
 }
 
-/// The numbers in brackets after a type's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Parameters {
-    count: u8,
-    values: [i32; 2],
+pub enum Parameters {
+    /// The numbers in brackets after a type's name.
+    Numbers {
+        count: u8,
+        values: [i32; 2],
+    },
+    Declared(Declared),
 }
 
 impl Parameters {
-    pub const NONE: Parameters = Parameters { count: 0, values: [0; 2] };
+    pub const NONE: Parameters = Parameters::Numbers { count: 0, values: [0; 2] };
 
     fn of(values: &[i64]) -> Parameters {
-        Parameters {
+        Parameters::Numbers {
             count: values.len() as u8,
             values: [0, 1].map(|at| values.get(at).map_or(0, |value| *value as i32)),
         }
     }
 
     pub fn get(&self) -> &[i32] {
-        &self.values[..usize::from(self.count).min(2)]
+        if let Parameters::Numbers { count, values } = self { &values[..usize::from(*count).min(2)] } else { &[] }
     }
 }
 
@@ -68,9 +79,13 @@ impl Type {
     }
 
     const fn new(kind: Kind, parameters: Parameters) -> Type {
-        let Parameters { count, values: [first, second] } = parameters;
+        let Parameters::Numbers { count, values: [first, second] } = parameters else {
+            return Type::Other(kind, parameters);
+        };
         let length = if count > 0 { Some(first as u32) } else { None };
         match kind {
+            Kind::Timestamp | Kind::TimestampTz | Kind::Interval if count > 0 => Type::Other(kind, parameters),
+            Kind::Numeric if first > 38 || second < 0 || second > first => Type::Other(kind, parameters),
             Kind::Unknown => Type::Unknown,
             Kind::Bool => Type::Bool,
             Kind::Int2 => Type::Int2,
@@ -93,13 +108,11 @@ impl Type {
     /// The type with this name in `pg_type`, and these parameters.
     pub fn named(name: &str, parameters: &[i64]) -> Result<Type> {
         let name = if name == "name" { "text" } else { name };
-        let Some(&kind) = Kind::ALL[1..].iter().find(|kind| kind.definition().name == name) else {
+        let is_named =
+            |kind: &&Kind| kind.definition().name == name && !matches!(kind, Kind::Unknown | Kind::Enum | Kind::Opaque);
+        let Some(&kind) = Kind::ALL.iter().find(is_named) else {
             if OTHER_TYPES.split(' ').any(|other| other == name) {
-                return Err(Error::unsupported(if name == "char" {
-                    "type \"char\"".into()
-                } else {
-                    format!("type {name}")
-                }));
+                return Type::opaque(if name == "char" { "\"char\"" } else { name });
             }
             bail!(UNDEFINED_OBJECT, "type \"{name}\" does not exist")
         };
@@ -154,9 +167,35 @@ impl Type {
         if let Type::Array(kind, parameters) = self { Some(Type::new(kind, parameters)) } else { None }
     }
 
-    /// The type without its parameters.
+    /// The type without the numbers in its brackets.
     pub fn base(self) -> Type {
-        if let Type::Array(kind, _) = self { Type::Array(kind, Parameters::NONE) } else { Type::of(self.kind()) }
+        match self {
+            Type::Other(_, Parameters::Declared(_)) | Type::Array(_, Parameters::Declared(_)) => self,
+            Type::Array(kind, _) => Type::Array(kind, Parameters::NONE),
+            _ => Type::of(self.kind()),
+        }
+    }
+
+    /// The type that a value has, once it has been fitted to a column or a cast of this type.
+    pub fn plain(self) -> Type {
+        if let Type::Other(..) = self.element().unwrap_or(self) { self.base() } else { self }
+    }
+
+    /// Refuses a type whose values cannot be compared. `need` is `equality` or `ordering`.
+    pub fn check_comparable(self, need: &str) -> Result<()> {
+        self.check_known()?;
+        match self.find(&|part| !part.definition().is_ordered) {
+            Some(part) => bail!(UNDEFINED_FUNCTION, "could not identify an {need} operator for type {part}"),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses to compute with a type that fanin lacks.
+    pub fn check_known(self) -> Result<()> {
+        self.find(&|part| part.kind() == Kind::Opaque).map_or(Ok(()), |part| {
+            Err(Error::unsupported(format!("type {part}"))
+                .with_hint("A column of this type can be stored, shown and cast to text."))
+        })
     }
 
     pub fn category(self) -> Category {
@@ -217,13 +256,24 @@ impl Type {
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Definition { name, long_name, .. } = self.kind().definition();
-        f.write_str(long_name.unwrap_or(name))?;
-        match self.parameters().get() {
-            [] => {}
-            [first, rest @ ..] => {
-                write!(f, "({first}{})", rest.iter().map(|next| format!(",{next}")).collect::<String>())?
+        let name = self.declaration().map_or(long_name.unwrap_or(name), |declaration| &declaration.name);
+        let (name, zone) = name.split_at(name.find(" with").unwrap_or(name.len()));
+        f.write_str(name)?;
+        let parameters = self.parameters();
+        let mut numbers = parameters.get();
+        if let (Kind::Interval, &[precision, fields]) = (self.kind(), numbers) {
+            let [first, last] = [fields / 8, fields % 8].map(|at| INTERVAL_FIELDS.get(at as usize).unwrap_or(&""));
+            if first == last {
+                write!(f, " {first}")?
+            } else {
+                write!(f, " {first} to {last}")?
             }
+            numbers = &numbers[..usize::from(precision < 6)];
         }
+        if let [first, rest @ ..] = numbers {
+            write!(f, "({first}{})", rest.iter().map(|next| format!(",{next}")).collect::<String>())?;
+        }
+        f.write_str(zone)?;
         f.write_str(if self.element().is_some() { "[]" } else { "" })
     }
 }

@@ -7,6 +7,8 @@ use crate::bail;
 
 pub const UNKNOWN: Definition = Definition { name: "unknown", category: Category::Unknown, ..Definition::PLAIN };
 pub const TEXT: Definition = Definition { name: "text", category: Category::Text, ..Definition::PLAIN };
+/// A type that fanin lacks. Its values are kept as they were written.
+pub const OPAQUE: Definition = Definition { name: "opaque", is_ordered: false, ..Definition::PLAIN };
 pub const CHAR: Definition =
     Definition { name: "bpchar", long_name: Some("character"), storage: Storage::PaddedText, ..VARCHAR };
 pub const VARCHAR: Definition = Definition {

@@ -9,7 +9,9 @@ use super::lanes::magnitude_bits;
 use crate::batch::{Column, reserve_text};
 use crate::expr::tree::is_relabel;
 use crate::expr::{Coercion, Environment};
-use crate::types::{Array, Error, Numeric, POWERS_OF_TEN, Result, Type, Value, datetime, float, integer, text};
+use crate::types::{
+    Array, Cast, Error, Numeric, POWERS_OF_TEN, Record, Result, Type, Value, datetime, float, integer, text,
+};
 
 pub(super) fn cast<'a>(
     column: Cow<'a, Column>,
@@ -18,6 +20,11 @@ pub(super) fn cast<'a>(
     how: Coercion,
     environment: &Environment,
 ) -> Result<Cow<'a, Column>> {
+    if to != to.plain() && to.element().is_none() && !from.is_text() && from != Type::Unknown {
+        let (arguments, types) = ([cast(column, from, to.plain(), how, environment)?], [to.plain()]);
+        let call = Call::new(&arguments, &types, to.plain(), environment).strict();
+        return call.values(&mut |row| (to.definition().fit)(row.value(0), to)).map(Cow::Owned);
+    }
     let is_stored_alike = matches!(
         (from, to),
         (Type::Timestamp | Type::TimestampTz, Type::Timestamp | Type::TimestampTz)
@@ -64,12 +71,14 @@ fn convert_whole(column: &Column, from: Type, to: Type) -> Option<Column> {
 
 fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Column> {
     let (is_from_text, formats) = (from.is_text() || from == Type::Unknown, &call.environment.formats);
+    if let Some(own) = Cast::between(from, to) {
+        return call.values(&mut |row| (own.call)(&row.value(0), to, formats));
+    }
     match to {
         _ if to.is_text() => to_text(call, from, to, how),
         _ if is_from_text => call.values(&mut |row| Value::read(row.text(0), to, formats)),
         Type::Array(..) => call.values(&mut |row| convert_elements(&row.value(0), from, to, how, call.environment)),
-        // Only the parameters differ, and the input function applies those.
-        Type::Other(..) => call.values(&mut |row| Value::parse(&row.value(0).to_text(from).unwrap_or_default(), to)),
+        Type::Other(..) => call.values(&mut |row| convert_fields(&row.value(0), from, to, how, call.environment)),
         Type::Bool => call.bools(|row| Ok(row.int(0) != 0)),
         Type::Int2 | Type::Int4 | Type::Int8 => call.ints(|row| match from {
             Type::Bool => Ok(row.bool(0).into()),
@@ -107,6 +116,14 @@ fn convert_elements(array: &Value, from: Type, to: Type, how: Coercion, environm
     let converted = cast(Cow::Owned(Column::from_values(&array.elements, old)), old, new, how, environment)?;
     array.elements.iter_mut().enumerate().for_each(|(row, element)| *element = converted.value(row));
     Ok(array.store(to))
+}
+
+fn convert_fields(record: &Value, from: Type, to: Type, how: Coercion, environment: &Environment) -> Result<Value> {
+    let (mut record, [old, new]) = (Record::load(record, from)?, [from, to].map(|ty| ty.fields().unwrap_or_default()));
+    for (value, ((_, old), (_, new))) in record.0.iter_mut().zip(old.iter().zip(new)) {
+        *value = cast(Cow::Owned(Column::repeat(value, *old, 1)), old.plain(), *new, how, environment)?.value(0);
+    }
+    Ok(record.store(to))
 }
 
 fn to_text(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Column> {

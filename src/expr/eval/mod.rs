@@ -143,7 +143,7 @@ enum Step {
     InList(Set),
     Case,
     Coalesce,
-    Cast(Coercion),
+    Cast(Type, Coercion),
     Call(&'static Overload, Vec<Type>),
 }
 
@@ -164,13 +164,13 @@ impl Node {
             Expr::InList(operand, list) => Step::InList(Set::new(list, operand.ty())),
             Expr::Case { .. } => Step::Case,
             Expr::Coalesce(..) => Step::Coalesce,
-            Expr::Cast(_, _, how) => Step::Cast(*how),
+            Expr::Cast(_, to, how) => Step::Cast(*to, *how),
             Expr::Call(function, ..) => Step::Call(function.overload(), operands.iter().map(|node| node.ty).collect()),
         };
         let own_cost = match &step {
             Step::Compare(_) | Step::InList(_) if operands[0].ty.is_text() => Cost::Modest,
-            Step::Cast(_) if operands[0].ty.is_text() != ty.is_text() => Cost::High,
-            Step::Cast(_) | Step::Case | Step::Coalesce => Cost::Modest,
+            Step::Cast(..) if operands[0].ty.is_text() != ty.is_text() => Cost::High,
+            Step::Cast(..) | Step::Case | Step::Coalesce => Cost::Modest,
             Step::Call(overload, _) => match overload.name {
                 "+" | "-" | "*" if ty.is_number() => Cost::Trivial,
                 "%" | "~~" | "!~~" => Cost::Modest,
@@ -180,7 +180,7 @@ impl Node {
         };
         let cost = operands.iter().map(|operand| operand.cost).fold(own_cost, Cost::max);
         let may_fail =
-            matches!(step, Step::Parameter(_) | Step::Case | Step::Coalesce | Step::Cast(_) | Step::Call(..))
+            matches!(step, Step::Parameter(_) | Step::Case | Step::Coalesce | Step::Cast(..) | Step::Call(..))
                 || operands.iter().any(|operand| operand.may_fail);
         let operands = if let Step::Logic { .. } = step { conditional::cheap_first(operands) } else { operands };
         Node { step, operands, ty, cost, may_fail }
@@ -208,7 +208,7 @@ impl Node {
             Step::InList(set) => Column::Bool(set.contains(&*operand(0)?)),
             Step::Case => conditional::case(&self.operands, rows)?,
             Step::Coalesce => return conditional::coalesce(&self.operands, rows),
-            Step::Cast(how) => return cast::cast(operand(0)?, self.operands[0].ty, self.ty, *how, rows.environment),
+            Step::Cast(to, how) => return cast::cast(operand(0)?, self.operands[0].ty, *to, *how, rows.environment),
             Step::Call(overload, types) => {
                 let arguments = (0..types.len()).map(operand).collect::<Result<Vec<_>>>()?;
                 let mut call = Call::new(&arguments, types, self.ty, rows.environment);

@@ -64,6 +64,11 @@ impl Function {
         self.overload().name
     }
 
+    /// Whether it stands for rows, and gives an array of them.
+    pub fn returns_set(self) -> bool {
+        self.overload().returns_set
+    }
+
     pub fn volatility(self) -> Volatility {
         self.overload().volatility
     }
@@ -157,11 +162,29 @@ pub(super) struct Overload {
     optional: u8,
     /// Whether the last parameter may repeat.
     is_variadic: bool,
+    pub returns_set: bool,
+    pub columns: &'static [(&'static str, Type)],
+    /// The parameters' names, with spaces between them. `=` and a default may follow each.
+    pub names: &'static str,
+    pub takes_result_type: bool,
 }
 
 const fn overload(name: &'static str, parameters: &'static [Type], result: Type, kernel: Kernel) -> Overload {
     let volatility = Volatility::Immutable;
-    Overload { name, parameters, result, kernel, volatility, is_strict: true, optional: 0, is_variadic: false }
+    Overload {
+        name,
+        parameters,
+        result,
+        kernel,
+        volatility,
+        is_strict: true,
+        optional: 0,
+        is_variadic: false,
+        returns_set: false,
+        columns: &[],
+        names: "",
+        takes_result_type: false,
+    }
 }
 
 impl Overload {
@@ -185,6 +208,26 @@ impl Overload {
         Overload { is_variadic: true, ..self }
     }
 
+    /// It gives any number of rows of its result's type. The kernel gives an array of them, which the plan unnests.
+    const fn returns_set(self) -> Overload {
+        Overload { returns_set: true, ..self }
+    }
+
+    /// Its rows have these columns, so the kernel gives an array of records. A single column may be an array itself.
+    const fn columns(self, columns: &'static [(&'static str, Type)]) -> Overload {
+        Overload { columns, ..self.returns_set() }
+    }
+
+    /// Lets a call name its arguments.
+    const fn named(self, names: &'static str) -> Overload {
+        Overload { names, ..self }
+    }
+
+    /// It gives records, of its first argument's type or else of the type that a column definition list describes.
+    const fn takes_result_type(self) -> Overload {
+        Overload { takes_result_type: true, ..self }
+    }
+
     /// The parameters, made as near to `count` as the overload allows.
     pub fn parameters_for(&self, count: usize) -> Vec<Type> {
         let mut parameters = self.parameters.to_vec();
@@ -196,11 +239,15 @@ impl Overload {
 }
 
 /// Short names for the tables.
-mod types {
+pub(super) mod types {
     use crate::types::{Kind, Parameters, Type};
 
     pub const ANY: Type = Type::Unknown;
     pub const ANY_ARRAY: Type = Type::Array(Kind::Unknown, Parameters::NONE);
+    /// An element of the arrays among the arguments. All such arguments are brought to one type.
+    pub const ELEMENT: Type = Type::Other(Kind::Unknown, Parameters::NONE);
+    pub const TEXT_ARRAY: Type = Type::Array(Kind::Text, Parameters::NONE);
+    pub const INT4_ARRAY: Type = Type::Array(Kind::Int4, Parameters::NONE);
     pub const BOOL: Type = Type::Bool;
     pub const INT2: Type = Type::Int2;
     pub const INT4: Type = Type::Int4;

@@ -163,7 +163,7 @@ impl Loader {
 
     fn read_batch(&mut self, text: &mut &str, formats: &Formats) -> Result<Batch> {
         let columns: Vec<_> = self.positions.iter().map(|position| &self.table.columns[*position]).collect();
-        let mut builders: Vec<_> = columns.iter().map(|column| ColumnBuilder::new(column.ty)).collect();
+        let mut builders: Vec<_> = columns.iter().map(|column| ColumnBuilder::new(column.declared)).collect();
         let (mut fields, mut rows, mut lines) = (Vec::new(), 0, self.lines);
         while rows < BATCH_ROWS && !text.is_empty() {
             let line = lines + 1;

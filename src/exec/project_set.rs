@@ -46,7 +46,7 @@ impl Input {
         while sources.len() < most && self.row < self.batch.rows {
             for (arguments, ty) in self.arguments.iter().zip(types).skip(self.sequences.len()) {
                 let values: Vec<_> = arguments.iter().map(|argument| argument.value(self.row)).collect();
-                self.sequences.push(Sequence::new(&values, *ty)?);
+                self.sequences.push(Sequence::new(&values, *ty, &self.ctx.environment().formats.zone)?);
             }
             let room = most - sources.len();
             let taken = self.sequences.iter_mut().zip(types).map(|(sequence, ty)| sequence.take(room, *ty));

@@ -164,8 +164,8 @@ impl Binder<'_> {
     fn keyword(&mut self, name: &str) -> Result<Expr> {
         match name {
             "current_timestamp" => function("now", Vec::new()),
-            "current_date" | "localtimestamp" | "current_schema" => self.scalar_function(name, Vec::new()),
-            "current_time" | "localtime" => Err(Error::unsupported("type time")),
+            "current_date" | "localtime" | "localtimestamp" | "current_schema" => self.scalar_function(name, Vec::new()),
+            "current_time" => Err(Error::unsupported("type timetz")),
             "system_user" => Ok(Expr::null(Type::Text)),
             _ => Ok(text("fanin")),
         }
@@ -206,9 +206,6 @@ impl Binder<'_> {
                     return self.resolve_table_name(qualifier, operand.span);
                 }
             }
-            (Syntax::String(text), [unit]) if written.modifiers.is_empty() => {
-                return interval(text, unit).at(operand.span);
-            }
             (Syntax::Array(members), _) if written.is_array => {
                 return self.array(members, Some(resolve_type(written)?));
             }
@@ -224,7 +221,7 @@ impl Binder<'_> {
         {
             return Ok(Expr::Cast(Box::new(operand), ty, Coercion::Explicit));
         }
-        coerce(operand, ty, Coercion::Explicit).at(place)
+        coerce(self.context.read_moment(operand, ty), ty, Coercion::Explicit).at(place)
     }
 
     fn case(
@@ -260,12 +257,4 @@ impl Binder<'_> {
         let otherwise = Box::new(results.remove(0));
         Ok(Expr::Case { branches: conditions.into_iter().zip(results).collect(), otherwise, ty })
     }
-}
-
-/// `interval '3' day`: the field gives a bare number its unit, and cuts off what is finer.
-fn interval(written: &str, unit: &str) -> Result<Expr> {
-    let is_bare = written.trim().parse::<f64>().is_ok();
-    let text = if is_bare { format!("{written} {unit}") } else { written.to_owned() };
-    let value = coerce(untyped(&text), Type::Interval, Coercion::Explicit)?;
-    if unit == "second" { Ok(value) } else { function("date_trunc", vec![untyped(unit), value])?.simplify() }
 }

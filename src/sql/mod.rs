@@ -21,6 +21,7 @@ mod subquery;
 mod table_function;
 mod window;
 mod write;
+mod zone;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -34,7 +35,7 @@ use self::subquery::Pending;
 use crate::catalog::{Catalog, Reads};
 use crate::expr::{AggregateCall, ColumnId, Expr};
 use crate::plan::logical::{Columns, Condition, Node, Op, Query};
-use crate::types::{Error, Result, SqlState, Type};
+use crate::types::{Error, Formats, Result, SqlState, Type};
 
 /// How deeply expressions and queries may nest. Every later stage recurses over them, on a browser's small stack.
 const MAX_DEPTH: usize = 200;
@@ -49,6 +50,7 @@ pub struct Context<'a> {
     pub search_path: &'a [String],
     pub parameters: &'a [Parameter],
     pub settings: &'a dyn ShowSetting,
+    pub formats: &'a Formats,
 }
 
 pub trait ShowSetting {
@@ -213,8 +215,9 @@ impl<'a> Binder<'a> {
         Ok(binder)
     }
 
-    fn finish(self, relation: Relation) -> Result<Query> {
+    fn finish(self, mut relation: Relation) -> Result<Query> {
         check_height(&relation.plan)?;
+        self.context.apply_zone(&mut relation.plan)?;
         let output = relation.output.into_iter().map(|column| (column.name, column.id)).collect();
         Ok(Query {
             root: relation.plan,

@@ -1,244 +1,255 @@
-//! Reads dates and timestamps: ISO 8601, month-day-year, and the forms that name the month.
+//! Reads dates, times and timestamps. A number's meaning follows from its length and from what has come before it.
 
-use super::calendar::{CivilDate, DAY_NAMES, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MONTH_NAMES};
-use super::{Error, Result, Type, datetime, text};
-use crate::bail;
+use super::calendar::{CivilDate, DAY_NAMES, JULIAN_EPOCH, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_SECOND, MONTH_NAMES};
+use super::datetime_tokens::{Fault, Shape, clock_time, offset, split_fraction, tokens, whole};
+use super::zone_names::unrecognized;
+use super::{Error, Kind, Result, Type, Zone, datetime};
 
-/// Abbreviations of time zones, with their minutes east of Greenwich.
-const ZONES: [(&str, i64); 20] = [
-    ("z", 0),
-    ("zulu", 0),
-    ("ut", 0),
-    ("utc", 0),
-    ("gmt", 0),
-    ("est", -300),
-    ("edt", -240),
-    ("cst", -360),
-    ("cdt", -300),
-    ("mst", -420),
-    ("mdt", -360),
-    ("pst", -480),
-    ("pdt", -420),
-    ("bst", 60),
-    ("cet", 60),
-    ("cest", 120),
-    ("eet", 120),
-    ("eest", 180),
-    ("jst", 540),
-    ("kst", 540),
-];
+const KEYWORDS: &str = "ad allballs am at bc d dst epoch h infinity j jd julian m mm now on pm s t today tomorrow y yesterday";
 
-/// PostgreSQL's other abbreviations. Many of them mean different offsets in different years.
-const OTHER_ZONES: &str = "\
-    acdt acsst acst act acwst adt aedt aesst aest aft akdt akst almst almt amst amt anast anat arst art ast awsst \
-    awst azost azot azst azt bdst bdt bnt bort bot bra brst brt btt cadt cast cct cetdst chadt chast chut ckt clst \
-    clt cot cxt davt ddut easst east eat eetdst egst egt fet fjst fjt fkst fkt fnst fnt galt gamt gest get gft gilt \
-    gyt hkt hst ict idt iot irkst irkt irt ist jayt kdt kgst kgt kost krast krat lhdt lhst ligt lint lkt magst magt \
-    mart mawt mest mesz met metdst mez mht mmt mpt msd msk must mut mvt myt ndt nft novst novt npt nst nut nzdt nzst \
-    nzt omsst omst pet petst pett pgt pht pkst pkt pmdt pmst pont pwt pyst pyt ret sadt sast sct sgt taht tft tjt \
-    tkt tmt tot trut tvt uct ulast ulat uyst uyt uzst uzt vet vlast vlat volt vut wadt wakt wast wat wdt wet wetdst \
-    wft wgst wgt xjt yakst yakt yapt yekst yekt";
+type Step = Result<(), Fault>;
 
-enum Fault {
-    Syntax,
-    Field,
-    Offset,
-    NamedZone,
-}
-
-/// A run of digits: its value, and how many there were.
-#[derive(Clone, Copy, Default)]
-struct Number {
-    value: i64,
-    length: usize,
+/// What `T` or `J` says of the next field.
+#[derive(Clone, Copy, PartialEq)]
+enum Label {
+    Time,
+    Julian,
 }
 
 #[derive(Default)]
 struct Fields {
-    numbers: [Number; 3],
-    count: usize,
-    named_month: Option<i64>,
+    year: Option<i64>,
+    month: Option<i64>,
+    day: Option<i64>,
+    has_short_year: bool,
+    has_month_name: bool,
+    /// Whether `day` counts from the start of the year.
+    is_day_of_year: bool,
+    weekday: Option<usize>,
     time: Option<i64>,
-    offset: Option<i64>,
     afternoon: Option<bool>,
-    before_christ: bool,
+    before_christ: Option<bool>,
+    zone: Option<Zone>,
+    is_summer_time: bool,
+    label: Option<Label>,
+    /// `epoch` or an infinity, as a timestamp.
+    special: Option<i64>,
 }
 
-/// Days since 1970 for a date, and microseconds for a timestamp.
-pub fn parse(input: &str, ty: Type) -> Result<i64> {
-    let text = text::trim_space(input);
-    let is = |word: &str| text.eq_ignore_ascii_case(word);
-    let (least, greatest) = if ty == Type::Date { (i32::MIN.into(), i32::MAX.into()) } else { (i64::MIN, i64::MAX) };
-    match text {
-        _ if is("epoch") => return Ok(0),
-        _ if is("infinity") || is("+infinity") => return Ok(greatest),
-        _ if is("-infinity") => return Ok(least),
-        _ => {}
+/// Days since 1970 for a date, and microseconds for the other types. `zone` is the session's.
+pub fn parse(input: &str, ty: Type, zone: &Zone) -> Result<i64> {
+    let (kind, fail) = (ty.kind(), |fault: Fault| fault.error(ty.base(), input));
+    let fields = Fields::read_iso(input.as_bytes()).filter(|_| kind != Kind::Time);
+    let fields = fields.map_or_else(|| Fields::read(input, kind == Kind::Time, zone), Ok).map_err(fail)?;
+    if let Some(special) = fields.special {
+        return Ok(if kind == Kind::Date { datetime::timestamp_to_date(special).into() } else { special });
     }
-    let (days, time, offset) = match Fields::read(text.as_bytes()).and_then(Fields::resolve) {
-        Ok(parts) => parts,
-        Err(Fault::Syntax) => return Err(Error::invalid_input(ty, input)),
-        Err(Fault::Field) => bail!(DATETIME_FIELD_OVERFLOW, "date/time field value out of range: \"{input}\""),
-        Err(Fault::Offset) => bail!(INVALID_TIME_ZONE_DISPLACEMENT, "time zone displacement out of range: \"{input}\""),
-        Err(Fault::NamedZone) => return Err(Error::unsupported(format_args!("the named time zone in \"{input}\""))),
-    };
-    let value = match ty {
-        Type::Date => datetime::checked_date(days).map(i64::from),
-        Type::Timestamp => datetime::timestamp_of(days, time),
-        _ => datetime::timestamp_of(days, time - offset),
+    let (days, time) = fields.resolve(kind == Kind::Time).map_err(fail)?;
+    let value = match kind {
+        Kind::Time => Ok(time),
+        Kind::Date => datetime::checked_date(days).map(i64::from),
+        Kind::Timestamp => datetime::timestamp_of(days, time),
+        _ => {
+            let time = time - i64::from(fields.is_summer_time) * MICROS_PER_HOUR;
+            let local = days.saturating_mul(MICROS_PER_DAY).saturating_add(time).clamp(i64::MIN + 1, i64::MAX);
+            if local == i64::MAX { Err(Error::out_of_range(Type::Timestamp)) } else { fields.zone.as_ref().unwrap_or(zone).to_utc(local) }
+        }
     };
     value.map_err(|error| Error::new(error.state, format!("{}: \"{input}\"", error.message)))
 }
 
-fn take_while<'a>(rest: &mut &'a [u8], test: fn(&u8) -> bool) -> &'a [u8] {
-    let (taken, after) = rest.split_at(rest.iter().position(|byte| !test(byte)).unwrap_or(rest.len()));
-    *rest = after;
-    taken
+/// Whether a timestamp is written as PostgreSQL prints it, with an offset, and so is the same moment in every session.
+pub fn has_offset(input: &str) -> bool { Fields::read_iso(input.as_bytes()).is_some_and(|fields| fields.zone.is_some()) }
+
+/// No field may be given twice.
+fn set<T>(field: &mut Option<T>, value: T) -> Step { field.replace(value).map_or(Ok(()), |_| Err(Fault::Syntax)) }
+
+/// The place of a name that is written in full, in three letters, or in one of the other usual ways.
+fn position(names: &[&str], word: &str) -> Option<usize> {
+    let word = if matches!(word, "sept" | "tues" | "weds" | "thur" | "thurs") { &word[..3] } else { word };
+    names.iter().position(|name| name.eq_ignore_ascii_case(word) || name[..3].eq_ignore_ascii_case(word))
 }
 
-fn skip(rest: &mut &[u8], byte: u8) -> bool {
-    rest.strip_prefix(&[byte]).map(|after| *rest = after).is_some()
-}
-
-fn number(rest: &mut &[u8]) -> Result<Number, Fault> {
-    match take_while(rest, u8::is_ascii_digit) {
-        [] => Err(Fault::Syntax),
-        digits if digits.len() > 9 => Err(Fault::Field),
-        digits => {
-            let value = digits.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0'));
-            Ok(Number { value, length: digits.len() })
-        }
-    }
-}
-
-/// The microseconds in `.123`, if that comes next.
-fn fraction(rest: &mut &[u8]) -> i64 {
-    if !skip(rest, b'.') {
-        return 0;
-    }
-    let digits = String::from_utf8_lossy(take_while(rest, u8::is_ascii_digit));
-    (format!("0.{digits}").parse().unwrap_or(0.0f64) * 1e6).round_ties_even() as i64
+fn is_keyword(word: &str) -> bool {
+    KEYWORDS.split(' ').any(|keyword| keyword == word) || position(&MONTH_NAMES, word).or(position(&DAY_NAMES, word)).is_some()
 }
 
 impl Fields {
-    fn read(mut rest: &[u8]) -> Result<Fields, Fault> {
-        let mut fields = Fields::default();
-        while let Some(&next) = rest.first() {
-            match next {
-                b'0'..=b'9' => fields.read_number(&mut rest)?,
-                b'+' | b'-' if fields.time.is_some() || fields.has_date() => fields.read_offset(&mut rest)?,
-                b'-' | b'/' | b'.' if fields.count > 0 || fields.named_month.is_some() => rest = &rest[1..],
-                b',' | b' ' | b'\t'..=b'\r' => rest = &rest[1..],
-                _ if next.is_ascii_alphabetic() => fields.read_word(&mut rest)?,
+    /// The quick way, for the form of nearly all data: `2024-02-29 12:30:00.25+01`, or a first part of that.
+    fn read_iso(text: &[u8]) -> Option<Fields> {
+        let number = |digits: &[u8]| digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0')));
+        let three = |text: &[u8], mark: u8| match *text {
+            [.., first, _, _, second, _, _] if first == mark && second == mark => {
+                let (head, tail) = text.split_at(text.len() - 6);
+                Some([number(head)?, number(&tail[1..3])?, number(&tail[4..])?])
+            }
+            _ => None,
+        };
+        let [year, month, day] = three(text.get(..10)?, b'-')?.map(Some);
+        let mut fields = Fields { year, month, day, ..Fields::default() };
+        let [b' ' | b'T', rest @ ..] = &text[10..] else { return (text.len() == 10).then_some(fields) };
+        let [hour @ ..24, minute @ ..60, second @ ..60] = three(rest.get(..8)?, b':')? else { return None };
+        let (fraction, zone) = rest[8..].split_at(rest[8..].iter().position(|byte| b"+-".contains(byte)).unwrap_or(rest.len() - 8));
+        let micros = match fraction {
+            [] => 0,
+            [b'.', digits @ ..] if digits.len() <= 6 => number(digits)? * 10i64.pow(6 - digits.len() as u32),
+            _ => return None,
+        };
+        fields.time = Some((hour * 3600 + minute * 60 + second) * MICROS_PER_SECOND + micros);
+        fields.zone = match zone {
+            [] => None,
+            b"+00" => Some(Zone::default()),
+            _ => Some(Zone::fixed(offset(str::from_utf8(zone).ok()?).ok()?)),
+        };
+        Some(fields)
+    }
+
+    fn read(input: &str, is_time: bool, zone: &Zone) -> Result<Fields, Fault> {
+        let (tokens, mut fields) = (tokens(&input.to_ascii_lowercase(), is_keyword)?, Fields::default());
+        let has_date = !is_time || matches!(tokens[..], [_, .., (Shape::Compound, _)] | [(Shape::Compound, _), (Shape::Time, _), ..]);
+        for (place, (shape, text)) in tokens.iter().enumerate() {
+            let wants_date = has_date && (!is_time || place == 0);
+            let (digits, has_point) = (text.find('.').unwrap_or(text.len()), text.contains('.'));
+            match (shape, fields.label.take()) {
+                (Shape::Number | Shape::Compound, Some(Label::Julian)) => fields.read_julian(text)?,
+                (Shape::Time, None | Some(Label::Time)) => set(&mut fields.time, clock_time(text, false)?.try_into().unwrap_or(i64::MAX))?,
+                (Shape::Compound, None) if wants_date && fields.month.and(fields.day).is_none() => fields.read_date(text)?,
+                (Shape::Compound, None) if text.starts_with(char::is_alphabetic) => set(&mut fields.zone, Zone::named(text)?.ok_or_else(|| unrecognized(text))?)?,
+                (Shape::Compound, _) => fields.read_offset_after(text).and_then(|time| fields.read_packed_time(time))?,
+                (Shape::Number, None) if wants_date && has_point && !fields.has_any_date() => fields.read_date(text)?,
+                (Shape::Number, label) if is_time || label.is_some() || has_point && digits > 2 => fields.read_packed_time(text)?,
+                (Shape::Number, _) if text.len() >= 6 && !fields.has_date() && (!fields.has_any_date() || fields.time.is_none()) => fields.read_packed_date(text)?,
+                (Shape::Number, _) => fields.read_number(text)?,
+                (Shape::Signed, None) => set(&mut fields.zone, Zone::fixed(offset(text)?))?,
+                (Shape::Word, None) => fields.read_word(text, is_time, zone)?,
                 _ => return Err(Fault::Syntax),
             }
         }
-        Ok(fields)
+        let is_crowded = fields.special.is_some() && (is_time || tokens.len() > 1);
+        if is_crowded || fields.label.is_some() { Err(Fault::Syntax) } else { Ok(fields) }
     }
 
-    fn has_date(&self) -> bool {
-        self.count + usize::from(self.named_month.is_some()) >= 3
+    fn has_any_date(&self) -> bool { self.year.or(self.month).or(self.day).is_some() }
+
+    fn has_date(&self) -> bool { self.year.and(self.month).and(self.day).is_some() }
+
+    /// Takes the offset from `040506-08`, and gives what stands before it.
+    fn read_offset_after<'a>(&mut self, text: &'a str) -> Result<&'a str, Fault> {
+        let (before, zone) = text.split_at(text.find('-').ok_or(Fault::Syntax)?);
+        set(&mut self.zone, Zone::fixed(offset(zone)?)).map(|()| before)
     }
 
-    fn read_number(&mut self, rest: &mut &[u8]) -> Result<(), Fault> {
-        let first = number(rest)?;
-        let (high, middle, low) = (first.value / 10_000, first.value / 100 % 100, first.value % 100);
-        if skip(rest, b':') {
-            let minute = number(rest)?.value;
-            let second = if skip(rest, b':') { number(rest)?.value } else { 0 };
-            return self.set_time(first.value, minute, second, fraction(rest));
+    fn read_julian(&mut self, text: &str) -> Step {
+        let (day, fraction) = split_fraction(if text.contains('-') { self.read_offset_after(text)? } else { text })?;
+        let date = CivilDate::from_days(whole(day)? - JULIAN_EPOCH);
+        if text.contains('.') { set(&mut self.time, (fraction * MICROS_PER_DAY as f64) as i64)?; }
+        self.before_christ = (date.year <= 0).then_some(true);
+        self.set_date(date.year_of_era(), date.month, date.day)
+    }
+
+    fn set_date(&mut self, year: i64, month: i64, day: i64) -> Step {
+        set(&mut self.year, year).and(set(&mut self.month, month)).and(set(&mut self.day, day))
+    }
+
+    /// A whole date. The month's name is read first, since it settles what the numbers are.
+    fn read_date(&mut self, text: &str) -> Step {
+        let runs = text.as_bytes().chunk_by(|a, b| (a.is_ascii_digit(), a.is_ascii_alphabetic()) == (b.is_ascii_digit(), b.is_ascii_alphabetic()));
+        let parts = runs.filter_map(|run| str::from_utf8(run).ok());
+        let had_month_name = std::mem::take(&mut self.has_month_name);
+        for name in parts.clone().filter(|part| part.starts_with(char::is_alphabetic)) {
+            set(&mut self.month, position(&MONTH_NAMES, name).ok_or(Fault::Syntax)? as i64 + 1)?;
+            self.has_month_name = true;
         }
-        match first.length {
-            6 if self.has_date() => return self.set_time(high, middle, low, fraction(rest)),
-            4 if self.has_date() => return self.set_time(middle, low, 0, 0),
-            _ if self.has_date() => return Err(Fault::Syntax),
-            6 | 8 if self.count == 0 && self.named_month.is_none() && rest.first() != Some(&b'-') => {
-                let two_digits = |value| Number { value, length: 2 };
-                let year = if first.length == 6 { full_year(two_digits(high)) } else { high };
-                (self.numbers, self.count) =
-                    ([Number { value: year, length: 4 }, two_digits(middle), two_digits(low)], 3);
-            }
-            _ => {
-                self.numbers[self.count] = first;
-                self.count += 1;
-            }
+        for number in parts.filter(|part| part.starts_with(char::is_numeric)) {
+            self.read_number(number)?;
         }
-        Ok(())
+        self.has_month_name = had_month_name;
+        if self.has_date() && self.time.is_none() && self.weekday.is_none() { Ok(()) } else { Err(Fault::Syntax) }
     }
 
-    fn set_time(&mut self, hour: i64, minute: i64, second: i64, micros: i64) -> Result<(), Fault> {
-        let time = hour * MICROS_PER_HOUR + minute * MICROS_PER_MINUTE + second * 1_000_000 + micros;
-        if minute > 59 || second > 60 || time > MICROS_PER_DAY {
-            return Err(Fault::Field);
-        }
-        self.time.replace(time).map_or(Ok(()), |_| Err(Fault::Syntax))
+    /// `19990108` or `990108`.
+    fn read_packed_date(&mut self, text: &str) -> Step {
+        let (year, rest) = text.split_at(text.len() - 4);
+        self.has_short_year = year.len() == 2;
+        self.set_date(whole(year)?, whole(&rest[..2])?, whole(&rest[2..])?)
     }
 
-    fn read_offset(&mut self, rest: &mut &[u8]) -> Result<(), Fault> {
-        let sign = if rest[0] == b'-' { -1 } else { 1 };
-        *rest = &rest[1..];
-        let first = number(rest)?;
-        let mut part = || if skip(rest, b':') { number(rest).map(|number| number.value) } else { Ok(0) };
-        let (hours, minutes, seconds) =
-            if first.length > 2 { (first.value / 100, first.value % 100, 0) } else { (first.value, part()?, part()?) };
-        if hours > 15 || minutes > 59 || seconds > 59 {
-            return Err(Fault::Offset);
-        }
-        self.set_offset(sign * (hours * 3600 + minutes * 60 + seconds))
-    }
-
-    fn set_offset(&mut self, seconds: i64) -> Result<(), Fault> {
-        self.offset.replace(seconds * 1_000_000).map_or(Ok(()), |_| Err(Fault::Syntax))
-    }
-
-    fn read_word(&mut self, rest: &mut &[u8]) -> Result<(), Fault> {
-        let word = String::from_utf8_lossy(take_while(rest, u8::is_ascii_alphabetic)).to_ascii_lowercase();
-        let names = |name: &&str| name.eq_ignore_ascii_case(&word) || name[..3].eq_ignore_ascii_case(&word);
-        let month = MONTH_NAMES.iter().position(names).or((word == "sept").then_some(8));
-        match (word.as_str(), month) {
-            (_, Some(month)) if !self.has_date() && self.named_month.is_none() => {
-                self.named_month = Some(month as i64 + 1);
-            }
-            ("t", _) if rest.first().is_some_and(u8::is_ascii_digit) => {}
-            ("ad" | "at" | "on", _) => {}
-            ("bc", _) => self.before_christ = true,
-            ("am" | "pm", _) => self.afternoon = Some(word == "pm"),
-            _ if DAY_NAMES.iter().any(names) => {}
-            _ if self.has_date() && rest.first() == Some(&b'/') => return Err(Fault::NamedZone),
-            _ if self.has_date() && OTHER_ZONES.split(' ').any(|zone| zone == word) => return Err(Fault::NamedZone),
-            _ => self.set_offset(ZONES.iter().find(|zone| zone.0 == word).ok_or(Fault::Syntax)?.1 * 60)?,
-        }
-        Ok(())
-    }
-
-    /// The day, the time and the offset from UTC.
-    fn resolve(self) -> Result<(i64, i64, i64), Fault> {
-        let [first, second, third] = self.numbers;
-        let (year, month, day) = match self.named_month {
-            _ if !self.has_date() => return Err(Fault::Syntax),
-            Some(month) if first.length > 2 => (first, month, second.value),
-            Some(month) => (second, month, first.value),
-            None if first.length > 2 => (first, second.value, third.value),
-            None => (third, first.value, second.value),
+    /// `0405` or `040506.7`.
+    fn read_packed_time(&mut self, text: &str) -> Step {
+        let clock = match text.find('.').unwrap_or(text.len()) {
+            4 => format!("{}:{}:00{}", &text[..2], &text[2..4], &text[4..]),
+            6 => format!("{}:{}:{}", &text[..2], &text[2..4], &text[4..]),
+            _ => return Err(Fault::Syntax),
         };
-        let year = if self.before_christ { year.value } else { full_year(year) };
-        let date = CivilDate::new(if self.before_christ { 1 - year } else { year }, month, day);
-        let mut time = self.time.unwrap_or(0);
-        if year == 0 || !date.is_valid() || (self.afternoon.is_some() && time >= 13 * MICROS_PER_HOUR) {
+        set(&mut self.time, clock_time(&clock, false)? as i64)
+    }
+
+    /// The order is month, day and year, unless a year of three digits or more comes first.
+    fn read_number(&mut self, text: &str) -> Step {
+        if self.has_date() { return self.read_packed_time(text); }
+        let (value, is_long) = (whole(text)?, text.len() > 2);
+        match (self.year, self.month, self.day) {
+            (Some(_), None, None) if text.len() == 3 && (1..=366).contains(&value) => (self.month, self.day, self.is_day_of_year) = (Some(1), Some(value), true),
+            (None, month, None) if is_long && (month.is_none() || self.has_month_name) => self.year = Some(value),
+            (_, None, _) => self.month = Some(value),
+            (_, _, None) => self.day = Some(value),
+            _ => (self.year, self.has_short_year) = (Some(value), !is_long),
+        }
+        Ok(())
+    }
+
+    fn read_word(&mut self, word: &str, is_time: bool, zone: &Zone) -> Step {
+        if let Some(month) = position(&MONTH_NAMES, word).filter(|_| !is_time) {
+            // A number that was taken for the month was the day.
+            if !std::mem::replace(&mut self.has_month_name, true) && self.day.is_none() {
+                self.day = self.month.take_if(|number| (1..=31).contains(number));
+            }
+            return set(&mut self.month, month as i64 + 1);
+        }
+        if let Some(weekday) = position(&DAY_NAMES, word).filter(|_| !is_time) {
+            return set(&mut self.weekday, weekday);
+        }
+        match word {
+            "at" | "on" => Ok(()),
+            "am" | "pm" => set(&mut self.afternoon, word == "pm"),
+            "ad" | "bc" => set(&mut self.before_christ, word == "bc"),
+            "t" if is_time || self.has_date() => set(&mut self.label, Label::Time),
+            "j" | "jd" | "julian" => set(&mut self.label, Label::Julian),
+            "epoch" => set(&mut self.special, 0),
+            "infinity" | "+infinity" => set(&mut self.special, i64::MAX),
+            "-infinity" => set(&mut self.special, i64::MIN),
+            "allballs" => set(&mut self.time, 0).and(set(&mut self.zone, Zone::default())),
+            "dst" if self.zone.as_ref().is_some_and(Zone::is_fixed) && !self.is_summer_time => {
+                self.is_summer_time = true;
+                Ok(())
+            }
+            "now" | "today" | "tomorrow" | "yesterday" => Err(Error::unsupported(format!("\"{word}\" other than as a whole literal")).into()),
+            _ if is_keyword(word) => Err(Fault::Syntax),
+            _ => match zone.abbreviated(word)? {
+                Some(zone) => set(&mut self.zone, zone),
+                None => set(&mut self.zone, Zone::named(word)?.ok_or(Fault::Syntax)?),
+            },
+        }
+    }
+
+    /// The day and the time.
+    fn resolve(&self, is_time: bool) -> Result<(i64, i64), Fault> {
+        let year = match self.year.unwrap_or(2000) {
+            year @ 1.. if self.before_christ == Some(true) => 1 - year,
+            // A year of one or two digits lies between 1970 and 2069.
+            year if self.has_short_year && self.before_christ != Some(true) => 1970 + (year + 30) % 100,
+            0 => return Err(Fault::Field),
+            year => year,
+        };
+        let (date, mut time) = (CivilDate::new(year, self.month.unwrap_or(1), self.day.unwrap_or(1)), self.time.unwrap_or(0));
+        if !date.is_valid() && !self.is_day_of_year || time > MICROS_PER_DAY || self.afternoon.is_some() && time >= 13 * MICROS_PER_HOUR {
             return Err(Fault::Field);
         }
         if let Some(afternoon) = self.afternoon {
             time = time % (12 * MICROS_PER_HOUR) + i64::from(afternoon) * 12 * MICROS_PER_HOUR;
         }
-        Ok((date.days(), time, self.offset.unwrap_or(0)))
-    }
-}
-
-/// A year of one or two digits lies between 1970 and 2069.
-fn full_year(year: Number) -> i64 {
-    match year.value {
-        _ if year.length > 2 => year.value,
-        ..70 => year.value + 2000,
-        _ => year.value + 1900,
+        // Without a date, a zone that has had several offsets means nothing.
+        let needs_date = !is_time || self.zone.as_ref().is_some_and(|zone| !zone.is_fixed() && !zone.is_narrowed());
+        if needs_date && !self.has_date() || is_time && self.time.is_none() { Err(Fault::Syntax) } else { Ok((date.days(), time)) }
     }
 }

@@ -61,6 +61,7 @@ states! {
     INVALID_SCHEMA_NAME = b"3F000",
     SERIALIZATION_FAILURE = b"40001",
     INSUFFICIENT_PRIVILEGE = b"42501",
+    INVALID_NAME = b"42602",
     SYNTAX_ERROR = b"42601",
     DUPLICATE_COLUMN = b"42701",
     AMBIGUOUS_COLUMN = b"42702",
@@ -175,7 +176,7 @@ impl Error {
             Category::DateTime | Category::Interval => SqlState::INVALID_DATETIME_FORMAT,
             _ => SqlState::INVALID_TEXT_REPRESENTATION,
         };
-        let name = if ty == Type::Timestamp { "timestamp".to_owned() } else { ty.base().to_string() };
+        let name = ty.base().to_string().replace(" without time zone", "");
         Error::new(state, format!("invalid input syntax for type {name}: \"{text}\""))
     }
 

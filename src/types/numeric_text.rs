@@ -18,6 +18,7 @@ pub const NUMERIC: Definition = Definition {
     check_parameters,
     input: |text, ty, _| Numeric::read(text, declared(ty)).map(Value::Numeric),
     output: |value, _, _, out| value.numeric().write(out),
+    fit: |value, ty| declared(ty).map_or(Ok(value.numeric()), |(precision, scale)| value.numeric().fit(precision, scale)).map(Value::Numeric),
     ..Definition::PLAIN
 };
 

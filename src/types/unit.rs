@@ -23,14 +23,16 @@ pub enum Unit {
     Epoch,
     Julian,
     TimeZone,
+    TimeZoneHour,
+    TimeZoneMinute,
 }
 
 impl Unit {
-    /// Takes any of PostgreSQL's spellings, in lower case.
+    /// Takes any of PostgreSQL's spellings, in lower case. Only the first ten letters count.
     pub fn named(name: &str) -> Option<Unit> {
-        Some(match name {
-            "microsecond" | "microseconds" | "us" | "usec" | "usecs" | "usecond" | "useconds" => Unit::Microsecond,
-            "millisecond" | "milliseconds" | "ms" | "msec" | "msecs" | "msecond" | "mseconds" => Unit::Millisecond,
+        Some(match name.get(..10).unwrap_or(name) {
+            "microsecon" | "us" | "usec" | "usecs" | "usecond" | "useconds" => Unit::Microsecond,
+            "millisecon" | "ms" | "msec" | "msecs" | "msecond" | "mseconds" => Unit::Millisecond,
             "second" | "seconds" | "s" | "sec" | "secs" => Unit::Second,
             "minute" | "minutes" | "m" | "min" | "mins" => Unit::Minute,
             "hour" | "hours" | "h" | "hr" | "hrs" => Unit::Hour,
@@ -41,14 +43,16 @@ impl Unit {
             "year" | "years" | "y" | "yr" | "yrs" => Unit::Year,
             "decade" | "decades" | "dec" | "decs" => Unit::Decade,
             "century" | "centuries" | "c" | "cent" => Unit::Century,
-            "millennium" | "millenniums" | "millennia" | "mil" | "mils" => Unit::Millennium,
+            "millennium" | "millennia" | "mil" | "mils" => Unit::Millennium,
             "dow" => Unit::DayOfWeek,
             "isodow" => Unit::IsoDayOfWeek,
             "doy" => Unit::DayOfYear,
             "isoyear" => Unit::IsoYear,
             "epoch" => Unit::Epoch,
             "julian" | "j" => Unit::Julian,
-            "timezone" | "timezone_hour" | "timezone_minute" => Unit::TimeZone,
+            "timezone" => Unit::TimeZone,
+"timezone_h" => Unit::TimeZoneHour,
+"timezone_m" => Unit::TimeZoneMinute,
             _ => return None,
         })
     }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use arrow_buffer::{BooleanBuffer, ToByteSlice};
+use arrow_buffer::{BooleanBuffer, NullBuffer, ToByteSlice};
 use arrow_ipc::{FieldNode, Message, MessageArgs, MessageHeader, MetadataVersion, RecordBatch, RecordBatchArgs};
 use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset};
 
@@ -105,9 +105,7 @@ impl<'a> Body<'a> {
 
     /// Adds one array, leaving out the scales of a `numeric`.
     pub fn add_digits_only(&mut self, column: &'a Column) {
-        let nulls = column.nulls();
-        self.nodes.push(FieldNode::new(self.rows as i64, nulls.map_or(0, |nulls| nulls.null_count() as i64)));
-        self.push(nulls.map_or(Part::Bytes(&[]), |nulls| Part::Bits(nulls.inner())));
+        self.add_node(column.len(), column.nulls());
         let values = match column {
             Column::Bool(array) => Part::Bits(array.values()),
             Column::Int16(array) => Part::Bytes(array.values().inner()),
@@ -123,6 +121,18 @@ impl<'a> Body<'a> {
             }
         };
         self.push(values);
+    }
+
+    /// Adds an array of values of varying length. Without bytes it is a list, whose elements must be added next.
+    pub fn add_ranges(&mut self, offsets: &'a [i32], nulls: Option<&'a NullBuffer>, bytes: Option<&'a [u8]>) {
+        self.add_node(offsets.len() - 1, nulls);
+        self.push(Part::Offsets(offsets));
+        bytes.into_iter().for_each(|bytes| self.push(Part::Bytes(bytes)));
+    }
+
+    fn add_node(&mut self, rows: usize, nulls: Option<&'a NullBuffer>) {
+        self.nodes.push(FieldNode::new(rows as i64, nulls.map_or(0, |nulls| nulls.null_count() as i64)));
+        self.push(nulls.map_or(Part::Bytes(&[]), |nulls| Part::Bits(nulls.inner())));
     }
 
     fn push(&mut self, part: Part<'a>) {

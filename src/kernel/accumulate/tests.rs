@@ -47,7 +47,7 @@ fn model(function: AggregateFunction, values: &[&Value], ty: Type) -> Option<Val
         Min => values.iter().copied().min_by(|a, b| a.compare(b, ty)).cloned(),
         Max => values.iter().copied().max_by(|a, b| a.compare(b, ty)).cloned(),
         Sum if ty != Type::Float8 => {
-            let sum = values.iter().filter_map(|value| exact(value)).reduce(|a, b| a.try_add(b).unwrap())?;
+            let sum = values.iter().filter_map(|value| exact(value)).reduce(|a, b| a.try_add(&b).unwrap())?;
             Some(if ty == Type::Int4 { Value::Int(sum.to_i64().unwrap()) } else { Value::Numeric(sum) })
         }
         _ => None,

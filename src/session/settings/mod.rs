@@ -9,7 +9,7 @@ use crate::bail;
 use crate::catalog::{Catalog, GatherTransport, Protocol, Settings, units};
 use crate::model::Setting;
 use crate::sql::{Context, Parameter, ShowSetting};
-use crate::types::{Error, Formats, Result, SqlState, sort_by};
+use crate::types::{Error, Formats, Result, SqlState, Zone, sort_by};
 
 const CANT_CHANGE_RUNTIME_PARAM: SqlState = SqlState(*b"55P02");
 const PAGE: u64 = 8192;
@@ -34,7 +34,6 @@ const FIXED: &[(&str, &str, &[&str])] = &[
     ("quote_all_identifiers", "off", &[]),
     ("restrict_nonsystem_relation_kind", "", &[]),
     ("standard_conforming_strings", "on", &[]),
-    ("timezone", "UTC", &["etc/utc", "gmt", "0"]),
     ("timezone_abbreviations", "Default", &[]),
     ("transaction_read_only", "off", &[]),
     ("transaction_timeout", "0", &[]),
@@ -50,7 +49,7 @@ const READ_ONLY: [(&str, &str); 5] = [
 ];
 
 /// The other settings that fanin models, with their defaults.
-const OTHERS: [(&str, &str); 2] = [("extra_float_digits", "1"), ("search_path", SEARCH_PATH)];
+const OTHERS: [(&str, &str); 3] = [("timezone", "UTC"), ("extra_float_digits", "1"), ("search_path", SEARCH_PATH)];
 /// Settings that take one of some words; the first is the default.
 const CHOICES: [(&str, &[&str]); 4] = [
     (
@@ -247,6 +246,9 @@ impl Configuration {
         } else if name == "search_path" {
             self.search_path = schemas(value);
             self.words.insert(name.into(), value.into());
+        } else if name == "timezone" {
+            self.formats.zone = Zone::of_setting(value)?;
+            self.words.insert(name.into(), self.formats.zone.name().into());
         } else if name == "extra_float_digits" {
             let digits = value.trim().parse().ok().filter(|digits| (-15..=3).contains(digits));
             self.formats.extra_float_digits =
@@ -291,7 +293,7 @@ impl Configuration {
     }
 
     pub fn context<'a>(&'a self, catalog: &'a Catalog, parameters: &'a [Parameter]) -> Context<'a> {
-        Context { catalog, search_path: &self.search_path, parameters, settings: self }
+        Context { catalog, search_path: &self.search_path, parameters, settings: self, formats: &self.formats }
     }
 
     /// The settings that fanin models, and that do not have their defaults.

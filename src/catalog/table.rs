@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Foreign, KeyConstraint, ObjectId, Partitioning, Statistics};
 use crate::expr::{ColumnId, Expr};
 use crate::storage::Heap;
-use crate::types::Type;
+use crate::types::{Formats, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
@@ -168,6 +168,8 @@ pub struct View {
     pub query: Rc<ast::Query>,
     pub columns: Vec<(String, Type)>,
     pub reads: Reads,
+    /// The settings by which its literals are read: those under which it was created.
+    pub formats: Formats,
 }
 
 /// The tables and views that a query reads, by the schemas and names that it writes for them.

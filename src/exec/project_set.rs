@@ -10,7 +10,7 @@ use crate::batch::{Batch, Column};
 use crate::expr::Expr;
 use crate::plan::Plan;
 use crate::runtime::Work;
-use crate::types::{Result, Type};
+use crate::types::{Result, Type, Zone};
 
 pub(super) struct ProjectSet {
     ctx: NodeContext,
@@ -39,14 +39,14 @@ impl ProjectSet {
 
 impl Input {
     /// Expands rows until the output is full or the input is used up.
-    fn expand(&mut self, types: &[Type]) -> Result<Batch> {
+    fn expand(&mut self, types: &[Type], zone: &Zone) -> Result<Batch> {
         let most = rows_per_batch(&self.batch.columns);
         let mut sources: Vec<u32> = Vec::new();
         let mut parts = vec![Vec::new(); types.len()];
         while sources.len() < most && self.row < self.batch.rows {
             for (arguments, ty) in self.arguments.iter().zip(types).skip(self.sequences.len()) {
                 let values: Vec<_> = arguments.iter().map(|argument| argument.value(self.row)).collect();
-                self.sequences.push(Sequence::new(&values, *ty, &self.ctx.environment().formats.zone)?);
+                self.sequences.push(Sequence::new(&values, *ty, zone)?);
             }
             let room = most - sources.len();
             let taken = self.sequences.iter_mut().zip(types).map(|(sequence, ty)| sequence.take(room, *ty));
@@ -83,7 +83,8 @@ impl Operator for ProjectSet {
                 self.input.insert(Input { batch, arguments, row: 0, sequences: Vec::new() })
             }
         };
-        let batch = input.expand(&self.series.iter().map(|(_, ty)| *ty).collect::<Vec<_>>())?;
+        let batch = input
+            .expand(&self.series.iter().map(|(_, ty)| *ty).collect::<Vec<_>>(), &self.ctx.environment().formats.zone)?;
         self.ctx.charge(Work::Copy, (batch.rows * batch.columns.len()) as u64);
         Ok(Some(batch))
     }

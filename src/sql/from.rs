@@ -206,8 +206,11 @@ impl<'a> Binder<'a> {
         let (view_around, context) = (self.view, self.context);
         let levels = std::mem::replace(&mut self.levels, vec![Default::default()]);
         let (ctes, found_at) = (std::mem::take(&mut self.ctes), std::mem::take(&mut self.found_at));
-        (self.view, self.context) = (Some((&view.reads, self.place(span))), Context { parameters: &[], ..context });
-        let relation = self.query(&view.query);
+        (self.view, self.context) =
+            (Some((&view.reads, self.place(span))), Context { parameters: &[], formats: &view.formats, ..context });
+        let relation = self
+            .query(&view.query)
+            .and_then(|mut relation| self.context.apply_zone(&mut relation.plan).map(|()| relation));
         (self.view, self.context, self.levels, self.ctes, self.found_at) =
             (view_around, context, levels, ctes, found_at);
         let Relation { plan, output } = relation.map_err(|mut error| {

@@ -37,7 +37,7 @@ fn arguments<'a>(values: impl Iterator<Item = &'a Value>, ty: Type) -> Vec<Colum
 
 fn model(function: AggregateFunction, values: &[&Value], ty: Type) -> Option<Value> {
     let exact = |value: &Value| match value {
-        Value::Numeric(number) => Some(*number),
+        Value::Numeric(number) => Some(number.clone()),
         Value::Int(n) => Some(Numeric::Short { digits: (*n).into(), scale: 0 }),
         _ => None,
     };

@@ -158,7 +158,15 @@ impl Definer<'_> {
             }
             _ => self.is_taken(&schema, &name, false).map(|_| self.catalog.new_id())?,
         };
-        self.catalog.set_view(View { id, schema, name, query: query.clone(), columns, reads: bound.reads });
+        self.catalog.set_view(View {
+            id,
+            schema,
+            name,
+            query: query.clone(),
+            columns,
+            reads: bound.reads,
+            formats: self.environment.formats.clone(),
+        });
         Ok(())
     }
 }

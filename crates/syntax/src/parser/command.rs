@@ -118,7 +118,11 @@ impl Parser<'_> {
             },
             None => self.setting()?,
         };
-        if is_spelled_out && self.sees("interval") || self.sees("from current") {
+        if is_spelled_out && self.eat("interval") {
+            let values = vec![format!("interval '{}'", self.string()?)];
+            self.eat("hour to minute");
+            return Ok(Statement::Set { name, values, local });
+        } else if self.sees("from current") {
             return self.other_statement("this form of SET");
         } else if !is_spelled_out {
             self.expect_any(&["to", "="])?;

@@ -142,7 +142,7 @@ impl Column {
         match self {
             Column::Decimal(array, scale) => Numeric::new(array.values()[row].into(), *scale),
             Column::Numeric(array, scales) => Numeric::new(array.values()[row], scales[row]),
-            Column::LongNumeric(array) => Numeric::parse(array.value(row)).unwrap_or_default(),
+            Column::LongNumeric(array) => Numeric::parse_stored(array.value(row)).unwrap_or_default(),
             _ => self.int(row).into(),
         }
     }

@@ -85,7 +85,7 @@ impl Sequence {
             Sequence::Numerics { next, stop, step, past } => {
                 let mut values = Vec::new();
                 while values.len() < most && next.compare(stop) != *past {
-                    values.push(std::mem::replace(next, next.try_add(step)?));
+                    values.push(std::mem::replace(next, next.plus(step)));
                 }
                 Column::from_numerics(&values, None)?
             }

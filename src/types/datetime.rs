@@ -158,7 +158,8 @@ pub fn timestamp_add(mut timestamp: i64, interval: Interval, zone: &Zone) -> Res
             zone.to_utc(timestamp_of(CivilDate::from_days(days).add_months(interval.months.into()).days(), time)?)?;
     }
     if interval.days != 0 {
-        timestamp = zone.to_utc(timestamp_of(interval.days.into(), zone.to_local(timestamp)?)?)?;
+        let (days, time) = split(zone.to_local(timestamp)?);
+        timestamp = zone.to_utc(timestamp_of(days + i64::from(interval.days), time)?)?;
     }
     timestamp_of(0, timestamp.saturating_add(interval.micros))
 }

@@ -138,13 +138,14 @@ pub(super) fn clock_time(text: &str, prefers_seconds: bool) -> Result<i128, Faul
 pub(super) fn offset(text: &str) -> Result<i64, Fault> {
     let unsigned = text.strip_prefix(['+', '-']).ok_or(Fault::Syntax)?;
     let read = |part: &str| whole(part).map_err(|fault| if let Fault::Field = fault { Fault::Offset } else { fault });
-    let (hours, minutes, seconds) = match unsigned.split(':').map(read).collect::<Result<Vec<_>, _>>()?[..] {
-        [both] if unsigned.len() > 2 => (both / 100, both % 100, 0),
-        [hours] => (hours, 0, 0),
-        [hours, minutes] => (hours, minutes, 0),
-        [hours, minutes, seconds] => (hours, minutes, seconds),
-        _ => return Err(Fault::Syntax),
-    };
+    let (hours, minutes, seconds) =
+        match unsigned.trim_end_matches(':').split(':').map(read).collect::<Result<Vec<_>, _>>()?[..] {
+            [both] if unsigned.len() > 2 && !unsigned.contains(':') => (both / 100, both % 100, 0),
+            [hours] => (hours, 0, 0),
+            [hours, minutes] => (hours, minutes, 0),
+            [hours, minutes, seconds] => (hours, minutes, seconds),
+            _ => return Err(Fault::Syntax),
+        };
     if hours > 15 || minutes > 59 || seconds > 59 {
         return Err(Fault::Offset);
     }

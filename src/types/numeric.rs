@@ -152,16 +152,11 @@ impl Numeric {
     }
 
     #[cold]
-    fn combine(
-        &self,
-        other: &Numeric,
-        special: fn(f64, f64) -> f64,
-        finite: &dyn Fn(&Long, &Long) -> Long,
-    ) -> Result<Numeric> {
+    fn combine(&self, other: &Numeric, special: fn(f64, f64) -> f64, finite: &dyn Fn(&Long, &Long) -> Long) -> Numeric {
         if self.is_finite() && other.is_finite() {
-            finite(&self.long(), &other.long()).finish()
+            finite(&self.long(), &other.long()).into_numeric()
         } else {
-            Ok(Numeric::of_stand_in(special(self.stand_in(), other.stand_in())))
+            Numeric::of_stand_in(special(self.stand_in(), other.stand_in()))
         }
     }
 
@@ -204,8 +199,14 @@ impl Numeric {
     }
 
     pub fn try_add(&self, other: &Numeric) -> Result<Numeric> {
+        self.plus(other).limited()
+    }
+
+    /// The sum, even if it is beyond the limits. It is for a step towards a result, as is [`Numeric::times`].
+    #[inline]
+    pub fn plus(&self, other: &Numeric) -> Numeric {
         match self.aligned(other).and_then(|(a, b, scale)| Some((a.checked_add(b)?, scale))) {
-            Some((digits, scale)) if Numeric::holds(digits) => Ok(Short { digits, scale }),
+            Some((digits, scale)) if Numeric::holds(digits) => Short { digits, scale },
             _ => self.combine(other, |a, b| a + b, &Long::add),
         }
     }
@@ -215,6 +216,11 @@ impl Numeric {
     }
 
     pub fn try_mul(&self, other: &Numeric) -> Result<Numeric> {
+        self.times(other).limited()
+    }
+
+    #[inline]
+    pub fn times(&self, other: &Numeric) -> Numeric {
         let short = || {
             let ((a, a_scale), (b, b_scale)) = (self.short()?, other.short()?);
             let digits = match (i64::try_from(a), i64::try_from(b)) {
@@ -223,8 +229,7 @@ impl Numeric {
             };
             Some(Short { digits, scale: a_scale.checked_add(b_scale)? })
         };
-        let long = |a: &Long, b: &Long| a.multiply(b).round((a.scale + b.scale).min(MAX_SCALE));
-        short().map_or_else(|| self.combine(other, |a, b| a * b, &long), Ok)
+        short().unwrap_or_else(|| self.combine(other, |a, b| a * b, &Long::multiply))
     }
 
     /// The place and the value of the first digit in base 10,000, in which PostgreSQL keeps a numeric.
@@ -269,7 +274,7 @@ impl Numeric {
             Numeric::holds(quotient)
                 .then(|| Numeric::new(if (dividend < 0) == (divisor < 0) { quotient } else { -quotient }, scale))
         };
-        short().map_or_else(|| self.combine(divisor, |a, b| a / b, &|a, b| a.divide(b, scale, rounding)), Ok)
+        short().map_or_else(|| self.combine(divisor, |a, b| a / b, &|a, b| a.divide(b, scale, rounding)).limited(), Ok)
     }
 
     /// The remainder, which has the dividend's sign.
@@ -278,7 +283,7 @@ impl Numeric {
             _ if divisor.signum() == 0 && !self.is_nan() => Err(Error::division_by_zero()),
             Some((a, b, scale)) => Ok(Numeric::new(a % b, scale)),
             None if self.is_finite() && matches!(divisor, Numeric::Infinity { .. }) => Ok(self.clone()),
-            None => self.combine(divisor, |_, _| f64::NAN, &Long::remainder),
+            None => Ok(self.combine(divisor, |_, _| f64::NAN, &Long::remainder)),
         }
     }
 

@@ -50,6 +50,20 @@ fn sign(value: &BigInt) -> i32 {
 }
 
 impl Numeric {
+    /// The number, with no more decimals than a numeric may have. Too many digits before the point are an error.
+    #[inline]
+    pub(super) fn limited(self) -> Result<Numeric> {
+        match &self {
+            Numeric::Long(long) if long.scale > MAX_SCALE => long.round(MAX_SCALE).finish(),
+            Numeric::Long(long)
+                if long.rough_length() - long.scale >= MAX_WHOLE_DIGITS && long.exponent() >= MAX_WHOLE_DIGITS =>
+            {
+                Err(overflow())
+            }
+            _ => Ok(self),
+        }
+    }
+
     pub(super) fn long(&self) -> Cow<'_, Long> {
         match self {
             Numeric::Short { digits, scale } => Cow::Owned(Long::new((*digits).into(), (*scale).into())),
@@ -69,16 +83,17 @@ impl Long {
     }
 
     /// The numeric, if it is within the limits.
+    #[inline(never)]
     pub(super) fn finish(self) -> Result<Numeric> {
-        let may_be_large = self.digits.bits() as i64 / 3 - i64::from(self.scale) >= MAX_WHOLE_DIGITS.into();
-        if self.scale > MAX_SCALE || may_be_large && self.signum() != 0 && self.exponent() >= MAX_WHOLE_DIGITS {
-            return Err(overflow());
-        }
+        self.into_numeric().limited()
+    }
+
+    pub(super) fn into_numeric(self) -> Numeric {
         let long = if self.scale < 0 { self.round(0) } else { self };
-        Ok(match (i128::try_from(&long.digits), u8::try_from(long.scale)) {
+        match (i128::try_from(&long.digits), u8::try_from(long.scale)) {
             (Ok(digits), Ok(scale)) if Numeric::holds(digits) => Numeric::new(digits, scale),
             _ => Numeric::Long(long.into()),
-        })
+        }
     }
 
     pub(super) fn signum(&self) -> i32 {

@@ -56,7 +56,17 @@ impl Numeric {
         Numeric::read(input, None)
     }
 
+    /// Reads what a column holds, which for a sum of squares may be about twice as long as the limits allow.
+    pub fn parse_stored(input: &str) -> Result<Numeric> {
+        Numeric::read_within(input, 2 * MAX_WHOLE_DIGITS + 40, 2 * MAX_SCALE, false)
+    }
+
     fn read(input: &str, declared: Option<(i32, i32)>) -> Result<Numeric> {
+        let value = Numeric::read_within(input, MAX_WHOLE_DIGITS, MAX_SCALE, declared.is_some())?;
+        if let Some((precision, scale)) = declared { value.fit(precision, scale) } else { Ok(value) }
+    }
+
+    fn read_within(input: &str, most_whole_digits: i32, most_decimals: i32, is_rounded: bool) -> Result<Numeric> {
         let trimmed = text::trim_space(input);
         let (negative, unsigned) = integer::split_sign(trimmed);
         let value = match read_short(unsigned) {
@@ -65,14 +75,10 @@ impl Numeric {
             None if unsigned.eq_ignore_ascii_case("inf") || unsigned.eq_ignore_ascii_case("infinity") => {
                 Numeric::Infinity { negative: false }
             }
-            None => read_long(unsigned, declared.is_some())
+            None => read_long(unsigned, most_whole_digits, most_decimals, is_rounded)
                 .ok_or_else(|| Error::invalid_input(Type::Numeric(None), input))??,
         };
-        let value = if negative { value.negate() } else { value };
-        match declared {
-            Some((precision, scale)) => value.fit(precision, scale),
-            None => Ok(value),
-        }
+        Ok(if negative { value.negate() } else { value })
     }
 
     pub fn write(&self, out: &mut String) {
@@ -157,7 +163,7 @@ fn plain_digits(text: &str, radix: u32) -> Option<String> {
 
 /// `None` for bad syntax. A value that is to be rounded may have any number of decimals.
 #[cold]
-fn read_long(text: &str, is_rounded: bool) -> Option<Result<Numeric>> {
+fn read_long(text: &str, most_whole_digits: i32, most_decimals: i32, is_rounded: bool) -> Option<Result<Numeric>> {
     let text = text.to_ascii_lowercase();
     for (prefix, radix) in [("0x", 16u32), ("0o", 8), ("0b", 2)] {
         if let Some(rest) = text.strip_prefix(prefix) {
@@ -174,12 +180,14 @@ fn read_long(text: &str, is_rounded: bool) -> Option<Result<Numeric>> {
     let (digits, scale) =
         (digits.trim_start_matches('0'), fraction.len() as i64 + if negative { exponent } else { -exponent });
     // The limits are checked on the text, since to convert a great many digits takes long.
-    let excess = (scale - i64::from(MAX_SCALE)).max(0);
-    if excess > 0 && !is_rounded || !digits.is_empty() && digits.len() as i64 - scale > MAX_WHOLE_DIGITS.into() {
+    let excess = (scale - i64::from(most_decimals)).max(0);
+    if excess > 0 && !is_rounded || !digits.is_empty() && digits.len() as i64 - scale > most_whole_digits.into() {
         return Some(Err(overflow()));
     }
     let kept = &digits[..digits.len().saturating_sub(excess as usize)];
-    Some(Long::new(BigInt::parse_bytes(kept.as_bytes(), 10).unwrap_or_default(), (scale - excess) as i32).finish())
+    Some(Ok(
+        Long::new(BigInt::parse_bytes(kept.as_bytes(), 10).unwrap_or_default(), (scale - excess) as i32).into_numeric()
+    ))
 }
 
 impl fmt::Display for Numeric {
@@ -214,7 +222,9 @@ impl<'de> Deserialize<'de> for Numeric {
 
             fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<Numeric, A::Error> {
                 let value = match pair.next_element()? {
-                    Some(NOT_SHORT) => pair.next_element::<String>()?.and_then(|text| Numeric::parse(&text).ok()),
+                    Some(NOT_SHORT) => {
+                        pair.next_element::<String>()?.and_then(|text| Numeric::parse_stored(&text).ok())
+                    }
                     Some(digits) if Numeric::holds(digits) => {
                         pair.next_element()?.map(|scale| Numeric::new(digits, scale))
                     }

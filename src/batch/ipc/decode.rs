@@ -101,7 +101,7 @@ impl Reader<'_> {
             form::TEXT => Column::Text(self.texts(nulls)?),
             form::LONG_NUMERIC => {
                 let texts = self.texts(nulls)?;
-                let are_numbers = texts.iter().flatten().all(|text| Numeric::parse(text).is_ok());
+                let are_numbers = texts.iter().flatten().all(|text| Numeric::parse_stored(text).is_ok());
                 are_numbers.then_some(Column::LongNumeric(texts))?
             }
             _ => return None,

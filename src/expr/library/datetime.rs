@@ -39,6 +39,14 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("date_subtract", &[TIMESTAMPTZ, INTERVAL], TIMESTAMPTZ, MINUS).stable(),
     overload("date_subtract", &[TIMESTAMPTZ, INTERVAL, TEXT], TIMESTAMPTZ, MINUS),
     overload("+", &[DATE, TIME], TIMESTAMP, Int(|row| at_time(timestamp(row, 0)?, row.int(1)))),
+    overload("timestamp", &[DATE, TIME], TIMESTAMP, Int(|row| at_time(timestamp(row, 0)?, row.int(1)))),
+    overload(
+        "timestamptz",
+        &[DATE, TIME],
+        TIMESTAMPTZ,
+        Int(|row| row.call.environment.formats.zone.to_utc(at_time(timestamp(row, 0)?, row.int(1))?)),
+    )
+    .stable(),
     overload("+", &[TIME, DATE], TIMESTAMP, Int(|row| at_time(timestamp(row, 1)?, row.int(0)))),
     overload("+", &[TIME, INTERVAL], TIME, Int(|row| move_time(row.int(0), row.interval(1), 1))),
     overload("+", &[INTERVAL, TIME], TIME, Int(|row| move_time(row.int(1), row.interval(0), 1))),

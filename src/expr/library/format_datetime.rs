@@ -53,7 +53,9 @@ impl<'a> Moment<'a> {
         let day_name = || self.days.map(|days| DAY_NAMES[calendar::weekday(days) as usize]);
         Some(match keyword {
             "HH24" => Number(hour, 2),
-            "HH12" | "HH" => Number(if hour % 12 == 0 { 12 } else { hour % 12 }, 2),
+            "HH12" | "HH" => {
+                Number(if hour % 12 == 0 { 12 } else { hour % 12 }, if hour < 0 && hour % 12 == 0 { 3 } else { 2 })
+            }
             "MI" => Number(self.time / MICROS_PER_MINUTE % 60, 2),
             "SS" => Number(self.time / 1_000_000 % 60, 2),
             "SSSS" | "SSSSS" => Number(self.time / 1_000_000, 1),
@@ -80,14 +82,16 @@ impl<'a> Moment<'a> {
             "MM" => Number(date.month, 2),
             "DAY" => Name(day_name()?, 9),
             "DY" => Name(&day_name()?[..3], 0),
-            "DDD" => Number(day_of_year, 3),
+            "DDD" => Number(day_of_year, if day_of_year < 0 { 2 } else { 3 }),
             "DD" => Number(date.day, if date.day < 0 { 1 } else { 2 }),
             "D" => Number(calendar::weekday(self.days?) + 1, 1),
             "WW" => Number((day_of_year - 1) / 7 + 1, 2),
             "W" => Number((date.day - 1) / 7 + 1, 1),
+            "CC" if self.days.is_none() => Number(date.year / 100, 2),
+            "Q" if date.month == 0 => Name("", 0),
             "CC" => Number(if date.year > 0 { (date.year + 99) / 100 } else { date.year / 100 - 1 }, 2),
             "J" => Number(self.days? + JULIAN_EPOCH, 1),
-            "Q" => Number((date.month + 2) / 3, 1),
+            "Q" => Number((date.month - 1) / 3 + 1, 1),
             "TZ" => self.days.map(|_| Name(self.zone.0, 0))?,
             "TZH" => self.days.map(|_| Offset(self.zone.1))?,
             "OF" => self.days.map(|_| Offset(self.zone.1))?,

@@ -163,7 +163,7 @@ fn sind(degrees: f64) -> f64 {
     let turn = libm::fmod(degrees, 360.0);
     let half = libm::fmod(turn.abs(), 180.0);
     let magnitude = first_quadrant_sine(half.min(180.0 - half));
-    if (turn < 0.0) != (turn.abs() > 180.0) { -magnitude } else { magnitude }
+    if turn.is_sign_negative() != (turn.abs() > 180.0) { -magnitude } else { magnitude }
 }
 
 fn cosd(degrees: f64) -> f64 {

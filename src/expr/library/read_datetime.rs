@@ -103,7 +103,7 @@ impl Reader<'_> {
                 Item::Keyword("FM" | "TM", _) => is_compact = true,
                 Item::Keyword("FX", _) => is_exact = true,
                 Item::Keyword("TH", _) => {}
-                Item::Plain(_) if is_exact => drop(self.skip(|_| true)),
+                Item::Plain(_) if is_exact => _ = self.skip(|_| true),
                 Item::Plain(expected) => {
                     surplus += if position == 0 { self.skip_spaces() } else { 0 };
                     let is_matched = if is_separator(expected) {
@@ -127,7 +127,7 @@ impl Reader<'_> {
                     let follows_minus = surplus > 0 && input[..input.len() - self.rest.len()].ends_with('-');
                     self.read_field(Field { keyword, written, is_greedy }, follows_minus, session)?;
                     if let Some(Item::Keyword("TH", _)) = next {
-                        (0..2).for_each(|_| drop(self.skip(|_| true)));
+                        (0..2).for_each(|_| _ = self.skip(|_| true));
                     }
                     surplus = if is_exact { 0 } else { self.skip_spaces() };
                 }

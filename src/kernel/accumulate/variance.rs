@@ -85,7 +85,7 @@ pub struct ExactMoments {
 
 impl ExactMoments {
     fn variance(&self, divisor: i64) -> Result<Numeric> {
-        let dividend = self.squares.try_mul(&self.count.into())?.try_sub(&self.sum.try_mul(&self.sum)?)?;
+        let dividend = self.squares.times(&self.count.into()).plus(&self.sum.times(&self.sum).negate());
         if dividend.signum() <= 0 {
             return Ok(Numeric::ZERO);
         }
@@ -98,11 +98,11 @@ impl State for ExactMoments {
 
     fn add(&mut self, arguments: &[Column], row: usize) -> Result<()> {
         let value = arguments[0].numeric(row);
-        self.absorb(&ExactMoments { count: 1, squares: value.try_mul(&value)?, sum: value })
+        self.absorb(&ExactMoments { count: 1, squares: value.times(&value), sum: value })
     }
 
     fn absorb(&mut self, other: &Self) -> Result<()> {
-        (self.sum, self.squares) = (self.sum.try_add(&other.sum)?, self.squares.try_add(&other.squares)?);
+        (self.sum, self.squares) = (self.sum.plus(&other.sum), self.squares.plus(&other.squares));
         self.count += other.count;
         Ok(())
     }

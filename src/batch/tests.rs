@@ -3,7 +3,7 @@
 use arrow_buffer::Buffer;
 
 use super::*;
-use crate::types::{SqlState, Value};
+use crate::types::{Kind, SqlState, Value};
 
 const SAMPLES: [(Type, [&str; 3]); 10] = [
     (Type::Bool, ["t", "f", "f"]),
@@ -106,4 +106,42 @@ fn arrow_reads_an_export() {
     assert_eq!(read["numeric"].as_string::<i32>().value(1), "1.00");
     assert_eq!(read["interval"].as_string::<i32>().value(1), "-3 days");
     assert!(read.columns().iter().all(|column| column.null_count() == 1 && column.is_null(3)));
+}
+
+#[test]
+fn arrow_reads_times_bytes_and_lists() {
+    use arrow_array::cast::AsArray;
+    use arrow_array::types::Time64MicrosecondType;
+
+    let export = |ty: Type, text: &str| {
+        let column = Column::from_values(&[Value::Null, Value::parse(text, ty).unwrap()], ty);
+        let stream = ipc::export(&[("x".into(), ty)], &Batch::new(vec![column], 2)).map_err(|error| error.state)?;
+        let read = arrow_ipc::reader::StreamReader::try_new(&stream[..], None).unwrap().next().unwrap().unwrap();
+        assert!(read["x"].is_null(0));
+        Ok(read["x"].clone())
+    };
+    let (time, bytes) = (Type::of(Kind::Time), Type::of(Kind::Bytea));
+    assert_eq!(export(time, "00:00:01.5").unwrap().as_primitive::<Time64MicrosecondType>().value(1), 1_500_000);
+    assert_eq!(export(bytes, "\\x00ff").unwrap().as_binary::<i32>().value(1), [0, 255]);
+    let list = export(Type::Text.array(), "{a,NULL,bc}").unwrap().as_list::<i32>().value(1);
+    assert_eq!(list.as_string::<i32>().iter().collect::<Vec<_>>(), [Some("a"), None, Some("bc")]);
+    for (ty, text) in [(Type::Int4.array(), "{{1},{2}}"), (Type::Numeric(Some((5, 2))), "NaN"), (time, "24:00")] {
+        assert_eq!(export(ty, text).unwrap_err(), SqlState::FEATURE_NOT_SUPPORTED, "{text}");
+    }
+}
+
+#[test]
+fn long_numerics_travel_beside_short_ones() {
+    let ty = Type::Numeric(None);
+    let values = ["1.50", "-1e60", "NaN", "-Infinity", "1e-300"].map(|text| Value::parse(text, ty).unwrap());
+    let column =
+        Column::concat(&[Column::from_values(&values[..1], ty), Column::from_values(&values[1..], ty)]).unwrap();
+    let mut message = Vec::new();
+    ipc::encode(&Batch::new(vec![column.take(&[4, 3, 2, 1, 0])], 5), &mut message);
+    let read = ipc::decode(message.clone().into()).unwrap();
+    assert!((0..5).rev().map(|row| read.columns[0].value(row)).eq(values.clone()));
+    assert_eq!(postcard::from_bytes::<[Value; 5]>(&postcard::to_stdvec(&values).unwrap()).unwrap(), values);
+    let at = message.windows(3).position(|bytes| bytes == b"NaN").unwrap();
+    message[at] = b'x';
+    assert!(ipc::decode(message.into()).is_err());
 }

@@ -98,7 +98,7 @@ impl Printer<'_> {
             ("ROW", [comparison]) => self.print(comparison),
             ("WIN1252", [text]) => format!("convert_to({}, 'WIN1252')", self.print(text)),
             ("COLLATE", [text]) => format!("({} COLLATE \"C\")", self.print(text)),
-            ("current_date" | "current_timestamp" | "localtimestamp", []) => name.to_ascii_uppercase(),
+            ("current_date" | "current_timestamp" | "localtime" | "localtimestamp", []) => name.to_ascii_uppercase(),
             ("nullif" | "greatest" | "least", _) => {
                 format!("{}({})", name.to_ascii_uppercase(), self.list(arguments, ", "))
             }
@@ -159,8 +159,10 @@ impl Printer<'_> {
         match value {
             Value::Bool(value) => value.to_string(),
             _ if ty.is_number() && !needs_label && !is_negative => text,
-            // Floats are quoted where a bare number would not keep their range, or the sign of their zero.
-            Value::Float(_) if self.is_remote && (text.contains(['e', 'n', 'N']) || text == "-0") => {
+            // A number is quoted where a bare one would not keep its range or the sign of its zero, or would be a name.
+            Value::Float(_) | Value::Numeric(_)
+                if self.is_remote && (text.contains(['e', 'n', 'N']) || text == "-0") =>
+            {
                 format!("'{text}'{label}")
             }
             _ if self.is_remote && ty.is_number() => {

@@ -25,6 +25,8 @@ static SOURCE: OnceLock<Source> = OnceLock::new();
 thread_local! {
     /// The zones of the database that have been read, by their names in upper case.
     static LOADED: RefCell<BTreeMap<String, Zone>> = const { RefCell::new(BTreeMap::new()) };
+    /// The last search, as the session's zone, the name and the result. A query asks the same for every row.
+    static LAST_FOUND: RefCell<Option<(Zone, String, Zone)>> = const { RefCell::new(None) };
 }
 
 /// Says where the database of time zones is. WebAssembly has none of its own, since few statements need it.
@@ -88,8 +90,15 @@ impl Zone {
 
     /// As AT TIME ZONE finds one, in a session of this zone.
     pub fn find(&self, name: &str) -> Result<Zone> {
-        let zone = if name.is_empty() { None } else { self.abbreviated(&name.to_ascii_lowercase())? };
-        zone.map_or_else(|| Zone::named(name)?.ok_or_else(|| unrecognized(name)), Ok)
+        LAST_FOUND.with_borrow_mut(|last| match last {
+            Some((session, known, zone)) if session == self && known == name => Ok(zone.clone()),
+            _ => {
+                let zone = if name.is_empty() { None } else { self.abbreviated(&name.to_ascii_lowercase())? };
+                let zone = zone.map_or_else(|| Zone::named(name)?.ok_or_else(|| unrecognized(name)), Ok)?;
+                *last = Some((self.clone(), name.into(), zone.clone()));
+                Ok(zone)
+            }
+        })
     }
 
     /// By a value of the setting `TimeZone`, which may also be an interval, or a number of hours east of Greenwich.

@@ -20,8 +20,10 @@ fn expressions_give_the_recorded_answers() {
 }
 
 #[test]
-fn a_numeric_past_38_digits_fails() {
-    for expression in ["(1 / 3.0) * (2 / 3.0)", "99999999999999999999999999999999999999 + 1"] {
+fn a_numeric_past_its_limit_fails() {
+    for expression in
+        ["1e131071 * 10", "9e131071 + 1e131071", "factorial(32178)", "2.0 ^ 1e9", "exp(6000.0)", "1e-16384"]
+    {
         assert_eq!(Database::new().failure(&format!("SELECT {expression};")).error.unwrap().sqlstate, "22003");
     }
 }
@@ -30,9 +32,8 @@ fn a_numeric_past_38_digits_fails() {
 fn what_postgresql_has_and_fanin_lacks_is_refused_by_name() {
     let cases = [
         ("string_to_array('a', ',')", "function string_to_array"),
-        ("'NaN'::numeric", "NaN"),
         ("'aa' ~ '(a)\\1'", "back reference"),
-        ("timestamptz '2024-01-01 Europe/Paris'", "time zone"),
+        ("timestamptz 'today 10:00'", "today"),
         ("to_char(4, 'RN')", "RN"),
     ];
     for (expression, name) in cases {

@@ -4,9 +4,13 @@ SELECT sqrt(2.000000000000000000000000000000000000000000000), ln(1e-50), exp(70.
 SELECT 'inf'::numeric - 'inf' AS nan, 5 / '-inf'::numeric AS zero, 5 % 'inf'::numeric AS five, 'nan'::numeric > 'inf' AS last;
 SELECT 12345::numeric(3, -2), 0.001234::numeric(2, 4), 1.5::numeric(60, 45), gcd(1e40, 7.5), lcm(0.4, 6), 0x1_0000_0000_0000_0000_0000_0000_0000_0000 AS hex;
 SELECT 1e131071 * 10;
+
 SELECT '1e-16384'::numeric;
+
 SELECT 'inf'::numeric(5, 2);
+
 SELECT 'nan'::numeric::int;
+
 SELECT generate_series(1, 'inf'::numeric);
 
 -- Every form of column meets in one table, across shards.

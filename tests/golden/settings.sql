@@ -22,7 +22,7 @@ SET fanin.protocols = 'postgres';
 SET fanin.protocol = 'fast';
 
 -- A setting that would change answers is refused; any other that fanin does not model gives a notice.
-SET timezone = 'Asia/Tokyo';
+SET IntervalStyle = 'iso_8601';
 
 SET jit = off;
 SHOW jit;

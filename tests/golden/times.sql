@@ -4,6 +4,7 @@ SELECT make_time(8, 15, 23.5), extract(epoch FROM time '01:00:00.5'), '12:00:00.
 SELECT interval '1 2' day to hour, interval '3:04' minute to second, interval '1.9 years' year, interval '1:02:03.456' hour to second(1), interval 'P0001-02-03T04:05:06';
 SELECT overlaps(time '1:00', interval '1 hour', time '1:30', time '1:45'), overlaps(date '2020-01-01', NULL::date, date '2020-02-01', date '2020-03-01');
 SELECT time '24:00:01';
+
 SELECT date '2024-01-01'::time;
 
 -- Infinite intervals.
@@ -19,6 +20,7 @@ FROM (VALUES (timestamptz '2024-03-09 21:00')) v(t);
 SELECT generate_series(timestamptz '2024-03-30 12:00+01', '2024-04-01', '1 day', 'Europe/Paris');
 SELECT to_timestamp('2024-07-04 9 PM', 'YYYY-MM-DD HH AM'), to_timestamp('2024 10 3 CET', 'IYYY IW ID TZ'), make_timestamptz(2024, 7, 4, 0, 0, 0, '+2'), date 'J2451187', date '1999.008';
 SET TIME ZONE 'Mars/Olympus';
+
 SELECT now() AT TIME ZONE 'nowhere';
 
 -- A literal is read once, in the zone of the session that wrote it.
@@ -57,3 +59,10 @@ CREATE FOREIGN TABLE h2 PARTITION OF hashed FOR VALUES WITH (MODULUS 3, REMAINDE
 INSERT INTO hashed SELECT time '0:00' + g * interval '7 min', (ARRAY['infinity', '-infinity', '1 day'])[g % 3 + 1]::interval, '2024-01-01 00:00:00.26' FROM generate_series(1, 200) g;
 SELECT tableoid::regclass, count(*), min(t), max(t), max(i), max(s) FROM hashed GROUP BY 1 ORDER BY 1;
 SELECT t, count(*) OVER (ORDER BY t RANGE BETWEEN '10 min' PRECEDING AND '2 hours' FOLLOWING) FROM hashed ORDER BY t DESC LIMIT 2;
+SELECT count(*) FROM hashed WHERE t > '12:00' AND i = 'infinity' AND s::timestamptz(0) < s AND overlaps(t, t + '1 hour', time '13:00', time '15:00');
+
+-- The session's own abbreviations come first.
+SET TIME ZONE 'Asia/Kolkata';
+SELECT timestamp '2024-01-01' AT TIME ZONE 'IST' AS india, timestamptz '2024-01-01 00:00 IST';
+SET TIME ZONE INTERVAL '-03:30' HOUR TO MINUTE;
+SELECT timestamp '2024-01-01' AT TIME ZONE 'IST' AS israel;

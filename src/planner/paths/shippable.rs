@@ -1,7 +1,7 @@
 //! Which expressions a shard may be sent. The rules are those of postgres_fdw's `deparse.c`, unless they are bold.
 
 use crate::expr::{Coercion, ColumnId, Expr, Volatility};
-use crate::types::Type;
+use crate::types::{Category, Kind, Type};
 
 /// Why an expression stays here, and what to write instead. It completes a sentence after "because".
 pub type Obstacle = String;
@@ -89,8 +89,11 @@ impl Rules<'_> {
         let ends = [inner.ty(), to];
         let what = format!("a cast from {} to {}", inner.ty().base(), to.base());
         let goes_through_text = inner.ty().is_text() != to.is_text() && inner.ty() != Type::Bool;
-        let has_style = goes_through_text && ends.iter().any(|ty| ty.is_datetime() || *ty == Type::Interval);
-        if has_style || inner.ty() != to && ends.contains(&Type::TimestampTz) {
+        let has_style = goes_through_text
+            && ends
+                .iter()
+                .any(|ty| ty.kind().definition().category == Category::DateTime || ty.kind() == Kind::Interval);
+        if has_style || inner.ty().base() != to.base() && ends.iter().any(|ty| ty.kind() == Kind::TimestampTz) {
             return Err(may_differ(&what));
         }
         // SQL has no way to write a cast that refuses to truncate.

@@ -4,6 +4,7 @@ import os from 'node:os';
 import { Rig } from './rig.js';
 import { append, fidelity, partitions, pipelined } from './sections/append.js';
 import { catalog, crowd, endurance, longScripts } from './sections/endurance.js';
+import { loadDump } from './sections/dump.js';
 import { gather, parallel } from './sections/gather.js';
 import { costs, growth, startup, tracing } from './sections/overheads.js';
 import { csv } from './sections/import.js';
@@ -49,6 +50,7 @@ const SECTIONS = {
   crowd: ['fanin serve with 200 clients, slow and vanishing ones among them', crowd],
   costs: ["The virtual clock's CPU times, against measured ones", costs],
   csv: ['Loading 100 MB of CSV, against DuckDB-Wasm', csv],
+  dump: ['Loading a dump of 200 MB in the command, against psql and PostgreSQL', loadDump],
   predictions: ['Scenarios made from pasted plans, against PostgreSQL behind a delaying proxy', predictions],
   'large-paste': ['A pasted plan of 5,000 nodes', largePaste],
   servers: ["50 million rows from real PostgreSQL shards: the command's memory", servers],

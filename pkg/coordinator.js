@@ -11,7 +11,8 @@ const NO_SUCH_FILE = 'no file of that name was given to addFile()';
 /**
  * @typedef {{ clock: string, seed: number | bigint, allowedOrigins?: string[], server?: string }} Settings
  * @typedef {{ sql: string, files: Map<string, Blob>, variables: [string, string][], maxRows?: number,
- *   streaming: boolean, wantsText: boolean, statement?: number, trace: boolean, wantsProgress: boolean }} RunRequest
+ *   streaming: boolean, wantsText: boolean, statement?: number, trace: boolean, wantsProgress: boolean,
+ *   foldIncludes: boolean }} RunRequest
  */
 
 /** The engine's `Platform`: see src/host/browser/mod.rs. */
@@ -55,6 +56,24 @@ class Platform {
       async read() {
         if (!file) throw new Error(NO_SUCH_FILE);
         return reads++ === 0 ? new Uint8Array(await file.arrayBuffer()) : undefined;
+      },
+    };
+  }
+
+  /**
+   * @param {string} name
+   * @param {number} mostBytes
+   */
+  openScript(name, mostBytes) {
+    const file = this.files.get(name);
+    return {
+      read: async () => {
+        if (!file) throw new Error(NO_SUCH_FILE);
+        const importer = (this.importer = new Importer());
+        const { value, refusal } = await importer.ask({ type: 'include', file, given: mostBytes });
+        importer.close();
+        if (refusal) throw new Error(refusal.message);
+        return value;
       },
     };
   }
@@ -109,7 +128,8 @@ class Client {
   cancelled = new Promise((resolve) => (this.cancel = () => resolve(undefined)));
 
   /** @param {RunRequest} request */
-  constructor({ maxRows, streaming, wantsText, statement, trace }) {
+  constructor({ maxRows, streaming, wantsText, statement, trace, foldIncludes }) {
+    this.foldIncludes = foldIncludes;
     this.trace = trace;
     this.maxRows = maxRows;
     this.streaming = streaming;
@@ -175,7 +195,10 @@ export function coordinate(module) {
     if (data.type === 'reset') reset(data);
     else if (data.type === 'run') error = await run(data);
     else if (data.type === 'dismiss') await database.dismissWorkers();
-    else if (data.type === 'export') self.postMessage({ exported: exportScript(data.sql, data.outlines) });
+    else if (data.type === 'export') self.postMessage({ answer: exportScript(data.sql, data.outlines) });
+    else if (data.type === 'tables') self.postMessage({ answer: database.tables() });
+    else if (data.type === 'checkpoint') self.postMessage({ answer: database.checkpoint() });
+    else if (data.type === 'restore') self.postMessage({ answer: database.restore() });
     else if (data.type === 'close') {
       database.free();
       await coordinator.close();

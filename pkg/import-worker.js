@@ -31,9 +31,10 @@ serve(async (job) => {
   }
 });
 
-/** @param {{ type: string, file: Blob, request: Uint8Array, given: unknown }} job */
+/** @param {{ type: string, file: Blob, request: Uint8Array, given: any }} job */
 async function perform({ type, file, request, given }) {
   if (type === 'text') return (await upload(file)).text();
+  if (type === 'include') return (await upload(file)).script(given);
   if (type === 'inspect') return (await upload(file)).inspect(given, listener);
   if (type === 'script') return script(given);
   if (type === 'import') pieces = (await upload(file)).import(request, listener);

@@ -21,12 +21,24 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {number} [maxRows] How many rows each record holds at most. `row_count` still counts them all.
  * @property {{ [name: string]: string | number | boolean }} [variables] psql variables, set before the script.
  * @property {boolean} [trace] With `false`, nodes are not timed, and records have no plan and no trace.
+ * @property {boolean} [foldIncludes] With `true`, a file that `\i` runs gives one record for all its statements.
  * @property {(progress: Progress) => void} [onProgress] Called about ten times a second.
  *
  * @typedef {Omit<RunOptions, 'maxRows'> & { statement?: number }} StreamOptions With `statement`, only the results of
  *   the statement with that place among the records, from 0.
  *
- * @typedef {{ line: number, statement: string, script_done: number, rows_done: number, rows_expected: number }} Progress
+ * @typedef {{ line: number, statement: string, file?: string, script_done: number, rows_done: number,
+ *   rows_expected: number }} Progress
+ *
+ * @typedef {object} TableSummary
+ * @property {string} schema
+ * @property {string} name
+ * @property {string} sql As a query writes it: quoted if need be, and with its schema unless the search path finds it.
+ * @property {string} kind Such as `table`, `partitioned table`, `foreign table` or `view`.
+ * @property {{ name: string, sql: string, type: string }[]} columns Empty for a partition, which has its parent's.
+ * @property {number | null} row_count With those of its partitions. `null` for a view, and if any are on a real server.
+ * @property {string | null} server That of a foreign table.
+ * @property {number} depth How many tables it is a partition of, at any remove.
  *
  * @typedef {{ sqlstate: string, message: string, detail?: string, hint?: string,
  *   position: { line: number, column: number } }} ErrorReport
@@ -42,7 +54,7 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {number} line
  * @property {string[]} [notices]
  * @property {boolean} [has_effects] Whether it changed rows or definitions, or drew from `random()`.
- * @property {string} [file] The file that a COPY read.
+ * @property {string} [file] The file that a COPY read, or that `\i` ran.
  * @property {any} [plan]
  * @property {any} [trace]
  * @property {ErrorReport} [error]
@@ -161,17 +173,35 @@ export class Fanin {
     check(typeof sql === 'string', 'the script must be a string');
     check(Array.isArray(records) && records.every((record) => typeof record?.sql === 'string'), 'records must be from run');
     const outlines = records.map(({ sql, command, line, columns, error }) => [sql, `${command}`, line >>> 0, columns.length, Boolean(error)]);
-    let exported = { script: '', omissions: /** @type {string[]} */ ([]) };
-    await this.#enqueue(this.#closing.signal, async () => {
-      const connection = await this.#connected();
-      const failure = await connection.perform({ type: 'export', sql, outlines }, { onMessage: (m) => (exported = m.exported) });
-      if (failure) throw new FaninError(failure);
-    });
-    return exported;
+    return /** @type {{ script: string, omissions: string[] }} */ (await this.#ask({ type: 'export', sql, outlines }));
   }
 
   /**
-   * Gives `COPY ... FROM 'name'` a file to read. Files outlive `reset`.
+   * Every table and view, by schema and name. Partitions follow their parent.
+   * @returns {Promise<TableSummary[]>}
+   */
+  async tables() {
+    return JSON.parse(await this.#ask({ type: 'tables' }));
+  }
+
+  /**
+   * Notes the tables, settings and variables as they are, for `restore`. Inside a transaction it gives `false`.
+   * @returns {Promise<boolean>}
+   */
+  checkpoint() {
+    return this.#ask({ type: 'checkpoint' });
+  }
+
+  /**
+   * Goes back to the last checkpoint. It gives `false` if there has been none since the database was last empty.
+   * @returns {Promise<boolean>}
+   */
+  restore() {
+    return this.#ask({ type: 'restore' });
+  }
+
+  /**
+   * Gives `COPY ... FROM 'name'` and `\i name` a file to read. Files outlive `reset`.
    * @param {string} name
    * @param {BlobPart} contents Bytes, a string, or a `Blob` or `File`.
    */
@@ -181,6 +211,15 @@ export class Fanin {
     check(isData || contents instanceof ArrayBuffer || contents instanceof Blob, 'the contents must be bytes or text');
     // A new map, so that the runs already queued keep the files that they were given.
     this.#files = new Map(this.#files).set(name, new Blob([contents]));
+  }
+
+  /**
+   * Takes back a file that was added.
+   * @param {string} name
+   */
+  removeFile(name) {
+    this.#files = new Map(this.#files);
+    this.#files.delete(name);
   }
 
   /**
@@ -208,10 +247,7 @@ export class Fanin {
 
   /** Ends the workers of parallel queries, and keeps the tables. The next such query starts as the first did. */
   async dismissWorkers() {
-    await this.#enqueue(this.#closing.signal, async () => {
-      const failure = await (await this.#connected()).perform({ type: 'dismiss' });
-      if (failure) throw new FaninError(failure);
-    });
+    await this.#ask({ type: 'dismiss' });
   }
 
   /** Cancels what is running or queued, frees the spaces on servers, and ends the workers. */
@@ -243,6 +279,7 @@ export class Fanin {
       maxRows: maxRows < 2 ** 32 ? maxRows : undefined,
       streaming: Boolean(onRows),
       trace: Boolean(trace),
+      foldIncludes: Boolean(options.foldIncludes),
       wantsText: Boolean(options.wantsText),
       statement,
       wantsProgress: Boolean(onProgress),
@@ -263,6 +300,20 @@ export class Fanin {
       if (failure) throw new FaninError(failure, records);
     });
     return records;
+  }
+
+  /**
+   * Queues a job that has at most one answer.
+   * @param {object} job
+   * @returns {Promise<any>}
+   */
+  #ask(job) {
+    return this.#enqueue(this.#closing.signal, async () => {
+      let answer;
+      const failure = await (await this.#connected()).perform(job, { onMessage: (message) => (answer = message.answer) });
+      if (failure) throw new FaninError(failure);
+      return answer;
+    });
   }
 
   async #connected() {

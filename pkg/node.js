@@ -13,6 +13,11 @@ export function readFile(url) {
   return builtin('node:fs/promises').readFile(url);
 }
 
+/** @param {URL} url */
+export function readFileSync(url) {
+  return builtin('node:fs').readFileSync(url);
+}
+
 /** As much of a `Worker` as fanin uses. */
 export class NodeWorker {
   /** @type {((event: { data: unknown }) => void) | null} */

@@ -9,6 +9,7 @@ use std::cell::{Cell, RefCell};
 use crate::catalog::Catalog;
 use crate::types::Result;
 
+#[derive(Clone)]
 pub struct Database {
     committed: RefCell<Catalog>,
     commits: Cell<u64>,

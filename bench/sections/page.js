@@ -10,6 +10,8 @@ import { sharded } from './append.js';
 const ENGINE = [
   'wasm/fanin_bg.wasm',
   'wasm/fanin.js',
+  'wasm/fanin_zones.js',
+  'zones.js',
   'index.js',
   'compile.js',
   'files.js',
@@ -52,6 +54,7 @@ export async function size() {
         'The TPC-H generator, loaded on demand',
         megabytes(gzipped('pkg/wasm', ['fanin_tpch_bg.wasm', 'fanin_tpch.js'])),
       ],
+      ['Time zones, loaded on demand', megabytes(gzipped('pkg/wasm', ['fanin_zones_bg.wasm']))],
       ['DuckDB-Wasm', megabytes(gzipped('node_modules/@duckdb/duckdb-wasm/dist', DUCKDB))],
     ],
   );

@@ -40,6 +40,11 @@ impl Upload {
         fanin_import::decode_text(self.0).map(|(text, _)| text).map_err(to_js)
     }
 
+    /// The text in UTF-8, which crosses to the engine's worker without a copy.
+    pub fn script(self, most_bytes: usize) -> Result<Vec<u8>, JsValue> {
+        fanin_import::read_script(&self.0[..], most_bytes).map(|(text, _)| text.into_bytes()).map_err(to_js)
+    }
+
     pub fn inspect(self, options: JsValue, listener: &Listener) -> Result<JsValue, JsValue> {
         fanin_import::inspect(self.0, from_value(options)?, &mut |rows, of| listener.checked(rows as f64, of as f64))
             .map(to_js)

@@ -1,5 +1,6 @@
 //! What a database holds: schemas, tables with their rows, views, sequences and foreign servers.
 
+mod counters;
 mod objects;
 mod partition;
 mod placement;
@@ -12,6 +13,7 @@ pub mod units;
 
 use std::rc::Rc;
 
+pub use counters::Counters;
 use fanin_syntax::ast::ObjectKind;
 pub use fanin_syntax::ast::{KeyConstraint, Strategy};
 pub use objects::ObjectId;

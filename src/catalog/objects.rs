@@ -94,7 +94,7 @@ pub struct Objects {
     /// Those of them that were changed since [`Objects::take_recent`].
     recent: Vec<ObjectId>,
     /// All copies share it, so that no id is given out twice.
-    last_id: Rc<Cell<u32>>,
+    pub last_id: Rc<Cell<u32>>,
     pub tables: usize,
     /// Of all the tables' rows.
     pub bytes: u64,

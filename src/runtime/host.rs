@@ -88,6 +88,11 @@ pub trait Host {
     /// The contents of a file that COPY names, in pieces that each end where a record ends.
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>>;
 
+    /// The text of a file that `\i` names.
+    fn read_script(&self, _name: &str) -> LocalBoxFuture<'static, Result<String>> {
+        Box::pin(std::future::ready(Err(Error::unsupported("\\i on a host without files"))))
+    }
+
     /// Has the importer read a file. The request and the pieces are those of `fanin_import`, encoded.
     fn import_file(&self, name: &str, request: Vec<u8>) -> LocalBoxStream<'static, Result<Vec<u8>>>;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fanin_syntax::ast::{Copy, CreateTable, Definition, Name, OptionChange, Options, QualifiedName, Statement};
-use fanin_syntax::psql::{Script, Variables};
+use fanin_syntax::psql::{Script, Variables, is_include_line};
 use fanin_syntax::{lexer, parse, quote_ident, quote_literal};
 
 use crate::model::Record;
@@ -35,7 +35,7 @@ pub fn export(script: &str, records: &[Record]) -> Export {
     // A backslash command that failed, and the queries of `\gexec` and `\gset`, have done all their work already.
     let spent = |record: &Record| {
         record.sql.is_empty()
-            || record.sql.starts_with('\\')
+            || (record.sql.starts_with('\\') && (record.command != "\\i" || record.error.is_some()))
             || (record.command == "SELECT" && record.columns.is_empty() && record.error.is_none())
     };
     let statements: Vec<_> =
@@ -47,8 +47,15 @@ pub fn export(script: &str, records: &[Record]) -> Export {
         _ => None,
     });
     let mut exporter = Exporter { script, local_tables: local_tables.collect(), ..Exporter::default() };
+    let lines: Vec<_> = script.lines().collect();
+    let mut included = 0;
     for (record, statement) in &statements {
+        let line = lines.get((record.line as usize).wrapping_sub(1)).copied().unwrap_or_default();
         match statement {
+            // psql runs the same file, whether it left one record here or one for each of its statements.
+            _ if record.command == "\\i" => exporter.body += &format!("{}\n", record.sql),
+            _ if is_include_line(line) && std::mem::replace(&mut included, record.line) == record.line => {}
+            _ if is_include_line(line) => exporter.body += &format!("{line}\n"),
             Some(statement) => exporter.statement(record, statement),
             None => exporter.emit(&record.sql),
         }

@@ -44,6 +44,11 @@ pub trait Observer {
         true
     }
 
+    /// Whether a file that `\i` runs gives one record for all its statements, with their notices but not their rows.
+    fn folds_includes(&self) -> bool {
+        false
+    }
+
     /// Each batch of a result, or an empty one if it has none. The query waits until this returns.
     async fn rows(&mut self, _fields: &[(String, Type)], _batch: &Batch) -> Result<()> {
         Ok(())

@@ -1,6 +1,8 @@
 //! Runs a script on a session, one statement or backslash command at a time.
 
-use std::cell::RefCell;
+mod include;
+
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -9,6 +11,7 @@ use fanin_syntax::psql::{self, Buffer, Item, Script, Variables};
 use fanin_syntax::{Span, hide_passwords};
 use futures::future::LocalBoxFuture;
 
+use self::include::Nesting;
 use super::print::switch;
 use super::{Observer, PrintFormat, PrintOptions};
 use crate::bail;
@@ -27,6 +30,7 @@ pub struct Runner {
     variables: Variables,
     options: PrintOptions,
     progress: ProgressHandle,
+    nesting: Nesting,
 }
 
 /// Tells how far a run has come, while it runs.
@@ -34,20 +38,43 @@ pub struct Runner {
 pub struct ProgressHandle {
     statement: Rc<RefCell<Progress>>,
     rows: RowProgress,
+    /// The lines of data of the running COPY … FROM STDIN, and the share of the script that is done after them.
+    copy_data: Rc<Cell<Option<(u64, f64)>>>,
 }
 
 impl ProgressHandle {
     /// The statement that is running, and the rows that it has read.
     pub fn get(&self) -> Progress {
         let (rows_done, rows_expected) = self.rows.get();
-        Progress { rows_done, rows_expected, ..self.statement.borrow().clone() }
+        let mut progress = Progress { rows_done, rows_expected, ..self.statement.borrow().clone() };
+        if let Some((lines, end)) = self.copy_data.get() {
+            progress.script_done += (end - progress.script_done) * (rows_done as f64 / lines.max(1) as f64).min(1.0);
+        }
+        progress
     }
 }
 
 impl Runner {
     pub fn new(session: Session) -> Runner {
-        let progress = ProgressHandle { statement: Rc::default(), rows: session.row_progress() };
-        Runner { session, variables: Variables::new(), options: PrintOptions::default(), progress }
+        let progress =
+            ProgressHandle { statement: Rc::default(), rows: session.row_progress(), copy_data: Rc::default() };
+        Runner {
+            session,
+            variables: Variables::new(),
+            options: PrintOptions::default(),
+            progress,
+            nesting: Nesting::default(),
+        }
+    }
+
+    /// A runner for another session, with this one's variables and print options.
+    pub fn on(&self, session: Session) -> Runner {
+        Runner { variables: self.variables.clone(), options: self.options.clone(), ..Runner::new(session) }
+    }
+
+    /// Says which file the following scripts come from, for `\ir`.
+    pub fn set_path(&mut self, path: &str) {
+        self.nesting.path = path.into();
     }
 
     pub fn set_variable(&mut self, name: impl Into<String>, value: impl Into<String>) {
@@ -157,6 +184,9 @@ impl Run<'_, '_> {
         }
         let arguments = self.script.arguments(&self.runner.variables);
         let arguments = arguments.map_err(|error| self.fail(name, offset, &error.into()))?;
+        if psql::is_include(name) {
+            return self.include(name, &arguments, offset).await;
+        }
         if !matches!((name, &arguments[..]), ("g" | "gexec", []) | ("gset", [] | [_])) {
             return self.local_command(name, &arguments).map_err(|error| self.fail(name, offset, &error));
         }
@@ -244,12 +274,15 @@ impl Run<'_, '_> {
         let shown = hide_passwords(&buffer.sql);
         let statement = shown.split_whitespace().take(8).collect::<Vec<_>>().join(" ").chars().take(80).collect();
         let script_done = self.script.share_before(start);
-        self.runner.progress.statement.replace(Progress { line, statement, script_done, ..Progress::default() });
+        let (progress, file) = (&self.runner.progress, self.runner.nesting.file());
+        progress.statement.replace(Progress { line, statement, file, script_done, ..Progress::default() });
 
         self.observer.set_formats(self.runner.session.formats());
         self.observer.begin(&shown, &self.runner.options);
-        let mut client = ScriptClient { observer: &mut *self.observer, script: &mut self.script, buffer, private };
+        let mut client =
+            ScriptClient { observer: &mut *self.observer, script: &mut self.script, buffer, private, progress };
         let (mut record, outcome) = self.runner.session.execute(&buffer.sql, &mut client, &mut self.cancel).await;
+        progress.copy_data.take();
         (record.line, record.sql) = (line, shown);
         match outcome {
             Ok(()) => Ok(record),
@@ -299,6 +332,7 @@ struct ScriptClient<'a, 's> {
     buffer: &'a Buffer,
     /// The rows are for `\gexec` or `\gset`, not for the observer.
     private: bool,
+    progress: &'a ProgressHandle,
 }
 
 #[async_trait(?Send)]
@@ -324,6 +358,11 @@ impl Client for ScriptClient<'_, '_> {
     }
 
     fn copy_data(&mut self) -> Vec<u8> {
-        self.script.copy_data().into()
+        let (start, data) = (self.script.offset(), self.script.copy_data());
+        let end = self.script.offset();
+        self.progress
+            .copy_data
+            .set(Some(((self.script.line(end) - self.script.line(start)).into(), self.script.share_before(end))));
+        data.into()
     }
 }

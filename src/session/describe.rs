@@ -1,10 +1,14 @@
-//! What psql's `\d` shows: the list of relations, or the columns of one.
+//! What a database holds: as psql's `\d` shows it, and as the page's list of tables does.
+
+use std::rc::Rc;
 
 use fanin_syntax::ast::QualifiedName;
+use fanin_syntax::quote_ident;
 
-use crate::catalog::Relation;
-use crate::model::{Field, Record};
+use crate::catalog::{Catalog, Relation, Table};
+use crate::model::{ColumnSummary, Field, Record, TableSummary};
 use crate::sql::Context;
+use crate::types::Type;
 
 /// `None` if there is no such relation. The list has those of the schemas on the search path.
 pub fn describe(context: Context, name: Option<&str>) -> Option<Record> {
@@ -16,13 +20,63 @@ pub fn describe(context: Context, name: Option<&str>) -> Option<Record> {
     let find = |schema: Option<&str>, text: &str| {
         context.relation(&QualifiedName { schema: schema.map(String::from), text: text.into(), ..Default::default() })
     };
-    let columns =
-        match find(None, name).or_else(|| name.split_once('.').and_then(|(schema, name)| find(Some(schema), name)))? {
-            Relation::Table(table) => table.columns.iter().map(|column| (column.name.clone(), column.ty)).collect(),
-            Relation::View(view) => view.columns.clone(),
-            _ => return None,
-        };
-    Some(record(["Column", "Type"], columns.into_iter().map(|(name, ty)| [name, ty.to_string()])))
+    let relation = find(None, name)
+        .or_else(|| name.split_once('.').and_then(|(schema, name)| find(Some(schema), name)))
+        .filter(Relation::has_rows)?;
+    Some(record(["Column", "Type"], columns(relation).into_iter().map(|(name, ty)| [name, ty.to_string()])))
+}
+
+/// Every table and view, by schema and name. Partitions follow their parent, in the order of their bounds.
+pub fn tables(context: Context) -> Vec<TableSummary> {
+    let (catalog, mut list) = (context.catalog, Vec::new());
+    for schema in catalog.schemas() {
+        for relation in catalog.relations_in(schema).filter(Relation::has_rows) {
+            match relation {
+                Relation::Table(table) if table.parent.is_some() => {}
+                Relation::Table(table) => {
+                    let mut ancestors = Vec::new();
+                    for member in catalog.family(table) {
+                        while ancestors.pop_if(|last| Some(*last) != member.parent).is_some() {}
+                        list.push(summary(context, &member.schema, Relation::Table(member), ancestors.len() as u32));
+                        ancestors.push(member.id);
+                    }
+                }
+                _ => list.push(summary(context, schema, relation, 0)),
+            }
+        }
+    }
+    list
+}
+
+fn summary(context: Context, schema: &str, relation: Relation, depth: u32) -> TableSummary {
+    let (name, table) = (relation.name(), if let Relation::Table(table) = relation { Some(table) } else { None });
+    let found = context.relation(&QualifiedName { text: name.into(), ..Default::default() });
+    let prefix =
+        if found.is_some_and(|found| found.id() == relation.id()) { String::new() } else { quote_ident(schema) + "." };
+    let column =
+        |(name, ty): (String, Type)| ColumnSummary { sql: quote_ident(&name), name, type_name: ty.to_string() };
+    TableSummary {
+        schema: schema.into(),
+        name: name.into(),
+        sql: prefix + &quote_ident(name),
+        kind: kind(relation),
+        columns: if depth == 0 { columns(relation).into_iter().map(column).collect() } else { Vec::new() },
+        row_count: table.and_then(|table| row_count(context.catalog, table)),
+        server: table.and_then(|table| Some(table.foreign.as_ref()?.server.clone())),
+        depth,
+    }
+}
+
+fn row_count(catalog: &Catalog, table: &Rc<Table>) -> Option<u64> {
+    catalog.holders(table).into_iter().map(|holder| (!catalog.is_real(holder)).then(|| holder.heap.rows())).sum()
+}
+
+fn columns(relation: Relation) -> Vec<(String, Type)> {
+    match relation {
+        Relation::Table(table) => table.columns.iter().map(|column| (column.name.clone(), column.ty)).collect(),
+        Relation::View(view) => view.columns.clone(),
+        _ => Vec::new(),
+    }
 }
 
 fn kind(relation: Relation) -> String {

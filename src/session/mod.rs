@@ -4,6 +4,7 @@
 //! is cancelled or is simply dropped changes nothing.
 
 mod analyze;
+mod branch;
 mod copy;
 mod ddl;
 mod describe;
@@ -38,7 +39,7 @@ use crate::catalog::{Catalog, Settings};
 use crate::database::{Database, Snapshot};
 use crate::exec::{Execution, Executor};
 use crate::expr::{Environment, Expr};
-use crate::model::{Clock, Place, Record};
+use crate::model::{Clock, Place, Record, TableSummary};
 use crate::planner;
 use crate::runtime::{Host, Work};
 use crate::sql::{self, Parameter};
@@ -134,6 +135,14 @@ impl Session {
 
     pub fn describe(&self, relation: Option<&str>) -> Option<Record> {
         describe::describe(self.context(&[]), relation)
+    }
+
+    pub fn tables(&self) -> Vec<TableSummary> {
+        describe::tables(self.context(&[]))
+    }
+
+    pub(crate) fn read_script(&self, name: &str) -> LocalBoxFuture<'static, Result<String>> {
+        self.host.read_script(name)
     }
 
     pub fn settings(&self) -> &Settings {

@@ -7,6 +7,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { serveCluster, startCluster } from '../../tools/demo/cluster.js';
 import { FANIN, PKG, ROOT } from '../support/browser.js';
 
@@ -23,7 +24,7 @@ const SALES = 'day,total\n31/12/2024,1.50\n01/02/2024,2.25\n';
 const directory = mkdtempSync(path.join(os.tmpdir(), 'fanin-manual-'));
 after(() => rmSync(directory, { recursive: true }));
 const WITH_KNOBS = `\\set rtt 10ms\nSET enable_async_append = on;\n${SCENARIO.replace("'10ms'", ":'rtt'")}`;
-const FILES = { 'scenario.sql': SCENARIO, 'script.sql': WITH_KNOBS, 'plan.txt': PLAN, 'sales.csv': SALES };
+const FILES = { 'scenario.sql': SCENARIO, 'script.sql': WITH_KNOBS, 'plan.txt': PLAN, 'sales.csv': SALES, 'dump.sql.gz': gzipSync(SCENARIO) };
 for (const [name, contents] of Object.entries(FILES)) writeFileSync(path.join(directory, name), contents);
 cpSync(path.join(ROOT, 'web/lessons'), path.join(directory, 'web/lessons'), { recursive: true });
 

@@ -16,6 +16,7 @@ mod gather;
 mod golden;
 mod grammar;
 mod imports;
+mod includes;
 mod layers;
 mod lessons;
 mod operators;

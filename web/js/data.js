@@ -1,12 +1,27 @@
-// The user's files, which live only as long as the tab. `src/data/glue.rs` declares these functions.
+// The user's files, which live as long as the tab, unless they are dumps. `src/data/glue.rs` declares these functions.
 
-/** @type {Map<string, File>} */
+/** @type {Map<string, Blob>} */
 const files = new Map();
 let hasNewFiles = false;
+/** @type {Set<string>} Every name that a database has been given. */
+const given = new Set();
 
-/** @param {import('../../pkg/index.js').Fanin} database */
-export function giveFiles(database) {
-  for (const [name, file] of files) database.addFile(name, file);
+/** @type {(name: 'kindOf' | 'stored' | 'store' | 'remove', values: any[]) => Promise<any>} */
+export async function callDumps(name, [first, second]) {
+  return (await import('./dumps.js'))[name](first, second);
+}
+
+/**
+ * @param {import('../../pkg/index.js').Fanin} database
+ * @param {string} script
+ */
+export async function giveFiles(database, script) {
+  const stored = /\\i(r|nclude\w*)?\s/.test(script) ? await callDumps('stored', []) : [];
+  for (const name of given) database.removeFile(name);
+  for (const [name, file] of [...stored, ...files]) {
+    database.addFile(name, file);
+    given.add(name);
+  }
 }
 
 /** Whether a file has come since the last call, which makes the tables that were loaded stale. */
@@ -19,6 +34,12 @@ export function takeNewFiles() {
 /** @type {(name: string, file: File) => void} */
 export function keepFile(name, file) {
   files.set(name, file);
+  hasNewFiles = true;
+}
+
+/** @param {string} name */
+export function forgetFile(name) {
+  files.delete(name);
   hasNewFiles = true;
 }
 

@@ -7,6 +7,7 @@ import { setDiagnostics } from '@codemirror/lint';
 import { Annotation, EditorState, StateEffect, StateField } from '@codemirror/state';
 import { Decoration, EditorView, keymap, lineNumbers, MatchDecorator, ViewPlugin } from '@codemirror/view';
 import { classHighlighter } from '@lezer/highlight';
+import { completion } from './completion.js';
 
 /** Marks a change that the page made, which need not be reported back to it. */
 const fromPage = Annotation.define();
@@ -62,8 +63,9 @@ export class Editor {
    * @param {Element} parent
    * @param {(text: string, replaces: boolean) => void} onChange Also told whether the text before is worth a copy.
    * @param {() => void} onRun
+   * @param {Parameters<typeof completion>[0]} listTables
    */
-  constructor(parent, onChange, onRun) {
+  constructor(parent, onChange, onRun, listTables) {
     const run = { key: 'Mod-Enter', run: () => (onRun(), true) };
     const leave = { key: 'Escape', run: () => (this.#view.contentDOM.blur(), true) };
     this.#extensions = [
@@ -74,6 +76,7 @@ export class Editor {
       syntaxHighlighting(classHighlighter),
       directives,
       highlights,
+      completion(listTables),
       EditorView.contentAttributes.of({ 'aria-label': 'SQL script', tabindex: '0' }),
       keymap.of([run, leave, ...defaultKeymap, ...historyKeymap]),
       EditorView.updateListener.of((update) => {

@@ -29,11 +29,11 @@ export async function downloadResult({ format, script, statement, record }, open
   const database = await openDatabase();
   try {
     if (format === 'arrow') {
-      const stream = await toArrow(upToItsEnd(database.stream(script, { statement, signal }), statement));
+      const stream = await toArrow(upToItsEnd(database.stream(script, { statement, signal, foldIncludes: true }), statement));
       return download('fanin-result.arrows', stream.type, stream);
     }
     const parts = [new Blob([toCsv({ columns, rows: [] })])];
-    for await (const rows of upToItsEnd(database.streamRows(script, { statement, signal }), statement)) {
+    for await (const rows of upToItsEnd(database.streamRows(script, { statement, signal, foldIncludes: true }), statement)) {
       parts.push(new Blob([toCsv({ columns, rows }, { header: false })]));
     }
     saveCsv(parts);

@@ -23,6 +23,8 @@ let server;
 /** @type {import('../../pkg/index.js').OpenOptions} */
 let lastOptions = { allowedOrigins: [location.origin] };
 let scriptsRunning = 0;
+/** @type {Promise<import('../../pkg/index.js').TableSummary[]> | undefined} Those that the last script left. */
+let tables;
 /** @type {Promise<boolean> | undefined} */
 let isStorageLasting;
 
@@ -55,13 +57,24 @@ export async function startSession(virtualClock, allowedUrls, seed = 0) {
  * @param {(progress: object) => void} onProgress
  */
 export async function runScript(sql, signal, onProgress) {
-  if (database) giveFiles(database);
+  if (database) await giveFiles(database, sql);
+  tables = undefined;
   scriptsRunning++;
   try {
-    return await database?.run(sql, { signal, onProgress, maxRows: MAX_ROWS });
+    return await database?.run(sql, { signal, onProgress, maxRows: MAX_ROWS, foldIncludes: true });
   } finally {
     scriptsRunning--;
   }
+}
+
+/** @param {boolean} takesCheckpoint */
+export async function restore(takesCheckpoint) {
+  if (takesCheckpoint) await database?.checkpoint();
+  return database?.restore();
+}
+
+export async function listTables() {
+  return (tables ??= database?.tables().catch(() => [])) ?? [];
 }
 
 export async function dismissWorkers() {
@@ -107,7 +120,7 @@ export async function exportResult(format, script, virtualClock, statement, reco
     /** @type {typeof import('../../pkg/index.js')} */
     const { Fanin } = await import(packageUrl('index.js'));
     const opened = await Fanin.open({ ...lastOptions, clock: virtualClock ? 'virtual' : 'real' });
-    giveFiles(opened);
+    await giveFiles(opened, script);
     return opened;
   };
   const { downloadResult } = await import('./export.js');
@@ -150,5 +163,5 @@ export async function copyText(text) {
  */
 export async function mountEditor(parent, onChange, onRun) {
   const { Editor } = await import('./editor.js');
-  return new Editor(parent, onChange, onRun);
+  return new Editor(parent, onChange, onRun, listTables);
 }

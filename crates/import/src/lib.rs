@@ -13,6 +13,7 @@ mod protocol;
 mod refusal;
 mod report;
 mod script;
+mod script_file;
 mod text;
 
 use std::io::Read;
@@ -21,6 +22,7 @@ pub use protocol::{Choice, Heading, Kind, Piece, Refusal, Request};
 pub use refusal::too_large;
 pub use report::{Report, inspect};
 pub use script::{Plan, copy_statement, script};
+pub use script_file::read_script;
 pub use text::decode_text;
 
 use column::Batch;

@@ -30,6 +30,10 @@ pub fn too_large() -> Box<Refusal> {
     refusal("54000", "the file holds more than 1 GB, which is the most that can be imported at once".into())
 }
 
+pub fn too_long(most_bytes: usize) -> Box<Refusal> {
+    refusal("54000", format!("it is longer than {} MB; load large data with COPY", most_bytes >> 20))
+}
+
 /// Adds the ways out: each an option, its value, and what the file then means.
 pub fn ask<'a>(
     mut refusal: Box<Refusal>,

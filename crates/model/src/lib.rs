@@ -9,10 +9,12 @@ pub mod format;
 pub mod plan;
 mod random;
 pub mod record;
-pub mod trace;
+pub mod tables;
+mod trace;
 
 pub use chrome::chrome_trace;
 pub use plan::{Actual, Detail, Estimate, Plan, PlanNode, Property, Pruned, Server, Setting, WorkerShare};
 pub use random::Random;
 pub use record::{Clock, ErrorReport, Field, Place, Progress, Record};
+pub use tables::{ColumnSummary, TableSummary};
 pub use trace::{Depth, Lane, LaneKind, Queue, Span, State, Totals, Trace};

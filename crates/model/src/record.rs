@@ -45,7 +45,7 @@ pub struct Record {
     /// Whether it changed rows or definitions, or drew from `random()`, so that later statements may answer differently.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_effects: bool,
-    /// The file that a COPY read.
+    /// The file that a COPY read, or that `\i` ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// Present for a statement that planned a query.
@@ -105,6 +105,9 @@ pub struct Progress {
     /// The line and first words of the statement that is running.
     pub line: u32,
     pub statement: String,
+    /// The file that `\i` is running, if any. `line` and `script_done` are then of that file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The share of the script's text that has been run, from 0 to 1.
     pub script_done: f64,
     /// Rows that the statement has read so far, and about how many it will read; 0 if that is unknown.

@@ -16,6 +16,7 @@ use futures::executor::block_on;
 use futures::future::select;
 
 use crate::import::Tables;
+use crate::script::Script;
 use crate::terminal::printer::Printer;
 use crate::terminal::{interrupt, progress, report};
 
@@ -107,15 +108,10 @@ impl Statements {
     }
 
     /// Runs a script in an empty database, for its records alone.
-    pub fn of(
-        script: &str,
-        variables: &[(String, String)],
-        clock: model::Clock,
-        seed: u64,
-    ) -> (Vec<Record>, Result<(), ErrorReport>) {
+    pub fn of(script: &str, source: &Script, clock: model::Clock, seed: u64) -> (Vec<Record>, Result<(), ErrorReport>) {
         let host = Rc::new(NativeHost::default());
         let mut database = Database { engine: Engine::new(host.clone(), clock, seed), host };
-        variables.iter().for_each(|(name, value)| database.engine.set_variable(name, value));
+        source.prepare(&mut database.engine);
         let mut statements = Statements::default();
         let outcome = database.watch(script, &mut statements, pending());
         (statements.records, outcome)
@@ -125,6 +121,10 @@ impl Statements {
 impl Observer for Statements {
     fn row_limit(&self) -> Option<usize> {
         Some(0)
+    }
+
+    fn folds_includes(&self) -> bool {
+        true
     }
 
     fn record(&mut self, record: Record, _: &PrintOptions) {

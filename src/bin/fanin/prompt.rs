@@ -62,6 +62,7 @@ struct Prompt {
 
 impl Prompt {
     fn run(&mut self, script: &Script) -> io::Result<()> {
+        script.prepare(&mut self.database.engine);
         if let Err(error) = self.database.run(&script.text, &mut self.printer)? {
             script.report(&error);
         }

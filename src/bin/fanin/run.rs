@@ -41,7 +41,7 @@ pub fn main(arguments: Arguments) -> io::Result<ExitCode> {
     let create = |path: &PathBuf| File::create(path).map_err(context(format!("cannot write {}", path.display())));
     let trace_file = arguments.trace.as_ref().map(create).transpose()?;
     let Some(mut database) = Database::open(arguments.database)? else { return Ok(ExitCode::FAILURE) };
-    script.variables.iter().for_each(|(name, value)| database.engine.set_variable(name, value));
+    script.prepare(&mut database.engine);
 
     let mut printer = Printer::new(arguments.format);
     printer.draws_timelines = arguments.timeline;

@@ -5,9 +5,10 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use fanin::Engine;
 use fanin::model::ErrorReport;
 use fanin::scenario::MAX_SCRIPT_BYTES;
-use fanin_import::decode_text;
+use fanin_import::read_script;
 
 use crate::{context, report};
 
@@ -16,7 +17,7 @@ pub struct Source {
     /// Set a psql variable; may be repeated
     #[arg(short = 'v', long = "variable", value_name = "NAME=VALUE", value_parser = parse_variable)]
     variables: Vec<(String, String)>,
-    /// The script, or - for standard input
+    /// The script, plain or gzipped, or - for standard input
     file: PathBuf,
 }
 
@@ -43,6 +44,12 @@ impl Script {
         Script { name: "<prompt>".into(), text, variables: Vec::new() }
     }
 
+    /// Gives an engine the script's variables, and tells it where the script is.
+    pub fn prepare(&self, engine: &mut Engine) {
+        self.variables.iter().for_each(|(name, value)| engine.set_variable(name, value));
+        engine.set_script_path(&self.name);
+    }
+
     pub fn report(&self, error: &ErrorReport) {
         report::to_stderr(&report::error(error, &self.name, &self.text));
     }
@@ -63,15 +70,10 @@ fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn read_text(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
     let source: Box<dyn Read> =
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    if source.take(MAX_SCRIPT_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_SCRIPT_BYTES {
-        let cause = format!("it is longer than {} MB; load large data with COPY", MAX_SCRIPT_BYTES >> 20);
-        return Err(io::Error::new(ErrorKind::FileTooLarge, cause));
-    }
-    let (text, encoding) =
-        decode_text(bytes).map_err(|refusal| io::Error::new(ErrorKind::InvalidData, refusal.message))?;
+    let (text, encoding) = read_script(source, MAX_SCRIPT_BYTES)
+        .map_err(|refusal| io::Error::new(ErrorKind::InvalidData, refusal.message))?;
     if !encoding.starts_with("UTF") {
         report::to_stderr(&format!("NOTICE:  {} is not UTF-8, so it is read as {encoding}\n", path.display()));
     }

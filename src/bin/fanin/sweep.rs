@@ -11,7 +11,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::database::{Clock, Statements};
 use crate::report;
-use crate::script::Source;
+use crate::script::{Script, Source};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -52,8 +52,9 @@ fn measures() -> impl TypedValueParser<Value = Measure> {
 }
 
 pub fn main(arguments: Arguments) -> io::Result<ExitCode> {
-    let script = arguments.source.read()?;
+    let mut script = arguments.source.read()?;
     let (text, variables) = with_variables(&script.text, &script.variables, [&arguments.x, &arguments.by]);
+    script.variables = variables;
     let (x, series) = knobs(&text, arguments.x.as_deref(), arguments.by.as_deref()).map_err(io::Error::other)?;
     let mut sweep = Sweep::plan(&text, arguments.clock.into(), arguments.seed, x, series).map_err(io::Error::other)?;
 
@@ -66,7 +67,7 @@ pub fn main(arguments: Arguments) -> io::Result<ExitCode> {
         if shows_progress {
             report::to_stderr(&format!("\r\x1b[KRun {} of {}", point + 1, sweep.points.len()));
         }
-        sweep.points[point].reading = Some(run(&sweep, point, &variables));
+        sweep.points[point].reading = Some(run(&sweep, point, &script));
         if arguments.format == Format::Csv {
             output.write_all(sweep.csv_lines(point).as_bytes())?;
         }
@@ -151,8 +152,8 @@ fn knob(script: &str, outline: &Outline, option: &str) -> Result<Knob, String> {
 }
 
 /// Each point gets an empty database.
-fn run(sweep: &Sweep, point: usize, variables: &[(String, String)]) -> Result<Reading, String> {
-    let (records, outcome) = Statements::of(&sweep.script_at(point), variables, sweep.clock, sweep.seed);
+fn run(sweep: &Sweep, point: usize, source: &Script) -> Result<Reading, String> {
+    let (records, outcome) = Statements::of(&sweep.script_at(point), source, sweep.clock, sweep.seed);
     let failed_as_meant = sweep.outline.draws_failure && records.last().is_some_and(|record| record.trace.is_some());
     match outcome {
         Err(error) if !failed_as_meant => Err(error.message),

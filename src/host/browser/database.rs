@@ -36,6 +36,9 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn trace(this: &Client) -> bool;
 
+    #[wasm_bindgen(method, getter, js_name = foldIncludes)]
+    fn fold_includes(this: &Client) -> bool;
+
     /// Whether they go there as JSON, and not as Arrow.
     #[wasm_bindgen(method, getter, js_name = wantsText)]
     fn wants_text(this: &Client) -> bool;
@@ -87,6 +90,10 @@ impl Observer for Listener {
 
     fn wants_plans(&self) -> bool {
         self.client.trace() && !self.client.streaming()
+    }
+
+    fn folds_includes(&self) -> bool {
+        self.client.fold_includes()
     }
 
     async fn rows(&mut self, fields: &[(String, Type)], batch: &Batch) -> Result<()> {
@@ -155,6 +162,19 @@ impl Database {
     #[wasm_bindgen(js_name = setVariable)]
     pub fn set_variable(&mut self, name: &str, value: &str) {
         self.0.set_variable(name, value);
+    }
+
+    /// As JSON.
+    pub fn tables(&self) -> String {
+        json(&self.0.tables())
+    }
+
+    pub fn checkpoint(&mut self) -> bool {
+        self.0.checkpoint()
+    }
+
+    pub fn restore(&mut self) -> bool {
+        self.0.restore()
     }
 
     pub fn progress(&self) -> ProgressReader {

@@ -17,6 +17,7 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use futures::StreamExt;
+use futures::future::LocalBoxFuture;
 use futures::stream::{self, LocalBoxStream};
 use js_sys::{Promise, SharedArrayBuffer, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -27,6 +28,7 @@ use self::network::Network;
 use self::ring::Ring;
 use super::mux::{Address, Multiplexer, Role, ServerToken, ShardMultiplexers};
 use crate::runtime::{Clock, Host, Link};
+use crate::scenario::MAX_SCRIPT_BYTES;
 use crate::types::{Error, Result, SqlState};
 
 /// How many workers outlive the database that started them.
@@ -53,6 +55,10 @@ extern "C" {
 
     #[wasm_bindgen(method, js_name = openFile)]
     fn open_file(this: &Platform, name: &str) -> File;
+
+    /// Its one piece is the whole text, in UTF-8.
+    #[wasm_bindgen(method, js_name = openScript)]
+    fn open_script(this: &Platform, name: &str, most_bytes: usize) -> File;
 
     #[wasm_bindgen(method, js_name = importFile)]
     fn import_file(this: &Platform, name: &str, request: Vec<u8>) -> File;
@@ -144,6 +150,14 @@ impl Host for BrowserHost {
 
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {
         pieces(self.platform.open_file(name), name)
+    }
+
+    fn read_script(&self, name: &str) -> LocalBoxFuture<'static, Result<String>> {
+        let mut pieces = pieces(self.platform.open_script(name, MAX_SCRIPT_BYTES), name);
+        Box::pin(async move {
+            String::from_utf8(pieces.next().await.transpose()?.unwrap_or_default())
+                .map_err(|_| Error::internal("a script is not UTF-8"))
+        })
     }
 
     fn import_file(&self, name: &str, request: Vec<u8>) -> LocalBoxStream<'static, Result<Vec<u8>>> {

@@ -11,6 +11,7 @@ mod threads;
 use std::rc::Rc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use futures::future::LocalBoxFuture;
 use futures::stream::LocalBoxStream;
 
 use self::clock::SystemClock;
@@ -67,6 +68,10 @@ impl Host for NativeHost {
 
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {
         files::read(name)
+    }
+
+    fn read_script(&self, name: &str) -> LocalBoxFuture<'static, Result<String>> {
+        Box::pin(std::future::ready(files::script(name)))
     }
 
     fn import_file(&self, name: &str, request: Vec<u8>) -> LocalBoxStream<'static, Result<Vec<u8>>> {

@@ -134,6 +134,10 @@ impl Host for Simulation {
         self.real.read_file(name)
     }
 
+    fn read_script(&self, name: &str) -> LocalBoxFuture<'static, Result<String>> {
+        self.real.read_script(name)
+    }
+
     fn import_file(&self, name: &str, request: Vec<u8>) -> LocalBoxStream<'static, Result<Vec<u8>>> {
         self.real.import_file(name, request)
     }

@@ -20,6 +20,14 @@ extern "C" {
     #[wasm_bindgen(catch, js_name = dismissWorkers)]
     pub async fn dismiss_workers() -> Result<(), JsValue>;
 
+    /// Goes back to the checkpoint, after taking a new one if asked. Resolves to whether there is one.
+    #[wasm_bindgen(catch)]
+    pub async fn restore(takes_checkpoint: bool) -> Result<JsValue, JsValue>;
+
+    /// Resolves to the database's `TableSummary`s.
+    #[wasm_bindgen(js_name = listTables)]
+    pub async fn list_tables() -> JsValue;
+
     #[wasm_bindgen(js_name = hadWorkers)]
     pub fn had_workers(record: &RawRecord) -> bool;
 

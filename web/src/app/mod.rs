@@ -88,6 +88,8 @@ pub struct Page {
     pub alert: RwSignal<Option<Alert>>,
     /// The last good run of a script, and what is shown of it.
     pub outcome: RwSignal<Option<Rc<Outcome>>, LocalStorage>,
+    /// Whether the engine's database is as the open script's last run left it.
+    pub has_tables: RwSignal<bool>,
     pub choice: RwSignal<Option<Choice>>,
     pub runs: RwSignal<Vec<Run>>,
     /// What differs between them, if there are two.
@@ -156,6 +158,7 @@ impl Page {
             progress: RwSignal::default(),
             alert: RwSignal::default(),
             outcome: RwSignal::new_local(None),
+            has_tables: RwSignal::default(),
             choice: RwSignal::default(),
             runs: RwSignal::default(),
             differences: RwSignal::default(),
@@ -201,6 +204,7 @@ impl Page {
         self.source.set((id.to_owned(), original));
         self.opened.update(|opened| *opened += 1);
         self.script.set(script);
+        self.has_tables.set(false);
         self.alert.set(None);
         self.clear_picture();
         self.pinned.set(None);

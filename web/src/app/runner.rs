@@ -131,6 +131,7 @@ impl Runner {
         set_unfinished(true);
         let result = result.await;
         set_unfinished(signal.aborted());
+        page.has_tables.set(page.opened.get_untracked() == opened);
         match result {
             _ if page.opened.get_untracked() != opened => {}
             Ok(outcome) => {
@@ -182,6 +183,7 @@ impl Runner {
     ) {
         page.progress.set(None);
         page.sweeping.set(true);
+        page.has_tables.set(false);
         for (index, request) in requests.into_iter().enumerate() {
             let outcome = self.run(session, request, signal, drop).await;
             if signal.aborted() || self.next.borrow().is_some() {

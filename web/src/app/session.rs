@@ -1,6 +1,7 @@
 //! Runs a script on the engine, without running its set-up again where the script allows that.
 //!
 //! The run must not be able to tell. The set-up is kept only if all that the rest has done since can be undone.
+//! A set-up that includes files is always kept: every run starts from a checkpoint that was taken after it.
 
 use fanin_model::Clock;
 use js_sys::{Array, Function};
@@ -9,7 +10,7 @@ use web_sys::AbortSignal;
 
 use super::Scenario;
 use super::glue::{self, RawRecord, Rejection};
-use fanin_course::script::Outline;
+use fanin_course::script::{Outline, end_of_includes};
 
 #[derive(Clone, PartialEq)]
 pub struct Request {
@@ -19,7 +20,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// The request for only what is above `-- @keep`, if that can be kept.
+    /// The request for only what is above `-- @keep` or ends with the last `\i`, if that can be kept.
     pub fn setup(&self) -> Option<Request> {
         self.split().map(|(setup, _)| setup)
     }
@@ -27,14 +28,15 @@ impl Request {
     /// The set-up and the rest. Each keeps its line numbers, so that errors keep their place.
     fn split(&self) -> Option<(Request, String)> {
         let script = &self.scenario.script;
-        let (setup, rest) = script.split_at(Outline::of(script).keep?);
+        let included = end_of_includes(script);
+        let (setup, rest) = script.split_at(Outline::of(script).keep.max(included)?);
         // Scripts that differ only in their opening comments share their data.
         let comments = setup.split_inclusive('\n').take_while(|line| line.starts_with("--"));
         let (heading, statements) = setup.split_at(comments.map(str::len).sum());
         let mut request = self.clone();
         request.scenario.script = blanked(heading) + statements;
-        // Nothing undoes a psql command, so one in the rest would leak into the next run.
-        (!rest.contains('\\')).then(|| (request, blanked(setup) + rest))
+        // Only a checkpoint undoes a psql command, so one in the rest would leak into the next run.
+        (included.is_some() || !rest.contains('\\')).then(|| (request, blanked(setup) + rest))
     }
 }
 
@@ -63,8 +65,12 @@ impl Session {
             start().await?;
             return Ok(raw(&run(script).await?));
         };
+        let has_checkpoint = end_of_includes(script).is_some();
+        let kept = kept.filter(|(kept, _)| *kept == setup);
+        let mut is_restored = has_checkpoint && kept.is_some() && glue::restore(false).await?.is_truthy();
         let earlier = match kept {
-            Some((kept, records)) if kept == setup => {
+            Some((_, records)) if is_restored => records,
+            Some((_, records)) if !has_checkpoint => {
                 if *clock == Clock::Virtual {
                     glue::dismiss_workers().await?;
                 }
@@ -78,6 +84,7 @@ impl Session {
                 start().await?;
                 let records = run(&setup.scenario.script).await;
                 on_loading(None);
+                is_restored = has_checkpoint && records.is_ok() && glue::restore(true).await?.is_truthy();
                 records?
             }
         };
@@ -89,7 +96,7 @@ impl Session {
         let is_unchanged = completed.is_some_and(|records| raw(&records).iter().all(changes_no_data));
         let setup_records = raw(&earlier);
         let is_restorable = setup_records.iter().all(|record| can_be_kept(record, *clock));
-        if is_unchanged && is_restorable && !leaves_transaction_open(&setup_records) {
+        if is_restored || is_unchanged && is_restorable && !leaves_transaction_open(&setup_records) {
             self.kept = Some((setup, earlier.clone()));
         }
         Ok(raw(&[earlier, result?].concat()))

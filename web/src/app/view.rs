@@ -10,14 +10,16 @@ pub enum Tab {
     Compare,
     Sweep,
     Notices,
+    Tables,
 }
 
 impl Tab {
-    pub const ALL: [Tab; 6] = [Tab::Plan, Tab::Rows, Tab::Explain, Tab::Compare, Tab::Sweep, Tab::Notices];
+    pub const ALL: [Tab; 7] = [Tab::Plan, Tab::Rows, Tab::Explain, Tab::Compare, Tab::Sweep, Tab::Notices, Tab::Tables];
 
     pub fn id(self) -> &'static str {
         match self {
             Tab::Notices => "notices",
+            Tab::Tables => "tables",
             tab => tab.panel().id(),
         }
     }
@@ -30,7 +32,7 @@ impl Tab {
     pub fn panel(self) -> Panel {
         match self {
             Tab::Plan => Panel::Plan,
-            Tab::Rows | Tab::Notices => Panel::Rows,
+            Tab::Rows | Tab::Notices | Tab::Tables => Panel::Rows,
             Tab::Explain => Panel::Explain,
             Tab::Compare => Panel::Compare,
             Tab::Sweep => Panel::Sweep,

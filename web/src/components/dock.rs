@@ -46,12 +46,18 @@ fn doing(progress: &Progress) -> String {
     };
     match progress.line {
         0 => "Starting the engine…".to_owned(),
-        line => format!("Line {line}: {}{rows}", excerpt(&progress.statement, 44)),
+        line => {
+            let place = progress.file.as_ref().map_or("Line".into(), |file| format!("{}, line", excerpt(file, 30)));
+            format!("{place} {line}: {}{rows}", excerpt(&progress.statement, 44))
+        }
     }
 }
 
-/// How far the running statement has come, if that is known.
+/// How far the included file or else the running statement has come, if that is known.
 fn share(progress: &Progress) -> Option<f64> {
+    if progress.file.is_some() {
+        return Some(progress.script_done);
+    }
     (progress.rows_expected > 0).then(|| (progress.rows_done as f64 / progress.rows_expected as f64).min(1.0))
 }
 

@@ -20,6 +20,7 @@ pub mod results;
 pub mod rows;
 pub mod segmented;
 mod stage;
+mod tables;
 pub mod width;
 
 pub use app::App;

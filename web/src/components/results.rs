@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::compare::Compare;
+use super::{compare::Compare, tables::TableList};
 use super::{explain::Explain, notices::Notices, plan::PlanDiagram, rows::RowGrid, segmented::Segmented};
 use crate::app::{Tab, use_page};
 use crate::sweep::SweepPanel;
@@ -15,18 +15,28 @@ fn caption(tab: Tab) -> &'static str {
         Tab::Compare => "Compare",
         Tab::Sweep => "Sweep",
         Tab::Notices => "Notices",
+        Tab::Tables => "Tables",
     }
 }
 
 #[component]
 pub fn Results() -> impl IntoView {
     let page = use_page();
-    // Until a tab is picked: an experiment is about its plan, and any other script about its rows.
+    // A lesson keeps to the tabs that it speaks of.
+    let is_offered = move |tab: Tab| {
+        page.shows(tab.panel()) && (tab != Tab::Tables || !page.outline.with(|outline| outline.is_lesson()))
+    };
+    // Until a tab is picked: an experiment is about its plan, a bare dump about its tables, and any other script about its rows.
     let tab = Memo::new(move |_| {
         let titled = page.outcome.get().is_some_and(|outcome| outcome.outline.title.is_some());
         let about_plan = titled || page.selected.with(|ids| !ids.is_empty());
-        let wanted = page.tab.get().into_iter().chain([if about_plan { Tab::Plan } else { Tab::Rows }]);
-        wanted.chain(Tab::ALL).find(|tab| page.shows(tab.panel())).unwrap_or(Tab::Plan)
+        let is_dump = page.focused().is_some_and(|run| run.record.command == "\\i");
+        let wanted = page.tab.get().into_iter().chain(is_dump.then_some(Tab::Tables)).chain([if about_plan {
+            Tab::Plan
+        } else {
+            Tab::Rows
+        }]);
+        wanted.chain(Tab::ALL).find(|tab| is_offered(*tab)).unwrap_or(Tab::Plan)
     });
     let notices = Memo::new(move |_| page.outcome.get().map(|outcome| outcome.notices()).unwrap_or_default());
     let is_blank = Memo::new(move |_| page.runs.with(Vec::is_empty));
@@ -39,7 +49,7 @@ pub fn Results() -> impl IntoView {
         view! {
             <button
                 id=format!("tab-{}", this.id())
-                hidden=move || !page.shows(this.panel())
+                hidden=move || !is_offered(this)
                 aria-pressed=move || (tab.get() == this).to_string()
                 on:click=move |_| page.tab.set(Some(this))
             >
@@ -86,6 +96,7 @@ pub fn Results() -> impl IntoView {
                 Tab::Explain => view! { <Explain /> }.into_any(),
                 Tab::Compare => view! { <Compare /> }.into_any(),
                 Tab::Sweep => view! { <SweepPanel /> }.into_any(),
+                Tab::Tables => view! { <TableList /> }.into_any(),
                 Tab::Notices => view! { <Notices notices /> }.into_any(),
             }}
         </section>

@@ -6,7 +6,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{FocusOptions, HtmlElement, HtmlInputElement};
 
 use super::loader::{Loader, Report, State};
-use super::{Request, glue, preview};
+use super::{Request, dumps, glue, preview};
 use crate::app::use_page;
 use crate::components::parts::{button, capitalised, file_picker, menu, renewed, sentence};
 use crate::format::counted;
@@ -100,8 +100,8 @@ fn invitation(loader: Loader, pick: impl Fn() + Copy + 'static) -> AnyView {
     let (ask, more, mut kept) = match &loader.state.read_value().wanted {
         Some(name) => (format!("This script reads {name}"), "Drop it here, and the script runs.", Vec::new()),
         None => {
-            let more = "It becomes a table, on its own or spread over shards. A .sql file opens as a script.";
-            ("Drop a CSV, TSV or Parquet file".into(), more, glue::kept_files())
+            let more = "It becomes a table, on its own or spread over shards. SQL from pg_dump is loaded, and a short .sql file opens as a script.";
+            ("Drop a CSV, TSV or Parquet file, or a dump".into(), more, glue::kept_files())
         }
     };
     kept.retain(|name| loader.script_reads(name));
@@ -116,7 +116,8 @@ fn invitation(loader: Loader, pick: impl Fn() + Copy + 'static) -> AnyView {
         <div class="zone">
             <b>{ask}</b><p>{more}</p>{button("Choose a file", "primary", pick)}{kept.into_iter().map(replace).collect_view()}
         </div>
-        <p class="hint">{PRIVACY}</p>
+        {dumps::stored(loader)}
+        <p class="hint">"Nothing is uploaded or put in a link. A data file stays in this tab, and a dump in this browser until you remove it."</p>
     }
     .into_any()
 }

@@ -66,7 +66,7 @@ pub struct Loader {
     pub version: RwSignal<u32>,
 }
 
-fn is_script(name: &str) -> bool {
+pub fn is_script(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     // A second download of a scenario is called `scenario.fanin (1).json`.
     name.ends_with(".sql") || name.ends_with(".psql") || name.ends_with(".json") && name.contains(".fanin")
@@ -103,7 +103,8 @@ impl Loader {
         self.version.update(|version| *version += 1);
     }
 
-    pub fn take(self, files: Vec<File>) {
+    /// Takes files that are not dumps.
+    pub fn take_others(self, files: Vec<File>) {
         let (scripts, tables): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_script(&file.name()));
         let wanted = self.state.read_value().wanted.clone();
         let is_in_use = |name: &String| glue::kept_files().contains(name) || self.script_reads(name);
@@ -133,7 +134,7 @@ impl Loader {
     }
 
     /// Keeps the files and closes the dialog. Then it opens a script, or else runs the open one.
-    fn leave(self, script: Option<String>) {
+    pub fn leave(self, script: Option<String>) {
         self.state.read_value().offered.iter().for_each(|(name, file)| glue::keep_file(name, file));
         self.request.set(None);
         match script.as_deref().map(Snapshot::from_file) {

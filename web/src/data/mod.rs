@@ -1,6 +1,7 @@
 //! The user's own files as tables, and results as files.
 
 mod dialog;
+mod dumps;
 mod export;
 mod glue;
 mod loader;

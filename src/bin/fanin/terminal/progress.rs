@@ -52,12 +52,16 @@ fn style() -> ProgressStyle {
         .progress_chars("=> ")
 }
 
-fn show(bar: &ProgressBar, &Progress { line, ref statement, script_done, rows_done, rows_expected }: &Progress) {
+fn show(
+    bar: &ProgressBar,
+    &Progress { line, ref statement, ref file, script_done, rows_done, rows_expected }: &Progress,
+) {
     let (share, rows) = match rows_done {
         0 => (script_done, String::new()),
         done if done > rows_expected => (script_done, format!("{} rows, ", count(done))),
         done => (done as f64 / rows_expected as f64, format!("{} of {} rows, ", count(done), count(rows_expected))),
     };
     bar.set_position((share * STEPS as f64) as u64);
-    bar.set_message(format!("{rows}line {line}: {}", excerpt(statement, 60).replace(char::is_control, " ")));
+    let file = file.as_ref().map_or(String::new(), |file| format!("{file}, "));
+    bar.set_message(format!("{rows}{file}line {line}: {}", excerpt(statement, 60)).replace(char::is_control, " "));
 }

@@ -24,7 +24,8 @@ test('a dump is loaded once, stays out of links, and outlasts a reload until it 
   await playground.open();
   await expect(playground.button('Tables')).toBeHidden();
   await choose(playground, 'my shop.sql.gz', gzipSync(DUMP));
-  await expect(listed(page)).toHaveText(['0 rows · herepublic.Order <b>', '2 rows · herepublic.customer']);
+  await expect(listed(page)).toHaveText(['public.Order <b> 0 rows · here', 'public.customer 2 rows · here']);
+  await expect(playground.headline).toHaveText('my shop.sql.gz is loaded, with 2 rows.');
   await expect(tables(page).locator('.remark')).toContainText('my shop.sql.gz: ');
   await listed(page).first().click();
   await expect(tables(page).getByRole('definition')).toHaveText(['integer', 'numeric(6,2)', 'text']);
@@ -38,7 +39,7 @@ test('a dump is loaded once, stays out of links, and outlasts a reload until it 
   page.on('worker', (worker) => (readings += worker.url().includes('import-worker')));
   for (const n of [1, 2]) {
     await playground.run(`${script}\\set n ${n}\nDELETE FROM customer WHERE id = :n;
-      INSERT INTO "Order <b>" DEFAULT VALUES RETURNING id, (SELECT min(surname) FROM customer);`);
+      INSERT INTO "Order <b>" DEFAULT VALUES; SELECT o.id, surname FROM "Order <b>" o, customer;`);
     await expect(playground.cells).toHaveText(['1', n === 1 ? 'Other' : 'Secretson']);
   }
   expect(readings).toBe(0);
@@ -73,7 +74,7 @@ test('a dump that version 1 stored still loads', async ({ playground, page }) =>
   );
   await playground.button('Load data').click();
   await page.getByRole('dialog').getByRole('button', { name: 'Open' }).click();
-  await expect(listed(page)).toHaveText(['2 rows · herepublic.kept']);
+  await expect(listed(page)).toHaveText(['public.kept 2 rows · here']);
 });
 
 test('an archive, a faulty dump, a cancel and a full storage are each explained', async ({ playground, page }) => {
@@ -108,11 +109,11 @@ test('thousands of tables are searched, and partitions fold under their parent',
     INSERT INTO a VALUES (1), (2), (3);`);
   await playground.tab('Tables');
   await expect(listed(page)).toHaveCount(100);
-  await expect(listed(page).first()).toHaveText('3 rows · 2 partitions here and on farpublic.a');
+  await expect(listed(page).first()).toHaveText('public.a 3 rows · 2 partitions here and on far');
   await listed(page).first().click();
-  await expect(listed(page).nth(2)).toHaveText('2 rows · on farpublic.a2');
+  await expect(listed(page).nth(2)).toHaveText('public.a2 2 rows · on far');
   await page.getByRole('searchbox').fill('C2999');
-  await expect(listed(page)).toHaveText(['0 rows · herepublic.t2999']);
+  await expect(listed(page)).toHaveText(['public.t2999 0 rows · here']);
 });
 
 test('the editor completes tables and columns, and quotes those that need it', async ({ playground, page }) => {

@@ -152,7 +152,11 @@ impl Observer for Included<'_> {
             return self.observer.record(record, options);
         };
         folded.elapsed_ms += record.elapsed_ms;
-        if record.columns.is_empty() && matches!(record.command.as_str(), "COPY" | "INSERT") {
+        // The tag of CREATE TABLE AS is SELECT.
+        if record.has_effects
+            && record.columns.is_empty()
+            && matches!(record.command.as_str(), "COPY" | "INSERT" | "SELECT")
+        {
             folded.row_count += record.row_count;
         }
         for notice in record.notices {

@@ -137,6 +137,10 @@ fn single(run: &Run) -> (String, String) {
         "EXPLAIN" if record.trace.is_none() => {
             return ("The query was planned, and not run.".to_owned(), String::new());
         }
+        "\\i" => {
+            let (file, rows) = (record.file.as_deref().unwrap_or_default(), counted(record.row_count, "row"));
+            return (format!("{file} is loaded,"), format!("with {rows}."));
+        }
         command => format!("{command} took {time}"),
     };
     let Some(totals) = run.trace().and_then(|trace| trace.lanes.first()).map(|lane| lane.totals) else {

@@ -18,10 +18,13 @@ type Tables = Arc<Vec<TableSummary>>;
 #[component]
 pub fn TableList() -> impl IntoView {
     let (page, tables, search) = (use_page(), RwSignal::new(None::<Tables>), RwSignal::new(String::new()));
-    let is_busy = Memo::new(move |_| page.progress.with(Option::is_some) || page.sweeping.get());
+    let is_busy =
+        Memo::new(move |_| page.progress.with(Option::is_some) || page.sweeping.get() || page.repeating.get());
     Effect::new(move || {
         if is_busy.get() {
-        } else if page.has_tables.get() {
+            return;
+        }
+        if page.has_tables.get() {
             leptos::task::spawn_local(async move {
                 _ = tables.try_set(glue::through_json(&glue::list_tables().await).ok().map(Arc::new));
             });
@@ -58,7 +61,7 @@ pub fn TableList() -> impl IntoView {
         }
     };
     view! {
-        <div class="footer above" hidden=move || roots.get() == 0>
+        <div class="footer above finder" hidden=move || roots.get() == 0>
             <span>{move || if roots.get() == 1 { "1 table or view".into() } else { format!("{} tables and views", count(roots.get() as u64)) }}</span>
             <input type="search" aria-label="Find a table or column" placeholder="Find a table or column" on:input=move |event| search.set(event_target_value(&event)) />
         </div>
@@ -117,7 +120,7 @@ fn entry(tables: Tables, at: usize) -> AnyView {
     view! {
         <details>
             <summary on:click=move |_| _ = is_open.try_maybe_update(|is_open| (!std::mem::replace(is_open, true), ()))>
-                <span>{facts.join(" · ")}</span>{schema}<b>{name}</b>
+                {schema}<b>{name}</b>" "<span>{facts.join(" · ")}</span>
             </summary>
             {inside}
         </details>

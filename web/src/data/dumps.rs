@@ -19,7 +19,7 @@ async fn kind_of(file: &File) -> String {
 
 fn script_for(names: &[String]) -> String {
     let lines: String = names.iter().map(|name| include_line(name) + "\n").collect();
-    format!("{lines}\n-- Write queries below. Each run starts from what is loaded above.\n")
+    format!("{lines}\n-- Write your queries here.\n")
 }
 
 impl Loader {

@@ -10,13 +10,13 @@ use crate::batch::{BATCH_ROWS, Batch, Column};
 use crate::expr::{Evaluator, Expr};
 use crate::plan::Plan;
 use crate::runtime::Work;
-use crate::types::{Array, Interval, Numeric, Result, Type, Value, timestamp_add};
+use crate::types::{Array, Interval, Numeric, Result, Type, Value, Zone, timestamp_add};
 
 /// What is left of one series. `past` is how a value compares with `stop` once the series is over.
 pub(super) enum Sequence {
     Integers { next: i64, step: i64, left: u64 },
     Numerics { next: Numeric, stop: Numeric, step: Numeric, past: Ordering },
-    Timestamps { next: i64, stop: i64, step: Interval, past: Ordering },
+    Timestamps { next: i64, stop: i64, step: Interval, zone: Zone, past: Ordering },
     Elements(std::vec::IntoIter<Value>),
 }
 
@@ -29,23 +29,32 @@ fn direction(sign: i128) -> Result<Ordering> {
 
 impl Sequence {
     /// From an array, or from a start, a stop and perhaps a step. If any is NULL, the series is empty.
-    pub fn new(arguments: &[Value], ty: Type) -> Result<Sequence> {
+    pub fn new(arguments: &[Value], ty: Type, zone: &Zone) -> Result<Sequence> {
         use Value::{Int, Numeric as Exact};
         match *arguments {
             [Value::Text(_)] => Ok(Sequence::Elements(Array::load(&arguments[0], ty.array())?.elements.into_iter())),
-            [Int(next), Int(stop)] => Sequence::new(&[Int(next), Int(stop), Int(1)], ty),
-            [Exact(next), Exact(stop)] => Sequence::new(&[Exact(next), Exact(stop), Exact(Numeric::ONE)], ty),
+            [Int(next), Int(stop)] => Sequence::new(&[Int(next), Int(stop), Int(1)], ty, zone),
+            [Exact(_), Exact(_)] => Sequence::new(&[arguments, &[Exact(Numeric::ONE)]].concat(), ty, zone),
             [Int(next), Int(stop), Int(step)] => {
                 let is_empty = next.cmp(&stop) == direction(step.into())?;
                 let left = if is_empty { 0 } else { (stop.abs_diff(next) / step.unsigned_abs()).saturating_add(1) };
                 Ok(Sequence::Integers { next, step, left })
             }
-            [Exact(next), Exact(stop), Exact(step)] => {
-                Ok(Sequence::Numerics { next, stop, step, past: direction(step.digits)? })
+            [Exact(ref next), Exact(ref stop), Exact(ref step)] => {
+                for (value, what) in [(next, "start value"), (stop, "stop value"), (step, "step size")] {
+                    if !value.is_finite() {
+                        bail!(INVALID_PARAMETER_VALUE, "{what} cannot be {}", if value.is_nan() { "NaN" } else { "infinity" });
+                    }
+                }
+                let past = direction(step.signum().into())?;
+                Ok(Sequence::Numerics { next: next.clone(), stop: stop.clone(), step: step.clone(), past })
             }
+            [_, _, Value::Interval(step)] if !step.is_finite() => bail!(INVALID_PARAMETER_VALUE, "step size cannot be infinite"),
             [Int(next), Int(stop), Value::Interval(step)] => {
-                Ok(Sequence::Timestamps { next, stop, step, past: direction(step.key())? })
+                let zone = if ty == Type::TimestampTz { zone.clone() } else { Zone::default() };
+                Ok(Sequence::Timestamps { next, stop, step, zone, past: direction(step.key())? })
             }
+            [_, _, _, Value::Text(ref name)] => Sequence::new(&arguments[..3], ty, &zone.find(name)?),
             _ => Ok(Sequence::Integers { next: 0, step: 0, left: 0 }),
         }
     }
@@ -69,15 +78,15 @@ impl Sequence {
             Sequence::Elements(rest) => Column::from_values(&rest.take(most).collect::<Vec<_>>(), ty),
             Sequence::Numerics { next, stop, step, past } => {
                 let mut values = Vec::new();
-                while values.len() < most && next.compare(*stop) != *past {
-                    values.push(std::mem::replace(next, next.try_add(*step)?));
+                while values.len() < most && next.compare(stop) != *past {
+                    values.push(std::mem::replace(next, next.try_add(step)?));
                 }
-                Column::from_numerics(&values, None)
+                Column::from_numerics(&values, None)?
             }
-            Sequence::Timestamps { next, stop, step, past } => {
+            Sequence::Timestamps { next, stop, step, zone, past } => {
                 let mut values = Vec::new();
                 while values.len() < most && (*next).cmp(stop) != *past {
-                    values.push(std::mem::replace(next, timestamp_add(*next, *step)?));
+                    values.push(std::mem::replace(next, timestamp_add(*next, *step, zone)?));
                 }
                 Column::from_ints(values, None, ty)
             }
@@ -107,7 +116,7 @@ impl Operator for Series {
             Some(sequence) => sequence,
             None => {
                 let values = self.arguments.iter().map(|argument| Evaluator::scalar(argument, self.ctx.environment()));
-                self.sequence.insert(Sequence::new(&values.collect::<Result<Vec<_>>>()?, ty)?)
+                self.sequence.insert(Sequence::new(&values.collect::<Result<Vec<_>>>()?, ty, &self.ctx.environment().formats.zone)?)
             }
         };
         let values = sequence.take(BATCH_ROWS, self.ty.unwrap_or(ty))?;

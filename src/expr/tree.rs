@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::library::Volatility;
 use super::{Coercion, ColumnId, Expr};
-use crate::types::{Kind, Type, Value};
+use crate::types::{Kind, Type, Value, datetime};
 
 /// The same walk serves shared and unique references.
 macro_rules! children {
@@ -41,8 +41,8 @@ impl Expr {
             | Expr::Literal(_, ty)
             | Expr::Case { ty, .. }
             | Expr::Coalesce(_, ty)
-            | Expr::Cast(_, ty, _)
             | Expr::Call(_, _, ty) => *ty,
+            Expr::Cast(_, ty, _) => ty.plain(),
             Expr::Compare(..) | Expr::And(_) | Expr::Or(_) | Expr::Not(_) | Expr::IsNull(_) | Expr::InList(..) => {
                 Type::Bool
             }
@@ -131,18 +131,23 @@ impl Expr {
     pub fn volatility(&self) -> Volatility {
         match self {
             Expr::Call(function, ..) => function.volatility(),
-            Expr::Cast(inner, Type::TimestampTz, _) if inner.ty().is_datetime() => Volatility::Stable,
             _ if self.reads_formats() => Volatility::Stable,
             _ => Volatility::Immutable,
         }
     }
 
-    /// Whether it is a cast to or from text that depends on the session's settings.
+    /// Whether it is a cast that depends on the session's settings.
     pub fn reads_formats(&self) -> bool {
         let Expr::Cast(inner, to, _) = self else { return false };
+        match (&**inner, inner.ty().kind(), to.kind()) {
+            (Expr::Literal(Value::Text(text), _), Kind::Unknown, Kind::TimestampTz) if datetime::has_offset(text) => return false,
+            (Expr::Literal(Value::Null, _), ..) => return false,
+            (_, Kind::TimestampTz, Kind::Date | Kind::Time | Kind::Timestamp) | (_, Kind::Date | Kind::Timestamp, Kind::TimestampTz) => return true,
+            _ => {}
+        }
         let is_text = |ty: Type| matches!(ty.kind(), Kind::Unknown | Kind::Text | Kind::Varchar | Kind::Char);
-        is_text(inner.ty()) && to.kind().definition().input_reads_formats
-            || is_text(*to) && inner.ty().kind().definition().output_reads_formats
+        is_text(inner.ty()) && to.find(&|part| part.definition().input_reads_formats).is_some()
+            || is_text(*to) && inner.ty().find(&|part| part.definition().output_reads_formats).is_some()
     }
 
     /// Whether it is surely NULL when all these columns are.

@@ -91,7 +91,8 @@ impl Binder<'_> {
             }
             return Ok(any_of(tests));
         }
-        let members = self.exprs(list)?;
+        let members = self.exprs(list)?.into_iter();
+        let members: Vec<_> = members.map(|member| self.context.read_moment(member, row[0].ty())).collect();
         if members.iter().any(|member| member.as_literal().is_none()) {
             for _ in &members {
                 self.copy(&row[0])?;

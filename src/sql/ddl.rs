@@ -17,7 +17,8 @@ fn over_table(context: Context, table: Option<&Table>, syntax: &ast::Expr, claus
         binder.level().scope.push(item);
     }
     binder.level().clause = Clause::standalone(clause);
-    binder.expr(syntax)
+    let mut bound = binder.expr(syntax)?;
+    context.read_literals(&mut bound).map(|()| bound)
 }
 
 pub fn default(context: Context, column: &TableColumn, syntax: &ast::Expr) -> Result<Expr> {
@@ -27,7 +28,7 @@ pub fn default(context: Context, column: &TableColumn, syntax: &ast::Expr) -> Re
         }
         _ => Err(error),
     })?;
-    assign(value, column).at(syntax.span)
+    assign(context.read_moment(value, column.declared), column).at(syntax.span)
 }
 
 pub fn check(context: Context, table: &Table, syntax: &ast::Expr) -> Result<Expr> {

@@ -191,7 +191,7 @@ impl Binder<'_> {
             _ if key.is_integer() => Type::Int8,
             _ if key.is_float() => Type::Float8,
             Type::Numeric(_) => key,
-            Type::Date | Type::Timestamp | Type::TimestampTz | Type::Interval => Type::Interval,
+            _ if key.is_datetime() || key == Type::Interval => Type::Interval,
             _ => bail!(FEATURE_NOT_SUPPORTED, "{unsupported} {key}"),
         };
         if !can_coerce(offset.ty(), ty, Coercion::Implicit) {

@@ -1,17 +1,22 @@
-//! Dates and timestamps: their range, arithmetic and output. The session's time zone is always UTC.
+//! Dates and timestamps: their range, arithmetic and output.
 //!
 //! The least and greatest integers stand for `-infinity` and `infinity`.
 
 use super::calendar::{CivilDate, JULIAN_EPOCH, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
-use super::{Category, Definition, Error, Interval, Kind, Result, Storage, Type, Value, datetime_input, integer};
+use super::{Category, Definition, Error, Formats, Interval, Kind, Result, Storage, Type, Value, Zone, datetime_input, integer, zone};
 use crate::bail;
+
+pub use super::datetime_input::has_offset;
+
+/// PostgreSQL counts from 2000-01-01, which shows in how it rounds.
+pub const MICROS_TO_2000: i64 = 10_957 * MICROS_PER_DAY;
 
 pub const DATE: Definition = Definition {
     name: "date",
     category: Category::DateTime,
     storage: Storage::Int32,
     width: Some(4),
-    input: |text, ty, _| datetime_input::parse(text, ty).map(Value::Int),
+    input,
     output: |value, _, _, out| write_date(value.int() as i32, out),
     ..Definition::PLAIN
 };
@@ -21,18 +26,41 @@ pub const TIMESTAMP: Definition = Definition {
     storage: Storage::Int64,
     width: Some(8),
     check_parameters: check_precision,
-    output: |value, ty, _, out| write_timestamp(value.int(), ty, out),
+    output: |value, _, _, out| write_timestamp(value.int(), None, out),
+    fit,
     ..DATE
 };
-pub const TIMESTAMPTZ: Definition =
-    Definition { name: "timestamptz", long_name: Some("timestamp with time zone"), ..TIMESTAMP };
+pub const TIMESTAMPTZ: Definition = Definition {
+    name: "timestamptz",
+    long_name: Some("timestamp with time zone"),
+    output: |value, _, formats, out| write_timestamp(value.int(), Some(&formats.zone), out),
+    input_reads_formats: true,
+    output_reads_formats: true,
+    ..TIMESTAMP
+};
 
-/// Six digits of a second are what there is without a precision.
+fn input(text: &str, ty: Type, formats: &Formats) -> Result<Value> { fit(Value::Int(datetime_input::parse(text, ty, &formats.zone)?), ty) }
+
+fn fit(value: Value, ty: Type) -> Result<Value> {
+    if ty.parameters().get().is_empty() || !is_finite(value.int()) { return Ok(value); }
+    let origin = if ty.kind() == Kind::Time { 0 } else { i128::from(MICROS_TO_2000) };
+    let rounded = round_to_precision(i128::from(value.int()) - origin, ty) + origin;
+    timestamp_of(0, rounded.try_into().unwrap_or(i64::MAX)).map(Value::Int)
+}
+
+/// Keeps as many decimals of a second as the type has. Halves go away from zero.
+pub(super) fn round_to_precision(micros: i128, ty: Type) -> i128 {
+    let Some(&precision @ 0..6) = ty.parameters().get().first() else { return micros };
+    let unit = 10i128.pow(6 - precision as u32);
+    (micros + micros.signum() * unit / 2) / unit * unit
+}
+
+/// A precision above six is taken as six.
 pub(super) fn check_precision(kind: Kind, parameters: &[i64]) -> Result<()> {
-    if parameters == [6] {
-        Ok(())
-    } else {
-        Err(Error::unsupported(format!("a precision for type {}", kind.definition().name)))
+    match *parameters {
+        [0..=0x7FFF_FFFF] => Ok(()),
+        [precision @ ..0] => bail!(INVALID_PARAMETER_VALUE, "{}({precision}) precision must not be negative", kind.definition().name.to_uppercase()),
+        _ => bail!(INVALID_PARAMETER_VALUE, "invalid type modifier"),
     }
 }
 
@@ -84,17 +112,41 @@ pub fn timestamp_to_date(timestamp: i64) -> i32 {
     }
 }
 
-/// Adds the months, then the days, then the time.
-pub fn timestamp_add(timestamp: i64, interval: Interval) -> Result<i64> {
-    if !is_finite(timestamp) {
-        return Ok(timestamp);
+/// Converts between `date`, `timestamp` and `timestamptz`, by the clock of a zone.
+pub fn convert(value: i64, from: Type, to: Type, zone: &Zone) -> Result<i64> {
+    let local = match from {
+        Type::Date => date_to_timestamp(value as i32)?,
+        Type::TimestampTz => zone.to_local(value)?,
+        _ => value,
+    };
+    match to {
+        Type::Date if is_finite(local) => checked_date(split(local).0).map(i64::from),
+        Type::Date => Ok(timestamp_to_date(local).into()),
+        Type::TimestampTz => zone.to_utc(local),
+        _ if is_finite(local) => timestamp_of(0, local),
+        _ => Ok(local),
     }
-    let (mut days, time) = split(timestamp);
+}
+
+/// 1 for infinity, -1 for its negative, and 0 for the rest.
+pub fn infinite_sign(timestamp: i64) -> i32 { if is_finite(timestamp) { 0 } else { timestamp.signum() as i32 } }
+
+/// Adds the months and then the days on the zone's clock, and then the time as it passes.
+pub fn timestamp_add(mut timestamp: i64, interval: Interval, zone: &Zone) -> Result<i64> {
+    if !is_finite(timestamp) || !interval.is_finite() {
+        return match infinite_sign(timestamp) + interval.infinite_sign() {
+            0 => Err(Error::out_of_range(Type::Timestamp)),
+            sign => Ok(if sign < 0 { i64::MIN } else { i64::MAX }),
+        };
+    }
     if interval.months != 0 {
-        days = CivilDate::from_days(days).add_months(interval.months.into()).days();
+        let (days, time) = split(zone.to_local(timestamp)?);
+        timestamp = zone.to_utc(timestamp_of(CivilDate::from_days(days).add_months(interval.months.into()).days(), time)?)?;
     }
-    let time = time.checked_add(interval.micros).ok_or_else(|| Error::out_of_range(Type::Timestamp))?;
-    timestamp_of(days + i64::from(interval.days), time)
+    if interval.days != 0 {
+        timestamp = zone.to_utc(timestamp_of(interval.days.into(), zone.to_local(timestamp)?)?)?;
+    }
+    timestamp_of(0, timestamp.saturating_add(interval.micros))
 }
 
 pub fn write_date(date: i32, out: &mut String) {
@@ -106,17 +158,21 @@ pub fn write_date(date: i32, out: &mut String) {
     write_era(date, out);
 }
 
-pub fn write_timestamp(timestamp: i64, ty: Type, out: &mut String) {
+/// With a zone, appends the time on its clock and its offset.
+pub fn write_timestamp(timestamp: i64, zone: Option<&Zone>, out: &mut String) {
     if !is_finite(timestamp) {
         return write_infinity(timestamp < 0, out);
     }
-    let (days, time) = split(timestamp);
-    let date = CivilDate::from_days(days);
+    let (offset, (days, time)) = (zone.map(|zone| zone.offset(timestamp)), split(timestamp));
+    let (carry, time) = split(time + offset.unwrap_or(0) * MICROS_PER_SECOND);
+    let date = CivilDate::from_days(days + carry);
     write_civil(date, out);
     out.push(' ');
     write_time(time as u64, out);
-    if ty == Type::TimestampTz {
-        out.push_str("+00");
+    match offset {
+        Some(0) => out.push_str("+00"),
+        Some(offset) => zone::write_offset(offset, out),
+        None => {}
     }
     write_era(date, out);
 }
@@ -150,6 +206,6 @@ fn write_era(date: CivilDate, out: &mut String) {
     }
 }
 
-fn write_infinity(negative: bool, out: &mut String) {
+pub(super) fn write_infinity(negative: bool, out: &mut String) {
     out.push_str(if negative { "-infinity" } else { "infinity" });
 }

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
+use super::range;
 use crate::bail;
 use crate::batch::{Batch, Column, set_rows};
 use crate::exec::NodeContext;
 use crate::exec::expressions::Attachments;
-use crate::expr::{Coercion, Evaluator, Expr, FrameBound, FrameUnit, SortKey, Window, coerce, operator};
+use crate::expr::{Evaluator, Expr, FrameBound, FrameUnit, SortKey, Window};
 use crate::kernel::{Order, compare_cells, mark_changes};
 use crate::runtime::Work;
-use crate::types::{Error, Result, Type, Value};
+use crate::types::{Error, Result, Value};
 
 /// A window's definition. Keys are positions in the batches.
 pub struct Frame {
@@ -46,7 +47,7 @@ impl Frame {
             order: window.order.iter().map(|key| attachments.add(&key.expr)).collect::<Result<_>>()?,
             orders: window.order.iter().map(Order::of).collect(),
             unit: window.unit,
-            edges: [Edge::new(&window.start, window, attachments)?, Edge::new(&window.end, window, attachments)?],
+            edges: [Edge::new(&window.start, true, window, attachments)?, Edge::new(&window.end, false, window, attachments)?],
         })
     }
 
@@ -56,7 +57,7 @@ impl Frame {
 }
 
 impl Edge {
-    fn new(bound: &FrameBound, window: &Window, attachments: &mut Attachments) -> Result<Edge> {
+    fn new(bound: &FrameBound, is_start: bool, window: &Window, attachments: &mut Attachments) -> Result<Edge> {
         let (distance, backwards) = match bound {
             FrameBound::UnboundedPreceding => return Ok(Edge::PartitionStart),
             FrameBound::UnboundedFollowing => return Ok(Edge::PartitionEnd),
@@ -70,11 +71,7 @@ impl Edge {
         let [SortKey { expr: key, descending, .. }] = &window.order[..] else {
             return Err(Error::internal("a RANGE frame with an offset has no single sort key"));
         };
-        // Integers are moved as numerics, since a bound may lie outside the range of their type.
-        let widest = if key.ty().is_integer() { Type::Numeric(None) } else { key.ty() };
-        let key = coerce(key.clone(), widest, Coercion::Implicit)?;
-        let bound = operator(if backwards == *descending { "+" } else { "-" }, vec![key.clone(), distance.clone()])?;
-        let key = coerce(key, bound.ty(), Coercion::Implicit)?;
+        let (key, distance, bound) = range::bound(key, distance, backwards != *descending, is_start != *descending)?;
         Ok(Edge::Value { distance, key: attachments.add(&key)?, bound: attachments.add(&bound)? })
     }
 
@@ -86,7 +83,7 @@ impl Edge {
             Value::Null => bail!(NULL_VALUE_NOT_ALLOWED, "frame {name} offset must not be null"),
             Value::Int(distance) => distance < 0,
             Value::Float(distance) => distance < 0.0 || distance.is_nan(),
-            Value::Numeric(distance) => distance.digits < 0,
+            Value::Numeric(ref distance) => distance.signum() < 0 || distance.is_nan(),
             Value::Interval(distance) => distance.key() < 0,
             _ => false,
         };

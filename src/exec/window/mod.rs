@@ -4,6 +4,7 @@
 
 mod frame;
 mod function;
+mod range;
 mod sliding;
 
 use std::ops::Range;

@@ -1,25 +1,29 @@
 //! `extract`, `date_part` and `date_trunc`: the functions that take the name of a unit.
 
 use super::Kernel::Batch;
+use super::datetime::clock;
 use super::types::*;
 use super::{Call, Overload, Row, overload};
 use crate::bail;
 use crate::batch::Column;
 use crate::types::calendar::{self, CivilDate, JULIAN_EPOCH, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE};
-use crate::types::datetime::{is_finite, is_finite_date, split, timestamp_of};
-use crate::types::{Error, Interval, Numeric, Result, SqlState, Type, Unit, Value};
+use crate::types::datetime::{is_finite, is_finite_date, self, split, timestamp_of};
+use crate::types::{Error, Interval, Kind, Numeric, Result, SqlState, Type, Unit, Value};
 
 pub(super) const OVERLOADS: &[Overload] = &[
     overload("extract", &[TEXT, DATE], NUMERIC, Batch(extract)),
     overload("extract", &[TEXT, TIMESTAMP], NUMERIC, Batch(extract)),
     overload("extract", &[TEXT, TIMESTAMPTZ], NUMERIC, Batch(extract)).stable(),
     overload("extract", &[TEXT, INTERVAL], NUMERIC, Batch(extract)),
+    overload("extract", &[TEXT, TIME], NUMERIC, Batch(extract)),
+    overload("date_part", &[TEXT, TIME], FLOAT8, Batch(extract)),
     overload("date_part", &[TEXT, DATE], FLOAT8, Batch(extract)),
     overload("date_part", &[TEXT, TIMESTAMP], FLOAT8, Batch(extract)),
     overload("date_part", &[TEXT, TIMESTAMPTZ], FLOAT8, Batch(extract)).stable(),
     overload("date_part", &[TEXT, INTERVAL], FLOAT8, Batch(extract)),
     overload("date_trunc", &[TEXT, TIMESTAMP], TIMESTAMP, Batch(truncate)),
     overload("date_trunc", &[TEXT, TIMESTAMPTZ], TIMESTAMPTZ, Batch(truncate)).stable(),
+    overload("date_trunc", &[TEXT, TIMESTAMPTZ, TEXT], TIMESTAMPTZ, Batch(truncate)),
     overload("date_trunc", &[TEXT, INTERVAL], INTERVAL, Batch(truncate)),
 ];
 
@@ -43,45 +47,58 @@ fn unsupported_unit(row: &Row) -> Error {
 
 fn extract(call: &Call) -> Result<Column> {
     let (unit_of, ty) = (units(call)?, call.types[1]);
-    let source = &*call.arguments[1];
-    let is_infinite = |value: i64| if ty == DATE { !is_finite_date(value as i32) } else { !is_finite(value) };
+    let (source, zone) = (&*call.arguments[1], &call.environment.formats.zone);
+    let infinite_sign = |value: Value| match value {
+        Value::Interval(interval) => interval.infinite_sign(),
+        Value::Int(date) if ty == DATE && !is_finite_date(date as i32) => date.signum() as i32,
+        Value::Int(timestamp) => datetime::infinite_sign(timestamp),
+        _ => 0,
+    };
     let field = |row: &Row| {
-        let field = match (ty, unit_of(row)?) {
-            (Type::Interval, unit) => interval_field(unit, row.interval(1)),
-            (Type::Date, Unit::Epoch) => Some((row.int(1) * 86_400).into()),
-            (Type::Date, unit) if call.result == NUMERIC => date_field(unit, row.int(1)).map(Numeric::from),
-            (Type::Date, unit) => timestamp_field(unit, row.int(1), 0),
-            (Type::TimestampTz, Unit::TimeZone) => Some(Numeric::ZERO),
-            (_, unit) => timestamp_field(unit, split(row.int(1)).0, split(row.int(1)).1),
+        let field = match (ty.kind(), unit_of(row)?) {
+            (Kind::Interval, unit) => interval_field(unit, row.interval(1)),
+            (Kind::Date, Unit::Epoch) => Some((row.int(1) * 86_400).into()),
+            (Kind::Date, unit) if call.result == NUMERIC => date_field(unit, row.int(1)).map(Numeric::from),
+            (Kind::Date, unit) => timestamp_field(unit, row.int(1), 0),
+            (_, Unit::Epoch) => Some(Numeric::new(row.int(1).into(), 6)),
+            (Kind::Time, unit) => time_field(unit, row.int(1)),
+            (Kind::TimestampTz, Unit::TimeZone) => Some(zone.offset(row.int(1)).into()),
+            (Kind::TimestampTz, Unit::TimeZoneHour) => Some((zone.offset(row.int(1)) / 3600).into()),
+            (Kind::TimestampTz, Unit::TimeZoneMinute) => Some((zone.offset(row.int(1)) / 60 % 60).into()),
+            (kind, unit) => {
+                let (days, time) = split(if kind == Kind::TimestampTz { zone.to_local(row.int(1))? } else { row.int(1) });
+                timestamp_field(unit, days, time)
+            }
         };
         field.ok_or_else(|| unsupported_unit(row))
     };
-    if call.types[1] != Type::Interval && (0..source.len()).any(|row| is_infinite(source.int(row))) {
-        return call.values(&mut |row| match (field(row)?, unit_of(row)?) {
-            (field, _) if !is_infinite(row.int(1)) && call.result == NUMERIC => Ok(Value::Numeric(field)),
-            (field, _) if !is_infinite(row.int(1)) => Ok(Value::Float(field.to_f64())),
+    let float = |row: &Row| match (ty, unit_of(row)?) {
+        (Type::Interval, Unit::Epoch) => Ok(interval_seconds(row.interval(1))),
+        // Rounded twice, as in PostgreSQL.
+        (Type::Timestamp | Type::TimestampTz, Unit::Epoch) => Ok(row.int(1) as f64 / 1e6),
+        _ => Ok(field(row)?.to_f64()),
+    };
+    let has_infinity = match source {
+        Column::Int32(dates) => dates.values().iter().any(|date| !is_finite_date(*date)),
+        Column::Int64(timestamps) => timestamps.values().iter().any(|timestamp| !is_finite(*timestamp)),
+        _ => (0..source.len()).any(|row| infinite_sign(source.value(row)) != 0),
+    };
+    if has_infinity {
+        return call.values(&mut |row| {
+            let (field, unit) = (field(row)?, unit_of(row)?);
             // Fields that only ever grow are infinite; the others have no value.
-            (
-                _,
-                Unit::Year
-                | Unit::Decade
-                | Unit::Century
-                | Unit::Millennium
-                | Unit::IsoYear
-                | Unit::Epoch
-                | Unit::Julian,
-            ) => Value::parse(if row.int(1) < 0 { "-Infinity" } else { "Infinity" }, call.result),
-            _ => Ok(Value::Null),
+            let grows = (Unit::Year..=Unit::Millennium).contains(&unit)
+                || matches!(unit, Unit::IsoYear | Unit::Epoch | Unit::Julian)
+                || ty == INTERVAL && matches!(unit, Unit::Hour | Unit::Day);
+            match infinite_sign(row.value(1)) {
+                0 if call.result == NUMERIC => Ok(Value::Numeric(field)),
+                0 => float(row).map(Value::Float),
+                sign if grows => Value::parse(if sign < 0 { "-Infinity" } else { "Infinity" }, call.result),
+                _ => Ok(Value::Null),
+            }
         });
     }
-    if call.result == FLOAT8 {
-        return call.floats(|row| match (ty, unit_of(row)?) {
-            (Type::Interval, Unit::Epoch) => Ok(interval_seconds(row.interval(1))),
-            // Rounded twice, as in PostgreSQL.
-            (Type::Timestamp | Type::TimestampTz, Unit::Epoch) => Ok(row.int(1) as f64 / 1e6),
-            _ => Ok(field(row)?.to_f64()),
-        });
-    }
+    if call.result == FLOAT8 { return call.floats(float); }
     if let (Column::Int32(dates), 1) = (source, call.arguments[0].len()) {
         let unit = unit_of(&call.row(0))?;
         if date_field(unit, 0).is_some() {
@@ -131,7 +148,7 @@ fn timestamp_field(unit: Unit, days: i64, time: i64) -> Option<Numeric> {
     match unit {
         Unit::Epoch => Some(Numeric::new(i128::from(days) * i128::from(MICROS_PER_DAY) + i128::from(time), 6)),
         Unit::Julian => {
-            Numeric::from(time).try_div(MICROS_PER_DAY.into()).ok()?.try_add((days + JULIAN_EPOCH).into()).ok()
+            Numeric::from(time).try_div(&MICROS_PER_DAY.into()).ok()?.try_add(&(days + JULIAN_EPOCH).into()).ok()
         }
         _ => time_field(unit, time).or_else(|| date_field(unit, days).map(Numeric::from)),
     }
@@ -164,14 +181,16 @@ fn truncate(call: &Call) -> Result<Column> {
     let unit_of = units(call)?;
     if call.result == INTERVAL {
         return call.intervals(&mut |row| {
-            truncate_interval(unit_of(row)?, row.interval(1)).ok_or_else(|| unsupported_unit(row))
+            row.interval(1).truncate(unit_of(row)?).ok_or_else(|| unsupported_unit(row))
         });
     }
     call.ints(|row| {
-        let (unit, (days, time)) = (unit_of(row)?, split(row.int(1)));
+        let (unit, zone, moment) = (unit_of(row)?, clock(row, 1, 2)?, row.int(1));
+        let (days, time) = split(zone.to_local(moment)?);
         let (days, time) = match (unit, unit.micros(), unit.months()) {
-            _ if !is_finite(row.int(1)) => return Ok(row.int(1)),
-            (_, Some(micros), _) => (days, time - time % micros),
+            _ if !is_finite(moment) && unit <= Unit::Millennium => return Ok(moment),
+            // Within a day the offset stays as it is, even if the clock has just been changed.
+            (_, Some(micros), _) => return timestamp_of(0, moment - time % micros),
             (Unit::Day, ..) => (days, 0),
             (Unit::Week, ..) => (days + 1 - calendar::iso_weekday(days), 0),
             (.., Some(length)) => {
@@ -182,14 +201,6 @@ fn truncate(call: &Call) -> Result<Column> {
             }
             _ => return Err(unsupported_unit(row)),
         };
-        timestamp_of(days, time)
-    })
-}
-
-fn truncate_interval(unit: Unit, interval: Interval) -> Option<Interval> {
-    Some(match unit.micros() {
-        Some(length) => Interval { micros: interval.micros - interval.micros % length, ..interval },
-        None if unit == Unit::Day => Interval { micros: 0, ..interval },
-        None => Interval { months: interval.months - interval.months % unit.months()? as i32, ..Interval::ZERO },
+        zone.to_utc(timestamp_of(days, time)?)
     })
 }

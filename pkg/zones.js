@@ -5,16 +5,19 @@ import { initSync, zoneName, zoneRules } from './wasm/fanin_zones.js';
 
 let isLoaded = false;
 
-/**
- * The first call downloads all the zones. If that fails it throws, and the next call tries again.
- * @param {string} name In any case.
- */
-export function findZone(name) {
-  if (!isLoaded) initSync({ module: download(new URL('./wasm/fanin_zones_bg.wasm', import.meta.url)) });
-  isLoaded = true;
-  const spelling = zoneName(name);
-  return spelling ? { name: spelling, rules: zoneRules(name) } : undefined;
-}
+/** The engine's `Zones`: see src/host/browser/zones.rs. */
+export const zones = {
+  /**
+   * The first call downloads all the zones. If that fails it throws, and the next call tries again.
+   * @param {string} name In any case.
+   */
+  spelling(name) {
+    if (!isLoaded) initSync({ module: download(new URL('./wasm/fanin_zones_bg.wasm', import.meta.url)) });
+    isLoaded = true;
+    return zoneName(name);
+  },
+  rules: zoneRules,
+};
 
 /** @param {URL} url */
 function download(url) {

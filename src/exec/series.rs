@@ -43,13 +43,19 @@ impl Sequence {
             [Exact(ref next), Exact(ref stop), Exact(ref step)] => {
                 for (value, what) in [(next, "start value"), (stop, "stop value"), (step, "step size")] {
                     if !value.is_finite() {
-                        bail!(INVALID_PARAMETER_VALUE, "{what} cannot be {}", if value.is_nan() { "NaN" } else { "infinity" });
+                        bail!(
+                            INVALID_PARAMETER_VALUE,
+                            "{what} cannot be {}",
+                            if value.is_nan() { "NaN" } else { "infinity" }
+                        );
                     }
                 }
                 let past = direction(step.signum().into())?;
                 Ok(Sequence::Numerics { next: next.clone(), stop: stop.clone(), step: step.clone(), past })
             }
-            [_, _, Value::Interval(step)] if !step.is_finite() => bail!(INVALID_PARAMETER_VALUE, "step size cannot be infinite"),
+            [_, _, Value::Interval(step)] if !step.is_finite() => {
+                bail!(INVALID_PARAMETER_VALUE, "step size cannot be infinite")
+            }
             [Int(next), Int(stop), Value::Interval(step)] => {
                 let zone = if ty == Type::TimestampTz { zone.clone() } else { Zone::default() };
                 Ok(Sequence::Timestamps { next, stop, step, zone, past: direction(step.key())? })
@@ -116,7 +122,11 @@ impl Operator for Series {
             Some(sequence) => sequence,
             None => {
                 let values = self.arguments.iter().map(|argument| Evaluator::scalar(argument, self.ctx.environment()));
-                self.sequence.insert(Sequence::new(&values.collect::<Result<Vec<_>>>()?, ty, &self.ctx.environment().formats.zone)?)
+                self.sequence.insert(Sequence::new(
+                    &values.collect::<Result<Vec<_>>>()?,
+                    ty,
+                    &self.ctx.environment().formats.zone,
+                )?)
             }
         };
         let values = sequence.take(BATCH_ROWS, self.ty.unwrap_or(ty))?;

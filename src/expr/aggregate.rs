@@ -75,8 +75,21 @@ impl AggregateFunction {
     /// The parameters of each overload; `Unknown` takes anything.
     fn overloads(self) -> Vec<&'static [Type]> {
         use Type::*;
-        static SINGLE: [Type; 13] =
-            [Int2, Int4, Int8, Numeric(None), Float4, Float8, Interval, Text, Char(None), Date, Timestamp, TimestampTz, Type::of(crate::types::Kind::Time)];
+        static SINGLE: [Type; 13] = [
+            Int2,
+            Int4,
+            Int8,
+            Numeric(None),
+            Float4,
+            Float8,
+            Interval,
+            Text,
+            Char(None),
+            Date,
+            Timestamp,
+            TimestampTz,
+            Type::of(crate::types::Kind::Time),
+        ];
         let each = |count: usize| SINGLE[..count].chunks(1).collect();
         match self {
             AggregateFunction::Count => vec![&[], &[Unknown]],

@@ -30,7 +30,9 @@ pub fn can_coerce(from: Type, to: Type, how: Coercion) -> bool {
         }
         (Type::Other(..), Type::Other(..)) => return from == to || can_coerce_fields(from, to, how),
         // A time converts only by its own casts.
-        (Type::Other(Kind::Time, _), other) | (other, Type::Other(Kind::Time, _)) if other.is_datetime() => return false,
+        (Type::Other(Kind::Time, _), other) | (other, Type::Other(Kind::Time, _)) if other.is_datetime() => {
+            return false;
+        }
         _ if from.category() == to.category() && rank(from) <= rank(to) => Coercion::Implicit,
         _ if from.category() == to.category() || to.is_text() => Coercion::Assignment,
         (Type::Int4, Type::Bool) | (Type::Bool, Type::Int4) => Coercion::Explicit,
@@ -64,7 +66,8 @@ pub fn coerce(expr: Expr, to: Type, how: Coercion) -> Result<Expr> {
     }
     let is_literal = expr.as_literal().is_some();
     if let (Expr::Literal(Value::Text(word), Type::Unknown), true) = (&expr, to.is_datetime())
-        && let Some(moment) = named_moment(word).filter(|_| to.kind() != Kind::Time || word.trim().eq_ignore_ascii_case("now"))
+        && let Some(moment) =
+            named_moment(word).filter(|_| to.kind() != Kind::Time || word.trim().eq_ignore_ascii_case("now"))
     {
         return coerce(moment?, to, Coercion::Explicit);
     }

@@ -140,9 +140,12 @@ impl Expr {
     pub fn reads_formats(&self) -> bool {
         let Expr::Cast(inner, to, _) = self else { return false };
         match (&**inner, inner.ty().kind(), to.kind()) {
-            (Expr::Literal(Value::Text(text), _), Kind::Unknown, Kind::TimestampTz) if datetime::has_offset(text) => return false,
+            (Expr::Literal(Value::Text(text), _), Kind::Unknown, Kind::TimestampTz) if datetime::has_offset(text) => {
+                return false;
+            }
             (Expr::Literal(Value::Null, _), ..) => return false,
-            (_, Kind::TimestampTz, Kind::Date | Kind::Time | Kind::Timestamp) | (_, Kind::Date | Kind::Timestamp, Kind::TimestampTz) => return true,
+            (_, Kind::TimestampTz, Kind::Date | Kind::Time | Kind::Timestamp)
+            | (_, Kind::Date | Kind::Timestamp, Kind::TimestampTz) => return true,
             _ => {}
         }
         let is_text = |ty: Type| matches!(ty.kind(), Kind::Unknown | Kind::Text | Kind::Varchar | Kind::Char);

@@ -164,7 +164,9 @@ impl Binder<'_> {
     fn keyword(&mut self, name: &str) -> Result<Expr> {
         match name {
             "current_timestamp" => function("now", Vec::new()),
-            "current_date" | "localtime" | "localtimestamp" | "current_schema" => self.scalar_function(name, Vec::new()),
+            "current_date" | "localtime" | "localtimestamp" | "current_schema" => {
+                self.scalar_function(name, Vec::new())
+            }
             "current_time" => Err(Error::unsupported("type timetz")),
             "system_user" => Ok(Expr::null(Type::Text)),
             _ => Ok(text("fanin")),

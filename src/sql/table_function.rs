@@ -14,8 +14,14 @@ use crate::types::{Error, Result, Type};
 /// Chooses among PostgreSQL's forms of `generate_series`, and casts the arguments to suit.
 fn series_arguments(arguments: Vec<Expr>) -> Result<Vec<Expr>> {
     let zoned = [Type::TimestampTz, Type::TimestampTz, Type::Interval, Type::Text];
-    if arguments.len() == 4 && arguments.iter().zip(zoned).all(|(from, to)| can_coerce(from.ty(), to, Coercion::Implicit)) {
-        return arguments.into_iter().zip(zoned).map(|(argument, ty)| coerce(argument, ty, Coercion::Implicit)).collect();
+    if arguments.len() == 4
+        && arguments.iter().zip(zoned).all(|(from, to)| can_coerce(from.ty(), to, Coercion::Implicit))
+    {
+        return arguments
+            .into_iter()
+            .zip(zoned)
+            .map(|(argument, ty)| coerce(argument, ty, Coercion::Implicit))
+            .collect();
     }
     let (int, big, numeric) = (Type::Int4, Type::Int8, Type::Numeric(None));
     let types: Vec<_> = arguments.iter().map(Expr::ty).collect();

@@ -21,7 +21,8 @@ impl Context<'_> {
     pub(super) fn read_literals(self, expr: &mut Expr) -> Result<()> {
         match expr {
             Expr::Cast(inner, ..) if matches!(**inner, Expr::Literal(_, Type::Unknown)) => {
-                *expr = Expr::Literal(Evaluator::scalar(expr, &Environment::new(0, 0, self.formats.clone()))?, expr.ty());
+                *expr =
+                    Expr::Literal(Evaluator::scalar(expr, &Environment::new(0, 0, self.formats.clone()))?, expr.ty());
                 Ok(())
             }
             _ => expr.children_mut().into_iter().try_for_each(|child| self.read_literals(child)),
@@ -32,7 +33,9 @@ impl Context<'_> {
         let mut outcome = Ok(());
         plan.walk_mut(&mut |node| {
             for expr in node.op.expressions_mut() {
-                let step = self.read_literals(expr).and_then(|()| if self.formats.zone.is_utc() { Ok(()) } else { call_for_casts(expr) });
+                let step = self
+                    .read_literals(expr)
+                    .and_then(|()| if self.formats.zone.is_utc() { Ok(()) } else { call_for_casts(expr) });
                 outcome = outcome.clone().and(step);
             }
         });
@@ -44,7 +47,9 @@ impl Context<'_> {
 /// the cast becomes the call that AT LOCAL is.
 fn call_for_casts(expr: &mut Expr) -> Result<()> {
     expr.children_mut().into_iter().try_for_each(call_for_casts)?;
-    if let Expr::Cast(inner, Type::TimestampTz, _) = expr && matches!(inner.ty(), Type::Date | Type::Timestamp) {
+    if let Expr::Cast(inner, Type::TimestampTz, _) = expr
+        && matches!(inner.ty(), Type::Date | Type::Timestamp)
+    {
         *expr = function("timezone", vec![coerce(inner.take(), Type::Timestamp, Coercion::Implicit)?])?;
     }
     Ok(())

@@ -14,7 +14,8 @@ const SAMPLE_ROWS: usize = 1024;
 /// The pages that a batch fills, with the last as a fraction.
 pub fn pages(batch: &Batch) -> f64 {
     let varies = |column: &Column| {
-        matches!(column, Column::Text(_) | Column::Decimal(..) | Column::Numeric(..) | Column::LongNumeric(_)) || column.nulls().is_some()
+        matches!(column, Column::Text(_) | Column::Decimal(..) | Column::Numeric(..) | Column::LongNumeric(_))
+            || column.nulls().is_some()
     };
     // An odd stride does not keep step with the periods that generated data tends to have.
     let stride = if batch.columns.iter().any(varies) { (batch.rows / SAMPLE_ROWS) | 1 } else { batch.rows.max(1) };
@@ -55,7 +56,9 @@ pub fn datum_width(column: &Column, row: usize) -> usize {
         Column::Decimal(digits, scale) => numeric_width(digits.value(row).into(), *scale),
         Column::Numeric(digits, scales) => numeric_width(digits.value(row), scales[row]),
         Column::LongNumeric(_) => match column.numeric(row) {
-            value if value.is_finite() => Some(5 + value.significant_digits().len() / 2).filter(|width| *width < TOAST_THRESHOLD).unwrap_or(TOAST_POINTER),
+            value if value.is_finite() => Some(5 + value.significant_digits().len() / 2)
+                .filter(|width| *width < TOAST_THRESHOLD)
+                .unwrap_or(TOAST_POINTER),
             _ => numeric_width(0, 0),
         },
         Column::Text(text) => match text.value(row).len() {

@@ -3,7 +3,10 @@
 //! The least and greatest integers stand for `-infinity` and `infinity`.
 
 use super::calendar::{CivilDate, JULIAN_EPOCH, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
-use super::{Category, Definition, Error, Formats, Interval, Kind, Result, Storage, Type, Value, Zone, datetime_input, integer, zone};
+use super::{
+    Category, Definition, Error, Formats, Interval, Kind, Result, Storage, Type, Value, Zone, datetime_input, integer,
+    zone,
+};
 use crate::bail;
 
 pub use super::datetime_input::has_offset;
@@ -39,10 +42,14 @@ pub const TIMESTAMPTZ: Definition = Definition {
     ..TIMESTAMP
 };
 
-fn input(text: &str, ty: Type, formats: &Formats) -> Result<Value> { fit(Value::Int(datetime_input::parse(text, ty, &formats.zone)?), ty) }
+fn input(text: &str, ty: Type, formats: &Formats) -> Result<Value> {
+    fit(Value::Int(datetime_input::parse(text, ty, &formats.zone)?), ty)
+}
 
 fn fit(value: Value, ty: Type) -> Result<Value> {
-    if ty.parameters().get().is_empty() || !is_finite(value.int()) { return Ok(value); }
+    if ty.parameters().get().is_empty() || !is_finite(value.int()) {
+        return Ok(value);
+    }
     let origin = if ty.kind() == Kind::Time { 0 } else { i128::from(MICROS_TO_2000) };
     let rounded = round_to_precision(i128::from(value.int()) - origin, ty) + origin;
     timestamp_of(0, rounded.try_into().unwrap_or(i64::MAX)).map(Value::Int)
@@ -59,7 +66,11 @@ pub(super) fn round_to_precision(micros: i128, ty: Type) -> i128 {
 pub(super) fn check_precision(kind: Kind, parameters: &[i64]) -> Result<()> {
     match *parameters {
         [0..=0x7FFF_FFFF] => Ok(()),
-        [precision @ ..0] => bail!(INVALID_PARAMETER_VALUE, "{}({precision}) precision must not be negative", kind.definition().name.to_uppercase()),
+        [precision @ ..0] => bail!(
+            INVALID_PARAMETER_VALUE,
+            "{}({precision}) precision must not be negative",
+            kind.definition().name.to_uppercase()
+        ),
         _ => bail!(INVALID_PARAMETER_VALUE, "invalid type modifier"),
     }
 }
@@ -129,7 +140,9 @@ pub fn convert(value: i64, from: Type, to: Type, zone: &Zone) -> Result<i64> {
 }
 
 /// 1 for infinity, -1 for its negative, and 0 for the rest.
-pub fn infinite_sign(timestamp: i64) -> i32 { if is_finite(timestamp) { 0 } else { timestamp.signum() as i32 } }
+pub fn infinite_sign(timestamp: i64) -> i32 {
+    if is_finite(timestamp) { 0 } else { timestamp.signum() as i32 }
+}
 
 /// Adds the months and then the days on the zone's clock, and then the time as it passes.
 pub fn timestamp_add(mut timestamp: i64, interval: Interval, zone: &Zone) -> Result<i64> {
@@ -141,7 +154,8 @@ pub fn timestamp_add(mut timestamp: i64, interval: Interval, zone: &Zone) -> Res
     }
     if interval.months != 0 {
         let (days, time) = split(zone.to_local(timestamp)?);
-        timestamp = zone.to_utc(timestamp_of(CivilDate::from_days(days).add_months(interval.months.into()).days(), time)?)?;
+        timestamp =
+            zone.to_utc(timestamp_of(CivilDate::from_days(days).add_months(interval.months.into()).days(), time)?)?;
     }
     if interval.days != 0 {
         timestamp = zone.to_utc(timestamp_of(interval.days.into(), zone.to_local(timestamp)?)?)?;

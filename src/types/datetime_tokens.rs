@@ -27,7 +27,9 @@ pub(super) enum Fault {
 }
 
 impl From<Error> for Fault {
-    fn from(error: Error) -> Fault { Fault::Other(error) }
+    fn from(error: Error) -> Fault {
+        Fault::Other(error)
+    }
 }
 
 impl Fault {
@@ -85,7 +87,9 @@ pub(super) fn tokens(text: &str, is_keyword: fn(&str) -> bool) -> Result<Vec<(Sh
             }
             _ => return Err(Fault::Syntax),
         };
-        if tokens.len() == MAX_TOKENS { return Err(Fault::Syntax); }
+        if tokens.len() == MAX_TOKENS {
+            return Err(Fault::Syntax);
+        }
         tokens.push((shape, text[start..end].split_ascii_whitespace().collect()));
         start = end;
     }
@@ -94,14 +98,18 @@ pub(super) fn tokens(text: &str, is_keyword: fn(&str) -> bool) -> Result<Vec<(Sh
 
 /// Digits that fit in 32 bits.
 pub(super) fn whole(text: &str) -> Result<i64, Fault> {
-    if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_digit()) { return Err(Fault::Syntax); }
+    if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(Fault::Syntax);
+    }
     text.parse::<i32>().map(i64::from).map_err(|_| Fault::Field)
 }
 
 /// What stands before the point, and the value of what follows it.
 pub(super) fn split_fraction(text: &str) -> Result<(&str, f64), Fault> {
     match text.split_once('.') {
-        Some((before, after)) if after.bytes().all(|byte| byte.is_ascii_digit()) => Ok((before, format!("0.{after}").parse().unwrap_or(0.0))),
+        Some((before, after)) if after.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Ok((before, format!("0.{after}").parse().unwrap_or(0.0)))
+        }
         Some(_) => Err(Fault::Syntax),
         None => Ok((text, 0.0)),
     }
@@ -119,7 +127,8 @@ pub(super) fn clock_time(text: &str, prefers_seconds: bool) -> Result<i128, Faul
     let [minutes, seconds] = [minutes, seconds].map(|part| if part.is_empty() { Ok(0) } else { whole(part) });
     match (hours.parse::<i64>(), minutes?, seconds?) {
         (Ok(hours), minutes @ ..60, seconds @ ..=60) => {
-            Ok((i128::from(hours) * 3600 + i128::from(minutes * 60 + seconds)) * 1_000_000 + (fraction * 1e6).round_ties_even() as i128)
+            Ok((i128::from(hours) * 3600 + i128::from(minutes * 60 + seconds)) * 1_000_000
+                + (fraction * 1e6).round_ties_even() as i128)
         }
         _ => Err(Fault::Field),
     }
@@ -136,6 +145,8 @@ pub(super) fn offset(text: &str) -> Result<i64, Fault> {
         [hours, minutes, seconds] => (hours, minutes, seconds),
         _ => return Err(Fault::Syntax),
     };
-    if hours > 15 || minutes > 59 || seconds > 59 { return Err(Fault::Offset); }
+    if hours > 15 || minutes > 59 || seconds > 59 {
+        return Err(Fault::Offset);
+    }
     Ok((hours * 3600 + minutes * 60 + seconds) * if text.starts_with('-') { -1 } else { 1 })
 }

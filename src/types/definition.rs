@@ -5,8 +5,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Error, Result, SqlState, Type, Value, Zone, boolean, bytea, datetime, enumeration, float, hash, integer, interval_text,
-    json, numeric_text, record, text, time, uuid,
+    Error, Result, SqlState, Type, Value, Zone, boolean, bytea, datetime, enumeration, float, hash, integer,
+    interval_text, json, numeric_text, record, text, time, uuid,
 };
 
 macro_rules! kinds {

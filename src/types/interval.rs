@@ -30,14 +30,22 @@ impl Interval {
     pub const ZERO: Interval = Interval { months: 0, days: 0, micros: 0 };
 
     pub fn infinity(negative: bool) -> Interval {
-        if negative { Interval { months: i32::MIN, days: i32::MIN, micros: i64::MIN } } else { Interval { months: i32::MAX, days: i32::MAX, micros: i64::MAX } }
+        if negative {
+            Interval { months: i32::MIN, days: i32::MIN, micros: i64::MIN }
+        } else {
+            Interval { months: i32::MAX, days: i32::MAX, micros: i64::MAX }
+        }
     }
 
     #[inline]
-    pub fn is_finite(self) -> bool { self != Interval::infinity(self.months < 0) }
+    pub fn is_finite(self) -> bool {
+        self != Interval::infinity(self.months < 0)
+    }
 
     /// 1 for infinity, -1 for its negative, and 0 for the rest.
-    pub fn infinite_sign(self) -> i32 { if self.is_finite() { 0 } else { self.months.signum() } }
+    pub fn infinite_sign(self) -> i32 {
+        if self.is_finite() { 0 } else { self.months.signum() }
+    }
 
     /// The sum of two terms of which one or both are infinite, given the [sign](Interval::infinite_sign) of each.
     pub fn infinite_sum(a: i32, b: i32) -> Result<Interval> {
@@ -46,7 +54,9 @@ impl Interval {
 
     /// The interval, if it is finite and each part is in range.
     pub fn checked(months: i128, days: i128, micros: i128) -> Result<Interval> {
-        Some(Interval::of_parts(months, days, micros)?).filter(|it| it.is_finite()).ok_or_else(|| Error::out_of_range(Type::Interval))
+        Some(Interval::of_parts(months, days, micros)?)
+            .filter(|it| it.is_finite())
+            .ok_or_else(|| Error::out_of_range(Type::Interval))
     }
 
     pub(super) fn of_parts(months: i128, days: i128, micros: i128) -> Result<Interval> {
@@ -67,9 +77,13 @@ impl Interval {
         i128::from(days) * i128::from(MICROS_PER_DAY) + i128::from(self.micros)
     }
 
-    pub fn try_add(self, other: Interval) -> Result<Interval> { self.add_times(other, 1) }
+    pub fn try_add(self, other: Interval) -> Result<Interval> {
+        self.add_times(other, 1)
+    }
 
-    pub fn try_sub(self, other: Interval) -> Result<Interval> { self.add_times(other, -1) }
+    pub fn try_sub(self, other: Interval) -> Result<Interval> {
+        self.add_times(other, -1)
+    }
 
     fn add_times(self, other: Interval, sign: i32) -> Result<Interval> {
         if !self.is_finite() || !other.is_finite() {
@@ -93,9 +107,14 @@ impl Interval {
 
     /// Scales each part. Fractions of months spill into days, and fractions of days into time.
     fn scale(self, by: &dyn Fn(f64) -> f64) -> Result<Interval> {
-        let size = by(if self.is_finite() { self.key().signum() as f64 } else { f64::INFINITY.copysign(self.months.into()) });
-        if size.is_infinite() && (!self.is_finite() || by(f64::MIN_POSITIVE).is_infinite()) { return Ok(Interval::infinity(size < 0.0)); }
-        if !size.is_finite() { return Err(Error::out_of_range(Type::Interval)); }
+        let size =
+            by(if self.is_finite() { self.key().signum() as f64 } else { f64::INFINITY.copysign(self.months.into()) });
+        if size.is_infinite() && (!self.is_finite() || by(f64::MIN_POSITIVE).is_infinite()) {
+            return Ok(Interval::infinity(size < 0.0));
+        }
+        if !size.is_finite() {
+            return Err(Error::out_of_range(Type::Interval));
+        }
         let to_micro = |value: f64| (value * 1e6).round_ties_even() / 1e6;
         let (months, days) = (by(self.months.into()), by(self.days.into()));
         let spilt_days = to_micro(months.fract() * 30.0);
@@ -120,7 +139,9 @@ impl Interval {
 
     /// Turns each 24 hours into a day, and gives days and time one sign.
     pub fn justify_hours(self) -> Result<Interval> {
-        if !self.is_finite() { return Ok(self); }
+        if !self.is_finite() {
+            return Ok(self);
+        }
         let (months, day) = (self.months.into(), i128::from(MICROS_PER_DAY));
         let total = Interval { months: 0, ..self }.key();
         Interval::checked(months, total / day, total % day)
@@ -128,14 +149,18 @@ impl Interval {
 
     /// Turns each 30 days into a month, and gives months and days one sign.
     pub fn justify_days(self) -> Result<Interval> {
-        if !self.is_finite() { return Ok(self); }
+        if !self.is_finite() {
+            return Ok(self);
+        }
         let (months, days, micros) = self.parts();
         Interval::checked((months * 30 + days) / 30, (months * 30 + days) % 30, micros)
     }
 
     /// Does both, and gives all three parts one sign.
     pub fn justify(self) -> Result<Interval> {
-        if !self.is_finite() { return Ok(self); }
+        if !self.is_finite() {
+            return Ok(self);
+        }
         let (total, day) = (self.key(), i128::from(MICROS_PER_DAY));
         Interval::checked(total / day / 30, total / day % 30, total % day)
     }

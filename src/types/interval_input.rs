@@ -7,7 +7,9 @@ use super::{Interval, Result, Type, Unit, integer};
 type Step = Result<(), Fault>;
 
 impl Interval {
-    pub fn parse(input: &str) -> Result<Interval> { Interval::read(input, None) }
+    pub fn parse(input: &str) -> Result<Interval> {
+        Interval::read(input, None)
+    }
 
     /// The first and last fields of the type, if it names any, say what bare numbers mean.
     pub(super) fn read(input: &str, fields: Option<(Unit, Unit)>) -> Result<Interval> {
@@ -37,7 +39,9 @@ impl Sum {
     /// `1 year 2.5 days 03:04 ago`, `1-2` or `3 04:05:06`. It goes from the right, where a number's unit is.
     fn read_words(&mut self, text: &str, fields: Option<(Unit, Unit)>) -> Step {
         let mut tokens = tokens(text, |word| matches!(word, "y" | "mon" | "d" | "h" | "m" | "s" | "dec"))?;
-        if let [(_, word)] = &tokens[..] && let (negative, "infinity") = integer::split_sign(word) {
+        if let [(_, word)] = &tokens[..]
+            && let (negative, "infinity") = integer::split_sign(word)
+        {
             self.infinite = Some(Interval::infinity(negative));
             return Ok(());
         }
@@ -49,8 +53,15 @@ impl Sum {
             if *shape == Shape::Word {
                 unit = Unit::named(token).filter(|_| !unit_awaits_number).ok_or(Fault::Syntax)?;
             } else if unsigned.contains(':') {
-                let micros = clock_time(unsigned, fields == Some((Unit::Minute, Unit::Second))).and_then(|micros| i64::try_from(micros).map_err(|_| Fault::Field));
-                self.add(sign * i128::from(micros.map_err(|fault| if *shape == Shape::Signed { Fault::Syntax } else { fault })?), 0.0, Unit::Microsecond)?;
+                let micros = clock_time(unsigned, fields == Some((Unit::Minute, Unit::Second)))
+                    .and_then(|micros| i64::try_from(micros).map_err(|_| Fault::Field));
+                self.add(
+                    sign * i128::from(
+                        micros.map_err(|fault| if *shape == Shape::Signed { Fault::Syntax } else { fault })?,
+                    ),
+                    0.0,
+                    Unit::Microsecond,
+                )?;
                 self.claim(Unit::Microsecond, Unit::Hour)?;
                 unit = Unit::Day;
             } else if let Some((years, months)) = unsigned.split_once('-') {
@@ -60,14 +71,18 @@ impl Sum {
                 self.claim(unit, unit)?;
             } else {
                 let (digits, fraction) = split_fraction(unsigned)?;
-                let count = format!("0{digits}").parse::<u128>().map_err(|_| if digits.bytes().all(|byte| byte.is_ascii_digit()) { Fault::Field } else { Fault::Syntax })?;
+                let count = format!("0{digits}").parse::<u128>().map_err(|_| {
+                    if digits.bytes().all(|byte| byte.is_ascii_digit()) { Fault::Field } else { Fault::Syntax }
+                })?;
                 self.add(sign * count.min(1 << 64) as i128, sign as f64 * fraction, unit)?;
                 self.claim(if unit == Unit::Second && fraction != 0.0 { Unit::Microsecond } else { unit }, unit)?;
                 unit = if unit == Unit::Hour { Unit::Day } else { unit };
             }
             unit_awaits_number = *shape == Shape::Word;
         }
-        if unit_awaits_number || self.units_seen == 0 { return Err(Fault::Syntax); }
+        if unit_awaits_number || self.units_seen == 0 {
+            return Err(Fault::Syntax);
+        }
         if ago {
             (self.years, self.months, self.days, self.micros) = (-self.years, -self.months, -self.days, -self.micros);
         }
@@ -76,7 +91,9 @@ impl Sum {
 
     /// What follows the `P` of `P1Y2M3DT4H5M6S`, `P0001-02-03T04:05:06` or `P00010203T040506`.
     fn read_iso(&mut self, text: &str) -> Step {
-        if text.is_empty() { return Err(Fault::Syntax); }
+        if text.is_empty() {
+            return Err(Fault::Syntax);
+        }
         let (date, time) = text.split_once('T').unwrap_or((text, ""));
         self.read_iso_part(date, "YMDW", &[Unit::Year, Unit::Month, Unit::Day, Unit::Week], '-', 8)?;
         self.read_iso_part(time, "HMS", &[Unit::Hour, Unit::Minute, Unit::Second], ':', 6)
@@ -86,12 +103,18 @@ impl Sum {
         let (mut rest, mut unlabelled, mut has_letters) = (text, units[..3].iter(), false);
         while !rest.is_empty() {
             // A minus sign belongs to the number at its start and in its exponent.
-            let continues = |(at, c): &(usize, char)| matches!(c, '0'..='9' | '.' | 'e' | 'E') || "+-".contains(*c) && (*at == 0 || rest[..*at].ends_with(['e', 'E']));
+            let continues = |(at, c): &(usize, char)| {
+                matches!(c, '0'..='9' | '.' | 'e' | 'E')
+                    || "+-".contains(*c) && (*at == 0 || rest[..*at].ends_with(['e', 'E']))
+            };
             let (written, after) = rest.split_at(rest.char_indices().take_while(continues).count());
             let value = written.parse::<f64>().ok().filter(|value| value.is_finite()).ok_or(Fault::Syntax)?;
-            if value.abs() > 1e15 { return Err(Fault::Field); }
+            if value.abs() > 1e15 {
+                return Err(Fault::Field);
+            }
             let (count, fraction, next) = (value as i128, value.fract(), after.chars().next());
-            let is_packed = written == text && integer::split_sign(split_fraction(written).map_or("", |parts| parts.0)).1.len() == packed_length;
+            let is_packed = written == text
+                && integer::split_sign(split_fraction(written).map_or("", |parts| parts.0)).1.len() == packed_length;
             match next.and_then(|letter| letters.find(letter)) {
                 Some(place) if unlabelled.len() == 3 => {
                     self.add(count, fraction, units[place])?;
@@ -103,7 +126,9 @@ impl Sum {
                     self.add(count % 100, 0.0, units[2])?;
                     self.add(0, fraction, if mark == ':' { Unit::Microsecond } else { Unit::Day })?;
                 }
-                None if !has_letters && (next.is_none() || next == Some(mark) && after.len() > 1) => self.add(count, fraction, *unlabelled.next().ok_or(Fault::Syntax)?)?,
+                None if !has_letters && (next.is_none() || next == Some(mark) && after.len() > 1) => {
+                    self.add(count, fraction, *unlabelled.next().ok_or(Fault::Syntax)?)?
+                }
                 _ => return Err(Fault::Syntax),
             }
             rest = after.get(1..).unwrap_or("");
@@ -158,4 +183,6 @@ impl Sum {
 }
 
 /// Half a microsecond is dropped.
-fn round_micros(micros: f64) -> i128 { micros as i128 + micros.fract().round_ties_even() as i128 }
+fn round_micros(micros: f64) -> i128 {
+    micros as i128 + micros.fract().round_ties_even() as i128
+}

@@ -24,14 +24,21 @@ fn fields(ty: Type) -> Option<(Unit, Unit)> {
 /// Drops whatever is smaller than the last field, and rounds the seconds.
 fn fit(value: Value, ty: Type) -> Result<Value> {
     let interval = value.interval();
-    if !interval.is_finite() { return Ok(value); }
-    let Interval { months, days, micros } = fields(ty).filter(|fields| fields.1 != Unit::Second).and_then(|fields| interval.truncate(fields.1)).unwrap_or(interval);
+    if !interval.is_finite() {
+        return Ok(value);
+    }
+    let Interval { months, days, micros } = fields(ty)
+        .filter(|fields| fields.1 != Unit::Second)
+        .and_then(|fields| interval.truncate(fields.1))
+        .unwrap_or(interval);
     Interval::checked(months.into(), days.into(), datetime::round_to_precision(micros.into(), ty)).map(Value::Interval)
 }
 
 impl Interval {
     pub fn write(self, out: &mut String) {
-        if !self.is_finite() { return datetime::write_infinity(self.months < 0, out); }
+        if !self.is_finite() {
+            return datetime::write_infinity(self.months < 0, out);
+        }
         let start = out.len();
         let mut after_negative = false;
         let mut begin_part = |negative: bool, out: &mut String| {
@@ -57,4 +64,3 @@ impl Interval {
         }
     }
 }
-

@@ -26,7 +26,9 @@ pub fn push(value: &Value, ty: Type, key: &mut String) {
         Value::Int(value) => push_integer(value.into(), key),
         Value::Float(value) => push_integer(float::rank(value).into(), key),
         Value::Interval(value) => push_integer(value.key(), key),
-        Value::Numeric(ref value) if !value.is_finite() => push_integer(if value.is_nan() { 3 } else { 2 * value.signum() }.into(), key),
+        Value::Numeric(ref value) if !value.is_finite() => {
+            push_integer(if value.is_nan() { 3 } else { 2 * value.signum() }.into(), key)
+        }
         Value::Numeric(ref value) => {
             // The sign, then where the point is, then the digits. Below zero, more of either makes a smaller number.
             let (sign, digits) = (value.signum(), value.significant_digits());

@@ -25,20 +25,29 @@ pub(super) const MAX_RESULT_SCALE: i32 = 1000;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Numeric {
     /// `digits / 10^scale`, with at most 38 digits.
-    Short { digits: i128, scale: u8 },
+    Short {
+        digits: i128,
+        scale: u8,
+    },
     Long(Arc<Long>),
-    Infinity { negative: bool },
+    Infinity {
+        negative: bool,
+    },
     NaN,
 }
 
 use Numeric::Short;
 
 impl Default for Numeric {
-    fn default() -> Numeric { Numeric::ZERO }
+    fn default() -> Numeric {
+        Numeric::ZERO
+    }
 }
 
 impl From<i64> for Numeric {
-    fn from(value: i64) -> Numeric { Numeric::new(value.into(), 0) }
+    fn from(value: i64) -> Numeric {
+        Numeric::new(value.into(), 0)
+    }
 }
 
 /// The quotient and remainder. 128-bit division is a slow call, which most values can do without.
@@ -50,18 +59,24 @@ fn split(digits: i128, unit: i128) -> (i128, i128) {
     }
 }
 
-pub(super) fn overflow() -> Error { Error::out_of_range(Type::Numeric(None)) }
+pub(super) fn overflow() -> Error {
+    Error::out_of_range(Type::Numeric(None))
+}
 
 impl Numeric {
     pub const ZERO: Numeric = Numeric::new(0, 0);
     pub const ONE: Numeric = Numeric::new(1, 0);
 
     /// For digits that it [holds](Numeric::holds).
-    pub const fn new(digits: i128, scale: u8) -> Numeric { Short { digits, scale } }
+    pub const fn new(digits: i128, scale: u8) -> Numeric {
+        Short { digits, scale }
+    }
 
     /// Whether these are at most 38 digits.
     #[inline]
-    pub fn holds(digits: i128) -> bool { digits.unsigned_abs() < POWERS_OF_TEN[38] as u128 }
+    pub fn holds(digits: i128) -> bool {
+        digits.unsigned_abs() < POWERS_OF_TEN[38] as u128
+    }
 
     /// The digits and the scale, if it is short.
     #[inline]
@@ -69,9 +84,13 @@ impl Numeric {
         if let Short { digits, scale } = *self { Some((digits, scale)) } else { None }
     }
 
-    pub fn is_finite(&self) -> bool { matches!(self, Short { .. } | Numeric::Long(_)) }
+    pub fn is_finite(&self) -> bool {
+        matches!(self, Short { .. } | Numeric::Long(_))
+    }
 
-    pub fn is_nan(&self) -> bool { matches!(self, Numeric::NaN) }
+    pub fn is_nan(&self) -> bool {
+        matches!(self, Numeric::NaN)
+    }
 
     /// -1, 0 or 1. NaN is above every number, and so has 1.
     pub fn signum(&self) -> i32 {
@@ -133,7 +152,12 @@ impl Numeric {
     }
 
     #[cold]
-    fn combine(&self, other: &Numeric, special: fn(f64, f64) -> f64, finite: &dyn Fn(&Long, &Long) -> Long) -> Result<Numeric> {
+    fn combine(
+        &self,
+        other: &Numeric,
+        special: fn(f64, f64) -> f64,
+        finite: &dyn Fn(&Long, &Long) -> Long,
+    ) -> Result<Numeric> {
         if self.is_finite() && other.is_finite() {
             finite(&self.long(), &other.long()).finish()
         } else {
@@ -149,7 +173,9 @@ impl Numeric {
         }
     }
 
-    pub fn abs(&self) -> Numeric { if self.signum() < 0 { self.negate() } else { self.clone() } }
+    pub fn abs(&self) -> Numeric {
+        if self.signum() < 0 { self.negate() } else { self.clone() }
+    }
 
     /// The same number without trailing zeros: equal numbers become identical.
     pub fn normalize(&self) -> Numeric {
@@ -184,7 +210,9 @@ impl Numeric {
         }
     }
 
-    pub fn try_sub(&self, other: &Numeric) -> Result<Numeric> { self.try_add(&other.negate()) }
+    pub fn try_sub(&self, other: &Numeric) -> Result<Numeric> {
+        self.try_add(&other.negate())
+    }
 
     pub fn try_mul(&self, other: &Numeric) -> Result<Numeric> {
         let short = || {
@@ -201,10 +229,15 @@ impl Numeric {
 
     /// The place and the value of the first digit in base 10,000, in which PostgreSQL keeps a numeric.
     pub(super) fn leading_group(&self) -> (i32, i128) {
-        if self.signum() == 0 || !self.is_finite() { return (0, 0); }
+        if self.signum() == 0 || !self.is_finite() {
+            return (0, 0);
+        }
         let weight = self.exponent().div_euclid(4);
         let Short { digits, scale } = *self else {
-            return (weight, self.abs().long().rescale(-4 * weight, Rounding::TowardsZero).digits.try_into().unwrap_or(0));
+            return (
+                weight,
+                self.abs().long().rescale(-4 * weight, Rounding::TowardsZero).digits.try_into().unwrap_or(0),
+            );
         };
         let below = weight * 4 + i32::from(scale);
         let power = POWERS_OF_TEN[below.unsigned_abs() as usize];
@@ -220,16 +253,21 @@ impl Numeric {
     }
 
     /// The whole part of the quotient.
-    pub fn div_trunc(&self, divisor: &Numeric) -> Result<Numeric> { self.divide(divisor, 0, Rounding::TowardsZero) }
+    pub fn div_trunc(&self, divisor: &Numeric) -> Result<Numeric> {
+        self.divide(divisor, 0, Rounding::TowardsZero)
+    }
 
     fn divide(&self, divisor: &Numeric, scale: i32, rounding: Rounding) -> Result<Numeric> {
-        if divisor.signum() == 0 && !self.is_nan() { return Err(Error::division_by_zero()); }
+        if divisor.signum() == 0 && !self.is_nan() {
+            return Err(Error::division_by_zero());
+        }
         let short = || {
             let ((divisor, divisor_scale), scale) = (divisor.short()?, u8::try_from(scale).ok()?);
             let dividend = self.digits_at(scale.checked_add(divisor_scale)?)?;
             let half = if rounding == Rounding::Nearest { divisor.unsigned_abs() / 2 } else { 0 };
             let quotient = ((dividend.unsigned_abs() + half) / divisor.unsigned_abs()) as i128;
-            Numeric::holds(quotient).then(|| Numeric::new(if (dividend < 0) == (divisor < 0) { quotient } else { -quotient }, scale))
+            Numeric::holds(quotient)
+                .then(|| Numeric::new(if (dividend < 0) == (divisor < 0) { quotient } else { -quotient }, scale))
         };
         short().map_or_else(|| self.combine(divisor, |a, b| a / b, &|a, b| a.divide(b, scale, rounding)), Ok)
     }
@@ -245,19 +283,30 @@ impl Numeric {
     }
 
     /// Rounds halves away from zero. A negative scale rounds to tens, hundreds and so on.
-    pub fn round(&self, scale: i32) -> Result<Numeric> { self.rescale(scale, Rounding::Nearest) }
+    pub fn round(&self, scale: i32) -> Result<Numeric> {
+        self.rescale(scale, Rounding::Nearest)
+    }
 
-    pub fn trunc(&self, scale: i32) -> Result<Numeric> { self.rescale(scale, Rounding::TowardsZero) }
+    pub fn trunc(&self, scale: i32) -> Result<Numeric> {
+        self.rescale(scale, Rounding::TowardsZero)
+    }
 
-    pub fn floor(&self) -> Result<Numeric> { self.rescale(0, Rounding::Down) }
+    pub fn floor(&self) -> Result<Numeric> {
+        self.rescale(0, Rounding::Down)
+    }
 
-    pub fn ceil(&self) -> Result<Numeric> { self.rescale(0, Rounding::Up) }
+    pub fn ceil(&self) -> Result<Numeric> {
+        self.rescale(0, Rounding::Up)
+    }
 
     fn rescale(&self, scale: i32, rounding: Rounding) -> Result<Numeric> {
         let short = || {
             let ((digits, own), scale) = (self.short()?, u8::try_from(scale).ok()?);
             if scale >= own {
-                return self.digits_at(scale).filter(|&digits| Numeric::holds(digits)).map(|digits| Short { digits, scale });
+                return self
+                    .digits_at(scale)
+                    .filter(|&digits| Numeric::holds(digits))
+                    .map(|digits| Short { digits, scale });
             }
             let unit = *POWERS_OF_TEN.get(usize::from(own - scale))?;
             let (kept, rest) = split(digits, unit);
@@ -284,5 +333,7 @@ impl Numeric {
     }
 
     /// The nearest integer, if 64 bits hold it.
-    pub fn to_i64(&self) -> Option<i64> { self.round(0).ok()?.short()?.0.try_into().ok() }
+    pub fn to_i64(&self) -> Option<i64> {
+        self.round(0).ok()?.short()?.0.try_into().ok()
+    }
 }

@@ -41,9 +41,13 @@ pub struct Long {
     pub(super) scale: i32,
 }
 
-pub(super) fn power_of_ten(exponent: i32) -> BigInt { BigInt::from(10).pow(exponent.max(0) as u32) }
+pub(super) fn power_of_ten(exponent: i32) -> BigInt {
+    BigInt::from(10).pow(exponent.max(0) as u32)
+}
 
-fn sign(value: &BigInt) -> i32 { value.sign() as i32 - 1 }
+fn sign(value: &BigInt) -> i32 {
+    value.sign() as i32 - 1
+}
 
 impl Numeric {
     pub(super) fn long(&self) -> Cow<'_, Long> {
@@ -56,9 +60,13 @@ impl Numeric {
 }
 
 impl Long {
-    pub(super) fn new(digits: BigInt, scale: i32) -> Long { Long { digits, scale } }
+    pub(super) fn new(digits: BigInt, scale: i32) -> Long {
+        Long { digits, scale }
+    }
 
-    pub(super) fn one() -> Long { Long::new(1.into(), 0) }
+    pub(super) fn one() -> Long {
+        Long::new(1.into(), 0)
+    }
 
     /// The numeric, if it is within the limits.
     pub(super) fn finish(self) -> Result<Numeric> {
@@ -73,10 +81,14 @@ impl Long {
         })
     }
 
-    pub(super) fn signum(&self) -> i32 { sign(&self.digits) }
+    pub(super) fn signum(&self) -> i32 {
+        sign(&self.digits)
+    }
 
     /// The number of digits, or one fewer.
-    pub(super) fn rough_length(&self) -> i32 { (self.digits.bits() as f64 * std::f64::consts::LOG10_2) as i32 }
+    pub(super) fn rough_length(&self) -> i32 {
+        (self.digits.bits() as f64 * std::f64::consts::LOG10_2) as i32
+    }
 
     /// The power of ten of the first digit.
     pub(super) fn exponent(&self) -> i32 {
@@ -94,11 +106,17 @@ impl Long {
         Long::new(operation(&self.digits_at(scale), &other.digits_at(scale)), scale)
     }
 
-    pub(super) fn add(&self, other: &Long) -> Long { self.aligned(other, |a, b| a + b) }
+    pub(super) fn add(&self, other: &Long) -> Long {
+        self.aligned(other, |a, b| a + b)
+    }
 
-    pub(super) fn remainder(&self, divisor: &Long) -> Long { self.aligned(divisor, |a, b| a.div_rem(b).1) }
+    pub(super) fn remainder(&self, divisor: &Long) -> Long {
+        self.aligned(divisor, |a, b| a.div_rem(b).1)
+    }
 
-    pub(super) fn multiply(&self, other: &Long) -> Long { Long::new(&self.digits * &other.digits, self.scale + other.scale) }
+    pub(super) fn multiply(&self, other: &Long) -> Long {
+        Long::new(&self.digits * &other.digits, self.scale + other.scale)
+    }
 
     /// The divisor must not be zero.
     pub(super) fn divide(&self, divisor: &Long, scale: i32, rounding: Rounding) -> Long {
@@ -110,8 +128,14 @@ impl Long {
     }
 
     pub(super) fn rescale(&self, scale: i32, rounding: Rounding) -> Long {
-        if scale >= self.scale { Long::new(self.digits_at(scale), scale) } else { self.divide(&Long::one(), scale, rounding) }
+        if scale >= self.scale {
+            Long::new(self.digits_at(scale), scale)
+        } else {
+            self.divide(&Long::one(), scale, rounding)
+        }
     }
 
-    pub(super) fn round(&self, scale: i32) -> Long { self.rescale(scale, Rounding::Nearest) }
+    pub(super) fn round(&self, scale: i32) -> Long {
+        self.rescale(scale, Rounding::Nearest)
+    }
 }

@@ -21,17 +21,25 @@ const MAX_EXPONENT: f64 = 6000.0;
 struct Fixed(u32);
 
 impl Fixed {
-    fn for_decimals(decimals: i32) -> Fixed { Fixed((f64::from(decimals.max(0) + SPARE_DIGITS) * LOG2_10) as u32) }
+    fn for_decimals(decimals: i32) -> Fixed {
+        Fixed((f64::from(decimals.max(0) + SPARE_DIGITS) * LOG2_10) as u32)
+    }
 
-    fn one(self) -> BigInt { BigInt::from(1) << self.0 }
+    fn one(self) -> BigInt {
+        BigInt::from(1) << self.0
+    }
 
-    fn of(self, value: &Long) -> BigInt { value.multiply(&Long::new(self.one(), 0)).round(0).digits }
+    fn of(self, value: &Long) -> BigInt {
+        value.multiply(&Long::new(self.one(), 0)).round(0).digits
+    }
 
     fn round(self, value: BigInt, scale: i32) -> Long {
         Long::new(value, 0).divide(&Long::new(self.one(), 0), scale, Rounding::Nearest)
     }
 
-    fn multiply(self, a: &BigInt, b: &BigInt) -> BigInt { (a * b) >> self.0 }
+    fn multiply(self, a: &BigInt, b: &BigInt) -> BigInt {
+        (a * b) >> self.0
+    }
 }
 
 /// `2 artanh(x)`, which is `ln((1 + x) / (1 - x))`. `next` multiplies by the square of `x`.
@@ -101,12 +109,18 @@ fn result_scale(weight: i32, operands: &[&Numeric]) -> i32 {
 }
 
 impl Numeric {
-    pub fn sqrt(&self) -> Result<Numeric> { self.sqrt_to_scale(result_scale(2 * self.leading_group().0 + 1, &[self])) }
+    pub fn sqrt(&self) -> Result<Numeric> {
+        self.sqrt_to_scale(result_scale(2 * self.leading_group().0 + 1, &[self]))
+    }
 
     /// The square root rounded to this many decimals.
     pub fn sqrt_to_scale(&self, scale: i32) -> Result<Numeric> {
-        if self.signum() < 0 { bail!(INVALID_ARGUMENT_FOR_POWER, "cannot take square root of a negative number"); }
-        if !self.is_finite() { return Ok(self.clone()); }
+        if self.signum() < 0 {
+            bail!(INVALID_ARGUMENT_FOR_POWER, "cannot take square root of a negative number");
+        }
+        if !self.is_finite() {
+            return Ok(self.clone());
+        }
         // The root is taken with a decimal to spare, and then rounded.
         let square = self.long().rescale(2 * (scale + 1), Rounding::TowardsZero);
         Long::new(square.digits.sqrt(), scale + 1).round(scale).finish()
@@ -132,15 +146,23 @@ impl Numeric {
 
     pub fn ln(&self) -> Result<Numeric> {
         self.check_logarithm()?;
-        if !self.is_finite() { return Ok(self.clone()); }
+        if !self.is_finite() {
+            return Ok(self.clone());
+        }
         self.long().ln(result_scale(self.logarithm_weight()?, &[self])).finish()
     }
 
     pub fn log(&self, base: &Numeric) -> Result<Numeric> {
-        if self.is_nan() || base.is_nan() { return Ok(Numeric::NaN); }
+        if self.is_nan() || base.is_nan() {
+            return Ok(Numeric::NaN);
+        }
         base.check_logarithm().and(self.check_logarithm())?;
-        if !self.is_finite() || !base.is_finite() { return Ok(Numeric::of_stand_in(self.stand_in() / base.stand_in())); }
-        if base.compare(&Numeric::ONE).is_eq() { return Err(Error::division_by_zero()); }
+        if !self.is_finite() || !base.is_finite() {
+            return Ok(Numeric::of_stand_in(self.stand_in() / base.stand_in()));
+        }
+        if base.compare(&Numeric::ONE).is_eq() {
+            return Err(Error::division_by_zero());
+        }
         let base_weight = base.logarithm_weight()?;
         let weight = self.logarithm_weight()? - base_weight;
         let scale = result_scale(weight, &[self, base]);
@@ -149,7 +171,9 @@ impl Numeric {
     }
 
     pub fn exp(&self) -> Result<Numeric> {
-        if !self.is_finite() { return Ok(Numeric::of_stand_in(libm::exp(self.stand_in()))); }
+        if !self.is_finite() {
+            return Ok(Numeric::of_stand_in(libm::exp(self.stand_in())));
+        }
         self.long().exp(result_scale((self.to_f64() * LOG10_E).clamp(-2000.0, 2000.0) as i32, &[self]))?.finish()
     }
 
@@ -159,14 +183,22 @@ impl Numeric {
             bail!(INVALID_ARGUMENT_FOR_POWER, "zero raised to a negative power is undefined");
         }
         if self.signum() < 0 && !is_whole {
-            bail!(INVALID_ARGUMENT_FOR_POWER, "a negative number raised to a non-integer power yields a complex result");
+            bail!(
+                INVALID_ARGUMENT_FOR_POWER,
+                "a negative number raised to a non-integer power yields a complex result"
+            );
         }
-        let (base, is_odd) = (self.abs(), is_whole && exponent.try_rem(&2.into())?.abs().compare(&Numeric::ONE).is_eq());
+        let (base, is_odd) =
+            (self.abs(), is_whole && exponent.try_rem(&2.into())?.abs().compare(&Numeric::ONE).is_eq());
         let magnitude = match exponent.to_i64().and_then(|whole| i32::try_from(whole).ok()) {
             _ if !base.is_finite() || !exponent.is_finite() => {
                 // All that matters of a finite base is on which side of 1 it lies.
-                let side = if base.is_finite() { 1.0 + f64::from(base.compare(&Numeric::ONE) as i8) } else { base.stand_in() };
-                Numeric::of_stand_in(libm::pow(if self.signum() < 0 && exponent.is_nan() { 2.0 } else { side }, exponent.stand_in()))
+                let side =
+                    if base.is_finite() { 1.0 + f64::from(base.compare(&Numeric::ONE) as i8) } else { base.stand_in() };
+                Numeric::of_stand_in(libm::pow(
+                    if self.signum() < 0 && exponent.is_nan() { 2.0 } else { side },
+                    exponent.stand_in(),
+                ))
             }
             Some(whole) if is_whole => base.whole_power(whole, exponent)?,
             _ if base.signum() == 0 => Numeric::new(0, 16),
@@ -177,8 +209,12 @@ impl Numeric {
 
     fn whole_power(&self, whole: i32, exponent: &Numeric) -> Result<Numeric> {
         let weight = if self.signum() == 0 { 0.0 } else { f64::from(whole) * self.long().rough_log10() };
-        if weight > MAX_WHOLE_DIGITS.into() { return Err(overflow()); }
-        if weight + 1.0 < (-MAX_RESULT_SCALE).into() { return Numeric::ZERO.round(MAX_RESULT_SCALE); }
+        if weight > MAX_WHOLE_DIGITS.into() {
+            return Err(overflow());
+        }
+        if weight + 1.0 < (-MAX_RESULT_SCALE).into() {
+            return Numeric::ZERO.round(MAX_RESULT_SCALE);
+        }
         let scale = result_scale(weight as i32, &[self, exponent]);
         let power = self.long().whole_power(whole.unsigned_abs(), scale + weight as i32 + 2 * SPARE_DIGITS);
         if whole < 0 { Long::one().divide(&power, scale, Rounding::Nearest) } else { power.round(scale) }.finish()
@@ -199,7 +235,9 @@ impl Numeric {
     }
 
     pub fn gcd(&self, other: &Numeric) -> Result<Numeric> {
-        if !self.is_finite() || !other.is_finite() { return Ok(Numeric::NaN); }
+        if !self.is_finite() || !other.is_finite() {
+            return Ok(Numeric::NaN);
+        }
         let (mut a, mut b) = (self.abs(), other.abs());
         while b.signum() != 0 {
             (b, a) = (a.try_rem(&b)?, b);
@@ -209,14 +247,20 @@ impl Numeric {
 
     pub fn lcm(&self, other: &Numeric) -> Result<Numeric> {
         let divisor = self.gcd(other)?;
-        if divisor.signum() == 0 { Ok(divisor) } else { self.div_trunc(&divisor)?.try_mul(other)?.abs().round(divisor.scale()) }
+        if divisor.signum() == 0 {
+            Ok(divisor)
+        } else {
+            self.div_trunc(&divisor)?.try_mul(other)?.abs().round(divisor.scale())
+        }
     }
 
     pub fn factorial(n: i64) -> Result<Numeric> {
         match n {
             ..0 => bail!(NUMERIC_VALUE_OUT_OF_RANGE, "factorial of a negative number is undefined"),
             // The last whose factorial is within the limit.
-            0..=32_177 => Long::new((2..=n as u32).fold(1.into(), |product: BigInt, factor| product * factor), 0).finish(),
+            0..=32_177 => {
+                Long::new((2..=n as u32).fold(1.into(), |product: BigInt, factor| product * factor), 0).finish()
+            }
             _ => Err(overflow()),
         }
     }

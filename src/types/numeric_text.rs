@@ -18,7 +18,11 @@ pub const NUMERIC: Definition = Definition {
     check_parameters,
     input: |text, ty, _| Numeric::read(text, declared(ty)).map(Value::Numeric),
     output: |value, _, _, out| value.numeric().write(out),
-    fit: |value, ty| declared(ty).map_or(Ok(value.numeric()), |(precision, scale)| value.numeric().fit(precision, scale)).map(Value::Numeric),
+    fit: |value, ty| {
+        declared(ty)
+            .map_or(Ok(value.numeric()), |(precision, scale)| value.numeric().fit(precision, scale))
+            .map(Value::Numeric)
+    },
     ..Definition::PLAIN
 };
 
@@ -26,21 +30,31 @@ pub const NUMERIC: Definition = Definition {
 fn declared(ty: Type) -> Option<(i32, i32)> {
     match ty {
         Type::Numeric(declared) => declared.map(|(precision, scale)| (precision.into(), scale.into())),
-        _ => ty.parameters().get().split_first().map(|(precision, rest)| (*precision, rest.first().copied().unwrap_or(0))),
+        _ => ty
+            .parameters()
+            .get()
+            .split_first()
+            .map(|(precision, rest)| (*precision, rest.first().copied().unwrap_or(0))),
     }
 }
 
 fn check_parameters(_: Kind, parameters: &[i64]) -> Result<()> {
     match *parameters {
         [_, _, _, ..] => bail!(INVALID_PARAMETER_VALUE, "invalid NUMERIC type modifier"),
-        [precision @ (..1 | 1001..), ..] => bail!(INVALID_PARAMETER_VALUE, "NUMERIC precision {precision} must be between 1 and 1000"),
-        [_, scale @ (..-1000 | 1001..)] => bail!(INVALID_PARAMETER_VALUE, "NUMERIC scale {scale} must be between -1000 and 1000"),
+        [precision @ (..1 | 1001..), ..] => {
+            bail!(INVALID_PARAMETER_VALUE, "NUMERIC precision {precision} must be between 1 and 1000")
+        }
+        [_, scale @ (..-1000 | 1001..)] => {
+            bail!(INVALID_PARAMETER_VALUE, "NUMERIC scale {scale} must be between -1000 and 1000")
+        }
         _ => Ok(()),
     }
 }
 
 impl Numeric {
-    pub fn parse(input: &str) -> Result<Numeric> { Numeric::read(input, None) }
+    pub fn parse(input: &str) -> Result<Numeric> {
+        Numeric::read(input, None)
+    }
 
     fn read(input: &str, declared: Option<(i32, i32)>) -> Result<Numeric> {
         let trimmed = text::trim_space(input);
@@ -48,8 +62,11 @@ impl Numeric {
         let value = match read_short(unsigned) {
             Some(value) => value,
             None if trimmed.eq_ignore_ascii_case("nan") => Numeric::NaN,
-            None if unsigned.eq_ignore_ascii_case("inf") || unsigned.eq_ignore_ascii_case("infinity") => Numeric::Infinity { negative: false },
-            None => read_long(unsigned, declared.is_some()).ok_or_else(|| Error::invalid_input(Type::Numeric(None), input))??,
+            None if unsigned.eq_ignore_ascii_case("inf") || unsigned.eq_ignore_ascii_case("infinity") => {
+                Numeric::Infinity { negative: false }
+            }
+            None => read_long(unsigned, declared.is_some())
+                .ok_or_else(|| Error::invalid_input(Type::Numeric(None), input))??,
         };
         let value = if negative { value.negate() } else { value };
         match declared {
@@ -71,7 +88,9 @@ impl Numeric {
         };
         let scale = self.scale() as usize;
         let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
-        if self.signum() < 0 { out.push('-'); }
+        if self.signum() < 0 {
+            out.push('-');
+        }
         out.push_str(if whole.is_empty() { "0" } else { whole });
         if scale > 0 {
             out.push('.');
@@ -81,10 +100,14 @@ impl Numeric {
     }
 
     /// The digits of a finite number, without the zeros at either end.
-    pub fn significant_digits(&self) -> String { self.to_string().replace(['-', '.'], "").trim_matches('0').to_owned() }
+    pub fn significant_digits(&self) -> String {
+        self.to_string().replace(['-', '.'], "").trim_matches('0').to_owned()
+    }
 
     /// Keeps the fifteen digits that a `double precision` is sure to have.
-    pub fn from_f64(value: f64) -> Result<Numeric> { Numeric::from_float(value, 15) }
+    pub fn from_f64(value: f64) -> Result<Numeric> {
+        Numeric::from_float(value, 15)
+    }
 
     pub fn from_float(value: f64, digits: usize) -> Result<Numeric> {
         Ok(Numeric::parse(&format!("{value:.*e}", digits - 1))?.normalize())
@@ -94,7 +117,9 @@ impl Numeric {
     pub fn to_f64(&self) -> f64 {
         match self.short() {
             // One division is correctly rounded if both its operands are exact.
-            Some((digits, scale @ ..=22)) if digits.unsigned_abs() < 1 << 53 => digits as i64 as f64 / POWERS_OF_TEN[usize::from(scale)] as f64,
+            Some((digits, scale @ ..=22)) if digits.unsigned_abs() < 1 << 53 => {
+                digits as i64 as f64 / POWERS_OF_TEN[usize::from(scale)] as f64
+            }
             _ => self.to_string().parse().unwrap_or(f64::NAN),
         }
     }
@@ -146,7 +171,8 @@ fn read_long(text: &str, is_rounded: bool) -> Option<Result<Numeric>> {
     let (fraction, exponent) = (plain_digits(fraction, 10)?, plain_digits(exponent, 10).filter(|it| !it.is_empty())?);
     let digits = Some(plain_digits(whole, 10)? + &fraction).filter(|digits| !digits.is_empty())?;
     let Ok(exponent @ ..0x4000_0000) = exponent.parse::<i64>() else { return Some(Err(overflow())) };
-    let (digits, scale) = (digits.trim_start_matches('0'), fraction.len() as i64 + if negative { exponent } else { -exponent });
+    let (digits, scale) =
+        (digits.trim_start_matches('0'), fraction.len() as i64 + if negative { exponent } else { -exponent });
     // The limits are checked on the text, since to convert a great many digits takes long.
     let excess = (scale - i64::from(MAX_SCALE)).max(0);
     if excess > 0 && !is_rounded || !digits.is_empty() && digits.len() as i64 - scale > MAX_WHOLE_DIGITS.into() {
@@ -182,12 +208,16 @@ impl<'de> Deserialize<'de> for Numeric {
         impl<'de> de::Visitor<'de> for Pair {
             type Value = Numeric;
 
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { f.write_str("a numeric") }
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a numeric")
+            }
 
             fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<Numeric, A::Error> {
                 let value = match pair.next_element()? {
                     Some(NOT_SHORT) => pair.next_element::<String>()?.and_then(|text| Numeric::parse(&text).ok()),
-                    Some(digits) if Numeric::holds(digits) => pair.next_element()?.map(|scale| Numeric::new(digits, scale)),
+                    Some(digits) if Numeric::holds(digits) => {
+                        pair.next_element()?.map(|scale| Numeric::new(digits, scale))
+                    }
                     _ => None,
                 };
                 value.ok_or_else(|| de::Error::custom("a malformed numeric"))

@@ -51,8 +51,8 @@ impl Unit {
             "epoch" => Unit::Epoch,
             "julian" | "j" => Unit::Julian,
             "timezone" => Unit::TimeZone,
-"timezone_h" => Unit::TimeZoneHour,
-"timezone_m" => Unit::TimeZoneMinute,
+            "timezone_h" => Unit::TimeZoneHour,
+            "timezone_m" => Unit::TimeZoneMinute,
             _ => return None,
         })
     }

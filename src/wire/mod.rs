@@ -53,7 +53,9 @@ pub fn decode<M: DeserializeOwned>(frame: Vec<u8>) -> Result<(M, Option<Batch>)>
 /// Whether a batch has columns of these types. The far end of a link may be anything, and kernels trust their input.
 pub fn has_types(batch: &Batch, types: &[Type]) -> bool {
     let fits = |(column, &ty): (&Column, &Type)| match column {
-        Column::Decimal(..) | Column::Numeric(..) | Column::LongNumeric(_) => ty.storage() == crate::types::Storage::Numeric,
+        Column::Decimal(..) | Column::Numeric(..) | Column::LongNumeric(_) => {
+            ty.storage() == crate::types::Storage::Numeric
+        }
         _ => discriminant(column) == discriminant(&Column::from_values(&[], ty)),
     };
     batch.columns.len() == types.len() && batch.columns.iter().zip(types).all(fits)

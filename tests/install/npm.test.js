@@ -29,11 +29,12 @@ async function useEverything({ Fanin, readPlans }, url = '', transport = 'messag
   const cancelled = await db.run('SELECT count(*) FROM generate_series(1, 1000000000000)', { signal }).catch((error) => error);
   const region = await db.run("CREATE TABLE r (k int, n text, c text); COPY r FROM 'tpch:0.01/region' (FORMAT csv)");
   const { plans } = await readPlans('Seq Scan on t  (cost=0.00..1.00 rows=1 width=4)');
+  const [tokyo] = await db.run("SELECT extract(hour FROM timestamptz '2024-07-01 12:00+00' AT TIME ZONE 'Asia/Tokyo')");
   const lanes = trace.lanes.map(({ kind }) => kind).join();
-  return [rows[0][0], lanes, cancelled.detail ?? cancelled.sqlstate, region[1].row_count, plans[0].plan.root.node_type].join(' ');
+  return [rows[0][0], lanes, cancelled.detail ?? cancelled.sqlstate, region[1].row_count, plans[0].plan.root.node_type, tokyo.rows].join(' ');
 }
 
-const EXPECTED = '600503 coordinator,connection,connection,worker,worker 57014 5 Seq Scan';
+const EXPECTED = '600503 coordinator,connection,connection,worker,worker 57014 5 Seq Scan 21';
 const SHOW = `(${useEverything})(fanin).catch(String).then((text) => (document.body.innerHTML = '<output>', document.body.firstChild.append(text)));`;
 
 const app = project({

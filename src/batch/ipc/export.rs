@@ -16,8 +16,12 @@ pub const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
 ///
 /// What has no such type is written as text: an interval, say, or a `numeric` without a declared scale.
 pub fn export(fields: &[(String, Type)], batch: &Batch) -> Result<Vec<u8>> {
-    let columns: Vec<Exported> =
-        batch.columns.iter().zip(fields).map(|(column, field)| Exported::new(column, field.1)).collect::<Result<_>>()?;
+    let columns: Vec<Exported> = batch
+        .columns
+        .iter()
+        .zip(fields)
+        .map(|(column, field)| Exported::new(column, field.1))
+        .collect::<Result<_>>()?;
     let mut out = Vec::new();
     write_schema(fields, &mut out);
     let mut body = Body::new(batch);
@@ -47,13 +51,15 @@ enum Exported {
 
 impl Exported {
     fn new(column: &Column, ty: Type) -> Result<Exported> {
-        let (mut offsets, nulls, values) = (vec![0], column.nulls().cloned(), (0..column.len()).map(|row| column.value(row)));
+        let (mut offsets, nulls, values) =
+            (vec![0], column.nulls().cloned(), (0..column.len()).map(|row| column.value(row)));
         if let Some(element) = ty.element() {
             let (mut elements, mut count) = (ColumnBuilder::new(element), 0);
             for value in values {
                 let array = if value.is_null() { Array::default() } else { Array::load(&value, ty)? };
                 if array.dimensions.len() > 1 {
-                    return Err(Error::unsupported("an array of several dimensions in Arrow's format").with_hint("Cast the column to text."));
+                    return Err(Error::unsupported("an array of several dimensions in Arrow's format")
+                        .with_hint("Cast the column to text."));
                 }
                 array.elements.iter().for_each(|element| elements.push(element));
                 count += array.elements.len() as i32;
@@ -89,7 +95,8 @@ fn standard(column: &Column, ty: Type) -> Result<Column> {
     let (rows, nulls) = (column.len(), column.nulls().cloned());
     if let Some((_, scale)) = decimal(ty) {
         if (0..rows).any(|row| !column.is_null(row) && column.numeric(row).is_nan()) {
-            return Err(Error::unsupported("NaN as a decimal in Arrow's format").with_hint("Cast the column to text or to double precision."));
+            return Err(Error::unsupported("NaN as a decimal in Arrow's format")
+                .with_hint("Cast the column to text or to double precision."));
         }
         let digits = (0..rows).map(|row| column.numeric(row).digits_at(scale).unwrap_or(0)).collect();
         return Ok(Column::Numeric(PrimitiveArray::new(digits, nulls), vec![scale; rows].into()));
@@ -165,7 +172,9 @@ fn write_type(builder: &mut FlatBufferBuilder<'_>, ty: Type) -> (ipc::Type, WIPO
             let timezone = (ty == Type::TimestampTz).then(|| builder.create_string("UTC"));
             described!(Timestamp, ipc::TimestampArgs { unit: ipc::TimeUnit::MICROSECOND, timezone })
         }
-        Type::Other(Kind::Time, _) => described!(Time, ipc::TimeArgs { unit: ipc::TimeUnit::MICROSECOND, bitWidth: 64 }),
+        Type::Other(Kind::Time, _) => {
+            described!(Time, ipc::TimeArgs { unit: ipc::TimeUnit::MICROSECOND, bitWidth: 64 })
+        }
         Type::Other(Kind::Bytea, _) => described!(Binary, ipc::BinaryArgs {}),
         Type::Array(..) => described!(List, ipc::ListArgs {}),
         _ => described!(Utf8, ipc::Utf8Args {}),

@@ -47,7 +47,10 @@ impl Frame {
             order: window.order.iter().map(|key| attachments.add(&key.expr)).collect::<Result<_>>()?,
             orders: window.order.iter().map(Order::of).collect(),
             unit: window.unit,
-            edges: [Edge::new(&window.start, true, window, attachments)?, Edge::new(&window.end, false, window, attachments)?],
+            edges: [
+                Edge::new(&window.start, true, window, attachments)?,
+                Edge::new(&window.end, false, window, attachments)?,
+            ],
         })
     }
 

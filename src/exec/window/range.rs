@@ -9,7 +9,11 @@ pub fn bound(key: &Expr, mut distance: Expr, subtracts: bool, is_lower: bool) ->
     let literal = |text: &str, ty: Type| Value::parse(text, ty).map(|value| Expr::Literal(value, ty));
     let infinity = |negative: bool, ty: Type| literal(if negative { "-infinity" } else { "infinity" }, ty);
     let is_infinite = |expr: &Expr, negative| operator("=", vec![expr.clone(), infinity(negative, expr.ty().base())?]);
-    let choose = |condition, then, otherwise: Expr| Expr::Case { ty: otherwise.ty(), branches: vec![(condition, then)], otherwise: otherwise.into() };
+    let choose = |condition, then, otherwise: Expr| Expr::Case {
+        ty: otherwise.ty(),
+        branches: vec![(condition, then)],
+        otherwise: otherwise.into(),
+    };
     // A bound may lie outside the range of an integer, or outside the day.
     let widest = match key.ty() {
         ty if ty.is_integer() => Type::Numeric(None),

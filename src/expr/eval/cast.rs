@@ -9,7 +9,9 @@ use super::lanes::magnitude_bits;
 use crate::batch::{Column, reserve_text};
 use crate::expr::tree::is_relabel;
 use crate::expr::{Coercion, Environment};
-use crate::types::{Array, Cast, Error, Numeric, POWERS_OF_TEN, Record, Result, SqlState, Type, Value, datetime, float, integer, text};
+use crate::types::{
+    Array, Cast, Error, Numeric, POWERS_OF_TEN, Record, Result, SqlState, Type, Value, datetime, float, integer, text,
+};
 
 pub(super) fn cast<'a>(
     column: Cow<'a, Column>,
@@ -82,7 +84,9 @@ fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Colu
             Type::Bool => Ok(row.bool(0).into()),
             Type::Numeric(_) => row.numeric(0).to_i64().ok_or_else(|| match row.numeric(0) {
                 Numeric::NaN => Error::new(SqlState::FEATURE_NOT_SUPPORTED, format!("cannot convert NaN to {to}")),
-                Numeric::Infinity { .. } => Error::new(SqlState::FEATURE_NOT_SUPPORTED, format!("cannot convert infinity to {to}")),
+                Numeric::Infinity { .. } => {
+                    Error::new(SqlState::FEATURE_NOT_SUPPORTED, format!("cannot convert infinity to {to}"))
+                }
                 _ => Error::out_of_range(to),
             }),
             Type::Float4 | Type::Float8 if row.float(0).is_nan() => Err(Error::out_of_range(to)),
@@ -91,7 +95,9 @@ fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Colu
         }),
         Type::Float4 | Type::Float8 => call.floats(|row| match (from, to) {
             (Type::Float4 | Type::Float8, _) => float::narrow(row.float(0)),
-            (Type::Numeric(_), _) if to == Type::Float4 || row.numeric(0).short().is_none() => float::parse(&row.numeric(0).to_string(), to),
+            (Type::Numeric(_), _) if to == Type::Float4 || row.numeric(0).short().is_none() => {
+                float::parse(&row.numeric(0).to_string(), to)
+            }
             (Type::Numeric(_), _) => Ok(row.numeric(0).to_f64()),
             (_, Type::Float4) => Ok((row.int(0) as f32).into()),
             _ => Ok(row.int(0) as f64),
@@ -104,7 +110,9 @@ fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Colu
             };
             if let Some((precision, scale)) = declared { value.fit(precision.into(), scale.into()) } else { Ok(value) }
         }),
-        Type::Date | Type::Timestamp | Type::TimestampTz => call.ints(|row| datetime::convert(row.int(0), from, to, &formats.zone)),
+        Type::Date | Type::Timestamp | Type::TimestampTz => {
+            call.ints(|row| datetime::convert(row.int(0), from, to, &formats.zone))
+        }
         _ => Err(Error::internal(format!("no cast from {from} to {to}"))),
     }
 }

@@ -43,7 +43,12 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("+", &[TIME, INTERVAL], TIME, Int(|row| move_time(row.int(0), row.interval(1), 1))),
     overload("+", &[INTERVAL, TIME], TIME, Int(|row| move_time(row.int(1), row.interval(0), 1))),
     overload("-", &[TIME, INTERVAL], TIME, Int(|row| move_time(row.int(0), row.interval(1), -1))),
-    overload("-", &[TIME, TIME], INTERVAL, Span(|row| Ok(Interval { micros: row.int(0) - row.int(1), ..Interval::ZERO }))),
+    overload(
+        "-",
+        &[TIME, TIME],
+        INTERVAL,
+        Span(|row| Ok(Interval { micros: row.int(0) - row.int(1), ..Interval::ZERO })),
+    ),
     overload("overlaps", &[TIME, TIME, TIME, TIME], BOOL, Kernel::Value(overlaps)).sees_nulls(),
     overload("overlaps", &[TIME, TIME, TIME, INTERVAL], BOOL, Kernel::Value(overlaps)).sees_nulls(),
     overload("overlaps", &[TIME, INTERVAL, TIME, TIME], BOOL, Kernel::Value(overlaps)).sees_nulls(),
@@ -52,10 +57,17 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("overlaps", &[TIMESTAMP, TIMESTAMP, TIMESTAMP, INTERVAL], BOOL, Kernel::Value(overlaps)).sees_nulls(),
     overload("overlaps", &[TIMESTAMP, INTERVAL, TIMESTAMP, TIMESTAMP], BOOL, Kernel::Value(overlaps)).sees_nulls(),
     overload("overlaps", &[TIMESTAMP, INTERVAL, TIMESTAMP, INTERVAL], BOOL, Kernel::Value(overlaps)).sees_nulls(),
-    overload("overlaps", &[TIMESTAMPTZ, TIMESTAMPTZ, TIMESTAMPTZ, TIMESTAMPTZ], BOOL, Kernel::Value(overlaps)).sees_nulls(),
-    overload("overlaps", &[TIMESTAMPTZ, TIMESTAMPTZ, TIMESTAMPTZ, INTERVAL], BOOL, Kernel::Value(overlaps)).sees_nulls().stable(),
-    overload("overlaps", &[TIMESTAMPTZ, INTERVAL, TIMESTAMPTZ, TIMESTAMPTZ], BOOL, Kernel::Value(overlaps)).sees_nulls().stable(),
-    overload("overlaps", &[TIMESTAMPTZ, INTERVAL, TIMESTAMPTZ, INTERVAL], BOOL, Kernel::Value(overlaps)).sees_nulls().stable(),
+    overload("overlaps", &[TIMESTAMPTZ, TIMESTAMPTZ, TIMESTAMPTZ, TIMESTAMPTZ], BOOL, Kernel::Value(overlaps))
+        .sees_nulls(),
+    overload("overlaps", &[TIMESTAMPTZ, TIMESTAMPTZ, TIMESTAMPTZ, INTERVAL], BOOL, Kernel::Value(overlaps))
+        .sees_nulls()
+        .stable(),
+    overload("overlaps", &[TIMESTAMPTZ, INTERVAL, TIMESTAMPTZ, TIMESTAMPTZ], BOOL, Kernel::Value(overlaps))
+        .sees_nulls()
+        .stable(),
+    overload("overlaps", &[TIMESTAMPTZ, INTERVAL, TIMESTAMPTZ, INTERVAL], BOOL, Kernel::Value(overlaps))
+        .sees_nulls()
+        .stable(),
     overload("justify_hours", &[INTERVAL], INTERVAL, Span(|row| row.interval(0).justify_hours())),
     overload("justify_days", &[INTERVAL], INTERVAL, Span(|row| row.interval(0).justify_days())),
     overload("justify_interval", &[INTERVAL], INTERVAL, Span(|row| row.interval(0).justify())),
@@ -99,7 +111,9 @@ fn days_between(row: &Row) -> Result<i64> {
     Ok(row.int(0) - row.int(1))
 }
 
-fn at_time(midnight: i64, time: i64) -> Result<i64> { if is_finite(midnight) { timestamp_of(0, midnight.saturating_add(time)) } else { Ok(midnight) } }
+fn at_time(midnight: i64, time: i64) -> Result<i64> {
+    if is_finite(midnight) { timestamp_of(0, midnight.saturating_add(time)) } else { Ok(midnight) }
+}
 
 /// A time wraps around at midnight, so days and months change nothing.
 fn move_time(time: i64, interval: Interval, sign: i64) -> Result<i64> {
@@ -147,10 +161,14 @@ fn time_between(row: &Row) -> Result<Interval> {
 fn age(row: &Row) -> Result<Interval> {
     let (zone, environment) = (clock(row, 0, usize::MAX)?, row.call.environment);
     let (a, b) = match row.count() {
-        1 => (split(environment.formats.zone.to_local(environment.now)?).0 * MICROS_PER_DAY, zone.to_local(row.int(0))?),
+        1 => {
+            (split(environment.formats.zone.to_local(environment.now)?).0 * MICROS_PER_DAY, zone.to_local(row.int(0))?)
+        }
         _ => (zone.to_local(row.int(0))?, zone.to_local(row.int(1))?),
     };
-    if let Some(difference) = infinite_difference(a, b) { return difference; }
+    if let Some(difference) = infinite_difference(a, b) {
+        return difference;
+    }
     let ((later_day, later_time), (earlier_day, earlier_time)) = (split(a.max(b)), split(a.min(b)));
     let (later, earlier) = (CivilDate::from_days(later_day), CivilDate::from_days(earlier_day));
     let micros = later_time - earlier_time;
@@ -168,12 +186,16 @@ fn date_bin(row: &Row) -> Result<i64> {
     match stride.key() {
         _ if !is_finite(source) => Ok(source),
         _ if !is_finite(origin) => bail!(DATETIME_FIELD_OVERFLOW, "origin out of range"),
-        _ if !stride.is_finite() => bail!(DATETIME_FIELD_OVERFLOW, "timestamps cannot be binned into infinite intervals"),
+        _ if !stride.is_finite() => {
+            bail!(DATETIME_FIELD_OVERFLOW, "timestamps cannot be binned into infinite intervals")
+        }
         _ if stride.months != 0 => {
             bail!(FEATURE_NOT_SUPPORTED, "timestamps cannot be binned into intervals containing months or years")
         }
         ..=0 => bail!(DATETIME_FIELD_OVERFLOW, "stride must be greater than zero"),
-        stride if stride > i64::MAX.into() || source.checked_sub(origin).is_none() => Err(Error::out_of_range(INTERVAL)),
+        stride if stride > i64::MAX.into() || source.checked_sub(origin).is_none() => {
+            Err(Error::out_of_range(INTERVAL))
+        }
         stride => from_micros(i128::from(source) - (i128::from(source) - i128::from(origin)).rem_euclid(stride)),
     }
 }
@@ -181,4 +203,3 @@ fn date_bin(row: &Row) -> Result<i64> {
 pub(super) fn from_micros(micros: i128) -> Result<i64> {
     timestamp_of(0, micros.try_into().map_err(|_| Error::out_of_range(Type::Timestamp))?)
 }
-

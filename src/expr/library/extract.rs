@@ -7,7 +7,7 @@ use super::{Call, Overload, Row, overload};
 use crate::bail;
 use crate::batch::Column;
 use crate::types::calendar::{self, CivilDate, JULIAN_EPOCH, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE};
-use crate::types::datetime::{is_finite, is_finite_date, self, split, timestamp_of};
+use crate::types::datetime::{self, is_finite, is_finite_date, split, timestamp_of};
 use crate::types::{Error, Interval, Kind, Numeric, Result, SqlState, Type, Unit, Value};
 
 pub(super) const OVERLOADS: &[Overload] = &[
@@ -66,7 +66,8 @@ fn extract(call: &Call) -> Result<Column> {
             (Kind::TimestampTz, Unit::TimeZoneHour) => Some((zone.offset(row.int(1)) / 3600).into()),
             (Kind::TimestampTz, Unit::TimeZoneMinute) => Some((zone.offset(row.int(1)) / 60 % 60).into()),
             (kind, unit) => {
-                let (days, time) = split(if kind == Kind::TimestampTz { zone.to_local(row.int(1))? } else { row.int(1) });
+                let (days, time) =
+                    split(if kind == Kind::TimestampTz { zone.to_local(row.int(1))? } else { row.int(1) });
                 timestamp_field(unit, days, time)
             }
         };
@@ -98,7 +99,9 @@ fn extract(call: &Call) -> Result<Column> {
             }
         });
     }
-    if call.result == FLOAT8 { return call.floats(float); }
+    if call.result == FLOAT8 {
+        return call.floats(float);
+    }
     if let (Column::Int32(dates), 1) = (source, call.arguments[0].len()) {
         let unit = unit_of(&call.row(0))?;
         if date_field(unit, 0).is_some() {
@@ -180,9 +183,7 @@ fn interval_field(unit: Unit, interval: Interval) -> Option<Numeric> {
 fn truncate(call: &Call) -> Result<Column> {
     let unit_of = units(call)?;
     if call.result == INTERVAL {
-        return call.intervals(&mut |row| {
-            row.interval(1).truncate(unit_of(row)?).ok_or_else(|| unsupported_unit(row))
-        });
+        return call.intervals(&mut |row| row.interval(1).truncate(unit_of(row)?).ok_or_else(|| unsupported_unit(row)));
     }
     call.ints(|row| {
         let (unit, zone, moment) = (unit_of(row)?, clock(row, 1, 2)?, row.int(1));

@@ -119,7 +119,9 @@ impl<'a> Moment<'a> {
                     continue;
                 }
             };
-            let is_padded = !std::mem::take(&mut is_compact) || fraction_width(keyword).is_some() || matches!(keyword, "Y,YYY" | "TZH" | "TZM");
+            let is_padded = !std::mem::take(&mut is_compact)
+                || fraction_width(keyword).is_some()
+                || matches!(keyword, "Y,YYY" | "TZH" | "TZM");
             match self.field(keyword) {
                 Some(Field::Number(value, width)) => {
                     integer::write_padded(value, if is_padded { width } else { 0 }, out);

@@ -12,10 +12,17 @@ use crate::types::{Error, Interval, Result, Value, Zone};
 pub(super) const OVERLOADS: &[Overload] = &[
     overload("make_date", &[INT4; 3], DATE, Int(make_date)).named("year month day"),
     overload("make_time", &[INT4, INT4, FLOAT8], TIME, Int(|row| make_time(row, 0))).named("hour min sec"),
-    overload("make_timestamp", &[INT4, INT4, INT4, INT4, INT4, FLOAT8], TIMESTAMP, Int(make_timestamp)).named("year month mday hour min sec"),
-    overload("make_timestamptz", &[INT4, INT4, INT4, INT4, INT4, FLOAT8], TIMESTAMPTZ, Int(make_moment)).named("year month mday hour min sec").stable(),
-    overload("make_timestamptz", &[INT4, INT4, INT4, INT4, INT4, FLOAT8, TEXT], TIMESTAMPTZ, Int(make_moment)).named("year month mday hour min sec timezone").stable(),
-    overload("make_interval", &[INT4, INT4, INT4, INT4, INT4, INT4, FLOAT8], INTERVAL, Span(make_interval)).optional(7).named("years=0 months=0 weeks=0 days=0 hours=0 mins=0 secs=0"),
+    overload("make_timestamp", &[INT4, INT4, INT4, INT4, INT4, FLOAT8], TIMESTAMP, Int(make_timestamp))
+        .named("year month mday hour min sec"),
+    overload("make_timestamptz", &[INT4, INT4, INT4, INT4, INT4, FLOAT8], TIMESTAMPTZ, Int(make_moment))
+        .named("year month mday hour min sec")
+        .stable(),
+    overload("make_timestamptz", &[INT4, INT4, INT4, INT4, INT4, FLOAT8, TEXT], TIMESTAMPTZ, Int(make_moment))
+        .named("year month mday hour min sec timezone")
+        .stable(),
+    overload("make_interval", &[INT4, INT4, INT4, INT4, INT4, INT4, FLOAT8], INTERVAL, Span(make_interval))
+        .optional(7)
+        .named("years=0 months=0 weeks=0 days=0 hours=0 mins=0 secs=0"),
     overload("to_timestamp", &[FLOAT8], TIMESTAMPTZ, Int(from_epoch)),
     overload("timezone", &[TEXT, TIMESTAMP], TIMESTAMPTZ, Int(at_time_zone)),
     overload("timezone", &[TEXT, TIMESTAMPTZ], TIMESTAMP, Int(at_time_zone)),
@@ -35,9 +42,13 @@ pub(super) const OVERLOADS: &[Overload] = &[
 const NOW: Kernel = Int(|row| Ok(row.call.environment.now));
 const AT_LOCAL: Kernel = Int(|row| convert(row.int(0), row.call.types[0].base(), row.call.result, session_zone(row)));
 
-fn session_zone<'a>(row: &Row<'a>) -> &'a Zone { &row.call.environment.formats.zone }
+fn session_zone<'a>(row: &Row<'a>) -> &'a Zone {
+    &row.call.environment.formats.zone
+}
 
-fn local_now(row: &Row) -> Result<i64> { session_zone(row).to_local(row.call.environment.now) }
+fn local_now(row: &Row) -> Result<i64> {
+    session_zone(row).to_local(row.call.environment.now)
+}
 
 /// A negative year is before Christ.
 fn make_date(row: &Row) -> Result<i64> {
@@ -53,14 +64,18 @@ fn seconds_to_micros(seconds: f64) -> i128 {
     if seconds.is_nan() { i128::MAX / 2 } else { (seconds * 1e6).round_ties_even().clamp(-1e30, 1e30) as i128 }
 }
 
-fn make_timestamp(row: &Row) -> Result<i64> { timestamp_of(make_date(row)?, make_time(row, 3)?) }
+fn make_timestamp(row: &Row) -> Result<i64> {
+    timestamp_of(make_date(row)?, make_time(row, 3)?)
+}
 
 /// Here a bare offset counts east of Greenwich, as in a timestamp's text.
 fn make_moment(row: &Row) -> Result<i64> {
     let local = make_timestamp(row)?;
     match row.text_or(6, "") {
         _ if row.count() == 6 => session_zone(row).to_utc(local),
-        name if name.starts_with(|c: char| c.is_ascii_digit()) => bail!(INVALID_PARAMETER_VALUE, "invalid input syntax for type numeric time zone: \"{name}\""),
+        name if name.starts_with(|c: char| c.is_ascii_digit()) => {
+            bail!(INVALID_PARAMETER_VALUE, "invalid input syntax for type numeric time zone: \"{name}\"")
+        }
         name => Zone::of_offset(name)?.map_or_else(|| session_zone(row).find(name), Ok)?.to_utc(local),
     }
 }
@@ -77,7 +92,9 @@ fn make_time(row: &Row, first: usize) -> Result<i64> {
 fn make_interval(row: &Row) -> Result<Interval> {
     let [years, months, weeks, days, hours, minutes] = [0, 1, 2, 3, 4, 5].map(|at| i128::from(row.int_or(at, 0)));
     let seconds = if row.count() > 6 { row.float(6) } else { 0.0 };
-    if seconds.is_finite() && (seconds * 1e6).is_infinite() { return Err(Error::out_of_range(FLOAT8)); }
+    if seconds.is_finite() && (seconds * 1e6).is_infinite() {
+        return Err(Error::out_of_range(FLOAT8));
+    }
     let micros = (hours * 60 + minutes) * i128::from(MICROS_PER_MINUTE) + seconds_to_micros(seconds);
     Interval::checked(years * 12 + months, weeks * 7 + days, micros)
 }
@@ -97,7 +114,11 @@ fn at_time_zone(row: &Row) -> Result<i64> {
         Value::Interval(Interval { months: 0, days: 0, micros }) => Zone::fixed(micros / MICROS_PER_SECOND),
         Value::Interval(interval) => {
             let rule = if interval.is_finite() { "not include months or days" } else { "be finite" };
-            bail!(INVALID_PARAMETER_VALUE, "interval time zone \"{}\" must {rule}", row.value(0).to_text(INTERVAL).unwrap_or_default())
+            bail!(
+                INVALID_PARAMETER_VALUE,
+                "interval time zone \"{}\" must {rule}",
+                row.value(0).to_text(INTERVAL).unwrap_or_default()
+            )
         }
         name => session_zone(row).find(name.text())?,
     };

@@ -55,11 +55,18 @@ pub(super) const OVERLOADS: &[Overload] = &[
     of_float("asind", |row| within(row, -1.0, 1.0).map(asind)),
     of_float("acosd", |row| within(row, -1.0, 1.0).map(acosd)),
     of_float("atand", |row| Ok(libm::atan(row.float(0)) / FRAC_PI_4 * 45.0)),
-    overload("atan2d", &[FLOAT8, FLOAT8], FLOAT8, Float(|row| Ok(libm::atan2(row.float(0), row.float(1)) / FRAC_PI_4 * 45.0))),
+    overload(
+        "atan2d",
+        &[FLOAT8, FLOAT8],
+        FLOAT8,
+        Float(|row| Ok(libm::atan2(row.float(0), row.float(1)) / FRAC_PI_4 * 45.0)),
+    ),
     of_float("erf", |row| Ok(libm::erf(row.float(0)))),
     of_float("erfc", |row| Ok(libm::erfc(row.float(0)))),
     of_float("gamma", gamma),
-    of_float("lgamma", |row| Ok(libm::lgamma(row.float(0))).and_then(|result| in_range(result, result != 0.0 && row.float(0).is_finite()))),
+    of_float("lgamma", |row| {
+        Ok(libm::lgamma(row.float(0))).and_then(|result| in_range(result, result != 0.0 && row.float(0).is_finite()))
+    }),
     overload("pi", &[], FLOAT8, Float(|_| Ok(PI))),
     overload("^", &[FLOAT8, FLOAT8], FLOAT8, Float(power)),
     overload("pow", &[FLOAT8, FLOAT8], FLOAT8, Float(power)),
@@ -74,7 +81,9 @@ pub(super) const OVERLOADS: &[Overload] = &[
     of_numeric("floor", |row| row.numeric(0).floor()),
     of_numeric("ceil", |row| row.numeric(0).ceil()),
     of_numeric("ceiling", |row| row.numeric(0).ceil()),
-    of_numeric("sign", |row| Ok(if row.numeric(0).is_nan() { Numeric::NaN } else { i64::from(row.numeric(0).signum()).into() })),
+    of_numeric("sign", |row| {
+        Ok(if row.numeric(0).is_nan() { Numeric::NaN } else { i64::from(row.numeric(0).signum()).into() })
+    }),
     of_numeric("sqrt", |row| row.numeric(0).sqrt()),
     of_numeric("exp", |row| row.numeric(0).exp()),
     of_numeric("ln", |row| row.numeric(0).ln()),
@@ -145,7 +154,9 @@ fn power(row: &Row) -> Result<f64> {
     in_range(result, base != 0.0 && base.is_finite() && exponent.is_finite())
 }
 
-fn scale(value: &Numeric) -> Value { if value.is_finite() { Value::Int(value.scale().into()) } else { Value::Null } }
+fn scale(value: &Numeric) -> Value {
+    if value.is_finite() { Value::Int(value.scale().into()) } else { Value::Null }
+}
 
 /// The sine of an angle in degrees, which is exact wherever the true one is rational.
 fn sind(degrees: f64) -> f64 {
@@ -162,7 +173,11 @@ fn cosd(degrees: f64) -> f64 {
 }
 
 fn first_quadrant_sine(degrees: f64) -> f64 {
-    if degrees > 30.0 { first_quadrant_cosine(90.0 - degrees) } else { libm::sin(degrees.to_radians()) / libm::sin(30f64.to_radians()) / 2.0 }
+    if degrees > 30.0 {
+        first_quadrant_cosine(90.0 - degrees)
+    } else {
+        libm::sin(degrees.to_radians()) / libm::sin(30f64.to_radians()) / 2.0
+    }
 }
 
 fn first_quadrant_cosine(degrees: f64) -> f64 {
@@ -177,10 +192,17 @@ fn ratio(degrees: f64, above: fn(f64) -> f64, below: fn(f64) -> f64) -> f64 {
 
 fn asind(x: f64) -> f64 {
     let size = x.abs();
-    if size > 0.5 { 90.0 - libm::acos(size) / libm::acos(0.5) * 60.0 } else { libm::asin(size) / libm::asin(0.5) * 30.0 }.copysign(x)
+    if size > 0.5 {
+        90.0 - libm::acos(size) / libm::acos(0.5) * 60.0
+    } else {
+        libm::asin(size) / libm::asin(0.5) * 30.0
+    }
+    .copysign(x)
 }
 
-fn acosd(x: f64) -> f64 { if x > 0.5 { libm::acos(x) / libm::acos(0.5) * 60.0 } else { 90.0 - asind(x) } }
+fn acosd(x: f64) -> f64 {
+    if x > 0.5 { libm::acos(x) / libm::acos(0.5) * 60.0 } else { 90.0 - asind(x) }
+}
 
 /// The gamma function has poles at zero and the negative integers.
 fn gamma(row: &Row) -> Result<f64> {

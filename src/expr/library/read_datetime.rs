@@ -13,14 +13,22 @@ use crate::types::{Error, Result, SqlState, Zone, datetime};
 
 pub(super) const OVERLOADS: &[Overload] = &[
     overload("to_date", &[TEXT, TEXT], DATE, Int(|row| datetime::checked_date(read(row)?.0).map(i64::from))).stable(),
-    overload("to_timestamp", &[TEXT, TEXT], TIMESTAMPTZ, Int(|row| read(row).and_then(|(days, time, zone)| zone.to_utc(datetime::timestamp_of(days, time)?)))).stable(),
+    overload(
+        "to_timestamp",
+        &[TEXT, TEXT],
+        TIMESTAMPTZ,
+        Int(|row| read(row).and_then(|(days, time, zone)| zone.to_utc(datetime::timestamp_of(days, time)?))),
+    )
+    .stable(),
 ];
 
 const ISO_KEYWORDS: &str = "IYYY IYY IY I IW ID IDDD";
 const GREGORIAN_KEYWORDS: &str = "Y,YYY YYYY YYY YY Y MONTH MON MM RM DDD DD D WW W";
 const WORD_KEYWORDS: &str = "AM PM A.M. P.M. BC AD B.C. A.D. MONTH MON RM DAY DY FX TZ TZH OF";
 
-fn is_among(keyword: &str, keywords: &str) -> bool { keywords.split(' ').any(|each| each == keyword) }
+fn is_among(keyword: &str, keywords: &str) -> bool {
+    keywords.split(' ').any(|each| each == keyword)
+}
 
 /// A keyword of a template, with its modifiers.
 #[derive(Clone, Copy)]
@@ -49,7 +57,9 @@ fn read(row: &Row) -> Result<(i64, i64, Zone)> {
     let mut reader = Reader { rest: text, ..Reader::default() };
     reader.follow(&items(row.text(1), KEYWORDS), session)?;
     let (time, days) = (reader.time()?, reader.days()?);
-    let (Some(days), Some(time)) = (days, time) else { bail!(DATETIME_FIELD_OVERFLOW, "date/time field value out of range: \"{text}\"") };
+    let (Some(days), Some(time)) = (days, time) else {
+        bail!(DATETIME_FIELD_OVERFLOW, "date/time field value out of range: \"{text}\"")
+    };
     let zone = match (reader.offset_sign, reader.get("TZH"), reader.get("TZM")) {
         (None, ..) => reader.zone.unwrap_or_else(|| session.clone()),
         (Some(sign), hours @ 0..16, minutes @ 0..60) => Zone::fixed(sign * (hours * 3600 + minutes * 60)),
@@ -59,18 +69,28 @@ fn read(row: &Row) -> Result<(i64, i64, Zone)> {
 }
 
 impl Reader<'_> {
-    fn get(&self, name: &str) -> i64 { self.values.get(name).copied().unwrap_or(0) }
+    fn get(&self, name: &str) -> i64 {
+        self.values.get(name).copied().unwrap_or(0)
+    }
 
     fn set(&mut self, name: &'static str, value: i64, field: Field) -> Result<()> {
         match self.values.insert(name, value) {
-            Some(old) if old != 0 && old != value => bail!(INVALID_DATETIME_FORMAT, "conflicting values for \"{}\" field in formatting string", field.written),
+            Some(old) if old != 0 && old != value => bail!(
+                INVALID_DATETIME_FORMAT,
+                "conflicting values for \"{}\" field in formatting string",
+                field.written
+            ),
             _ => Ok(()),
         }
     }
 
-    fn skip(&mut self, test: fn(char) -> bool) -> bool { self.rest.strip_prefix(test).map(|rest| self.rest = rest).is_some() }
+    fn skip(&mut self, test: fn(char) -> bool) -> bool {
+        self.rest.strip_prefix(test).map(|rest| self.rest = rest).is_some()
+    }
 
-    fn skip_spaces(&mut self) -> i32 { std::iter::from_fn(|| self.skip(|c| c.is_ascii_whitespace()).then_some(1)).sum() }
+    fn skip_spaces(&mut self) -> i32 {
+        std::iter::from_fn(|| self.skip(|c| c.is_ascii_whitespace()).then_some(1)).sum()
+    }
 
     fn follow(&mut self, template: &[Item], session: &Zone) -> Result<()> {
         let is_separator: fn(char) -> bool = |c| c.is_ascii_whitespace() || c.is_ascii_punctuation();
@@ -86,17 +106,23 @@ impl Reader<'_> {
                 Item::Plain(_) if is_exact => drop(self.skip(|_| true)),
                 Item::Plain(expected) => {
                     surplus += if position == 0 { self.skip_spaces() } else { 0 };
-                    let is_matched = if is_separator(expected) { self.skip(is_separator) } else { surplus <= 0 && self.skip(|_| true) };
+                    let is_matched = if is_separator(expected) {
+                        self.skip(is_separator)
+                    } else {
+                        surplus <= 0 && self.skip(|_| true)
+                    };
                     surplus -= i32::from(!is_matched);
                 }
                 Item::Keyword(keyword, written) => {
                     surplus += if is_exact { 0 } else { self.skip_spaces() };
-                    let next = template[position + 1..].iter().find(|next| !matches!(next, Item::Keyword("FM" | "TM", _)));
-                    let is_greedy = std::mem::take(&mut is_compact) || match next {
-                        Some(Item::Keyword(next, _)) => *next == "TH" || is_among(next, WORD_KEYWORDS),
-                        Some(Item::Plain(next)) => !next.is_ascii_digit(),
-                        None => true,
-                    };
+                    let next =
+                        template[position + 1..].iter().find(|next| !matches!(next, Item::Keyword("FM" | "TM", _)));
+                    let is_greedy = std::mem::take(&mut is_compact)
+                        || match next {
+                            Some(Item::Keyword(next, _)) => *next == "TH" || is_among(next, WORD_KEYWORDS),
+                            Some(Item::Plain(next)) => !next.is_ascii_digit(),
+                            None => true,
+                        };
                     // A minus sign that was passed over in surplus belongs to the offset.
                     let follows_minus = surplus > 0 && input[..input.len() - self.rest.len()].ends_with('-');
                     self.read_field(Field { keyword, written, is_greedy }, follows_minus, session)?;
@@ -133,21 +159,31 @@ impl Reader<'_> {
             "DDD" | "IDDD" => ("DDD", self.number(3, field)?.0),
             "WW" | "IW" => ("WW", self.number(2, field)?.0),
             "Y,YYY" => {
-                let (thousands, has_comma) = (self.number(1, Field { is_greedy: true, ..field })?.0, self.skip(|c| c == ','));
+                let (thousands, has_comma) =
+                    (self.number(1, Field { is_greedy: true, ..field })?.0, self.skip(|c| c == ','));
                 self.year_digits = 4;
-                ("YYYY", thousands * 1000 + if has_comma { self.number(3, field)?.0 } else { return Err(self.invalid(field, 5)) })
+                (
+                    "YYYY",
+                    thousands * 1000
+                        + if has_comma { self.number(3, field)?.0 } else { return Err(self.invalid(field, 5)) },
+                )
             }
             "YYYY" | "YYY" | "YY" | "Y" | "IYYY" | "IYY" | "IY" | "I" => {
                 self.year_digits = keyword.len();
                 // A short year is the one nearest to 2020.
-                ("YYYY", match self.number(keyword.len(), field)? {
-                    (year, digits) if digits >= 4 || keyword.len() == 4 => year,
-                    (year @ 70..100, _) => year + 1900,
-                    (year @ ..520, _) => year + 2000,
-                    (year, _) => year + 1000,
-                })
+                (
+                    "YYYY",
+                    match self.number(keyword.len(), field)? {
+                        (year, digits) if digits >= 4 || keyword.len() == 4 => year,
+                        (year @ 70..100, _) => year + 1900,
+                        (year @ ..520, _) => year + 2000,
+                        (year, _) => year + 1000,
+                    },
+                )
             }
-            "TZ" if self.rest.starts_with(|c: char| c.is_ascii_alphabetic()) => return self.abbreviation(field, session),
+            "TZ" if self.rest.starts_with(|c: char| c.is_ascii_alphabetic()) => {
+                return self.abbreviation(field, session);
+            }
             "TZ" | "OF" | "TZH" => {
                 let is_signed = self.rest.starts_with(['+', '-', ' ']);
                 self.offset_sign = Some(if self.rest.starts_with('-') || !is_signed && follows_minus { -1 } else { 1 });
@@ -183,7 +219,9 @@ impl Reader<'_> {
 
     /// The place of the longest name that comes next.
     fn name(&mut self, names: &[&str], field: Field) -> Result<i64> {
-        let found = (0..).zip(names).filter(|(_, name)| self.rest.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name)));
+        let found = (0..)
+            .zip(names)
+            .filter(|(_, name)| self.rest.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name)));
         let (place, name) = found.max_by_key(|(_, name)| name.len()).ok_or_else(|| self.invalid(field, usize::MAX))?;
         self.rest = &self.rest[name.len()..];
         Ok(place)
@@ -209,7 +247,9 @@ impl Reader<'_> {
         let sign = usize::from(self.rest.starts_with(['+', '-']));
         let length = sign + self.rest[sign..].bytes().take_while(u8::is_ascii_digit).count();
         let length = if field.is_greedy { length } else { length.min(width) };
-        if length == sign || !field.is_greedy && length < width { return Err(self.invalid(field, width)); }
+        if length == sign || !field.is_greedy && length < width {
+            return Err(self.invalid(field, width));
+        }
         let Ok(value) = self.rest[..length].parse::<i32>() else {
             bail!(DATETIME_FIELD_OVERFLOW, "value for \"{}\" in source string is out of range", field.written)
         };
@@ -221,12 +261,17 @@ impl Reader<'_> {
     fn time(&self) -> Result<Option<i64>> {
         let (seconds, micros) = (self.get("SSSS"), self.get("MS") + self.get("US"));
         let given = |name, otherwise| Some(self.get(name)).filter(|value| *value != 0).unwrap_or(otherwise);
-        let (mut hour, minute, second) = (given("HH", seconds / 3600), given("MI", seconds / 60 % 60), given("SS", seconds % 60));
+        let (mut hour, minute, second) =
+            (given("HH", seconds / 3600), given("MI", seconds / 60 % 60), given("SS", seconds % 60));
         if self.has_12_hours {
-            if !(1..=12).contains(&hour) { bail!(INVALID_DATETIME_FORMAT, "hour \"{hour}\" is invalid for the 12-hour clock"); }
+            if !(1..=12).contains(&hour) {
+                bail!(INVALID_DATETIME_FORMAT, "hour \"{hour}\" is invalid for the 12-hour clock");
+            }
             hour = hour % 12 + 12 * self.get("PM");
         }
-        let fits = [(hour, 23), (minute, 59), (second, 59), (micros, MICROS_PER_SECOND)].iter().all(|(value, most)| (0..=*most).contains(value));
+        let fits = [(hour, 23), (minute, 59), (second, 59), (micros, MICROS_PER_SECOND)]
+            .iter()
+            .all(|(value, most)| (0..=*most).contains(value));
         Ok(fits.then(|| (hour * 3600 + minute * 60 + second) * MICROS_PER_SECOND + micros))
     }
 
@@ -234,7 +279,9 @@ impl Reader<'_> {
     fn year(&self) -> i64 {
         let sign = 1 - 2 * self.get("BC");
         match (self.get("YYYY"), sign * self.get("CC")) {
-            (year, century) if year != 0 && (century == 0 || self.year_digits > 2) => sign * year + i64::from(sign * year < 0),
+            (year, century) if year != 0 && (century == 0 || self.year_digits > 2) => {
+                sign * year + i64::from(sign * year < 0)
+            }
             (0, 0) => 0,
             (0, century) => (century - i64::from(century > 0)) * 100 + 1,
             // A century ends with its year 00.
@@ -249,15 +296,30 @@ impl Reader<'_> {
         let (is_iso, mut date) = (self.is_iso == Some(true), CivilDate::new(self.year(), 1, 1));
         // The first ISO week is the one with the fourth of January.
         let first_monday = date.days() + 4 - calendar::iso_weekday(date.days() + 3);
-        if self.get("J") != 0 { date = CivilDate::from_days(self.get("J") - JULIAN_EPOCH); }
-        if is_iso && week != 0 { date = CivilDate::from_days(first_monday + (week - 1) * 7 + if weekday == 0 { 0 } else { (weekday + 5) % 7 }); }
-        date.day = [self.get("W") * 7 - 6, self.get("DD")].into_iter().zip(["W", "DD"]).find(|(_, name)| self.get(name) != 0).map_or(date.day, |day| day.0);
+        if self.get("J") != 0 {
+            date = CivilDate::from_days(self.get("J") - JULIAN_EPOCH);
+        }
+        if is_iso && week != 0 {
+            date =
+                CivilDate::from_days(first_monday + (week - 1) * 7 + if weekday == 0 { 0 } else { (weekday + 5) % 7 });
+        }
+        date.day = [self.get("W") * 7 - 6, self.get("DD")]
+            .into_iter()
+            .zip(["W", "DD"])
+            .find(|(_, name)| self.get(name) != 0)
+            .map_or(date.day, |day| day.0);
         date.month = Some(self.get("MM")).filter(|month| *month != 0).unwrap_or(date.month);
         let day_of_year = if week != 0 && !is_iso { week * 7 - 6 } else { day_of_year };
         if day_of_year != 0 && (date.month <= 1 || date.day <= 1) {
-            if date.year == 0 && self.get("BC") == 0 { bail!(INVALID_DATETIME_FORMAT, "cannot calculate day of year without year information"); }
-            let counted = CivilDate::from_days(if is_iso { first_monday } else { CivilDate::new(date.year, 1, 1).days() } + day_of_year - 1);
-            if !is_iso && counted.year != date.year { return Ok(None); }
+            if date.year == 0 && self.get("BC") == 0 {
+                bail!(INVALID_DATETIME_FORMAT, "cannot calculate day of year without year information");
+            }
+            let counted = CivilDate::from_days(
+                if is_iso { first_monday } else { CivilDate::new(date.year, 1, 1).days() } + day_of_year - 1,
+            );
+            if !is_iso && counted.year != date.year {
+                return Ok(None);
+            }
             let or = |given: i64, counted| if given > 1 && !is_iso { given } else { counted };
             date = CivilDate::new(counted.year, or(date.month, counted.month), or(date.day, counted.day));
         }

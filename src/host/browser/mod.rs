@@ -12,6 +12,7 @@ mod reading;
 mod ring;
 mod spares;
 mod workers;
+mod zones;
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};

@@ -86,7 +86,10 @@ pub fn describe(key: &Column, order: Order, fields: &mut Vec<Field>) {
                 sort_key::push(&key.value(row), Type::Numeric(None), &mut text);
                 text
             });
-            fields.push(Field::Text { values: StringArray::from_iter_values(keys), order: Order { storage: Storage::Text, ..order } });
+            fields.push(Field::Text {
+                values: StringArray::from_iter_values(keys),
+                order: Order { storage: Storage::Text, ..order },
+            });
         }
         Column::Numeric(digits, scales) => {
             let (exponents, mantissas) = rows.clone().map(|row| scientific(digits.value(row), scales[row])).unzip();

@@ -50,7 +50,7 @@ fn call_for_casts(expr: &mut Expr) -> Result<()> {
     if let Expr::Cast(inner, Type::TimestampTz, _) = expr
         && matches!(inner.ty(), Type::Date | Type::Timestamp)
     {
-        *expr = function("timezone", vec![coerce(inner.take(), Type::Timestamp, Coercion::Implicit)?])?;
+        *expr = function("timezone", vec![coerce((**inner).clone(), Type::Timestamp, Coercion::Implicit)?])?;
     }
     Ok(())
 }

@@ -51,6 +51,9 @@ test('after one visit, all of it works with the host gone', async ({ page, conte
     files,
   );
   expect(new Set(statuses)).toEqual(new Set([200]));
+  // The engine's worker asks for time zones by a request of another kind.
+  await later.openScript("SELECT timestamptz '2024-07-01 12:00+00' AT TIME ZONE 'Asia/Tokyo'");
+  await expect(later.cells).toHaveText(['2024-07-01 21:00:00']);
 });
 
 test('an update never mixes two versions', async ({ page, context }, testInfo) => {

@@ -23,18 +23,11 @@ pub struct Batch {
 impl Batch {
     pub fn new(kinds: impl ExactSizeIterator<Item = Kind>, wanted: usize) -> Batch {
         let rows = wanted.min(MOST_CELLS / kinds.len().max(1));
-        let column = |kind: Kind| {
-            // Text has offsets of four bytes, of which the first is 0. A boolean takes a byte until it is sent.
-            let mut slots = vec![0; if kind == Kind::Text { 4 } else { 0 }];
-            let width = kind.in_arrow().primitive_width().unwrap_or(slots.len().max(1));
-            slots.reserve(rows * width);
-            Column { kind, width, nulls: NullBufferBuilder::new(rows), slots, text: Vec::new() }
-        };
-        Batch { columns: kinds.map(column).collect(), lines: Vec::new(), most_rows: rows }
+        Batch { columns: kinds.map(|kind| Column::new(kind, rows)).collect(), lines: Vec::new(), most_rows: rows }
     }
 
     pub fn rows(&self) -> usize {
-        self.columns.first().map_or(0, |column| column.nulls.len())
+        self.columns.first().map_or(0, Column::len)
     }
 
     /// How many more rows it should take.
@@ -66,8 +59,20 @@ pub struct Column {
 }
 
 impl Column {
+    pub fn new(kind: Kind, rows: usize) -> Column {
+        // Text has offsets of four bytes, of which the first is 0. A boolean takes a byte until it is sent.
+        let mut slots = vec![0; if kind.carrier() == Kind::Text { 4 } else { 0 }];
+        let width = kind.in_arrow().primitive_width().unwrap_or(slots.len().max(1));
+        slots.reserve(rows * width);
+        Column { kind, width, nulls: NullBufferBuilder::new(rows), slots, text: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.nulls.len()
+    }
+
     fn finish(mut self) -> Result<ArrayRef, ArrowError> {
-        let buffers = match self.kind {
+        let buffers = match self.kind.carrier() {
             Kind::Boolean => vec![BooleanBuffer::from_iter(self.slots.iter().map(|byte| *byte != 0)).into_inner()],
             Kind::Text => vec![Buffer::from_vec(self.slots), Buffer::from_vec(self.text)],
             _ => vec![Buffer::from_vec(self.slots)],
@@ -78,7 +83,7 @@ impl Column {
 
     pub fn push_null(&mut self) {
         self.nulls.append_null();
-        match self.kind {
+        match self.kind.carrier() {
             Kind::Text => self.slots.extend_from_slice(&(self.text.len() as u32).to_le_bytes()),
             _ => self.slots.resize(self.slots.len() + self.width, 0),
         }
@@ -130,7 +135,7 @@ impl Column {
             Kind::Date => moment(value * i128::from(MICROS_PER_DAY)).map(|moment| moment.date().to_string()),
             Kind::Timestamp => moment(value).map(|moment| moment.to_string()),
             Kind::TimestampTz => moment(value).map(|moment| format!("{moment}+00")),
-            Kind::Text => {
+            _ => {
                 Some(String::from_utf8_lossy(&self.text[value as usize..slot(row + 1) as usize]).into_owned())
             }
         };

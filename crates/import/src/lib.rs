@@ -73,7 +73,11 @@ fn open(file: Vec<u8>, request: &Request, on_progress: OnProgress) -> Result<Tab
         Some([next, ..]) if next.is_ascii_control() && !next.is_ascii_whitespace() || file.ends_with(b"PAR1") => {
             parquet::open(file, &options, request.target.as_deref())
         }
-        _ => delimited::open(file, &options, request.target.as_deref(), on_progress),
+        _ => {
+            let carried = |(name, kind): &(String, Kind)| (name.clone(), kind.carrier());
+            let target: Option<Vec<_>> = request.target.as_ref().map(|target| target.iter().map(carried).collect());
+            delimited::open(file, &options, target.as_deref(), on_progress)
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 //! The engine sends a [`Request`]. The importer answers with [`Piece`]s: a heading and then rows, or a refusal.
 
 use std::fmt;
+use std::mem::discriminant;
 
 use arrow_schema::{DataType, TimeUnit};
 use serde::{Deserialize, Serialize};
@@ -21,9 +22,36 @@ pub enum Kind {
     Timestamp,
     TimestampTz,
     Text,
+    /// This and those below travel as text. Only Parquet files have them.
+    Time,
+    Uuid,
+    Bytea,
+    Jsonb,
+    /// With the place of its elements' kind in `ELEMENTS`.
+    Array(u8),
 }
 
+const ELEMENTS: [Kind; 14] = {
+    use Kind::*;
+    [Boolean, Integer, Bigint, Numeric(0, 0), Real, Double, Date, Timestamp, TimestampTz, Text, Time, Uuid, Bytea, Jsonb]
+};
+
 impl Kind {
+    /// An array of this kind, without any precision or scale.
+    pub(crate) fn array(self) -> Kind {
+        let place = ELEMENTS.iter().position(|kind| discriminant(kind) == discriminant(&self));
+        place.map_or(self, |place| Kind::Array(place as u8))
+    }
+
+    pub fn element(self) -> Option<Kind> {
+        if let Kind::Array(place) = self { ELEMENTS.get(usize::from(place)).copied() } else { None }
+    }
+
+    /// The kind that its values have on their way to the engine.
+    pub fn carrier(self) -> Kind {
+        if matches!(self, Kind::Time | Kind::Uuid | Kind::Bytea | Kind::Jsonb | Kind::Array(_)) { Kind::Text } else { self }
+    }
+
     /// The most digits of a numeric that travels in eight bytes.
     pub const NARROW_DIGITS: u8 = 18;
 
@@ -38,7 +66,7 @@ impl Kind {
             Kind::Double => DataType::Float64,
             Kind::Date => DataType::Date32,
             Kind::Timestamp | Kind::TimestampTz => DataType::Timestamp(TimeUnit::Microsecond, None),
-            Kind::Text => DataType::Utf8,
+            Kind::Text | Kind::Time | Kind::Uuid | Kind::Bytea | Kind::Jsonb | Kind::Array(_) => DataType::Utf8,
         }
     }
 }
@@ -47,6 +75,8 @@ impl Kind {
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Kind::Array(_) => return write!(f, "{}[]", self.element().unwrap_or(Kind::Text)),
+            Kind::Numeric(0, _) => "numeric",
             Kind::Numeric(precision, scale) => return write!(f, "numeric({precision},{scale})"),
             Kind::Boolean => "boolean",
             Kind::Integer => "integer",
@@ -56,7 +86,7 @@ impl fmt::Display for Kind {
             Kind::Date => "date",
             Kind::Timestamp => "timestamp",
             Kind::TimestampTz => "timestamptz",
-            Kind::Text => "text",
+            Kind::Text => "text", Kind::Time => "time", Kind::Uuid => "uuid", Kind::Bytea => "bytea", Kind::Jsonb => "jsonb",
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::protocol::Request;
+use crate::protocol::{Kind, Request};
 use fanin_model::Field;
 use serde::Serialize;
 
@@ -48,7 +48,8 @@ pub fn inspect(file: Vec<u8>, options: Vec<(String, String)>, on_progress: OnPro
 
     let variety = |column: &usize| rows.iter().filter_map(|row| row[*column].as_ref()).collect::<BTreeSet<_>>().len();
     let columns = table.heading.columns;
-    let key = columns[(0..columns.len()).rev().max_by_key(variety).unwrap_or(0)].0.clone();
+    let is_flat = |kind| !matches!(kind, Kind::Jsonb | Kind::Array(_));
+    let key = columns[(0..columns.len()).rev().max_by_key(|column| (is_flat(columns[*column].1), variety(column))).unwrap_or(0)].0.clone();
     let columns = columns.into_iter().map(|(name, kind)| Field { name, type_name: kind.to_string() }).collect();
     Ok(Report {
         format: table.format,

@@ -34,7 +34,7 @@ pub fn script(plan: &Plan) -> String {
         (quote_ident(&name), plan.file.replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), " "));
     // With a scale, a numeric would round the figures of the file's next version.
     let declare = |Field { name, type_name }: &Field| {
-        format!("  {} {}", quote_ident(name), if type_name.starts_with("numeric") { "numeric" } else { type_name })
+        format!("  {} {}", quote_ident(name), if type_name.starts_with("numeric(") { "numeric" } else { type_name })
     };
     let columns: Vec<_> = plan.columns.iter().map(declare).collect();
     let create = format!("CREATE TABLE {table} (\n{}\n)", columns.join(",\n"));
@@ -59,6 +59,7 @@ pub fn script(plan: &Plan) -> String {
     let amount = plan
         .columns
         .iter()
+        .filter(|column| !column.type_name.ends_with("[]"))
         .find(|column| ["numeric", "double", "real"].iter().any(|name| column.type_name.starts_with(name)));
     let sum = amount.map_or(String::new(), |column| format!(", sum({})", quote_ident(&column.name)));
     let query = format!("SELECT count(*){sum} FROM {table};");

@@ -9,7 +9,7 @@ use super::{Kernel, Overload, Row, overload};
 use crate::bail;
 use crate::types::{Error, Numeric, Result, float, integer};
 
-const fn of_float(name: &'static str, function: fn(&Row) -> Result<f64>) -> Overload {
+pub(super) const fn of_float(name: &'static str, function: fn(&Row) -> Result<f64>) -> Overload {
     overload(name, &[FLOAT8], FLOAT8, Float(function))
 }
 
@@ -89,7 +89,7 @@ const LCM: Kernel = Int(|row| {
 });
 
 /// Refuses an infinite or zero result, where the true one is known to be neither.
-fn in_range(result: f64, is_ordinary: bool) -> Result<f64> {
+pub(super) fn in_range(result: f64, is_ordinary: bool) -> Result<f64> {
     match result {
         0.0 if is_ordinary => Err(float::underflow()),
         _ if is_ordinary && result.is_infinite() => Err(Error::out_of_range(FLOAT8)),
@@ -97,7 +97,7 @@ fn in_range(result: f64, is_ordinary: bool) -> Result<f64> {
     }
 }
 
-fn within(row: &Row, least: f64, greatest: f64) -> Result<f64> {
+pub(super) fn within(row: &Row, least: f64, greatest: f64) -> Result<f64> {
     match row.float(0) {
         x if x < least || x > greatest => bail!(NUMERIC_VALUE_OUT_OF_RANGE, "input is out of range"),
         x => Ok(x),

@@ -11,7 +11,7 @@ use crate::bail;
 use crate::batch::Column;
 use crate::expr::regex::{Options, Regex};
 use crate::types::text::byte_offset;
-use crate::types::{Result, Value};
+use crate::types::{Array, Record, Result, Value};
 
 pub(super) const OVERLOADS: &[Overload] = &[
     overload("~", &[TEXT, TEXT], BOOL, Batch(|call| test(call, "", true))),
@@ -22,15 +22,22 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("~*", &[CHAR, TEXT], BOOL, Batch(|call| test(call, "i", true))),
     overload("!~*", &[TEXT, TEXT], BOOL, Batch(|call| test(call, "i", false))),
     overload("!~*", &[CHAR, TEXT], BOOL, Batch(|call| test(call, "i", false))),
-    overload("regexp_like", &[TEXT, TEXT, TEXT], BOOL, Batch(|call| test(call, "", true))).optional(1),
-    overload("regexp_replace", &[TEXT, TEXT, TEXT, TEXT], TEXT, Batch(replace)).optional(1),
-    overload("regexp_replace", &[TEXT, TEXT, TEXT, INT4, INT4, TEXT], TEXT, Batch(replace)).optional(2),
-    overload("regexp_count", &[TEXT, TEXT, INT4, TEXT], INT4, Batch(count)).optional(2),
-    overload("regexp_substr", &[TEXT, TEXT, INT4, INT4, TEXT, INT4], TEXT, Batch(nth_match)).optional(4),
+    overload("regexp_like", &[TEXT, TEXT, TEXT], BOOL, Batch(|call| test(call, "", true))).optional(1).named(PLAIN),
+    overload("regexp_replace", &[TEXT, TEXT, TEXT, TEXT], TEXT, Batch(replace)).optional(1).named("string pattern replacement flags"),
+    overload("regexp_replace", &[TEXT, TEXT, TEXT, INT4, INT4, TEXT], TEXT, Batch(replace)).optional(2).named("string pattern replacement start N flags"),
+    overload("regexp_count", &[TEXT, TEXT, INT4, TEXT], INT4, Batch(count)).optional(2).named("string pattern start flags"),
+    overload("regexp_substr", &[TEXT, TEXT, INT4, INT4, TEXT, INT4], TEXT, Batch(nth_text)).optional(4).named("string pattern start N flags subexpr"),
+    overload("regexp_instr", &[TEXT, TEXT, INT4, INT4, INT4, TEXT, INT4], INT4, Batch(nth_position)).optional(5).named("string pattern start N endoption flags subexpr"),
+    overload("regexp_match", &[TEXT, TEXT, TEXT], TEXTS, Batch(first_groups)).optional(1).named(PLAIN),
+    overload("regexp_matches", &[TEXT, TEXT, TEXT], ANY, Batch(all_groups)).optional(1).named(PLAIN).columns(&[("regexp_matches", TEXTS)]),
+    overload("regexp_split_to_array", &[TEXT, TEXT, TEXT], TEXTS, Batch(|call| split(call, "regexp_split_to_array"))).optional(1).named(PLAIN),
+    overload("regexp_split_to_table", &[TEXT, TEXT, TEXT], TEXT, Batch(|call| split(call, "regexp_split_to_table"))).optional(1).named(PLAIN).returns_set(),
     overload("substring", &[TEXT, TEXT], TEXT, Batch(substring)),
     overload("substring", &[TEXT, TEXT, TEXT], TEXT, Batch(substring)),
     overload("similar_to_escape", &[TEXT, TEXT], TEXT, Text(similar_to_escape)).optional(1),
 ];
+
+const PLAIN: &str = "string pattern flags";
 
 /// The pattern last compiled, which is usually that of every row.
 #[derive(Default)]
@@ -46,12 +53,12 @@ impl Cache {
     }
 }
 
-/// Only `regexp_replace` has a use for the flag `g`.
+/// Only two functions have a use for the flag `g`.
 fn options(function: &str, flags: &str) -> Result<Options> {
     let mut options = Options::default();
     for flag in flags.chars() {
         match flag {
-            'g' if function == "regexp_replace" => {}
+            'g' if matches!(function, "regexp_replace" | "regexp_matches") => {}
             'g' => bail!(INVALID_PARAMETER_VALUE, "{function}() does not support the \"global\" option"),
             _ if options.set(flag)? => {}
             _ => bail!(INVALID_PARAMETER_VALUE, "invalid regular expression option: \"{flag}\""),
@@ -68,9 +75,8 @@ fn test(call: &Call, flags: &'static str, wanted: bool) -> Result<Column> {
     })
 }
 
-fn group(regex: &Regex, text: &str, found: Option<Range<usize>>, number: usize) -> Value {
-    let taken = found.and_then(|found| *regex.captures(text, found).get(number)?);
-    taken.map_or(Value::Null, |taken| Value::Text(taken.to_owned()))
+fn text_or_null(text: Option<&str>) -> Value {
+    text.map_or(Value::Null, |text| Value::Text(text.into()))
 }
 
 /// The first parenthesised part of the match, or else all of it. With an escape character, the pattern is SIMILAR TO's.
@@ -81,7 +87,7 @@ fn substring(call: &Call) -> Result<Column> {
             2 => cache.get(row.text(1), Options::default())?,
             _ => cache.get(&from_similar(row.text(1), row.text(2))?, Options::default())?,
         };
-        Ok(group(regex, row.text(0), regex.find(row.text(0), 0), regex.groups.min(1)))
+        Ok(text_or_null(regex.find(row.text(0), 0).and_then(|found| regex.captures(row.text(0), found)[regex.groups.min(1)])))
     })
 }
 
@@ -112,17 +118,74 @@ fn count(call: &Call) -> Result<Column> {
     })
 }
 
-fn nth_match(call: &Call) -> Result<Column> {
+/// What a group took of the nth match. The group's number follows the flags, which are the argument `flags`.
+fn nth_match<'a>(row: &Row<'a>, cache: &mut Cache, function: &str, flags: usize) -> Result<Option<&'a str>> {
+    let (start, skipped, number) = (ordinal(row, 2, "start")?, ordinal(row, 3, "n")?, row.int_or(flags + 1, 0));
+    if number < 0 {
+        bail!(INVALID_PARAMETER_VALUE, "invalid value for parameter \"subexpr\": {number}");
+    }
+    let regex = cache.get(row.text(1), options(function, row.text_or(flags, ""))?)?;
+    // Without a group in the pattern, the whole match counts as the first.
+    let number = if number == 1 && regex.groups == 0 { 0 } else { number as usize };
+    Ok(matches(regex, row.text(0), start).nth(skipped).and_then(|found| *regex.captures(row.text(0), found).get(number)?))
+}
+
+fn nth_text(call: &Call) -> Result<Column> {
+    let mut cache = Cache::default();
+    call.values(&mut |row| nth_match(row, &mut cache, "regexp_substr", 4).map(text_or_null))
+}
+
+fn nth_position(call: &Call) -> Result<Column> {
+    let mut cache = Cache::default();
+    call.ints(|row| {
+        let (text, is_end) = (row.text(0), row.int_or(4, 0));
+        if !matches!(is_end, 0 | 1) {
+            bail!(INVALID_PARAMETER_VALUE, "invalid value for parameter \"endoption\": {is_end}");
+        }
+        // What was taken is a slice of the text, so their addresses give its place.
+        let place = |taken: &str| taken.as_ptr().addr() - text.as_ptr().addr() + taken.len() * is_end as usize;
+        Ok(nth_match(row, &mut cache, "regexp_instr", 5)?.map_or(0, |taken| text[..place(taken)].chars().count() as i64 + 1))
+    })
+}
+
+/// An array of what the groups took of a match, or of all of it if there are none.
+fn groups(regex: &Regex, text: &str, found: Range<usize>) -> Result<Value> {
+    let taken: Vec<_> = regex.captures(text, found).into_iter().skip(regex.groups.min(1)).map(text_or_null).collect();
+    Ok(Array::new([taken.len()], taken)?.store(TEXTS))
+}
+
+fn first_groups(call: &Call) -> Result<Column> {
     let mut cache = Cache::default();
     call.values(&mut |row| {
-        let regex = cache.get(row.text(1), options("regexp_substr", row.text_or(4, ""))?)?;
-        let found = matches(regex, row.text(0), ordinal(row, 2, "start")?).nth(ordinal(row, 3, "n")?);
-        match row.int_or(5, 0) {
-            number if number < 0 => bail!(INVALID_PARAMETER_VALUE, "invalid value for parameter \"subexpr\": {number}"),
-            // Without a group in the pattern, the whole match counts as the first.
-            1 if regex.groups == 0 => Ok(group(regex, row.text(0), found, 0)),
-            number => Ok(group(regex, row.text(0), found, number as usize)),
+        let regex = cache.get(row.text(1), options("regexp_match", row.text_or(2, ""))?)?;
+        regex.find(row.text(0), 0).map_or(Ok(Value::Null), |found| groups(regex, row.text(0), found))
+    })
+}
+
+fn all_groups(call: &Call) -> Result<Column> {
+    let mut cache = Cache::default();
+    call.values(&mut |row| {
+        let (text, flags) = (row.text(0), row.text_or(2, ""));
+        let regex = cache.get(row.text(1), options("regexp_matches", flags)?)?;
+        let found = matches(regex, text, 0).take(if flags.contains('g') { usize::MAX } else { 1 });
+        row.list(found.map(|found| Ok(Record(vec![groups(regex, text, found)?]).store(row.element_type()))).collect::<Result<_>>()?)
+    })
+}
+
+/// An empty match does not split at either end of the text, or straight after another match.
+fn split(call: &Call, function: &str) -> Result<Column> {
+    let mut cache = Cache::default();
+    call.values(&mut |row| {
+        let regex = cache.get(row.text(1), options(function, row.text_or(2, ""))?)?;
+        let (text, mut pieces, mut start) = (row.text(0), Vec::new(), 0);
+        for found in matches(regex, text, 0) {
+            if found.start < text.len() && found.end > start {
+                pieces.push(Value::Text(text[start..found.start].into()));
+                start = found.end;
+            }
         }
+        pieces.push(Value::Text(text[start..].into()));
+        row.list(pieces)
     })
 }
 

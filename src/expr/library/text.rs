@@ -24,6 +24,7 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("bit_length", &[TEXT], INT4, Int(|row| Ok(row.text(0).len() as i64 * 8))),
     overload("upper", &[TEXT], TEXT, Text(|row, out| change_case(row, out, str::make_ascii_uppercase))),
     overload("lower", &[TEXT], TEXT, Text(|row, out| change_case(row, out, str::make_ascii_lowercase))),
+    overload("casefold", &[TEXT], TEXT, Text(|row, out| change_case(row, out, str::make_ascii_lowercase))),
     overload("initcap", &[TEXT], TEXT, Text(|row, out| change_case(row, out, capitalize_words))),
     overload("substr", &[TEXT, INT4, INT4], TEXT, Text(substring)).optional(1),
     overload("substring", &[TEXT, INT4, INT4], TEXT, Text(substring)).optional(1),
@@ -44,11 +45,15 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("replace", &[TEXT, TEXT, TEXT], TEXT, Text(replace)),
     overload("translate", &[TEXT, TEXT, TEXT], TEXT, Text(translate)),
     overload("split_part", &[TEXT, TEXT, INT4], TEXT, Text(split_part)),
+    overload("string_to_array", &[TEXT, TEXT, TEXT], TEXTS, Kernel::Value(split)).optional(1).sees_nulls(),
+    overload("string_to_table", &[TEXT, TEXT, TEXT], TEXT, Kernel::Value(split)).optional(1).sees_nulls().returns_set(),
     overload("ascii", &[TEXT], INT4, Int(|row| Ok(row.text(0).chars().next().map_or(0, u32::from).into()))),
     overload("chr", &[INT4], TEXT, Text(chr)),
-    overload("md5", &[TEXT], TEXT, Text(md5)),
+    overload("md5", &[TEXT], TEXT, Text(|row, out| super::bytea::md5(row.text(0).as_bytes(), out))),
     overload("to_hex", &[INT4], TEXT, Text(|row, out| print(out, format_args!("{:x}", row.int(0) as i32)))),
     overload("to_hex", &[INT8], TEXT, Text(|row, out| print(out, format_args!("{:x}", row.int(0))))),
+    overload("to_oct", &[INT4], TEXT, Text(|row, out| print(out, format_args!("{:o}", row.int(0) as i32)))),
+    overload("to_oct", &[INT8], TEXT, Text(|row, out| print(out, format_args!("{:o}", row.int(0))))),
     overload("to_bin", &[INT4], TEXT, Text(|row, out| print(out, format_args!("{:b}", row.int(0) as i32)))),
     overload("to_bin", &[INT8], TEXT, Text(|row, out| print(out, format_args!("{:b}", row.int(0))))),
     overload("quote_ident", &[TEXT], TEXT, Text(|row, out| append(out, &[&quote_ident(row.text(0))]))),
@@ -202,10 +207,20 @@ fn chr(row: &Row, out: &mut String) -> Result<()> {
     Ok(())
 }
 
-fn md5(row: &Row, out: &mut String) -> Result<()> {
-    let digits = md5::compute(row.text(0)).0.into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    out.extend(digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])));
-    Ok(())
+/// Without a separator each character is a piece. A piece that equals the third argument is NULL.
+fn split(row: &Row) -> Result<Value> {
+    if row.is_null(0) {
+        return Ok(Value::Null);
+    }
+    let text = row.text(0);
+    let pieces = match (!row.is_null(1)).then(|| row.text(1)) {
+        _ if text.is_empty() => Vec::new(),
+        None => text.split_inclusive(|_| true).collect(),
+        Some("") => vec![text],
+        Some(separator) => text.split(separator).collect(),
+    };
+    let null = (row.count() > 2 && !row.is_null(2)).then(|| row.text(2));
+    row.list(pieces.into_iter().map(|piece| if Some(piece) == null { Value::Null } else { Value::Text(piece.into()) }).collect())
 }
 
 /// Appends the arguments from `first` on that are not NULL.

@@ -12,7 +12,7 @@ use crate::expr::{Coercion, ColumnId, Evaluator, Expr, coerce};
 use crate::session::task::Task;
 use crate::session::write::Writer;
 use crate::sql::Context;
-use crate::types::{Error, Formats, Result, SqlState, Type, Value};
+use crate::types::{self, Error, Formats, Result, SqlState, Type, Value};
 
 impl Task<'_> {
     pub(super) async fn import(&mut self, copy: &Copy) -> Result<()> {
@@ -38,14 +38,15 @@ impl Task<'_> {
         let Piece::Heading(heading) = decode(&first, file)? else { return Err(garbled()) };
         let id = if is_new { catalog.new_id() } else { context.table(name)?.id };
         if is_new {
-            let columns: Vec<_> = heading.columns.iter().map(|(name, kind)| (name.clone(), type_of(*kind))).collect();
+            let columns = heading.columns.iter().map(|(name, kind)| Ok((name.clone(), type_of(*kind)?)));
+let columns: Vec<_> = columns.collect::<Result<_>>()?;
             catalog.set_table(Table::new(id, &context.creation_schema(name)?, &name.text, &columns));
         }
         let table = catalog.table(id)?.clone();
         let positions: Option<Vec<_>> = heading.columns.iter().map(|(name, _)| table.position(name)).collect();
         let positions = positions.ok_or_else(garbled)?;
         let mut writer = Writer::new(catalog, &table, &self.session.executor, &self.environment)?;
-        let mut types: Vec<_> = heading.columns.iter().map(|(_, kind)| type_of(*kind)).collect();
+        let mut types: Vec<_> = heading.columns.iter().map(|(_, kind)| type_of(kind.carrier())).collect::<Result<_>>()?;
         types.push(Type::Int4);
         while let Some(piece) = pieces.next().await {
             let piece = piece?;
@@ -125,12 +126,14 @@ fn kind_for(ty: Type) -> Kind {
         Type::Date => Kind::Date,
         Type::Timestamp => Kind::Timestamp,
         Type::TimestampTz => Kind::TimestampTz,
+        Type::Other(types::Kind::Bytea, _) => Kind::Bytea,
+        Type::Other(types::Kind::Json | types::Kind::Jsonb, _) => Kind::Jsonb,
         _ => Kind::Text,
     }
 }
 
-fn type_of(kind: Kind) -> Type {
-    match kind {
+fn type_of(kind: Kind) -> Result<Type> {
+    Ok(match kind {
         Kind::Boolean => Type::Bool,
         Kind::Integer => Type::Int4,
         Kind::Bigint => Type::Int8,
@@ -141,5 +144,7 @@ fn type_of(kind: Kind) -> Type {
         Kind::Timestamp => Type::Timestamp,
         Kind::TimestampTz => Type::TimestampTz,
         Kind::Text => Type::Text,
-    }
+        Kind::Time | Kind::Uuid | Kind::Bytea | Kind::Jsonb => Type::named(&kind.to_string(), &[])?,
+        Kind::Array(_) => type_of(kind.element().ok_or_else(garbled)?)?.base().array(),
+    })
 }

@@ -9,13 +9,29 @@ use super::values::Meaning;
 
 const SECOND: i64 = 1_000_000_000;
 
-/// The columns of durations and of periods, by name. One that cannot be read has no meaning.
-pub fn meanings(file: &FileMetaData) -> Option<Vec<(String, Option<Meaning>)>> {
+/// A column's name, the place of a leaf within it, and what that holds. One that cannot be read has no meaning.
+pub type Named = (String, usize, Option<Meaning>);
+
+/// The leaves that hold durations or periods.
+pub fn meanings(file: &FileMetaData) -> Option<Vec<Named>> {
     let encoded = file.key_value_metadata()?.iter().find(|pair| pair.key == "ARROW:schema")?.value.as_ref()?;
     let bytes = BASE64_STANDARD.decode(encoded).ok()?;
     // The message follows a marker and its length.
     let schema = arrow_ipc::root_as_message(bytes.get(8..)?).ok()?.header_as_schema()?;
-    Some(schema.fields()?.iter().filter_map(|field| Some((field.name()?.into(), meaning(field)?))).collect())
+    let mut named = Vec::new();
+    for column in schema.fields()? {
+        let (mut pending, mut leaf) = (vec![column], 0);
+        while let Some(field) = pending.pop() {
+            match field.children().filter(|children| !children.is_empty()) {
+                Some(children) => pending.extend(children.iter().rev()),
+                None => {
+                    named.extend(column.name().zip(meaning(field)).map(|(name, meaning)| (name.into(), leaf, meaning)));
+                    leaf += 1;
+                }
+            }
+        }
+    }
+    Some(named)
 }
 
 fn meaning(field: Field) -> Option<Option<Meaning>> {

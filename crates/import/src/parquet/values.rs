@@ -37,8 +37,9 @@ pub enum Meaning {
     Wide(Kind, usize),
     Half,
     Uuid,
-    /// Text, if it is UTF-8: some writers do not mark their strings.
     Bytes,
+    /// Bytes for a column that is not `bytea`. They are text if they are UTF-8: some writers do not mark their strings.
+    Unmarked,
 }
 
 impl Meaning {
@@ -71,7 +72,8 @@ impl Meaning {
             }
             (_, ConvertedType::UINT_32, _) => Meaning::Unsigned(Kind::Bigint),
             (_, ConvertedType::UINT_64, _) => Meaning::Unsigned(Kind::Numeric(20, 0)),
-            (_, ConvertedType::UTF8 | ConvertedType::ENUM | ConvertedType::JSON, _) => Meaning::Plain(Kind::Text),
+            (_, ConvertedType::UTF8 | ConvertedType::ENUM, _) => Meaning::Plain(Kind::Text),
+(_, ConvertedType::JSON, _) => Meaning::Plain(Kind::Jsonb),
             (.., Type::BOOLEAN) => Meaning::Plain(Kind::Boolean),
             (.., Type::INT32) => Meaning::Plain(Kind::Integer),
             (.., Type::INT64) => Meaning::Plain(Kind::Bigint),
@@ -88,21 +90,24 @@ impl Meaning {
                 kind
             }
             Meaning::Months { .. } | Meaning::Days { .. } => Kind::Date,
-            Meaning::Duration(_) | Meaning::Interval => Kind::Text,
+            Meaning::Duration(_) | Meaning::Interval | Meaning::Unmarked => Kind::Text,
             Meaning::Half => Kind::Real,
-            Meaning::TimeOfDay(_) | Meaning::Uuid | Meaning::Bytes => Kind::Text,
+            Meaning::TimeOfDay(_) => Kind::Time, Meaning::Uuid => Kind::Uuid, Meaning::Bytes => Kind::Bytea,
         }
+    }
+
+    pub fn is_number(self) -> bool {
+        matches!(self, Meaning::Wide(..)) || matches!(self.kind(), Kind::Integer | Kind::Bigint | Kind::Numeric(..) | Kind::Real | Kind::Double)
     }
 
     pub fn caveat(self) -> Option<&'static str> {
         match self {
-            Meaning::Timestamp(_, 1) | Meaning::Duration(1) => {
+            Meaning::Timestamp(_, 1) | Meaning::Duration(1) | Meaning::TimeOfDay(1) => {
                 Some("is stored in nanoseconds, and rounded to microseconds")
             }
             Meaning::Months { .. } | Meaning::Days { each: 2.., .. } => Some("holds periods, each as its first day"),
             Meaning::Wide(Kind::Text, _) => Some("is text: its decimals need more than 38 digits"),
-            Meaning::TimeOfDay(_) => Some("holds times of day, which become text"),
-            Meaning::Bytes => Some("holds bytes, which become text: in hexadecimal, where they are not UTF-8"),
+            Meaning::Unmarked => Some("holds bytes, which become text: in hexadecimal, where they are not UTF-8"),
             _ => None,
         }
     }
@@ -118,7 +123,7 @@ impl Meaning {
             }
             Meaning::Timestamp(_, 1) => column.push_integer(nanos_as_micros(value).into()),
             Meaning::Timestamp(_, nanos) => column.push_integer(value.checked_mul(nanos / 1000)?.into()),
-            Meaning::Duration(1) => push_text(&clock(1000 * i128::from(nanos_as_micros(value)))?, column),
+            Meaning::Duration(1) | Meaning::TimeOfDay(1) => push_text(&clock(1000 * i128::from(nanos_as_micros(value)))?, column),
             Meaning::TimeOfDay(nanos) | Meaning::Duration(nanos) => {
                 push_text(&clock(i128::from(value) * i128::from(nanos))?, column)
             }
@@ -133,7 +138,8 @@ impl Meaning {
     }
 
     fn push_bytes(self, bytes: &[u8], column: &mut Column) -> Option<()> {
-        let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().concat();
+        let digits = |byte: &u8| [byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)]));
+let hex = |bytes: &[u8]| bytes.iter().flat_map(digits).collect::<String>();
         let is_text = || str::from_utf8(bytes).is_ok() && !bytes.contains(&0);
         match self {
             Meaning::Plain(Kind::Numeric(..)) => {
@@ -162,8 +168,8 @@ impl Meaning {
             Meaning::Uuid if bytes.len() == 16 => {
                 column.push_text([0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex(&bytes[part])).join("-").as_bytes())
             }
-            Meaning::Plain(Kind::Text) | Meaning::Bytes if is_text() => column.push_text(bytes),
-            Meaning::Bytes => column.push_text(format!("\\x{}", hex(bytes)).as_bytes()),
+            Meaning::Plain(Kind::Text | Kind::Jsonb) | Meaning::Unmarked if is_text() => column.push_text(bytes),
+            Meaning::Bytes | Meaning::Unmarked => column.push_text(format!("\\x{}", hex(bytes)).as_bytes()),
             _ => return None,
         }
         Some(())
@@ -196,14 +202,21 @@ fn half(bits: u16) -> f32 {
     }
 }
 
-/// Adds so many rows to a column.
+/// Those of each entry. A leaf that is never missing, or never repeats, has none of that kind.
+#[derive(Default)]
+pub struct Levels {
+    pub definition: Vec<i16>,
+    pub repetition: Vec<i16>,
+}
+
+/// Adds the entries of so many rows to a column. Outside a list, a row has one.
 pub fn read(
     reader: &mut ColumnReader,
     source: &ColumnDescriptor,
     meaning: Meaning,
     rows: usize,
     column: &mut Column,
-) -> Result<()> {
+) -> Result<Levels> {
     let mut copy = Copier { source, rows, column };
     match reader {
         ColumnReader::BoolColumnReader(reader) => copy.each(reader, |value, column| put([u8::from(*value)], column)),
@@ -246,16 +259,17 @@ impl Copier<'_> {
         &mut self,
         reader: &mut ColumnReaderImpl<T>,
         push: impl Fn(&T::T, &mut Column) -> Option<()>,
-    ) -> Result<()> {
-        let (mut levels, mut values) = (Vec::new(), Vec::new());
-        let (rows, ..) = reader.read_records(self.rows, Some(&mut levels), None, &mut values).map_err(damaged)?;
+    ) -> Result<Levels> {
+        let (mut levels, mut values) = (Levels::default(), Vec::new());
+        let read = reader.read_records(self.rows, Some(&mut levels.definition), Some(&mut levels.repetition), &mut values);
+        let (rows, _, entries) = read.map_err(damaged)?;
         let name = || shown(self.source.name().as_bytes());
         if rows < self.rows {
             return Err(damaged(format!("the column {} lacks rows", name())));
         }
-        let mut values = values.iter();
-        for row in 0..rows {
-            if levels.get(row) == Some(&0) {
+        let (mut values, present) = (values.iter(), self.source.max_def_level());
+        for entry in 0..entries {
+            if levels.definition.get(entry).is_some_and(|level| *level < present) {
                 self.column.push_null();
             } else if values.next().and_then(|value| push(value, self.column)).is_none() {
                 return Err(bad_value(format!(
@@ -265,6 +279,6 @@ impl Copier<'_> {
                 )));
             }
         }
-        Ok(())
+        Ok(levels)
     }
 }

@@ -46,7 +46,7 @@ kinds! {
     Time = time::TIME,
     Bytea = bytea::BYTEA,
     Json = json::JSON,
-    Jsonb = json::JSONB,
+    Jsonb = super::jsonb::JSONB,
     Enum = enumeration::ENUM,
     Record = record::RECORD,
     Opaque = text::OPAQUE,

@@ -2,7 +2,7 @@
 
 use super::{MICROS_PER_DAY, Numeric, POWERS_OF_TEN, Type, Value, datetime};
 
-const PARTITION_SEED: u64 = 0x7A5B_2236_7996_DCFD;
+pub(super) const PARTITION_SEED: u64 = 0x7A5B_2236_7996_DCFD;
 /// PostgreSQL counts days from 2000-01-01.
 const DAYS_FROM_1970_TO_2000: i64 = 10_957;
 

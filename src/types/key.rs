@@ -34,13 +34,18 @@ pub fn push(value: &Value, ty: Type, key: &mut String) {
             let digits = digits.trim_end_matches('0').bytes().chain([b'/']);
             key.extend(digits.map(|digit| char::from(if sign < 0 { b'0' + b'9' - digit } else { digit })));
         }
-        Value::Text(ref text) => {
-            for c in ty.storage().compared(text).chars() {
-                key.extend((c <= '\u{2}').then_some('\u{2}').into_iter().chain([c]));
-            }
-            key.push('\u{1}');
-        }
+        Value::Text(ref text) => push_text(ty.storage().compared(text), key),
     }
+}
+
+/// The text and a mark for its end, which is less than any character once the lowest are escaped.
+pub fn push_text(text: &str, key: &mut String) {
+    if text.bytes().any(|byte| byte <= 2) {
+        text.chars().for_each(|c| key.extend((c <= '\u{2}').then_some('\u{2}').into_iter().chain([c])));
+    } else {
+        key.push_str(text);
+    }
+    key.push('\u{1}');
 }
 
 /// A letter for the sign and the number of digits, and then the digits.

@@ -16,6 +16,8 @@ pub mod integer;
 mod interval;
 mod interval_text;
 pub mod json;
+mod json_write;
+pub mod jsonb;
 pub mod key;
 mod numeric;
 mod numeric_math;

@@ -12,7 +12,7 @@ use super::compare::any_null;
 use crate::batch::{Column, ColumnBuilder, TextBuilder, pack_slice};
 use crate::expr::Environment;
 use crate::expr::library::{Kernel, Overload};
-use crate::types::{Error, Interval, Numeric, Result, Type, Value, integer, wrong_type};
+use crate::types::{Array, Error, Interval, Numeric, Result, Type, Value, integer, wrong_type};
 
 /// One call of a function for a whole batch.
 pub struct Call<'a> {
@@ -147,6 +147,16 @@ impl<'a> Row<'a> {
     /// A text argument that may be left out.
     pub fn text_or(&self, argument: usize, default: &'a str) -> &'a str {
         if argument < self.count() { self.text(argument) } else { default }
+    }
+
+    /// The type of the elements, for a function that gives an array or a set.
+    pub fn element_type(&self) -> Type {
+        self.call.result.element().unwrap_or(self.call.result)
+    }
+
+    /// The result of such a function.
+    pub fn list(&self, elements: Vec<Value>) -> Result<Value> {
+        Ok(Array::new([elements.len()], elements)?.store(self.call.result))
     }
 
     /// Appends an argument of any type as it prints, or nothing for NULL.

@@ -14,21 +14,21 @@ macro_rules! for_type {
     ($name:literal, $ty:expr) => { &[
         overload("->", &[$ty, TEXT], $ty, FIELD),
         overload("->>", &[$ty, TEXT], TEXT, FIELD),
-        overload("->", &[$ty, INT4], $ty, ELEMENT),
-        overload("->>", &[$ty, INT4], TEXT, ELEMENT),
-        overload("#>", &[$ty, TEXTS], $ty, PATH),
-        overload("#>>", &[$ty, TEXTS], TEXT, PATH),
+        overload("->", &[$ty, INT4], $ty, NTH),
+        overload("->>", &[$ty, INT4], TEXT, NTH),
+        overload("#>", &[$ty, TEXT_ARRAY], $ty, PATH),
+        overload("#>>", &[$ty, TEXT_ARRAY], TEXT, PATH),
         overload(concat!($name, "_object_field"), &[$ty, TEXT], $ty, FIELD),
         overload(concat!($name, "_object_field_text"), &[$ty, TEXT], TEXT, FIELD),
-        overload(concat!($name, "_array_element"), &[$ty, INT4], $ty, ELEMENT),
-        overload(concat!($name, "_array_element_text"), &[$ty, INT4], TEXT, ELEMENT),
+        overload(concat!($name, "_array_element"), &[$ty, INT4], $ty, NTH),
+        overload(concat!($name, "_array_element_text"), &[$ty, INT4], TEXT, NTH),
         overload(concat!($name, "_extract_path"), &[$ty, TEXT], $ty, PATH).variadic(),
         overload(concat!($name, "_extract_path_text"), &[$ty, TEXT], TEXT, PATH).variadic(),
         overload(concat!($name, "_typeof"), &[$ty], TEXT, Text(|row, out| append(out, &[argument(row, 0).kind()]))),
         overload(concat!($name, "_array_length"), &[$ty], INT4, Int(array_length)),
         overload(concat!($name, "_object_keys"), &[$ty], TEXT, Kernel::Value(keys)).returns_set(),
-        overload(concat!($name, "_array_elements"), &[$ty], $ty, ELEMENTS).columns(&[("value", $ty)]),
-        overload(concat!($name, "_array_elements_text"), &[$ty], TEXT, ELEMENTS).columns(&[("value", TEXT)]),
+        overload(concat!($name, "_array_elements"), &[$ty], ANY, ELEMENTS).columns(&[("value", $ty)]),
+        overload(concat!($name, "_array_elements_text"), &[$ty], ANY, ELEMENTS).columns(&[("value", TEXT)]),
         overload(concat!($name, "_each"), &[$ty], ANY, EACH).columns(&[("key", TEXT), ("value", $ty)]),
         overload(concat!($name, "_each_text"), &[$ty], ANY, EACH).columns(&[("key", TEXT), ("value", TEXT)]),
         overload(concat!($name, "_to_record"), &[$ty], ANY, Kernel::Value(populate)).takes_result_type().stable(),
@@ -38,7 +38,7 @@ macro_rules! for_type {
         overload(concat!("to_", $name), &[ANY], $ty, Kernel::Value(to_json)).stable(),
         overload(concat!($name, "_build_array"), &[ANY], $ty, BUILD_ARRAY).optional(1).variadic().sees_nulls().stable(),
         overload(concat!($name, "_build_object"), &[ANY], $ty, BUILD_OBJECT).optional(1).variadic().sees_nulls().stable(),
-        overload(concat!($name, "_object"), &[TEXTS, TEXTS], $ty, Kernel::Value(from_texts)).optional(1),
+        overload(concat!($name, "_object"), &[TEXT_ARRAY, TEXT_ARRAY], $ty, Kernel::Value(from_texts)).optional(1),
         overload(concat!($name, "_strip_nulls"), &[$ty, BOOL], $ty, Kernel::Value(strip_nulls)).optional(1).named("target strip_in_arrays=false"),
     ] };
 }
@@ -47,7 +47,7 @@ pub(super) const OF_JSON: &[Overload] = for_type!("json", JSON);
 pub(super) const OF_JSONB: &[Overload] = for_type!("jsonb", JSONB);
 
 const FIELD: Kernel = Kernel::Value(|row| convert(argument(row, 0).field(row.text(1))?, row.call.result));
-const ELEMENT: Kernel = Kernel::Value(element);
+const NTH: Kernel = Kernel::Value(element);
 pub(super) const PATH: Kernel = Kernel::Value(at_path);
 const ELEMENTS: Kernel = Kernel::Value(elements);
 const EACH: Kernel = Kernel::Value(each);
@@ -61,7 +61,7 @@ pub(super) fn argument<'a>(row: &Row<'a>, at: usize) -> Json<'a> {
 /// The keys or the steps of a path: those in one array, or else all the arguments from `first` on.
 pub(super) fn steps(row: &Row, first: usize) -> Result<Vec<Value>> {
     if row.call.types[first].element().is_some() {
-        return Ok(Array::load(&row.value(first), TEXTS)?.elements);
+        return Ok(Array::load(&row.value(first), TEXT_ARRAY)?.elements);
     }
     let step = |at| match row.value(at) {
         Value::Int(index) => Value::Text(index.to_string()),
@@ -121,15 +121,21 @@ fn keys(row: &Row) -> Result<Value> {
 }
 
 fn elements(row: &Row) -> Result<Value> {
-    let (parts, ty) = (container(row, "array", "extract elements from")?.parts()?, row.element_type());
-    row.list(parts.into_iter().map(|part| convert(Some(part), ty)).collect::<Result<_>>()?)
+    let (record, mut rows) = (row.element_type(), Vec::new());
+    for element in container(row, "array", "extract elements from")?.parts()? {
+        rows.push(Record(vec![convert(Some(element), last_column(record))?]).store(record));
+    }
+    row.list(rows)
+}
+
+fn last_column(record: Type) -> Type {
+    record.fields().and_then(|fields| fields.last()).expect("the function has columns").1
 }
 
 fn each(row: &Row) -> Result<Value> {
     let (record, mut rows) = (row.element_type(), Vec::new());
-    let ty = record.fields().map_or(TEXT, |fields| fields[1].1);
     for (key, value) in container(row, "object", "deconstruct")?.members()? {
-        rows.push(Record(vec![Value::Text(key.into()), convert(Some(value), ty)?]).store(record));
+        rows.push(Record(vec![Value::Text(key.into()), convert(Some(value), last_column(record))?]).store(record));
     }
     row.list(rows)
 }

@@ -6,11 +6,11 @@ use super::text::append;
 use super::types::*;
 use super::{Overload, Row, overload};
 use crate::bail;
-use crate::types::json::{self, Json, push_string};
+use crate::types::json::{self, Json, push_string, quoted};
 use crate::types::{Array, Kind, Result, Type, Value};
 
 pub(super) const OVERLOADS: &[Overload] = &[
-    overload("row_to_json", &[ANY_RECORD, BOOL], JSON, Kernel::Value(to_json)).optional(1).stable(),
+    overload("row_to_json", &[ANY, BOOL], JSON, Kernel::Value(row_to_json)).optional(1).stable(),
     overload("array_to_json", &[ANY_ARRAY, BOOL], JSON, Kernel::Value(to_json)).optional(1).stable(),
     overload("JSON ELEMENT", &[ANY], JSON, Text(element_of_aggregate)).stable(),
     overload("jsonb_pretty", &[JSONB], TEXT, Text(pretty)),
@@ -26,18 +26,19 @@ fn written(row: &Row, at: usize, comma: &str) -> Result<String> {
     Ok(out)
 }
 
-fn quoted(text: &str) -> String {
-    let mut out = String::new();
-    push_string(text, &mut out);
-    out
-}
-
 fn joined(row: &Row, is_object: bool, parts: &[String]) -> Result<Value> {
     json::store(&json::join(is_object, &parts.iter().map(String::as_str).collect::<Vec<_>>()), row.call.result)
 }
 
 pub(super) fn to_json(row: &Row) -> Result<Value> {
     json::store(&written(row, 0, if row.count() > 1 && row.bool(1) { ",\n " } else { "," })?, row.call.result)
+}
+
+fn row_to_json(row: &Row) -> Result<Value> {
+    if row.call.types[0].kind() != Kind::Record || row.call.types[0].element().is_some() {
+        bail!(UNDEFINED_FUNCTION, "function row_to_json({}) does not exist", row.call.types[0].base());
+    }
+    to_json(row)
 }
 
 /// What `json_agg` gathers. It starts each row or array on a new line.
@@ -70,8 +71,8 @@ pub(super) fn build(row: &Row, is_object: bool) -> Result<Value> {
 
 /// An object from one array of keys and values by turns, or from an array of each.
 pub(super) fn from_texts(row: &Row) -> Result<Value> {
-    let first = Array::load(&row.value(0), TEXTS)?;
-    let second = (row.count() > 1).then(|| Array::load(&row.value(1), TEXTS)).transpose()?;
+    let first = Array::load(&row.value(0), TEXT_ARRAY)?;
+    let second = (row.count() > 1).then(|| Array::load(&row.value(1), TEXT_ARRAY)).transpose()?;
     let texts: Vec<&Value> = match (&first.dimensions[..], &second) {
         ([(_, length)], None) if length % 2 == 1 => bail!(ARRAY_SUBSCRIPT_ERROR, "array must have even number of elements"),
         ([] | [_] | [_, (_, 2)], None) => first.elements.iter().collect(),

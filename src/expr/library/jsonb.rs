@@ -8,34 +8,34 @@ use super::types::*;
 use super::{Overload, Row, overload};
 use crate::bail;
 use crate::batch::reserve_text;
-use crate::types::json::{self, Json, join, push_string};
+use crate::types::json::{self, Json, join, quoted};
 use crate::types::{Array, Error, Result, SqlState, Value, jsonb};
 
 pub(super) const OVERLOADS: &[Overload] = &[
     overload("@>", &[JSONB, JSONB], BOOL, CONTAINS),
     overload("<@", &[JSONB, JSONB], BOOL, CONTAINED),
     overload("?", &[JSONB, TEXT], BOOL, HAS_ANY),
-    overload("?|", &[JSONB, TEXTS], BOOL, HAS_ANY),
-    overload("?&", &[JSONB, TEXTS], BOOL, HAS_ALL),
+    overload("?|", &[JSONB, TEXT_ARRAY], BOOL, HAS_ANY),
+    overload("?&", &[JSONB, TEXT_ARRAY], BOOL, HAS_ALL),
     overload("||", &[JSONB, JSONB], JSONB, Kernel::Value(concat)),
     overload("-", &[JSONB, TEXT], JSONB, Kernel::Value(delete_keys)),
-    overload("-", &[JSONB, TEXTS], JSONB, Kernel::Value(delete_keys)),
+    overload("-", &[JSONB, TEXT_ARRAY], JSONB, Kernel::Value(delete_keys)),
     overload("-", &[JSONB, INT4], JSONB, Kernel::Value(delete_element)),
-    overload("#-", &[JSONB, TEXTS], JSONB, DELETE_PATH),
+    overload("#-", &[JSONB, TEXT_ARRAY], JSONB, DELETE_PATH),
     overload("@?", &[JSONB, TEXT], BOOL, JSONPATH),
     overload("@@", &[JSONB, TEXT], BOOL, JSONPATH),
     overload("jsonb_contains", &[JSONB, JSONB], BOOL, CONTAINS),
     overload("jsonb_contained", &[JSONB, JSONB], BOOL, CONTAINED),
     overload("jsonb_exists", &[JSONB, TEXT], BOOL, HAS_ANY),
-    overload("jsonb_exists_any", &[JSONB, TEXTS], BOOL, HAS_ANY),
-    overload("jsonb_exists_all", &[JSONB, TEXTS], BOOL, HAS_ALL),
+    overload("jsonb_exists_any", &[JSONB, TEXT_ARRAY], BOOL, HAS_ANY),
+    overload("jsonb_exists_all", &[JSONB, TEXT_ARRAY], BOOL, HAS_ALL),
     overload("jsonb_concat", &[JSONB, JSONB], JSONB, Kernel::Value(concat)),
     overload("jsonb_delete", &[JSONB, TEXT], JSONB, Kernel::Value(delete_keys)).variadic(),
     overload("jsonb_delete", &[JSONB, INT4], JSONB, Kernel::Value(delete_element)),
-    overload("jsonb_delete_path", &[JSONB, TEXTS], JSONB, DELETE_PATH),
-    overload("jsonb_set", &[JSONB, TEXTS, JSONB, BOOL], JSONB, Kernel::Value(set)).optional(1).named("jsonb_in path replacement create_if_missing=true"),
-    overload("jsonb_set_lax", &[JSONB, TEXTS, JSONB, BOOL, TEXT], JSONB, Kernel::Value(set_lax)).optional(2).sees_nulls().named("jsonb_in path replacement create_if_missing=true null_value_treatment=use_json_null"),
-    overload("jsonb_insert", &[JSONB, TEXTS, JSONB, BOOL], JSONB, Kernel::Value(insert)).optional(1).named("jsonb_in path replacement insert_after=false"),
+    overload("jsonb_delete_path", &[JSONB, TEXT_ARRAY], JSONB, DELETE_PATH),
+    overload("jsonb_set", &[JSONB, TEXT_ARRAY, JSONB, BOOL], JSONB, Kernel::Value(set)).optional(1).named("jsonb_in path replacement create_if_missing=true"),
+    overload("jsonb_set_lax", &[JSONB, TEXT_ARRAY, JSONB, BOOL, TEXT], JSONB, Kernel::Value(set_lax)).optional(2).sees_nulls().named("jsonb_in path replacement create_if_missing=true null_value_treatment=use_json_null"),
+    overload("jsonb_insert", &[JSONB, TEXT_ARRAY, JSONB, BOOL], JSONB, Kernel::Value(insert)).optional(1).named("jsonb_in path replacement insert_after=false"),
     overload("JSON SUBSCRIPT", &[JSONB, TEXT], JSONB, PATH).variadic(),
     overload("JSON ASSIGN", &[JSONB, JSONB, TEXT], JSONB, Kernel::Value(assign)).variadic().sees_nulls(),
 ];
@@ -87,12 +87,6 @@ fn as_elements(json: Json) -> Result<Vec<Json>> {
 /// The keys from the second argument on, as JSON strings, in which form canonical text can be searched for them.
 fn quoted_keys(row: &Row) -> Result<Vec<String>> {
     Ok(steps(row, 1)?.iter().filter(|key| !key.is_null()).map(|key| quoted(key.text())).collect())
-}
-
-fn quoted(text: &str) -> String {
-    let mut out = String::new();
-    push_string(text, &mut out);
-    out
 }
 
 /// Whether each of the keys is a key or an element.
@@ -158,7 +152,7 @@ fn insert(row: &Row) -> Result<Value> {
 }
 
 fn change_at_path(row: &Row, change: Change, new: Json) -> Result<Value> {
-    let path = Array::load(&row.value(1), TEXTS)?;
+    let path = Array::load(&row.value(1), TEXT_ARRAY)?;
     if path.dimensions.len() > 1 {
         bail!(ARRAY_SUBSCRIPT_ERROR, "wrong number of array subscripts");
     }

@@ -4,18 +4,26 @@
 
 mod arithmetic;
 mod array;
+mod bytea;
 mod datetime;
 mod extract;
 mod format_datetime;
 mod format_number;
 mod general;
+mod json;
+mod json_build;
+mod json_record;
+mod jsonb;
 mod like;
 mod math;
 mod regex;
+mod roman;
 mod template;
 #[cfg(test)]
 mod tests;
 mod text;
+mod trigonometry;
+mod unicode;
 
 use std::sync::LazyLock;
 
@@ -37,6 +45,7 @@ static TABLES: &[&[Overload]] = &[
     format_datetime::OVERLOADS,
     format_number::OVERLOADS,
     array::OVERLOADS,
+    json::OF_JSON, json::OF_JSONB, json_build::OVERLOADS, jsonb::OVERLOADS, bytea::OVERLOADS, unicode::OVERLOADS, trigonometry::OVERLOADS,
 ];
 
 /// The functions that types bring with them.
@@ -118,13 +127,13 @@ pub(super) fn negator(function: Function) -> Option<Function> {
 
 /// Whether PostgreSQL has a function of this name, among those that people are likely to try.
 pub(super) fn is_known_to_postgres(name: &str) -> bool {
-    const FAMILIES: &str = "array_ bit_ current_ has_ json pg_ regexp_ regr_ sha ts_ txid_ uuid xml";
-    const OTHERS: &str = "any_value array_agg convert convert_from convert_to corr covar_pop covar_samp \
-        crc32 currval decode encode gen_random_uuid generate_subscripts get_bit get_byte grouping hashtext isempty \
+    const FAMILIES: &str = "array_ bit_ current_ has_ json pg_ regr_ ts_ txid_ uuid xml";
+    const OTHERS: &str = "any_value array_agg convert corr covar_pop covar_samp \
+        currval gen_random_uuid generate_subscripts grouping hashtext isempty \
         lastval make_time mode nextval normalize overlaps parse_ident percentile_cont percentile_disc plainto_tsquery \
-        row_to_json set_config setval string_to_array string_to_table timeofday to_ascii to_json to_jsonb to_tsquery \
-        to_tsvector unistr unnest acosd asind atan2d atand casefold clock_timestamp cosd cotd date_add date_subtract erf erfc gamma lgamma \
-        localtime sind tand to_oct uuidv4 uuidv7 daterange int4range int8range numrange tsrange tstzrange";
+        set_config setval timeofday to_ascii to_tsquery \
+        to_tsvector unnest clock_timestamp date_add date_subtract \
+        localtime uuidv4 uuidv7 daterange int4range int8range numrange tsrange tstzrange";
     FAMILIES.split(' ').any(|family| name.starts_with(family)) || OTHERS.split(' ').any(|other| other == name)
 }
 
@@ -256,6 +265,9 @@ pub(super) mod types {
     pub const FLOAT8: Type = Type::Float8;
     pub const NUMERIC: Type = Type::Numeric(None);
     pub const TEXT: Type = Type::Text;
+    pub const BYTEA: Type = Type::of(Kind::Bytea);
+    pub const JSON: Type = Type::of(Kind::Json);
+    pub const JSONB: Type = Type::of(Kind::Jsonb);
     pub const CHAR: Type = Type::Char(None);
     pub const DATE: Type = Type::Date;
     pub const TIMESTAMP: Type = Type::Timestamp;

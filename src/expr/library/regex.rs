@@ -28,9 +28,9 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("regexp_count", &[TEXT, TEXT, INT4, TEXT], INT4, Batch(count)).optional(2).named("string pattern start flags"),
     overload("regexp_substr", &[TEXT, TEXT, INT4, INT4, TEXT, INT4], TEXT, Batch(nth_text)).optional(4).named("string pattern start N flags subexpr"),
     overload("regexp_instr", &[TEXT, TEXT, INT4, INT4, INT4, TEXT, INT4], INT4, Batch(nth_position)).optional(5).named("string pattern start N endoption flags subexpr"),
-    overload("regexp_match", &[TEXT, TEXT, TEXT], TEXTS, Batch(first_groups)).optional(1).named(PLAIN),
-    overload("regexp_matches", &[TEXT, TEXT, TEXT], ANY, Batch(all_groups)).optional(1).named(PLAIN).columns(&[("regexp_matches", TEXTS)]),
-    overload("regexp_split_to_array", &[TEXT, TEXT, TEXT], TEXTS, Batch(|call| split(call, "regexp_split_to_array"))).optional(1).named(PLAIN),
+    overload("regexp_match", &[TEXT, TEXT, TEXT], TEXT_ARRAY, Batch(first_groups)).optional(1).named(PLAIN),
+    overload("regexp_matches", &[TEXT, TEXT, TEXT], ANY, Batch(all_groups)).optional(1).named(PLAIN).columns(&[("regexp_matches", TEXT_ARRAY)]),
+    overload("regexp_split_to_array", &[TEXT, TEXT, TEXT], TEXT_ARRAY, Batch(|call| split(call, "regexp_split_to_array"))).optional(1).named(PLAIN),
     overload("regexp_split_to_table", &[TEXT, TEXT, TEXT], TEXT, Batch(|call| split(call, "regexp_split_to_table"))).optional(1).named(PLAIN).returns_set(),
     overload("substring", &[TEXT, TEXT], TEXT, Batch(substring)),
     overload("substring", &[TEXT, TEXT, TEXT], TEXT, Batch(substring)),
@@ -151,7 +151,7 @@ fn nth_position(call: &Call) -> Result<Column> {
 /// An array of what the groups took of a match, or of all of it if there are none.
 fn groups(regex: &Regex, text: &str, found: Range<usize>) -> Result<Value> {
     let taken: Vec<_> = regex.captures(text, found).into_iter().skip(regex.groups.min(1)).map(text_or_null).collect();
-    Ok(Array::new([taken.len()], taken)?.store(TEXTS))
+    Ok(Array::new([taken.len()], taken)?.store(TEXT_ARRAY))
 }
 
 fn first_groups(call: &Call) -> Result<Column> {

@@ -45,7 +45,7 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("replace", &[TEXT, TEXT, TEXT], TEXT, Text(replace)),
     overload("translate", &[TEXT, TEXT, TEXT], TEXT, Text(translate)),
     overload("split_part", &[TEXT, TEXT, INT4], TEXT, Text(split_part)),
-    overload("string_to_array", &[TEXT, TEXT, TEXT], TEXTS, Kernel::Value(split)).optional(1).sees_nulls(),
+    overload("string_to_array", &[TEXT, TEXT, TEXT], TEXT_ARRAY, Kernel::Value(split)).optional(1).sees_nulls(),
     overload("string_to_table", &[TEXT, TEXT, TEXT], TEXT, Kernel::Value(split)).optional(1).sees_nulls().returns_set(),
     overload("ascii", &[TEXT], INT4, Int(|row| Ok(row.text(0).chars().next().map_or(0, u32::from).into()))),
     overload("chr", &[INT4], TEXT, Text(chr)),

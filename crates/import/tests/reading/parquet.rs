@@ -18,7 +18,7 @@ fn columns(report: &Report) -> Vec<String> {
 }
 
 #[test]
-fn every_flat_type_keeps_its_values() {
+fn every_type_keeps_its_values() {
     let report = inspect(file("types"), &[]).unwrap();
     let expected = [
         "id integer: 1, -3",
@@ -39,11 +39,28 @@ fn every_flat_type_keeps_its_values() {
         "clock time: 10:30:01.000500, 00:00:00",
         "millis timestamp: 2023-11-14 22:13:20.123, 1969-12-31 23:59:59.999",
         "nanos timestamptz: 2023-11-14 22:13:20.123457+00, 1969-12-31 23:59:59.999999+00",
+        "tags bigint[]: {1}, {2,3}",
+        r#"point jsonb: {"x":1,"y":2}, {"x":3,"y":4}"#,
     ];
     assert_eq!(columns(&report), expected);
-    let left_out: Vec<_> =
-        report.notices.iter().filter_map(|notice| notice.strip_prefix("left out the column ")).collect();
-    assert!(matches!(left_out[..], [tags, point] if tags.starts_with("\"tags\"") && point.starts_with("\"point\"")));
+}
+
+#[test]
+fn nested_columns_keep_their_nulls_and_their_empty_lists() {
+    let expected = [
+        r#"words text[]: {"a \"b\"",null,"NULL","c\\,"}, {}"#,
+        "sums numeric[]: {1.50}, {-0.05,null}",
+        r#"floats double precision[]: {0.5,"Infinity"}, {"NaN"}"#,
+        r#"waits text[]: {"00:01:30"}, {null}"#,
+        "grid jsonb: [[1,2],[],null,[3]], [[null]]",
+        concat!(
+            r#"person jsonb: {"name":"Zoë","seen":"2024-02-29T10:00:00.5+00:00","#,
+            r#""pets":[{"id":1,"tame":true},null,{"id":null,"tame":false}]}, {"name":null,"seen":null,"pets":[]}"#
+        ),
+        r#"scores jsonb: {"1":["x"],"2":null}, {}"#,
+        r#"document jsonb: {"b":1, "a":[]}, null"#,
+    ];
+    assert_eq!(columns(&inspect(file("nested"), &[]).unwrap()), expected);
 }
 
 #[test]

@@ -32,6 +32,7 @@ pub fn operator(symbol: &str, mut operands: Vec<Expr>) -> Result<Expr> {
             }
             vec![Type::Text; 2]
         }
+        ("@?" | "@@", [left, _]) if *left == Type::of(Kind::Jsonb) => return Err(Error::unsupported("jsonpath")),
         ("+" | "-" | "*" | "/", &[left, right]) if mixes_real(left, right) => vec![Type::Float8; 2],
         (_, &[Type::Unknown, known] | &[known, Type::Unknown])
             if library::named(symbol).any(|function| {

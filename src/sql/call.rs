@@ -67,7 +67,9 @@ impl Binder<'_> {
             ("current_schema", []) => {
                 Ok(self.context.schemas().next().map_or(Expr::null(Type::Text), |schema| text(schema)))
             }
-            ("position", [_, _]) => function("strpos", arguments),
+            ("position", [a, b]) if [a, b].iter().all(|it| it.ty().kind() != crate::types::Kind::Bytea) => {
+                function("strpos", arguments)
+            }
             ("current_setting", [Expr::Literal(Value::Text(setting), _), lenient @ ..]) if lenient.len() < 2 => {
                 match self.context.settings.show(setting) {
                     Err(_) if lenient == [Expr::boolean(true)] => Ok(Expr::null(Type::Text)),

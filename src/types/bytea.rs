@@ -11,7 +11,9 @@ pub const BYTEA: Definition = Definition {
         cast(Type::Int2, TYPE, |value, _, _| Ok(store(&value.int().to_be_bytes()[6..]))),
         cast(Type::Int4, TYPE, |value, _, _| Ok(store(&value.int().to_be_bytes()[4..]))),
         cast(Type::Int8, TYPE, |value, _, _| Ok(store(&value.int().to_be_bytes()))),
-        cast(TYPE, Type::Int2, to_integer), cast(TYPE, Type::Int4, to_integer), cast(TYPE, Type::Int8, to_integer),
+        cast(TYPE, Type::Int2, to_integer),
+        cast(TYPE, Type::Int4, to_integer),
+        cast(TYPE, Type::Int8, to_integer),
     ],
     ..Definition::PLAIN
 };
@@ -64,7 +66,9 @@ pub fn from_escapes(text: &str) -> Result<Vec<u8>> {
             [] => return Ok(bytes),
             [b'\\', b'\\', ..] => (b'\\', 2),
             [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4),
-            [b'\\', ..] => return Err(Error::new(SqlState::INVALID_TEXT_REPRESENTATION, "invalid input syntax for type bytea")),
+            [b'\\', ..] => {
+                return Err(Error::new(SqlState::INVALID_TEXT_REPRESENTATION, "invalid input syntax for type bytea"));
+            }
             [byte, ..] => (byte, 1),
         };
         bytes.push(byte);

@@ -48,7 +48,14 @@ pub fn write(value: &Value, ty: Type, formats: &Formats, comma: &str, out: &mut 
     Ok(())
 }
 
-fn write_array(elements: &[Value], dimensions: &[(i32, usize)], ty: Type, formats: &Formats, comma: &str, out: &mut String) -> Result<()> {
+fn write_array(
+    elements: &[Value],
+    dimensions: &[(i32, usize)],
+    ty: Type,
+    formats: &Formats,
+    comma: &str,
+    out: &mut String,
+) -> Result<()> {
     out.push('[');
     let size = dimensions.first().map_or(1, |(_, length)| elements.len() / length);
     for (place, part) in elements.chunks(size).enumerate() {
@@ -84,7 +91,16 @@ fn write_scalar(value: &Value, ty: Type, formats: &Formats, out: &mut String) {
 pub fn join(is_object: bool, parts: &[&str]) -> String {
     let mut out = String::from(if is_object { "{" } else { "[" });
     for (place, part) in parts.iter().enumerate() {
-        out.extend([if place == 0 { "" } else if is_object && place % 2 == 1 { " : " } else { ", " }, part]);
+        out.extend([
+            if place == 0 {
+                ""
+            } else if is_object && place % 2 == 1 {
+                " : "
+            } else {
+                ", "
+            },
+            part,
+        ]);
     }
     out + if is_object { "}" } else { "]" }
 }
@@ -96,7 +112,13 @@ pub fn aggregate(is_object: bool, ty: Type, values: &[Value]) -> Result<Value> {
     let mut out = String::from(if is_object { "{ " } else { "[" });
     for (place, value) in values.iter().enumerate() {
         let is_key = is_object && place % 2 == 0;
-        out.push_str(if place == 0 { "" } else if is_object && !is_key { " : " } else { ", " });
+        out.push_str(if place == 0 {
+            ""
+        } else if is_object && !is_key {
+            " : "
+        } else {
+            ", "
+        });
         match value {
             Value::Null if is_key && is_binary(ty) => bail!(INVALID_PARAMETER_VALUE, "field name must not be null"),
             Value::Null if is_key => bail!(NULL_VALUE_NOT_ALLOWED, "null value not allowed for object key"),

@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 use super::hash::{self, PARTITION_SEED};
 use super::json::{Json, push_string};
-use super::{Cast, Coercion, Definition, Error, Formats, Kind, Numeric, Result, Storage, Type, Value, integer, key, sort_by};
+use super::{
+    Cast, Coercion, Definition, Error, Formats, Kind, Numeric, Result, Storage, Type, Value, integer, key, sort_by,
+};
 use crate::bail;
 
 pub const JSONB: Definition = Definition {
@@ -14,9 +16,25 @@ pub const JSONB: Definition = Definition {
     output: |value, _, _, out| out.push_str(key::split(value.text()).1),
     hash: |value, ty| hash(Json::load(value.text(), ty)).unwrap_or(0),
     casts: &[
-        Cast { from: JSON, to: TYPE, needs: Coercion::Assignment, call: |value, _, _| store(Json::load(value.text(), JSON)) },
-        Cast { from: TYPE, to: JSON, needs: Coercion::Assignment, call: |value, _, _| Ok(Value::Text(key::split(value.text()).1.into())) },
-        cast_to(Type::Bool), cast_to(Type::Int2), cast_to(Type::Int4), cast_to(Type::Int8), cast_to(Type::Float4), cast_to(Type::Float8), cast_to(NUMERIC),
+        Cast {
+            from: JSON,
+            to: TYPE,
+            needs: Coercion::Assignment,
+            call: |value, _, _| store(Json::load(value.text(), JSON)),
+        },
+        Cast {
+            from: TYPE,
+            to: JSON,
+            needs: Coercion::Assignment,
+            call: |value, _, _| Ok(Value::Text(key::split(value.text()).1.into())),
+        },
+        cast_to(Type::Bool),
+        cast_to(Type::Int2),
+        cast_to(Type::Int4),
+        cast_to(Type::Int8),
+        cast_to(Type::Float4),
+        cast_to(Type::Float8),
+        cast_to(NUMERIC),
     ],
     ..Definition::PLAIN
 };
@@ -93,7 +111,13 @@ fn normalize(json: Json, depth: usize, key: &mut String, out: &mut String) -> Re
             string(&json.text()?, key, out);
         }
         _ => {
-            key.push(if json == Json::NULL { '1' } else if json.0 == "false" { '4' } else { '5' });
+            key.push(if json == Json::NULL {
+                '1'
+            } else if json.0 == "false" {
+                '4'
+            } else {
+                '5'
+            });
             out.push_str(json.0);
         }
     }

@@ -29,11 +29,12 @@ fn a_numeric_past_38_digits_fails() {
 #[test]
 fn what_postgresql_has_and_fanin_lacks_is_refused_by_name() {
     let cases = [
-        ("string_to_array('a', ',')", "function string_to_array"),
+        ("parse_ident('a.b')", "function parse_ident"),
         ("'NaN'::numeric", "NaN"),
         ("'aa' ~ '(a)\\1'", "back reference"),
         ("timestamptz '2024-01-01 Europe/Paris'", "time zone"),
-        ("to_char(4, 'RN')", "RN"),
+        ("'{}'::jsonb @? '$.a'", "jsonpath"),
+        ("json_object('a': 1)", "json_object"),
     ];
     for (expression, name) in cases {
         let error = Database::new().failure(&format!("SELECT {expression};")).error.unwrap();

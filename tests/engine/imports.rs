@@ -101,6 +101,20 @@ fn parquet_arrives_with_its_types() {
 }
 
 #[test]
+fn nested_columns_become_arrays_and_jsonb_unless_the_table_says_otherwise() {
+    let files: [(&str, &[u8]); 2] = [
+        ("n.parquet", include_bytes!("../../crates/import/tests/files/nested.parquet")),
+        ("t.parquet", include_bytes!("../../crates/import/tests/files/types.parquet")),
+    ];
+    let script = "COPY n FROM 'n.parquet' (FORMAT auto);
+                  CREATE TABLE lists (words jsonb); COPY lists FROM 'n.parquet' (FORMAT auto);
+                  CREATE TABLE strings (bytes text); COPY strings FROM 't.parquet' (FORMAT auto);
+                  SELECT sums[1] * 2, person #>> '{pets,0,tame}', (SELECT max(words ->> 2) FROM lists),
+                         (SELECT max(bytes) FROM strings) FROM n WHERE grid @> '[[3]]'";
+    assert_eq!(Folder::new("nested", &files).run(&[], script).0.lines().nth(1), Some("3.00,true,NULL,plain"));
+}
+
+#[test]
 fn a_script_reads_the_same_however_it_was_saved() {
     let folder = Folder::new("scripts", &[]);
     let script = "-- A comment\n\\set who 'Zoë'\nSELECT :'who' AS who, length('a\nb') AS n;\n";

@@ -135,9 +135,7 @@ impl Column {
             Kind::Date => moment(value * i128::from(MICROS_PER_DAY)).map(|moment| moment.date().to_string()),
             Kind::Timestamp => moment(value).map(|moment| moment.to_string()),
             Kind::TimestampTz => moment(value).map(|moment| format!("{moment}+00")),
-            _ => {
-                Some(String::from_utf8_lossy(&self.text[value as usize..slot(row + 1) as usize]).into_owned())
-            }
+            _ => Some(String::from_utf8_lossy(&self.text[value as usize..slot(row + 1) as usize]).into_owned()),
         };
         shown.or_else(|| Some(value.to_string()))
     }

@@ -33,7 +33,22 @@ pub enum Kind {
 
 const ELEMENTS: [Kind; 14] = {
     use Kind::*;
-    [Boolean, Integer, Bigint, Numeric(0, 0), Real, Double, Date, Timestamp, TimestampTz, Text, Time, Uuid, Bytea, Jsonb]
+    [
+        Boolean,
+        Integer,
+        Bigint,
+        Numeric(0, 0),
+        Real,
+        Double,
+        Date,
+        Timestamp,
+        TimestampTz,
+        Text,
+        Time,
+        Uuid,
+        Bytea,
+        Jsonb,
+    ]
 };
 
 impl Kind {
@@ -49,7 +64,11 @@ impl Kind {
 
     /// The kind that its values have on their way to the engine.
     pub fn carrier(self) -> Kind {
-        if matches!(self, Kind::Time | Kind::Uuid | Kind::Bytea | Kind::Jsonb | Kind::Array(_)) { Kind::Text } else { self }
+        if matches!(self, Kind::Time | Kind::Uuid | Kind::Bytea | Kind::Jsonb | Kind::Array(_)) {
+            Kind::Text
+        } else {
+            self
+        }
     }
 
     /// The most digits of a numeric that travels in eight bytes.
@@ -86,7 +105,11 @@ impl fmt::Display for Kind {
             Kind::Date => "date",
             Kind::Timestamp => "timestamp",
             Kind::TimestampTz => "timestamptz",
-            Kind::Text => "text", Kind::Time => "time", Kind::Uuid => "uuid", Kind::Bytea => "bytea", Kind::Jsonb => "jsonb",
+            Kind::Text => "text",
+            Kind::Time => "time",
+            Kind::Uuid => "uuid",
+            Kind::Bytea => "bytea",
+            Kind::Jsonb => "jsonb",
         })
     }
 }

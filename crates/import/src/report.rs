@@ -49,7 +49,10 @@ pub fn inspect(file: Vec<u8>, options: Vec<(String, String)>, on_progress: OnPro
     let variety = |column: &usize| rows.iter().filter_map(|row| row[*column].as_ref()).collect::<BTreeSet<_>>().len();
     let columns = table.heading.columns;
     let is_flat = |kind| !matches!(kind, Kind::Jsonb | Kind::Array(_));
-    let key = columns[(0..columns.len()).rev().max_by_key(|column| (is_flat(columns[*column].1), variety(column))).unwrap_or(0)].0.clone();
+    let key = columns
+        [(0..columns.len()).rev().max_by_key(|column| (is_flat(columns[*column].1), variety(column))).unwrap_or(0)]
+    .0
+    .clone();
     let columns = columns.into_iter().map(|(name, kind)| Field { name, type_name: kind.to_string() }).collect();
     Ok(Report {
         format: table.format,

@@ -20,7 +20,12 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("length", &[BYTEA], INT4, LENGTH),
     overload("octet_length", &[BYTEA], INT4, LENGTH),
     overload("bit_length", &[BYTEA], INT4, Int(|row| Ok(row.text(0).len() as i64 * 4 - 8))),
-    overload("bit_count", &[BYTEA], INT8, Int(|row| Ok(bytes(row).iter().map(|byte| i64::from(byte.count_ones())).sum()))),
+    overload(
+        "bit_count",
+        &[BYTEA],
+        INT8,
+        Int(|row| Ok(bytes(row).iter().map(|byte| i64::from(byte.count_ones())).sum())),
+    ),
     overload("substr", &[BYTEA, INT4, INT4], BYTEA, Batch(|call| as_text(call, "substr"))).optional(1),
     overload("substring", &[BYTEA, INT4, INT4], BYTEA, Batch(|call| as_text(call, "substr"))).optional(1),
     overload("overlay", &[BYTEA, BYTEA, INT4, INT4], BYTEA, Batch(|call| as_text(call, "overlay"))).optional(1),
@@ -68,7 +73,8 @@ fn as_text(call: &Call, name: &str) -> Result<Column> {
     let replaced = |ty: &Type| if *ty == BYTEA { TEXT } else { *ty };
     let mut arguments = call.arguments.to_vec();
     for (column, _) in arguments.iter_mut().zip(call.types).filter(|(_, ty)| **ty == BYTEA) {
-        *column = Cow::Owned(each(column, TEXT, |stored| Value::Text(load(stored).into_iter().map(char::from).collect())));
+        *column =
+            Cow::Owned(each(column, TEXT, |stored| Value::Text(load(stored).into_iter().map(char::from).collect())));
     }
     let types: Vec<_> = call.types.iter().map(replaced).collect();
     let function = named(name).find(|function| function.overload().parameters[0] == TEXT).expect("text has it too");
@@ -105,7 +111,9 @@ fn encode(row: &Row, out: &mut String) -> Result<()> {
     match &*row.text(1).to_ascii_lowercase() {
         "hex" => append(out, &[&row.text(0)[2..]]),
         // Each full line has 76 characters.
-        "base64" => bytes(row).chunks(57).try_for_each(|line| append(out, &[&BASE64.encode(line), if line.len() == 57 { "\n" } else { "" }])),
+        "base64" => bytes(row)
+            .chunks(57)
+            .try_for_each(|line| append(out, &[&BASE64.encode(line), if line.len() == 57 { "\n" } else { "" }])),
         "escape" => bytes(row).into_iter().try_for_each(|byte| match byte {
             0 | 128.. => append(out, &[&format!("\\{byte:03o}")]),
             b'\\' => append(out, &["\\\\"]),

@@ -44,12 +44,20 @@ struct Layout {
 
 impl Layout {
     fn new(items: &[Item]) -> Result<Layout> {
-        let mut layout = Layout { places: Vec::new(), whole_places: 0, is_compact: false, sign: None, shift: None, notation: None };
+        let mut layout =
+            Layout { places: Vec::new(), whole_places: 0, is_compact: false, sign: None, shift: None, notation: None };
         for item in items {
             match *item {
-                Item::Keyword(..) if layout.notation == Some("EEEE") => bail!(SYNTAX_ERROR, "\"EEEE\" must be the last pattern used"),
+                Item::Keyword(..) if layout.notation == Some("EEEE") => {
+                    bail!(SYNTAX_ERROR, "\"EEEE\" must be the last pattern used")
+                }
                 Item::Keyword("RN", _) if layout.notation.is_some() => bail!(SYNTAX_ERROR, "cannot use \"RN\" twice"),
-                Item::Keyword("EEEE", _) if layout.is_compact || layout.sign.is_some() || layout.shift.is_some() || layout.notation.is_some() => {
+                Item::Keyword("EEEE", _)
+                    if layout.is_compact
+                        || layout.sign.is_some()
+                        || layout.shift.is_some()
+                        || layout.notation.is_some() =>
+                {
                     bail!(SYNTAX_ERROR, "\"EEEE\" is incompatible with other formats")
                 }
                 Item::Keyword(notation @ ("EEEE" | "RN"), _) => layout.notation = Some(notation),
@@ -70,7 +78,8 @@ impl Layout {
         if layout.shift.is_some() && layout.places.contains(&b'.') {
             bail!(SYNTAX_ERROR, "cannot use \"V\" and decimal point together");
         }
-        let is_about_digits = |item: &Item| matches!(item, Item::Keyword(keyword, _) if !matches!(*keyword, "RN" | "FM"));
+        let is_about_digits =
+            |item: &Item| matches!(item, Item::Keyword(keyword, _) if !matches!(*keyword, "RN" | "FM"));
         if layout.notation == Some("RN") && items.iter().any(is_about_digits) {
             bail!(SYNTAX_ERROR, "\"RN\" is incompatible with other formats");
         }
@@ -85,7 +94,18 @@ impl Layout {
     /// What each place shows: a digit, the point, or a space for nothing.
     fn fill(&self, whole: &str, fraction: &str) -> Vec<u8> {
         if whole.len() > self.whole_places {
-            return self.places.iter().map(|&place| if place == b'.' { b'.' } else { b'#' }).collect();
+            // A float has only so many decimals, however many the template asks for.
+            let end = if fraction.is_empty() { self.places.len() } else { self.whole_places + 1 + fraction.len() };
+            let mark = |(at, &place): (usize, &u8)| {
+                if at >= end {
+                    0
+                } else if place == b'.' {
+                    b'.'
+                } else {
+                    b'#'
+                }
+            };
+            return self.places.iter().enumerate().map(mark).collect();
         }
         let fixed_decimals = self.places.iter().skip(self.whole_places + 1).rposition(|&place| place == b'0');
         let shown_decimals = fraction.trim_end_matches('0').len().max(fixed_decimals.map_or(0, |last| last + 1));
@@ -229,7 +249,9 @@ fn to_number(row: &Row) -> Result<Numeric> {
             Item::Keyword("RN", _) if input.peek().is_some() => {
                 let letters = input.by_ref().skip_while(char::is_ascii_whitespace).map(|c| c.to_ascii_uppercase());
                 let numeral: String = letters.take_while(|c| "IVXLCDM".contains(*c)).take(15).collect();
-                let Some(value) = roman::read(&numeral) else { bail!(INVALID_TEXT_REPRESENTATION, "invalid Roman numeral") };
+                let Some(value) = roman::read(&numeral) else {
+                    bail!(INVALID_TEXT_REPRESENTATION, "invalid Roman numeral")
+                };
                 number = value.to_string();
             }
             Item::Keyword("FM" | "S" | "PR" | "V" | "B" | "C", _) => {}

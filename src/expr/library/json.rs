@@ -11,36 +11,58 @@ use crate::types::json::{self, Json};
 use crate::types::{Array, Record, Result, Type, Value};
 
 macro_rules! for_type {
-    ($name:literal, $ty:expr) => { &[
-        overload("->", &[$ty, TEXT], $ty, FIELD),
-        overload("->>", &[$ty, TEXT], TEXT, FIELD),
-        overload("->", &[$ty, INT4], $ty, NTH),
-        overload("->>", &[$ty, INT4], TEXT, NTH),
-        overload("#>", &[$ty, TEXT_ARRAY], $ty, PATH),
-        overload("#>>", &[$ty, TEXT_ARRAY], TEXT, PATH),
-        overload(concat!($name, "_object_field"), &[$ty, TEXT], $ty, FIELD),
-        overload(concat!($name, "_object_field_text"), &[$ty, TEXT], TEXT, FIELD),
-        overload(concat!($name, "_array_element"), &[$ty, INT4], $ty, NTH),
-        overload(concat!($name, "_array_element_text"), &[$ty, INT4], TEXT, NTH),
-        overload(concat!($name, "_extract_path"), &[$ty, TEXT], $ty, PATH).variadic(),
-        overload(concat!($name, "_extract_path_text"), &[$ty, TEXT], TEXT, PATH).variadic(),
-        overload(concat!($name, "_typeof"), &[$ty], TEXT, Text(|row, out| append(out, &[argument(row, 0).kind()]))),
-        overload(concat!($name, "_array_length"), &[$ty], INT4, Int(array_length)),
-        overload(concat!($name, "_object_keys"), &[$ty], TEXT, Kernel::Value(keys)).returns_set(),
-        overload(concat!($name, "_array_elements"), &[$ty], ANY, ELEMENTS).columns(&[("value", $ty)]),
-        overload(concat!($name, "_array_elements_text"), &[$ty], ANY, ELEMENTS).columns(&[("value", TEXT)]),
-        overload(concat!($name, "_each"), &[$ty], ANY, EACH).columns(&[("key", TEXT), ("value", $ty)]),
-        overload(concat!($name, "_each_text"), &[$ty], ANY, EACH).columns(&[("key", TEXT), ("value", TEXT)]),
-        overload(concat!($name, "_to_record"), &[$ty], ANY, Kernel::Value(populate)).takes_result_type().stable(),
-        overload(concat!($name, "_to_recordset"), &[$ty], ANY, Kernel::Value(populate_set)).takes_result_type().returns_set().stable(),
-        overload(concat!($name, "_populate_record"), &[ANY, $ty], ANY, Kernel::Value(populate)).takes_result_type().sees_nulls().stable(),
-        overload(concat!($name, "_populate_recordset"), &[ANY, $ty], ANY, Kernel::Value(populate_set)).takes_result_type().returns_set().sees_nulls().stable(),
-        overload(concat!("to_", $name), &[ANY], $ty, Kernel::Value(to_json)).stable(),
-        overload(concat!($name, "_build_array"), &[ANY], $ty, BUILD_ARRAY).optional(1).variadic().sees_nulls().stable(),
-        overload(concat!($name, "_build_object"), &[ANY], $ty, BUILD_OBJECT).optional(1).variadic().sees_nulls().stable(),
-        overload(concat!($name, "_object"), &[TEXT_ARRAY, TEXT_ARRAY], $ty, Kernel::Value(from_texts)).optional(1),
-        overload(concat!($name, "_strip_nulls"), &[$ty, BOOL], $ty, Kernel::Value(strip_nulls)).optional(1).named("target strip_in_arrays=false"),
-    ] };
+    ($name:literal, $ty:expr) => {
+        &[
+            overload("->", &[$ty, TEXT], $ty, FIELD),
+            overload("->>", &[$ty, TEXT], TEXT, FIELD),
+            overload("->", &[$ty, INT4], $ty, NTH),
+            overload("->>", &[$ty, INT4], TEXT, NTH),
+            overload("#>", &[$ty, TEXT_ARRAY], $ty, PATH),
+            overload("#>>", &[$ty, TEXT_ARRAY], TEXT, PATH),
+            overload(concat!($name, "_object_field"), &[$ty, TEXT], $ty, FIELD),
+            overload(concat!($name, "_object_field_text"), &[$ty, TEXT], TEXT, FIELD),
+            overload(concat!($name, "_array_element"), &[$ty, INT4], $ty, NTH),
+            overload(concat!($name, "_array_element_text"), &[$ty, INT4], TEXT, NTH),
+            overload(concat!($name, "_extract_path"), &[$ty, TEXT], $ty, PATH).variadic(),
+            overload(concat!($name, "_extract_path_text"), &[$ty, TEXT], TEXT, PATH).variadic(),
+            overload(concat!($name, "_typeof"), &[$ty], TEXT, Text(|row, out| append(out, &[argument(row, 0).kind()]))),
+            overload(concat!($name, "_array_length"), &[$ty], INT4, Int(array_length)),
+            overload(concat!($name, "_object_keys"), &[$ty], TEXT, Kernel::Value(keys)).returns_set(),
+            overload(concat!($name, "_array_elements"), &[$ty], ANY, ELEMENTS).columns(&[("value", $ty)]),
+            overload(concat!($name, "_array_elements_text"), &[$ty], ANY, ELEMENTS).columns(&[("value", TEXT)]),
+            overload(concat!($name, "_each"), &[$ty], ANY, EACH).columns(&[("key", TEXT), ("value", $ty)]),
+            overload(concat!($name, "_each_text"), &[$ty], ANY, EACH).columns(&[("key", TEXT), ("value", TEXT)]),
+            overload(concat!($name, "_to_record"), &[$ty], ANY, Kernel::Value(populate)).takes_result_type().stable(),
+            overload(concat!($name, "_to_recordset"), &[$ty], ANY, Kernel::Value(populate_set))
+                .takes_result_type()
+                .returns_set()
+                .stable(),
+            overload(concat!($name, "_populate_record"), &[ANY, $ty], ANY, Kernel::Value(populate))
+                .takes_result_type()
+                .sees_nulls()
+                .stable(),
+            overload(concat!($name, "_populate_recordset"), &[ANY, $ty], ANY, Kernel::Value(populate_set))
+                .takes_result_type()
+                .returns_set()
+                .sees_nulls()
+                .stable(),
+            overload(concat!("to_", $name), &[ANY], $ty, Kernel::Value(to_json)).stable(),
+            overload(concat!($name, "_build_array"), &[ANY], $ty, BUILD_ARRAY)
+                .optional(1)
+                .variadic()
+                .sees_nulls()
+                .stable(),
+            overload(concat!($name, "_build_object"), &[ANY], $ty, BUILD_OBJECT)
+                .optional(1)
+                .variadic()
+                .sees_nulls()
+                .stable(),
+            overload(concat!($name, "_object"), &[TEXT_ARRAY, TEXT_ARRAY], $ty, Kernel::Value(from_texts)).optional(1),
+            overload(concat!($name, "_strip_nulls"), &[$ty, BOOL], $ty, Kernel::Value(strip_nulls))
+                .optional(1)
+                .named("target strip_in_arrays=false"),
+        ]
+    };
 }
 
 pub(super) const OF_JSON: &[Overload] = for_type!("json", JSON);

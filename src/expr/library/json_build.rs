@@ -74,7 +74,9 @@ pub(super) fn from_texts(row: &Row) -> Result<Value> {
     let first = Array::load(&row.value(0), TEXT_ARRAY)?;
     let second = (row.count() > 1).then(|| Array::load(&row.value(1), TEXT_ARRAY)).transpose()?;
     let texts: Vec<&Value> = match (&first.dimensions[..], &second) {
-        ([(_, length)], None) if length % 2 == 1 => bail!(ARRAY_SUBSCRIPT_ERROR, "array must have even number of elements"),
+        ([(_, length)], None) if length % 2 == 1 => {
+            bail!(ARRAY_SUBSCRIPT_ERROR, "array must have even number of elements")
+        }
         ([] | [_] | [_, (_, 2)], None) => first.elements.iter().collect(),
         ([_, _], None) => bail!(ARRAY_SUBSCRIPT_ERROR, "array must have two columns"),
         (shape @ ([] | [_]), Some(second)) if second.dimensions.len() == shape.len() => {

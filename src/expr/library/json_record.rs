@@ -7,20 +7,23 @@ use crate::types::json::{self, Json};
 use crate::types::{Array, Formats, Kind, Record, Result, Type, Value};
 
 /// The row that gives the columns which the object lacks, and the JSON. That is always the last argument.
-fn arguments<'a>(row: &Row<'a>) -> (Value, Option<Json<'a>>) {
+fn arguments<'a>(row: &Row<'a>) -> Result<(Value, Option<Json<'a>>)> {
     let last = row.count() - 1;
-    (if last > 0 { row.value(0) } else { Value::Null }, (!row.is_null(last)).then(|| argument(row, last)))
+    if last > 0 && !matches!(row.call.types[0], Type::Other(Kind::Record, _)) {
+        bail!(DATATYPE_MISMATCH, "the first argument must be a row type");
+    }
+    Ok((if last > 0 { row.value(0) } else { Value::Null }, (!row.is_null(last)).then(|| argument(row, last))))
 }
 
 pub(super) fn populate(row: &Row) -> Result<Value> {
-    match arguments(row) {
+    match arguments(row)? {
         (base, None) => Ok(base),
         (base, Some(object)) => record(object, &base, row.call.result, &row.call.environment.formats),
     }
 }
 
 pub(super) fn populate_set(row: &Row) -> Result<Value> {
-    let (base, Some(array)) = arguments(row) else { return Ok(Value::Null) };
+    let (base, Some(array)) = arguments(row)? else { return Ok(Value::Null) };
     if !array.is_array() {
         bail!(INVALID_PARAMETER_VALUE, "cannot make a set of rows from a JSON {}", array.kind());
     }
@@ -29,7 +32,9 @@ pub(super) fn populate_set(row: &Row) -> Result<Value> {
 }
 
 fn record(object: Json, base: &Value, ty: Type, formats: &Formats) -> Result<Value> {
-    let Some(fields) = ty.fields() else { bail!(DATATYPE_MISMATCH, "the first argument must be a row type") };
+    let Some(fields) = ty.fields() else {
+        bail!(FEATURE_NOT_SUPPORTED, "could not determine the type of the row to fill")
+    };
     if !object.is_object() {
         bail!(INVALID_PARAMETER_VALUE, "cannot make a row from a JSON {}", object.kind());
     }

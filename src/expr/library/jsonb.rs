@@ -22,8 +22,6 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("-", &[JSONB, TEXT_ARRAY], JSONB, Kernel::Value(delete_keys)),
     overload("-", &[JSONB, INT4], JSONB, Kernel::Value(delete_element)),
     overload("#-", &[JSONB, TEXT_ARRAY], JSONB, DELETE_PATH),
-    overload("@?", &[JSONB, TEXT], BOOL, JSONPATH),
-    overload("@@", &[JSONB, TEXT], BOOL, JSONPATH),
     overload("jsonb_contains", &[JSONB, JSONB], BOOL, CONTAINS),
     overload("jsonb_contained", &[JSONB, JSONB], BOOL, CONTAINED),
     overload("jsonb_exists", &[JSONB, TEXT], BOOL, HAS_ANY),
@@ -33,9 +31,16 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("jsonb_delete", &[JSONB, TEXT], JSONB, Kernel::Value(delete_keys)).variadic(),
     overload("jsonb_delete", &[JSONB, INT4], JSONB, Kernel::Value(delete_element)),
     overload("jsonb_delete_path", &[JSONB, TEXT_ARRAY], JSONB, DELETE_PATH),
-    overload("jsonb_set", &[JSONB, TEXT_ARRAY, JSONB, BOOL], JSONB, Kernel::Value(set)).optional(1).named("jsonb_in path replacement create_if_missing=true"),
-    overload("jsonb_set_lax", &[JSONB, TEXT_ARRAY, JSONB, BOOL, TEXT], JSONB, Kernel::Value(set_lax)).optional(2).sees_nulls().named("jsonb_in path replacement create_if_missing=true null_value_treatment=use_json_null"),
-    overload("jsonb_insert", &[JSONB, TEXT_ARRAY, JSONB, BOOL], JSONB, Kernel::Value(insert)).optional(1).named("jsonb_in path replacement insert_after=false"),
+    overload("jsonb_set", &[JSONB, TEXT_ARRAY, JSONB, BOOL], JSONB, Kernel::Value(set))
+        .optional(1)
+        .named("jsonb_in path replacement create_if_missing=true"),
+    overload("jsonb_set_lax", &[JSONB, TEXT_ARRAY, JSONB, BOOL, TEXT], JSONB, Kernel::Value(set_lax))
+        .optional(2)
+        .sees_nulls()
+        .named("jsonb_in path replacement create_if_missing=true null_value_treatment=use_json_null"),
+    overload("jsonb_insert", &[JSONB, TEXT_ARRAY, JSONB, BOOL], JSONB, Kernel::Value(insert))
+        .optional(1)
+        .named("jsonb_in path replacement insert_after=false"),
     overload("JSON SUBSCRIPT", &[JSONB, TEXT], JSONB, PATH).variadic(),
     overload("JSON ASSIGN", &[JSONB, JSONB, TEXT], JSONB, Kernel::Value(assign)).variadic().sees_nulls(),
 ];
@@ -45,7 +50,6 @@ const CONTAINED: Kernel = Bool(|row| contains(argument(row, 1), argument(row, 0)
 const HAS_ANY: Kernel = Bool(|row| Ok(presence(row)?.contains(&true)));
 const HAS_ALL: Kernel = Bool(|row| Ok(!presence(row)?.contains(&false)));
 const DELETE_PATH: Kernel = Kernel::Value(|row| change_at_path(row, Change::Delete, Json::NULL));
-const JSONPATH: Kernel = Bool(|_| Err(Error::unsupported("jsonpath")));
 
 /// Only at the top does an array contain a bare scalar.
 fn contains(whole: Json, part: Json, is_top: bool) -> Result<bool> {
@@ -143,7 +147,10 @@ fn set_lax(row: &Row) -> Result<Value> {
         Some("delete_key") => change_at_path(row, Change::Delete, Json::NULL),
         Some("return_target") => Ok(row.value(0)),
         Some("raise_exception") => bail!(NULL_VALUE_NOT_ALLOWED, "JSON value must not be null"),
-        _ => bail!(INVALID_PARAMETER_VALUE, "null_value_treatment must be \"delete_key\", \"return_target\", \"use_json_null\", or \"raise_exception\""),
+        _ => bail!(
+            INVALID_PARAMETER_VALUE,
+            "null_value_treatment must be \"delete_key\", \"return_target\", \"use_json_null\", or \"raise_exception\""
+        ),
     }
 }
 
@@ -180,7 +187,9 @@ enum Change {
     Replace,
     /// Replaces, or adds the last step if it is missing.
     Create,
-    Insert { is_after: bool },
+    Insert {
+        is_after: bool,
+    },
     /// Adds every step that is missing, and fills the gaps in arrays with nulls.
     Assign,
 }
@@ -206,12 +215,22 @@ impl Edit<'_> {
         let length = parts.len() as i64;
         // Where the step's value is among the parts, or else would be.
         let place = match as_index(step) {
-            _ if is_object => parts.chunks(2).position(|member| member[0] == key).map_or(length, |at| 2 * at as i64 + 1),
-            None => bail!(INVALID_TEXT_REPRESENTATION, "path element at position {position} is not an integer: \"{step}\""),
+            _ if is_object => {
+                parts.chunks(2).position(|member| member[0] == key).map_or(length, |at| 2 * at as i64 + 1)
+            }
+            None => {
+                bail!(INVALID_TEXT_REPRESENTATION, "path element at position {position} is not an integer: \"{step}\"")
+            }
             Some(index) if index < -length && self.change == Change::Assign => {
                 bail!(INVALID_PARAMETER_VALUE, "path element at position {position} is out of range: {index}")
             }
-            Some(index) => if index < 0 { index + length } else { index },
+            Some(index) => {
+                if index < 0 {
+                    index + length
+                } else {
+                    index
+                }
+            }
         };
         let (at, inner) = (place.clamp(0, length) as usize, &mut String::new());
         match ((0..length).contains(&place), self.change) {
@@ -220,7 +239,9 @@ impl Edit<'_> {
                 parts[at] = inner;
             }
             (true, Change::Delete) => drop(parts.drain(at - usize::from(is_object)..=at)),
-            (true, Change::Insert { .. }) if is_object => return Err(occupied().with_hint("Use jsonb_set to replace it.")),
+            (true, Change::Insert { .. }) if is_object => {
+                return Err(occupied().with_hint("Use jsonb_set to replace it."));
+            }
             (true, Change::Insert { is_after }) => parts.insert(at + usize::from(is_after), self.new.0),
             (true, _) => parts[at] = self.new.0,
             (false, Change::Assign) => {

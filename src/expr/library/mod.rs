@@ -45,7 +45,13 @@ static TABLES: &[&[Overload]] = &[
     format_datetime::OVERLOADS,
     format_number::OVERLOADS,
     array::OVERLOADS,
-    json::OF_JSON, json::OF_JSONB, json_build::OVERLOADS, jsonb::OVERLOADS, bytea::OVERLOADS, unicode::OVERLOADS, trigonometry::OVERLOADS,
+    json::OF_JSON,
+    json::OF_JSONB,
+    json_build::OVERLOADS,
+    jsonb::OVERLOADS,
+    bytea::OVERLOADS,
+    unicode::OVERLOADS,
+    trigonometry::OVERLOADS,
 ];
 
 /// The functions that types bring with them.

@@ -23,15 +23,38 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("!~*", &[TEXT, TEXT], BOOL, Batch(|call| test(call, "i", false))),
     overload("!~*", &[CHAR, TEXT], BOOL, Batch(|call| test(call, "i", false))),
     overload("regexp_like", &[TEXT, TEXT, TEXT], BOOL, Batch(|call| test(call, "", true))).optional(1).named(PLAIN),
-    overload("regexp_replace", &[TEXT, TEXT, TEXT, TEXT], TEXT, Batch(replace)).optional(1).named("string pattern replacement flags"),
-    overload("regexp_replace", &[TEXT, TEXT, TEXT, INT4, INT4, TEXT], TEXT, Batch(replace)).optional(2).named("string pattern replacement start N flags"),
-    overload("regexp_count", &[TEXT, TEXT, INT4, TEXT], INT4, Batch(count)).optional(2).named("string pattern start flags"),
-    overload("regexp_substr", &[TEXT, TEXT, INT4, INT4, TEXT, INT4], TEXT, Batch(nth_text)).optional(4).named("string pattern start N flags subexpr"),
-    overload("regexp_instr", &[TEXT, TEXT, INT4, INT4, INT4, TEXT, INT4], INT4, Batch(nth_position)).optional(5).named("string pattern start N endoption flags subexpr"),
+    overload("regexp_replace", &[TEXT, TEXT, TEXT, TEXT], TEXT, Batch(replace))
+        .optional(1)
+        .named("string pattern replacement flags"),
+    overload("regexp_replace", &[TEXT, TEXT, TEXT, INT4, INT4, TEXT], TEXT, Batch(replace))
+        .optional(2)
+        .named("string pattern replacement start N flags"),
+    overload("regexp_count", &[TEXT, TEXT, INT4, TEXT], INT4, Batch(count))
+        .optional(2)
+        .named("string pattern start flags"),
+    overload("regexp_substr", &[TEXT, TEXT, INT4, INT4, TEXT, INT4], TEXT, Batch(nth_text))
+        .optional(4)
+        .named("string pattern start N flags subexpr"),
+    overload("regexp_instr", &[TEXT, TEXT, INT4, INT4, INT4, TEXT, INT4], INT4, Batch(nth_position))
+        .optional(5)
+        .named("string pattern start N endoption flags subexpr"),
     overload("regexp_match", &[TEXT, TEXT, TEXT], TEXT_ARRAY, Batch(first_groups)).optional(1).named(PLAIN),
-    overload("regexp_matches", &[TEXT, TEXT, TEXT], ANY, Batch(all_groups)).optional(1).named(PLAIN).columns(&[("regexp_matches", TEXT_ARRAY)]),
-    overload("regexp_split_to_array", &[TEXT, TEXT, TEXT], TEXT_ARRAY, Batch(|call| split(call, "regexp_split_to_array"))).optional(1).named(PLAIN),
-    overload("regexp_split_to_table", &[TEXT, TEXT, TEXT], TEXT, Batch(|call| split(call, "regexp_split_to_table"))).optional(1).named(PLAIN).returns_set(),
+    overload("regexp_matches", &[TEXT, TEXT, TEXT], ANY, Batch(all_groups))
+        .optional(1)
+        .named(PLAIN)
+        .columns(&[("regexp_matches", TEXT_ARRAY)]),
+    overload(
+        "regexp_split_to_array",
+        &[TEXT, TEXT, TEXT],
+        TEXT_ARRAY,
+        Batch(|call| split(call, "regexp_split_to_array")),
+    )
+    .optional(1)
+    .named(PLAIN),
+    overload("regexp_split_to_table", &[TEXT, TEXT, TEXT], TEXT, Batch(|call| split(call, "regexp_split_to_table")))
+        .optional(1)
+        .named(PLAIN)
+        .returns_set(),
     overload("substring", &[TEXT, TEXT], TEXT, Batch(substring)),
     overload("substring", &[TEXT, TEXT, TEXT], TEXT, Batch(substring)),
     overload("similar_to_escape", &[TEXT, TEXT], TEXT, Text(similar_to_escape)).optional(1),
@@ -87,7 +110,9 @@ fn substring(call: &Call) -> Result<Column> {
             2 => cache.get(row.text(1), Options::default())?,
             _ => cache.get(&from_similar(row.text(1), row.text(2))?, Options::default())?,
         };
-        Ok(text_or_null(regex.find(row.text(0), 0).and_then(|found| regex.captures(row.text(0), found)[regex.groups.min(1)])))
+        Ok(text_or_null(
+            regex.find(row.text(0), 0).and_then(|found| regex.captures(row.text(0), found)[regex.groups.min(1)]),
+        ))
     })
 }
 
@@ -127,7 +152,9 @@ fn nth_match<'a>(row: &Row<'a>, cache: &mut Cache, function: &str, flags: usize)
     let regex = cache.get(row.text(1), options(function, row.text_or(flags, ""))?)?;
     // Without a group in the pattern, the whole match counts as the first.
     let number = if number == 1 && regex.groups == 0 { 0 } else { number as usize };
-    Ok(matches(regex, row.text(0), start).nth(skipped).and_then(|found| *regex.captures(row.text(0), found).get(number)?))
+    Ok(matches(regex, row.text(0), start)
+        .nth(skipped)
+        .and_then(|found| *regex.captures(row.text(0), found).get(number)?))
 }
 
 fn nth_text(call: &Call) -> Result<Column> {
@@ -144,7 +171,8 @@ fn nth_position(call: &Call) -> Result<Column> {
         }
         // What was taken is a slice of the text, so their addresses give its place.
         let place = |taken: &str| taken.as_ptr().addr() - text.as_ptr().addr() + taken.len() * is_end as usize;
-        Ok(nth_match(row, &mut cache, "regexp_instr", 5)?.map_or(0, |taken| text[..place(taken)].chars().count() as i64 + 1))
+        Ok(nth_match(row, &mut cache, "regexp_instr", 5)?
+            .map_or(0, |taken| text[..place(taken)].chars().count() as i64 + 1))
     })
 }
 
@@ -168,7 +196,11 @@ fn all_groups(call: &Call) -> Result<Column> {
         let (text, flags) = (row.text(0), row.text_or(2, ""));
         let regex = cache.get(row.text(1), options("regexp_matches", flags)?)?;
         let found = matches(regex, text, 0).take(if flags.contains('g') { usize::MAX } else { 1 });
-        row.list(found.map(|found| Ok(Record(vec![groups(regex, text, found)?]).store(row.element_type()))).collect::<Result<_>>()?)
+        row.list(
+            found
+                .map(|found| Ok(Record(vec![groups(regex, text, found)?]).store(row.element_type())))
+                .collect::<Result<_>>()?,
+        )
     })
 }
 

@@ -3,10 +3,27 @@
 use super::*;
 use crate::expr::{Coercion, Evaluator, Expr, coerce, function, operator};
 
+fn record() -> Type {
+    Type::record(vec![("a".into(), Type::Int4)]).unwrap()
+}
+
 /// Some values of each type and of its arrays, with a NULL.
 fn samples() -> Vec<Expr> {
-    let texts = ["1", "-1", "year", "2024-02-29", "infinity", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "{1,NULL}", "{}"];
-    let types = Kind::ALL[1..].iter().flat_map(|kind| [Type::of(*kind), Type::of(*kind).array()]);
+    let texts = [
+        "1",
+        "-1",
+        "year",
+        "2024-02-29",
+        "infinity",
+        "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+        "{1,NULL}",
+        "{}",
+        "[{}]",
+        "hex",
+        "utf8",
+        "(1)",
+    ];
+    let types = Kind::ALL[1..].iter().map(|kind| Type::of(*kind)).chain([record()]).flat_map(|ty| [ty, ty.array()]);
     let values = |ty| texts.iter().filter_map(move |text| Value::parse(text, ty).ok()).chain([Value::Null]);
     types.flat_map(|ty| values(ty).map(move |value| Expr::Literal(value, ty))).collect()
 }
@@ -26,10 +43,20 @@ fn every_function_reads_its_arguments_as_their_types() {
         let mut call = |count| {
             let choices =
                 overload.parameters_for(count).into_iter().map(|ty| samples.iter().filter(|it| fits(it, ty)).collect());
-            build(overload.name, choices.map(|choices: Vec<_>| random.pick(&choices).clone()).collect())
+            let mut call = build(overload.name, choices.map(|choices: Vec<_>| random.pick(&choices).clone()).collect());
+            // In a query, a column definition list says what the rows are.
+            if let (Ok(Expr::Call(_, _, ty)), true) = (&mut call, overload.takes_result_type) {
+                *ty = if overload.returns_set { record().array() } else { record() };
+            }
+            call
         };
+        // A function that takes few of the samples needs more rounds.
         let answered = (0..200).filter(|round| is_answered(call(round % 5))).count();
-        assert!(answered > 0, "{} was never answered", overload.name);
+        assert!(
+            answered > 0 || (0..20_000).any(|round| is_answered(call(round % 5))),
+            "{} was never answered",
+            overload.name
+        );
     }
 }
 

@@ -220,7 +220,12 @@ fn split(row: &Row) -> Result<Value> {
         Some(separator) => text.split(separator).collect(),
     };
     let null = (row.count() > 2 && !row.is_null(2)).then(|| row.text(2));
-    row.list(pieces.into_iter().map(|piece| if Some(piece) == null { Value::Null } else { Value::Text(piece.into()) }).collect())
+    row.list(
+        pieces
+            .into_iter()
+            .map(|piece| if Some(piece) == null { Value::Null } else { Value::Text(piece.into()) })
+            .collect(),
+    )
 }
 
 /// Appends the arguments from `first` on that are not NULL.

@@ -20,7 +20,12 @@ pub(super) const OVERLOADS: &[Overload] = &[
     of_float("asind", |row| within(row, -1.0, 1.0).map(|x| arcsine(x.abs()).copysign(x))),
     of_float("acosd", |row| within(row, -1.0, 1.0).map(|x| if x < 0.0 { 90.0 + arcsine(-x) } else { arccosine(x) })),
     of_float("atand", |row| Ok(atan(row.float(0)) / atan(1.0) * 45.0)),
-    overload("atan2d", &[FLOAT8, FLOAT8], FLOAT8, Float(|row| Ok(atan2(row.float(0), row.float(1)) / atan(1.0) * 45.0))),
+    overload(
+        "atan2d",
+        &[FLOAT8, FLOAT8],
+        FLOAT8,
+        Float(|row| Ok(atan2(row.float(0), row.float(1)) / atan(1.0) * 45.0)),
+    ),
     of_float("erf", |row| Ok(libm::erf(row.float(0)))),
     of_float("erfc", |row| Ok(libm::erfc(row.float(0)))),
     of_float("gamma", gamma),

@@ -7,12 +7,22 @@ use crate::bail;
 use crate::types::Result;
 
 /// The binder chooses the names in capitals where the collation is not C.
-pub(super) const OVERLOADS: &[Overload] = &[
-    overload("UPPER", &[TEXT], TEXT, Text(|row, out| change_case(row, out, |c, _| upper(c)))),
-    overload("LOWER", &[TEXT], TEXT, Text(|row, out| change_case(row, out, |c, _| lower(c)))),
-    overload("INITCAP", &[TEXT], TEXT, Text(|row, out| change_case(row, out, |c, before| if before.is_alphanumeric() { lower(c) } else { upper(c) }))),
-    overload("unistr", &[TEXT], TEXT, Text(unistr)),
-];
+pub(super) const OVERLOADS: &[Overload] =
+    &[
+        overload("UPPER", &[TEXT], TEXT, Text(|row, out| change_case(row, out, |c, _| upper(c)))),
+        overload("LOWER", &[TEXT], TEXT, Text(|row, out| change_case(row, out, |c, _| lower(c)))),
+        overload(
+            "INITCAP",
+            &[TEXT],
+            TEXT,
+            Text(|row, out| {
+                change_case(row, out, |c, before| {
+                    if before.is_alphabetic() || before.is_ascii_digit() { lower(c) } else { upper(c) }
+                })
+            }),
+        ),
+        overload("unistr", &[TEXT], TEXT, Text(unistr)),
+    ];
 
 /// `change` gets each character, and the one before it.
 fn change_case(row: &Row, out: &mut String, change: fn(char, char) -> char) -> Result<()> {
@@ -70,9 +80,21 @@ fn take_code(rest: &mut &str) -> Result<u32> {
         Some(b'U') => 1..9,
         _ => 0..4,
     };
-    let Some(written) = rest.get(digits.clone()).filter(|written| written.bytes().all(|byte| byte.is_ascii_hexdigit())) else {
+    let Some(written) = rest.get(digits.clone()).filter(|written| written.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    else {
         bail!(SYNTAX_ERROR, "invalid Unicode escape")
     };
     *rest = &rest[digits.end..];
     Ok(u32::from_str_radix(written, 16).unwrap_or('\\'.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_character_changes_to_exactly_one() {
+        assert_eq!("straße ǆ ᾀ ſ é".chars().map(upper).collect::<String>(), "STRAßE Ǆ ᾈ S É");
+        assert_eq!("İ ΟΔΟΣ É".chars().map(lower).collect::<String>(), "i οδοσ é");
+    }
 }

@@ -39,14 +39,15 @@ impl Task<'_> {
         let id = if is_new { catalog.new_id() } else { context.table(name)?.id };
         if is_new {
             let columns = heading.columns.iter().map(|(name, kind)| Ok((name.clone(), type_of(*kind)?)));
-let columns: Vec<_> = columns.collect::<Result<_>>()?;
+            let columns: Vec<_> = columns.collect::<Result<_>>()?;
             catalog.set_table(Table::new(id, &context.creation_schema(name)?, &name.text, &columns));
         }
         let table = catalog.table(id)?.clone();
         let positions: Option<Vec<_>> = heading.columns.iter().map(|(name, _)| table.position(name)).collect();
         let positions = positions.ok_or_else(garbled)?;
         let mut writer = Writer::new(catalog, &table, &self.session.executor, &self.environment)?;
-        let mut types: Vec<_> = heading.columns.iter().map(|(_, kind)| type_of(kind.carrier())).collect::<Result<_>>()?;
+        let mut types: Vec<_> =
+            heading.columns.iter().map(|(_, kind)| type_of(kind.carrier())).collect::<Result<_>>()?;
         types.push(Type::Int4);
         while let Some(piece) = pieces.next().await {
             let piece = piece?;

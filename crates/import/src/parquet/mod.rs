@@ -74,16 +74,20 @@ pub fn open(file: Vec<u8>, options: &Options, target: Option<&[(String, Kind)]>)
         if column.path().parts().len() > MAX_DEPTH {
             return Err(malformed(format!("a column is nested more than {MAX_DEPTH} levels deep")));
         }
-        let meaning = match named.iter().find(|(name, place, _)| name == roots[root].name() && *place == leaves[root].len()) {
-            Some((.., meaning)) if matches!(Meaning::of(column), Meaning::Plain(Kind::Bigint)) => *meaning,
-            _ => Some(Meaning::of(column)),
-        };
+        let meaning =
+            match named.iter().find(|(name, place, _)| name == roots[root].name() && *place == leaves[root].len()) {
+                Some((.., meaning)) if matches!(Meaning::of(column), Meaning::Plain(Kind::Bigint)) => *meaning,
+                _ => Some(Meaning::of(column)),
+            };
         leaves[root].push((leaf, meaning));
     }
     let (mut fields, mut notices) = (Vec::new(), Vec::new());
     for (root, field) in roots.iter().enumerate().filter(|(root, _)| !leaves[*root].is_empty()) {
         if leaves[root].iter().any(|(_, meaning)| meaning.is_none()) {
-            notices.push(format!("left out the column {}: its kind of period is not supported", shown(field.name().as_bytes())));
+            notices.push(format!(
+                "left out the column {}: its kind of period is not supported",
+                shown(field.name().as_bytes())
+            ));
         } else {
             fields.push((root, Some(field.name())));
         }
@@ -91,10 +95,18 @@ pub fn open(file: Vec<u8>, options: &Options, target: Option<&[(String, Kind)]>)
     if fields.is_empty() || fields.len() > names::MAX_COLUMNS {
         return Err(malformed(format!("the file must have 1 to {} columns", names::MAX_COLUMNS)));
     }
-    let loader = |sources| Loader { file: file.clone(), metadata: metadata.clone(), sources, next_group: 0, readers: Vec::new(), rows_left: 0 };
+    let loader = |sources| Loader {
+        file: file.clone(),
+        metadata: metadata.clone(),
+        sources,
+        next_group: 0,
+        readers: Vec::new(),
+        rows_left: 0,
+    };
     let (mut columns, mut sources) = (Vec::new(), Vec::new());
     for pick in names::pick(fields, &[], target, &mut notices)? {
-        let mut leaves: Vec<_> = leaves[pick.field].iter().filter_map(|(leaf, meaning)| Some((*leaf, (*meaning)?))).collect();
+        let mut leaves: Vec<_> =
+            leaves[pick.field].iter().filter_map(|(leaf, meaning)| Some((*leaf, (*meaning)?))).collect();
         let node = Node::new(&roots[pick.field], 0, 0, 0);
         let kind = match &mut leaves[0] {
             (leaf, meaning) if node.is_leaf() => {
@@ -133,7 +145,13 @@ fn narrowest(mut loader: Loader) -> Result<Kind> {
 }
 
 impl Source {
-    fn read(&self, readers: &mut [ColumnReader], schema: &SchemaDescriptor, rows: usize, column: &mut Column) -> Result<()> {
+    fn read(
+        &self,
+        readers: &mut [ColumnReader],
+        schema: &SchemaDescriptor,
+        rows: usize,
+        column: &mut Column,
+    ) -> Result<()> {
         let (first, meaning) = self.leaves[0];
         let Some(node) = &self.nesting else {
             return values::read(&mut readers[0], &schema.column(first), meaning, rows, column).map(drop);

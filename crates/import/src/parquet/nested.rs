@@ -25,7 +25,11 @@ enum Shape {
     Leaf,
     Structure(Vec<(String, Node)>),
     /// An entry with this repetition level starts another item. A map's items have two fields.
-    List { item: Box<Node>, repeated: i16, is_map: bool },
+    List {
+        item: Box<Node>,
+        repeated: i16,
+        is_map: bool,
+    },
 }
 
 /// Some rows of one leaf, and how far they have been read.
@@ -41,14 +45,20 @@ impl Node {
     pub fn new(field: &Type, first: usize, defined: i16, repeated: i16) -> Node {
         let info = field.get_basic_info();
         match info.has_repetition().then(|| info.repetition()) {
-            Some(Repetition::REPEATED) => Node::present(field, first, defined + 1, repeated + 1).list(defined, repeated, false),
+            Some(Repetition::REPEATED) => {
+                Node::present(field, first, defined + 1, repeated + 1).list(defined, repeated, false)
+            }
             Some(Repetition::OPTIONAL) => Node::present(field, first, defined + 1, repeated),
             _ => Node::present(field, first, defined, repeated),
         }
     }
 
     fn list(self, defined: i16, outer: i16, is_map: bool) -> Node {
-        Node { leaves: self.leaves.clone(), defined, shape: Shape::List { item: self.into(), repeated: outer + 1, is_map } }
+        Node {
+            leaves: self.leaves.clone(),
+            defined,
+            shape: Shape::List { item: self.into(), repeated: outer + 1, is_map },
+        }
     }
 
     /// The levels are the field's own.
@@ -63,10 +73,15 @@ impl Node {
             && group.get_basic_info().repetition() == Repetition::REPEATED
         {
             // Older writers repeat the item itself, and newer ones a group around it.
-            let is_item = group.is_primitive() || group.name() == "array" || group.name() == format!("{}_tuple", field.name());
+            let is_item =
+                group.is_primitive() || group.name() == "array" || group.name() == format!("{}_tuple", field.name());
             return match if is_item { &[] } else { group.get_fields() } {
                 [item] => Node::new(item, first, defined + 1, repeated + 1).list(defined, repeated, false),
-                fields => Node::present(group, first, defined + 1, repeated + 1).list(defined, repeated, is_map && fields.len() == 2),
+                fields => Node::present(group, first, defined + 1, repeated + 1).list(
+                    defined,
+                    repeated,
+                    is_map && fields.len() == 2,
+                ),
             };
         }
         let (mut fields, mut end) = (Vec::new(), first);
@@ -104,12 +119,18 @@ impl Node {
                 out.push('}');
                 return Some(());
             }
-            Shape::List { is_map, .. } if level == self.defined => out.push_str(if *is_map || !is_json { "{}" } else { "[]" }),
+            Shape::List { is_map, .. } if level == self.defined => {
+                out.push_str(if *is_map || !is_json { "{}" } else { "[]" })
+            }
             Shape::List { item, repeated, is_map } => {
                 let [mut before, end] = if *is_map || !is_json { ['{', '}'] } else { ['[', ']'] };
                 loop {
                     out.push(std::mem::replace(&mut before, ','));
-                    if *is_map { item.write_pair(cursors, out)? } else { item.write(cursors, is_json, out)? }
+                    if *is_map {
+                        item.write_pair(cursors, out)?
+                    } else {
+                        item.write(cursors, is_json, out)?
+                    }
                     let first = &cursors[self.leaves.start];
                     if first.levels.repetition.get(first.at) != Some(repeated) {
                         out.push(end);

@@ -73,7 +73,7 @@ impl Meaning {
             (_, ConvertedType::UINT_32, _) => Meaning::Unsigned(Kind::Bigint),
             (_, ConvertedType::UINT_64, _) => Meaning::Unsigned(Kind::Numeric(20, 0)),
             (_, ConvertedType::UTF8 | ConvertedType::ENUM, _) => Meaning::Plain(Kind::Text),
-(_, ConvertedType::JSON, _) => Meaning::Plain(Kind::Jsonb),
+            (_, ConvertedType::JSON, _) => Meaning::Plain(Kind::Jsonb),
             (.., Type::BOOLEAN) => Meaning::Plain(Kind::Boolean),
             (.., Type::INT32) => Meaning::Plain(Kind::Integer),
             (.., Type::INT64) => Meaning::Plain(Kind::Bigint),
@@ -92,12 +92,15 @@ impl Meaning {
             Meaning::Months { .. } | Meaning::Days { .. } => Kind::Date,
             Meaning::Duration(_) | Meaning::Interval | Meaning::Unmarked => Kind::Text,
             Meaning::Half => Kind::Real,
-            Meaning::TimeOfDay(_) => Kind::Time, Meaning::Uuid => Kind::Uuid, Meaning::Bytes => Kind::Bytea,
+            Meaning::TimeOfDay(_) => Kind::Time,
+            Meaning::Uuid => Kind::Uuid,
+            Meaning::Bytes => Kind::Bytea,
         }
     }
 
     pub fn is_number(self) -> bool {
-        matches!(self, Meaning::Wide(..)) || matches!(self.kind(), Kind::Integer | Kind::Bigint | Kind::Numeric(..) | Kind::Real | Kind::Double)
+        matches!(self, Meaning::Wide(..))
+            || matches!(self.kind(), Kind::Integer | Kind::Bigint | Kind::Numeric(..) | Kind::Real | Kind::Double)
     }
 
     pub fn caveat(self) -> Option<&'static str> {
@@ -123,7 +126,9 @@ impl Meaning {
             }
             Meaning::Timestamp(_, 1) => column.push_integer(nanos_as_micros(value).into()),
             Meaning::Timestamp(_, nanos) => column.push_integer(value.checked_mul(nanos / 1000)?.into()),
-            Meaning::Duration(1) | Meaning::TimeOfDay(1) => push_text(&clock(1000 * i128::from(nanos_as_micros(value)))?, column),
+            Meaning::Duration(1) | Meaning::TimeOfDay(1) => {
+                push_text(&clock(1000 * i128::from(nanos_as_micros(value)))?, column)
+            }
             Meaning::TimeOfDay(nanos) | Meaning::Duration(nanos) => {
                 push_text(&clock(i128::from(value) * i128::from(nanos))?, column)
             }
@@ -138,8 +143,9 @@ impl Meaning {
     }
 
     fn push_bytes(self, bytes: &[u8], column: &mut Column) -> Option<()> {
-        let digits = |byte: &u8| [byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)]));
-let hex = |bytes: &[u8]| bytes.iter().flat_map(digits).collect::<String>();
+        let digits =
+            |byte: &u8| [byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)]));
+        let hex = |bytes: &[u8]| bytes.iter().flat_map(digits).collect::<String>();
         let is_text = || str::from_utf8(bytes).is_ok() && !bytes.contains(&0);
         match self {
             Meaning::Plain(Kind::Numeric(..)) => {
@@ -261,7 +267,8 @@ impl Copier<'_> {
         push: impl Fn(&T::T, &mut Column) -> Option<()>,
     ) -> Result<Levels> {
         let (mut levels, mut values) = (Levels::default(), Vec::new());
-        let read = reader.read_records(self.rows, Some(&mut levels.definition), Some(&mut levels.repetition), &mut values);
+        let read =
+            reader.read_records(self.rows, Some(&mut levels.definition), Some(&mut levels.repetition), &mut values);
         let (rows, _, entries) = read.map_err(damaged)?;
         let name = || shown(self.source.name().as_bytes());
         if rows < self.rows {

@@ -114,6 +114,13 @@ impl Parser<'_> {
                 after.into_iter().flatten().chain(before).collect()
             }
             _ => {
+                // With plain arguments, `json_object` is the older function and not the standard's syntax.
+                if name == "json_object" && !self.sees(")") && !self.sees("returning") {
+                    let arguments = self.list(Self::expr)?;
+                    if self.eat(")") {
+                        return Ok(call(name, span, arguments));
+                    }
+                }
                 self.lacks(&format!("function {name}"), span);
                 self.skip_until(&[])?;
                 self.expect(")")?;

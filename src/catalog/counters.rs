@@ -14,8 +14,8 @@ impl Counters {
         counters.note(&catalog.objects.last_id);
         counters.note(&catalog.group_ids.0);
         for relation in catalog.schemas().flat_map(|schema| catalog.relations_in(schema)) {
-            if let Relation::Sequence(_, sequence) = relation {
-                counters.note(&sequence.used);
+            if let Relation::Sequence(sequence) = relation {
+                counters.note(&sequence.state);
             }
         }
         counters

@@ -1,18 +1,22 @@
 //! What a database holds: schemas, tables with their rows, views, sequences and foreign servers.
 
+mod constraint;
 mod counters;
 mod objects;
 mod partition;
 mod placement;
 mod remote_text;
+mod sequence;
 mod server;
 mod settings;
 mod statistics;
 mod table;
 pub mod units;
+mod user;
 
 use std::rc::Rc;
 
+pub use constraint::{Check, ForeignKey, Index, Unmodelled, move_columns};
 pub use counters::Counters;
 use fanin_syntax::ast::ObjectKind;
 pub use fanin_syntax::ast::{KeyConstraint, Strategy};
@@ -20,12 +24,14 @@ pub use objects::ObjectId;
 use objects::{Key, Object, Objects};
 pub use partition::{Bound, Edge, Partitioning};
 pub use remote_text::{RemoteColumn, TextKind};
+pub use sequence::{Sequence, sequences_of};
 #[cfg(not(target_arch = "wasm32"))]
 pub use server::check_postgres_url;
 pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
 pub use settings::{GatherTransport, Protocol, Settings};
 pub use statistics::{ColumnStatistics, Statistics, summarize};
-pub use table::{Check, ColumnDefault, Index, Reads, Sequence, Table, TableColumn, TableRef, View, move_columns};
+pub use table::{Generation, Reads, Table, TableColumn, TableRef, View};
+pub use user::{Domain, UserFunction, UserType};
 
 use crate::storage::GroupIds;
 use crate::types::{Error, Result, SqlState};
@@ -45,7 +51,7 @@ pub enum Relation<'a> {
     View(&'a View),
     /// With the table that it is on.
     Index(&'a Table, &'a Index),
-    Sequence(ObjectId, &'a Sequence),
+    Sequence(&'a Sequence),
 }
 
 impl<'a> Relation<'a> {
@@ -54,7 +60,16 @@ impl<'a> Relation<'a> {
         match *self {
             Relation::Table(table) => table.id,
             Relation::View(View { id, .. }) | Relation::Index(Table { id, .. }, _) => *id,
-            Relation::Sequence(id, _) => id,
+            Relation::Sequence(sequence) => sequence.id,
+        }
+    }
+
+    pub fn schema(&self) -> &'a str {
+        match self {
+            Relation::Table(table) => &table.schema,
+Relation::Index(table, _) => &table.schema,
+            Relation::View(view) => &view.schema,
+            Relation::Sequence(sequence) => &sequence.schema,
         }
     }
 
@@ -63,18 +78,35 @@ impl<'a> Relation<'a> {
             Relation::Table(table) => &table.name,
             Relation::View(View { name, .. })
             | Relation::Index(_, Index { name, .. })
-            | Relation::Sequence(_, Sequence { name, .. }) => name,
+            | Relation::Sequence(Sequence { name, .. }) => name,
         }
     }
 
-    /// A sequence has none, since it comes and goes with its column.
-    pub fn kind(&self) -> Option<ObjectKind> {
+    pub fn kind(&self) -> ObjectKind {
         match self {
-            Relation::Table(table) if table.foreign.is_some() => Some(ObjectKind::ForeignTable),
-            Relation::Table(_) => Some(ObjectKind::Table),
-            Relation::View(_) => Some(ObjectKind::View),
-            Relation::Index(..) => Some(ObjectKind::Index),
-            Relation::Sequence(..) => None,
+            Relation::Table(table) if table.foreign.is_some() => ObjectKind::ForeignTable,
+            Relation::Table(table) if table.view.is_some() => ObjectKind::MaterializedView,
+            Relation::Table(_) => ObjectKind::Table,
+            Relation::View(_) => ObjectKind::View,
+            Relation::Index(..) => ObjectKind::Index,
+            Relation::Sequence(_) => ObjectKind::Sequence,
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        match self {
+            Relation::Table(table) => table.columns.len(),
+            Relation::View(view) => view.columns.len(),
+            _ => usize::MAX,
+        }
+    }
+
+    /// The names and types of its columns.
+    pub fn fields(&self) -> Vec<(String, crate::types::Type)> {
+        match self {
+            Relation::Table(table) => table.columns.iter().map(|column| (column.name.clone(), column.ty)).collect(),
+            Relation::View(view) => view.columns.clone(),
+            _ => Vec::new(),
         }
     }
 
@@ -107,8 +139,8 @@ impl Catalog {
         match self.objects.get(id)? {
             Object::Table(table) => Some(Relation::Table(table)),
             Object::View(view) => Some(Relation::View(view)),
-            Object::Sequence(sequence) => Some(Relation::Sequence(id, sequence)),
-            Object::Schema(_) | Object::Server(_) => None,
+            Object::Sequence(sequence) => Some(Relation::Sequence(sequence)),
+            _ => None,
         }
     }
 
@@ -152,9 +184,31 @@ impl Catalog {
         }
     }
 
-    /// The views that read a relation, or the tables that draw from a sequence.
+    /// What reads a relation, draws from a sequence or has a column of a type.
     pub fn dependents(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
         self.objects.find(Key::DependsOn(id))
+    }
+
+    /// The tables that inherit from one.
+    pub fn heirs(&self, id: ObjectId) -> impl Iterator<Item = &Rc<Table>> {
+        self.objects.find(Key::Inherits(id)).filter_map(|id| self.table(id).ok())
+    }
+
+    /// A table, and those that it is a partition of.
+    pub fn lineage<'a>(&'a self, table: &'a Table) -> impl Iterator<Item = &'a Table> {
+        std::iter::successors(Some(table), |table| self.table(table.parent?).ok().map(|parent| &**parent))
+    }
+
+    /// The foreign keys that refer to a table, each with the table that has it.
+    pub fn references_to(&self, id: ObjectId) -> impl Iterator<Item = (&Rc<Table>, &ForeignKey)> {
+        let tables = self.objects.find(Key::References(id)).filter_map(|id| self.table(id).ok());
+        tables.flat_map(move |table| {
+            table.foreign_keys.iter().filter(move |key| key.table == id).map(move |key| (table, key))
+        })
+    }
+
+    pub fn has_foreign_keys(&self) -> bool {
+        matches!(self.objects.starting_at(Key::References(ObjectId(0))).next(), Some((Key::References(_), _)))
     }
 
     pub fn tables_on(&self, server: &str) -> impl Iterator<Item = ObjectId> {
@@ -194,8 +248,8 @@ impl Catalog {
         self.objects.set(view.id, Some(Object::View(Rc::new(view))));
     }
 
-    pub fn set_sequence(&mut self, id: ObjectId, sequence: Sequence) {
-        self.objects.set(id, Some(Object::Sequence(Rc::new(sequence))));
+    pub fn set_sequence(&mut self, sequence: Sequence) {
+        self.objects.set(sequence.id, Some(Object::Sequence(Rc::new(sequence))));
     }
 
     /// Adds a server, or replaces the one of that name.
@@ -219,6 +273,18 @@ impl Catalog {
     /// The objects that differ from those of the committed version that this is a copy of.
     pub fn changed(&self) -> impl Iterator<Item = ObjectId> {
         self.objects.changed()
+    }
+
+    /// Does what ON COMMIT asks.
+    pub fn end_transaction(&mut self, temporary_schema: &str) -> Result<()> {
+        for id in self.objects.find(Key::OnCommit(temporary_schema.into())).collect::<Vec<_>>() {
+            let Ok(table) = self.table(id) else { continue };
+            let (is_dropped, family) = (table.on_commit == Some("drop"), self.family(table).iter().map(|it| it.id).collect::<Vec<_>>());
+            for member in family {
+                if is_dropped { self.remove(member) } else if self.table(member)?.heap.rows() > 0 { self.update(member, |table| table.heap = Default::default())? }
+            }
+        }
+        Ok(())
     }
 
     /// The objects that were changed since this was last called.

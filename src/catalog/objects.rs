@@ -9,12 +9,12 @@ use std::rc::Rc;
 use rpds::{RedBlackTreeMap, RedBlackTreeSet};
 use serde::{Deserialize, Serialize};
 
-use super::{ColumnDefault, Sequence, Server, Table, View};
-use crate::types::{Error, Result, SqlState};
+use super::{Sequence, Server, Table, UserFunction, UserType, View, sequences_of};
+use crate::types::{Error, Result, SqlState, Type};
 
 /// Names an object for its whole life, whatever it is renamed to. PostgreSQL calls it an OID.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct ObjectId(u32);
+pub struct ObjectId(pub u32);
 
 #[derive(Clone, Debug)]
 pub enum Object {
@@ -24,6 +24,10 @@ pub enum Object {
     View(Rc<View>),
     Sequence(Rc<Sequence>),
     Server(Rc<Server>),
+    Type(Rc<UserType>),
+    Function(Rc<UserFunction>),
+    /// A class and a name.
+    Kept(Rc<(&'static str, String)>),
 }
 
 /// A way to find objects.
@@ -33,15 +37,36 @@ pub enum Key {
     /// A schema and a name. Tables, views, indexes and sequences share these.
     Relation(String, String),
     Server(String),
+    Type(String, String),
     /// Those above find one object each, and those below any number.
     AnyServer,
     RealServer,
-    /// The views that read a relation, and the tables that draw from a sequence.
+    /// The temporary tables of a schema that last, or whose rows last, for one transaction.
+    OnCommit(String),
+    Function(String, String),
+    Kept(&'static str, String),
+    /// The types and functions of a schema.
+    InSchema(String),
+    /// What reads a relation, draws from a sequence or has a column of a type.
     DependsOn(ObjectId),
+    Inherits(ObjectId),
+    /// The tables that have a foreign key to this one.
+    References(ObjectId),
     /// The foreign tables of a server.
     OnServer(String),
     /// The foreign tables that have this schema and this name on their shards.
     Serves(String, String),
+}
+
+/// The types of the catalog that a type is, or holds.
+fn user_types(ty: Type) -> Vec<ObjectId> {
+    let Some(declaration) = ty.declaration() else { return Vec::new() };
+    declaration
+        .fields
+        .iter()
+        .flat_map(|(_, field)| user_types(*field))
+        .chain((declaration.id != 0).then_some(ObjectId(declaration.id)))
+        .collect()
 }
 
 impl Object {
@@ -53,17 +78,41 @@ impl Object {
                 .into_iter()
                 .chain(server.is_real().then_some(Key::RealServer))
                 .collect(),
+            Object::Type(own) => {
+                let used = user_types(own.ty)
+                    .into_iter()
+                    .filter(|id| *id != own.id)
+                    .chain(own.domain.iter().flat_map(|domain| domain.parent));
+                used.map(Key::DependsOn)
+                    .chain([Key::Type(own.schema.clone(), own.name.clone()), Key::InSchema(own.schema.clone())])
+                    .collect()
+            }
+            Object::Function(own) => {
+                let used = own.inputs.iter().chain(own.outputs.iter().map(|(_, ty)| ty)).flat_map(|ty| user_types(*ty));
+                used.map(Key::DependsOn)
+                    .chain([
+                        Key::Function(own.schema.clone(), own.definition.name.text.clone()),
+                        Key::InSchema(own.schema.clone()),
+                    ])
+                    .collect()
+            }
+            Object::Kept(kept) => vec![Key::Kept(kept.0, kept.1.clone()), Key::Kept(kept.0, String::new())],
             Object::View(view) => {
-                let reads = view.reads.values().map(|id| Key::DependsOn(*id));
+                let reads = view.reads.values().map(|(id, _)| Key::DependsOn(*id));
                 reads.chain([Key::Relation(view.schema.clone(), view.name.clone())]).collect()
             }
             Object::Table(table) => {
                 let names = table.indexes.iter().map(|index| &index.name).chain([&table.name]);
                 let mut keys: Vec<_> = names.map(|name| Key::Relation(table.schema.clone(), name.clone())).collect();
-                keys.extend(table.columns.iter().filter_map(|column| match column.default {
-                    Some(ColumnDefault::Sequence { id, .. }) => Some(Key::DependsOn(id)),
-                    _ => None,
-                }));
+                for column in &table.columns {
+                    let drawn = column.default.iter().flat_map(sequences_of).chain(column.sequence);
+                    keys.extend(drawn.chain(column.domain).chain(user_types(column.ty)).map(Key::DependsOn));
+                }
+                let reads = table.view.iter().flat_map(|view| view.reads.values().map(|(id, _)| *id));
+                keys.extend(reads.chain(table.foreign.iter().flat_map(|foreign| foreign.source)).map(Key::DependsOn));
+                keys.extend(table.on_commit.filter(|action| *action != "preserve rows").map(|_| Key::OnCommit(table.schema.clone())));
+                keys.extend(table.inherits.iter().copied().map(Key::Inherits));
+                keys.extend(table.foreign_keys.iter().map(|key| Key::References(key.table)));
                 if let Some(foreign) = &table.foreign {
                     keys.push(Key::OnServer(foreign.server.clone()));
                     keys.push(Key::Serves(foreign.remote_schema.clone(), foreign.remote_name.clone()));
@@ -80,6 +129,9 @@ impl Object {
             Object::Table(object) => Rc::as_ptr(object).cast(),
             Object::View(object) => Rc::as_ptr(object).cast(),
             Object::Sequence(object) => Rc::as_ptr(object).cast(),
+            Object::Type(object) => Rc::as_ptr(object).cast(),
+            Object::Function(object) => Rc::as_ptr(object).cast(),
+            Object::Kept(object) => Rc::as_ptr(object).cast(),
             Object::Server(object) => Rc::as_ptr(object).cast(),
         }
     }

@@ -9,6 +9,9 @@ use crate::types::{Error, Result, SqlState};
 impl Catalog {
     /// The table that holds a table's rows: itself, unless it is a foreign table that serves a local one.
     pub fn backing<'a>(&'a self, table: &'a Rc<Table>) -> &'a Rc<Table> {
+        if let Some(source) = table.foreign.as_ref().and_then(|foreign| self.table(foreign.source?).ok()) {
+            return source;
+        }
         let is_here = |foreign: &&Foreign| self.server(&foreign.server).is_ok_and(|server| server.points_back());
         let served =
             table.foreign.as_ref().filter(is_here).and_then(|it| self.relation(&it.remote_schema, &it.remote_name));
@@ -56,7 +59,7 @@ impl Catalog {
             |name: &str| self.server(name).ok().filter(|server| !server.points_back()).map(|server| server.address());
         let is_same_database =
             |other: &str| other == server || address(server).is_some_and(|own| Some(own) == address(other));
-        let clashes = |other: &Foreign| is_same_database(&other.server);
+        let clashes = |other: &Foreign| other.source.is_none() && is_same_database(&other.server);
         let mut others =
             self.tables_serving(remote_schema, remote_name).filter(|other| other.id != table.id && matters(other));
         others.find(|other| other.foreign.as_ref().is_some_and(clashes)).map_or(Ok(()), |other| {

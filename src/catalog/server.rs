@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Table, units};
+use super::{ObjectId, Table, units};
 use crate::bail;
 use crate::types::{Error, Result, SqlState};
 
@@ -27,6 +27,8 @@ pub struct Foreign {
     /// The table's name and schema on the shard.
     pub remote_name: String,
     pub remote_schema: String,
+    /// The table whose rows it shows, if it was imported from a simulated shard.
+    pub source: Option<ObjectId>,
     /// These beat the server's.
     pub fetch_size: Option<u32>,
     pub async_capable: Option<bool>,
@@ -41,6 +43,7 @@ impl Foreign {
             server: server.into(),
             remote_name: table.name.clone(),
             remote_schema: table.schema.clone(),
+            source: None,
             fetch_size: None,
             async_capable: None,
             use_remote_estimate: None,

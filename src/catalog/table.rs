@@ -1,6 +1,5 @@
 //! Tables with their columns, constraints and indexes, and views.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
@@ -8,10 +7,10 @@ use std::rc::Rc;
 use fanin_syntax::{ast, quote_ident};
 use serde::{Deserialize, Serialize};
 
-use super::{Foreign, KeyConstraint, ObjectId, Partitioning, Statistics};
+use super::{Check, Foreign, ForeignKey, Index, KeyConstraint, ObjectId, Partitioning, Statistics, Unmodelled};
 use crate::expr::{ColumnId, Expr};
 use crate::storage::Heap;
-use crate::types::{Formats, Type};
+use crate::types::{Error, Formats, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
@@ -29,6 +28,19 @@ pub struct Table {
     pub indexes: Vec<Index>,
     /// A partition has its parent's too.
     pub checks: Vec<Check>,
+    /// Those of its ancestors hold for it too.
+    pub foreign_keys: Vec<ForeignKey>,
+    /// After DISABLE TRIGGER ALL.
+    pub ignores_foreign_keys: bool,
+    pub unmodelled: Vec<Unmodelled>,
+    /// The tables that it INHERITS from, and whose readers see its rows.
+    pub inherits: Vec<ObjectId>,
+    /// What ON COMMIT says of a temporary table.
+    pub on_commit: Option<&'static str>,
+    /// For a materialized view.
+    pub view: Option<Rc<View>>,
+    /// Why its rows cannot be read.
+    pub refusal: Option<Error>,
     /// `None` until ANALYZE.
     pub statistics: Option<Rc<Statistics>>,
     pub parallel_workers: Option<u32>,
@@ -63,6 +75,25 @@ impl Table {
         self.columns.iter().enumerate().map(find).collect()
     }
 
+    /// The column at a position, as the catalog's expressions read it.
+    pub fn column(&self, position: usize) -> Expr {
+        Expr::Column(ColumnId(position as u32), self.columns[position].ty)
+    }
+
+    /// Every expression that reads its columns.
+    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let (defaults, checks) = (
+            self.columns.iter_mut().flat_map(|column| &mut column.default),
+            self.checks.iter_mut().map(|check| &mut check.condition),
+        );
+        let keys = self
+            .indexes
+            .iter_mut()
+            .flat_map(Index::expressions_mut)
+            .chain(self.partitioning.iter_mut().flat_map(|it| &mut it.key));
+        defaults.chain(checks).chain(keys)
+    }
+
     pub fn primary_key(&self) -> Option<&Index> {
         self.indexes.iter().find(|index| index.constraint == Some(KeyConstraint::Primary))
     }
@@ -89,7 +120,14 @@ pub struct TableColumn {
     /// The type as it was declared, of which `ty` is the plain form.
     pub declared: Type,
     pub not_null: bool,
-    pub default: Option<ColumnDefault>,
+    /// For a generated column, it reads the others.
+    pub default: Option<Expr>,
+    pub generation: Option<Generation>,
+    /// The sequence that is dropped with it.
+    pub sequence: Option<ObjectId>,
+    pub domain: Option<ObjectId>,
+    /// `None` is the database's.
+    pub collation: Option<String>,
     /// From ALTER TABLE … SET STATISTICS.
     pub statistics_target: Option<u32>,
     /// The option `column_name`, which only a real server has a use for.
@@ -104,9 +142,20 @@ impl TableColumn {
             declared: ty,
             not_null: false,
             default: None,
+            generation: None,
+            sequence: None,
+            domain: None,
+            collation: None,
             statistics_target: None,
             column_name: None,
         }
+    }
+
+    /// For a generated column that fanin cannot compute, the reason. It holds NULLs, which must never be read.
+    pub fn refusal(&self) -> Option<&Expr> {
+        self.default
+            .as_ref()
+            .filter(|value| self.generation == Some(Generation::Computed) && value.as_call("REFUSED").is_some())
     }
 
     /// Its name on a real server.
@@ -115,48 +164,13 @@ impl TableColumn {
     }
 }
 
-#[derive(Clone, Debug)]
-pub enum ColumnDefault {
-    Expr(Expr),
-    /// A `serial` or identity column, which `always` refuses other values.
-    Sequence {
-        id: ObjectId,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Generation {
+    /// With `always`, it refuses other values.
+    Identity {
         always: bool,
     },
-}
-
-#[derive(Clone, Debug)]
-pub struct Sequence {
-    pub schema: String,
-    pub name: String,
-    pub start: i64,
-    pub increment: i64,
-    /// How many values have been handed out. As in PostgreSQL, all sessions share it, and no rollback takes one back.
-    pub used: Rc<Cell<i64>>,
-}
-
-impl Sequence {
-    pub fn restarted(&self) -> Sequence {
-        Sequence { used: Rc::default(), ..self.clone() }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Check {
-    pub name: String,
-    /// `ColumnId(n)` is the column at position `n`.
-    pub condition: Expr,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Index {
-    pub name: String,
-    /// Positions in the table's columns.
-    pub columns: Vec<usize>,
-    pub unique: bool,
-    pub constraint: Option<KeyConstraint>,
-    /// The index of the partitioned table that this one is part of.
-    pub parent: Option<String>,
+    Computed,
 }
 
 /// A query that is bound afresh wherever it is read.
@@ -170,22 +184,15 @@ pub struct View {
     pub reads: Reads,
     /// The settings by which its literals are read: those under which it was created.
     pub formats: Formats,
+    /// Where it finds its types and functions.
+    pub search_path: Vec<String>,
+    /// `local` or `cascaded`.
+    pub check_option: Option<&'static str>,
+    pub unmodelled: Vec<Unmodelled>,
+    /// What its query needs that fanin lacks. Its columns are then unknown.
+    pub refusal: Option<Error>,
 }
 
-/// The tables and views that a query reads, by the schemas and names that it writes for them.
-pub type Reads = BTreeMap<(Option<String>, String), ObjectId>;
-
-impl Check {
-    /// The same constraint for columns that are now at these positions.
-    pub fn moved(&self, positions: &[usize]) -> Check {
-        Check { name: self.name.clone(), condition: move_columns(&self.condition, positions) }
-    }
-}
-
-/// An expression over a table's columns, when those are now at these positions.
-pub fn move_columns(expr: &Expr, positions: &[usize]) -> Expr {
-    expr.clone().replace(&mut |part| match part {
-        Expr::Column(id, ty) => Some(Expr::Column(ColumnId(positions[id.0 as usize] as u32), *ty)),
-        _ => None,
-    })
-}
+/// The tables and views that a query reads, by the schemas and names that it writes for them. Each has the number of
+/// columns that it had then, since `*` does not come to mean more.
+pub type Reads = BTreeMap<(Option<String>, String), (ObjectId, usize)>;

@@ -10,13 +10,13 @@ use async_trait::async_trait;
 use super::merge_append::charge_merge;
 use super::scan::{GroupFeed, row_ids};
 use super::{NodeContext, Operator};
-use crate::batch::{BATCH_ROWS, Batch, ColumnBuilder, set_rows};
+use crate::batch::{BATCH_ROWS, Batch, ColumnBuilder, set_rows, values_at};
 use crate::expr::{Comparison, Evaluator, Expr};
 use crate::kernel::index::{Restriction, order_of, search};
 use crate::kernel::{Merger, Order};
 use crate::plan::{Access, IndexLookup, KeyCondition, Plan, Scan};
 use crate::runtime::Work;
-use crate::storage::RowGroup;
+use crate::storage::{ComputedKey, KeyRows, RowGroup};
 use crate::types::{Result, Type};
 
 /// An ordered scan starts by reading so many rows of each group, since a Limit above may want no more.
@@ -28,6 +28,7 @@ pub(super) struct IndexScan {
     positions: Vec<usize>,
     row_id: bool,
     key: Vec<usize>,
+    computed: Option<ComputedKey>,
     orders: Vec<Order>,
     conditions: Vec<KeyTest>,
     ordered: bool,
@@ -50,6 +51,8 @@ struct KeyTest {
 /// The rows of one group that are yet to be read.
 struct Cursor {
     group: Rc<RowGroup>,
+    /// If the keys are computed, the rows are numbered among these.
+    computed: Option<Rc<KeyRows>>,
     order: Rc<[u32]>,
     ranges: VecDeque<Range<usize>>,
     stride: usize,
@@ -100,6 +103,7 @@ impl IndexScan {
             positions: scan.positions.clone(),
             row_id: scan.row_id,
             key: lookup.key.iter().map(|(position, _)| *position).collect(),
+            computed: lookup.computed.clone(),
             orders: lookup.key.iter().map(|(_, ty)| Order::ascending(*ty)).collect(),
             conditions,
             ordered: matches!(scan.access, Access::Index { ordered: true, .. }),
@@ -128,23 +132,27 @@ impl IndexScan {
         let restrictions = self.restrictions.as_deref().unwrap_or_default();
         while let Some(group) = self.feed.next().await? {
             // Building the index is not booked: in PostgreSQL that was done by CREATE INDEX.
-            let (order, is_new) = order_of(&group, &self.key, &self.orders);
+            let computed = self.computed.as_ref().map(|key| key.of(&group)).transpose()?;
+            let keys = computed.as_ref().map_or(&group, |computed| &computed.keys);
+            let (order, is_new) = order_of(keys, &self.key, &self.orders);
             if is_new {
                 self.ctx.pause().await;
             }
-            let ranges = search(&group, &self.key, &order, restrictions);
+            let ranges = search(keys, &self.key, &order, restrictions);
             let searches: usize = restrictions.iter().map(Restriction::value_count).sum();
             self.ctx.charge(Work::Compare, searches as u64 * u64::from((order.len() + 1).ilog2()));
             if !ranges.is_empty() {
                 let stride = if self.ordered { FIRST_STRIDE } else { BATCH_ROWS };
-                let cursor = Cursor { group, order, ranges: ranges.into(), stride };
+                let cursor = Cursor { group, computed, order, ranges: ranges.into(), stride };
                 return Ok(Some(self.bitmap.iter().fold(cursor, in_table_order)));
             }
         }
         Ok(None)
     }
 
-    fn fetch(&self, group: &RowGroup, rows: &[u32]) -> Batch {
+    fn fetch(&self, Cursor { group, computed, .. }: &Cursor, rows: &[u32]) -> Batch {
+        let sources = computed.as_ref().map(|computed| values_at(&computed.sources, rows));
+        let rows = sources.as_deref().unwrap_or(rows);
         self.ctx.charge(Work::Copy, (rows.len() * self.positions.len()) as u64);
         let mut columns: Vec<_> = self.positions.iter().map(|&at| group.batch.columns[at].take(rows)).collect();
         columns.extend(self.row_id.then(|| row_ids(group, rows.iter().copied())));
@@ -160,7 +168,7 @@ impl IndexScan {
             },
         };
         let rows = cursor.advance(false);
-        let batch = self.fetch(&cursor.group, &rows);
+        let batch = self.fetch(&cursor, &rows);
         self.cursors.extend((!cursor.ranges.is_empty()).then_some(cursor));
         Ok(Some(batch))
     }
@@ -178,11 +186,12 @@ impl IndexScan {
         };
         while let Some(source) = merger.needs() {
             let rows = self.cursors[source].advance(self.backward);
-            let group = &self.cursors[source].group;
+            let cursor = &self.cursors[source];
+            let keys = cursor.computed.as_ref().map_or(&cursor.group, |computed| &computed.keys);
             match rows.is_empty() {
                 true => merger.end(source),
                 false => {
-                    merger.push(source, self.fetch(group, &rows), group.batch.project(&self.key).take(&rows).columns)
+                    merger.push(source, self.fetch(cursor, &rows), keys.batch.project(&self.key).take(&rows).columns)
                 }
             }
         }

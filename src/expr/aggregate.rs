@@ -1,11 +1,12 @@
-//! Calls that read many rows: aggregates and window functions.
+//! Calls of aggregates, and their types.
 
 use serde::{Deserialize, Serialize};
 
 use super::coerce::to_parameters;
 use super::overload::{Failure, choose, no_function};
-use super::{Coercion, Expr, coerce, common_type};
-use crate::types::{Result, Type, Value};
+use super::{Coercion, Expr, coerce, common_type, function};
+use crate::bail;
+use crate::types::{Kind, Result, Type};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SortKey {
@@ -14,26 +15,33 @@ pub struct SortKey {
     pub nulls_first: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum AggregateFunction {
-    Count,
-    Sum,
-    Avg,
-    Min,
-    Max,
-    BoolAnd,
-    BoolOr,
-    StringAgg,
-    StddevSamp,
-    StddevPop,
-    VarSamp,
-    VarPop,
+macro_rules! aggregates {
+    ($($variant:ident $name:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum AggregateFunction { $($variant,)* }
+
+        const NAMES: &[(AggregateFunction, &str)] = &[$((AggregateFunction::$variant, $name),)*];
+    };
+}
+
+// Relatives stand together, so that a range can name them.
+aggregates! {
+    Count "count" Sum "sum" Avg "avg" Min "min" Max "max" BoolAnd "bool_and" BoolOr "bool_or" StringAgg "string_agg"
+    StddevSamp "stddev_samp" StddevPop "stddev_pop" VarSamp "var_samp" VarPop "var_pop"
+    BitAnd "bit_and" BitOr "bit_or" BitXor "bit_xor"
+    Corr "corr" CovarPop "covar_pop" CovarSamp "covar_samp" RegrAvgx "regr_avgx" RegrAvgy "regr_avgy" RegrR2 "regr_r2"
+    RegrIntercept "regr_intercept" RegrSlope "regr_slope" RegrSxx "regr_sxx" RegrSxy "regr_sxy" RegrSyy "regr_syy"
+    RegrCount "regr_count"
+    AnyValue "any_value" ArrayAgg "array_agg" JsonAgg "json_agg" JsonbAgg "jsonb_agg" JsonObjectAgg "json_object_agg"
+    JsonbObjectAgg "jsonb_object_agg"
+    Mode "mode" PercentileCont "percentile_cont" PercentileDisc "percentile_disc"
+    Rank "rank" DenseRank "dense_rank" PercentRank "percent_rank" CumeDist "cume_dist"
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AggregateCall {
     pub function: AggregateFunction,
-    /// Empty for `count(*)`.
+    /// Empty for `count(*)`. With WITHIN GROUP, they are its keys and then the direct arguments.
     pub arguments: Vec<Expr>,
     pub distinct: bool,
     pub filter: Option<Expr>,
@@ -41,225 +49,136 @@ pub struct AggregateCall {
     pub ty: Type,
 }
 
+use AggregateFunction::*;
+
 impl AggregateFunction {
     pub fn named(name: &str) -> Option<AggregateFunction> {
-        use AggregateFunction::*;
         let name = match name {
             "every" => "bool_and",
             "stddev" => "stddev_samp",
             "variance" => "var_samp",
             name => name,
         };
-        [Count, Sum, Avg, Min, Max, BoolAnd, BoolOr, StringAgg, StddevSamp, StddevPop, VarSamp, VarPop]
-            .into_iter()
-            .find(|function| function.name() == name)
+        NAMES.iter().find(|(_, known)| *known == name).map(|(function, _)| *function)
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            AggregateFunction::Count => "count",
-            AggregateFunction::Sum => "sum",
-            AggregateFunction::Avg => "avg",
-            AggregateFunction::Min => "min",
-            AggregateFunction::Max => "max",
-            AggregateFunction::BoolAnd => "bool_and",
-            AggregateFunction::BoolOr => "bool_or",
-            AggregateFunction::StringAgg => "string_agg",
-            AggregateFunction::StddevSamp => "stddev_samp",
-            AggregateFunction::StddevPop => "stddev_pop",
-            AggregateFunction::VarSamp => "var_samp",
-            AggregateFunction::VarPop => "var_pop",
-        }
+        NAMES[self as usize].1
+    }
+
+    pub fn is_regression(self) -> bool {
+        (Corr..=RegrCount).contains(&self)
+    }
+
+    /// Whether it is written with WITHIN GROUP.
+    pub fn is_ordered_set(self) -> bool {
+        self >= Mode
+    }
+
+    /// Whether it says where one more row would stand. A window function has the same name.
+    pub fn is_hypothetical(self) -> bool {
+        self >= Rank
+    }
+
+    /// Whether it counts a row whose first argument is NULL.
+    pub fn sees_nulls(self) -> bool {
+        (ArrayAgg..=JsonbObjectAgg).contains(&self) || self.is_hypothetical()
+    }
+
+    pub fn is_null_without_rows(self) -> bool {
+        !matches!(self, Count | RegrCount) && !self.is_hypothetical()
     }
 
     /// The parameters of each overload; `Unknown` takes anything.
     fn overloads(self) -> Vec<&'static [Type]> {
         use Type::*;
-        static SINGLE: [Type; 13] = [
-            Int2,
-            Int4,
-            Int8,
-            Numeric(None),
-            Float4,
-            Float8,
-            Interval,
-            Text,
-            Char(None),
-            Date,
-            Timestamp,
-            TimestampTz,
-            Type::of(crate::types::Kind::Time),
-        ];
+        const BYTEA: Type = Type::of(Kind::Bytea);
+        const FRACTIONS: Type = Array(Kind::Float8, crate::types::Parameters::NONE);
+        static SINGLE: [Type; 13] =
+            [Int2, Int4, Int8, Numeric(None), Float4, Float8, Interval, Text, Char(None), Date, Timestamp, TimestampTz, Type::of(Kind::Time)];
         let each = |count: usize| SINGLE[..count].chunks(1).collect();
         match self {
-            AggregateFunction::Count => vec![&[], &[Unknown]],
-            AggregateFunction::Sum | AggregateFunction::Avg => each(7),
-            AggregateFunction::Min | AggregateFunction::Max => each(13),
-            AggregateFunction::BoolAnd | AggregateFunction::BoolOr => vec![&[Bool]],
-            AggregateFunction::StringAgg => vec![&[Text, Text]],
+            Count => vec![&[], &[Unknown]],
+            Sum | Avg => each(7),
+            Min | Max => each(13),
+            BoolAnd | BoolOr => vec![&[Bool]],
+            StringAgg => vec![&[Text, Text], &[BYTEA, BYTEA]],
+            BitAnd | BitOr | BitXor => each(3),
+            AnyValue | ArrayAgg | JsonAgg | JsonbAgg | Mode => vec![&[Unknown]],
+            JsonObjectAgg | JsonbObjectAgg => vec![&[Unknown, Unknown]],
+            PercentileCont => {
+                vec![&[Float8, Float8], &[Float8, FRACTIONS], &[Interval, Float8], &[Interval, FRACTIONS]]
+            }
+            PercentileDisc => vec![&[Unknown, Float8], &[Unknown, FRACTIONS]],
+            _ if self.is_regression() => vec![&[Float8, Float8]],
             _ => each(6),
         }
     }
 
-    fn result_type(self, input: Type) -> Type {
-        use AggregateFunction::*;
+    /// The types that the arguments are brought to.
+    fn parameters(self, types: &[Type]) -> Result<Vec<Type>> {
+        let (keys, direct) = types.split_at(types.len() / 2);
+        match (self, types) {
+            _ if self.is_hypothetical() => Ok(keys
+                .iter()
+                .zip(direct)
+                .map(|(a, b)| common_type("WITHIN GROUP", &[*a, *b]))
+                .collect::<Result<Vec<_>>>()?
+                .repeat(2)),
+            (Min | Max, [ty @ (Type::Array(..) | Type::Other(..))])
+                if ty.element().is_some() || !matches!(ty.kind(), Kind::Uuid | Kind::Jsonb) =>
+            {
+                ty.check_comparable("ordering").map(|()| types.to_vec())
+            }
+            _ => {
+                let overloads = self.overloads();
+                Ok(overloads[choose(&overloads, types).map_err(|why: Failure| no_function(why, self.name(), types))?]
+                    .to_vec())
+            }
+        }
+    }
+
+    fn result_type(self, arguments: &[Expr]) -> Type {
+        let input = arguments.first().map_or(Type::Unknown, |first| first.ty().base());
         match (self, input) {
-            (Count, _) | (Sum, Type::Int2 | Type::Int4) => Type::Int8,
-            (Min | Max | BoolAnd | BoolOr | StringAgg, _) | (Sum, Type::Float4) | (_, Type::Interval) => input,
-            (_, Type::Float4 | Type::Float8) => Type::Float8,
-            _ => Type::Numeric(None),
+            (Count | RegrCount | Rank | DenseRank, _) | (Sum, Type::Int2 | Type::Int4) => Type::Int8,
+            (PercentRank | CumeDist, _) => Type::Float8,
+            (ArrayAgg, _) => input.array(),
+            (PercentileCont | PercentileDisc, _) if arguments[1].ty().element().is_some() => input.array(),
+            (JsonAgg | JsonObjectAgg, _) => Type::of(Kind::Json),
+            (JsonbAgg | JsonbObjectAgg, _) => Type::of(Kind::Jsonb),
+            (Avg | StddevSamp | StddevPop | VarSamp | VarPop, Type::Float4) => Type::Float8,
+            (Sum | Avg | StddevSamp | StddevPop | VarSamp | VarPop, _) if input.is_integer() => Type::Numeric(None),
+            _ => input,
         }
     }
 }
 
 impl AggregateCall {
     /// A plain call, with its arguments coerced and its type decided. Numbers keep their own types.
-    pub fn new(function: AggregateFunction, arguments: Vec<Expr>) -> Result<AggregateCall> {
-        let overloads = function.overloads();
-        let types: Vec<Type> = arguments.iter().map(Expr::ty).collect();
-        let parameters = match (function, &types[..]) {
-            (AggregateFunction::Min | AggregateFunction::Max, [Type::Array(..)]) => &types,
-            _ => overloads[choose(&overloads, &types).map_err(|why| no_function(why, function.name(), &types))?],
-        };
-        let ty = function.result_type(parameters.first().copied().unwrap_or(Type::Unknown));
-        let arguments = to_parameters(arguments, parameters)?;
-        Ok(AggregateCall { function, arguments, distinct: false, filter: None, order: Vec::new(), ty })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum WindowFunction {
-    RowNumber,
-    Rank,
-    DenseRank,
-    PercentRank,
-    CumeDist,
-    Ntile,
-    Lag,
-    Lead,
-    FirstValue,
-    LastValue,
-    NthValue,
-    Aggregate(Box<AggregateCall>),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct WindowCall {
-    pub function: WindowFunction,
-    /// Empty for an aggregate, which holds its own.
-    pub arguments: Vec<Expr>,
-    pub ty: Type,
-}
-
-impl WindowCall {
-    /// A call of a function that is only a window function; `None` if there is none of that name.
-    pub fn new(name: &str, arguments: Vec<Expr>) -> Option<Result<WindowCall>> {
-        use WindowFunction::*;
-        [RowNumber, Rank, DenseRank, PercentRank, CumeDist, Ntile, Lag, Lead, FirstValue, LastValue, NthValue]
-            .into_iter()
-            .find(|function| function.name() == name)
-            .map(|function| function.call(arguments))
-    }
-
-    pub fn name(&self) -> &'static str {
-        self.function.name()
-    }
-
-    /// How far past a row its result may read. `None` if that may be to the end of the partition.
-    pub fn lookahead(&self, window: &Window) -> Option<Lookahead> {
-        use WindowFunction::*;
-        let rows = |rows: i64| Some(Lookahead::Rows(rows.clamp(0, i32::MAX.into()) as usize));
-        match (&self.function, &self.arguments[..]) {
-            (RowNumber | Rank | DenseRank, _) | (Lag, [_]) => rows(0),
-            (Lead, [_]) => rows(1),
-            (Lag, [_, Expr::Literal(Value::Int(distance), _), ..]) => rows(distance.saturating_neg()),
-            (Lead, [_, Expr::Literal(Value::Int(distance), _), ..]) => rows(*distance),
-            (Lag | Lead | Ntile | PercentRank | CumeDist, _) => None,
-            _ => match (window.unit, &window.end) {
-                (FrameUnit::Rows, FrameBound::CurrentRow | FrameBound::Preceding(_)) => rows(0),
-                (FrameUnit::Rows, FrameBound::Following(Expr::Literal(Value::Int(offset), _))) => rows(*offset),
-                (_, FrameBound::CurrentRow | FrameBound::Preceding(_)) => Some(Lookahead::Peers),
-                _ => None,
-            },
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum Lookahead {
-    Rows(usize),
-    Peers,
-}
-
-impl WindowFunction {
-    fn name(&self) -> &'static str {
-        match self {
-            WindowFunction::RowNumber => "row_number",
-            WindowFunction::Rank => "rank",
-            WindowFunction::DenseRank => "dense_rank",
-            WindowFunction::PercentRank => "percent_rank",
-            WindowFunction::CumeDist => "cume_dist",
-            WindowFunction::Ntile => "ntile",
-            WindowFunction::Lag => "lag",
-            WindowFunction::Lead => "lead",
-            WindowFunction::FirstValue => "first_value",
-            WindowFunction::LastValue => "last_value",
-            WindowFunction::NthValue => "nth_value",
-            WindowFunction::Aggregate(call) => call.function.name(),
-        }
-    }
-
-    fn call(self, mut arguments: Vec<Expr>) -> Result<WindowCall> {
-        use Type::{Int4, Unknown as Any};
-        use WindowFunction::*;
-        let overloads: &[&[Type]] = match self {
-            Ntile => &[&[Int4]],
-            Lag | Lead => &[&[Any], &[Any, Int4], &[Any, Int4, Any]],
-            FirstValue | LastValue => &[&[Any]],
-            NthValue => &[&[Any, Int4]],
-            _ => &[&[]],
-        };
-        let types: Vec<Type> = arguments.iter().map(Expr::ty).collect();
-        let refuse = |why| no_function(why, self.name(), &types);
-        let parameters = overloads[choose(overloads, &types).map_err(refuse)?];
-        if let [value, _, default] = types[..] {
-            let ty = common_type("lag", &[value, default]).map_err(|_| refuse(Failure::NoMatch))?;
-            for position in [0, 2] {
-                arguments[position] = coerce(arguments[position].clone(), ty.base(), Coercion::Implicit)?;
+    pub fn new(aggregate: AggregateFunction, arguments: Vec<Expr>) -> Result<AggregateCall> {
+        let parameters = aggregate.parameters(&arguments.iter().map(Expr::ty).collect::<Vec<_>>())?;
+        let mut arguments = to_parameters(arguments, &parameters)?;
+        let ty = aggregate.result_type(&arguments);
+        // Each value becomes JSON as it is read, and an object's key becomes text.
+        if let (JsonAgg | JsonbAgg | JsonObjectAgg | JsonbObjectAgg, [keys @ .., value]) =
+            (aggregate, &mut arguments[..])
+        {
+            for key in keys {
+                if key.ty().element().is_some() || matches!(key.ty().kind(), Kind::Record | Kind::Json | Kind::Jsonb) {
+                    bail!(INVALID_PARAMETER_VALUE, "key value must be scalar, not array, composite, or json");
+                }
+                *key = coerce(key.take(), Type::Text, Coercion::Assignment)?;
+            }
+            if value.ty() != ty {
+                *value = function(&format!("to_{ty}"), vec![value.take()])?;
             }
         }
-        let arguments = to_parameters(arguments, parameters)?;
-        let ty = match self {
-            PercentRank | CumeDist => Type::Float8,
-            _ => arguments.first().map_or(Type::Int8, |first| first.ty().base()),
-        };
-        Ok(WindowCall { function: self, arguments, ty })
+        Ok(AggregateCall { function: aggregate, arguments, distinct: false, filter: None, order: Vec::new(), ty })
     }
-}
 
-/// What follows OVER.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Window {
-    pub partition: Vec<Expr>,
-    pub order: Vec<SortKey>,
-    pub unit: FrameUnit,
-    pub start: FrameBound,
-    pub end: FrameBound,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum FrameUnit {
-    Rows,
-    Range,
-    Groups,
-}
-
-/// An offset is a `bigint`, or under RANGE something that can be added to the ORDER BY key.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum FrameBound {
-    UnboundedPreceding,
-    Preceding(Expr),
-    CurrentRow,
-    Following(Expr),
-    UnboundedFollowing,
+    /// Whether it keeps its rows until the end, and so cannot be split.
+    pub fn keeps_rows(&self) -> bool {
+        self.function >= AnyValue || self.function == StringAgg && self.ty != Type::Text
+    }
 }

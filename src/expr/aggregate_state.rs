@@ -9,19 +9,22 @@ impl AggregateCall {
     /// The first is NULL for a group that had no input, except in a count.
     pub fn state_types(&self) -> Option<Vec<Type>> {
         use AggregateFunction::*;
-        if self.distinct || !self.order.is_empty() {
+        if self.distinct || !self.order.is_empty() || self.keeps_rows() {
             return None;
         }
         Some(match self.function {
             Count | Sum | Min | Max | BoolAnd | BoolOr => vec![self.ty],
+            BitAnd | BitOr | BitXor => vec![Type::Int8; 3],
             // The sum and the count.
             Avg => vec![self.ty, Type::Int8],
             // The text with its first delimiter, and that delimiter's length.
             StringAgg => vec![Type::Text, Type::Int8],
             // The count, the sum, and the sum of squared deviations.
             StddevSamp | StddevPop | VarSamp | VarPop if self.ty == Type::Float8 => vec![Type::Float8; 3],
-            // The count, the scale, and then the sum and the sum of squares in four words each.
+            // The count, the sum and the sum of squares.
             StddevSamp | StddevPop | VarSamp | VarPop => vec![Type::Int8, Type::Numeric(None), Type::Numeric(None)],
+            // The six sums of a regression.
+            _ => vec![Type::Float8; 6],
         })
     }
 }

@@ -12,19 +12,22 @@ mod regex;
 mod resolve;
 mod simplify;
 mod tree;
+mod window;
 
 use serde::{Deserialize, Serialize};
 
 pub use aggregate::*;
 pub use coerce::{can_coerce, coerce, common_type};
-pub use environment::Environment;
+pub use environment::{Environment, Sequences};
 pub use eval::Evaluator;
 pub(crate) use eval::compare;
 pub use fanin_syntax::{quote_ident, quote_literal};
 #[cfg(not(target_arch = "wasm32"))]
 pub use library::is_immutable_function;
 pub use library::{Function, Volatility};
-pub use resolve::{function, in_list, marked, number, operator, syntax_call};
+pub use overload::choose_overload;
+pub use resolve::{function, in_list, is_built_in, marked, number, operator, positional, syntax_call};
+pub use window::*;
 
 pub use crate::types::Coercion;
 use crate::types::{Type, Value};

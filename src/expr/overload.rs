@@ -56,6 +56,11 @@ pub(super) fn choose(overloads: &[&[Type]], arguments: &[Type]) -> Result<usize,
     if let [only] = candidates[..] { Ok(only) } else { Err(Failure::Ambiguous) }
 }
 
+/// The same among the functions that a script has defined.
+pub fn choose_overload(name: &str, overloads: &[&[Type]], arguments: &[Type]) -> crate::types::Result<usize> {
+    choose(overloads, arguments).map_err(|why| no_function(why, name, arguments))
+}
+
 fn keep_best(candidates: &mut Vec<usize>, score: &dyn Fn(usize) -> usize) {
     let best = candidates.iter().map(|&candidate| score(candidate)).max();
     candidates.retain(|&candidate| Some(score(candidate)) == best);

@@ -92,12 +92,44 @@ impl Printer<'_> {
                 format!("{}[{}]", self.print(array), self.list(rest, "]["))
             }
             ("SUBSCRIPT", [array, rest @ ..]) => format!("({})[{}]", self.print(array), self.list(rest, "][")),
+            ("SLICE", [array, ends @ ..]) => {
+                let end = |end: &Expr| {
+                    if let Expr::Literal(Value::Int(i64::MIN | i64::MAX), _) = end {
+                        String::new()
+                    } else {
+                        self.print(end)
+                    }
+                };
+                format!(
+                    "({}){}",
+                    self.print(array),
+                    ends.chunks(2).map(|pair| format!("[{}:{}]", end(&pair[0]), end(&pair[1]))).collect::<String>()
+                )
+            }
+            ("JSON SUBSCRIPT", [json, rest @ ..]) => format!("({})[{}]", self.print(json), self.list(rest, "][")),
+            ("RECORD", fields) => format!("ROW({})", self.list(fields, ", ")),
+            ("FIELD", [record, Expr::Literal(position, _)]) => {
+                let field = record.ty().fields().and_then(|fields| fields.get(position.int() as usize));
+                format!("({}).{}", self.print(record), quote_ident(field.map_or("", |field| &field.0)))
+            }
+            ("NEXTVAL" | "CURRVAL" | "SETVAL", [Expr::Literal(sequence, _), _, rest @ ..]) => {
+                let rest: String = rest.iter().map(|argument| format!(", {}", self.print(argument))).collect();
+                format!("{}({}::regclass{rest})", name.to_ascii_lowercase(), quote_literal(sequence.text()))
+            }
+            ("DOMAIN", [value, _, Expr::Literal(domain, _), _]) => {
+                format!("({})::{}", self.print(value), domain.text())
+            }
+            ("UPPER" | "LOWER" | "INITCAP", [text]) => {
+                format!("{}({} COLLATE pg_c_utf8)", name.to_ascii_lowercase(), self.print(text))
+            }
             ("ANY", [value, array, Expr::Literal(symbol, _)]) => {
                 format!("({} {} ANY ({}))", self.print(value), symbol.text(), self.print(array))
             }
             ("ROW", [comparison]) => self.print(comparison),
             ("WIN1252", [text]) => format!("convert_to({}, 'WIN1252')", self.print(text)),
-            ("COLLATE", [text]) => format!("({} COLLATE \"C\")", self.print(text)),
+            ("COLLATE", [text, Expr::Literal(name, _)]) => {
+                format!("({} COLLATE {})", self.print(text), quote_ident(name.text()))
+            }
             ("current_date" | "current_timestamp" | "localtime" | "localtimestamp", []) => name.to_ascii_uppercase(),
             ("nullif" | "greatest" | "least", _) => {
                 format!("{}({})", name.to_ascii_uppercase(), self.list(arguments, ", "))

@@ -165,6 +165,9 @@ pub fn function(name: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
     match (name, &types[..]) {
         ("coalesce" | "greatest" | "least", [_, ..]) => {
             let ty = common_type(&name.to_ascii_uppercase(), &types)?;
+            if name != "coalesce" {
+                ty.check_comparable("ordering")?;
+            }
             let arguments = to_parameters(arguments, &vec![ty; types.len()])?;
             if name == "coalesce" { Ok(Expr::Coalesce(arguments, ty)) } else { call(arguments, Some(ty)) }
         }
@@ -194,6 +197,38 @@ pub fn function(name: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
             _ => Err(no_function(Failure::NoMatch, name, &types)),
         },
     }
+}
+
+pub fn is_built_in(name: &str) -> bool {
+    library::named(name).next().is_some() || super::AggregateFunction::named(name).is_some()
+}
+
+/// Puts the arguments that a call names in their places, after those that it does not.
+pub fn positional(name: &str, given: Vec<Expr>, named: &[(String, Expr)]) -> Result<Vec<Expr>> {
+    let arrange = |function: Function| {
+        let parameters = function
+            .overload()
+            .names
+            .split(' ')
+            .map(|it| it.split_once('=').map_or((it, None), |(name, default)| (name, Some(default))));
+        let (mut arguments, mut left) = (given.clone(), named.len());
+        for (parameter, default) in parameters.skip(given.len()) {
+            if left == 0 {
+                break;
+            }
+            let own =
+                named.iter().find(|(name, _)| name == parameter).inspect(|_| left -= 1).map(|(_, value)| value.clone());
+            arguments.push(own.or_else(|| Some(Expr::Literal(Value::Text(default?.into()), Type::Unknown)))?);
+        }
+        (left == 0).then_some(arguments)
+    };
+    let types: Vec<_> = given.iter().chain(named.iter().map(|(_, value)| value)).map(Expr::ty).collect();
+    library::named(name).find_map(arrange).ok_or_else(|| {
+        match library::named(name).all(|it| it.overload().names.is_empty()) && library::is_known_to_postgres(name) {
+            true => Error::unsupported(format_args!("a named argument of function {name}")),
+            false => no_function(Failure::NoMatch, name, &types),
+        }
+    })
 }
 
 /// The same value, with a mark of how it was written: with `COLLATE`, or as a comparison of a `ROW`. A shard is not sent these.

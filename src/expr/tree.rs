@@ -53,6 +53,17 @@ impl Expr {
         if let Expr::Literal(value, _) = self { Some(value) } else { None }
     }
 
+    /// The arguments, if it is a call of the function with this name.
+    pub fn as_call(&self, name: &str) -> Option<&[Expr]> {
+        if let Expr::Call(function, arguments, _) = self
+            && function.name() == name
+        {
+            Some(arguments)
+        } else {
+            None
+        }
+    }
+
     /// What is under any casts that change neither a value nor its order, such as `varchar` to `text`.
     pub fn without_relabel(&self) -> &Expr {
         match self {
@@ -166,6 +177,28 @@ impl Expr {
                 is_null(otherwise) && branches.iter().all(|(_, result)| is_null(result))
             }
             _ => self.is_strict() && self.children().into_iter().any(is_null),
+        }
+    }
+
+    /// Whether a row that passes this condition surely passes another.
+    pub fn implies(&self, wanted: &Expr) -> bool {
+        use super::Comparison::*;
+        match (self, wanted) {
+            _ if self == wanted => true,
+            (_, Expr::Not(test)) => {
+                matches!(&**test, Expr::IsNull(column) if matches!(**column, Expr::Column(..)) && self.is_null_when_null(&column.columns()))
+            }
+            (Expr::Compare(ours, subject, bound), Expr::Compare(theirs, other, limit)) if subject == other => {
+                let Some((bound, limit)) = bound.as_literal().zip(limit.as_literal()) else { return false };
+                let order = bound.compare(limit, subject.ty());
+                match (ours, theirs) {
+                    (Eq | Gt | GtEq, Gt | GtEq | NotEq) if order.is_gt() => true,
+                    (Eq | Lt | LtEq, Lt | LtEq | NotEq) if order.is_lt() => true,
+                    (Eq | Gt, GtEq) | (Eq | Lt, LtEq) => order.is_eq(),
+                    _ => false,
+                }
+            }
+            _ => false,
         }
     }
 

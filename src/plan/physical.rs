@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Pruning;
 use crate::catalog::TableRef;
 use crate::expr::{AggregateCall, ColumnId, Comparison, Expr, SortKey, Window, WindowCall};
+use crate::storage::ComputedKey;
 use crate::types::Type;
 
 /// Numbers the nodes of one plan from 0, parents first.
@@ -204,6 +205,8 @@ pub struct IndexLookup {
     pub index: String,
     /// The index's columns: their positions in the table, and their types.
     pub key: Vec<(usize, Type)>,
+    /// For a partial index or one on expressions. The positions are then among its keys.
+    pub computed: Option<ComputedKey>,
     /// For each leading column of the index, what it must satisfy. All but the last hold an equality.
     pub conditions: Vec<Vec<KeyCondition>>,
 }

@@ -214,7 +214,9 @@ impl Flow {
         match call.function {
             AggregateFunction::Min | AggregateFunction::Max => self.of_all(&call.arguments).allows_order(),
             // DISTINCT sorts, which shows in the text that is joined.
-            AggregateFunction::StringAgg if call.distinct => self.of_all(&call.arguments).allows_order(),
+            _ if call.distinct && (call.keeps_rows() || call.function == AggregateFunction::StringAgg) => {
+                self.of_all(&call.arguments).allows_order()
+            }
             AggregateFunction::Count if !call.distinct => Ok(()),
             _ => self.of_all(&call.arguments).allows_equality(),
         }

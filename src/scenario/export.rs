@@ -97,7 +97,7 @@ impl Exporter<'_> {
 
     fn statement(&mut self, record: &Record, statement: &Statement) {
         match statement {
-            Statement::Set { name, .. } | Statement::Reset(Some(name)) | Statement::Show(Some(name))
+            Statement::Set(fanin_syntax::ast::Setting { name, .. }) | Statement::Reset(Some(name)) | Statement::Show(Some(name))
                 if name.text.starts_with("fanin.") =>
             {
                 self.omit(format!("the setting {}, which only fanin has", name.text));
@@ -107,7 +107,8 @@ impl Exporter<'_> {
                 self.emit(&without_own_options(&record.sql, options));
             }
             Statement::Copy(copy @ Copy { from: true, .. }) => self.copy_from(record, copy),
-            Statement::Define(Definition::CreateExtension(_) | Definition::UserMapping { .. }) => {}
+            Statement::Define(Definition::Keep { class: "extension", name, .. }) if name == "postgres_fdw" => {}
+Statement::Define(Definition::UserMapping { .. }) => {}
             Statement::Define(Definition::CreateServer { name, options, .. }) => {
                 self.create_server(&name.text, options)
             }

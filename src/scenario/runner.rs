@@ -1,5 +1,6 @@
 //! Runs a script on a session, one statement or backslash command at a time.
 
+mod dump;
 mod include;
 
 use std::cell::{Cell, RefCell};
@@ -97,16 +98,13 @@ impl Runner {
         cancel: LocalBoxFuture<'_, ()>,
     ) -> Result<(), ErrorReport> {
         let is_too_long = script.len() > MAX_SCRIPT_BYTES;
+        let restoring = dump::is_dump(script).then(|| self.session.begin_restore());
         let script = Script::new(if is_too_long { "" } else { script });
         let mut run = Run { runner: self, script, observer, cancel, previous: Buffer::default(), branches: Vec::new() };
-        if is_too_long {
-            return Err(run.refuse(
-                String::new(),
-                0,
-                &fanin_syntax::Error::too_long("the script", MAX_SCRIPT_BYTES).into(),
-            ));
-        }
-        run.all().await?;
+        let too_long = || fanin_syntax::Error::too_long("the script", MAX_SCRIPT_BYTES).into();
+        let outcome = if is_too_long { Err(run.refuse(String::new(), 0, &too_long())) } else { run.all().await };
+        if let Some(restoring) = restoring { self.session.end_restore(restoring); }
+        outcome?;
         self.progress.statement.borrow_mut().script_done = 1.0;
         Ok(())
     }
@@ -243,6 +241,10 @@ impl Run<'_, '_> {
             ("a", _) => options.format = Some(PrintFormat::Unaligned),
             ("timing", value) => options.timing = switch("\\timing", value, options.timing)?,
             ("r" | "reset", _) => drop(self.script.take_buffer()),
+            ("c" | "connect", _) => self.connect(arguments)?,
+            // A script is text by the time it is run, and it has no shell to be kept from.
+            ("encoding" | "restrict" | "unrestrict", _) => {}
+            _ if name.starts_with('d') || matches!(name, "l" | "l+" | "list" | "conninfo") => self.runner.session.summary().pass_over("psql's listings"),
             ("unset" | "pset", None) => bail!(SYNTAX_ERROR, "\\{name}: missing required argument"),
             ("g" | "gexec" | "gset", _) => return Err(Error::unsupported(format!("\\{name} with these arguments"))),
             _ => return Err(Error::unsupported(format!("the psql command \\{name}"))),
@@ -284,6 +286,7 @@ impl Run<'_, '_> {
         let (mut record, outcome) = self.runner.session.execute(&buffer.sql, &mut client, &mut self.cancel).await;
         progress.copy_data.take();
         (record.line, record.sql) = (line, shown);
+        self.summarize(&mut record, outcome.is_err());
         match outcome {
             Ok(()) => Ok(record),
             Err(mut error) => {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Session;
+use super::sequences::Drawn;
 use crate::database::Database;
 use crate::runtime::Host;
 
@@ -13,6 +14,7 @@ impl Session {
         let mut session = Session::new(Rc::new(Database::clone(&self.database)), host, self.clock, seed);
         (session.configuration, session.prepared, session.random) =
             (self.configuration.clone(), self.prepared.clone(), self.random);
+        (session.databases, session.drawn) = (self.databases.clone(), Rc::new(Drawn::clone(&self.drawn)));
         self.transaction.is_none().then_some(session)
     }
 }

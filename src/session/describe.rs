@@ -82,7 +82,7 @@ fn columns(relation: Relation) -> Vec<(String, Type)> {
 fn kind(relation: Relation) -> String {
     match relation {
         Relation::Table(table) if table.partitioning.is_some() => "partitioned table".into(),
-        _ => relation.kind().map(|kind| kind.noun()).unwrap_or_default(),
+        _ => relation.kind().noun().into(),
     }
 }
 

@@ -12,13 +12,16 @@ mod explain;
 mod prepare;
 mod query;
 mod remote_text;
+mod restore;
 mod sample;
+mod sequences;
+mod summary;
 mod settings;
 mod task;
 mod transaction;
 mod write;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::pin::pin;
 use std::rc::Rc;
@@ -30,6 +33,10 @@ use futures::future::{Either, LocalBoxFuture, pending, select};
 
 pub(crate) use self::copy::is_import;
 use self::prepare::Prepared;
+use self::restore::NotedDatabase;
+use self::sequences::{Drawn, SessionSequences};
+use self::summary::Summary;
+use self::write::Rules;
 use self::settings::Configuration;
 use self::task::Task;
 use self::transaction::Transaction;
@@ -79,6 +86,11 @@ pub struct Session {
     /// The state of `random()`.
     random: u64,
     progress: RowProgress,
+    statements: u64,
+    drawn: Rc<Drawn>,
+    summary: Rc<RefCell<Summary>>,
+    databases: BTreeMap<String, NotedDatabase>,
+    database_name: String,
 }
 
 /// How many rows the running statement has read, and about how many it will.
@@ -109,12 +121,15 @@ impl Session {
             prepared: BTreeMap::new(),
             transaction: None,
             random: seed,
+statements: 0, drawn: Rc::default(), summary: Rc::default(), databases: BTreeMap::new(), database_name: String::new(),
         }
     }
 
     /// Another session on the same database.
     pub fn connect(&self, seed: u64) -> Session {
-        Session::new(self.database.clone(), self.host.clone(), self.clock, seed)
+        let mut session = Session::new(self.database.clone(), self.host.clone(), self.clock, seed);
+        session.configuration.connection.temporary_schema = format!("pg_temp_{}", self.catalog().new_id().0);
+        session
     }
 
     pub(crate) fn catalog(&self) -> &Catalog {
@@ -154,7 +169,7 @@ impl Session {
     }
 
     /// Runs a statement, unless `cancel` or `statement_timeout` ends it first. A failure rolls back an open
-    /// transaction, since the script that opened it stops there.
+    /// transaction, since the script that opened it stops there, unless it has a savepoint to go back to.
     pub async fn execute(
         &mut self,
         sql: &str,
@@ -166,6 +181,7 @@ impl Session {
         let timeout =
             if limit.is_zero() { Box::pin(pending()) } else { pacer.clock().sleep_until(pacer.now() + limit) };
         self.progress.own.set(Some((0, 0)));
+        self.statements += 1;
         let mut task = Task::new(self, client, sql);
         let outcome = match select(select(cancel, timeout), pin!(task.run())).await {
             Either::Left((cause, _)) => {
@@ -178,7 +194,7 @@ impl Session {
         let failure = task.running.as_ref().and_then(|running| running.execution.failure().cloned());
         let outcome = failure.map_or(outcome, Err);
         let mut record = task.finish(outcome.is_ok());
-        if outcome.is_err() && self.roll_back() {
+        if outcome.is_err() && self.fail() {
             record.notices.push("the transaction was rolled back".into());
         }
         // A worker whose link has failed is replaced when it is next needed.
@@ -222,6 +238,19 @@ impl Session {
         let now = self.transaction.as_ref().map_or_else(|| self.host.wall_time(), |transaction| transaction.now);
         let mut environment = Environment::new(self.random, now, self.formats().clone());
         environment.most_text_bytes = Some((self.settings().memory_limit / 16).clamp(2 << 20, 128 << 20));
+        environment.seed = self.random ^ self.statements;
+        let is_read_only = self.configuration.is_read_only();
+        environment.sequences = Some(Rc::new(SessionSequences { catalog: self.catalog().clone(), drawn: self.drawn.clone(), is_read_only }));
         Rc::new(environment)
+    }
+
+    fn write_rules(&self) -> Rules {
+        Rules {
+            is_read_only: self.configuration.is_read_only(),
+            is_restoring: self.configuration.connection.is_restoring,
+            fires_triggers: self.configuration.fires_triggers(),
+            deferral: self.transaction.as_ref().map(|transaction| transaction.deferral.clone()),
+            summary: self.summary.clone(),
+        }
     }
 }

@@ -9,7 +9,7 @@ use super::query::Source;
 use super::task::Task;
 use crate::bail;
 use crate::expr::{Coercion, Evaluator, Expr, can_coerce, coerce};
-use crate::sql::{Parameter, ddl, resolve_type};
+use crate::sql::{Parameter, ddl};
 use crate::types::{Error, Result, SqlState, Type, Value};
 
 const MAX_PARAMETERS: usize = 65_535;
@@ -26,7 +26,7 @@ fn unknown_statement(name: &Name) -> Error {
 }
 
 impl Task<'_> {
-    pub(super) fn prepare(
+    pub(super) async fn prepare(
         &mut self,
         name: &Name,
         declared: &[TypeName],
@@ -36,13 +36,14 @@ impl Task<'_> {
         if self.session.prepared.contains_key(&name.text) {
             bail!(DUPLICATE_PREPARED_STATEMENT, "prepared statement \"{}\" already exists", name.text);
         }
-        let mut types: Vec<_> = declared.iter().map(|ty| resolve_type(ty).map(Type::base)).collect::<Result<_>>()?;
+        let mut types: Vec<_> = declared.iter().map(|ty| self.context(&[]).resolve_type(ty).map(Type::base)).collect::<Result<_>>()?;
         types.resize(types.len().max(count.min(MAX_PARAMETERS)), Type::Unknown);
         let nulls: Vec<_> = types.iter().map(|ty| Parameter::Known(Expr::null(*ty))).collect();
-        let context = self.session.context(&nulls);
+        self.run_writes_within(Source { parameters: &nulls, ..Source::default() }, statement, false).await?;
+        let context = self.context(&nulls);
         match &**statement {
             Statement::Query(query) => drop(context.bind(query)?),
-            Statement::Write(write) => drop(context.bind_write(write)?),
+            Statement::Write(write) => drop(context.bind_write(write, None)?),
             _ => {}
         }
         let prepared = Prepared { statement: statement.clone(), types };

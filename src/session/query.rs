@@ -14,7 +14,7 @@ use crate::plan::Operation;
 use crate::plan::logical::Query;
 use crate::planner::{self, Planned};
 use crate::runtime::{Work, milliseconds};
-use crate::sql::{BoundQuery, Parameter};
+use crate::sql::{BoundQuery, Parameter, writes_within};
 use crate::types::{Error, Result, SqlState, Type, Value};
 
 /// What a cell of a record takes beside its text.
@@ -52,7 +52,7 @@ impl Task<'_> {
             node.places = places[node.id as usize].iter().map(|span| self.client.locate(*span)).collect();
             pending.extend(&mut node.children);
         }
-        let (catalog, mut tables) = (self.session.catalog(), BTreeMap::<_, Vec<_>>::new());
+        let (catalog, mut tables) = (self.catalog(), BTreeMap::<_, Vec<_>>::new());
         for node in shown.planned.root.nodes() {
             let Operation::ForeignScan(scan) = &node.operation else { continue };
             let foreign = scan.tables.iter().filter_map(|(table, _)| catalog.table(table.id).ok()?.foreign.as_ref());
@@ -79,12 +79,15 @@ impl Task<'_> {
         statement: &Statement,
         explain: Option<ExplainOptions>,
     ) -> Result<()> {
+        if explain.is_some() && !writes_within(statement).is_empty() { return Err(Error::unsupported("EXPLAIN of a statement that writes in its WITH clause")); }
+        self.run_writes_within(source, statement, true).await?;
         let query = match statement {
             Statement::Query(query) => query,
             Statement::Write(write) => return self.write(source, write, explain).await,
             _ => return Err(Error::internal("this statement has no plan")),
         };
         let BoundQuery { query, fields, .. } = self.bind(source, query)?;
+        let written = match self.writer.take() { Some(writer) => Some(writer.finish().await?), None => None };
         if !self.open(source, query, explain).await? {
             return Ok(());
         }
@@ -94,16 +97,19 @@ impl Task<'_> {
             }
         }
         self.uncounted_since = None;
-        if explain.is_none() { self.end_result(&fields).await } else { Ok(()) }
+        if explain.is_none() { self.end_result(&fields).await?; }
+        match written { Some(catalog) => self.load_shards_and_keep(catalog).await, None => Ok(()) }
     }
 
-    pub(super) fn bind(&self, source: Source, query: &ast::Query) -> Result<BoundQuery> {
-        self.session.context(source.parameters).bind(query)
+    pub(super) fn bind(&mut self, source: Source, query: &ast::Query) -> Result<BoundQuery> {
+        let mut bound = self.context(source.parameters).bind(query)?;
+        self.record.notices.append(&mut bound.notices);
+        Ok(bound)
     }
 
     /// A plan that reads a real server's text is made again, once the server has said what that text is.
     async fn plan(&mut self, query: Query, is_run: bool) -> Result<Planned> {
-        let (catalog, executor) = (self.session.catalog(), &self.session.executor);
+        let (catalog, executor) = (self.own_catalog.as_ref().unwrap_or(self.session.catalog()), &self.session.executor);
         let again = catalog.has_real_server().then(|| query.clone());
         let planned = planner::plan(query, catalog, self.session.settings(), self.environment.now)?;
         let Some(query) = again.filter(|_| !planned.undescribed.is_empty()) else { return Ok(planned) };
@@ -141,7 +147,7 @@ impl Task<'_> {
             return Ok(false);
         }
         let mut execution =
-            executor.open(&shown.planned.root, session.catalog(), session.settings(), self.environment.clone())?;
+            executor.open(&shown.planned.root, self.catalog(), session.settings(), self.environment.clone())?;
         execution.trace_offset(planning);
         if explain.is_none() && !self.client.wants_plans() {
             execution.stop_timing_nodes();
@@ -155,6 +161,7 @@ impl Task<'_> {
     pub(super) async fn next(&mut self) -> Result<Option<Batch>> {
         let Some(running) = &mut self.running else { return Ok(None) };
         if let Ok(Some(batch)) = running.execution.next().await {
+            self.sleep().await;
             return Ok(Some(batch));
         }
         let outcome = running.execution.finish().await;
@@ -166,7 +173,7 @@ impl Task<'_> {
 
     /// The trace's time takes the place of what has passed so far: it leaves out the loading of shards.
     pub(super) fn report(&mut self, shown: &Shown, Measurements { actuals, trace }: Measurements) {
-        self.record.elapsed_ms = trace.total_ms;
+        self.record.elapsed_ms += trace.total_ms;
         self.uncounted_since = Some(self.session.executor.pacer().now());
         if self.client.wants_plans() || shown.explain.is_some() {
             let execution_ms = Some((trace.executed_ms - shown.planning_ms).max(0.0));

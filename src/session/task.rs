@@ -3,15 +3,17 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use fanin_syntax::ast::{Name, Statement};
+use fanin_syntax::ast::{Name, Setting, Statement};
 use fanin_syntax::{lexer, quote_ident};
 
-use super::query::Running;
+use super::query::{Running, Source};
+use super::write::Writer;
 use super::{Client, Session};
+use crate::catalog::Catalog;
 use crate::expr::Environment;
 use crate::model::Record;
 use crate::runtime::{Reservation, Work, milliseconds};
-use crate::sql::ShowSetting;
+use crate::sql::{Context, Parameter, ShowSetting};
 use crate::types::{Error, Result, SqlState};
 
 pub struct Task<'a> {
@@ -26,6 +28,10 @@ pub struct Task<'a> {
     pub result_memory: Reservation,
     /// When the time began that `record.elapsed_ms` does not hold yet; `None` once the client has control back.
     pub uncounted_since: Option<Duration>,
+    /// What the statement's writes have gathered so far.
+    pub writer: Option<Writer>,
+    /// The session's catalog, with tables for the rows that those writes have returned.
+    pub own_catalog: Option<Catalog>,
 }
 
 impl<'a> Task<'a> {
@@ -38,18 +44,23 @@ impl<'a> Task<'a> {
                 sql: sql.into(),
                 ..Record::default()
             },
-            environment: session.environment(),
+            environment: Rc::default(),
             running: None,
             result_memory: session.executor.memory().reservation(),
-            uncounted_since: None,
+            uncounted_since: None, writer: None, own_catalog: None,
             session,
             client,
             sql,
         }
     }
 
+    pub fn catalog(&self) -> &Catalog { self.own_catalog.as_ref().unwrap_or(self.session.catalog()) }
+
+    pub fn context<'c>(&'c self, parameters: &'c [Parameter]) -> Context<'c> { self.session.configuration.context(self.catalog(), parameters) }
+
     pub async fn run(&mut self) -> Result<()> {
         self.session.take_snapshot()?;
+        self.environment = self.session.environment();
         self.session.count_memory();
         let pacer = self.session.executor.pacer();
         self.uncounted_since = Some(pacer.now());
@@ -62,36 +73,68 @@ impl<'a> Task<'a> {
         parsed.grow(memory_to_parse(self.sql)?).map_err(too_long)?;
         let statement = fanin_syntax::parse(self.sql)?;
         self.record.command = statement.command().into();
-        match &statement {
-            Statement::Query(_) | Statement::Write(_) | Statement::Execute { .. } => {
-                self.run_plannable(&statement, None).await
-            }
+        self.check_not_failed(&statement)?;
+        self.check_strings()?;
+        if self.session.passes_over(self.sql) { return Ok(()); }
+        self.dispatch(&statement).await?;
+        self.grant_requests().await
+    }
+
+    async fn dispatch(&mut self, statement: &Statement) -> Result<()> {
+        if matches!(statement, Statement::Define(_) | Statement::CreateTableAs { .. } | Statement::Refresh { .. }) { self.check_not_read_only()?; }
+        match statement {
+            Statement::Query(_) | Statement::Write(_) | Statement::Execute { .. } => self.run_plannable(statement, None).await,
             Statement::Explain(options, statement) => self.explain(statement, options).await,
             Statement::Copy(copy) => self.copy(copy).await,
             Statement::Prepare { name, types, parameters, statement } => {
-                self.prepare(name, types, *parameters, statement)
+                self.prepare(name, types, *parameters, statement).await
             }
             Statement::Deallocate(name) => self.deallocate(name.as_ref()),
-            Statement::CreateTableAs { table, columns, query, with_data } => {
+            Statement::CreateTableAs { table, columns, query, with_data, materialized: true, refusal } => self.create_materialized_view(table, columns, query, *with_data, refusal.as_deref()).await,
+            Statement::Refresh { name, with_data } => self.refresh(name, *with_data).await,
+            Statement::CreateTableAs { refusal: Some(error), .. } => Err(error.clone().into()),
+            Statement::CreateTableAs { table, columns, query, with_data, .. } => {
+                self.run_writes_within(Source::default(), statement, *with_data).await?;
                 self.create_table_as(table, columns, query, *with_data).await
             }
             Statement::Define(definition) => self.define(definition).await,
             Statement::Analyze { vacuum, options, tables } => self.analyze(tables, *vacuum, options).await,
-            Statement::Set { name, values, local } => {
-                let quoted =
-                    |value: &String| if name.text == "search_path" { quote_ident(value) } else { value.clone() };
-                let value = values.iter().map(quoted).reduce(|list, next| format!("{list}, {next}"));
-                self.set(Some(name), value.as_deref(), *local)
-            }
-            Statement::Reset(name) => self.set(name.as_ref(), None, false),
+            Statement::Set(setting) => self.set(Some(&setting.name.text), setting_value(setting).as_deref(), setting.local),
+            Statement::Reset(name) => self.set(name.as_ref().map(|name| name.text.as_str()), None, false),
             Statement::Show(name) => self.show(name.as_ref()).await,
-            Statement::Begin(isolation) => {
-                self.begin(*isolation);
-                Ok(())
-            }
+            Statement::Begin(modes) => { self.begin(*modes); Ok(()) }
+            Statement::SetTransaction(modes) => { self.set_transaction(*modes); Ok(()) }
+            Statement::SetConstraints { names, deferred } => self.set_constraints(names, *deferred).await,
+            Statement::Savepoint(name) => self.savepoint(name),
+            Statement::Release(name) => self.release(name),
+            Statement::RollbackTo(name) => self.roll_back_to(name),
             Statement::Commit => self.end(true).await,
             Statement::Rollback => self.end(false).await,
         }
+    }
+
+    /// Without `standard_conforming_strings`, a backslash would be an escape in any string.
+    fn check_strings(&self) -> Result<()> {
+        let is_at_stake = |(_, text): &(lexer::Token, &str)| text.starts_with('\'') && text.contains('\\');
+        match (!self.session.configuration.has_standard_strings()).then(|| lexer::tokens(self.sql).find(is_at_stake)).flatten() {
+            Some((token, _)) => Err(Error::unsupported("a backslash in a string while standard_conforming_strings is off").with_hint("Write the string as E'…'.").at(token.span)),
+            None => Ok(()),
+        }
+    }
+
+    /// Does what `pg_sleep` and `set_config` have asked for.
+    async fn grant_requests(&mut self) -> Result<()> {
+        self.sleep().await;
+        for (name, value, local) in self.environment.requests.take().settings {
+            self.record.has_effects = true;
+            if !local || self.session.transaction.is_some() { self.set(Some(&name.to_ascii_lowercase()), Some(&value), local)?; }
+        }
+        Ok(())
+    }
+
+    pub async fn sleep(&self) {
+        let (time, pacer) = (std::mem::take(&mut self.environment.requests.borrow_mut().sleep), self.session.executor.pacer());
+        if !time.is_zero() { pacer.clock().sleep_until(pacer.now() + time).await; }
     }
 
     pub fn finish(mut self, succeeded: bool) -> Record {
@@ -99,6 +142,7 @@ impl<'a> Task<'a> {
             self.report(&shown, execution.abort());
         }
         self.stop_clock();
+        self.record.has_effects |= self.session.drawn.has_moved.take();
         if succeeded {
             self.record.has_effects |= self.session.random != self.environment.random.get();
             self.session.random = self.environment.random.get();
@@ -125,16 +169,19 @@ impl<'a> Task<'a> {
     }
 
     /// Without a name, resets all settings.
-    fn set(&mut self, name: Option<&Name>, value: Option<&str>, local: bool) -> Result<()> {
+    fn set(&mut self, name: Option<&str>, value: Option<&str>, local: bool) -> Result<()> {
         let mut changed = self.session.configuration.clone();
-        let notice = changed.set(name.map(|name| name.text.as_str()), value)?;
-        self.record.notices.extend(notice);
+        let notice = changed.set(name, value)?;
+        match notice {
+            Some(_) if changed.connection.is_restoring => self.session.summary().pass_over("settings"),
+            _ => self.record.notices.extend(notice),
+        }
         match &mut self.session.transaction {
             None if local => {
                 self.notice("SET LOCAL can only be used in transaction blocks");
                 return Ok(());
             }
-            Some(transaction) if !local => drop(transaction.lasting.set(name.map(|name| name.text.as_str()), value)?),
+            Some(transaction) if !local => drop(transaction.lasting.set(name, value)?),
             _ => {}
         }
         self.session.configuration = changed;
@@ -151,6 +198,12 @@ impl<'a> Task<'a> {
             None => self.deliver_text(&["name", "setting"], configuration.all()?).await,
         }
     }
+}
+
+/// `None` is the default.
+pub fn setting_value(Setting { name, values, .. }: &Setting) -> Option<String> {
+    let quoted = |value: &String| if name.text == "search_path" { quote_ident(value) } else { value.clone() };
+    values.iter().map(quoted).reduce(|list, next| format!("{list}, {next}"))
 }
 
 /// The memory to reserve for a statement's tree. A long statement's tokens are counted before any of it is built.

@@ -6,8 +6,16 @@ use super::Binder;
 use super::compare::{all_of, any_of};
 use super::expr::{argument_of, negate_if, not, text, unify};
 use crate::bail;
-use crate::expr::{Coercion, Expr, coerce, in_list, operator, syntax_call};
-use crate::types::{Array, Error, Result, Type};
+use crate::expr::{Coercion, Expr, can_coerce, coerce, in_list, operator, syntax_call};
+use crate::types::{Array, Kind, Result, Type, Value};
+
+/// A part of an array or of a `jsonb`: the functions that read it and replace it, their subscripts, and its type.
+pub struct Selection {
+    pub read: &'static str,
+    pub write: &'static str,
+    pub subscripts: Vec<Expr>,
+    pub ty: Type,
+}
 
 impl Binder<'_> {
     /// `ARRAY[1, 2]`. A cast around it gives the type, which also lets it be empty.
@@ -21,7 +29,7 @@ impl Binder<'_> {
         self.depth -= 1;
         let is_nested = members.iter().any(|member| member.ty().element().is_some());
         let (members, ty) = match wanted {
-            Some(ty) if members.is_empty() => return Ok(Expr::Literal(Array::default().store(ty), ty)),
+            Some(ty) if members.is_empty() => return Ok(Expr::Literal(Array::default().store(ty), ty.plain())),
             None if members.is_empty() => bail!(INDETERMINATE_DATATYPE, "cannot determine type of empty array"),
             Some(ty) => {
                 let each = ty.element().filter(|_| !is_nested).unwrap_or(ty);
@@ -35,33 +43,77 @@ impl Binder<'_> {
             }
             None => unify("ARRAY", members)?,
         };
-        Ok(syntax_call("ARRAY", members, ty.array()))
+        Ok(syntax_call("ARRAY", members, ty.array().plain()))
     }
 
-    pub(super) fn subscripts(&mut self, array: &ast::Expr, subscripts: &[Subscript]) -> Result<Expr> {
-        let mut arguments = vec![self.expr(array)?];
-        let ty = arguments[0].ty();
-        let Some(element) = ty.element() else {
-            bail!(DATATYPE_MISMATCH, "cannot subscript type {} because it does not support subscripting", ty.base())
+    pub(super) fn subscripts(&mut self, whole: &ast::Expr, subscripts: &[Subscript]) -> Result<Expr> {
+        let whole = self.expr(whole)?;
+        let Selection { read, subscripts, ty, .. } = self.selection(whole.ty(), subscripts)?;
+        Ok(syntax_call(read, [vec![whole], subscripts].concat(), ty))
+    }
+
+    pub(super) fn selection(&mut self, ty: Type, written: &[Subscript]) -> Result<Selection> {
+        let (is_slice, mut subscripts) =
+            (written.iter().any(|subscript| matches!(subscript, Subscript::Slice(..))), Vec::new());
+        let (read, write, part) = match ty.element() {
+            Some(_) if written.len() > 6 => bail!(
+                PROGRAM_LIMIT_EXCEEDED,
+                "number of array dimensions ({}) exceeds the maximum allowed (6)",
+                written.len()
+            ),
+            Some(_) if is_slice => ("SLICE", "SET SLICE", ty),
+            Some(element) => ("SUBSCRIPT", "SET ELEMENT", element),
+            None if ty.kind() == Kind::Jsonb && !is_slice => ("JSON SUBSCRIPT", "JSON ASSIGN", ty),
+            None => {
+                ty.check_known()?;
+                bail!(DATATYPE_MISMATCH, "cannot subscript type {} in this way", ty.base())
+            }
         };
-        for subscript in subscripts {
-            let Subscript::Index(index) = subscript else { return Err(Error::unsupported("a slice of an array")) };
-            arguments.push(argument_of("an array subscript", self.expr(index)?, Type::Int4)?);
+        for subscript in written {
+            let ends = match subscript {
+                Subscript::Slice(first, last) => vec![(first.as_ref(), i64::MIN), (last.as_ref(), i64::MAX)],
+                Subscript::Index(last) if is_slice => vec![(None, 1), (Some(last), 0)],
+                Subscript::Index(only) => vec![(Some(only), 0)],
+            };
+            for (end, default) in ends {
+                subscripts.push(match end.map(|end| self.expr(end)).transpose()? {
+                    None => Expr::Literal(Value::Int(default), Type::Int8),
+                    Some(key) if ty.element().is_none() => {
+                        if !can_coerce(key.ty(), Type::Text, Coercion::Implicit)
+                            && !can_coerce(key.ty(), Type::Int4, Coercion::Implicit)
+                        {
+                            bail!(
+                                DATATYPE_MISMATCH,
+                                "a jsonb subscript must be an integer or text, not {}",
+                                key.ty().base()
+                            );
+                        }
+                        coerce(key, Type::Text, Coercion::Assignment)?
+                    }
+                    Some(index) => argument_of("an array subscript", index, Type::Int4)?,
+                });
+            }
         }
-        Ok(syntax_call("SUBSCRIPT", arguments, element))
+        Ok(Selection { read, write, subscripts, ty: part })
     }
 
     /// `subject op ANY (array)`, or else ALL. Known elements are tested one by one, which the planner can prune with.
     pub(super) fn any_element(&mut self, subject: Expr, symbol: &str, all: bool, array: Expr) -> Result<Expr> {
         let members = match known_elements(array)? {
             Ok(members) => members,
-            Err(array) => return search(subject, symbol, all, array),
+            Err(array) => {
+                return search(subject.clone(), symbol, all, array.clone())?
+                    .map_or_else(|| self.any_unnested(subject, symbol, all, array), Ok);
+            }
         };
         match (symbol, all) {
             ("=", false) if !members.is_empty() => in_list(subject, members),
             ("<>", true) if !members.is_empty() => in_list(subject, members).map(not),
             _ => {
-                let tests = members.into_iter().map(|member| operator(symbol, vec![self.copy(&subject)?, member]));
+                let tests = members.into_iter().map(|member| {
+                    let test = operator(symbol, vec![self.copy(&subject)?, member])?;
+                    argument_of("ANY or ALL", self.with_case(test)?, Type::Bool)
+                });
                 tests.collect::<Result<_>>().map(if all { all_of } else { any_of })
             }
         }
@@ -69,7 +121,7 @@ impl Binder<'_> {
 }
 
 /// The elements of an array that is written out, or else the array itself.
-fn known_elements(array: Expr) -> Result<Result<Vec<Expr>, Expr>> {
+pub fn known_elements(array: Expr) -> Result<Result<Vec<Expr>, Expr>> {
     let (stored, element) = match array {
         Expr::Call(function, members, _) if function.name() == "ARRAY" && members[0].ty().element().is_none() => {
             return Ok(Ok(members));
@@ -89,14 +141,15 @@ fn known_elements(array: Expr) -> Result<Result<Vec<Expr>, Expr>> {
 }
 
 /// ALL holds if the opposite comparison holds for no element.
-fn search(subject: Expr, symbol: &str, all: bool, array: Expr) -> Result<Expr> {
+/// `None` if the operator is no comparison.
+fn search(subject: Expr, symbol: &str, all: bool, array: Expr) -> Result<Option<Expr>> {
     let Some(element) = array.ty().element() else {
         bail!(WRONG_OBJECT_TYPE, "op ANY/ALL (array) requires array on right side")
     };
     let Expr::Compare(comparison, subject, _) = operator(symbol, vec![subject, Expr::null(element)])? else {
-        return Err(Error::unsupported(format!("{symbol} with ANY or ALL of an array that is not written out")));
+        return Ok(None);
     };
     let array = coerce(array, subject.ty().base().array(), Coercion::Implicit)?;
     let symbol = text(if all { comparison.negated() } else { comparison }.symbol());
-    Ok(negate_if(all, syntax_call("ANY", vec![*subject, array, symbol], Type::Bool)))
+    Ok(Some(negate_if(all, syntax_call("ANY", vec![*subject, array, symbol], Type::Bool))))
 }

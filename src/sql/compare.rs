@@ -4,10 +4,11 @@ use fanin_syntax::Span;
 use fanin_syntax::ast::{self, ExprKind as Syntax, Name};
 
 use super::expr::{at_operator, negate_if, typed};
+use super::record::{anonymous, fields_of};
 use super::{At, Binder};
 use crate::bail;
 use crate::expr::{Expr, in_list, operator};
-use crate::types::Result;
+use crate::types::{Error, Result, SqlState};
 
 /// The members of a row, or a value as a row of one.
 pub fn row_members(syntax: &ast::Expr) -> &[ast::Expr] {
@@ -24,12 +25,15 @@ pub fn all_of(conditions: Vec<Expr>) -> Expr {
 
 impl Binder<'_> {
     fn row(&mut self, syntax: &ast::Expr) -> Result<Vec<Expr>> {
-        self.exprs(row_members(syntax))
+        if let Syntax::Row(members) = &syntax.value { self.members(members) } else { Ok(vec![self.expr(syntax)?]) }
     }
 
     pub(super) fn infix(&mut self, left: &ast::Expr, symbol: &Name, right: &ast::Expr) -> Result<Expr> {
         let (ours, theirs) = match (&left.value, &right.value) {
-            (Syntax::Row(ours), Syntax::Row(theirs)) => (self.exprs(ours)?, self.exprs(theirs)?),
+            (Syntax::Row(_), Syntax::Row(_)) => (self.row(left)?, self.row(right)?),
+            (Syntax::Row(_), Syntax::Subquery(query)) => {
+                (self.row(left)?, fields_of(&self.row_subquery(query)?)?.into_iter().map(|(_, field)| field).collect())
+            }
             _ => (vec![self.expr(left)?], vec![self.expr(right)?]),
         };
         at_operator(self.compare_rows(&symbol.text, ours, theirs), symbol.span, [left, right])
@@ -43,7 +47,17 @@ impl Binder<'_> {
             bail!(FEATURE_NOT_SUPPORTED, "cannot compare rows of zero length");
         } else if left.len() == 1 {
             left.append(&mut right);
-            return operator(symbol, left);
+            let bound =
+                operator(symbol, left).map_err(|error| match self.context.catalog.kept("operator", symbol) {
+                    Some(_) if error.state == SqlState::UNDEFINED_FUNCTION => {
+                        Error::unsupported(format!("the operator {symbol} that a script defines"))
+                    }
+                    _ => error,
+                })?;
+            if matches!(symbol, "<" | "<=" | ">" | ">=") {
+                self.note_order(&bound);
+            }
+            return self.with_case(bound);
         }
         let pairs = left.into_iter().zip(right).map(|(left, right)| vec![left, right]);
         match symbol {
@@ -75,7 +89,16 @@ impl Binder<'_> {
         let is_null = |member| Ok(negate_if(negated, Expr::IsNull(Box::new(typed(member)?))));
         let words = format!("IS {}{test}", if negated { "NOT " } else { "" });
         match test {
-            "NULL" => Ok(all_of(self.row(operand)?.into_iter().map(is_null).collect::<Result<_>>()?)),
+            "NULL" => {
+                let mut members = self.row(operand)?;
+                if let ([value], false) = (&members[..], matches!(operand.value, Syntax::Row(_)))
+                    && value.ty().fields().is_some()
+                {
+                    members = fields_of(&self.once(value.clone())?)?.into_iter().map(|(_, field)| field).collect();
+                    members = self.copies(&members)?;
+                }
+                Ok(all_of(members.into_iter().map(is_null).collect::<Result<_>>()?))
+            }
             "UNKNOWN" => is_null(self.boolean(operand, &words)?),
             _ => operator(&words, vec![self.boolean(operand, &words)?]),
         }
@@ -83,7 +106,7 @@ impl Binder<'_> {
 
     pub(super) fn membership(&mut self, subject: &ast::Expr, keyword: Span, list: &[ast::Expr]) -> Result<Expr> {
         let mut row = self.row(subject)?;
-        if matches!(subject.value, Syntax::Row(_)) {
+        if [subject].into_iter().chain(list).all(|member| matches!(member.value, Syntax::Row(_))) {
             let mut tests = Vec::new();
             for member in list {
                 let (ours, theirs) = (self.copies(&row)?, self.row(member)?);
@@ -91,8 +114,10 @@ impl Binder<'_> {
             }
             return Ok(any_of(tests));
         }
-        let members = self.exprs(list)?.into_iter();
-        let members: Vec<_> = members.map(|member| self.context.read_moment(member, row[0].ty())).collect();
+        if matches!(subject.value, Syntax::Row(_)) {
+            row = vec![anonymous(row)?];
+        }
+        let members: Vec<_> = self.exprs(list)?.into_iter().map(|member| self.context.read_moment(member, row[0].ty())).collect();
         if members.iter().any(|member| member.as_literal().is_none()) {
             for _ in &members {
                 self.copy(&row[0])?;

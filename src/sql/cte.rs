@@ -1,17 +1,18 @@
 //! WITH. Each query is bound once; afterwards it replaces its only reader, or is computed once for several.
 
 use fanin_syntax::Span;
-use fanin_syntax::ast::{self, Body};
+use fanin_syntax::ast::{self, Body, Statement};
 
-use super::{At, Binder, Relation, check_height};
-use crate::bail;
+use super::{Binder, Relation, WRITTEN_ROWS, check_height};
 use crate::expr::Expr;
 use crate::plan::logical::{Combination, CteScan, Join, Node, Op};
 use crate::plan::{JoinKind, SetOperation};
 use crate::types::{Error, Result, SqlState, Type};
+use crate::{bail, catalog};
 
 const INVALID_RECURSION: SqlState = SqlState(*b"42P19");
 
+#[derive(Clone)]
 pub struct Cte {
     name: String,
     number: u32,
@@ -19,15 +20,37 @@ pub struct Cte {
     state: State,
 }
 
+#[derive(Clone)]
 enum State {
     /// A recursive query whose first term is being bound, and which may not read itself yet.
     Seeding,
     /// A recursive query whose second term is being bound, with how often that has read it.
     Stepping(usize),
+    /// A write without RETURNING.
+    WithoutRows,
     Defined {
         definition: Box<Relation>,
         may_inline: bool,
     },
+}
+
+/// The writes in a statement's own WITH clause, each with that clause and its place there.
+pub fn writes_within(statement: &Statement) -> Vec<(&ast::Write, &ast::With, usize)> {
+    let with = match statement {
+        Statement::Query(query) => &query.with,
+        Statement::CreateTableAs { query, materialized: false, .. } => &query.with,
+        Statement::Write(write) => &write.with,
+        _ => return Vec::new(),
+    };
+    with.queries
+        .iter()
+        .enumerate()
+        .filter_map(
+            |(place, cte)| {
+                if let Statement::Write(write) = &cte.statement { Some((&**write, with, place)) } else { None }
+            },
+        )
+        .collect()
 }
 
 fn invalid_recursion(message: String) -> Error {
@@ -36,11 +59,49 @@ fn invalid_recursion(message: String) -> Error {
 
 impl Binder<'_> {
     pub(super) fn define_ctes(&mut self, with: &ast::With) -> Result<()> {
-        let first = self.ctes.len();
-        for cte in &with.queries {
-            self.define_cte(cte, with.recursive, first).at(cte.name.span)?;
+        self.define_some_ctes(with, with.queries.len())
+    }
+
+    /// The first of a clause's queries. Under RECURSIVE, one that reads a later one is bound after that.
+    pub(super) fn define_some_ctes(&mut self, with: &ast::With, count: usize) -> Result<()> {
+        let (first, mut left, mut waiting) =
+            (self.ctes.len(), with.queries[..count].iter().rev().collect::<Vec<_>>(), 0);
+        while let Some(cte) = left.pop() {
+            let before = (self.ctes.len(), self.levels.len(), self.depth);
+            let Err(error) = self.define_cte(cte, with.recursive, first) else {
+                waiting = 0;
+                continue;
+            };
+            let is_read = |later: &&ast::Cte| {
+                error.state == SqlState::UNDEFINED_TABLE
+                    && error.message == format!("relation \"{}\" does not exist", later.name.text)
+            };
+            let Some(later) = left.iter().position(is_read).filter(|_| with.recursive) else {
+                return Err(error.at(cte.name.span));
+            };
+            waiting += 1;
+            if waiting > count {
+                bail!(FEATURE_NOT_SUPPORTED, "mutual recursion between WITH items is not implemented");
+            }
+            self.ctes.truncate(before.0);
+            self.levels.truncate(before.1);
+            self.depth = before.2;
+            let later = left.remove(later);
+            left.extend([cte, later]);
         }
         Ok(())
+    }
+
+    /// The session has run the write already, and left what it returned in a table.
+    fn written_rows(&mut self, written: &ast::Cte) -> Result<Relation> {
+        let is_outermost = self.levels.len() == 1 && self.used_at.is_none() && self.depth <= super::query::QUERY_DEPTH;
+        let Some(catalog::Relation::Table(table)) =
+            self.context.catalog.relation(WRITTEN_ROWS, &written.name.text).filter(|_| is_outermost)
+        else {
+            bail!(FEATURE_NOT_SUPPORTED, "WITH clause containing a data-modifying statement must be at the top level")
+        };
+        let mut source = self.table(table, &table.name, None)?;
+        self.relation_of(source.plan, source.items.remove(0).columns)
     }
 
     fn define_cte(&mut self, written: &ast::Cte, recursive: bool, siblings: usize) -> Result<()> {
@@ -49,13 +110,20 @@ impl Binder<'_> {
             bail!(DUPLICATE_ALIAS, "WITH query name \"{name}\" specified more than once");
         }
         self.next_cte += 1;
-        let relation = if recursive {
-            self.ctes.push(Cte { name: name.clone(), number, fields: Vec::new(), state: State::Seeding });
-            let relation = self.recursive_query(written, self.ctes.len() - 1)?;
-            self.ctes.pop();
-            relation
-        } else {
-            self.query(&written.query)?
+        let relation = match &written.statement {
+            Statement::Query(query) if recursive => {
+                self.ctes.push(Cte { name: name.clone(), number, fields: Vec::new(), state: State::Seeding });
+                let relation = self.recursive_query(written, query, self.ctes.len() - 1)?;
+                self.ctes.pop();
+                relation
+            }
+            Statement::Query(query) => self.query(query)?,
+            Statement::Write(write) if write.returning.is_empty() => {
+                self.written_rows(written)?;
+                self.ctes.push(Cte { name, number, fields: Vec::new(), state: State::WithoutRows });
+                return Ok(());
+            }
+            _ => self.written_rows(written)?,
         };
         let fields = self.cte_fields(written, &relation)?;
         let is_recursive = |node: &&Node| matches!(node.op, Op::Combine { how: Combination::Recursive { .. }, .. });
@@ -84,13 +152,12 @@ impl Binder<'_> {
         Ok(fields)
     }
 
-    fn recursive_query(&mut self, written: &ast::Cte, own: usize) -> Result<Relation> {
-        let query = &written.query;
+    fn recursive_query(&mut self, written: &ast::Cte, query: &ast::Query, own: usize) -> Result<Relation> {
         let Body::SetOperations(first, operations) = &query.body else { return self.query(query) };
         let Some((last, earlier)) = operations.split_last().filter(|(last, _)| *last.operator == "UNION") else {
             return self.query(query);
         };
-        if !query.order.is_empty() || !query.limit.span.is_empty() {
+        if !query.order.is_empty() || !query.limit.span.is_empty() || query.locking.is_some() {
             return self.query(query).map_err(|error| match error.state {
                 INVALID_RECURSION => Error::unsupported("ORDER BY, LIMIT or OFFSET in a recursive query"),
                 _ => error,
@@ -140,6 +207,9 @@ impl Binder<'_> {
             State::Seeding => return Err(invalid_recursion(format!("{reference} outside the second term of a UNION"))),
             State::Stepping(1..) => return Err(invalid_recursion(format!("{reference} more than once"))),
             State::Stepping(reads) => *reads += 1,
+            State::WithoutRows => {
+                bail!(FEATURE_NOT_SUPPORTED, "WITH query \"{name}\" does not have a RETURNING clause")
+            }
             State::Defined { .. } => {}
         }
         let (cte, fields, working) = (found.number, found.fields.clone(), matches!(found.state, State::Stepping(_)));

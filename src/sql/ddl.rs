@@ -2,11 +2,11 @@
 
 use fanin_syntax::ast::{self, PartitionBound, Strategy};
 
-use super::expr::bare_name;
+use super::expr::{bare_name, text};
 use super::{At, Binder, Clause, Context, assign, fail};
 use crate::bail;
-use crate::catalog::{Bound, Edge, Partitioning, Table, TableColumn};
-use crate::expr::{Coercion, Environment, Evaluator, Expr, can_coerce, coerce};
+use crate::catalog::{Bound, Edge, Generation, Partitioning, Table, TableColumn};
+use crate::expr::{Coercion, Environment, Evaluator, Expr, Volatility, can_coerce, coerce, syntax_call};
 use crate::types::{Result, SqlState, Type, Value};
 
 /// Binds an expression in which `ColumnId(n)` is the table's column at position `n`.
@@ -17,8 +17,41 @@ fn over_table(context: Context, table: Option<&Table>, syntax: &ast::Expr, claus
         binder.level().scope.push(item);
     }
     binder.level().clause = Clause::standalone(clause);
-    let mut bound = binder.expr(syntax)?;
+    let mut bound = binder.stored_value(syntax)?;
     context.read_literals(&mut bound).map(|()| bound)
+}
+
+/// The form in which an index keeps an expression, and in which a query's must be to match it. A dump writes out the
+/// casts of `varchar` to `text` that a query leaves unsaid.
+pub fn as_stored(expr: Expr) -> Result<Expr> {
+    fn unsay(expr: &mut Expr) {
+        if let Expr::Cast(inner, Type::Text, how) = expr
+            && inner.ty().is_text()
+        {
+            *how = Coercion::Implicit;
+        }
+        expr.children_mut().into_iter().for_each(unsay);
+    }
+    let mut expr = expr.simplify()?;
+    unsay(&mut expr);
+    Ok(expr)
+}
+
+/// An expression that fails with this message whenever it is evaluated.
+pub fn refused(message: &str, ty: Type) -> Expr {
+    syntax_call("REFUSED", vec![text(message)], ty)
+}
+
+fn check_immutable(expr: Expr, what: &str) -> Result<Expr> {
+    let varies = |part: &Expr| {
+        part.volatility() != Volatility::Immutable
+            && part.as_call("COLLATE").or(part.as_call("DOMAIN")).is_none()
+            && !part.reads_formats()
+    };
+    if expr.contains(&mut |part| varies(part)) {
+        bail!(INVALID_OBJECT_DEFINITION, "functions in {what} must be marked IMMUTABLE");
+    }
+    Ok(expr)
 }
 
 pub fn default(context: Context, column: &TableColumn, syntax: &ast::Expr) -> Result<Expr> {
@@ -31,13 +64,51 @@ pub fn default(context: Context, column: &TableColumn, syntax: &ast::Expr) -> Re
     assign(context.read_moment(value, column.declared), column).at(syntax.span)
 }
 
+pub fn generated(context: Context, table: &Table, column: &TableColumn, syntax: &ast::Expr) -> Result<Expr> {
+    let value = check_immutable(
+        over_table(context, Some(table), syntax, "column generation expressions")?,
+        "a generation expression",
+    )?;
+    if let Some(other) = value
+        .columns()
+        .iter()
+        .map(|id| &table.columns[id.0 as usize])
+        .find(|it| it.name == column.name || it.generation == Some(Generation::Computed))
+    {
+        bail!(
+            INVALID_OBJECT_DEFINITION,
+            "cannot use generated column \"{}\" in column generation expression",
+            other.name
+        );
+    }
+    assign(value, column).at(syntax.span)
+}
+
+/// What ALTER COLUMN … TYPE makes of each row.
+pub fn conversion(context: Context, table: &Table, column: &TableColumn, syntax: &ast::Expr) -> Result<Expr> {
+    assign(over_table(context, Some(table), syntax, "transform expressions")?, column).at(syntax.span)
+}
+
 pub fn check(context: Context, table: &Table, syntax: &ast::Expr) -> Result<Expr> {
     let condition = over_table(context, Some(table), syntax, "check constraints")?;
     super::expr::argument_of("CHECK", condition, Type::Bool).at(syntax.span)
 }
 
+pub fn index_key(context: Context, table: &Table, syntax: &ast::Expr) -> Result<Expr> {
+    let key = super::expr::typed(over_table(context, Some(table), syntax, "index expressions")?)?;
+    if let Some([Expr::Literal(reason, _)]) = key.as_call("REFUSED") {
+        bail!(FEATURE_NOT_SUPPORTED, "{}", reason.text());
+    }
+    check_immutable(key, "index expression").and_then(as_stored)
+}
+
+pub fn index_predicate(context: Context, table: &Table, syntax: &ast::Expr) -> Result<Expr> {
+    super::expr::argument_of("WHERE", index_key(context, table, syntax)?, Type::Bool).at(syntax.span)
+}
+
 pub fn partition_key(context: Context, table: &Table, syntax: &ast::Expr) -> Result<Expr> {
     let key = over_table(context, Some(table), syntax, "partition key expressions")?;
+    key.ty().check_comparable("ordering")?;
     if key.is_volatile() {
         bail!(INVALID_OBJECT_DEFINITION, "functions in partition key expression must be marked IMMUTABLE");
     } else if key.columns().is_empty() {

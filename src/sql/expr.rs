@@ -1,13 +1,16 @@
 //! Expressions. Their types and operators are `crate::expr`'s business; this file maps syntax onto it.
 
 use fanin_syntax::Span;
-use fanin_syntax::ast::{self, ExprKind as Syntax, Name, TypeName};
+use fanin_syntax::ast::{self, ExprKind as Syntax, TypeName};
 
-use super::names::{check_collation, resolve_type};
+use super::record::{anonymous, conform, field};
 use super::{At, Binder, Clause, Parameter};
 use crate::bail;
-use crate::expr::{Coercion, Expr, can_coerce, coerce, common_type, function, marked, number, operator};
-use crate::types::{Error, Result, Type, Value};
+use crate::catalog::{Domain, ObjectId, Relation};
+use crate::expr::{
+    Coercion, Expr, can_coerce, coerce, common_type, function, marked, number, operator, quote_ident, syntax_call,
+};
+use crate::types::{Error, Kind, Result, Type, Value};
 
 pub fn untyped(text: &str) -> Expr {
     Expr::Literal(Value::Text(text.into()), Type::Unknown)
@@ -46,6 +49,20 @@ pub fn argument_of(construct: &str, expr: Expr, ty: Type) -> Result<Expr> {
 pub fn unify(construct: &str, branches: Vec<Expr>) -> Result<(Vec<Expr>, Type)> {
     let ty = common_type(construct, &branches.iter().map(Expr::ty).collect::<Vec<_>>())?;
     Ok((branches.into_iter().map(|branch| coerce(branch, ty, Coercion::Implicit)).collect::<Result<_>>()?, ty))
+}
+
+/// What some domains ask of a value, each with the name of its check. NOT NULL has none.
+pub fn domain_tests<'d>(domains: &[(&str, &'d Domain)], value: &Expr) -> Vec<(Option<&'d str>, Expr)> {
+    let present =
+        domains.iter().any(|(_, domain)| domain.not_null).then(|| (None, not(Expr::IsNull(Box::new(value.clone())))));
+    let of_value = |condition: &Expr| {
+        condition.clone().replace(&mut |part| matches!(part, Expr::Column(..)).then(|| value.clone()))
+    };
+    let checks = domains
+        .iter()
+        .flat_map(|(_, domain)| &domain.checks)
+        .map(|check| (Some(check.name.as_str()), of_value(&check.condition)));
+    present.into_iter().chain(checks).collect()
 }
 
 /// The name, if the expression is a column's name and nothing more.
@@ -108,7 +125,7 @@ impl Binder<'_> {
                 self.between(operand, *keyword, *negated, *symmetric, ends)
             }
             Syntax::Cast(operand, ty) => self.cast(operand, ty),
-            Syntax::Collate(operand, collation) => check_collation(collation).and_then(|()| self.collate(operand)),
+            Syntax::Collate(operand, collation) => self.collate(operand, collation),
             Syntax::Case { operand, branches, otherwise } => {
                 self.case(operand.as_deref(), branches, otherwise.as_deref())
             }
@@ -117,9 +134,15 @@ impl Binder<'_> {
             Syntax::Exists(query) => self.exists(query),
             Syntax::Array(members) => self.array(members, None),
             Syntax::Subscripts(array, subscripts) => self.subscripts(array, subscripts),
-            Syntax::ArrayOfRows(_) => Err(Error::unsupported("ARRAY of a subquery")),
-            Syntax::Row(_) => Err(Error::unsupported("a row as a value, other than in a comparison,")),
-            Syntax::Star(_) => Err(Error::unsupported("a whole row as a value")),
+            Syntax::ArrayOfRows(query) => self.array_subquery(query),
+            Syntax::Row(members) => self.members(members).and_then(anonymous),
+            Syntax::Star(qualifier) => self.whole_row(qualifier, syntax.span),
+            Syntax::Field(whole, Some(name)) => self.expr(whole).and_then(|whole| field(&whole, name)),
+            Syntax::Field(whole, None) => self.expr(whole),
+            Syntax::Refused(error) => Err(error.clone().into()),
+            Syntax::Named(..) | Syntax::Variadic(_) => {
+                Err(Error::unsupported("a named or VARIADIC argument in this call"))
+            }
             Syntax::Default => bail!(SYNTAX_ERROR, "DEFAULT is not allowed in this context"),
         }
     }
@@ -144,16 +167,14 @@ impl Binder<'_> {
                 Syntax::Keyword(name) => break Some(name),
                 Syntax::Subquery(_) => break Some(&self.subquery_heading),
                 Syntax::Exists(_) => break Some("exists"),
-                Syntax::Array(_) => break Some("array"),
+                Syntax::Array(_) | Syntax::ArrayOfRows(_) => break Some("array"),
+                Syntax::Row(_) => break Some("row"),
+                Syntax::Field(_, Some(name)) => break Some(&name.text),
+                Syntax::Star(parts) => break parts.last().map(|name| name.text.as_str()),
                 _ => break None,
             }
         };
         name.or(fallback).unwrap_or("?column?").into()
-    }
-
-    fn collate(&mut self, operand: &ast::Expr) -> Result<Expr> {
-        let text = self.expr(operand)?;
-        if text.ty().is_text() || text.ty() == Type::Unknown { self.mark_for_shards("COLLATE", text) } else { Ok(text) }
     }
 
     /// Without servers, nothing would read the mark.
@@ -174,6 +195,11 @@ impl Binder<'_> {
     }
 
     fn parameter(&mut self, number: usize) -> Result<Expr> {
+        if let Some((_, argument)) =
+            self.frame.as_ref().and_then(|frame| frame.arguments.get(number.wrapping_sub(1))).cloned()
+        {
+            return self.copy(&argument);
+        }
         match self.context.parameters.get(number.wrapping_sub(1)) {
             Some(Parameter::Known(value)) => Ok(value.clone()),
             Some(Parameter::Generic(ty)) => Ok(Expr::Column(self.parameters[number - 1], *ty)),
@@ -200,21 +226,51 @@ impl Binder<'_> {
     }
 
     fn cast(&mut self, operand: &ast::Expr, written: &TypeName) -> Result<Expr> {
-        match (&operand.value, &written.fields[..]) {
-            (Syntax::Column(parts), _) if written.name.text == "regclass" => {
-                if let [qualifier @ .., Name { text, .. }] = &parts[..]
-                    && text == "tableoid"
-                {
-                    return self.resolve_table_name(qualifier, operand.span);
-                }
+        match &operand.value {
+            Syntax::Column(parts) if written.name.text == "regclass" && parts[parts.len() - 1].text == "tableoid" => {
+                return self.resolve_table_name(&parts[..parts.len() - 1], operand.span);
             }
-            (Syntax::Array(members), _) if written.is_array => {
-                return self.array(members, Some(resolve_type(written)?));
+            // The same as `tableoid::regclass` would give.
+            Syntax::String(name) if written.name.text == "regclass" => {
+                let relation = self.context.regclass(name)?;
+                return Ok(if let Relation::Table(table) = relation {
+                    self.table_label(table)
+                } else {
+                    text(&quote_ident(relation.name()))
+                });
             }
             _ => {}
         }
-        let (ty, place) = (resolve_type(written)?, operand.span);
-        let operand = self.expr(operand)?;
+        let (ty, domain) = self.context.resolve_domain(written)?;
+        let value = match &operand.value {
+            Syntax::Array(members) if ty.element().is_some() => self.array(members, Some(ty))?,
+            Syntax::Row(members) if ty.fields().is_some() => conform(self.members(members)?, ty, Coercion::Explicit)?,
+            _ => self.expr(operand).and_then(|value| self.cast_value(value, ty).at(operand.span))?,
+        };
+        self.check_domain(value, domain)
+    }
+
+    /// Tests a value against the constraints of a domain.
+    fn check_domain(&mut self, value: Expr, domain: Option<ObjectId>) -> Result<Expr> {
+        let domains = self.context.catalog.domains(domain);
+        let Some(&(name, _)) = domains.last() else { return Ok(value) };
+        let value = self.once(value)?;
+        let mut checked = value.clone();
+        for (check, test) in domain_tests(&domains, &value) {
+            let check = check.map_or(Expr::null(Type::Text), text);
+            checked = syntax_call("DOMAIN", vec![checked, self.copy(&test)?, text(name), check], value.ty());
+        }
+        Ok(checked)
+    }
+
+    fn cast_value(&mut self, operand: Expr, ty: Type) -> Result<Expr> {
+        let from = operand.ty();
+        if ty == Type::of(Kind::Record) && from.fields().is_some() {
+            return Ok(operand);
+        } else if from != ty && operand.as_literal() != Some(&Value::Null) {
+            // fanin could not tell whether a string is of a type that it lacks. And `inet` casts to text in its own way.
+            ty.check_known().and(if from.to_string() == "inet" { from.check_known() } else { Ok(()) })?;
+        }
         // On a real server, what is text here may have another type, so the cast may mean something.
         if ty.is_text()
             && operand.ty() == ty
@@ -223,7 +279,7 @@ impl Binder<'_> {
         {
             return Ok(Expr::Cast(Box::new(operand), ty, Coercion::Explicit));
         }
-        coerce(self.context.read_moment(operand, ty), ty, Coercion::Explicit).at(place)
+        coerce(self.context.read_moment(operand, ty), ty, Coercion::Explicit)
     }
 
     fn case(

@@ -1,20 +1,18 @@
 //! FROM: tables, views and subqueries.
 
-use std::rc::Rc;
-
 use fanin_syntax::Span;
 use fanin_syntax::ast::{self, Alias, FromItem, QualifiedName};
 
-use super::expr::text;
 use super::names::missing;
+use super::record::record;
 use super::scope::{Item, check_names, suggest_lateral};
-use super::{At, Binder, Clause, Context, Relation, fail, too_complex};
+use super::{At, Binder, Clause, Relation, fail, too_complex};
 use crate::bail;
-use crate::catalog::{self, Table, View};
-use crate::expr::{ColumnId, Expr, quote_ident};
+use crate::catalog::{self, View};
+use crate::expr::Expr;
 use crate::plan::JoinKind;
-use crate::plan::logical::{Combination, Node, Op, TableScan};
-use crate::types::{Error, Result, SqlState, Type};
+use crate::plan::logical::Node;
+use crate::types::{Error, Result, SqlState, Type, Value};
 
 const MAX_TABLES: usize = 100;
 
@@ -60,15 +58,33 @@ impl<'a> Binder<'a> {
         Ok(source)
     }
 
-    pub(super) fn entry(&mut self, FromItem { source, alias, span }: &FromItem) -> Result<Source> {
+    /// An entry of FROM, with its whole row as one more column if the statement reads that.
+    pub(super) fn entry(&mut self, written: &FromItem) -> Result<Source> {
+        let mut source = self.plain_entry(written)?;
+        if let [item] = &mut source.items[..]
+            && item.row.is_none()
+            && item.name.as_ref().is_some_and(|name| self.offered.whole_rows.contains(name))
+        {
+            let row = record(item.table.as_deref().unwrap_or("record"), item.columns.clone())?;
+            let id = self.column("row", row.ty())?;
+            (item.row, source.plan) = (Some(self.columns.reference(id)), source.plan.compute(vec![(id, row)]));
+        }
+        Ok(source)
+    }
+
+    fn plain_entry(&mut self, FromItem { source, alias, span }: &FromItem) -> Result<Source> {
         let alias = alias.as_ref();
         match source {
-            ast::Source::Table { name, only } => self.named(name, alias, *only, *span).at(name.span),
-            ast::Source::Function { call, ordinality } => {
-                let table = alias.map_or_else(|| self.heading(call), |alias| alias.name.text.clone());
-                let column = alias.and_then(|alias| alias.columns.first()).map_or(&table, |column| &column.text);
-                let relation = self.table_function(call, &table, column, *ordinality).at(call.span)?;
-                self.source(relation, Some(&table), alias)
+            ast::Source::Table { name, only, sample } => {
+                self.named(name, alias, *only, sample.as_deref(), *span).at(name.span)
+            }
+            ast::Source::Functions { calls, ordinality } => {
+                let name = alias.map_or_else(|| self.heading(&calls[0].0), |alias| alias.name.text.clone());
+                let (relation, row) = self.table_functions(calls, alias, *ordinality).at(calls[0].0.span)?;
+                self.source(relation, Some(&name), alias).map(|mut source| {
+                    source.items[0].row = row;
+                    source
+                })
             }
             ast::Source::Subquery { query, lateral } => {
                 self.level().clause = Clause::plain("FROM clause of their own query level");
@@ -95,39 +111,56 @@ impl<'a> Binder<'a> {
         Ok(Source { plan: relation.plan, items: vec![item] })
     }
 
-    /// A WITH query, a view or a table.
-    fn named(&mut self, name: &QualifiedName, alias: Option<&Alias>, only: bool, span: Span) -> Result<Source> {
+    /// A WITH query, a view, a sequence or a table.
+    fn named(
+        &mut self,
+        name: &QualifiedName,
+        alias: Option<&Alias>,
+        only: bool,
+        sample: Option<&ast::Sample>,
+        span: Span,
+    ) -> Result<Source> {
         let shown = alias.map_or(&name.text, |alias| &alias.name.text);
-        if name.schema.is_none()
-            && let Some(Relation { plan, output }) = self.scan_cte(&name.text, shown)?
-        {
-            return self.source(Relation { plan: self.written(plan, [span]), output }, Some(&name.text), alias);
-        }
-        let table = match self.relation(name)? {
-            catalog::Relation::Table(table) => table,
-            catalog::Relation::View(view) => {
-                let relation = self.view(view, span)?;
-                return self.source(relation, Some(&name.text), alias);
+        let from_cte = if name.schema.is_none() { self.scan_cte(&name.text, shown)? } else { None };
+        let mut source = match from_cte {
+            Some(Relation { plan, output }) => {
+                self.source(Relation { plan: self.written(plan, [span]), output }, Some(&name.text), None)?
             }
-            _ => bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", name.text),
+            None => match self.relation(name)? {
+                catalog::Relation::Table(table) => self.read_table(table, shown, only, sample, span)?,
+                catalog::Relation::View(view) => {
+                    self.view(view, span).and_then(|relation| self.source(relation, Some(&name.text), None))?
+                }
+                catalog::Relation::Sequence(sequence) => {
+                    let (last, is_called) = sequence.state.get();
+                    let columns = vec![
+                        ("last_value".into(), Expr::Literal(Value::Int(last), Type::Int8)),
+                        ("is_called".into(), Expr::boolean(is_called)),
+                    ];
+                    self.relation_of(Node::one_row(), columns)
+                        .and_then(|relation| self.source(relation, Some(&name.text), None))?
+                }
+                catalog::Relation::Index(..) => bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", name.text),
+            },
         };
-        let Source { mut plan, mut items } = self.table(table, shown, None)?;
-        plan = match self.offers_tableoid {
-            true => self.with_table_name(table, shown, plan, &mut items[0], span)?,
-            false => self.written(plan, [span]),
-        };
-        alias.map_or(Ok(()), |alias| rename(&mut items[0], alias))?;
-        // A partitioned table has no rows of its own.
-        let nothing = (only && table.partitioning.is_some()).then(|| Expr::boolean(false));
-        Ok(Source { plan: plan.filter(Vec::from_iter(nothing)), items })
+        if sample.is_some() && source.items[0].table.is_none() {
+            bail!(FEATURE_NOT_SUPPORTED, "TABLESAMPLE clause can only be applied to tables and materialized views");
+        }
+        if let Some((_, width)) = self.view.and_then(|view| view.reads.get(&(name.schema.clone(), name.text.clone()))) {
+            source.items[0].columns.truncate(*width);
+        }
+        alias.map_or(Ok(()), |alias| rename(&mut source.items[0], alias))?;
+        Ok(source)
     }
 
     /// A view's query finds what it found when the view was created, whatever has been renamed since.
     pub(super) fn relation(&mut self, name: &QualifiedName) -> Result<catalog::Relation<'a>> {
         let key = (name.schema.clone(), name.text.clone());
         let found = match self.view {
-            Some((reads, _)) => reads.get(&key).and_then(|id| self.context.catalog.relation_by_id(*id)),
-            None => self.context.relation(name).inspect(|found| _ = self.reads.insert(key, found.id())),
+            Some(view) => view.reads.get(&key).and_then(|(id, _)| self.context.catalog.relation_by_id(*id)),
+            None => {
+                self.context.relation(name).inspect(|found| _ = self.reads.insert(key, (found.id(), found.width())))
+            }
         };
         found.ok_or_else(|| match name.schema.as_deref() {
             Some("pg_catalog" | "information_schema") | None
@@ -139,115 +172,20 @@ impl<'a> Binder<'a> {
         })
     }
 
-    pub(super) fn table_item(&mut self, table: &Table, alias: &str) -> Result<(Item, Vec<ColumnId>)> {
-        let ids: Vec<_> =
-            table.columns.iter().map(|column| self.column(&column.name, column.ty)).collect::<Result<_>>()?;
-        let item = Item {
-            name: Some(alias.into()),
-            schema: (alias == table.name).then(|| table.schema.clone()),
-            columns: table
-                .columns
-                .iter()
-                .zip(&ids)
-                .map(|(column, id)| (column.name.clone(), Expr::Column(*id, column.ty)))
-                .collect(),
-            primary_key: table
-                .primary_key()
-                .map_or(Vec::new(), |key| key.columns.iter().map(|column| ids[*column]).collect()),
-            ..Item::default()
-        };
-        Ok((item, ids))
-    }
-
-    pub(super) fn table(&mut self, table: &Rc<Table>, alias: &str, row_id: Option<ColumnId>) -> Result<Source> {
-        let catalog = self.context.catalog;
-        for foreign in catalog.family(table).into_iter().filter(|member| member.foreign.is_some()) {
-            check_served(foreign, catalog.backing(foreign), row_id.is_some())?;
-        }
-        let (item, columns) = self.table_item(table, alias)?;
-        Ok(Source { plan: Node::leaf(Op::Scan(TableScan::new(table, alias, columns, row_id))), items: vec![item] })
-    }
-
-    /// Reads a table as the union of its partitions, each with its name in one more column.
-    fn with_table_name(
-        &mut self,
-        table: &Rc<Table>,
-        alias: &str,
-        scan: Node,
-        item: &mut Item,
-        span: Span,
-    ) -> Result<Node> {
-        let (Op::Scan(TableScan { mut columns, .. }), catalog) = (scan.op, self.context.catalog) else {
-            return Err(Error::internal("a table is not read by a scan"));
-        };
-        let mut branches = Vec::new();
-        for leaf in catalog.family(table).into_iter().filter(|member| member.partitioning.is_none()) {
-            let ((_, ids), name) = (self.table_item(leaf, alias)?, self.column("tableoid", Type::Text)?);
-            let values = table.positions_in(leaf).into_iter().map(|position| ids[position]).chain([name]);
-            let values = values.map(|id| self.columns.reference(id)).collect();
-            let scan = Node::leaf(Op::Scan(TableScan::new(leaf, alias, ids, None)));
-            let is_on_path = self.context.search_path.contains(&leaf.schema);
-            let label = text(&if is_on_path { quote_ident(&leaf.name) } else { leaf.reference().to_string() });
-            branches.push((self.written(scan, [span]).compute(vec![(name, label)]), values));
-        }
-        let name = self.column("tableoid", Type::Text)?;
-        item.table_name = Some(self.columns.reference(name));
-        columns.push(name);
-        Ok(if branches.is_empty() {
-            Node::leaf(Op::Values { columns, rows: Vec::new() })
-        } else {
-            Node::combine(Combination::UnionAll, columns, branches)
-        })
-    }
-
-    /// A view sees nothing of the query that reads it, and its errors have no place in that query's text.
-    fn view(&mut self, view: &'a View, span: Span) -> Result<Relation> {
+    pub(super) fn view(&mut self, view: &'a View, span: Span) -> Result<Relation> {
+        view.refusal.clone().map_or(Ok(()), Err)?;
         self.grow(VIEW_SIZE + view.query.span.range().len())?;
-        let (view_around, context) = (self.view, self.context);
-        let levels = std::mem::replace(&mut self.levels, vec![Default::default()]);
-        let (ctes, found_at) = (std::mem::take(&mut self.ctes), std::mem::take(&mut self.found_at));
-        (self.view, self.context) =
-            (Some((&view.reads, self.place(span))), Context { parameters: &[], formats: &view.formats, ..context });
-        let relation = self
-            .query(&view.query)
-            .and_then(|mut relation| self.context.apply_zone(&mut relation.plan).map(|()| relation));
-        (self.view, self.context, self.levels, self.ctes, self.found_at) =
-            (view_around, context, levels, ctes, found_at);
-        let Relation { plan, output } = relation.map_err(|mut error| {
-            error.position = None;
-            error
+        let Relation { plan, output } = self.apart(span, Some(view), None, |binder| {
+            binder.context.formats = &view.formats;
+            let mut relation = binder.query(&view.query)?;
+            binder.context.apply_zone(&mut relation.plan).map(|()| relation)
         })?;
         let ids: Vec<_> = output.iter().map(|column| column.id).collect();
         Ok(Relation::new(plan, view.columns.iter().map(|(name, _)| name.clone()), &ids))
     }
 }
 
-/// A shard sends columns as they are stored, and UPDATE and DELETE read the served table's rows in place.
-fn check_served(foreign: &Table, served: &Table, in_place: bool) -> Result<()> {
-    let (name, served_name) = (&foreign.name, &served.name);
-    let same_order = served.partitioning.is_none()
-        && foreign.columns.iter().map(|column| &column.name).eq(served.columns.iter().map(|column| &column.name));
-    if in_place && !same_order {
-        let feature = format!(
-            "changing rows through \"{name}\", whose columns or partitions differ from those of \"{served_name}\","
-        );
-        return Err(Error::unsupported(feature));
-    }
-    let stored_as = |ty: Type| if let Type::Varchar(_) = ty { Type::Text } else { ty.base() };
-    for column in foreign.columns.iter().filter(|_| foreign.id != served.id) {
-        let theirs = served.position(column.remote_name()).map(|position| served.columns[position].ty);
-        if let Some(theirs) = theirs.filter(|theirs| stored_as(*theirs) != stored_as(column.ty)) {
-            let (column, ours) = (&column.name, column.ty);
-            bail!(
-                DATATYPE_MISMATCH,
-                "column \"{column}\" is of type {ours} in \"{name}\" but of type {theirs} in \"{served_name}\""
-            );
-        }
-    }
-    Ok(())
-}
-
-fn rename(item: &mut Item, alias: &Alias) -> Result<()> {
+pub fn rename(item: &mut Item, alias: &Alias) -> Result<()> {
     let (name, available, specified) = (&alias.name.text, item.columns.len(), alias.columns.len());
     if specified > available {
         let message = format!("table \"{name}\" has {available} columns available but {specified} columns specified");

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use fanin_syntax::Span;
 use fanin_syntax::ast::{self, GroupItem};
-use fanin_syntax::{Span, Spanned};
 
 use super::compare::row_members;
 use super::expr::{bare_name, integer, not, typed};
@@ -14,7 +14,7 @@ use crate::bail;
 use crate::expr::{AggregateCall, AggregateFunction, ColumnId, Expr, in_list, operator};
 use crate::plan::logical::{self, Node, Op, columns_of};
 use crate::plan::{JoinKind, call_expressions};
-use crate::types::{Error, Result, SqlState, Type};
+use crate::types::{Result, SqlState, Type};
 
 const MAX_SETS: usize = 4096;
 
@@ -29,7 +29,8 @@ pub struct Grouping {
 }
 
 impl Binder<'_> {
-    pub(super) fn group_by(&mut self, items: &Spanned<Vec<GroupItem>>, targets: &[Target]) -> Result<Grouping> {
+    pub(super) fn group_by(&mut self, select: &ast::Select, targets: &[Target]) -> Result<Grouping> {
+        let items = &select.group_by;
         let (mut keys, mut sets) = (Vec::new(), vec![Set::new()]);
         for item in &items.value {
             let choices = self.grouping_sets(item, targets, &mut keys).at(items.span)?;
@@ -38,6 +39,8 @@ impl Binder<'_> {
             }
             sets = sets.iter().flat_map(|set| choices.iter().map(move |choice| set | choice)).collect();
         }
+        let mut seen = BTreeSet::new();
+        sets.retain(|set| !select.distinct_sets || seen.insert(set.clone()));
         Ok(Grouping { keys, sets, span: items.span })
     }
 
@@ -74,7 +77,9 @@ impl Binder<'_> {
         let is_input = bare_name(syntax).is_some_and(|name| self.has_input_column(name));
         let key = match if is_input { None } else { Self::named_target(syntax, targets, "GROUP BY")? } {
             Some(target) => targets[target].expr.clone(),
-            None => typed(self.within(Clause::plain("GROUP BY"), |binder| binder.expr(syntax))?)?,
+            None => {
+                typed(self.within(Clause { series: true, ..Clause::plain("GROUP BY") }, |binder| binder.expr(syntax))?)?
+            }
         };
         let (level, read) = (self.level(), key.columns());
         if level.aggregates.iter().any(|(id, _)| read.contains(id))
@@ -83,9 +88,8 @@ impl Binder<'_> {
             bail!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY");
         } else if level.windows.iter().flat_map(Op::defines).any(|id| read.contains(&id)) {
             bail!(WINDOWING_ERROR, "window functions are not allowed in GROUP BY");
-        } else if level.series.iter().any(|(id, _)| read.contains(id)) {
-            return Err(Error::unsupported("grouping by a set-returning function"));
         }
+        key.ty().check_comparable("equality")?;
         Ok(keys.iter().position(|known| *known == key).unwrap_or_else(|| {
             keys.push(key);
             keys.len() - 1
@@ -111,6 +115,7 @@ impl Binder<'_> {
         let places = [self.calls_of(aggregates.iter().map(|(id, _)| *id)), vec![span]].concat();
         let calls = aggregates.iter().flat_map(|(_, call)| call_expressions(call));
         let needed = columns_of(calls.chain(&keys));
+        let input = self.provide_series(input, Some(needed.clone()));
         let input = attach(input, self.take_pending(needed));
 
         let written = keys.len();
@@ -153,13 +158,23 @@ impl Binder<'_> {
             .scope
             .iter()
             .filter(|item| !item.primary_key.is_empty() && item.primary_key.iter().all(always_grouped));
-        let determined: BTreeSet<_> =
-            items.flat_map(|item| &item.columns).flat_map(|(_, column)| column.columns()).collect();
+        let determined: BTreeSet<_> = items
+            .flat_map(|item| item.columns.iter().map(|(_, column)| column).chain(&item.row))
+            .flat_map(Expr::columns)
+            .collect();
+        for id in columns_of(&level.direct)
+            .into_iter()
+            .filter(|id| level.scope.iter().flat_map(|item| &item.columns).any(|(_, own)| own.columns().contains(id)))
+        {
+            level.named.entry(id).or_insert((self.columns.get(id).name.clone(), Span::default()));
+        }
         let mut keys = Vec::new();
         for key in written {
             let name =
                 if let Expr::Column(id, _) = key { self.columns.get(id).name.clone() } else { "?column?".into() };
-            keys.push((self.column(&name, key.ty())?, key));
+            let id = self.column(&name, key.ty())?;
+            self.inherit_collation(id, &key);
+            keys.push((id, key));
         }
 
         let (mut outcome, named) = (Ok(()), &level.named);
@@ -190,7 +205,7 @@ impl Binder<'_> {
         let windows = level.windows.iter_mut().flat_map(Op::expressions_mut);
         let series = level.series.iter_mut().flat_map(|(_, arguments)| arguments);
         above.into_iter().for_each(|expr| rewrite(expr, false));
-        windows.chain(series).for_each(|expr| rewrite(expr, false));
+        windows.chain(series).chain(&mut level.direct).for_each(|expr| rewrite(expr, false));
         for pending in &mut level.pending {
             pending.node.op.expressions_mut().into_iter().for_each(|expr| rewrite(expr, false));
             if let [_, subquery] = &mut pending.node.inputs[..] {

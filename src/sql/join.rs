@@ -24,6 +24,7 @@ impl Binder<'_> {
             ast::JoinKind::Left | ast::JoinKind::Right => (JoinKind::Left, *join.kind == ast::JoinKind::Right),
             ast::JoinKind::Full => (JoinKind::Full, false),
         };
+        self.has_outer_join |= kind != JoinKind::Inner;
         // The left side is in scope for a LATERAL on the right.
         let (before, left_columns) = (self.level().scope.len(), first_column..self.next_column);
         self.level().scope.append(&mut left.items);

@@ -6,18 +6,23 @@
 
 mod array;
 mod call;
+mod collation;
 mod compare;
 mod cte;
 pub mod ddl;
 mod expr;
 mod from;
+mod function;
 mod group;
 mod join;
 mod names;
 mod query;
+mod record;
 mod scope;
 mod select;
+mod sequence;
 mod subquery;
+mod table;
 mod table_function;
 mod window;
 mod write;
@@ -25,14 +30,17 @@ mod zone;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use cte::writes_within;
+pub use expr::domain_tests;
+pub use names::parameters as type_parameters;
 use fanin_syntax::{Span, ast};
-pub use names::{check_collation, resolve_type};
-pub use write::{BoundWrite, Conflict, Projection, assign};
+pub use write::{BoundWrite, Conflict, Projection, Returning, assign, default_of};
 
 use self::cte::Cte;
+use self::function::Frame;
 use self::scope::Item;
 use self::subquery::Pending;
-use crate::catalog::{Catalog, Reads};
+use crate::catalog::{Catalog, Reads, View};
 use crate::expr::{AggregateCall, ColumnId, Expr};
 use crate::plan::logical::{Columns, Condition, Node, Op, Query};
 use crate::types::{Error, Formats, Result, SqlState, Type};
@@ -51,7 +59,23 @@ pub struct Context<'a> {
     pub parameters: &'a [Parameter],
     pub settings: &'a dyn ShowSetting,
     pub formats: &'a Formats,
+    pub connection: &'a Connection,
 }
+
+/// What a session knows of itself, apart from its settings.
+#[derive(Clone, Default)]
+pub struct Connection {
+    /// The schema of its temporary tables.
+    pub temporary_schema: String,
+    /// The database's locales for order and for letters. They are empty unless a script names them.
+    pub collate: String,
+    pub ctype: String,
+    /// Whether a dump is being loaded. Its rows are known to be valid, and its definitions to be sound.
+    pub is_restoring: bool,
+}
+
+/// The schema in which a statement finds the rows that its own writes have returned.
+pub const WRITTEN_ROWS: &str = "pg_returning";
 
 pub trait ShowSetting {
     /// A setting's value, as SHOW and `current_setting` give it.
@@ -70,24 +94,40 @@ pub struct BoundQuery {
     pub query: Query,
     pub fields: Vec<(String, Type)>,
     pub reads: Reads,
+    pub notices: Vec<String>,
 }
 
 impl<'a> Context<'a> {
     pub fn bind(self, query: &ast::Query) -> Result<BoundQuery> {
-        self.with_binder(&|mut binder| {
-            let relation = binder.query(query)?;
-            let (fields, reads) = (binder.fields(&relation), std::mem::take(&mut binder.reads));
-            Ok(BoundQuery { query: binder.finish(relation)?, fields, reads })
-        })
+        self.with_binder(&|binder| binder.query(query).and_then(|relation| binder.bound(relation)))
     }
 
-    /// Only a statement that turns out to name `tableoid` pays for it: it is bound again, with that column.
-    fn with_binder<T>(self, bind: &dyn Fn(Binder<'a>) -> Result<T>) -> Result<T> {
-        match bind(Binder::new(self)?) {
-            Err(error) if error.message == NO_TABLEOID => bind(Binder { offers_tableoid: true, ..Binder::new(self)? }),
-            outcome => outcome,
+    /// A view's query, or a materialized view's.
+    pub fn bind_view(self, view: &'a View) -> Result<BoundQuery> {
+        self.with_binder(&|binder| binder.view(view, Span::default()).and_then(|relation| binder.bound(relation)))
+    }
+
+    /// Only a statement that turns out to need more columns pays for them: it is bound again, with those.
+    fn with_binder<T>(self, bind: &dyn Fn(&mut Binder<'a>) -> Result<T>) -> Result<T> {
+        let mut offered = Extras::default();
+        loop {
+            let mut binder = Binder { offered: offered.clone(), ..Binder::new(self)? };
+            let outcome = bind(&mut binder);
+            offered.tableoid |= outcome.as_ref().is_err_and(|error| error.message == NO_TABLEOID);
+            offered.whole_rows.extend(binder.wanted.whole_rows.iter().filter(|_| binder.has_outer_join).cloned());
+            if offered == binder.offered {
+                return outcome;
+            }
         }
     }
+}
+
+/// Columns that FROM offers only on demand.
+#[derive(Clone, Default, PartialEq)]
+struct Extras {
+    tableoid: bool,
+    /// By the names of their items.
+    whole_rows: BTreeSet<String>,
 }
 
 const NO_TABLEOID: &str = "column \"tableoid\" does not exist";
@@ -102,9 +142,17 @@ struct Binder<'a> {
     ctes: Vec<Cte>,
     next_cte: u32,
     reads: Reads,
-    /// While a view's query is bound: what its names meant when it was created, and the place where it is read.
-    view: Option<(&'a Reads, Span)>,
-    offers_tableoid: bool,
+    /// While the text of a view or a function is bound: that view or that call, and the place where it is used.
+    view: Option<&'a View>,
+    frame: Option<Frame>,
+    used_at: Option<Span>,
+    offered: Extras,
+    wanted: Extras,
+    has_outer_join: bool,
+    /// Those of the columns that have one of their own.
+    collations: BTreeMap<ColumnId, String>,
+    domains: BTreeMap<ColumnId, crate::catalog::ObjectId>,
+    notices: BTreeSet<String>,
     conditions: Vec<Condition>,
     /// The level at which each column name was found, from which an aggregate learns whose it is.
     found_at: Vec<usize>,
@@ -127,6 +175,10 @@ struct Level {
     aggregates: Vec<(ColumnId, AggregateCall)>,
     /// Calls of GROUPING, with their arguments.
     groupings: Vec<(ColumnId, Vec<Expr>)>,
+    /// The direct arguments of its calls WITHIN GROUP, which may read only what is grouped.
+    direct: Vec<Expr>,
+    /// In the RETURNING of a MERGE.
+    merge_action: Option<Expr>,
     windows: Vec<Op>,
     window_names: Vec<window::Named>,
     series: Vec<(ColumnId, Vec<Expr>)>,
@@ -164,11 +216,13 @@ impl Clause {
 }
 
 /// A bound query or part of one.
+#[derive(Clone)]
 struct Relation {
     plan: Node,
     output: Vec<Output>,
 }
 
+#[derive(Clone)]
 struct Output {
     name: String,
     id: ColumnId,
@@ -197,7 +251,14 @@ impl<'a> Binder<'a> {
             next_cte: 0,
             reads: Reads::new(),
             view: None,
-            offers_tableoid: false,
+            frame: None,
+            used_at: None,
+            offered: Extras::default(),
+            wanted: Extras::default(),
+            has_outer_join: false,
+            collations: BTreeMap::new(),
+            domains: BTreeMap::new(),
+            notices: BTreeSet::new(),
             conditions: Vec::new(),
             found_at: Vec::new(),
             outer_aggregates: BTreeSet::new(),
@@ -215,16 +276,64 @@ impl<'a> Binder<'a> {
         Ok(binder)
     }
 
-    fn finish(self, mut relation: Relation) -> Result<Query> {
+    fn bound(&mut self, relation: Relation) -> Result<BoundQuery> {
+        let (fields, reads) = (self.fields(&relation), std::mem::take(&mut self.reads));
+        Ok(BoundQuery { query: self.finish(relation)?, fields, reads, notices: self.take_notices() })
+    }
+
+    fn take_notices(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notices).into_iter().collect()
+    }
+
+    fn finish(&mut self, relation: Relation) -> Result<Query> {
+        let (columns, conditions) = (std::mem::take(&mut self.columns), std::mem::take(&mut self.conditions));
+        self.query_of(relation, columns, conditions)
+    }
+
+    fn query_of(&self, mut relation: Relation, columns: Columns, conditions: Vec<Condition>) -> Result<Query> {
         check_height(&relation.plan)?;
         self.context.apply_zone(&mut relation.plan)?;
         let output = relation.output.into_iter().map(|column| (column.name, column.id)).collect();
-        Ok(Query {
-            root: relation.plan,
-            output,
-            columns: self.columns,
-            parameters: self.parameters,
-            conditions: self.conditions,
+        Ok(Query { root: relation.plan, output, columns, parameters: self.parameters.clone(), conditions })
+    }
+
+    /// A relation with these columns. Those that are not plain columns of the plan are computed.
+    fn relation_of(&mut self, plan: Node, columns: Vec<(String, Expr)>) -> Result<Relation> {
+        let (mut output, mut computed, own) = (Vec::new(), Vec::new(), plan.yields());
+        for (name, value) in columns {
+            let id = match value {
+                Expr::Column(id, _) if own.contains(&id) => id,
+                _ => self.column(&name, value.ty()).inspect(|id| computed.push((*id, value)))?,
+            };
+            output.push(Output { name, id, untyped: None });
+        }
+        Ok(Relation { plan: plan.compute(computed), output })
+    }
+
+    /// Binds the text of a view or a function. It sees nothing of the statement, and its errors have no place there.
+    fn apart<T>(
+        &mut self,
+        at: Span,
+        view: Option<&'a View>,
+        frame: Option<Frame>,
+        bind: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        use std::mem::{replace, take};
+        let (context, used_at, view_around) = (self.context, self.used_at, self.view);
+        let around = (
+            replace(&mut self.levels, vec![Level::default()]),
+            take(&mut self.ctes),
+            take(&mut self.found_at),
+            replace(&mut self.frame, frame),
+        );
+        (self.used_at, self.view, self.context.parameters) = (Some(self.place(at)), view, &[]);
+        self.context.search_path = view.map_or(context.search_path, |view| &view.search_path);
+        let bound = bind(self);
+        (self.levels, self.ctes, self.found_at, self.frame) = around;
+        (self.context, self.used_at, self.view) = (context, used_at, view_around);
+        bound.map_err(|mut error| {
+            error.position = None;
+            error
         })
     }
 
@@ -255,7 +364,7 @@ impl<'a> Binder<'a> {
 
     /// A view's own text is not the statement's, so all of it is placed where the view is read.
     fn place(&self, span: Span) -> Span {
-        self.view.map_or(span, |(_, place)| place)
+        self.used_at.unwrap_or(span)
     }
 
     /// Notes which parts of the statement a node carries out.

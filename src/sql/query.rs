@@ -14,13 +14,24 @@ use crate::plan::logical::{Combination, Node, Op};
 use crate::types::{Result, SqlState, Type};
 
 /// How many steps of nesting a query counts as. Its stack frames are larger than an expression's.
-const QUERY_DEPTH: usize = 4;
+pub const QUERY_DEPTH: usize = 4;
+
+const UNEVEN_VALUES: &str = "VALUES lists must all be the same length";
 
 type Rows = [Spanned<Vec<ast::Expr>>];
 
 impl Binder<'_> {
     pub(super) fn query(&mut self, query: &ast::Query) -> Result<Relation> {
         self.descend(QUERY_DEPTH).at(query.span)?;
+        if let Some(at) = query.locking.filter(|_| !matches!(query.body, Body::Select(_))) {
+            return fail(
+                SqlState::FEATURE_NOT_SUPPORTED,
+                at,
+                "FOR UPDATE is not allowed with VALUES or a set operation",
+            );
+        } else if query.locking.is_some() && self.context.settings.show("transaction_read_only")? == "on" {
+            bail!(READ_ONLY_SQL_TRANSACTION, "cannot execute SELECT FOR UPDATE in a read-only transaction");
+        }
         let outer_ctes = self.ctes.len();
         self.define_ctes(&query.with)?;
         let Relation { plan, output } = match &query.body {
@@ -62,15 +73,18 @@ impl Binder<'_> {
 
     fn values(&mut self, values: &Rows, span: Span) -> Result<Relation> {
         self.levels.push(Level { clause: Clause::plain("VALUES"), ..Level::default() });
-        let mut by_column = vec![Vec::new(); values_width(values)?];
-        for row in values {
-            for (column, value) in by_column.iter_mut().zip(&row.value) {
-                column.push(self.expr(value)?);
+        let mut by_column = Vec::new();
+        for (number, row) in values.iter().enumerate() {
+            let members = self.members(row)?;
+            if number > 0 && members.len() != by_column.len() {
+                return fail(SqlState::SYNTAX_ERROR, row.span, UNEVEN_VALUES);
             }
+            by_column.resize(members.len(), Vec::new());
+            by_column.iter_mut().zip(members).for_each(|(column, member)| column.push(member));
         }
         let (mut fields, mut rows) = (Vec::new(), vec![Vec::new(); values.len()]);
         for (number, column) in by_column.into_iter().enumerate() {
-            let (column, ty) = unify("VALUES", column).at(values[0][number].span)?;
+            let (column, ty) = unify("VALUES", column).at(values[0].get(number).map_or(span, |first| first.span))?;
             fields.push((format!("column{}", number + 1), ty));
             rows.iter_mut().zip(column).for_each(|(row, value)| row.push(value));
         }
@@ -153,6 +167,7 @@ impl Binder<'_> {
         let fields: Vec<_> =
             branches[0].output.iter().zip(types).map(|(column, ty)| (column.name.clone(), *ty)).collect();
         let branches = branches.into_iter().map(|branch| self.conform(branch, types)).collect::<Result<_>>()?;
+        types.iter().filter(|_| operation.is_some()).try_for_each(|ty| ty.check_comparable("equality"))?;
         let mut ids = self.new_columns(&fields)?;
         let how = operation.map_or(Combination::UnionAll, |operation| Combination::SetOp { operation, all });
         let mut plan = Node::combine(how, ids.clone(), branches);
@@ -165,7 +180,7 @@ impl Binder<'_> {
 
 pub fn values_width(rows: &Rows) -> Result<usize> {
     match rows.iter().find(|row| row.len() != rows[0].len()) {
-        Some(row) => fail(SqlState::SYNTAX_ERROR, row.span, "VALUES lists must all be the same length"),
+        Some(row) => fail(SqlState::SYNTAX_ERROR, row.span, UNEVEN_VALUES),
         None => Ok(rows[0].len()),
     }
 }

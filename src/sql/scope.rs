@@ -8,7 +8,7 @@ use crate::expr::{ColumnId, Expr};
 use crate::types::{Error, Result, SqlState};
 
 /// A table, subquery or join in FROM.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Item {
     /// What may stand before a period. A join without an alias has none.
     pub name: Option<String>,
@@ -22,6 +22,11 @@ pub struct Item {
     pub primary_key: Vec<ColumnId>,
     /// `tableoid::regclass`.
     pub table_name: Option<Expr>,
+    /// For a table: its name, and the ids of its columns.
+    pub table: Option<String>,
+    pub stored: Vec<ColumnId>,
+    /// The whole row as one value, if that is computed.
+    pub row: Option<Expr>,
 }
 
 impl Item {
@@ -89,10 +94,32 @@ impl Binder<'_> {
                 _ => {}
             }
         }
+        if let Some(argument) = self.argument(parts) {
+            return argument;
+        }
         match table {
             Some(table) => missing_table(table).at(at),
+            None if self.find_item(parts, at).is_ok() => self.whole_row(parts, at),
             None => self.unknown_column(None, column, at),
         }
+    }
+
+    /// An argument of the function whose body is being bound, or a field of one.
+    fn argument(&mut self, parts: &[Name]) -> Option<Result<Expr>> {
+        let frame = self.frame.as_ref()?;
+        let parts = if parts.len() > 1 && parts[0].text == frame.name { &parts[1..] } else { parts };
+        let argument = frame.arguments.iter().find(|(name, _)| *name == parts[0].text)?.1.clone();
+        Some(self.copy(&argument).and_then(|argument| {
+            parts[1..].iter().try_fold(argument, |whole, name| super::record::field(&whole, name))
+        }))
+    }
+
+    /// The innermost item of this name, and the depth of its level.
+    pub(super) fn find_item(&self, qualifier: &[Name], at: Span) -> Result<(usize, &Item)> {
+        let mut levels = self.levels.iter().enumerate().rev();
+        let found = levels
+            .find_map(|(depth, level)| Some((depth, level.scope.iter().find(|item| answers_to(item, qualifier))?)));
+        found.map_or_else(|| missing_table(qualifier.last().map_or("", |name| &name.text)).at(at), Ok)
     }
 
     fn unknown_column(&self, table: Option<&str>, column: &str, at: Span) -> Result<Expr> {
@@ -101,8 +128,6 @@ impl Binder<'_> {
             return refuse(at, format!("the system column \"{column}\""));
         } else if column == "tableoid" {
             return refuse(at, "tableoid, other than as tableoid::regclass,");
-        } else if table.is_none() && items().any(|item| item.name.as_deref() == Some(column)) {
-            return refuse(at, "a whole row as a value");
         }
         let name = table.map_or(format!("\"{column}\""), |table| format!("{table}.{column}"));
         let mut error = Error::new(SqlState::UNDEFINED_COLUMN, format!("column {name} does not exist"));
@@ -136,7 +161,11 @@ impl Binder<'_> {
         let offers = |depth: &usize| self.levels[*depth].scope.iter().any(|item| answers_to(item, qualifier));
         let depth = match ((0..=innermost).rfind(offers), table) {
             (Some(depth), _) if table.is_some() || depth == innermost => depth,
-            (_, Some(table)) => return missing_table(table).at(at),
+            (_, Some(table)) => {
+                return self
+                    .argument(qualifier)
+                    .map_or_else(|| missing_table(table).at(at), |row| super::record::fields_of(&row?));
+            }
             _ => return fail(SqlState::SYNTAX_ERROR, at, "SELECT * with no tables specified is not valid"),
         };
         let (mut columns, mut labels) = (Vec::new(), Vec::new());
@@ -157,7 +186,7 @@ impl Binder<'_> {
         items.any(|item| item.columns.iter().any(|(name, _)| name == column))
     }
 
-    fn note(&mut self, depth: usize, expr: &Expr, label: String, at: Span) {
+    pub(super) fn note(&mut self, depth: usize, expr: &Expr, label: String, at: Span) {
         self.found_at.push(depth);
         let level = &mut self.levels[depth];
         if level.clause.name != Clause::AGGREGATE.name {

@@ -4,8 +4,8 @@ use fanin_syntax::ast::{self, ExprKind as Syntax};
 use fanin_syntax::{Span, Spanned};
 
 use super::expr::{argument_of, bare_name, integer, links, typed};
-use super::window::{default_window, sort_key};
-use super::{At, Binder, Clause, Level, Output, Relation, fail, refuse};
+use super::window::default_window;
+use super::{At, Binder, Clause, Level, Output, Relation, fail};
 use crate::bail;
 use crate::expr::{ColumnId, Expr, SortKey, WindowCall, function, operator};
 use crate::plan::logical::{Condition, Grouping, Node, Op};
@@ -57,13 +57,21 @@ impl Binder<'_> {
         let keys = select.distinct.iter().flat_map(|keys| &keys.value);
         let distinct_on: Vec<_> =
             keys.map(|key| self.target(key, &mut targets, "DISTINCT ON")).collect::<Result<_>>()?;
-        let grouping = self.group_by(&select.group_by, &targets)?;
+        let grouping = self.group_by(select, &targets)?;
         let level = self.level();
-        if !(select.group_by.is_empty()
+        let is_grouped = !(select.group_by.is_empty()
             && select.having.is_none()
             && level.aggregates.is_empty()
-            && level.groupings.is_empty())
+            && level.groupings.is_empty());
+        if let Some(at) = query.locking.filter(|_| is_grouped || select.distinct.is_some() || !level.windows.is_empty())
         {
+            return fail(
+                SqlState::FEATURE_NOT_SUPPORTED,
+                at,
+                "FOR UPDATE is not allowed with DISTINCT, grouping or window functions",
+            );
+        }
+        if is_grouped {
             let above = targets.iter_mut().map(|target| &mut target.expr).chain(&mut having).collect();
             plan = self.aggregate_rows(plan, grouping, above)?;
             plan = self.filter(plan, having);
@@ -113,8 +121,8 @@ impl Binder<'_> {
     pub(super) fn select_list(&mut self, targets: &[ast::Target]) -> Result<Vec<Target>> {
         let mut columns = Vec::new();
         for ast::Target { expr: syntax, alias } in targets {
-            if let Syntax::Star(qualifier) = &syntax.value {
-                columns.extend(self.expand(qualifier, syntax.span)?);
+            if let Some(expanded) = self.expand_star(syntax)? {
+                columns.extend(expanded);
             } else {
                 let expr = self.expr(syntax)?;
                 columns.push((alias.as_ref().map_or_else(|| self.heading(syntax), |alias| alias.text.clone()), expr));
@@ -174,11 +182,8 @@ impl Binder<'_> {
     pub(super) fn order_by(&mut self, written: &[ast::SortKey], targets: &mut Vec<Target>) -> Result<Order> {
         let mut order = Order::new();
         for key in written {
-            if matches!(key.expr.value, Syntax::Row(_)) {
-                return refuse(key.expr.span, "sorting by a row");
-            }
             let target = self.target(&key.expr, targets, "ORDER BY")?;
-            order.push((target, sort_key(targets[target].expr.clone(), key)?));
+            order.push((target, self.sort_key(targets[target].expr.clone(), key)?));
         }
         Ok(order)
     }
@@ -191,16 +196,12 @@ impl Binder<'_> {
         first_column: ColumnId,
     ) -> Result<(Node, Vec<ColumnId>)> {
         for window in std::mem::take(&mut self.level().windows) {
-            let input = self.provide(plan, &window.expressions());
+            let input = self.provide_series(plan, Some(window.reads()));
+            let input = self.provide(input, &window.expressions());
             let places = self.calls_of(window.defines());
             plan = self.written(input.under(window), places);
         }
-        let series = std::mem::take(&mut self.level().series);
-        if !series.is_empty() {
-            let input = self.provide(plan, &series.iter().flat_map(|(_, arguments)| arguments).collect::<Vec<_>>());
-            let places = self.calls_of(series.iter().map(|(id, _)| *id));
-            plan = self.written(input.under(Op::ProjectSet(series)), places);
-        }
+        plan = self.provide_series(plan, None);
         plan = self.provide(plan, &targets.iter().map(|target| &target.expr).collect::<Vec<_>>());
         self.level().pending.clear();
         let (mut ids, mut computed, mut kept) = (Vec::new(), Vec::new(), std::collections::BTreeSet::new());
@@ -214,6 +215,7 @@ impl Binder<'_> {
                 }
                 _ => {
                     let id = self.column(name.as_deref().unwrap_or("?column?"), expr.ty())?;
+                    self.inherit_collation(id, expr);
                     computed.push((id, expr.clone()));
                     id
                 }
@@ -235,7 +237,9 @@ impl Binder<'_> {
             if let Some((known, _)) = keys.iter().find(|(_, known)| *known == key) {
                 *id = *known;
             } else {
+                key.ty().check_comparable("equality")?;
                 *id = self.column(&name, key.ty())?;
+                self.inherit_collation(*id, &key);
                 keys.push((*id, key));
             }
         }
@@ -264,6 +268,7 @@ impl Binder<'_> {
             on.truncate(on.iter().take_while(|key| wanted.contains(key)).count());
             let mut order = keys.clone();
             for expr in wanted {
+                expr.ty().check_comparable("equality")?;
                 if on.contains(&expr) {
                     continue;
                 } else if on.len() < order.len() {

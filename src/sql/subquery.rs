@@ -7,10 +7,11 @@ use fanin_syntax::ast;
 use super::expr::{argument_of, negate_if};
 use super::{Binder, Clause, Relation, too_complex};
 use crate::bail;
-use crate::expr::{ColumnId, Expr};
+use crate::catalog::ObjectId;
+use crate::expr::{AggregateCall, AggregateFunction, ColumnId, Expr, operator};
 use crate::plan::JoinKind;
-use crate::plan::logical::{Node, Op, Question, Subquery};
-use crate::types::{Result, Type};
+use crate::plan::logical::{Grouping, Node, Op, Question, Subquery};
+use crate::types::{Array, Error, Result, Type};
 
 const MAX_PENDING: usize = 300;
 
@@ -18,6 +19,8 @@ const MAX_PENDING: usize = 300;
 pub struct Pending {
     pub id: ColumnId,
     pub node: Node,
+    /// The function and the arguments of the call that it stands for, if it can stand for another like it.
+    pub call: Option<(ObjectId, Vec<Expr>)>,
 }
 
 impl Binder<'_> {
@@ -32,7 +35,7 @@ impl Binder<'_> {
         if self.level().pending.len() == MAX_PENDING {
             return Err(too_complex(&format!("has more than {MAX_PENDING} subqueries in one clause")));
         }
-        self.level().pending.push(Pending { id, node });
+        self.level().pending.push(Pending { id, node, call: None });
         Ok(self.columns.reference(id))
     }
 
@@ -42,7 +45,7 @@ impl Binder<'_> {
         Expr::all(guards).map(|guard| self.copy(&guard)).transpose()
     }
 
-    fn defer_subquery(&mut self, subquery: Node, question: Question, name: &str, ty: Type) -> Result<Expr> {
+    pub(super) fn defer_subquery(&mut self, subquery: Node, question: Question, name: &str, ty: Type) -> Result<Expr> {
         let (result, guard) = (self.column(name, ty)?, self.current_guard()?);
         self.defer(
             result,
@@ -76,6 +79,59 @@ impl Binder<'_> {
         self.subquery_heading.clone_from(&column.name);
         let value = self.columns.reference(column.id);
         self.defer_subquery(plan, Question::Scalar(value.clone()), &column.name, value.ty())
+    }
+
+    /// The one row of a subquery, as a record.
+    pub(super) fn row_subquery(&mut self, query: &ast::Query) -> Result<Expr> {
+        let Relation { plan, output } = self.subquery(query)?;
+        let row = super::record::anonymous(output.iter().map(|column| self.columns.reference(column.id)).collect())?;
+        let id = self.column("row", row.ty())?;
+        let value = self.columns.reference(id);
+        self.defer_subquery(plan.compute(vec![(id, row)]), Question::Scalar(value.clone()), "row", value.ty())
+    }
+
+    /// `ARRAY(SELECT …)`.
+    pub(super) fn array_subquery(&mut self, query: &ast::Query) -> Result<Expr> {
+        let Relation { plan, output } = self.subquery(query)?;
+        let [column] = &output[..] else { bail!(SYNTAX_ERROR, "subquery must return only one column") };
+        self.array_of(plan, self.columns.reference(column.id))
+    }
+
+    /// An array of a value for each row of a plan, in the plan's order.
+    pub(super) fn array_of(&mut self, mut plan: Node, value: Expr) -> Result<Expr> {
+        let mut call = AggregateCall::new(AggregateFunction::ArrayAgg, vec![value])?;
+        if let Op::Sort(order) = &plan.op {
+            call.order.clone_from(order);
+            plan = plan.inputs.remove(0);
+        }
+        let (ty, id) = (call.ty, self.column("array", call.ty)?);
+        let plan = plan.under(Op::Aggregate(Grouping { calls: vec![(id, call)], ..Grouping::default() }));
+        let array = self.defer_subquery(plan, Question::Scalar(Expr::Column(id, ty)), "array", ty)?;
+        Ok(Expr::Coalesce(vec![array, Expr::Literal(Array::default().store(ty), ty)], ty))
+    }
+
+    /// `subject op ANY (array)` as a subquery over the array's elements, for any operator.
+    pub(super) fn any_unnested(&mut self, subject: Expr, symbol: &str, all: bool, array: Expr) -> Result<Expr> {
+        if !self.level().clause.subqueries {
+            return Err(Error::unsupported(format!(
+                "{symbol} with ANY or ALL of a computed array, in {},",
+                self.level().clause.name
+            )));
+        }
+        let column = self.column("unnest", array.ty().element().unwrap_or(Type::Text))?;
+        let test = argument_of(
+            "ANY or ALL",
+            self.with_case(operator(symbol, vec![subject, self.columns.reference(column)])?)?,
+            Type::Bool,
+        )?;
+        let elements = Node::leaf(Op::Series { alias: "unnest".into(), column, arguments: vec![array.clone()] });
+        let found =
+            negate_if(all, self.defer_subquery(elements, Question::Any(negate_if(all, test)), "?column?", Type::Bool)?);
+        Ok(Expr::Case {
+            branches: vec![(Expr::IsNull(Box::new(array)), Expr::null(Type::Bool))],
+            otherwise: Box::new(found),
+            ty: Type::Bool,
+        })
     }
 
     pub(super) fn exists(&mut self, query: &ast::Query) -> Result<Expr> {

@@ -6,13 +6,13 @@ use super::expr::{argument_of, typed};
 use super::{At, Binder, Clause, fail};
 use crate::bail;
 use crate::expr::{
-    AggregateFunction, Coercion, Expr, FrameBound, FrameUnit, SortKey, Window, WindowCall, WindowFunction, can_coerce,
-    coerce,
+    AggregateFunction, Coercion, Exclusion, Expr, FrameBound, FrameUnit, SortKey, Window, WindowCall, WindowFunction,
+    can_coerce, coerce,
 };
 use crate::plan::logical::Op;
 use crate::types::{Result, SqlState, Type};
 
-const DEFINITION: Clause = Clause::grouped("window definitions");
+const DEFINITION: Clause = Clause { series: true, ..Clause::grouped("window definitions") };
 const ARGUMENT: Clause = Clause::grouped("window function calls");
 
 /// An entry of the WINDOW clause.
@@ -29,17 +29,24 @@ pub fn default_window(partition: Vec<Expr>, order: Vec<SortKey>) -> Window {
         unit: FrameUnit::Range,
         start: FrameBound::UnboundedPreceding,
         end: FrameBound::CurrentRow,
+        exclusion: Exclusion::NoOthers,
     }
 }
 
-/// A key with the direction that was written, and NULL as the greatest value unless told otherwise.
-pub fn sort_key(expr: Expr, &ast::SortKey { descending, nulls_first, .. }: &ast::SortKey) -> Result<SortKey> {
-    Ok(SortKey { expr: typed(expr)?, descending, nulls_first: nulls_first.unwrap_or(descending) })
-}
-
 impl Binder<'_> {
+    /// A key with the direction that was written, and NULL as the greatest value unless told otherwise.
+    pub(super) fn sort_key(&mut self, expr: Expr, written: &ast::SortKey) -> Result<SortKey> {
+        expr.ty().check_comparable("ordering").at(written.expr.span)?;
+        self.note_order(&expr);
+        Ok(SortKey {
+            expr: typed(expr)?,
+            descending: written.descending,
+            nulls_first: written.nulls_first.unwrap_or(written.descending),
+        })
+    }
+
     pub(super) fn sort_keys(&mut self, order: &[ast::SortKey]) -> Result<Vec<SortKey>> {
-        order.iter().map(|key| sort_key(self.expr(&key.expr)?, key)).collect()
+        order.iter().map(|key| self.expr(&key.expr).and_then(|expr| self.sort_key(expr, key))).collect()
     }
 
     pub(super) fn name_windows(&mut self, definitions: &[(Name, ast::Window)]) -> Result<()> {
@@ -105,7 +112,7 @@ impl Binder<'_> {
         } else if !call.order.is_empty() {
             bail!(FEATURE_NOT_SUPPORTED, "aggregate ORDER BY is not implemented for window functions");
         }
-        if let Some(function) = AggregateFunction::named(&call.name.text) {
+        if let Some(function) = AggregateFunction::named(&call.name.text).filter(|it| !it.is_hypothetical()) {
             let aggregate = Box::new(self.aggregate_call(function, call)?);
             return Ok(WindowCall {
                 ty: aggregate.ty,
@@ -117,6 +124,7 @@ impl Binder<'_> {
         }
         let (name, arguments) = (&call.name.text, self.exprs(&call.arguments)?);
         WindowCall::new(name, arguments.clone()).unwrap_or_else(|| {
+            self.context.functions(&call.name).iter().find_map(|function| function.refusal()).map_or(Ok(()), Err)?;
             self.scalar_function(name, arguments)?;
             bail!(WRONG_OBJECT_TYPE, "OVER specified, but {name} is not a window function nor an aggregate function")
         })
@@ -125,6 +133,7 @@ impl Binder<'_> {
     fn window(&mut self, spec: &ast::Window) -> Result<Window> {
         let partition = spec.partition.iter().map(|key| typed(self.expr(key)?)).collect::<Result<_>>()?;
         let mut window = default_window(partition, self.sort_keys(&spec.order)?);
+        window.partition.iter().try_for_each(|key| key.ty().check_comparable("equality"))?;
         if let Some(name) = &spec.base {
             let Named { name, window: base, framed } = self.named_window(name)?;
             if !window.partition.is_empty() {
@@ -145,6 +154,12 @@ impl Binder<'_> {
                 bail!(WINDOWING_ERROR, "GROUPS mode requires an ORDER BY clause")
             }
             _ => FrameUnit::Groups,
+        };
+        window.exclusion = match frame.exclude {
+            "current row" => Exclusion::CurrentRow,
+            "group" => Exclusion::Group,
+            "ties" => Exclusion::Ties,
+            _ => Exclusion::NoOthers,
         };
         window.start = self.frame_bound(&frame.start, &window)?;
         window.end = self.frame_bound(&frame.end, &window)?;

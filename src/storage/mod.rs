@@ -1,11 +1,13 @@
 //! A table's rows, as immutable row groups. A write makes new groups, so a copy of an old one is never stale.
 
+mod computed;
 mod footprint;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+pub use computed::{ComputedKey, KeyRows};
 pub use footprint::{datum_width, pages};
 
 use crate::batch::{Batch, Column, share_offsets};
@@ -43,6 +45,7 @@ pub struct GroupCache {
     pub orders: RefCell<BTreeMap<Vec<usize>, Rc<[u32]>>>,
     /// Sorted hashes of a unique key, each with its row number in the low bits.
     pub key_hashes: RefCell<BTreeMap<Vec<usize>, Rc<[u64]>>>,
+    computed: RefCell<Vec<(ComputedKey, Rc<KeyRows>)>>,
     pages: OnceCell<f64>,
 }
 

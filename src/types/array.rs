@@ -40,12 +40,55 @@ pub struct Array {
 impl Array {
     /// An array whose subscripts start at 1.
     pub fn new(lengths: impl IntoIterator<Item = usize>, elements: Vec<Value>) -> Result<Array> {
-        let dimensions: Vec<_> =
-            lengths.into_iter().filter(|_| !elements.is_empty()).map(|length| (1, length)).collect();
+        Array::shaped(lengths.into_iter().map(|length| (1, length)).collect(), elements)
+    }
+
+    pub fn shaped(dimensions: Vec<(i32, usize)>, elements: Vec<Value>) -> Result<Array> {
         if dimensions.len() > MAX_DIMENSIONS {
             bail!(PROGRAM_LIMIT_EXCEEDED, "number of array dimensions exceeds the maximum allowed ({MAX_DIMENSIONS})");
+        } else if let Some((first, _)) =
+            dimensions.iter().find(|(first, length)| i64::from(*first) + *length as i64 > i32::MAX.into())
+        {
+            bail!(PROGRAM_LIMIT_EXCEEDED, "array lower bound is too large: {first}");
         }
-        Ok(Array { dimensions, elements })
+        Ok(if elements.is_empty() { Array::default() } else { Array { dimensions, elements } })
+    }
+
+    /// Joins arrays of one shape into an array with one more dimension.
+    pub fn stack(members: Vec<Array>) -> Result<Array> {
+        let inner = &members[0].dimensions;
+        if members.iter().any(|member| member.dimensions != *inner) {
+            bail!(
+                ARRAY_SUBSCRIPT_ERROR,
+                "multidimensional arrays must have array expressions with matching dimensions"
+            );
+        }
+        Array::shaped(
+            [&[(1, members.len())], &inner[..]].concat(),
+            members.into_iter().flat_map(|member| member.elements).collect(),
+        )
+    }
+
+    /// Refuses to make this many copies of a value, where the count is the user's to choose.
+    pub fn check_size(copies: u64, value: &Value) -> Result<()> {
+        let bytes = 32 + if let Value::Text(text) = value { text.len() as u64 } else { 0 };
+        if copies.saturating_mul(bytes) > 128 << 20 {
+            bail!(PROGRAM_LIMIT_EXCEEDED, "array size exceeds the maximum allowed");
+        }
+        Ok(())
+    }
+
+    /// The elements for each subscript of the first dimension.
+    pub fn items(&self) -> std::slice::Chunks<'_, Value> {
+        self.elements.chunks(self.dimensions.iter().skip(1).map(|(_, length)| length).product())
+    }
+
+    /// `[1:2][0:3]`.
+    pub fn bounds(&self) -> String {
+        self.dimensions
+            .iter()
+            .map(|&(first, length)| format!("[{first}:{}]", i64::from(first) + length as i64 - 1))
+            .collect()
     }
 
     /// Reads a stored value of the array type `ty`.
@@ -68,22 +111,18 @@ impl Array {
         key::keyed(key, &text)
     }
 
-    /// The element with these subscripts, if there is one.
-    pub fn get(&self, subscripts: &[i64]) -> Option<&Value> {
+    /// The place of the element with these subscripts, if there is one.
+    pub fn place(&self, subscripts: &[i64]) -> Option<usize> {
         let step = |place: usize, (&(first, length), subscript): (&(i32, usize), &i64)| {
             usize::try_from(subscript - i64::from(first)).ok().filter(|at| *at < length).map(|at| place * length + at)
         };
         let place = self.dimensions.iter().zip(subscripts).try_fold(0, step)?;
-        self.elements.get(place).filter(|_| subscripts.len() == self.dimensions.len())
+        (subscripts.len() == self.dimensions.len()).then_some(place)
     }
 
     pub fn write(&self, element: Type, formats: &Formats, out: &mut String) {
         if self.dimensions.iter().any(|(first, _)| *first != 1) {
-            out.extend(
-                self.dimensions
-                    .iter()
-                    .map(|&(first, length)| format!("[{first}:{}]", i64::from(first) + length as i64 - 1)),
-            );
+            out.push_str(&self.bounds());
             out.push('=');
         }
         // How many of the innermost dimensions start again at a place.

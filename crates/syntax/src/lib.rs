@@ -23,7 +23,7 @@ mod span;
 
 pub use error::{Error, Result};
 pub use literal::{MAX_NAME_BYTES, truncate_name};
-pub use parser::{MAX_STATEMENT_BYTES, parse, parse_type};
+pub use parser::{MAX_STATEMENT_BYTES, parse, parse_name, parse_type};
 pub use quote::{quote_ident, quote_literal};
 pub use secret::{has_password, hide_passwords};
 pub use span::{Span, Spanned};

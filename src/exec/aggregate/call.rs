@@ -16,8 +16,7 @@ use crate::types::{Error, Result, Type};
 
 /// What is fixed about a call.
 pub(in crate::exec) struct Call {
-    function: AggregateFunction,
-    ty: Type,
+    call: AggregateCall,
     /// The input columns that `inputs` reads, so that FILTER copies no others.
     reads: Vec<usize>,
     filter: Option<Condition>,
@@ -54,8 +53,7 @@ impl Call {
         let (reads, ids): (_, Vec<ColumnId>) =
             layout.iter().copied().enumerate().filter(|(_, id)| read.contains(id)).unzip();
         Ok(Call {
-            function: call.function,
-            ty: call.ty,
+            call: call.clone(),
             reads,
             filter: None,
             inputs: Expressions::new(inputs.iter().copied(), &ids)?,
@@ -72,7 +70,7 @@ impl Call {
 
 /// The order in which the rows must be added, where that can change the result.
 fn significant_order(call: &AggregateCall) -> Vec<SortKey> {
-    if call.function != AggregateFunction::StringAgg && !call.ty.is_float() {
+    if call.function != AggregateFunction::StringAgg && !call.ty.is_float() && !call.keeps_rows() {
         return Vec::new();
     }
     // PostgreSQL finds distinct arguments by sorting them, and people rely on the order that results.
@@ -100,7 +98,7 @@ impl Running {
     pub fn new(call: &Call, ctx: &NodeContext) -> Running {
         Running {
             ctx: ctx.clone(),
-            accumulator: Accumulator::new(call.function, call.ty),
+            accumulator: Accumulator::of(&call.call),
             reservation: ctx.reservation(),
             seen: None,
             deferred: RowBuffer::new(ctx),

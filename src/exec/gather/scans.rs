@@ -93,7 +93,10 @@ impl Scans {
 fn columns_read(scan: &Scan) -> Vec<usize> {
     let mut positions = scan.positions.clone();
     if let Access::Index { lookup, .. } | Access::Bitmap(lookup) = &scan.access {
-        positions.extend(lookup.key.iter().map(|(position, _)| *position));
+        match &lookup.computed {
+            Some(key) => positions.extend(key.columns().iter().map(|id| id.0 as usize)),
+            None => positions.extend(lookup.key.iter().map(|(position, _)| *position)),
+        }
     }
     positions
 }

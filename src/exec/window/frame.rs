@@ -7,7 +7,7 @@ use crate::bail;
 use crate::batch::{Batch, Column, set_rows};
 use crate::exec::NodeContext;
 use crate::exec::expressions::Attachments;
-use crate::expr::{Evaluator, Expr, FrameBound, FrameUnit, SortKey, Window};
+use crate::expr::{Evaluator, Exclusion, Expr, FrameBound, FrameUnit, SortKey, Window};
 use crate::kernel::{Order, compare_cells, mark_changes};
 use crate::runtime::Work;
 use crate::types::{Error, Result, Value};
@@ -110,6 +110,24 @@ pub struct Place {
     /// How many groups of peers come before this row's in its partition.
     pub peer_group: usize,
     pub frame: Range<usize>,
+}
+
+impl Place {
+    /// The frame's rows before those that are excluded, the current row if only its ties are, and the rows after them.
+    /// Without an exclusion, all are in the first piece.
+    pub fn pieces(&self, exclusion: Exclusion) -> [Range<usize>; 3] {
+        let own = self.row..self.row + 1;
+        let (gap, kept) = match exclusion {
+            Exclusion::NoOthers => return [self.frame.clone(), 0..0, 0..0],
+            Exclusion::CurrentRow => (own, 0..0),
+            Exclusion::Group => (self.peers.clone(), 0..0),
+            Exclusion::Ties => (self.peers.clone(), own),
+        };
+        [0..gap.start, kept, gap.end..usize::MAX].map(|piece| {
+            let start = piece.start.max(self.frame.start);
+            start..piece.end.min(self.frame.end).max(start)
+        })
+    }
 }
 
 /// The partitions and groups of peers in a block, and how far they have been walked.

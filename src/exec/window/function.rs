@@ -7,7 +7,7 @@ use crate::batch::{Batch, Column, ColumnBuilder, NO_ROW};
 use crate::exec::NodeContext;
 use crate::exec::aggregate::Call;
 use crate::exec::expressions::Attachments;
-use crate::expr::{ColumnId, WindowCall, WindowFunction};
+use crate::expr::{ColumnId, Exclusion, WindowCall, WindowFunction};
 use crate::types::{Error, Result, Type, Value};
 
 pub struct Function {
@@ -15,14 +15,21 @@ pub struct Function {
     /// Positions in the batches.
     arguments: Vec<usize>,
     aggregate: Option<Call>,
+    exclusion: Exclusion,
 }
 
 /// What an aggregate has worked out so far in a block. The other functions need no memory.
 pub struct Progress(Option<Sliding>);
 
 impl Function {
-    pub fn new(call: &WindowCall, layout: &[ColumnId], attachments: &mut Attachments) -> Result<Function> {
+    pub fn new(
+        call: &WindowCall,
+        exclusion: Exclusion,
+        layout: &[ColumnId],
+        attachments: &mut Attachments,
+    ) -> Result<Function> {
         Ok(Function {
+            exclusion,
             function: call.function.clone(),
             arguments: call.arguments.iter().map(|argument| attachments.add(argument)).collect::<Result<_>>()?,
             aggregate: match &call.function {
@@ -34,7 +41,7 @@ impl Function {
 
     pub async fn prepare(&self, block: &Batch, ctx: &NodeContext) -> Result<Progress> {
         Ok(Progress(match &self.aggregate {
-            Some(call) => Some(Sliding::new(call, block, ctx).await?),
+            Some(call) => Some(Sliding::new(call, self.exclusion, block, ctx).await?),
             None => None,
         }))
     }
@@ -60,7 +67,7 @@ impl Function {
             let shares = places.iter().map(share).map(|(part, whole)| part as f64 / whole.max(1) as f64);
             Column::from_floats(shares.collect(), None, Type::Float8)
         };
-        let values = |row: fn(&Place) -> Option<usize>| {
+        let values = |row: &dyn Fn(&Place) -> Option<usize>| {
             arguments[0].try_take(&places.iter().map(|place| or_no_row(row(place))).collect::<Vec<_>>())
         };
         match self.function {
@@ -74,9 +81,9 @@ impl Function {
             WindowFunction::Ntile => ntile(&arguments[0], places),
             WindowFunction::Lag => shifted(arguments, -1, places),
             WindowFunction::Lead => shifted(arguments, 1, places),
-            WindowFunction::FirstValue => values(|at| at.frame.clone().next()),
-            WindowFunction::LastValue => values(|at| at.frame.clone().next_back()),
-            WindowFunction::NthValue => nth_value(arguments, places),
+            WindowFunction::FirstValue => values(&|at| at.pieces(self.exclusion).into_iter().flatten().next()),
+            WindowFunction::LastValue => values(&|at| at.pieces(self.exclusion).into_iter().flatten().next_back()),
+            WindowFunction::NthValue => nth_value(arguments, places, self.exclusion),
             WindowFunction::Aggregate(_) => Err(Error::internal("a window aggregate has no state")),
         }
     }
@@ -124,11 +131,11 @@ fn shifted(arguments: &[Column], direction: i64, places: &[Place]) -> Result<Col
     }
 }
 
-fn nth_value(arguments: &[Column], places: &[Place]) -> Result<Column> {
+fn nth_value(arguments: &[Column], places: &[Place], exclusion: Exclusion) -> Result<Column> {
     let row = |place: &Place| match integer(&arguments[1], place.row) {
         None => Ok(NO_ROW),
         Some(..=0) => bail!(INVALID_ARGUMENT_FOR_NTH_VALUE, "argument of nth_value must be greater than zero"),
-        Some(nth) => Ok(or_no_row(place.frame.clone().nth(nth as usize - 1))),
+        Some(nth) => Ok(or_no_row(place.pieces(exclusion).into_iter().flatten().nth(nth as usize - 1))),
     };
     arguments[0].try_take(&places.iter().map(row).collect::<Result<Vec<_>>>()?)
 }

@@ -66,7 +66,7 @@ impl WindowAgg {
             frame: Frame::new(window, &mut attachments)?,
             functions: calls
                 .iter()
-                .map(|call| Function::new(call, &layout, &mut attachments))
+                .map(|call| Function::new(call, window.exclusion, &layout, &mut attachments))
                 .collect::<Result<_>>()?,
             attachments,
             partitions: Runs::new(&window.partition.iter().map(|key| key.ty()).collect::<Vec<_>>()),

@@ -5,6 +5,7 @@
 mod arithmetic;
 mod array;
 mod bytea;
+mod array_edit;
 mod datetime;
 mod extract;
 mod format_datetime;
@@ -18,8 +19,10 @@ mod like;
 mod make_datetime;
 mod math;
 mod read_datetime;
-mod regex;
 mod roman;
+mod parts;
+mod regex;
+mod session;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -56,6 +59,9 @@ static TABLES: &[&[Overload]] = &[
     bytea::OVERLOADS,
     unicode::OVERLOADS,
     trigonometry::OVERLOADS,
+    array_edit::OVERLOADS,
+    parts::OVERLOADS,
+    session::OVERLOADS,
 ];
 
 /// The functions that types bring with them.
@@ -86,6 +92,11 @@ impl Function {
     /// Whether it stands for rows, and gives an array of them.
     pub fn returns_set(self) -> bool {
         self.overload().returns_set
+    }
+
+    /// Whether each of those rows is a record only so that its one column has a name, or can be an array.
+    pub fn has_one_column(self) -> bool {
+        self.overload().columns.len() == 1
     }
 
     pub fn volatility(self) -> Volatility {

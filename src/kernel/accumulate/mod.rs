@@ -2,10 +2,12 @@
 //!
 //! Rows arrive with their group numbers already found, so that each call is one tight loop over one column.
 
+mod collect;
 mod count;
 mod extreme;
 mod filled;
 mod groups;
+mod regression;
 mod rowwise;
 mod sum;
 #[cfg(test)]
@@ -16,19 +18,21 @@ use std::ops::Range;
 
 use arrow_array::{ArrowPrimitiveType, PrimitiveArray};
 use arrow_buffer::NullBuffer;
+use collect::Collect;
 use count::{Average, Count};
 use extreme::Extreme;
 use filled::Filled;
 pub use groups::Groups;
-use rowwise::{IntervalSum, JoinedText, Rowwise};
+use regression::Regression;
+use rowwise::{Bits, IntervalSum, JoinedText, Rowwise};
 use sum::{ExactSum, FloatSum};
 use variance::{ExactMoments, FloatMoments};
 
 use crate::batch::{Batch, Column, pack_slice, set_rows};
-use crate::expr::AggregateFunction;
+use crate::expr::{AggregateCall, AggregateFunction};
 use crate::types::{Result, Type};
 
-/// One kind of state. It never sees a row whose first argument is NULL, and may give anything for an empty group.
+/// One kind of state. As a rule it never sees a row whose first argument is NULL, and may give anything for an empty group.
 ///
 /// `filled` tells which groups have had a value before.
 trait Fold {
@@ -64,10 +68,18 @@ pub struct Accumulator {
     fold: Box<dyn Fold>,
     /// A count has no need of it.
     filled: Option<Filled>,
+    sees_nulls: bool,
 }
 
 impl Accumulator {
-    /// `ty` is the type of the result.
+    pub fn of(call: &AggregateCall) -> Accumulator {
+        if !call.keeps_rows() {
+            return Accumulator::new(call.function, call.ty);
+        }
+        Accumulator { fold: Box::new(Collect::new(call)), filled: None, sees_nulls: call.function.sees_nulls() }
+    }
+
+    /// For an aggregate that does not keep its rows. `ty` is the type of the result.
     pub fn new(function: AggregateFunction, ty: Type) -> Accumulator {
         use AggregateFunction as F;
         let sum = || -> Box<dyn Fold> {
@@ -88,8 +100,10 @@ impl Accumulator {
                 Type::Float8 => Box::new(Rowwise::<FloatMoments>::new(function, ty)),
                 _ => Box::new(Rowwise::<ExactMoments>::new(function, ty)),
             },
+            F::BitAnd | F::BitOr | F::BitXor => Box::new(Rowwise::<Bits>::new(function, ty)),
+            _ => Box::new(Rowwise::<Regression>::new(function, ty)),
         };
-        Accumulator { fold, filled: (function != F::Count).then(Filled::default) }
+        Accumulator { fold, filled: function.is_null_without_rows().then(Filled::default), sees_nulls: false }
     }
 
     /// Adds empty groups at the end, or forgets the last ones.
@@ -141,7 +155,7 @@ impl Accumulator {
     }
 
     fn add(&mut self, groups: &Groups, columns: &[Column], add: Add) -> Result<()> {
-        if let Some(nulls) = columns.first().and_then(Column::nulls) {
+        if let Some(nulls) = columns.first().and_then(Column::nulls).filter(|_| !self.sees_nulls) {
             let rows = set_rows(nulls.inner());
             let present = Batch::new(columns.to_vec(), nulls.len()).take(&rows);
             return self.add_present(&groups.take(&rows), &present.columns, add);

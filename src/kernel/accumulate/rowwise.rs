@@ -124,6 +124,44 @@ impl State for IntervalSum {
     }
 }
 
+/// The bits that any value lacks, those that any has, and those that an odd number have.
+#[derive(Clone, Default)]
+pub struct Bits([i64; 3]);
+
+impl State for Bits {
+    const STORED: &[Type] = &[Type::Int8; 3];
+
+    fn add(&mut self, arguments: &[Column], row: usize) -> Result<()> {
+        let value = arguments[0].int(row);
+        self.absorb(&Bits([!value, value, value]))
+    }
+
+    fn absorb(&mut self, Bits(other): &Self) -> Result<()> {
+        self.0 = [self.0[0] | other[0], self.0[1] | other[1], self.0[2] ^ other[2]];
+        Ok(())
+    }
+
+    fn store(&self) -> Vec<Value> {
+        self.0.map(Value::Int).into()
+    }
+
+    fn load(stored: &[Column], row: usize) -> Self {
+        Bits([0, 1, 2].map(|at| stored[at].int(row)))
+    }
+
+    fn finish(&self, function: AggregateFunction) -> Result<Value> {
+        Ok(Value::Int(match function {
+            AggregateFunction::BitAnd => !self.0[0],
+            AggregateFunction::BitOr => self.0[1],
+            _ => self.0[2],
+        }))
+    }
+
+    fn bytes(&self) -> u64 {
+        24
+    }
+}
+
 /// `string_agg`. Every value is kept with the delimiter before it, and the first delimiter is cut at the end.
 #[derive(Clone, Default)]
 pub struct JoinedText {

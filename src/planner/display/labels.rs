@@ -238,12 +238,17 @@ pub fn alias_of(plan: &Plan) -> Option<&str> {
     }
 }
 
-pub fn series_name(arguments: &[Expr]) -> &str {
-    if arguments.len() == 1 { "unnest" } else { "generate_series" }
+/// A function that returns a set is planned as the unnesting of an array, but is shown as it was written.
+pub fn series_function(arguments: &[Expr]) -> (&str, &[Expr]) {
+    match arguments {
+        [Expr::Call(function, written, _)] if function.returns_set() => (function.name(), written),
+        [_] => ("unnest", arguments),
+        _ => ("generate_series", arguments),
+    }
 }
 
 pub fn series_call(scope: &Scope, arguments: &[Expr], qualified: bool) -> String {
-    let name = series_name(arguments);
+    let (name, arguments) = series_function(arguments);
     let arguments: Vec<String> = arguments.iter().map(|argument| scope.input(argument, qualified)).collect();
     format!("{name}({})", arguments.join(", "))
 }
@@ -260,14 +265,13 @@ pub fn direction(key: &SortKey) -> &'static str {
 
 /// An aggregate call as SQL, given how to write an expression and a sort key.
 pub fn call_text(call: &AggregateCall, expr: &dyn Fn(&Expr) -> String, key: &dyn Fn(&SortKey) -> String) -> String {
+    let (keys, is_within) = (call.order.iter().map(key).collect::<Vec<_>>().join(", "), call.function.is_ordered_set());
+    let arguments: Vec<_> =
+        call.arguments.iter().skip(if is_within { call.order.len() } else { 0 }).map(expr).collect();
     let mut inside = if call.distinct { String::from("DISTINCT ") } else { String::new() };
-    inside += &if call.arguments.is_empty() {
-        "*".into()
-    } else {
-        call.arguments.iter().map(expr).collect::<Vec<_>>().join(", ")
-    };
-    if !call.order.is_empty() {
-        inside += &format!(" ORDER BY {}", call.order.iter().map(key).collect::<Vec<_>>().join(", "));
+    inside += &if call.arguments.is_empty() { "*".into() } else { arguments.join(", ") };
+    if !keys.is_empty() {
+        inside += &format!("{}ORDER BY {keys}", if is_within { ") WITHIN GROUP (" } else { " " });
     }
     let filter = call.filter.as_ref().map(|filter| format!(" FILTER (WHERE {})", expr(filter))).unwrap_or_default();
     format!("{}({inside}){filter}", call.function.name())

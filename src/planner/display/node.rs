@@ -3,7 +3,7 @@
 use fanin_model::{Actual, Detail, PlanNode, Property};
 
 use super::Display;
-use super::labels::{Scope, direction, relations, series_call, series_name, table_text};
+use super::labels::{Scope, direction, relations, series_call, series_function, table_text};
 use crate::expr::{Comparison, Expr, FrameBound, FrameUnit, SortKey, Window, quote_ident};
 use crate::plan::*;
 use crate::planner::Note;
@@ -165,7 +165,7 @@ impl<'a> Description<'a> {
             }
             Operation::Series { alias, arguments } => {
                 self.name("Function Scan");
-                self.source("Function Name", series_name(arguments), Some("pg_catalog"), alias);
+                self.source("Function Name", series_function(arguments).0, Some("pg_catalog"), alias);
                 self.add(verbose(text("Function Call", series_call(self.scope, arguments, true))));
             }
             Operation::Scan(scan) => self.scan(scan),
@@ -345,7 +345,8 @@ impl<'a> Description<'a> {
             FrameUnit::Range => "RANGE",
             FrameUnit::Groups => "GROUPS",
         };
-        let frame = format!("{unit} BETWEEN {} AND {}", bound(&window.start), bound(&window.end));
+        let exclusion = ["", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"][window.exclusion as usize];
+        let frame = format!("{unit} BETWEEN {} AND {}{exclusion}", bound(&window.start), bound(&window.end));
         let parts = [
             clause("PARTITION BY", window.partition.iter().map(expr).collect()),
             clause("ORDER BY", window.order.iter().map(|key| expr(&key.expr)).collect()),

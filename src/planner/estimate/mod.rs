@@ -101,7 +101,7 @@ impl<'a> Estimator<'a> {
     pub fn describe_scan(&mut self, scan: &TableScan, rows: f64) {
         let table = &scan.table;
         for (position, id) in scan.columns.iter().enumerate() {
-            let is_unique = table.indexes.iter().any(|index| index.unique && index.columns == [position]);
+            let is_unique = table.indexes.iter().any(|index| index.unique && index.columns() == Some(vec![position]));
             let (stored, distinct) = (Some((table.clone(), position)), is_unique.then_some(rows));
             self.facts.insert(*id, Facts { origin: scan.columns[0], stored, all_rows: rows, rows, distinct });
         }

@@ -51,7 +51,12 @@ fn first_row(scan: &TableScan, call: &AggregateCall, is_sharded: bool) -> Option
     };
     let argument = call.arguments.first()?;
     let position = scan.columns.iter().position(|id| as_column(argument) == Some(*id));
-    let is_indexed = position.is_some_and(|at| scan.table.indexes.iter().any(|index| index.columns.contains(&at)));
+    let is_indexed = position.is_some_and(|at| {
+        scan.table
+            .indexes
+            .iter()
+            .any(|index| index.is_btree && index.columns().is_some_and(|columns| columns.contains(&at)))
+    });
     let is_varying = argument.is_volatile() || scan.conditions.iter().any(Expr::is_volatile);
     if !(is_indexed || is_sharded && !argument.columns().is_empty()) || call.filter.is_some() || is_varying {
         return None;

@@ -17,16 +17,36 @@ use crate::planner::exprs::{is_fixed, is_hazardous};
 struct Matched {
     lookup: IndexLookup,
     used: Vec<Expr>,
+    /// What holds for every row of a partial index.
+    predicate: Vec<Expr>,
     filter: Vec<Expr>,
 }
 
 impl Planner<'_> {
     pub(super) fn add_index_scans(&mut self, relation: &mut Relation, reading: &Reading, index: &Index) {
-        let key: Vec<Expr> = index.columns.iter().map(|at| self.columns.reference(reading.scan.columns[*at])).collect();
-        let matched = match_conditions(index, &key, reading);
+        let in_scan = |stored: &Expr| {
+            stored.clone().replace(&mut |part| {
+                if let Expr::Column(id, _) = part {
+                    Some(self.columns.reference(reading.scan.columns[id.0 as usize]))
+                } else {
+                    None
+                }
+            })
+        };
+        let (key, predicate): (Vec<_>, Vec<_>) = (
+            index.keys.iter().map(in_scan).collect(),
+            index.predicate.iter().flat_map(|it| in_scan(it).conjuncts()).collect(),
+        );
+        if !index.is_btree
+            || !predicate.iter().all(|wanted| reading.conditions.iter().any(|known| known.implies(wanted)))
+        {
+            return;
+        }
+        let matched = match_conditions(index, &key, predicate, reading);
         let useful_orders: Vec<(bool, Vec<SortKey>)> =
             [false, true].into_iter().filter_map(|backward| useful_order(relation, reading, &key, backward)).collect();
-        if matched.used.is_empty() && useful_orders.is_empty() {
+        let is_selective = !matched.used.is_empty() || !matched.predicate.is_empty();
+        if !is_selective && useful_orders.is_empty() {
             return;
         }
         let lookup = self.estimate_lookup(reading, &key, &matched);
@@ -42,7 +62,7 @@ impl Planner<'_> {
         for (backward, order) in useful_orders {
             add(relation, backward, order, 0);
         }
-        if !matched.used.is_empty() {
+        if is_selective {
             self.worker_choices(reading, &cost)
                 .into_iter()
                 .for_each(|workers| add(relation, false, Vec::new(), workers));
@@ -78,7 +98,7 @@ impl Planner<'_> {
             matched.lookup.conditions.iter().flatten().map(|condition| condition.operands().len().max(1) as f64);
         Lookup {
             index: IndexSize::new(rows, distinct.min(rows), width),
-            selectivity: self.estimator.selectivity(&matched.used, &reading.local),
+            selectivity: self.estimator.selectivity(&[&matched.used[..], &matched.predicate].concat(), &reading.local),
             conditions: matched.used.len(),
             descents: values.product(),
             loops: reading.loops,
@@ -97,8 +117,9 @@ fn useful_order(relation: &Relation, reading: &Reading, key: &[Expr], backward: 
     (length > 0).then(|| (backward, order[..length].to_vec()))
 }
 
-fn match_conditions(index: &Index, key: &[Expr], reading: &Reading) -> Matched {
+fn match_conditions(index: &Index, key: &[Expr], predicate: Vec<Expr>, reading: &Reading) -> Matched {
     let (mut filter, mut used, mut conditions) = (reading.conditions.clone(), Vec::new(), Vec::new());
+    filter.retain(|condition| !predicate.contains(condition));
     for column in key {
         let mut found = Vec::new();
         let is_equality = |it: &KeyCondition| matches!(it, KeyCondition::Compare(Comparison::Eq, _));
@@ -123,8 +144,14 @@ fn match_conditions(index: &Index, key: &[Expr], reading: &Reading) -> Matched {
             break;
         }
     }
-    let key = index.columns.iter().zip(key).map(|(position, column)| (*position, column.ty())).collect();
-    Matched { lookup: IndexLookup { index: index.name.clone(), key, conditions }, used, filter }
+    let positions = index.columns().unwrap_or_else(|| (0..key.len()).collect());
+    let key = positions.into_iter().zip(key.iter().map(Expr::ty)).collect();
+    Matched {
+        lookup: IndexLookup { index: index.name.clone(), key, computed: index.computed(), conditions },
+        used,
+        predicate,
+        filter,
+    }
 }
 
 /// The condition as one that an index on the column can answer.

@@ -63,7 +63,10 @@ impl Planner<'_> {
             let column = self.columns.reference(scan.columns[*position]);
             exprs.iter().any(|expr| *expr.without_relabel() == column)
         };
-        scan.table.indexes.iter().any(|index| index.unique && index.columns.iter().all(is_given))
+        scan.table
+            .indexes
+            .iter()
+            .any(|index| index.unique && index.columns().is_some_and(|columns| columns.iter().all(is_given)))
     }
 
     pub(super) fn add_local_scans(&mut self, relation: &mut Relation, reading: &Reading) {

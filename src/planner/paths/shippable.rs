@@ -38,8 +38,13 @@ impl Rules<'_> {
         let children = expr.children();
         let is_inherited = match expr {
             _ if expr.reads_formats() => return Err(may_differ("a cast to or from text")),
-            _ if self.is_real && expr.ty().element().is_some() => {
-                return Err("fanin sends a real server no work on arrays".into());
+            _ if self.is_real && expr.ty().element().is_some_and(Type::is_text) => {
+                return Err("a real server may compare an array's text in another collation".into());
+            }
+            _ if expr.ty().declaration().is_some() && !matches!(expr, Expr::Column(..))
+                || children.iter().any(|child| child.ty().declaration().is_some()) =>
+            {
+                return Err("postgres_fdw sends no work on rows, or on types that are not built in".into());
             }
             Expr::Column(id, _) => (self.is_remote)(*id),
             Expr::Compare(comparison, ..) => self.operands(comparison.symbol(), &children)?,
@@ -49,6 +54,12 @@ impl Rules<'_> {
             Expr::Cast(inner, to, how) => self.cast(inner, *to, *how)?,
             Expr::Call(function, ..) => match (function.name(), function.volatility()) {
                 ("COLLATE", _) => return Err("postgres_fdw never sends COLLATE".into()),
+                (name @ ("UPPER" | "LOWER" | "INITCAP"), _) if self.is_real => {
+                    return Err(no_collation(&name.to_ascii_lowercase()));
+                }
+                (name, _) if name.starts_with("SET ") || name == "JSON ASSIGN" => {
+                    return Err("an assignment cannot be written in a query".into());
+                }
                 ("ROW", _) => self.if_bold("a comparison of rows", "Compare the columns one by one", &children)?,
                 (name @ ("nullif" | "greatest" | "least"), _) => {
                     self.if_bold(&name.to_ascii_uppercase(), "Write it with CASE", &children)?

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::decorrelate::{group_by_correlation, lift_correlation};
-use crate::expr::{AggregateFunction, ColumnId, Expr};
+use crate::expr::{ColumnId, Expr};
 use crate::plan::JoinKind;
 use crate::plan::logical::Columns;
 use crate::plan::logical::{Block, ColumnSet, Join, Node, Op, Question, Subquery};
@@ -167,12 +167,15 @@ impl Unnester<'_> {
         if !grouping.keys.is_empty() || !aggregate.op.reads().is_disjoint(outer) {
             return None;
         }
+        if grouping.calls.iter().any(|(_, call)| call.function.is_hypothetical()) {
+            return None;
+        }
         let mut grouping = grouping.clone();
         let (input, conditions) = self.lift_equality(&aggregate.inputs[0], outer)?;
         let correlation = group_by_correlation(&mut grouping, conditions, outer, &input.yields(), self.columns)?;
         // An outer row without a group must see the aggregates of no rows. Only a count is then not NULL.
         let mut counts = Vec::new();
-        for (id, call) in grouping.calls.iter_mut().filter(|(_, call)| call.function == AggregateFunction::Count) {
+        for (id, call) in grouping.calls.iter_mut().filter(|(_, call)| !call.function.is_null_without_rows()) {
             let nullable = self.columns.add("count", call.ty);
             let or_zero = vec![self.columns.reference(nullable), Expr::Literal(Value::Int(0), call.ty)];
             counts.push((std::mem::replace(id, nullable), Expr::Coalesce(or_zero, call.ty)));

@@ -10,8 +10,6 @@ use crate::batch::{Batch, Column, ColumnBuilder, ipc};
 use crate::catalog::Table;
 use crate::expr::{Coercion, ColumnId, Evaluator, Expr, coerce};
 use crate::session::task::Task;
-use crate::session::write::Writer;
-use crate::sql::Context;
 use crate::types::{self, Error, Formats, Result, SqlState, Type, Value};
 
 impl Task<'_> {
@@ -28,7 +26,7 @@ impl Task<'_> {
         }
         if !is_new {
             let table = context.table(name)?;
-            let columns = Context::column_list(table, listed)?.into_iter().map(|position| &table.columns[position]);
+            let columns = super::copied_columns(table, listed)?.into_iter().map(|position| &table.columns[position]);
             request.target = Some(columns.map(|column| (column.name.clone(), kind_for(column.ty))).collect());
         }
 
@@ -45,7 +43,8 @@ impl Task<'_> {
         let table = catalog.table(id)?.clone();
         let positions: Option<Vec<_>> = heading.columns.iter().map(|(name, _)| table.position(name)).collect();
         let positions = positions.ok_or_else(garbled)?;
-        let mut writer = Writer::new(catalog, &table, &self.session.executor, &self.environment)?;
+        let mut writer = self.new_writer(catalog);
+ writer.aim(id, &["insert"])?;
         let mut types: Vec<_> =
             heading.columns.iter().map(|(_, kind)| type_of(kind.carrier())).collect::<Result<_>>()?;
         types.push(Type::Int4);

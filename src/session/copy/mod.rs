@@ -5,7 +5,7 @@ mod format;
 
 use std::rc::Rc;
 
-use fanin_syntax::ast::{Copy, CopySubject, Statement};
+use fanin_syntax::ast::{Copy, CopySubject, Name, Statement};
 use futures::{StreamExt, stream};
 
 use self::format::{Field, Format, invalid_byte};
@@ -14,10 +14,10 @@ use super::task::Task;
 use super::write::Writer;
 use crate::bail;
 use crate::batch::{BATCH_ROWS, Batch, Column, ColumnBuilder};
-use crate::catalog::{ColumnDefault, Table};
+use crate::catalog::{Generation, Table};
 use crate::expr::{Evaluator, quote_ident};
 use crate::runtime::Work;
-use crate::sql::{BoundQuery, Context};
+use crate::sql::{BoundQuery, Context, default_of};
 use crate::types::{Error, Formats, Result, Type, Value};
 
 /// Whether its format is one that fanin adds, which the importer reads.
@@ -25,6 +25,15 @@ pub fn is_import(copy: &Copy) -> bool {
     copy.options
         .iter()
         .any(|(name, value)| name.text == "format" && matches!(value.as_deref(), Some("auto" | "parquet")))
+}
+
+/// Generated columns are neither read nor written.
+fn copied_columns(table: &Table, listed: &[Name]) -> Result<Vec<usize>> {
+    let (generated, others): (Vec<_>, Vec<_>) = Context::column_list(table, listed)?.into_iter().partition(|at| table.columns[*at].generation == Some(Generation::Computed));
+    match generated.first().filter(|_| !listed.is_empty()) {
+        Some(at) => bail!(INVALID_COLUMN_REFERENCE, "column \"{}\" is a generated column", table.columns[*at].name),
+        None => Ok(others),
+    }
 }
 
 impl Task<'_> {
@@ -39,21 +48,23 @@ impl Task<'_> {
         let format = Format::new(&copy.options)?;
         let (name, columns) = match &copy.subject {
             CopySubject::Query(query) => {
-                return self.copy_to(self.bind(Source::default(), query)?, &format, false).await;
+                let bound = self.bind(Source::default(), query)?;
+ return self.copy_to(bound, &format, false).await;
             }
             CopySubject::Table(name, columns) => (name, columns),
         };
         let table = self.session.context(&[]).table(name)?.clone();
-        let positions = Context::column_list(&table, columns)?;
+        let positions = copied_columns(&table, columns)?;
         if copy.from {
             return self.copy_from(Loader::new(table, positions, format), copy.file.as_deref()).await;
         }
         let names: Vec<_> = positions.iter().map(|position| quote_ident(&table.columns[*position].name)).collect();
-        let sql = format!("SELECT {} FROM {}", names.join(", "), table.reference());
+        let sql = format!("SELECT {} FROM {}{}", names.join(", "), if table.partitioning.is_none() { "ONLY " } else { "" }, table.reference());
         let Statement::Query(query) = fanin_syntax::parse(&sql)? else {
             return Err(Error::internal("COPY made no query"));
         };
-        self.copy_to(self.bind(Source::default(), &query)?, &format, true).await
+        let bound = self.bind(Source::default(), &query)?;
+ self.copy_to(bound, &format, true).await
     }
 
     /// The result has one column, with a row for each line.
@@ -85,8 +96,8 @@ impl Task<'_> {
     }
 
     async fn copy_from(&mut self, mut loader: Loader, file: Option<&str>) -> Result<()> {
-        let (catalog, executor) = (self.session.catalog(), &self.session.executor);
-        let mut writer = Writer::new(catalog.clone(), &loader.table, executor, &self.environment)?;
+        let mut writer = self.new_writer(self.session.catalog().clone());
+        writer.aim(loader.table.id, &["insert"])?;
         let mut pieces = match file {
             Some(name) => self.session.host.read_file(name),
             None => stream::iter([Ok(self.client.copy_data())]).boxed_local(),
@@ -114,15 +125,12 @@ impl Task<'_> {
     ) -> Result<()> {
         let mut columns = Vec::new();
         for (position, column) in table.columns.iter().enumerate() {
-            columns.push(match (positions.iter().position(|given| *given == position), &column.default) {
-                (Some(given), _) => read.columns[given].clone(),
-                (None, Some(ColumnDefault::Expr(default))) => {
-                    Evaluator::new(default, &[])?.evaluate(&Batch::new(Vec::new(), read.rows), &self.environment)?
-                }
-                (None, _) => writer.number(column, &Column::nulls_of(column.ty, read.rows), None)?,
+            columns.push(match positions.iter().position(|given| *given == position) {
+                Some(given) => read.columns[given].clone(),
+                None => Evaluator::new(&default_of(writer.catalog(), column), &[])?.evaluate(&Batch::new(Vec::new(), read.rows), &self.environment)?,
             });
         }
-        writer.insert(&Batch::new(columns, read.rows))?;
+        writer.insert(&writer.complete(Batch::new(columns, read.rows))?)?;
         self.record.row_count += read.rows as u64;
         self.session.progress.own.set(Some((self.record.row_count, expected)));
         let pacer = self.session.executor.pacer();

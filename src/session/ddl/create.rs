@@ -1,36 +1,24 @@
-//! CREATE SCHEMA, TABLE and VIEW. A table starts with bare columns, and gains the rest as ALTER TABLE would add it.
+//! CREATE SCHEMA and CREATE TABLE. A table starts with bare columns, and gains the rest as ALTER TABLE would add it.
 
-use std::rc::Rc;
-
-use fanin_syntax::ast::{self, CreateTable, Element, Name, Options, QualifiedName};
+use fanin_syntax::ast::{CreateTable, Element, Name, Options, SequenceOptions};
 
 use super::Definer;
+use super::index::index_for;
 use super::server::apply;
 use crate::bail;
-use crate::catalog::{
-    ColumnDefault, Foreign, Index, ObjectId, Partitioning, Relation, Strategy, Table, TableColumn, View,
-};
-use crate::sql::{At, ddl, resolve_type};
-use crate::types::{Error, Result, SqlState, Type};
+use crate::catalog::{Foreign, Generation, ObjectId, Partitioning, Strategy, Table, TableColumn, move_columns};
+use crate::sql::{At, ddl};
+use crate::types::{Error, Result};
 
 pub const MAX_COLUMNS: usize = 1600;
 
 /// Partitions count too.
 const MAX_TABLES: usize = 20_000;
 
-const UNMODELLED_PARAMETERS: [&str; 6] =
-    ["fillfactor", "autovacuum_", "toast", "vacuum_", "log_autovacuum_", "user_catalog_table"];
+const UNMODELLED_PARAMETERS: [&str; 7] =
+    ["fillfactor", "autovacuum_", "toast", "vacuum_", "log_autovacuum_", "user_catalog_table", "oids"];
 
-/// Gives a query's first columns the names that the statement lists.
-pub fn rename_fields(mut fields: Vec<(String, Type)>, names: &[Name]) -> Result<Vec<(String, Type)>> {
-    if let Some(extra) = names.get(fields.len()) {
-        return Err(Error::new(SqlState::SYNTAX_ERROR, "too many column names were specified").at(extra.span));
-    }
-    fields.iter_mut().zip(names).for_each(|(field, name)| field.0.clone_from(&name.text));
-    Ok(fields)
-}
-
-fn check_columns(names: Vec<&String>) -> Result<()> {
+pub fn check_columns(names: Vec<&String>) -> Result<()> {
     if names.len() > MAX_COLUMNS {
         bail!(PROGRAM_LIMIT_EXCEEDED, "tables can have at most {MAX_COLUMNS} columns");
     }
@@ -64,29 +52,65 @@ impl Definer<'_> {
         let Some(schema) = self.place_for(&definition.name, definition.if_not_exists)? else { return Ok(()) };
         let id = self.catalog.new_id();
         let mut table = Table::new(id, &schema, &definition.name.text, &[]);
-        if let Some((parent, _)) = &definition.partition_of {
+        table.on_commit = definition.on_commit;
+        for parent in definition.partition_of.iter().map(|(parent, _)| parent).chain(&definition.inherits) {
             let parent = self.table(parent)?;
-            table.columns =
-                parent.columns.iter().map(|column| TableColumn { statistics_target: None, ..column.clone() }).collect();
-            table.checks.clone_from(&parent.checks);
+            if definition.partition_of.is_none() {
+                if parent.partitioning.is_some() || parent.parent.is_some() || definition.partition_by.is_some() {
+                    bail!(WRONG_OBJECT_TYPE, "cannot mix inheritance with partitions");
+                }
+                table.inherits.push(parent.id);
+            }
+            copy_columns(
+                &mut table,
+                &parent,
+                &[
+                    "defaults",
+                    "generated",
+                    "constraints",
+                    "inherited",
+                    if definition.inherits.is_empty() { "partition" } else { "" },
+                ],
+            )?;
         }
-        let mut copied_indexes = Vec::new();
+        let (inherited, mut copied_indexes, mut identities) = (table.columns.len(), Vec::new(), Vec::new());
         for element in &definition.elements {
             match element {
-                Element::Column(column, ty) => table.columns.push(TableColumn::new(&column.text, resolve_type(ty)?)),
-                Element::Like { table: model, defaults, constraints, indexes } => {
+                Element::Column(name, ty) => add_or_merge(&mut table, inherited, self.new_column(name, ty)?)?,
+                Element::Like(model, parts) => {
                     let model = self.table(model)?;
-                    copy_columns(&mut table, &model, *defaults, *constraints);
+                    copy_columns(&mut table, &model, parts)?;
                     copied_indexes.extend(
-                        model.indexes.iter().filter(|_| *indexes).map(|index| index_for(index, &model, &table)),
+                        model
+                            .indexes
+                            .iter()
+                            .filter(|_| parts.contains(&"indexes"))
+                            .map(|index| index_for(index, &model, &table)),
+                    );
+                    let numbered = model.columns.iter().filter(|it| {
+                        parts.contains(&"identity") && matches!(it.generation, Some(Generation::Identity { .. }))
+                    });
+                    identities.extend(
+                        numbered
+                            .map(|column| (Name { text: column.name.clone(), ..Name::default() }, column.generation)),
                     );
                 }
                 _ => {}
             }
         }
-        if let Some((server, options)) = &definition.server {
-            self.catalog.server(&server.text).at(server.span)?;
-            table.foreign = Some(Foreign::new(&table, &server.text, apply(&Vec::new(), options)?, self.notices)?);
+        match &definition.server {
+            Some((server, _)) if self.catalog.kept("server", &server.text).is_some() => {
+                self.keep(format!("foreign table {}", table.name));
+                table.refusal = Some(Error::unsupported(format!(
+                    "foreign table \"{}\", whose wrapper is not postgres_fdw,",
+                    table.name
+                )));
+            }
+            Some((server, options)) => {
+                self.catalog.server(&server.text).at(server.span)?;
+                table.foreign = Some(Foreign::new(&table, &server.text, apply(&Vec::new(), options)?, self.notices)?);
+            }
+            None => {}
         }
         if let Some((strategy, key)) = &definition.partition_by {
             if *strategy == Strategy::List && key.len() > 1 {
@@ -101,7 +125,14 @@ impl Definer<'_> {
         for index in copied_indexes {
             self.add_index(id, index).await?;
         }
-        for element in &definition.elements {
+        for (column, generation) in identities {
+            self.number_column(&self.catalog.table(id)?.clone(), &column, generation, &SequenceOptions::default())?;
+        }
+        // A foreign key may refer to a key that is written after it.
+        let (references, others): (Vec<_>, Vec<_>) =
+            definition.elements.iter().partition(|element| matches!(element, Element::ForeignKey(_)));
+        let is_kept = self.catalog.table(id)?.refusal.is_some();
+        for element in others.into_iter().chain(references).filter(|_| !is_kept) {
             self.add_constraint(id, element).await?;
         }
         if let Some((parent, bound)) = &definition.partition_of {
@@ -124,74 +155,55 @@ impl Definer<'_> {
                 }
                 self.catalog.update(table, |table| table.parallel_workers = workers.filter(|_| set))?;
             } else if UNMODELLED_PARAMETERS.iter().any(|prefix| name.starts_with(prefix)) {
-                self.notices.push(format!("fanin does not model the storage parameter \"{name}\"; it has no effect"));
+                self.pass_over("storage parameters");
             } else {
                 bail!(INVALID_PARAMETER_VALUE, "unrecognized parameter \"{name}\"");
             }
         }
         Ok(())
     }
+}
 
-    pub(super) fn create_view(
-        &mut self,
-        written: &QualifiedName,
-        names: &[Name],
-        query: &Rc<ast::Query>,
-        replace: bool,
-    ) -> Result<()> {
-        let (bound, schema, name) =
-            (self.context().bind(query)?, self.context().creation_schema(written)?, written.text.clone());
-        let columns = rename_fields(bound.fields, names)?;
-        check_columns(columns.iter().map(|(name, _)| name).collect())?;
-        let id = match self.catalog.relation(&schema, &name) {
-            Some(Relation::View(old)) if replace => {
-                let is_read = |view: &ObjectId| bound.reads.values().any(|read| read == view);
-                if !columns.starts_with(&old.columns) {
-                    bail!(
-                        INVALID_TABLE_DEFINITION,
-                        "cannot drop, rename or change the type of a column of view \"{name}\""
-                    );
-                } else if is_read(&old.id) || self.dependent_views(&[old.id]).iter().any(is_read) {
-                    bail!(INVALID_OBJECT_DEFINITION, "view \"{name}\" would read itself");
-                }
-                old.id
-            }
-            _ => self.is_taken(&schema, &name, false).map(|_| self.catalog.new_id())?,
+/// A column that has the name of one of the first, inherited ones is that column.
+fn add_or_merge(table: &mut Table, inherited: usize, column: TableColumn) -> Result<()> {
+    match table.position(&column.name).filter(|position| *position < inherited) {
+        Some(position) if table.columns[position].declared != column.declared => {
+            bail!(DATATYPE_MISMATCH, "column \"{}\" has a type conflict", column.name)
+        }
+        Some(position) => table.columns[position].not_null |= column.not_null,
+        None => table.columns.push(column),
+    }
+    Ok(())
+}
+
+/// For LIKE, INHERITS and PARTITION OF. As in PostgreSQL, a serial column's copy shares its sequence.
+fn copy_columns(table: &mut Table, model: &Table, parts: &[&str]) -> Result<()> {
+    let (first, is_inherited) = (table.columns.len(), parts.contains(&"inherited"));
+    for column in &model.columns {
+        let part = match column.generation {
+            None => "defaults",
+            Some(Generation::Computed) => "generated",
+            Some(_) => "partition",
         };
-        self.catalog.set_view(View {
-            id,
-            schema,
-            name,
-            query: query.clone(),
-            columns,
-            reads: bound.reads,
-            formats: self.environment.formats.clone(),
-        });
-        Ok(())
+        let (default, generation) =
+            if parts.contains(&part) { (column.default.clone(), column.generation) } else { (None, None) };
+        let copy = TableColumn {
+            default,
+            generation,
+            sequence: None,
+            statistics_target: None,
+            column_name: None,
+            ..column.clone()
+        };
+        add_or_merge(table, if is_inherited { first } else { 0 }, copy)?;
     }
-}
-
-/// LIKE. As in PostgreSQL, a serial column's copy shares its sequence.
-fn copy_columns(table: &mut Table, model: &Table, defaults: bool, constraints: bool) {
-    let default = |column: &TableColumn| -> Option<ColumnDefault> { column.default.clone().filter(|_| defaults) };
-    table.columns.extend(model.columns.iter().map(|column| TableColumn {
-        default: default(column),
-        column_name: None,
-        ..column.clone()
-    }));
-    if constraints {
-        let positions = model.positions_in(table);
-        table.checks.extend(model.checks.iter().map(|check| check.moved(&positions)));
-    }
-}
-
-/// The same index, yet unnamed, on another table that has the columns.
-pub fn index_for(index: &Index, from: &Table, to: &Table) -> Index {
-    let positions = from.positions_in(to);
-    Index {
-        name: String::new(),
-        columns: index.columns.iter().map(|column| positions[*column]).collect(),
-        parent: None,
-        ..*index
-    }
+    let positions = model.positions_in(table);
+    table.columns[first..]
+        .iter_mut()
+        .flat_map(|column| &mut column.default)
+        .for_each(|default| *default = move_columns(default, &positions));
+    let checks =
+        model.checks.iter().filter(|check| parts.contains(&"constraints") && (check.is_inherited || !is_inherited));
+    table.checks.extend(checks.map(|check| check.moved(&positions)));
+    Ok(())
 }

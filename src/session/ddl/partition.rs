@@ -3,7 +3,7 @@
 use fanin_syntax::ast::PartitionBound;
 
 use super::Definer;
-use super::create::index_for;
+use super::index::index_for;
 use crate::bail;
 use crate::catalog::{Index, ObjectId, Table};
 use crate::session::write::check::outside_bounds;
@@ -56,6 +56,11 @@ impl Definer<'_> {
         for index in indexes {
             self.add_index(id, index).await?;
         }
+        for owner in self.catalog.lineage(&parent) {
+            for key in &owner.foreign_keys {
+                self.verify_foreign_key(owner, key, self.catalog.table(id)?).await?;
+            }
+        }
         Ok(())
     }
 
@@ -79,6 +84,7 @@ impl Definer<'_> {
         self.leave_parent(table)?;
         self.catalog.update(table.id, |table| {
             table.parent = None;
+            table.foreign_keys.extend(parent.foreign_keys.iter().cloned());
             table.indexes.iter_mut().for_each(|index| index.parent = None);
         })
     }

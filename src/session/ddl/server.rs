@@ -19,7 +19,10 @@ impl Definer<'_> {
         options: &[OptionChange],
         if_not_exists: bool,
     ) -> Result<()> {
-        if wrapper.text != "postgres_fdw" {
+        if wrapper.text != "postgres_fdw" && (self.is_restoring() || self.catalog.kept("extension", "").is_some()) {
+            self.catalog.keep("server", name);
+            self.keep(format!("server {name}"));
+        } else if wrapper.text != "postgres_fdw" {
             let error = Error::new(
                 SqlState::UNDEFINED_OBJECT,
                 format!("foreign-data wrapper \"{}\" does not exist", wrapper.text),
@@ -49,7 +52,10 @@ impl Definer<'_> {
         let table = self.catalog.table(id)?;
         let Some(old) = &table.foreign else { bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a foreign table", table.name) };
         let foreign = Foreign::new(table, &old.server, apply(&old.options, changes)?, self.notices)?;
-        self.catalog.update(id, |table| table.foreign = Some(foreign))?;
+        let source = old
+            .source
+            .filter(|_| (&old.remote_schema, &old.remote_name) == (&foreign.remote_schema, &foreign.remote_name));
+        self.catalog.update(id, |table| table.foreign = Some(Foreign { source, ..foreign }))?;
         self.check_remote_name(id)
     }
 

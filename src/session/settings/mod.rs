@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use fanin_syntax::ast::TransactionModes;
 use fanin_syntax::lexer::{Kind, tokens};
 
 use crate::bail;
 use crate::catalog::{Catalog, GatherTransport, Protocol, Settings, units};
 use crate::model::Setting;
-use crate::sql::{Context, Parameter, ShowSetting};
+use crate::sql::{Connection, Context, Parameter, ShowSetting};
 use crate::types::{Error, Formats, Result, SqlState, Zone, sort_by};
 
 const CANT_CHANGE_RUNTIME_PARAM: SqlState = SqlState(*b"55P02");
@@ -24,21 +25,20 @@ const MORE_THAN_FLAGS: &str = "archive_mode debug_parallel_query synchronous_com
 const FIXED: &[(&str, &str, &[&str])] = &[
     ("array_nulls", "on", &[]),
     ("backslash_quote", "safe_encoding", &["on"]),
-    ("client_encoding", "UTF8", &["utf-8", "unicode"]),
     ("datestyle", "ISO, MDY", &["iso", "iso,mdy", "mdy"]),
-    ("default_transaction_read_only", "off", &[]),
     ("intervalstyle", "postgres", &[]),
     ("lc_monetary", "C", &["posix"]),
     ("lc_numeric", "C", &["posix"]),
     ("lc_time", "C", &["posix"]),
     ("quote_all_identifiers", "off", &[]),
     ("restrict_nonsystem_relation_kind", "", &[]),
-    ("standard_conforming_strings", "on", &[]),
     ("timezone_abbreviations", "Default", &[]),
-    ("transaction_read_only", "off", &[]),
     ("transaction_timeout", "0", &[]),
     ("transform_null_equals", "off", &[]),
 ];
+
+/// Flags that the session itself reads.
+const SESSION_FLAGS: [(&str, &str); 3] = [("default_transaction_read_only", "off"), ("standard_conforming_strings", "on"), ("transaction_read_only", "off")];
 
 const READ_ONLY: [(&str, &str); 5] = [
     ("block_size", "8192"),
@@ -51,7 +51,7 @@ const READ_ONLY: [(&str, &str); 5] = [
 /// The other settings that fanin models, with their defaults.
 const OTHERS: [(&str, &str); 3] = [("timezone", "UTC"), ("extra_float_digits", "1"), ("search_path", SEARCH_PATH)];
 /// Settings that take one of some words; the first is the default.
-const CHOICES: [(&str, &[&str]); 4] = [
+const CHOICES: [(&str, &[&str]); 5] = [
     (
         "client_min_messages",
         &["notice", "debug", "debug1", "debug2", "debug3", "debug4", "debug5", "log", "warning", "error"],
@@ -59,6 +59,7 @@ const CHOICES: [(&str, &[&str]); 4] = [
     ("fanin.gather_transport", &["message", "ring"]),
     ("fanin.protocol", &["postgres", "presend", "pipelined"]),
     ("plan_cache_mode", &["auto", "force_generic_plan", "force_custom_plan"]),
+    ("session_replication_role", &["origin", "replica", "local"]),
 ];
 
 const SEARCH_PATH: &str = "\"$user\", public";
@@ -67,6 +68,7 @@ const SEARCH_PATH: &str = "\"$user\", public";
 pub struct Configuration {
     pub settings: Settings,
     pub formats: Formats,
+    pub connection: Connection,
     search_path: Vec<String>,
     /// The values that were set, other than flags and numbers.
     words: BTreeMap<String, String>,
@@ -75,7 +77,8 @@ pub struct Configuration {
 impl Default for Configuration {
     fn default() -> Configuration {
         let (settings, formats, words) = Default::default();
-        Configuration { settings, formats, words, search_path: schemas(SEARCH_PATH) }
+        let connection = Connection { temporary_schema: "pg_temp".into(), ..Connection::default() };
+ Configuration { settings, formats, connection, words, search_path: schemas(SEARCH_PATH) }
     }
 }
 
@@ -223,7 +226,7 @@ impl Configuration {
     /// Sets one setting or, without a name, all. Without a value, sets the default. May give a notice.
     pub fn set(&mut self, name: Option<&str>, value: Option<&str>) -> Result<Option<String>> {
         let Some(name) = name else {
-            *self = Configuration::default();
+            *self = Configuration { connection: self.connection.clone(), ..Configuration::default() };
             return Ok(None);
         };
         // As in PostgreSQL, anyone may make up a name with a period in it.
@@ -243,6 +246,10 @@ impl Configuration {
             if !is_same_flag && !only.eq_ignore_ascii_case(value) && !spellings.contains(&lower.as_str()) {
                 return Err(Error::unsupported(format!("a value of {} other than {only}", heading(name))));
             }
+        } else if SESSION_FLAGS.iter().any(|(known, _)| *known == name) {
+            self.set_flag(name, flag(name, value)?);
+        } else if name == "client_encoding" {
+            // A script is text by the time it is run, whatever its file's encoding was.
         } else if name == "search_path" {
             self.search_path = schemas(value);
             self.words.insert(name.into(), value.into());
@@ -280,20 +287,31 @@ impl Configuration {
         self.words.insert(name.into(), word);
     }
 
-    /// As BEGIN does.
-    pub fn isolate(&mut self, level: Option<&str>) {
-        if let Some(level) = level.or(self.words.get("default_transaction_isolation").map(String::as_str)) {
+    fn set_flag(&mut self, name: &str, is_on: bool) { self.words.insert(name.into(), if is_on { "on" } else { "off" }.into()); }
+
+    fn word(&self, name: &str) -> Option<&str> { self.words.get(name).map(String::as_str) }
+
+    /// As BEGIN and SET TRANSACTION do.
+    pub fn set_modes(&mut self, modes: TransactionModes) {
+        if let Some(level) = modes.isolation.or(self.word("transaction_isolation")).or(self.word("default_transaction_isolation")) {
             self.words.insert("transaction_isolation".into(), level.into());
         }
+        self.set_flag("transaction_read_only", modes.read_only.unwrap_or(self.is_read_only()));
     }
+
+    pub fn is_read_only(&self) -> bool { self.word("transaction_read_only").or(self.word("default_transaction_read_only")) == Some("on") }
+
+    pub fn fires_triggers(&self) -> bool { self.word("session_replication_role") != Some("replica") }
+
+    pub fn has_standard_strings(&self) -> bool { self.word("standard_conforming_strings") != Some("off") }
 
     /// Whether a transaction keeps one snapshot to its end.
     pub fn repeats_reads(&self) -> bool {
-        matches!(self.words.get("transaction_isolation").map(String::as_str), Some("repeatable read" | "serializable"))
+        matches!(self.word("transaction_isolation"), Some("repeatable read" | "serializable"))
     }
 
     pub fn context<'a>(&'a self, catalog: &'a Catalog, parameters: &'a [Parameter]) -> Context<'a> {
-        Context { catalog, search_path: &self.search_path, parameters, settings: self, formats: &self.formats }
+        Context { catalog, search_path: &self.search_path, parameters, settings: self, formats: &self.formats, connection: &self.connection }
     }
 
     /// The settings that fanin models, and that do not have their defaults.
@@ -310,7 +328,7 @@ impl Configuration {
     }
 
     pub fn wants_notices(&self) -> bool {
-        !matches!(self.words.get("client_min_messages").map(String::as_str), Some("warning" | "error"))
+        !matches!(self.word("client_min_messages"), Some("warning" | "error"))
     }
 
     /// The names and values of the settings that fanin models.
@@ -331,9 +349,9 @@ impl ShowSetting for Configuration {
         }
         let defaults = CHOICES.iter().map(|(known, choices)| (*known, choices[0]));
         let mut defaults =
-            defaults.chain(FIXED.iter().map(|(known, only, _)| (*known, *only))).chain(READ_ONLY).chain(OTHERS);
+            defaults.chain(FIXED.iter().map(|(known, only, _)| (*known, *only))).chain(READ_ONLY).chain(OTHERS).chain(SESSION_FLAGS);
         let default =
             defaults.find(|(known, _)| *known == name).map(|(_, value)| value).or_else(|| unmodelled_default(name));
-        self.words.get(name).map(String::as_str).or(default).map(Into::into).ok_or_else(|| unrecognized(name))
+        self.word(name).or(default).map(Into::into).ok_or_else(|| unrecognized(name))
     }
 }

@@ -3,9 +3,11 @@
 use std::rc::Rc;
 
 use super::route::Router;
+use crate::bail;
 use crate::batch::{Batch, Column};
 use crate::catalog::{Catalog, Table};
 use crate::expr::{ColumnId, Environment, Evaluator, Expr};
+use crate::sql::domain_tests;
 use crate::types::{Error, Formats, Result, SqlState, Type};
 
 /// The ids by which the catalog's expressions name a table's columns.
@@ -29,29 +31,51 @@ fn violation(state: SqlState, message: String, table: &Table, batch: &Batch, row
     Error::new(state, message).with_detail(format!("Failing row contains {row}."))
 }
 
-/// The opposite of each of a table's CHECK constraints.
-pub struct RowChecks(Vec<Evaluator>);
+/// The opposite of each constraint of a table and of its columns' domains, with its name and that of any domain.
+pub struct RowChecks(Vec<(Evaluator, Option<String>, Option<String>)>);
 
 pub enum Broken<'a> {
     NotNull(&'a str),
     Check(&'a str),
+    /// A domain, and its check or else NOT NULL.
+    Domain(&'a str, Option<&'a str>),
 }
 
 impl RowChecks {
-    pub fn new(table: &Table) -> Result<RowChecks> {
-        let opposite = |condition: &Expr| Evaluator::new(&Expr::Not(Box::new(condition.clone())), &layout(table));
-        table.checks.iter().map(|check| opposite(&check.condition)).collect::<Result<_>>().map(RowChecks)
+    /// A dump's rows have passed the checks that fanin cannot run.
+    pub fn new(catalog: &Catalog, table: &Table, is_restoring: bool) -> Result<RowChecks> {
+        let mut tests = Vec::new();
+        for (position, column) in table.columns.iter().enumerate().filter(|(_, column)| column.domain.is_some()) {
+            let domains = catalog.domains(column.domain);
+            let name = domains.last().map(|(name, _)| *name);
+            tests.extend(
+                domain_tests(&domains, &table.column(position)).into_iter().map(|(check, test)| (test, check, name)),
+            );
+        }
+        tests.extend(table.checks.iter().map(|check| (check.condition.clone(), Some(check.name.as_str()), None)));
+        tests.retain(|(test, ..)| !is_restoring || test.as_call("REFUSED").is_none());
+        let prepare = |(test, check, domain): (Expr, Option<&str>, Option<&str>)| {
+            Ok((
+                Evaluator::new(&Expr::Not(Box::new(test)), &layout(table))?,
+                check.map(String::from),
+                domain.map(String::from),
+            ))
+        };
+        tests.into_iter().map(prepare).collect::<Result<_>>().map(RowChecks)
     }
 
     /// A row that breaks a constraint, and the name of its column or the constraint.
     pub fn find<'a>(
-        &self,
+        &'a self,
         table: &'a Table,
         batch: &Batch,
         environment: &Environment,
     ) -> Result<Option<(usize, Broken<'a>)>> {
-        for (definition, column) in
-            table.columns.iter().zip(&batch.columns).filter(|(definition, _)| definition.not_null)
+        for (definition, column) in table
+            .columns
+            .iter()
+            .zip(&batch.columns)
+            .filter(|(definition, _)| definition.not_null && definition.refusal().is_none())
         {
             if let Some(row) = column
                 .nulls()
@@ -61,9 +85,14 @@ impl RowChecks {
                 return Ok(Some((row, Broken::NotNull(&definition.name))));
             }
         }
-        for (check, opposite) in table.checks.iter().zip(&self.0) {
+        for (opposite, check, domain) in &self.0 {
             if let Some(row) = opposite.select(batch, environment)?.set_indices().next() {
-                return Ok(Some((row, Broken::Check(&check.name))));
+                return Ok(Some((
+                    row,
+                    domain.as_ref().map_or(Broken::Check(check.as_deref().unwrap_or("")), |domain| {
+                        Broken::Domain(domain, check.as_deref())
+                    }),
+                )));
             }
         }
         Ok(None)
@@ -74,6 +103,12 @@ impl RowChecks {
         let name = &table.name;
         let (state, message, row) = match self.find(table, batch, environment)? {
             None => return Ok(()),
+            Some((_, Broken::Domain(domain, None))) => {
+                bail!(NOT_NULL_VIOLATION, "domain {domain} does not allow null values")
+            }
+            Some((_, Broken::Domain(domain, Some(check)))) => {
+                bail!(CHECK_VIOLATION, "value for domain {domain} violates check constraint \"{check}\"")
+            }
             Some((row, Broken::NotNull(column))) => {
                 let message =
                     format!("null value in column \"{column}\" of relation \"{name}\" violates not-null constraint");

@@ -1,25 +1,28 @@
-//! INSERT, UPDATE and DELETE: a query gives the rows, and a [`Writer`] checks and stores them.
+//! INSERT, UPDATE, DELETE and MERGE: a query gives the rows, and a [`Writer`] checks and stores them.
 
+mod apply;
 pub mod check;
 mod fault;
+pub mod references;
 mod route;
 pub mod unique;
 mod upsert;
 mod writer;
 
-pub use writer::{Writer, next_numbers};
-
-use fanin_syntax::ast::{Action, Write};
+use fanin_syntax::ast::{Action, Statement, Write};
+pub use writer::{Rules, Writer};
 
 use self::upsert::Upsert;
 use super::explain::ExplainOptions;
 use super::query::Source;
 use super::task::Task;
-use crate::batch::{Batch, Column};
+use crate::batch::{Batch, Column, pack_bits};
+use crate::catalog::{Catalog, Table};
 use crate::expr::{Environment, Evaluator, Expr};
-use crate::plan::logical::Op;
-use crate::sql::{BoundWrite, Projection};
-use crate::types::{Result, Type, Value};
+use crate::plan::logical::{Op, Query};
+use crate::sql::{BoundWrite, Projection, Returning, WRITTEN_ROWS, writes_within};
+use crate::storage::GroupWriter;
+use crate::types::{Error, Result, SqlState, Type, Value};
 
 fn evaluators(projection: &Projection) -> Result<Vec<Evaluator>> {
     projection.columns.iter().map(|(_, expr)| Evaluator::new(expr, &projection.layout)).collect()
@@ -30,97 +33,214 @@ fn evaluate(evaluators: &[Evaluator], batch: &Batch, environment: &Environment) 
     Ok(Batch::new(columns.collect::<Result<_>>()?, batch.rows))
 }
 
-/// The first columns of a batch.
-fn leading(batch: &Batch, columns: usize) -> Batch {
-    Batch::new(batch.columns[..columns].to_vec(), batch.rows)
+fn fields(returning: Option<&Returning>) -> Vec<(String, Type)> {
+    returning.iter().flat_map(|it| &it.list.columns).map(|(name, expr)| (name.clone(), expr.ty())).collect()
+}
+
+/// How many rows a write changed, and what its RETURNING gave.
+#[derive(Default)]
+struct Written {
+    count: u64,
+    returned: Vec<Batch>,
 }
 
 impl Task<'_> {
+    pub(super) fn new_writer(&self, catalog: Catalog) -> Writer {
+        Writer::new(catalog, &self.session.executor, &self.environment, self.session.write_rules())
+    }
+
     pub(super) async fn write(
         &mut self,
         source: Source<'_>,
         write: &Write,
         explain: Option<ExplainOptions>,
     ) -> Result<()> {
-        let context = self.session.context(source.parameters);
-        let BoundWrite { table, query, sequences, returning, conflict } = context.bind_write(write)?;
-        let operation = match write.action {
-            Action::Insert(_) => "Insert",
-            Action::Update(_) => "Update",
-            Action::Delete => "Delete",
-        };
-        if !matches!(write.action, Action::Insert(_)) {
-            let catalog = self.session.catalog();
-            catalog.holders(&table).into_iter().try_for_each(|holder| catalog.check_writable(holder))?;
+        let mut bound = self.context(source.parameters).bind_write(write, None)?;
+        bound.returning.take_if(|_| explain.is_some());
+        let (table, fields) = (bound.table.name.clone(), bound.returning.as_ref().map(|it| fields(Some(it))));
+        let operation = write.command()[..1].to_owned() + &write.command()[1..].to_ascii_lowercase();
+        let written = self.run_write(source, write, bound, explain).await?;
+        if let Some(writer) = self.writer.take() {
+            let catalog = writer.finish().await?;
+            // The client sees rows only once the write is known to be valid.
+            if let Some(fields) = &fields {
+                for batch in written.returned.iter().filter(|batch| batch.rows > 0) {
+                    self.deliver(fields, batch).await?;
+                }
+                self.end_result(fields).await?;
+            }
+            self.record.row_count = written.count;
+            self.load_shards_and_keep(catalog).await?;
         }
-        // A list of values needs no plan, which matters to a script of thousands of them.
-        let mut listed = None;
-        if let (Op::Values { columns, rows }, None, []) = (&query.root.op, explain, &query.parameters[..]) {
-            let types: Vec<_> = columns.iter().map(|id| query.columns.get(*id).ty).collect();
-            listed = Some(self.evaluate_values(rows, &types)?);
-        } else if !self.open(source, query, explain).await? {
-            self.show_modification(operation, &table.name);
-            return Ok(());
+        if explain.is_some() {
+            self.show_modification(&operation, &table);
         }
+        Ok(())
+    }
 
-        let mut writer =
-            Writer::new(self.session.catalog().clone(), &table, &self.session.executor, &self.environment)?;
+    /// Runs the writes in a statement's WITH clause, or only binds them. Each leaves what it returns in a table that
+    /// the rest can read, and none sees the others' changes.
+    pub(super) async fn run_writes_within(
+        &mut self,
+        source: Source<'_>,
+        statement: &Statement,
+        is_run: bool,
+    ) -> Result<()> {
+        for (write, with, place) in writes_within(statement) {
+            let bound = self.context(source.parameters).bind_write(write, Some((with, place)))?;
+            let table = Table::new(
+                self.catalog().new_id(),
+                WRITTEN_ROWS,
+                &with.queries[place].name.text,
+                &fields(bound.returning.as_ref()),
+            );
+            let written = if is_run { self.run_write(source, write, bound, None).await? } else { Written::default() };
+            self.show_to_statement(table, &written.returned)?;
+        }
+        Ok(())
+    }
+
+    /// Makes a table that only this statement sees.
+    fn show_to_statement(&mut self, mut table: Table, rows: &[Batch]) -> Result<()> {
+        let (mut catalog, mut groups) = (self.catalog().clone(), GroupWriter::default());
+        rows.iter().try_for_each(|batch| groups.write(batch, &catalog.group_ids))?;
+        table.heap.groups = groups.finish(&catalog.group_ids)?;
+        catalog.set_table(table);
+        self.own_catalog = Some(catalog);
+        Ok(())
+    }
+
+    /// Leaves the changes in the task's writer, unless the statement is only to be explained.
+    async fn run_write(
+        &mut self,
+        source: Source<'_>,
+        write: &Write,
+        bound: BoundWrite,
+        explain: Option<ExplainOptions>,
+    ) -> Result<Written> {
+        let BoundWrite { table, events, query, returning, conflict, check_options, notices } = bound;
+        self.record.notices.extend(notices);
+        let mut writer = self.writer.take().unwrap_or_else(|| self.new_writer(self.session.catalog().clone()));
+        let is_insert = matches!(write.action, Action::Insert(_));
+        if !is_insert {
+            writer
+                .catalog()
+                .holders(&table)
+                .into_iter()
+                .try_for_each(|holder| writer.catalog().check_writable(holder))?;
+        }
+        let mut listed = self.listed_rows(&query, explain)?;
+        if listed.is_none() && !self.open(source, query, explain).await? {
+            return Ok(Written::default());
+        }
+        writer.aim(table.id, &events)?;
         let mut upsert = conflict.map(|conflict| Upsert::new(&table, &conflict, &self.session.executor)).transpose()?;
-        let returning = returning.filter(|_| explain.is_none());
-        let returned = returning.as_ref().map(evaluators).transpose()?;
-        let fields: Vec<_> =
-            returning.iter().flat_map(|list| &list.columns).map(|(name, expr)| (name.clone(), expr.ty())).collect();
-        let (width, mut results, mut changed) = (table.columns.len(), Vec::new(), 0);
+        let (checks, returned) = (
+            evaluators(&check_options)?,
+            returning.as_ref().filter(|it| it.query.is_none()).map(|it| evaluators(&it.list)).transpose()?,
+        );
+        let (width, mut written) = (table.columns.len(), Written::default());
         while let Some(mut batch) = if listed.is_some() { listed.take() } else { self.next().await? } {
-            if let Action::Insert(_) = write.action {
-                for (flags, &position) in batch.columns.split_off(width).iter().zip(&sequences) {
-                    batch.columns[position] =
-                        writer.number(&table.columns[position], &batch.columns[position], Some(flags))?;
+            let stored = match (&write.action, &mut upsert) {
+                (Action::Insert(_), upsert) => {
+                    batch = writer.complete(batch)?;
+                    match upsert {
+                        Some(upsert) => batch = upsert.apply(&batch, &mut writer, &self.environment).await?,
+                        None => writer.insert(&batch)?,
+                    }
+                    batch.clone()
                 }
-                if let Some(upsert) = &mut upsert {
-                    batch = upsert.resolve(&batch, &mut writer, &self.environment).await?;
+                (Action::Delete, _) => {
+                    batch = batch.filter(&writer.replace(&batch.columns[width], None)?);
+                    batch.slice(0, 0)
                 }
-            } else {
-                batch = batch.filter(&writer.delete(&batch.columns[width])?);
+                (Action::Update(_), _) => {
+                    batch = writer.complete(batch)?;
+                    batch = batch.filter(&writer.replace(&batch.columns[width], Some(&leading(&batch, width)))?);
+                    batch.clone()
+                }
+                (Action::Merge(_), _) => {
+                    batch = writer.complete(batch)?;
+                    merge(&batch, width, &mut writer)?
+                }
+            };
+            for ((view, _), check) in check_options.columns.iter().zip(&checks) {
+                if check.select(&stored, &self.environment)?.has_false() {
+                    return Err(Error::new(
+                        SqlState::WITH_CHECK_OPTION_VIOLATION,
+                        format!("new row violates check option for view \"{view}\""),
+                    ));
+                }
             }
-            if !matches!(write.action, Action::Delete) {
-                writer.insert(&leading(&batch, width))?;
-            }
-            changed += batch.rows as u64;
-            if let Some(returned) = &returned {
-                let result = evaluate(returned, &batch, &self.environment)?;
+            written.count += batch.rows as u64;
+            if returning.is_some() {
+                let result =
+                    returned.as_ref().map_or(Ok(batch.clone()), |list| evaluate(list, &batch, &self.environment))?;
                 writer.reserve(result.bytes())?;
-                results.push(result);
+                written.returned.push(result);
             }
         }
-        if !matches!(write.action, Action::Insert(_)) {
+        if !is_insert {
             fault::meet(&writer, &table).await?;
         }
-        let catalog = writer.finish().await?;
-        // The client sees rows only once the write is known to be valid.
-        for result in results.iter().filter(|result| result.rows > 0) {
-            self.deliver(&fields, result).await?;
+        if let Some((table, query)) = returning.and_then(|it| it.query) {
+            written.returned = self.return_by_query(source, table, query, &written.returned).await?;
         }
-        if returned.is_some() {
-            self.end_result(&fields).await?;
-        }
-        self.record.row_count = changed;
-        if explain.is_some() {
-            self.show_modification(operation, &table.name);
-        }
-        self.load_shards_and_keep(catalog).await
+        self.writer = Some(writer);
+        Ok(written)
     }
 
-    fn evaluate_values(&self, rows: &[Vec<Expr>], types: &[Type]) -> Result<Batch> {
-        let mut values: Vec<Vec<Value>> = vec![Vec::new(); types.len()];
-        for row in rows {
-            for (column, expr) in values.iter_mut().zip(row) {
-                column.push(expr.as_literal().cloned().map_or_else(|| Evaluator::scalar(expr, &self.environment), Ok)?);
-            }
+    /// The record keeps the plan of the write itself.
+    async fn return_by_query(
+        &mut self,
+        source: Source<'_>,
+        table: Table,
+        query: Query,
+        rows: &[Batch],
+    ) -> Result<Vec<Batch>> {
+        self.show_to_statement(table, rows)?;
+        let (shown, mut returned) = ((self.record.plan.take(), self.record.trace.take()), Vec::new());
+        self.open(source, query, None).await?;
+        while let Some(batch) = self.next().await? {
+            self.result_memory.grow(batch.bytes())?;
+            returned.push(batch);
         }
-        Ok(Batch::new(
-            values.iter().zip(types).map(|(values, ty)| Column::from_values(values, *ty)).collect(),
-            rows.len(),
-        ))
+        (self.record.plan, self.record.trace) = shown;
+        Ok(returned)
     }
+
+    /// A list of values needs no plan, which matters to a script of thousands of them.
+    fn listed_rows(&self, query: &Query, explain: Option<ExplainOptions>) -> Result<Option<Batch>> {
+        let (Op::Values { columns, rows }, None, []) = (&query.root.op, explain, &query.parameters[..]) else {
+            return Ok(None);
+        };
+        let mut values: Vec<Vec<Value>> = vec![Vec::new(); columns.len()];
+        for (column, expr) in rows.iter().flat_map(|row| row.iter().enumerate()) {
+            values[column].push(Evaluator::scalar(expr as &Expr, &self.environment)?);
+        }
+        let columns =
+            values.iter().zip(columns).map(|(values, id)| Column::from_values(values, query.columns.get(*id).ty));
+        Ok(Some(Batch::new(columns.collect(), rows.len())))
+    }
+}
+
+/// The first columns of a batch.
+fn leading(batch: &Batch, columns: usize) -> Batch {
+    Batch::new(batch.columns[..columns].to_vec(), batch.rows)
+}
+
+/// Carries out each row's action, and gives the rows that were stored.
+fn merge(batch: &Batch, width: usize, writer: &mut Writer) -> Result<Batch> {
+    let having = |wanted: &[&str]| {
+        batch.filter(&pack_bits(batch.rows, |row| wanted.contains(&batch.columns[width + 1].value(row).text())))
+    };
+    let (updated, deleted) = (having(&["UPDATE"]), having(&["DELETE"]));
+    if writer.replace(&updated.columns[width], Some(&leading(&updated, width)))?.has_false()
+        || writer.replace(&deleted.columns[width], None)?.has_false()
+    {
+        return Err(Error::new(SqlState::CARDINALITY_VIOLATION, "MERGE command cannot affect row a second time")
+            .with_hint("Ensure that not more than one source row matches any one target row."));
+    }
+    writer.insert(&leading(&having(&["INSERT"]), width))?;
+    Ok(having(&["INSERT", "UPDATE"]))
 }

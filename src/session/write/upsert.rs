@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::unique::{Key, row_of, same_hashes};
+use super::unique::{Found, Key};
 use super::{Writer, evaluate, evaluators};
 use crate::batch::{BATCH_ROWS, Batch, Column};
-use crate::catalog::{Catalog, Table};
+use crate::catalog::{Catalog, Index, Table, move_columns};
 use crate::exec::Executor;
 use crate::expr::{Environment, Evaluator};
 use crate::kernel::KeyTable;
@@ -24,6 +24,7 @@ pub struct Upsert {
 
 /// A unique key whose conflicts count.
 struct Arbiter {
+    index: Index,
     key: Key,
     /// The keys that the statement has offered, and whether it has written a row with each.
     offered: KeyTable,
@@ -40,42 +41,60 @@ struct Matches {
 
 impl Upsert {
     pub fn new(table: &Rc<Table>, conflict: &Conflict, executor: &Executor) -> Result<Upsert> {
-        let counts = |columns: &&Vec<usize>| conflict.key.as_ref().is_none_or(|key| key == *columns);
-        let keys = table.indexes.iter().filter(|index| index.unique).map(|index| &index.columns).filter(counts);
-        let arbiter = |key: Key| Arbiter { offered: KeyTable::new(&key.types), written: Vec::new(), key };
+        let arbiter = |index: &Index| {
+            Key::of(index).map(|key| Arbiter {
+                index: index.clone(),
+                offered: KeyTable::new(&key.types),
+                written: Vec::new(),
+                key,
+            })
+        };
         let update = conflict.update.as_ref().map(evaluators).transpose()?;
         Ok(Upsert {
             table: table.clone(),
-            arbiters: keys.map(|columns| arbiter(Key::new(table, columns.clone()))).collect(),
+            arbiters: conflict.arbiters.iter().map(|place| arbiter(&table.indexes[*place])).collect::<Result<_>>()?,
             update: update.and_then(|mut values| values.pop().map(|condition| (values, condition))),
             executor: executor.clone(),
             memory: executor.memory().reservation(),
         })
     }
 
-    /// Deletes the rows that DO UPDATE replaces, and gives those to insert, in the order in which they were offered.
-    pub async fn resolve(&mut self, batch: &Batch, writer: &mut Writer, environment: &Environment) -> Result<Batch> {
+    /// Deletes the rows that DO UPDATE replaces, and stores and gives the new ones, in the order in which they were offered.
+    pub async fn apply(&mut self, batch: &Batch, writer: &mut Writer, environment: &Environment) -> Result<Batch> {
         let mut parts = vec![batch.slice(0, 0)];
         for start in (0..batch.rows).step_by(BATCH_ROWS) {
             let offered = batch.slice(start, BATCH_ROWS.min(batch.rows - start));
             parts.push(self.resolve_part(&offered, writer, environment)?);
             self.executor.pacer().pause().await;
         }
-        Batch::concat(&parts)
+        let rows = Batch::concat(&parts)?;
+        writer.insert(&rows).map(|()| rows)
     }
 
     fn resolve_part(&mut self, batch: &Batch, writer: &mut Writer, environment: &Environment) -> Result<Batch> {
         self.executor.pacer().charge(Work::HashProbe, batch.rows as u64);
         let (mut conflicts, mut matches, mut key_numbers) = (vec![false; batch.rows], Matches::default(), Vec::new());
         for arbiter in &mut self.arbiters {
-            matches = find_stored(writer.catalog(), &self.table, &arbiter.key, batch);
-            matches.offered.iter().for_each(|row| conflicts[*row as usize] = true);
-            let key = batch.project(&arbiter.key.columns).columns;
-            let numbers = arbiter.offered.insert(&key, batch.rows).ids.into_iter().enumerate();
-            let complete = |(row, number): (usize, u32)| {
-                (!key.iter().any(|column| column.is_null(row))).then_some(number as usize)
-            };
-            key_numbers.push(numbers.map(complete).collect::<Vec<_>>());
+            let (keys, sources) = arbiter.key.evaluate(batch)?;
+            for Found { table, group, rows, wanted } in
+                find_stored(writer.catalog(), &self.table, &arbiter.index, &keys)?
+            {
+                let fresh = |(_, wanted): &(u32, u32)| {
+                    !std::mem::replace(&mut conflicts[sources[*wanted as usize] as usize], true)
+                };
+                let (rows, wanted): (Vec<_>, Vec<_>) = rows.into_iter().zip(wanted).filter(fresh).unzip();
+                matches.offered.extend(wanted.iter().map(|wanted| sources[*wanted as usize]));
+                matches.row_ids.extend(rows.iter().map(|row| (group.id << 32 | u64::from(*row)) as i64));
+                matches
+                    .stored
+                    .push(group.batch.project(&self.table.positions_in(writer.catalog().table(table)?)).take(&rows));
+            }
+            let mut numbers = vec![None; batch.rows];
+            for (row, number) in arbiter.offered.insert(&keys.columns, keys.rows).ids.into_iter().enumerate() {
+                numbers[sources[row] as usize] =
+                    (!keys.columns.iter().any(|column| column.is_null(row))).then_some(number as usize);
+            }
+            key_numbers.push(numbers);
             arbiter.written.resize(arbiter.offered.len(), false);
         }
         self.memory.resize(self.arbiters.iter().map(|arbiter| arbiter.offered.bytes()).sum())?;
@@ -87,8 +106,14 @@ impl Upsert {
             let mut pairs = Batch::concat(&matches.stored)?;
             pairs.columns.extend(batch.take(&matches.offered).columns);
             let chosen = condition.select(&pairs, environment)?;
-            writer.delete(&Column::from_ints(matches.row_ids, None, Type::Int8).filter(&chosen))?;
-            candidates = Batch::concat(&[candidates, evaluate(values, &pairs.filter(&chosen), environment)?])?;
+            let updated = writer.complete(evaluate(values, &pairs.filter(&chosen), environment)?)?;
+            if writer
+                .delete(&Column::from_ints(matches.row_ids, None, Type::Int8).filter(&chosen), Some(&updated))?
+                .has_false()
+            {
+                return Err(second_time());
+            }
+            candidates = Batch::concat(&[candidates, updated])?;
             chosen
                 .set_indices()
                 .zip(batch.rows as u32..)
@@ -99,8 +124,7 @@ impl Upsert {
             let mut keys = self.arbiters.iter().zip(&key_numbers);
             let repeated = keys.any(|(arbiter, numbers)| numbers[row].is_some_and(|number| arbiter.written[number]));
             if repeated && self.update.is_some() {
-                let message = "ON CONFLICT DO UPDATE command cannot affect row a second time";
-                return Err(Error::new(SqlState::CARDINALITY_VIOLATION, message));
+                return Err(second_time());
             }
             let Some(choice) = choice.filter(|_| !repeated) else { continue };
             kept.push(choice);
@@ -113,23 +137,16 @@ impl Upsert {
 }
 
 /// A unique key includes the partition key, so a match in any partition is a match in the right one.
-fn find_stored(catalog: &Catalog, table: &Rc<Table>, key: &Key, batch: &Batch) -> Matches {
-    let (entries, mut matches) = (key.entries(batch), Matches::default());
-    for holder in catalog.family(table) {
-        let positions = table.positions_in(holder);
-        let their_key = Key::new(holder, key.columns.iter().map(|column| positions[*column]).collect());
-        for group in &holder.heap.groups {
-            let (stored, mut rows) = (their_key.stored_entries(group), Vec::new());
-            same_hashes(&entries, &stored, &mut |ours, theirs| {
-                let (offered, row) = (row_of(entries[ours]), row_of(stored[theirs]));
-                if key.equal((batch, offered), &their_key, (&group.batch, row)) {
-                    matches.offered.push(offered as u32);
-                    matches.row_ids.push((group.id << 32 | row as u64) as i64);
-                    rows.push(row as u32);
-                }
-            });
-            matches.stored.extend((!rows.is_empty()).then(|| group.batch.project(&positions).take(&rows)));
-        }
+fn find_stored(catalog: &Catalog, table: &Rc<Table>, index: &Index, keys: &Batch) -> Result<Vec<Found>> {
+    let mut found = Vec::new();
+    for holder in catalog.family(table).into_iter().filter(|holder| !holder.heap.groups.is_empty()) {
+        let (mut index, positions) = (index.clone(), table.positions_in(holder));
+        index.expressions_mut().for_each(|expr| *expr = move_columns(expr, &positions));
+        found.extend(Key::of(&index)?.find(holder, keys)?);
     }
-    matches
+    Ok(found)
+}
+
+fn second_time() -> Error {
+    Error::new(SqlState::CARDINALITY_VIOLATION, "ON CONFLICT DO UPDATE command cannot affect row a second time")
 }

@@ -1,56 +1,124 @@
-//! Gathers a statement's new and deleted rows, and applies them to a copy of the catalog.
+//! Gathers a statement's new and deleted rows, and tests the new ones as they come.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use arrow_buffer::BooleanBuffer;
 
-use super::check::{self, RowChecks};
+use super::check::{self, RowChecks, layout};
+use super::references::Deferral;
 use super::route::{NOWHERE, Router};
-use super::unique;
+use crate::bail;
 use crate::batch::{Batch, Column, pack_bits};
-use crate::catalog::{Catalog, ColumnDefault, ObjectId, Sequence, Table, TableColumn};
+use crate::catalog::{Catalog, Generation, ObjectId, Table, TableColumn};
 use crate::exec::Executor;
-use crate::expr::Environment;
+use crate::expr::{Environment, Evaluator};
 use crate::runtime::{Reservation, Work};
-use crate::storage::{GROUP_ROWS, GroupWriter, Heap};
-use crate::types::{Error, Result, SqlState, Type, Value};
-
-const SEQUENCE_LIMIT_EXCEEDED: SqlState = SqlState(*b"2200H");
+use crate::session::summary::Summary;
+use crate::storage::{GROUP_ROWS, GroupWriter};
+use crate::types::{Error, Result};
 
 pub struct Writer {
-    catalog: Catalog,
-    executor: Executor,
-    environment: Rc<Environment>,
+    pub(super) catalog: Catalog,
+    pub(super) executor: Executor,
+    pub(super) environment: Rc<Environment>,
+    pub(super) rules: Rules,
     memory: Reservation,
-    /// The tables that rows have reached, the statement's own first.
-    targets: Vec<Target>,
-    target_numbers: BTreeMap<ObjectId, usize>,
+    /// The tables that statements have named, each with what it may do there. The current one is last.
+    pub(super) aims: Vec<(Rc<Table>, Vec<&'static str>)>,
+    /// The tables that rows have reached.
+    pub(super) targets: Vec<Target>,
+    pub(super) target_numbers: BTreeMap<ObjectId, usize>,
     /// By the id of a row group, a bit for each of its rows that is deleted.
-    deleted: BTreeMap<u64, Vec<u64>>,
+    pub(super) deleted: BTreeMap<u64, Vec<u64>>,
+    /// Kept only if the database has a foreign key.
+    pub(super) replacements: Vec<Replacement>,
 }
 
-struct Target {
-    table: Rc<Table>,
+/// What the session allows a write, and asks of it.
+pub struct Rules {
+    pub is_read_only: bool,
+    pub is_restoring: bool,
+    /// False under `session_replication_role = replica`, which turns off foreign keys too.
+    pub fires_triggers: bool,
+    /// `None` outside a transaction block.
+    pub deferral: Option<Rc<RefCell<Deferral>>>,
+    pub summary: Rc<RefCell<Summary>>,
+}
+
+impl Rules {
+    /// Refuses a write that would run something that fanin only keeps. A dump's rows have been through it already.
+    pub fn check_unmodelled(&self, catalog: &Catalog, table: &Table, events: &[&str]) -> Result<()> {
+        for (owner, kept) in
+            catalog.lineage(table).flat_map(|owner| owner.unmodelled.iter().map(move |kept| (owner, kept)))
+        {
+            let is_trigger = matches!(kept.noun, "trigger" | "rule");
+            match kept.check(&owner.name, events) {
+                Err(_) if is_trigger && !self.fires_triggers => {}
+                Err(_) if self.is_restoring => self
+                    .summary
+                    .borrow_mut()
+                    .pass_over_once("the triggers, rules and constraints that the dump's own rows would meet"),
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct Target {
+    pub table: Rc<Table>,
     checks: RowChecks,
     /// For a partitioned table.
     router: Option<Router>,
-    rows: GroupWriter,
+    pub rows: GroupWriter,
+}
+
+/// The ids of some rows, and if they are updated, their new values.
+pub(super) struct Replacement {
+    pub table: Rc<Table>,
+    pub ids: Column,
+    pub new: Option<Batch>,
 }
 
 impl Writer {
-    pub fn new(catalog: Catalog, table: &Table, executor: &Executor, environment: &Rc<Environment>) -> Result<Writer> {
-        let mut writer = Writer {
+    pub fn new(catalog: Catalog, executor: &Executor, environment: &Rc<Environment>, rules: Rules) -> Writer {
+        let (aims, targets, target_numbers, deleted, replacements) = Default::default();
+        Writer {
             catalog,
             executor: executor.clone(),
             environment: environment.clone(),
+            rules,
             memory: executor.memory().reservation(),
-            targets: Vec::new(),
-            target_numbers: BTreeMap::new(),
-            deleted: BTreeMap::new(),
-        };
-        writer.target(table.id)?;
-        Ok(writer)
+            aims,
+            targets,
+            target_numbers,
+            deleted,
+            replacements,
+        }
+    }
+
+    /// Names the table whose rows come next, and what the statement may do to them. One that fills it may do anything.
+    pub fn aim(&mut self, id: ObjectId, events: &[&'static str]) -> Result<()> {
+        let table = self.catalog.table(id)?.clone();
+        if let Some(event) = events.first().filter(|_| self.rules.is_read_only && !table.schema.starts_with("pg_temp"))
+        {
+            bail!(
+                READ_ONLY_SQL_TRANSACTION,
+                "cannot execute {} in a read-only transaction",
+                event.to_ascii_uppercase()
+            );
+        } else if table.view.is_some() && !events.is_empty() {
+            bail!(WRONG_OBJECT_TYPE, "cannot change materialized view \"{}\"", table.name);
+        }
+        self.rules.check_unmodelled(&self.catalog, &table, events)?;
+        self.aims.push((table, events.into()));
+        self.target(id).map(drop)
+    }
+
+    fn table(&self) -> &Rc<Table> {
+        &self.aims[self.aims.len() - 1].0
     }
 
     /// The catalog as it was before the statement.
@@ -68,24 +136,44 @@ impl Writer {
         }
         let table = self.catalog.table(id)?.clone();
         self.catalog.check_writable(&table)?;
+        table.refusal.clone().map_or(Ok(()), Err)?;
         self.catalog.check_remote_name(&table, &|_| true)?;
         let router = table.partitioning.as_ref().map(|_| Router::new(&table)).transpose()?;
-        self.targets.push(Target { checks: RowChecks::new(&table)?, router, rows: GroupWriter::default(), table });
+        self.targets.push(Target {
+            checks: RowChecks::new(&self.catalog, &table, self.rules.is_restoring)?,
+            router,
+            rows: GroupWriter::default(),
+            table,
+        });
         self.target_numbers.insert(id, self.targets.len() - 1);
         Ok(self.targets.len() - 1)
     }
 
-    /// Gives the next numbers of a column's sequence to the flagged rows, or to all.
-    pub fn number(&self, column: &TableColumn, given: &Column, flags: Option<&Column>) -> Result<Column> {
-        next_numbers(&self.catalog, column, given, flags)
+    /// Computes the generated columns of new rows.
+    pub fn complete(&self, batch: Batch) -> Result<Batch> {
+        self.generate(self.table(), batch)
+    }
+
+    fn generate(&self, table: &Table, mut batch: Batch) -> Result<Batch> {
+        for (position, column) in table
+            .columns
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.generation == Some(Generation::Computed) && it.refusal().is_none())
+        {
+            let Some(value) = &column.default else { continue };
+            batch.columns[position] = Evaluator::new(value, &layout(table))?.evaluate(&batch, &self.environment)?;
+        }
+        Ok(batch)
     }
 
     /// Adds rows that have the columns of the statement's table.
     pub fn insert(&mut self, batch: &Batch) -> Result<()> {
         self.reserve(batch.bytes())?;
         self.executor.pacer().charge(Work::Copy, (batch.rows * batch.columns.len()) as u64);
-        check::within_bounds(&self.catalog, &self.targets[0].table, batch, &self.environment)?;
-        self.store(0, batch, 0)
+        check::within_bounds(&self.catalog, self.table(), batch, &self.environment)?;
+        let number = self.target(self.table().id)?;
+        self.store(number, batch, 0)
     }
 
     fn store(&mut self, number: usize, batch: &Batch, hops: usize) -> Result<()> {
@@ -103,6 +191,7 @@ impl Writer {
             }
             return Ok(());
         }
+        self.rules.check_unmodelled(&self.catalog, &table, &self.aims[self.aims.len() - 1].1)?;
         target.checks.check(&table, batch, &self.environment)?;
         let served = self.catalog.backing(&table).clone();
         if Rc::ptr_eq(&served, &table) {
@@ -116,13 +205,21 @@ impl Writer {
                 "writing through \"{own}\" to \"{served}\", which is not a plain match for it,"
             )));
         }
-        let (rows, number) = (batch.project(&served.positions_in(&table)), self.target(served.id)?);
+        let (rows, number) =
+            (self.generate(&served, batch.project(&served.positions_in(&table)))?, self.target(served.id)?);
         check::within_bounds(&self.catalog, &served, &rows, &self.environment)?;
         self.store(number, &rows, hops + 1)
     }
 
-    /// Deletes the rows with these ids, and tells which of them were not deleted already.
-    pub fn delete(&mut self, row_ids: &Column) -> Result<BooleanBuffer> {
+    /// Deletes the rows with these ids, and stores any new rows in their stead. Tells which were not deleted already.
+    pub fn replace(&mut self, row_ids: &Column, new: Option<&Batch>) -> Result<BooleanBuffer> {
+        let fresh = self.delete(row_ids, new)?;
+        new.map_or(Ok(()), |new| self.insert(&new.filter(&fresh)))?;
+        Ok(fresh)
+    }
+
+    /// The same, but the caller stores the new rows.
+    pub fn delete(&mut self, row_ids: &Column, new: Option<&Batch>) -> Result<BooleanBuffer> {
         let groups = self.deleted.len();
         let fresh = pack_bits(row_ids.len(), |row| {
             let id = row_ids.int(row) as u64;
@@ -131,69 +228,19 @@ impl Writer {
             std::mem::replace(word, *word | bit) & bit == 0
         });
         self.reserve(((self.deleted.len() - groups) * GROUP_ROWS / 8) as u64)?;
+        if self.catalog.has_foreign_keys() {
+            self.replacements.push(Replacement {
+                table: self.table().clone(),
+                ids: row_ids.filter(&fresh),
+                new: new.map(|new| new.filter(&fresh)),
+            });
+        }
         Ok(fresh)
     }
 
     pub fn rows_deleted(&self, table: &Table) -> u64 {
         let words = table.heap.groups.iter().filter_map(|group| self.deleted.get(&group.id)).flatten();
         words.map(|word| u64::from(word.count_ones())).sum()
-    }
-
-    pub async fn finish(mut self) -> Result<Catalog> {
-        self.apply_deletions().await?;
-        for Target { table, rows, .. } in std::mem::take(&mut self.targets) {
-            let added = rows.finish(&self.catalog.group_ids)?;
-            if added.is_empty() {
-                continue;
-            }
-            let ids = self.catalog.group_ids.clone();
-            let table = self.catalog.table(table.id)?;
-            for index in table.indexes.iter().filter(|index| index.unique) {
-                if let Some(key) =
-                    unique::find_duplicate(table, index, &table.heap.groups, &added, &self.executor).await?
-                {
-                    let message = format!("duplicate key value violates unique constraint \"{}\"", index.name);
-                    return Err(Error::new(SqlState::UNIQUE_VIOLATION, message)
-                        .with_detail(format!("Key {key} already exists.")));
-                }
-            }
-            self.catalog
-                .update(table.id, |table| added.into_iter().try_for_each(|group| table.heap.push(group, &ids)))??;
-            self.executor.pacer().pause().await;
-        }
-        Ok(self.catalog)
-    }
-
-    /// Replaces each group that lost a row.
-    async fn apply_deletions(&mut self) -> Result<()> {
-        if self.deleted.is_empty() {
-            return Ok(());
-        }
-        let (before, pacer) = (self.catalog.clone(), self.executor.pacer());
-        let ids = &before.group_ids;
-        for table in before.holders(&self.targets[0].table) {
-            if !table.heap.groups.iter().any(|group| self.deleted.contains_key(&group.id)) {
-                continue;
-            }
-            let mut heap = Heap::default();
-            for group in &table.heap.groups {
-                let Some(bits) = self.deleted.get(&group.id) else {
-                    heap.push(group.clone(), ids)?;
-                    continue;
-                };
-                let kept =
-                    group.batch.filter(&pack_bits(group.batch.rows, |row| bits[row / 64] >> (row % 64) & 1 == 0));
-                // Not counted against the budget: it is smaller than the group that it replaces, and a session at
-                // its limit must be able to delete.
-                pacer.charge(Work::Copy, (kept.rows * kept.columns.len()) as u64);
-                if kept.rows > 0 {
-                    heap.push(ids.group(kept), ids)?;
-                }
-                pacer.pause().await;
-            }
-            self.catalog.update(table.id, |table| table.heap = heap)?;
-        }
-        Ok(())
     }
 }
 
@@ -210,29 +257,4 @@ fn split(batch: &Batch, places: &[u32]) -> Vec<(usize, Batch)> {
         .filter(|(_, rows)| !rows.is_empty())
         .map(|(place, rows)| (place, batch.take(&rows)))
         .collect()
-}
-
-pub fn next_numbers(catalog: &Catalog, column: &TableColumn, given: &Column, flags: Option<&Column>) -> Result<Column> {
-    let Some(ColumnDefault::Sequence { id, .. }) = column.default else { return Ok(given.clone()) };
-    let Sequence { name, start, increment, used, .. } = catalog.sequence(id)?;
-    let largest: i64 = match column.ty {
-        Type::Int2 => i16::MAX.into(),
-        Type::Int4 => i32::MAX.into(),
-        _ => i64::MAX,
-    };
-    let flagged = |row: usize| flags.is_none_or(|flags| flags.value(row) == Value::Bool(true));
-    let mut numbers = Vec::with_capacity(given.len());
-    for row in 0..given.len() {
-        if !flagged(row) {
-            numbers.push(given.int(row));
-            continue;
-        }
-        let next = increment.checked_mul(used.get()).and_then(|step| step.checked_add(*start));
-        let exhausted =
-            || Error::new(SEQUENCE_LIMIT_EXCEEDED, format!("nextval: reached the limit of sequence \"{name}\""));
-        numbers.push(next.filter(|next| (-largest - 1..=largest).contains(next)).ok_or_else(exhausted)?);
-        used.set(used.get() + 1);
-    }
-    let valid = pack_bits(given.len(), |row| flagged(row) || !given.is_null(row));
-    Ok(Column::from_ints(numbers, (valid.count_set_bits() < given.len()).then(|| valid.into()), column.ty))
 }

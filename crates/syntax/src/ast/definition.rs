@@ -4,7 +4,11 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Expr, Name, Options, QualifiedName, Query, TypeName};
+use super::{
+    CreateFunction, Expr, FunctionParameter, Name, Options, QualifiedName, Query, SequenceOptions, Setting, Trigger,
+    TypeBody, TypeChange, TypeName,
+};
+use crate::Error;
 
 #[derive(Debug)]
 pub enum Definition {
@@ -14,11 +18,53 @@ pub enum Definition {
     },
     CreateTable(Box<CreateTable>),
     CreateIndex(CreateIndex),
-    CreateView {
+    CreateView(CreateView),
+    CreateSequence {
         name: QualifiedName,
-        columns: Vec<Name>,
-        query: Rc<Query>,
-        replace: bool,
+        options: SequenceOptions,
+        if_not_exists: bool,
+    },
+    AlterSequence {
+        name: QualifiedName,
+        options: SequenceOptions,
+        if_exists: bool,
+    },
+    CreateType {
+        name: QualifiedName,
+        body: TypeBody,
+    },
+    AlterType {
+        noun: &'static str,
+        name: QualifiedName,
+        change: TypeChange,
+    },
+    CreateFunction(&'static str, Rc<CreateFunction>),
+    DropFunctions {
+        noun: &'static str,
+        functions: Vec<(QualifiedName, Option<Vec<FunctionParameter>>)>,
+        if_exists: bool,
+        cascade: bool,
+    },
+    CreateTrigger(Trigger),
+    DropTrigger {
+        trigger: Trigger,
+        if_exists: bool,
+    },
+    /// ALTER INDEX … ATTACH PARTITION.
+    AttachIndex {
+        parent: QualifiedName,
+        part: QualifiedName,
+    },
+    /// With the locales for order and for letters, which are empty if none is given.
+    CreateDatabase {
+        name: String,
+        collate: String,
+        ctype: String,
+    },
+    /// ALTER DATABASE … SET.
+    SetDefault {
+        database: String,
+        setting: Setting,
     },
     CreateServer {
         name: Name,
@@ -26,7 +72,12 @@ pub enum Definition {
         options: Vec<OptionChange>,
         if_not_exists: bool,
     },
-    CreateExtension(Name),
+    /// CREATE or DROP of an extension, an operator or a collation.
+    Keep {
+        command: String,
+        class: &'static str,
+        name: String,
+    },
     AlterServer {
         name: Name,
         changes: Vec<OptionChange>,
@@ -46,6 +97,7 @@ pub enum Definition {
     Truncate {
         tables: Vec<QualifiedName>,
         restart_identity: bool,
+        cascade: bool,
     },
     Import(Import),
     /// CREATE, ALTER or DROP USER MAPPING.
@@ -54,27 +106,44 @@ pub enum Definition {
         server: Name,
         if_exists: bool,
     },
-    Comment,
+    /// A statement that changes no answer, with what a summary calls its kind.
+    PassedOver {
+        command: String,
+        what: &'static str,
+    },
 }
 
 impl Definition {
-    pub(super) fn command(&self) -> &'static str {
-        match self {
-            Definition::CreateSchema { .. } => "CREATE SCHEMA",
-            Definition::CreateTable(table) if table.server.is_some() => "CREATE FOREIGN TABLE",
-            Definition::CreateTable(_) => "CREATE TABLE",
-            Definition::CreateIndex(_) => "CREATE INDEX",
-            Definition::CreateView { .. } => "CREATE VIEW",
-            Definition::CreateServer { .. } => "CREATE SERVER",
-            Definition::CreateExtension(_) => "CREATE EXTENSION",
-            Definition::AlterServer { .. } => "ALTER SERVER",
-            Definition::AlterTable { .. } => "ALTER TABLE",
-            Definition::Drop { kind, .. } => kind.drop_command(),
-            Definition::Truncate { .. } => "TRUNCATE TABLE",
-            Definition::Import(_) => "IMPORT FOREIGN SCHEMA",
-            Definition::UserMapping { command, .. } => command,
-            Definition::Comment => "COMMENT",
-        }
+    pub(super) fn command(&self) -> String {
+        let (verb, noun) = match self {
+            Definition::CreateSchema { .. } => ("create", "schema"),
+            Definition::CreateTable(table) => {
+                ("create", if table.server.is_some() { "foreign table" } else { "table" })
+            }
+            Definition::CreateIndex(_) => ("create", "index"),
+            Definition::CreateView(_) => ("create", "view"),
+            Definition::CreateSequence { .. } => ("create", "sequence"),
+            Definition::CreateType { body: TypeBody::Domain(..), .. } => ("create", "domain"),
+            Definition::CreateType { .. } => ("create", "type"),
+            Definition::CreateFunction(noun, _) | Definition::CreateTrigger(Trigger { noun, .. }) => ("create", *noun),
+            Definition::CreateDatabase { .. } => ("create", "database"),
+            Definition::CreateServer { .. } => ("create", "server"),
+            Definition::AlterServer { .. } => ("alter", "server"),
+            Definition::AlterTable { .. } => ("alter", "table"),
+            Definition::AlterSequence { .. } => ("alter", "sequence"),
+            Definition::AlterType { noun, .. } => ("alter", *noun),
+            Definition::AttachIndex { .. } => ("alter", "index"),
+            Definition::SetDefault { .. } => ("alter", "database"),
+            Definition::Drop { kind, .. } => ("drop", kind.noun()),
+            Definition::DropFunctions { noun, .. } | Definition::DropTrigger { trigger: Trigger { noun, .. }, .. } => {
+                ("drop", *noun)
+            }
+            Definition::Truncate { .. } => ("truncate", "table"),
+            Definition::Import(_) => ("import", "foreign schema"),
+            Definition::UserMapping { command, .. } => return command.to_string(),
+            Definition::Keep { command, .. } | Definition::PassedOver { command, .. } => return command.clone(),
+        };
+        format!("{verb} {noun}").to_ascii_uppercase()
     }
 }
 
@@ -84,21 +153,54 @@ pub enum ObjectKind {
     Table,
     ForeignTable,
     View,
+    MaterializedView,
     Index,
+    Sequence,
+    Type,
+    Domain,
     Server,
 }
 
 impl ObjectKind {
-    pub const ALL: [ObjectKind; 6] =
-        [Self::Schema, Self::Table, Self::ForeignTable, Self::View, Self::Index, Self::Server];
+    pub const ALL: [ObjectKind; 10] = [
+        Self::Schema,
+        Self::Table,
+        Self::ForeignTable,
+        Self::View,
+        Self::MaterializedView,
+        Self::Index,
+        Self::Sequence,
+        Self::Type,
+        Self::Domain,
+        Self::Server,
+    ];
 
-    pub fn drop_command(self) -> &'static str {
-        ["DROP SCHEMA", "DROP TABLE", "DROP FOREIGN TABLE", "DROP VIEW", "DROP INDEX", "DROP SERVER"][self as usize]
+    pub fn noun(self) -> &'static str {
+        [
+            "schema",
+            "table",
+            "foreign table",
+            "view",
+            "materialized view",
+            "index",
+            "sequence",
+            "type",
+            "domain",
+            "server",
+        ][self as usize]
     }
+}
 
-    pub fn noun(self) -> String {
-        self.drop_command()["DROP ".len()..].to_ascii_lowercase()
-    }
+#[derive(Debug)]
+pub struct CreateView {
+    pub name: QualifiedName,
+    pub columns: Vec<Name>,
+    pub query: Rc<Query>,
+    pub replace: bool,
+    /// WITH CHECK OPTION: `local` or `cascaded`.
+    pub check_option: Option<&'static str>,
+    /// What the query needs that fanin lacks.
+    pub refusal: Option<Box<Error>>,
 }
 
 #[derive(Debug, Default)]
@@ -108,7 +210,10 @@ pub struct CreateTable {
     pub elements: Vec<Element>,
     pub partition_of: Option<(QualifiedName, PartitionBound)>,
     pub partition_by: Option<(Strategy, Vec<Expr>)>,
+    pub inherits: Vec<QualifiedName>,
     pub parameters: Options,
+    /// For a temporary table: `drop` or `delete rows`.
+    pub on_commit: Option<&'static str>,
     /// For a foreign table.
     pub server: Option<(Name, Vec<OptionChange>)>,
 }
@@ -117,32 +222,66 @@ pub struct CreateTable {
 #[derive(Debug)]
 pub enum Element {
     Column(Name, TypeName),
-    Like {
-        table: QualifiedName,
-        defaults: bool,
-        constraints: bool,
-        indexes: bool,
-    },
-    Collation(QualifiedName),
+    /// With the parts that it includes, such as `defaults`.
+    Like(QualifiedName, Vec<&'static str>),
+    Collation(Name, QualifiedName),
     Options(Name, Vec<OptionChange>),
     NotNull(Name, bool),
     Default(Name, Option<Expr>),
-    /// A `serial` column has one too.
+    Serial(Name),
     Identity {
         column: Name,
         always: bool,
-        start: Option<i64>,
-        increment: i64,
+        options: Box<SequenceOptions>,
     },
+    Generated(Name, Expr),
     Check {
         name: Option<Name>,
         condition: Expr,
+        not_valid: bool,
+        is_inherited: bool,
     },
     Key {
         name: Option<Name>,
         kind: KeyConstraint,
         columns: Vec<Name>,
+        nulls_equal: bool,
     },
+    ForeignKey(Box<ForeignKey>),
+    Exclusion(Option<Name>),
+}
+
+#[derive(Debug, Default)]
+pub struct ForeignKey {
+    pub name: Option<Name>,
+    pub columns: Vec<Name>,
+    pub table: QualifiedName,
+    /// Empty for the table's primary key.
+    pub referenced: Vec<Name>,
+    pub match_full: bool,
+    pub on_update: ReferentialAction,
+    pub on_delete: ReferentialAction,
+    /// The columns that ON DELETE sets, if that is not all of them.
+    pub set_on_delete: Vec<Name>,
+    pub attributes: ConstraintAttributes,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ReferentialAction {
+    #[default]
+    NoAction,
+    Restrict,
+    Cascade,
+    SetNull,
+    SetDefault,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ConstraintAttributes {
+    pub deferrable: bool,
+    pub deferred: bool,
+    pub not_valid: bool,
+    pub not_enforced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,14 +315,20 @@ pub struct Import {
     /// The tables after LIMIT TO if `only_listed`, and otherwise those after EXCEPT.
     pub listed: Vec<QualifiedName>,
     pub only_listed: bool,
+    pub options: Vec<OptionChange>,
 }
 
 #[derive(Debug)]
 pub struct CreateIndex {
     pub name: Option<Name>,
     pub table: QualifiedName,
-    pub columns: Vec<Name>,
+    pub only: bool,
+    pub keys: Vec<Expr>,
+    pub predicate: Option<Expr>,
+    pub is_btree: bool,
     pub unique: bool,
+    /// NULLS NOT DISTINCT.
+    pub nulls_equal: bool,
     pub if_not_exists: bool,
     /// Something that was written but changes no answer, such as INCLUDE.
     pub unmodelled: Option<&'static str>,
@@ -204,6 +349,22 @@ pub enum TableChange {
         name: Name,
         if_exists: bool,
     },
+    ColumnType {
+        column: Name,
+        ty: TypeName,
+        using: Option<Expr>,
+    },
+    /// Changes an identity column's sequence, and whether the column refuses other values.
+    Identity {
+        column: Name,
+        always: Option<bool>,
+        options: Box<SequenceOptions>,
+    },
+    Validate(Name),
+    /// ENABLE or DISABLE of one trigger or rule, or of all triggers. USER is an empty name.
+    Fires(Option<Name>, bool),
+    /// With what a summary calls its kind.
+    PassedOver(&'static str),
     Rename(Name),
     RenameColumn(Name, Name),
     SetSchema(Name),

@@ -1,7 +1,7 @@
 //! Expressions.
 
 use super::{Name, QualifiedName, Query, TypeName};
-use crate::{Span, Spanned};
+use crate::{Error, Span, Spanned};
 
 pub type Expr = Spanned<ExprKind>;
 
@@ -76,6 +76,14 @@ pub enum ExprKind {
     Subscripts(Box<Expr>, Vec<Subscript>),
     /// `(a, b)` or `ROW(a, b)`.
     Row(Vec<Expr>),
+    /// `(a).b`, or without a name `(a).*`.
+    Field(Box<Expr>, Option<Name>),
+    /// `name => value`, among the arguments of a call.
+    Named(Name, Box<Expr>),
+    /// `VARIADIC array`, likewise.
+    Variadic(Box<Expr>),
+    /// A default, a check or the like that needs something that fanin lacks. It is refused only when it is used.
+    Refused(Box<Error>),
 }
 
 #[derive(Debug)]
@@ -92,6 +100,8 @@ pub struct Call {
     pub star: bool,
     pub distinct: bool,
     pub order: Vec<SortKey>,
+    /// Whether the order was written in WITHIN GROUP.
+    pub within_group: bool,
     pub filter: Option<Expr>,
     pub over: Option<Over>,
 }
@@ -124,6 +134,8 @@ pub struct Frame {
     pub unit: &'static str,
     pub start: FrameBound,
     pub end: FrameBound,
+    /// `current row`, `group`, `ties` or `no others`.
+    pub exclude: &'static str,
 }
 
 /// A bound without an offset is UNBOUNDED.

@@ -2,6 +2,7 @@
 
 mod definition;
 mod expr;
+mod object;
 mod query;
 mod statement;
 
@@ -9,6 +10,7 @@ use std::fmt;
 
 pub use definition::*;
 pub use expr::*;
+pub use object::*;
 pub use query::*;
 pub use statement::*;
 

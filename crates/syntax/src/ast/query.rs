@@ -1,6 +1,6 @@
 //! Queries.
 
-use super::{Expr, Name, QualifiedName, SortKey, Window};
+use super::{Expr, Name, QualifiedName, SortKey, Statement, TypeName, Window};
 use crate::{Span, Spanned};
 
 /// Brackets leave no trace: in `(SELECT a FROM t) LIMIT 1`, the limit joins the query inside them.
@@ -10,6 +10,8 @@ pub struct Query {
     pub body: Body,
     pub order: Spanned<Vec<SortKey>>,
     pub limit: Spanned<Limit>,
+    /// The place of FOR UPDATE or one of its relatives.
+    pub locking: Option<Span>,
     pub span: Span,
 }
 
@@ -32,7 +34,8 @@ pub struct Cte {
     pub name: Name,
     pub columns: Vec<Name>,
     pub materialized: bool,
-    pub query: Query,
+    /// A query or a write.
+    pub statement: Statement,
 }
 
 /// LIMIT, OFFSET and FETCH FIRST.
@@ -68,6 +71,8 @@ pub struct Select {
     pub from: Vec<FromItem>,
     pub condition: Spanned<Option<Expr>>,
     pub group_by: Spanned<Vec<GroupItem>>,
+    /// GROUP BY DISTINCT.
+    pub distinct_sets: bool,
     pub having: Spanned<Option<Expr>>,
     pub windows: Vec<(Name, Window)>,
 }
@@ -100,17 +105,27 @@ pub enum Source {
     Table {
         name: QualifiedName,
         only: bool,
+        sample: Option<Box<Sample>>,
     },
     Subquery {
         query: Box<Query>,
         lateral: bool,
     },
-    Function {
-        call: Expr,
+    /// Several are written in ROWS FROM. Each has the column definitions that a function of records needs.
+    Functions {
+        calls: Vec<(Expr, Vec<(Name, TypeName)>)>,
         ordinality: bool,
     },
     /// A first item, and those that are joined to it from left to right.
     Joins(Box<FromItem>, Vec<Join>),
+}
+
+/// TABLESAMPLE.
+#[derive(Debug)]
+pub struct Sample {
+    pub method: QualifiedName,
+    pub percent: Expr,
+    pub seed: Option<Expr>,
 }
 
 #[derive(Debug)]

@@ -2,21 +2,80 @@
 
 use super::Parser;
 use crate::Result;
-use crate::ast::{Definition, Element, Name, ObjectKind, TableChange};
+use crate::ast::{Definition, Element, Name, ObjectKind, TableChange, Trigger};
 
 /// The first words of the changes to a table that have no tree.
-const OTHER_CHANGES: &str = "alter constraint, cluster on, disable, enable, force row level security, inherit, \
-    no force row level security, no inherit, not of, of, owner to, rename constraint, replica identity, \
-    set access method, set logged, set tablespace, set unlogged, set without, validate constraint";
+const OTHER_CHANGES: &str = "alter constraint, inherit, no inherit, not of, of, rename constraint";
+
+/// Those of the changes that alter no answer, each with what a summary calls them.
+const PASSED_OVER: [(&str, &str); 12] = [
+    ("owner to", "owners"),
+    ("enable row level", "row security"),
+    ("disable row level", "row security"),
+    ("force row level", "row security"),
+    ("no force row level", "row security"),
+    ("replica identity", "replication"),
+    ("set tablespace", "tablespaces"),
+    ("cluster on", STORAGE),
+    ("set access method", STORAGE),
+    ("set logged", STORAGE),
+    ("set unlogged", STORAGE),
+    ("set without", STORAGE),
+];
+const STORAGE: &str = "storage parameters";
 
 impl Parser<'_> {
     pub(super) fn alter(&mut self) -> Result<Definition> {
-        match self.eat_any(&["table", "foreign table", "server", "user mapping"]) {
+        if !self.sees("table") && self.only_changes_owner() {
+            return self.pass_over(&format!("alter {}", self.word(0)), "owners");
+        }
+        let objects = [
+            "table",
+            "foreign table",
+            "materialized view",
+            "view",
+            "sequence",
+            "index",
+            "type",
+            "domain",
+            "server",
+            "user mapping",
+            "database",
+        ];
+        match self.eat_any(&objects) {
             None => self.other_object("alter"),
+            Some("database") => self.alter_database(),
+            Some(noun @ ("type" | "domain")) => self.alter_type(noun),
+            Some("sequence") => {
+                let (if_exists, name, options) =
+                    (self.eat("if exists"), self.qualified_name()?, self.sequence_options()?);
+                if !matches!(self.word(0), "rename" | "set") {
+                    return Ok(Definition::AlterSequence { name, options, if_exists });
+                }
+                Ok(Definition::AlterTable {
+                    name,
+                    if_exists,
+                    only: false,
+                    changes: self.table_change()?.into_iter().collect(),
+                })
+            }
+            Some("index") => {
+                let (if_exists, name) = (self.eat("if exists"), self.qualified_name()?);
+                match self.eat_any(&["attach partition", "rename to"]) {
+                    Some("rename to") => Ok(Definition::AlterTable {
+                        name,
+                        if_exists,
+                        only: false,
+                        changes: vec![TableChange::Rename(self.name()?)],
+                    }),
+                    Some(_) => Ok(Definition::AttachIndex { parent: name, part: self.qualified_name()? }),
+                    None => self.pass_over("alter index", STORAGE),
+                }
+            }
             Some("user mapping") => self.user_mapping("ALTER USER MAPPING"),
             Some("server") => {
                 let name = self.name()?;
-                if ["rename to", "owner to", "version"].iter().any(|words| self.eat_lacking(words)) {
+                if ["rename to", "version"].iter().any(|words| self.eat_lacking(words)) {
                     self.value()?;
                 } else if !self.sees("options") {
                     return Err(self.unexpected());
@@ -38,8 +97,24 @@ impl Parser<'_> {
         self.skip_until(&[",", ";"]).map(|()| None)
     }
 
+    fn passed_change(&mut self, what: &'static str) -> Result<Option<TableChange>> {
+        self.skip_until(&[",", ";"]).map(|()| Some(TableChange::PassedOver(what)))
+    }
+
     fn table_change(&mut self) -> Result<Option<TableChange>> {
-        if let Some(words) = OTHER_CHANGES.split(", ").find(|words| self.sees(words)) {
+        if let Some((_, what)) = PASSED_OVER.into_iter().find(|(words, _)| self.sees(words)) {
+            return self.passed_change(what);
+        } else if let Some(verb) = self.eat_any(&["enable always", "enable replica", "enable", "disable"]) {
+            self.expect_any(&["trigger", "rule"])?;
+            let name = if self.eat("user") {
+                Some(Name::default())
+            } else {
+                (!self.eat("all")).then(|| self.name()).transpose()?
+            };
+            return Ok(Some(TableChange::Fires(name, matches!(verb, "enable always" | "enable"))));
+        } else if let Some(name) = self.after("validate constraint", Self::name)? {
+            return Ok(Some(TableChange::Validate(name)));
+        } else if let Some(words) = OTHER_CHANGES.split(", ").find(|words| self.sees(words)) {
             return self.other_change(&format!("ALTER TABLE … {}", words.to_ascii_uppercase()));
         } else if self.sees("options") {
             return Ok(Some(TableChange::Options(self.foreign_options()?)));
@@ -93,14 +168,39 @@ impl Parser<'_> {
                         if self.eat("default") { -1 } else { self.integer()? },
                     )));
                 }
-                Some("set default") => Element::Default(column, Some(self.expr()?)),
+                Some("set default") => Element::Default(column, Some(self.stored(Self::expr)?)),
                 Some("drop default") => Element::Default(column, None),
                 Some(change) => Element::NotNull(column, change == "set not null"),
                 None if self.sees("options") => Element::Options(column, self.foreign_options()?),
-                None if self.sees("type") || self.sees("set data type") => {
-                    return self.other_change("changing a column's type");
+                None if self.eat_any(&["type", "set data type"]).is_some() => {
+                    let ty = self.type_name()?;
+                    self.after("collate", Self::qualified_name)?;
+                    return Ok(Some(TableChange::ColumnType { column, ty, using: self.after("using", Self::expr)? }));
                 }
-                None if matches!(self.word(0), "add" | "drop" | "set" | "reset" | "restart") => {
+                None if self.eat("add generated") => self.generated(&column)?,
+                None if self
+                    .eat_any(&[
+                        "drop identity if exists",
+                        "drop identity",
+                        "drop expression if exists",
+                        "drop expression",
+                    ])
+                    .is_some() =>
+                {
+                    Element::Default(column, None)
+                }
+                None if matches!(self.word(1), "storage" | "compression" | "(") => return self.passed_change(STORAGE),
+                None if self.sees("restart") || self.eat("set") && !self.sees("expression") => {
+                    let always = self
+                        .eat_any(&["generated always", "generated by default"])
+                        .map(|words| words.ends_with("always"));
+                    return Ok(Some(TableChange::Identity {
+                        column,
+                        always,
+                        options: Box::new(self.sequence_options()?),
+                    }));
+                }
+                None if matches!(self.word(0), "add" | "drop" | "expression") => {
                     return self.other_change("this form of ALTER COLUMN");
                 }
                 None => return Err(self.unexpected()),
@@ -108,15 +208,27 @@ impl Parser<'_> {
         Ok(Some(TableChange::Add { elements: vec![element], if_not_exists: false }))
     }
 
-    fn cascades(&mut self) -> bool {
+    pub(super) fn cascades(&mut self) -> bool {
         self.eat_any(&["cascade", "restrict"]) == Some("cascade")
     }
 
     pub(super) fn drop(&mut self) -> Result<Definition> {
         if self.eat("user mapping") {
             return self.user_mapping("DROP USER MAPPING");
+        } else if let Some(noun) = self.eat_any(&["function", "procedure", "aggregate", "routine"]) {
+            return self.drop_functions(noun);
+        } else if let Some(class) = self.eat_any(&["extension", "collation"]) {
+            return self.kept_object("drop", class);
+        } else if let Some(noun) = self.eat_any(&["trigger", "rule"]) {
+            let (if_exists, name, table) =
+                (self.eat("if exists"), self.name()?, self.expect("on").and_then(|()| self.qualified_name())?);
+            self.cascades();
+            return Ok(Definition::DropTrigger {
+                trigger: Trigger { noun, name, table, events: Vec::new() },
+                if_exists,
+            });
         }
-        let Some(kind) = ObjectKind::ALL.into_iter().find(|kind| self.eat(&kind.noun())) else {
+        let Some(kind) = ObjectKind::ALL.into_iter().find(|kind| self.eat(kind.noun())) else {
             return self.other_object("drop");
         };
         if kind == ObjectKind::Index {
@@ -136,7 +248,6 @@ impl Parser<'_> {
             Ok(parser.relation()?.0)
         })?;
         let restart_identity = self.eat_any(&["restart identity", "continue identity"]) == Some("restart identity");
-        self.cascades();
-        Ok(Definition::Truncate { tables, restart_identity })
+        Ok(Definition::Truncate { tables, restart_identity, cascade: self.cascades() })
     }
 }

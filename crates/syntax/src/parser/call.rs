@@ -4,7 +4,7 @@ use super::Parser;
 use crate::ast::{Call, Expr, ExprKind, Frame, FrameBound, Over, QualifiedName, SortKey, TypeName, Window};
 use crate::keywords::{Class, class};
 use crate::lexer::Kind;
-use crate::{Result, Span};
+use crate::{Error, Result, Span};
 
 const KEYWORD_CALLS: [&str; 13] = [
     "cast",
@@ -51,18 +51,25 @@ impl Parser<'_> {
     }
 
     fn argument(&mut self) -> Result<Expr> {
-        self.eat_lacking("variadic");
-        if self.sees_name_or(Class::FunctionName) && matches!(self.word(1), "=>" | ":=") {
-            self.lacks("a named argument", self.token.span);
-            self.advance();
-            self.advance();
+        let (start, is_variadic) = (self.token.span, self.eat("variadic"));
+        let is_named = self.sees_name_or(Class::FunctionName) && matches!(self.word(1), "=>" | ":=");
+        let name = is_named.then(|| self.label().inspect(|_| _ = self.advance())).transpose()?;
+        let mut argument = self.expr()?;
+        if is_variadic {
+            argument = self.since(start, ExprKind::Variadic(Box::new(argument)));
         }
-        self.expr()
+        Ok(match name {
+            Some(name) => self.since(start, ExprKind::Named(name, Box::new(argument))),
+            None => argument,
+        })
     }
 
     fn clauses_of(&mut self, call: &mut Call) -> Result<()> {
-        if self.eat_lacking("within group") {
-            self.bracketed(Self::order_by)?;
+        if self.eat("within group") {
+            if call.distinct || !call.order.is_empty() {
+                return Err(Error::syntax("cannot use DISTINCT or ORDER BY with WITHIN GROUP").at(self.previous));
+            }
+            (call.order, call.within_group) = (self.bracketed(Self::order_by)?, true);
         }
         if self.eat("filter") {
             call.filter = Some(self.bracketed(|parser| parser.expect("where").and_then(|()| parser.expr()))?);
@@ -94,6 +101,7 @@ impl Parser<'_> {
                 return self.expect(")").map(|()| ExprKind::Cast(operand, ty));
             }
             "coalesce" | "greatest" | "grouping" | "least" => self.list(Self::expr)?,
+            "merge_action" => Vec::new(),
             "nullif" => self.pair(",", Self::expr)?,
             "position" => self.pair("in", Self::restricted_expr)?.into_iter().rev().collect(),
             "extract" => {
@@ -198,11 +206,9 @@ impl Parser<'_> {
     fn frame(&mut self, unit: &'static str) -> Result<Frame> {
         let (has_end, start) = (self.eat("between"), self.frame_bound()?);
         let end = if has_end { self.expect("and").and_then(|()| self.frame_bound())? } else { FrameBound::CurrentRow };
-        let span = self.token.span;
-        if self.eat("exclude") && self.expect_any(&["current row", "group", "ties", "no others"])? != "no others" {
-            self.lacks("EXCLUDE in a window frame", span);
-        }
-        Ok(Frame { unit, start, end })
+        let exclude =
+            self.after("exclude", |parser| parser.expect_any(&["current row", "group", "ties", "no others"]))?;
+        Ok(Frame { unit, start, end, exclude: exclude.unwrap_or("no others") })
     }
 
     fn frame_bound(&mut self) -> Result<FrameBound> {

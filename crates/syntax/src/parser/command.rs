@@ -3,20 +3,37 @@
 use std::rc::Rc;
 
 use super::Parser;
-use crate::ast::{Definition, Name, Options, Statement};
+use crate::ast::{CreateTable, Name, Options, Setting, Statement, TransactionModes};
 use crate::lexer::Kind;
 use crate::{Error, Result};
 
 /// The statements that fanin has no tree for, by their first words.
-const OTHER_COMMANDS: &str = "call, checkpoint, close, cluster, commit prepared, declare, discard, do, fetch, grant, \
-    listen, load, lock, move, notify, prepare transaction, reassign owned, refresh materialized view, reindex, release, \
-    revoke, rollback prepared, savepoint, security label, set constraints, set role, set session authorization, \
-    set session characteristics, set transaction, unlisten";
+const OTHER_COMMANDS: &str = "call, close, commit prepared, declare, discard, do, fetch, listen, load, move, notify, \
+    prepare transaction, rollback prepared, set session characteristics, unlisten";
+
+/// Those that change no answer, each with what a summary calls them.
+const PASSED_OVER: [(&str, &str); 13] = [
+    ("checkpoint", "maintenance"),
+    ("cluster", "maintenance"),
+    ("comment on", "comments"),
+    ("grant", "privileges"),
+    ("lock", "locks"),
+    ("reassign owned", "owners"),
+    ("reindex", "maintenance"),
+    ("revoke", "privileges"),
+    ("security label", "security labels"),
+    ("set role", "roles"),
+    ("set local role", "roles"),
+    ("set session authorization", "roles"),
+    ("reset role", "roles"),
+];
 
 impl Parser<'_> {
     pub(super) fn statement(&mut self) -> Result<Statement> {
         if self.sees_query() || matches!(self.word(0), "insert" | "update" | "delete" | "merge" | "execute" | "(") {
-            return self.plannable();
+            return self.plannable().map(|statement| self.select_into(statement));
+        } else if let Some((words, what)) = PASSED_OVER.into_iter().find(|(words, _)| self.sees(words)) {
+            return self.pass_over(words.split(' ').next().unwrap_or(words), what).map(Statement::Define);
         } else if let Some(command) = OTHER_COMMANDS.split(", ").find(|words| self.sees(words)) {
             return self.other_statement(command);
         }
@@ -28,9 +45,10 @@ impl Parser<'_> {
             "drop" => Statement::Define(self.drop()?),
             "truncate" => Statement::Define(self.truncate()?),
             "import" => Statement::Define(self.import()?),
-            "comment" => {
-                self.expect("on")?;
-                self.skip_until(&[";"]).map(|()| Statement::Define(Definition::Comment))?
+            "refresh" => {
+                self.expect("materialized view")?;
+                self.eat("concurrently");
+                Statement::Refresh { name: self.qualified_name()?, with_data: self.with_data() }
             }
             "copy" => Statement::Copy(self.copy()?),
             "explain" => self.explain()?,
@@ -40,14 +58,49 @@ impl Parser<'_> {
                 Statement::Deallocate((!self.eat("all")).then(|| self.name()).transpose()?)
             }
             "analyze" | "analyse" | "vacuum" => self.analyze(verb == "vacuum")?,
-            "set" => self.set()?,
+            "set" if self.eat("transaction") => Statement::SetTransaction(self.transaction_modes()?),
+            "set" if self.eat("constraints") => {
+                let names = if self.eat("all") { Vec::new() } else { self.list(Self::qualified_name)? };
+                Statement::SetConstraints {
+                    names,
+                    deferred: self.expect_any(&["deferred", "immediate"])? == "deferred",
+                }
+            }
+            "set" => Statement::Set(self.set()?),
+            "savepoint" => Statement::Savepoint(self.name()?),
+            "release" => Statement::Release(self.savepoint()?),
             "reset" => Statement::Reset(self.setting_or_all()?),
             "show" => Statement::Show(self.setting_or_all()?),
             "begin" | "start" => self.begin(verb)?,
             "commit" | "end" => self.end_transaction().map(|()| Statement::Commit)?,
+            "rollback" if self.eat_any(&["to", "work to", "transaction to"]).is_some() => {
+                Statement::RollbackTo(self.savepoint()?)
+            }
             "rollback" | "abort" => self.end_transaction().map(|()| Statement::Rollback)?,
             _ => return Err(error),
         })
+    }
+
+    /// SELECT INTO is CREATE TABLE AS in other words.
+    fn select_into(&mut self, statement: Statement) -> Statement {
+        let Some(name) = self.into.take_if(|_| matches!(statement, Statement::Query(_))) else { return statement };
+        let Statement::Query(query) = statement else { return statement };
+        let table = Box::new(CreateTable { name, ..CreateTable::default() });
+        Statement::CreateTableAs {
+            table,
+            columns: Vec::new(),
+            query: query.into(),
+            with_data: true,
+            materialized: false,
+            refusal: None,
+        }
+    }
+
+    fn savepoint(&mut self) -> Result<Name> {
+        if self.peek(1).kind != Kind::End && self.word(1) != ";" {
+            self.eat("savepoint");
+        }
+        self.name()
     }
 
     /// Refuses a whole statement by its name. The rest of it need only be sound tokens in matched brackets.
@@ -103,7 +156,7 @@ impl Parser<'_> {
         Ok(Statement::Analyze { vacuum, options, tables: if self.at_end() { Vec::new() } else { self.list(table)? } })
     }
 
-    fn set(&mut self) -> Result<Statement> {
+    pub(super) fn set(&mut self) -> Result<Setting> {
         let local = !matches!(self.word(1), "to" | "=" | ".") && self.eat_any(&["local", "session"]) == Some("local");
         if let Some(words) = ["role", "session authorization", "transaction"].into_iter().find(|words| self.sees(words))
         {
@@ -121,14 +174,14 @@ impl Parser<'_> {
         if is_spelled_out && self.eat("interval") {
             let values = vec![format!("interval '{}'", self.string()?)];
             self.eat("hour to minute");
-            return Ok(Statement::Set { name, values, local });
+            return Ok(Setting { name, values, local });
         } else if self.sees("from current") {
             return self.other_statement("this form of SET");
         } else if !is_spelled_out {
             self.expect_any(&["to", "="])?;
         }
         let is_default = self.eat("default") || (is_spelled_out && self.eat("local"));
-        Ok(Statement::Set { name, values: if is_default { Vec::new() } else { self.list(Self::value)? }, local })
+        Ok(Setting { name, values: if is_default { Vec::new() } else { self.list(Self::value)? }, local })
     }
 
     fn setting(&mut self) -> Result<Name> {
@@ -151,30 +204,34 @@ impl Parser<'_> {
         } else {
             self.eat_any(&["work", "transaction"]);
         }
-        let mut level = None;
+        self.transaction_modes().map(Statement::Begin)
+    }
+
+    fn transaction_modes(&mut self) -> Result<TransactionModes> {
+        let mut modes = TransactionModes::default();
         while !self.at_end() {
-            if self.eat("isolation level") {
-                level = Some(self.expect_any(&[
-                    "serializable",
-                    "repeatable read",
-                    "read committed",
-                    "read uncommitted",
-                ])?);
-            } else if !self.eat_lacking("read only") {
-                self.expect_any(&["read write", "deferrable", "not deferrable"])?;
+            match self.expect_any(&["isolation level", "read only", "read write", "deferrable", "not deferrable"])? {
+                "isolation level" => {
+                    modes.isolation = Some(self.expect_any(&[
+                        "serializable",
+                        "repeatable read",
+                        "read committed",
+                        "read uncommitted",
+                    ])?)
+                }
+                access @ ("read only" | "read write") => modes.read_only = Some(access == "read only"),
+                _ => {}
             }
             if self.eat(",") && self.at_end() {
                 return Err(self.unexpected());
             }
         }
-        Ok(Statement::Begin(level))
+        Ok(modes)
     }
 
     fn end_transaction(&mut self) -> Result<()> {
         self.eat_any(&["work", "transaction"]);
-        if self.sees("to") {
-            return self.other_statement("rollback to savepoint");
-        } else if !self.eat_lacking("and chain") {
+        if !self.eat_lacking("and chain") {
             self.eat("and no chain");
         }
         Ok(())

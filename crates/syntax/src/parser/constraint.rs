@@ -1,8 +1,8 @@
 //! The constraints of columns and of tables, with defaults and identity.
 
 use super::Parser;
-use crate::ast::{Element, KeyConstraint, Name};
-use crate::{Error, Result};
+use crate::Result;
+use crate::ast::{ConstraintAttributes, Element, ForeignKey, KeyConstraint, Name, ReferentialAction, SequenceOptions};
 
 impl Parser<'_> {
     /// Adds the next constraint of a column to `elements`. Tells whether there was one.
@@ -10,55 +10,87 @@ impl Parser<'_> {
         let name = self.after("constraint", Self::name)?;
         let kinds =
             ["not null", "null", "default", "generated", "collate", "check", "primary key", "unique", "references"];
-        match self.eat_any(&kinds) {
+        let element = match self.eat_any(&kinds) {
             None if name.is_none() => return Ok(false),
             None => return Err(self.unexpected()),
-            Some(null @ ("not null" | "null")) => elements.push(Element::NotNull(column.clone(), null == "not null")),
-            Some("default") => elements.push(Element::Default(column.clone(), Some(self.restricted_expr()?))),
-            Some("generated") => elements.extend(self.generated(column)?),
-            Some("collate") => elements.push(Element::Collation(self.qualified_name()?)),
-            Some("check") => elements.push(Element::Check { name, condition: self.bracketed(Self::expr)? }),
-            Some("references") => self.references()?,
-            Some(key) => elements.push(self.key(name, key, Some(column))?),
-        }
-        self.constraint_attributes();
+            Some(null @ ("not null" | "null")) => Element::NotNull(column.clone(), null == "not null"),
+            Some("default") => Element::Default(column.clone(), Some(self.stored(Self::restricted_expr)?)),
+            Some("generated") => self.generated(column)?,
+            Some("collate") => Element::Collation(column.clone(), self.qualified_name()?),
+            Some("check") => self.check(name)?,
+            Some("references") => self.references(name, vec![column.clone()])?,
+            Some(key) => self.key(name, key, Some(column))?,
+        };
+        elements.extend(self.with_attributes(element));
         Ok(true)
     }
 
     pub(super) fn table_constraint(&mut self, elements: &mut Vec<Element>) -> Result<()> {
         let name = self.after("constraint", Self::name)?;
-        match self.expect_any(&["check", "not null", "primary key", "unique", "foreign key", "exclude"])? {
-            "check" => elements.push(Element::Check { name, condition: self.bracketed(Self::expr)? }),
-            "not null" => elements.push(Element::NotNull(self.name()?, true)),
-            "foreign key" => {
-                self.key_columns()?;
-                self.expect("references")?;
-                self.references()?;
-            }
-            "exclude" => self.exclusion()?,
-            key => elements.push(self.key(name, key, None)?),
-        }
-        self.constraint_attributes();
+        let element =
+            match self.expect_any(&["check", "not null", "primary key", "unique", "foreign key", "exclude"])? {
+                "check" => self.check(name)?,
+                "not null" => Element::NotNull(self.name()?, true),
+                "foreign key" => {
+                    let columns = self.key_columns()?;
+                    self.expect("references").and_then(|()| self.references(name, columns))?
+                }
+                "exclude" => self.exclusion().map(|()| Element::Exclusion(name))?,
+                key => self.key(name, key, None)?,
+            };
+        elements.extend(self.with_attributes(element));
         Ok(())
     }
 
-    pub(super) fn constraint_attributes(&mut self) {
-        let lacking = ["deferrable", "initially deferred", "not valid", "not enforced", "no inherit"];
-        while self.eat_any(&["not deferrable", "initially immediate", "enforced"]).is_some()
-            || lacking.iter().any(|words| self.eat_lacking(words))
-        {}
+    /// `None` if the constraint is NOT ENFORCED.
+    fn with_attributes(&mut self, mut element: Element) -> Option<Element> {
+        let words = [
+            "deferrable",
+            "not deferrable",
+            "initially deferred",
+            "initially immediate",
+            "not valid",
+            "enforced",
+            "not enforced",
+            "no inherit",
+        ];
+        let mut attributes = ConstraintAttributes::default();
+        while let Some(attribute) = self.eat_any(&words) {
+            attributes.deferrable |= matches!(attribute, "deferrable" | "initially deferred");
+            attributes.deferred |= attribute == "initially deferred";
+            attributes.not_valid |= attribute == "not valid";
+            attributes.not_enforced |= attribute == "not enforced";
+            if let (Element::Check { is_inherited, .. }, "no inherit") = (&mut element, attribute) {
+                *is_inherited = false;
+            }
+        }
+        match &mut element {
+            Element::Check { not_valid, .. } => *not_valid = attributes.not_valid,
+            Element::ForeignKey(key) => key.attributes = attributes,
+            _ => {}
+        }
+        (!attributes.not_enforced).then_some(element)
+    }
+
+    fn check(&mut self, name: Option<Name>) -> Result<Element> {
+        Ok(Element::Check {
+            name,
+            condition: self.stored(|parser| parser.bracketed(Self::expr))?,
+            not_valid: false,
+            is_inherited: true,
+        })
     }
 
     /// What follows PRIMARY KEY or UNIQUE.
     fn key(&mut self, name: Option<Name>, words: &str, column: Option<&Name>) -> Result<Element> {
         let kind = if words == "unique" { KeyConstraint::Unique } else { KeyConstraint::Primary };
-        self.nulls_distinct();
+        let nulls_equal = self.nulls_equal();
         let columns = match column {
             Some(column) => vec![column.clone()],
             None if self.eat_lacking("using index") => vec![self.name()?],
             None => self.key_columns()?,
         };
-        self.index_parameters().map(|()| Element::Key { name, kind, columns })
+        self.index_parameters().map(|()| Element::Key { name, kind, columns, nulls_equal })
     }
 
     fn key_columns(&mut self) -> Result<Vec<Name>> {
@@ -71,67 +103,52 @@ impl Parser<'_> {
     }
 
     fn index_parameters(&mut self) -> Result<()> {
-        if self.eat_lacking("include") {
-            self.bracketed_list(Self::name)?;
-        }
+        self.after("include", |parser| parser.bracketed_list(Self::name))?;
         self.after("with", Self::options)?;
         self.tablespace("using index tablespace")
     }
 
     /// What follows REFERENCES.
-    fn references(&mut self) -> Result<()> {
-        self.refuse(
-            Error::unsupported("a foreign key")
-                .with_hint("Leave it out: it changes no query's answer.")
-                .at(self.previous),
-        );
-        self.qualified_name()?;
-        self.sees("(").then(|| self.key_columns()).transpose()?;
-        self.eat_any(&["match full", "match partial", "match simple"]);
-        while self.eat_any(&["on update", "on delete"]).is_some() {
-            if self.expect_any(&["no action", "restrict", "cascade", "set null", "set default"])?.starts_with("set") {
-                self.optional_list(Self::name)?;
+    fn references(&mut self, name: Option<Name>, columns: Vec<Name>) -> Result<Element> {
+        let mut key = Box::new(ForeignKey { name, columns, table: self.qualified_name()?, ..ForeignKey::default() });
+        key.referenced = self.sees("(").then(|| self.key_columns()).transpose()?.unwrap_or_default();
+        key.match_full =
+            !self.eat_lacking("match partial") && self.eat_any(&["match full", "match simple"]) == Some("match full");
+        while let Some(event) = self.eat_any(&["on update", "on delete"]) {
+            let action = match self.expect_any(&["no action", "restrict", "cascade", "set null", "set default"])? {
+                "no action" => ReferentialAction::NoAction,
+                "restrict" => ReferentialAction::Restrict,
+                "cascade" => ReferentialAction::Cascade,
+                "set null" => ReferentialAction::SetNull,
+                _ => ReferentialAction::SetDefault,
+            };
+            match event {
+                "on update" => key.on_update = action,
+                _ => (key.on_delete, key.set_on_delete) = (action, self.optional_list(Self::name)?),
             }
         }
-        Ok(())
+        Ok(Element::ForeignKey(key))
     }
 
     /// What follows EXCLUDE.
     fn exclusion(&mut self) -> Result<()> {
-        self.lacks("EXCLUDE", self.previous);
         self.after("using", Self::name)?;
-        self.bracketed_list(|parser| {
-            parser.index_key().and_then(|_| parser.expect("with")).and_then(|()| parser.operator())
-        })?;
+        self.bracketed(|parser| parser.skip_until(&[]))?;
         self.index_parameters()?;
-        self.after("where", |parser| parser.bracketed(Self::expr)).map(drop)
+        self.after("where", |parser| parser.bracketed(|parser| parser.skip_until(&[]))).map(drop)
     }
 
     /// What follows GENERATED.
-    fn generated(&mut self, column: &Name) -> Result<Option<Element>> {
+    pub(super) fn generated(&mut self, column: &Name) -> Result<Element> {
         let always = self.expect_any(&["always", "by default"])? == "always";
         self.expect("as")?;
-        if self.sees("(") {
-            self.lacks("a generated column", self.token.span);
-            self.bracketed(Self::expr)?;
+        if always && self.sees("(") {
+            let value = self.stored(|parser| parser.bracketed(Self::expr))?;
             self.eat_any(&["stored", "virtual"]);
-            return Ok(None);
+            return Ok(Element::Generated(column.clone(), value));
         }
         self.expect("identity")?;
-        let (mut start, mut increment) = (None, 1);
-        let has_options = self.eat("(");
-        while has_options && !self.eat(")") {
-            match self.eat_any(&["start with", "start", "increment by", "increment", "cache"]) {
-                Some("start with" | "start") => start = Some(self.integer()?),
-                Some("cache") => _ = self.integer()?,
-                Some(_) => increment = self.integer()?,
-                None if self.at_end() => return Err(self.unexpected()),
-                None => {
-                    self.lacks("this option of a sequence", self.token.span);
-                    self.skip_until(&[])?;
-                }
-            }
-        }
-        Ok(Some(Element::Identity { column: column.clone(), always, start, increment }))
+        let options = if self.sees("(") { self.bracketed(Self::sequence_options)? } else { SequenceOptions::default() };
+        Ok(Element::Identity { column: column.clone(), always, options: Box::new(options) })
     }
 }

@@ -1,69 +1,79 @@
 //! CREATE of anything but a table: schemas, indexes, views and servers.
 
-use std::rc::Rc;
-
 use super::Parser;
-use crate::ast::{CreateIndex, Definition, Import, Name, OptionChange, Statement};
+use crate::ast::{
+    CreateIndex, CreateView, Cte, Definition, Expr, FromItem, Import, Name, OptionChange, QualifiedName, Source,
+    Statement, With,
+};
 use crate::lexer::Kind;
 use crate::{Error, Result};
-
-/// The first words of all that PostgreSQL can create, alter or drop.
-const OBJECTS: &str = "access method, aggregate, cast, collation, constraint trigger, conversion, database, \
-    default conversion, default privileges, domain, event trigger, extension, foreign data wrapper, function, group, \
-    index, language, large object, materialized view, operator, owned, policy, procedural language, procedure, \
-    publication, recursive view, role, routine, rule, schema, sequence, statistics, subscription, system, tablespace, \
-    text search, transform, trigger, trusted, type, user, view";
 
 impl Parser<'_> {
     pub(super) fn create(&mut self) -> Result<Statement> {
         let replace = self.eat("or replace");
-        self.persistence();
-        let objects = [
-            "view",
+        let is_temporary = self.persistence();
+        let replaceable =
+            ["view", "recursive view", "function", "procedure", "aggregate", "trigger", "constraint trigger", "rule"];
+        let others = [
             "table",
             "foreign table",
+            "materialized view",
             "index",
             "unique index",
             "schema",
+            "sequence",
+            "type",
+            "domain",
             "server",
             "extension",
+            "collation",
             "user mapping",
+            "database",
         ];
-        Ok(Statement::Define(match self.eat_any(&objects[..if replace { 1 } else { objects.len() }]) {
-            Some("view") => self.create_view(replace)?,
-            Some("table") => return self.create_table(false),
-            Some("foreign table") => return self.create_table(true),
-            Some("schema") => self.create_schema()?,
-            Some("server") => self.create_server()?,
-            Some("extension") => {
-                self.eat("if not exists");
-                let name = self.name()?;
-                self.skip_until(&[";"]).map(|()| Definition::CreateExtension(name))?
+        let object = self.eat_any(&replaceable).or_else(|| self.eat_any(if replace { &[] } else { &others }));
+        Ok(Statement::Define(match object {
+            Some(view @ ("view" | "recursive view")) => self.create_view(replace, is_temporary, view != "view")?,
+            Some(table @ ("table" | "foreign table" | "materialized view")) => {
+                return self.create_table(table, is_temporary);
             }
+            Some(noun @ ("function" | "procedure" | "aggregate")) => self.create_function(noun, replace)?,
+            Some("trigger" | "constraint trigger") => self.create_trigger("trigger")?,
+            Some("rule") => self.create_trigger("rule")?,
+            Some("schema") => self.create_schema()?,
+            Some("sequence") => Definition::CreateSequence {
+                if_not_exists: self.eat("if not exists"),
+                name: self.new_name(is_temporary)?,
+                options: self.sequence_options()?,
+            },
+            Some("type") => self.create_type()?,
+            Some("domain") => self.create_domain()?,
+            Some("database") => self.create_database()?,
+            Some("server") => self.create_server()?,
+            Some(class @ ("extension" | "collation")) => self.kept_object("create", class)?,
             Some("user mapping") => self.user_mapping("CREATE USER MAPPING")?,
             Some(index) => Definition::CreateIndex(self.create_index(index == "unique index")?),
-            None => return self.other_object("create"),
+            None if !matches!(self.word(1), "class" | "family") && self.eat("operator") => {
+                self.kept_object("create", "operator")?
+            }
+            None => self.other_object("create")?,
         }))
     }
 
-    /// TEMPORARY or UNLOGGED. Neither changes anything, since nothing is logged or outlasts the process.
-    pub(super) fn persistence(&mut self) {
-        self.eat_any(&[
-            "temporary",
-            "temp",
-            "local temporary",
-            "local temp",
-            "global temporary",
-            "global temp",
-            "unlogged",
-        ]);
+    /// Whether it says TEMPORARY. UNLOGGED changes nothing, since nothing is logged.
+    pub(super) fn persistence(&mut self) -> bool {
+        !self.eat("unlogged")
+            && self
+                .eat_any(&["temporary", "temp", "local temporary", "local temp", "global temporary", "global temp"])
+                .is_some()
     }
 
-    pub(super) fn other_object<T>(&mut self, verb: &str) -> Result<T> {
-        match OBJECTS.split(", ").find(|words| self.sees(words)) {
-            Some(words) => self.other_statement(&format!("{verb} {words}")),
-            None => Err(self.unexpected()),
+    /// What is temporary goes in the schema `pg_temp`.
+    pub(super) fn new_name(&mut self, is_temporary: bool) -> Result<QualifiedName> {
+        let mut name = self.qualified_name()?;
+        if is_temporary && name.schema.get_or_insert("pg_temp".into()) != "pg_temp" {
+            return Err(Error::new(b"42P16", "cannot create temporary relation in non-temporary schema").at(name.span));
         }
+        Ok(name)
     }
 
     fn create_schema(&mut self) -> Result<Definition> {
@@ -112,33 +122,45 @@ impl Parser<'_> {
             if choice.is_some() { self.bracketed_list(|parser| Ok(parser.relation()?.0))? } else { Vec::new() };
         let server = self.expect("from server").and_then(|()| self.name())?;
         let schema = self.expect("into").and_then(|()| self.name())?;
-        let span = self.token.span;
-        if !self.foreign_options()?.is_empty() {
-            self.lacks("IMPORT FOREIGN SCHEMA with OPTIONS", span);
-        }
         Ok(Definition::Import(Import {
             server,
             remote_schema,
             schema,
             listed,
+            options: self.foreign_options()?,
             only_listed: choice == Some("limit to"),
         }))
     }
 
-    fn create_view(&mut self, replace: bool) -> Result<Definition> {
-        let (name, columns) = (self.qualified_name()?, self.optional_list(Self::name)?);
-        if self.eat("with") {
-            self.lacks("a view with options", self.previous);
-            self.options()?;
-        }
+    fn create_view(&mut self, replace: bool, is_temporary: bool, is_recursive: bool) -> Result<Definition> {
+        let (name, columns) = (self.new_name(is_temporary)?, self.optional_list(Self::name)?);
+        let options = self.after("with", Self::options)?.unwrap_or_default();
+        let option = options.iter().find(|(name, _)| name.text == "check_option");
+        let mut check_option =
+            option.map(|(_, value)| if value.as_deref() == Some("local") { "local" } else { "cascaded" });
         self.expect("as")?;
-        let query = Rc::from(self.query()?);
+        let mut query = self.query()?;
+        if is_recursive {
+            let (own, span) = (Name { text: name.text.clone(), span: name.span }, query.span);
+            let cte =
+                Cte { name: own, columns: columns.clone(), materialized: false, statement: Statement::Query(query) };
+            let source =
+                Source::Table { name: QualifiedName { schema: None, ..name.clone() }, only: false, sample: None };
+            query = self.bare(span, self.all_of(FromItem { source, alias: None, span }));
+            query.with = With { recursive: true, queries: vec![cte] };
+        }
         if self.eat("with") {
-            self.lacks("WITH CHECK OPTION", self.previous);
-            self.eat_any(&["cascaded", "local"]);
+            check_option = self.eat_any(&["cascaded", "local"]).or(Some("cascaded"));
             self.expect("check option")?;
         }
-        Ok(Definition::CreateView { name, columns, query, replace })
+        Ok(Definition::CreateView(CreateView {
+            name,
+            columns,
+            query: query.into(),
+            replace,
+            check_option,
+            refusal: self.lacking.take(),
+        }))
     }
 
     fn create_index(&mut self, unique: bool) -> Result<CreateIndex> {
@@ -146,61 +168,45 @@ impl Parser<'_> {
         let if_not_exists = self.eat("if not exists");
         let name = (if_not_exists || !self.sees("on")).then(|| self.name()).transpose()?;
         self.expect("on")?;
-        self.eat_lacking("only");
-        let table = self.relation()?.0;
-        if let Some(method) = self.after("using", Self::name)?.filter(|method| method.text != "btree") {
-            self.lacks(&format!("the index method \"{}\"", method.text), method.span);
-        }
-        let (columns, reordered): (_, Vec<_>) = self.bracketed_list(Self::index_key)?.into_iter().unzip();
-        let mut unmodelled = reordered.contains(&true).then_some("an index's sort order");
+        let (table, only) = self.relation()?;
+        let is_btree = self.after("using", Self::name)?.is_none_or(|method| method.text == "btree");
+        let (keys, reordered): (_, Vec<_>) = self.bracketed_list(Self::index_key)?.into_iter().unzip();
+        let mut unmodelled = reordered.contains(&true).then_some("the sort orders of indexes");
         if self.after("include", |parser| parser.bracketed_list(Self::index_key))?.is_some() {
-            unmodelled = Some("INCLUDE");
+            unmodelled = Some("the INCLUDE columns of indexes");
         }
-        self.nulls_distinct();
+        let nulls_equal = self.nulls_equal();
         if self.after("with", Self::options)?.is_some() {
-            unmodelled = Some("an index's storage parameters");
+            unmodelled = Some("storage parameters");
         }
         self.tablespace("tablespace")?;
-        if self.sees("where") {
-            self.lacks("a partial index", self.token.span);
-            self.condition("where")?;
-        }
-        Ok(CreateIndex { name, table, columns, unique, if_not_exists, unmodelled })
+        let predicate = self.after("where", |parser| parser.stored(Self::expr))?;
+        Ok(CreateIndex { name, table, only, keys, predicate, is_btree, unique, nulls_equal, if_not_exists, unmodelled })
     }
 
-    /// A key's column, and whether its order is other than the default.
-    pub(super) fn index_key(&mut self) -> Result<(Name, bool)> {
-        let column = if self.sees_name() && !matches!(self.word(1), "(" | ".") {
-            self.name()?
-        } else {
-            self.lacks("an index on an expression", self.token.span);
-            self.operand().map(|_| Name::default())?
-        };
+    /// A key, and whether its order is other than the default.
+    pub(super) fn index_key(&mut self) -> Result<(Expr, bool)> {
+        let key = self.stored(Self::operand)?;
         self.collation_and_operator_class()?;
         let descending = self.eat_any(&["asc", "desc"]) == Some("desc");
-        Ok((column, self.nulls_first() == Some(true) || descending))
+        Ok((key, self.nulls_first() == Some(true) || descending))
     }
 
-    /// What may follow the key of an index or of a partitioned table.
+    /// What may follow the key of an index or of a partitioned table. Neither changes which keys are equal.
     pub(super) fn collation_and_operator_class(&mut self) -> Result<()> {
-        if self.eat_lacking("collate") {
-            self.qualified_name()?;
-        }
+        self.after("collate", Self::qualified_name)?;
         if self.sees_name() && !self.sees("nulls first") && !self.sees("nulls last") {
-            self.lacks("an operator class", self.token.span);
             self.qualified_name()?;
             self.sees("(").then(|| self.options()).transpose()?;
         }
         Ok(())
     }
 
-    pub(super) fn nulls_distinct(&mut self) {
-        if !self.eat_lacking("nulls not distinct") {
-            self.eat("nulls distinct");
-        }
+    pub(super) fn nulls_equal(&mut self) -> bool {
+        self.eat_any(&["nulls distinct", "nulls not distinct"]) == Some("nulls not distinct")
     }
 
     pub(super) fn tablespace(&mut self, words: &str) -> Result<()> {
-        self.eat_lacking(words).then(|| self.name()).transpose().map(drop)
+        self.after(words, Self::name).map(drop)
     }
 }

@@ -191,8 +191,8 @@ impl Parser<'_> {
 
     fn time_zone(&mut self, moment: Expr) -> Result<ExprKind> {
         let span = self.token.span;
-        if self.eat_lacking("at local") {
-            return Ok(ExprKind::Null);
+        if self.eat("at local") {
+            return Ok(call("timezone", span, vec![moment]));
         }
         self.expect("at time zone")?;
         Ok(call("timezone", span, vec![self.above(Precedence::AtTimeZone, Keywords::Allowed)?, moment]))

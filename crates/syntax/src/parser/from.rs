@@ -2,7 +2,9 @@
 
 use super::Parser;
 use crate::Result;
-use crate::ast::{Alias, ExprKind, FromItem, Join, JoinCondition, JoinKind, QualifiedName, Source};
+use crate::ast::{
+    Alias, ExprKind, FromItem, Join, JoinCondition, JoinKind, Name, QualifiedName, Sample, Source, TypeName,
+};
 use crate::keywords::Class;
 
 impl Parser<'_> {
@@ -52,17 +54,23 @@ impl Parser<'_> {
 
     fn aliased_source(&mut self) -> Result<FromItem> {
         let (start, lateral) = (self.token.span, self.eat("lateral"));
-        let source = match self.sees("(") {
+        let mut source = match self.sees("(") {
             true if lateral => Source::Subquery { query: self.bracketed(Self::query)?, lateral },
             true => self.bracketed(Self::subquery_or_joins)?,
             false => self.table_or_function(lateral)?,
         };
-        let alias = self.alias(matches!(source, Source::Function { .. }))?;
+        let alias =
+            self.alias(if let Source::Functions { calls, .. } = &mut source { Some(&mut calls[0].1) } else { None })?;
         let span = start.to(self.previous);
-        if matches!(source, Source::Table { .. }) && self.eat_lacking("tablesample") {
-            self.qualified_name()?;
-            self.bracketed_list(Self::expr)?;
-            self.after("repeatable", |parser| parser.bracketed(Self::expr))?;
+        if let Source::Table { sample, .. } = &mut source
+            && self.eat("tablesample")
+        {
+            let (method, percent) = (self.qualified_name()?, self.bracketed(Self::expr)?);
+            *sample = Some(Box::new(Sample {
+                method,
+                percent,
+                seed: self.after("repeatable", |parser| parser.bracketed(Self::expr))?,
+            }));
         }
         Ok(FromItem { source, alias, span })
     }
@@ -82,28 +90,32 @@ impl Parser<'_> {
     }
 
     fn table_or_function(&mut self, lateral: bool) -> Result<Source> {
-        let start = self.token.span;
         let is_qualified_call = self.word(1) == "." && self.word(3) == "(";
         let is_call =
             self.sees_name_or(Class::FunctionName) && (self.word(1) == "(" || !self.sees_name() || is_qualified_call);
-        let call = if self.sees("rows from") {
-            self.eat_lacking("rows from");
-            self.bracketed_list(|parser| parser.operand().and_then(|_| parser.alias(true)))?;
-            self.since(start, ExprKind::Null)
+        let calls = if self.eat("rows from") {
+            self.bracketed_list(|parser| {
+                Ok((
+                    parser.operand()?,
+                    if parser.eat("as") { parser.bracketed_list(Self::typed_column)? } else { Vec::new() },
+                ))
+            })?
         } else if is_call || lateral || self.sees_keyword_call() || self.sees_keyword_function() {
-            self.operand()?
+            vec![(self.operand()?, Vec::new())]
         } else {
             return self.table().map(|table| table.source);
         };
-        if !matches!(call.value, ExprKind::Call(_) | ExprKind::Cast(..) | ExprKind::Keyword(_) | ExprKind::Null) {
+        if !calls.iter().all(|(call, _)| {
+            matches!(call.value, ExprKind::Call(_) | ExprKind::Cast(..) | ExprKind::Keyword(_) | ExprKind::Null)
+        }) {
             return Err(self.unexpected());
         }
-        Ok(Source::Function { call, ordinality: self.eat("with ordinality") })
+        Ok(Source::Functions { calls, ordinality: self.eat("with ordinality") })
     }
 
     pub(super) fn table(&mut self) -> Result<FromItem> {
         let (start, (name, only)) = (self.token.span, self.relation()?);
-        Ok(FromItem { source: Source::Table { name, only }, alias: None, span: start.to(self.previous) })
+        Ok(FromItem { source: Source::Table { name, only, sample: None }, alias: None, span: start.to(self.previous) })
     }
 
     /// A table's name, and whether ONLY leaves out its partitions.
@@ -116,21 +128,16 @@ impl Parser<'_> {
         Ok((name, only))
     }
 
-    /// A function's alias may give its columns types.
-    fn alias(&mut self, is_of_function: bool) -> Result<Option<Alias>> {
+    /// A function's alias may define its columns, and then needs no name.
+    fn alias(&mut self, definitions: Option<&mut Vec<(Name, TypeName)>>) -> Result<Option<Alias>> {
         if !self.eat("as") && !self.sees_name() {
             return Ok(None);
         }
-        let name = if is_of_function && self.sees("(") { Default::default() } else { self.name()? };
-        let typed_column = |parser: &mut Self| {
-            let name = parser.name()?;
-            if !matches!(parser.word(0), "," | ")") {
-                parser.lacks("an alias with column types", name.span);
-                parser.type_name()?;
-                parser.after("collate", Self::qualified_name)?;
-            }
-            Ok(name)
-        };
-        Ok(Some(Alias { name, columns: self.optional_list(if is_of_function { typed_column } else { Self::name })? }))
+        let name = (definitions.is_none() || !self.sees("(")).then(|| self.name()).transpose()?;
+        if let Some(definitions) = definitions.filter(|_| self.sees("(") && !matches!(self.word(2), "," | ")")) {
+            *definitions = self.bracketed_list(Self::typed_column)?;
+        }
+        let columns = self.optional_list(Self::name)?;
+        Ok(name.map(|name| Alias { name, columns }))
     }
 }

@@ -13,13 +13,15 @@ mod constraint;
 mod create;
 mod expr;
 mod from;
+mod function;
+mod object;
 mod operand;
 mod query;
 mod table;
 mod types;
 mod write;
 
-use crate::ast::{Name, Options, QualifiedName, Statement, TypeName};
+use crate::ast::{Expr, ExprKind, Name, Options, QualifiedName, Statement, TypeName};
 use crate::keywords::{Class, class};
 use crate::lexer::{Kind, Token, token_at};
 use crate::literal::{self, MAX_NAME_BYTES, truncate_name};
@@ -42,6 +44,13 @@ pub fn parse_type(text: &str) -> Result<TypeName> {
     parse_whole(text, |parser| parser.type_name())
 }
 
+/// Parses the name of a relation, in which even a reserved word needs no quotes.
+pub fn parse_name(text: &str) -> Result<QualifiedName> {
+    parse_whole(text, |parser| {
+        parser.label().and_then(|first| parser.dotted(first)).and_then(|parts| parser.qualify(parts))
+    })
+}
+
 fn parse_whole<T>(sql: &str, read: fn(&mut Parser) -> Result<T>) -> Result<T> {
     if sql.len() > MAX_STATEMENT_BYTES {
         return Err(Error::too_long("the statement", MAX_STATEMENT_BYTES));
@@ -58,11 +67,15 @@ fn parse_whole<T>(sql: &str, read: fn(&mut Parser) -> Result<T>) -> Result<T> {
         target_depth: None,
         highest_parameter: 0,
         lacking: None,
+        into: None,
     };
     let parsed = read(&mut parser)?;
     parser.eat(";");
     if parser.token.kind != Kind::End {
         return Err(parser.unexpected());
+    }
+    if let Some(table) = parser.into {
+        return Err(Error::syntax("SELECT ... INTO is not allowed here").at(table.span));
     }
     parser.lacking.map_or(Ok(parsed), Err)
 }
@@ -94,6 +107,8 @@ struct Parser<'a> {
     highest_parameter: usize,
     /// The refusal of the first clause that has no place in the tree.
     lacking: Option<Box<Error>>,
+    /// The table that SELECT INTO names.
+    into: Option<QualifiedName>,
 }
 
 impl<'a> Parser<'a> {
@@ -175,6 +190,13 @@ impl<'a> Parser<'a> {
         self.lacking.get_or_insert(error);
     }
 
+    /// Reads an expression that is stored for later. If fanin lacks a part of it, it is refused only then.
+    fn stored(&mut self, read: fn(&mut Self) -> Result<Expr>) -> Result<Expr> {
+        let before = self.lacking.take();
+        let Spanned { value, span } = read(self)?;
+        Ok(Spanned { value: std::mem::replace(&mut self.lacking, before).map_or(value, ExprKind::Refused), span })
+    }
+
     /// Reads these words if they come next, and notes that fanin lacks what they say.
     fn eat_lacking(&mut self, words: &str) -> bool {
         let (span, eaten) = (self.token.span, self.eat(words));
@@ -225,6 +247,12 @@ impl<'a> Parser<'a> {
             items.push(item(self)?);
         }
         Ok(items)
+    }
+
+    /// A list that may be empty, and the bracket that closes it.
+    fn list_until<T>(&mut self, close: &str, item: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let members = if self.sees(close) { Vec::new() } else { self.list(item)? };
+        self.expect(close).map(|()| members)
     }
 
     fn bracketed<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

@@ -1,7 +1,8 @@
 //! What operators work on: constants, columns, brackets, CASE and arrays.
 
 use super::Parser;
-use crate::ast::{Expr, ExprKind, Name, Subscript, TypeName};
+use super::call::call;
+use crate::ast::{Expr, ExprKind, Name, Part, QualifiedName, Subscript, TypeName};
 use crate::keywords::Class;
 use crate::lexer::Kind;
 use crate::{Error, Result, Span};
@@ -55,12 +56,18 @@ impl Parser<'_> {
         if members.len() == 1 { self.subscripts(start, members.remove(0).value) } else { self.row(members) }
     }
 
-    fn row(&mut self, members: Vec<Expr>) -> Result<ExprKind> {
-        if self.eat_lacking("overlaps") {
-            self.eat("row");
-            self.bracketed_list(Self::expr)?;
+    fn row(&mut self, mut members: Vec<Expr>) -> Result<ExprKind> {
+        let span = self.token.span;
+        if !self.eat("overlaps") {
+            return Ok(ExprKind::Row(members));
         }
-        Ok(ExprKind::Row(members))
+        self.eat("row");
+        let others = self.bracketed_list(Self::expr)?;
+        if (members.len(), others.len()) != (2, 2) {
+            return Err(Error::syntax("wrong number of parameters in an OVERLAPS expression").at(span));
+        }
+        members.extend(others);
+        Ok(call("overlaps", span, members))
     }
 
     /// What follows an opening bracket. `(SELECT 1)` may turn out to be only the start of `(SELECT 1) UNION …`.
@@ -84,35 +91,36 @@ impl Parser<'_> {
         Ok(members)
     }
 
-    /// A list that may be empty, and the bracket that closes it.
-    fn list_until(&mut self, close: &str, item: fn(&mut Self) -> Result<Expr>) -> Result<Vec<Expr>> {
-        let members = if self.sees(close) { Vec::new() } else { self.list(item)? };
-        self.expect(close).map(|()| members)
+    /// Any subscripts and field names that follow a value.
+    fn subscripts(&mut self, start: Span, mut value: ExprKind) -> Result<ExprKind> {
+        for part in self.path()? {
+            let whole = Box::new(self.since(start, value));
+            value = match part {
+                Part::Subscripts(subscripts) => ExprKind::Subscripts(whole, subscripts),
+                Part::Field(name) => ExprKind::Field(whole, Some(name)),
+            };
+        }
+        Ok(if self.eat(". *") { ExprKind::Field(Box::new(self.since(start, value)), None) } else { value })
     }
 
-    /// Any subscripts and field names that follow a value.
-    fn subscripts(&mut self, start: Span, value: ExprKind) -> Result<ExprKind> {
-        let (value, mut subscripts) = (self.since(start, value), Vec::new());
+    pub(super) fn path(&mut self) -> Result<Vec<Part>> {
+        let mut parts = Vec::new();
         loop {
-            if self.eat(".") {
-                self.lacks("a field of a value", self.previous);
-                if !self.eat("*") {
-                    self.label()?;
-                }
-            } else if self.eat("[") {
+            self.reach(self.depth + parts.len())?;
+            let mut subscripts = Vec::new();
+            while self.eat("[") {
                 let first = (!self.sees(":")).then(|| self.expr()).transpose()?;
                 subscripts.push(match (first, self.eat(":")) {
                     (Some(index), false) => Subscript::Index(index),
                     (first, _) => Subscript::Slice(first, (!self.sees("]")).then(|| self.expr()).transpose()?),
                 });
                 self.expect("]")?;
-            } else {
-                return Ok(if subscripts.is_empty() {
-                    value.value
-                } else {
-                    ExprKind::Subscripts(Box::new(value), subscripts)
-                });
             }
+            parts.extend((!subscripts.is_empty()).then_some(Part::Subscripts(subscripts)));
+            if self.sees(". *") || !self.eat(".") {
+                return Ok(parts);
+            }
+            parts.push(Part::Field(self.label()?));
         }
     }
 
@@ -137,11 +145,20 @@ impl Parser<'_> {
 
     pub(super) fn keyword_function(&mut self) -> Result<ExprKind> {
         let keyword = self.expect_any(&KEYWORD_FUNCTIONS)?;
-        if KEYWORD_FUNCTIONS[..4].contains(&keyword) && self.sees("(") {
-            self.lacks(&format!("a precision for {keyword}"), self.previous);
-            self.bracketed(Self::integer)?;
-        }
-        Ok(ExprKind::Keyword(keyword))
+        let (span, value) = (self.previous, ExprKind::Keyword(keyword));
+        let Some(name) = ["timetz", "timestamptz", "time", "timestamp"]
+            .into_iter()
+            .zip(KEYWORD_FUNCTIONS)
+            .find(|(_, own)| *own == keyword && self.sees("("))
+        else {
+            return Ok(value);
+        };
+        let (name, modifiers) =
+            (QualifiedName { schema: None, text: name.0.into(), span }, vec![self.bracketed(Self::integer)?]);
+        Ok(ExprKind::Cast(
+            Box::new(self.since(span, value)),
+            Box::new(TypeName { name, modifiers, ..TypeName::default() }),
+        ))
     }
 
     /// A column, a call, or a type with a string after it.

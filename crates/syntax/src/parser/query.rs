@@ -1,7 +1,7 @@
 //! Queries: WITH, SELECT, VALUES, set operations, and the clauses that follow them.
 
 use super::Parser;
-use crate::ast::{Body, Cte, Expr, ExprKind, GroupItem, Limit, Query, Select, SetOperation, Statement, Target, With};
+use crate::ast::{Body, Cte, Expr, ExprKind, FromItem, GroupItem, Limit, Query, Select, SetOperation, Target, With};
 use crate::keywords::needs_as;
 use crate::lexer::Kind;
 use crate::{Error, Result, Span, Spanned};
@@ -42,11 +42,9 @@ impl Parser<'_> {
             }
             query.order = self.since(start, order);
         }
-        let is_locked = self.locking()?;
+        let locking = self.locking()?;
         self.limit(&mut query.limit)?;
-        if !is_locked {
-            self.locking()?;
-        }
+        query.locking = if locking.is_some() { locking } else { self.locking()? }.or(query.locking);
         Ok(query)
     }
 
@@ -70,9 +68,15 @@ impl Parser<'_> {
         Ok(if operations.is_empty() { first } else { self.bare(first.span, Body::SetOperations(first, operations)) })
     }
 
-    fn bare(&self, start: Span, body: Body) -> Box<Query> {
+    /// `SELECT * FROM table`.
+    pub(super) fn all_of(&self, table: FromItem) -> Body {
+        let targets = vec![Target { expr: self.constant(ExprKind::Star(Vec::new())), alias: None }];
+        Body::Select(Box::new(Select { targets, from: vec![table], ..Select::default() }))
+    }
+
+    pub(super) fn bare(&self, start: Span, body: Body) -> Box<Query> {
         let (with, order, limit) = Default::default();
-        Box::new(Query { with, body, order, limit, span: start.to(self.previous) })
+        Box::new(Query { with, body, order, limit, locking: None, span: start.to(self.previous) })
     }
 
     /// An operand of a set operation.
@@ -84,10 +88,7 @@ impl Parser<'_> {
                 let (start, row) = (parser.token.span, parser.bracketed_list(Self::expr)?);
                 Ok(parser.since(start, row))
             })?),
-            Some(_) => {
-                let targets = vec![Target { expr: self.constant(ExprKind::Star(Vec::new())), alias: None }];
-                Body::Select(Box::new(Select { targets, from: vec![self.table()?], ..Select::default() }))
-            }
+            Some(_) => self.table().map(|table| self.all_of(table))?,
             None => return self.bracketed(Self::query),
         };
         Ok(self.bare(start, body))
@@ -97,12 +98,12 @@ impl Parser<'_> {
         let start = self.token.span;
         let with = self.after("with", |parser| {
             let recursive = !matches!(parser.word(1), "as" | "(") && parser.eat("recursive");
-            Ok(With { recursive, queries: parser.list(Self::cte)?.into_iter().flatten().collect() })
+            Ok(With { recursive, queries: parser.list(Self::cte)? })
         })?;
         Ok(self.since(start, with.unwrap_or_default()))
     }
 
-    fn cte(&mut self) -> Result<Option<Cte>> {
+    fn cte(&mut self) -> Result<Cte> {
         let (name, columns) = (self.name()?, self.optional_list(Self::name)?);
         self.expect("as")?;
         let materialized = self.eat_any(&["materialized", "not materialized"]) == Some("materialized");
@@ -120,11 +121,7 @@ impl Parser<'_> {
             }
             self.expect("using").and_then(|()| self.name())?;
         }
-        let Statement::Query(query) = statement else {
-            self.lacks("INSERT, UPDATE or DELETE inside WITH", name.span);
-            return Ok(None);
-        };
-        Ok(Some(Cte { name, columns, materialized, query: *query }))
+        Ok(Cte { name, columns, materialized, statement })
     }
 
     /// `a, b SET mark`, in SEARCH and CYCLE.
@@ -143,20 +140,17 @@ impl Parser<'_> {
         if select.distinct.is_some() || !self.ends_select_list(0) {
             select.targets = self.list(Self::target)?;
         }
-        if self.eat("into") {
-            self.refuse(Error::unsupported("SELECT INTO").with_hint("Use CREATE TABLE … AS.").at(self.previous));
-            self.persistence();
+        if self.depth == 1 && self.into.is_none() && self.eat("into") {
+            let is_temporary = self.persistence();
             self.eat("table");
-            self.qualified_name()?;
+            self.into = Some(self.new_name(is_temporary)?);
         }
         select.from = self.after("from", |parser| parser.list(Self::joined_tables))?.unwrap_or_default();
         select.condition = self.condition("where")?;
         let start = self.token.span;
         if self.eat("group") {
             self.expect("by")?;
-            if self.eat_any(&["all", "distinct"]) == Some("distinct") {
-                self.lacks("GROUP BY DISTINCT", start);
-            }
+            select.distinct_sets = self.eat_any(&["all", "distinct"]) == Some("distinct");
             let items = self.list(Self::group_item)?;
             select.group_by = self.since(start, items);
         }
@@ -252,16 +246,14 @@ impl Parser<'_> {
         self.expect_any(&["row", "rows"]).map(|_| count)
     }
 
-    /// FOR UPDATE and its relatives. Tells whether there was one.
-    fn locking(&mut self) -> Result<bool> {
-        let start = self.token.span;
+    /// The place of FOR UPDATE or one of its relatives, if that comes next.
+    fn locking(&mut self) -> Result<Option<Span>> {
+        let (start, mut locks) = (self.token.span, false);
         while self.eat("for") {
-            if self.expect_any(&["update", "no key update", "share", "key share", "read only"])? != "read only" {
-                self.lacks("FOR UPDATE or FOR SHARE", start);
-                self.after("of", |parser| parser.list(Self::qualified_name))?;
-                self.eat_any(&["nowait", "skip locked"]);
-            }
+            locks |= self.expect_any(&["update", "no key update", "share", "key share", "read only"])? != "read only";
+            self.after("of", |parser| parser.list(Self::qualified_name))?;
+            self.eat_any(&["nowait", "skip locked"]);
         }
-        Ok(self.token.span != start)
+        Ok(locks.then(|| start.to(self.previous)))
     }
 }

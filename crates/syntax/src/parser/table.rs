@@ -5,12 +5,14 @@ use crate::ast::{CreateTable, Definition, Element, PartitionBound, Statement, St
 use crate::{Error, Result};
 
 impl Parser<'_> {
-    pub(super) fn create_table(&mut self, is_foreign: bool) -> Result<Statement> {
-        let if_not_exists = self.eat("if not exists");
-        let mut table = Box::new(CreateTable { name: self.qualified_name()?, if_not_exists, ..CreateTable::default() });
+    pub(super) fn create_table(&mut self, noun: &str, is_temporary: bool) -> Result<Statement> {
+        let (is_foreign, materialized, if_not_exists) =
+            (noun == "foreign table", noun == "materialized view", self.eat("if not exists"));
+        let mut table =
+            Box::new(CreateTable { name: self.new_name(is_temporary)?, if_not_exists, ..CreateTable::default() });
         let has_only_names = self.sees("(") && self.word(1) != ")" && matches!(self.word(2), "," | ")");
-        if !is_foreign && (has_only_names || !matches!(self.word(0), "(" | "partition" | "of")) {
-            return self.create_table_as(table);
+        if materialized || !is_foreign && (has_only_names || !matches!(self.word(0), "(" | "partition" | "of")) {
+            return self.create_table_as(table, materialized);
         } else if self.eat("partition") {
             self.expect("of")?;
             let parent = self.qualified_name()?;
@@ -24,9 +26,8 @@ impl Parser<'_> {
         } else if !self.eat("( )") {
             table.elements = self.elements(true)?;
         }
-        if self.eat_lacking("inherits") {
-            self.bracketed_list(Self::qualified_name)?;
-        }
+        table.inherits =
+            self.after("inherits", |parser| parser.bracketed_list(Self::qualified_name))?.unwrap_or_default();
         if is_foreign {
             self.expect("server")?;
             table.server = Some((self.name()?, self.foreign_options()?));
@@ -42,27 +43,28 @@ impl Parser<'_> {
         Ok(Statement::Define(Definition::CreateTable(table)))
     }
 
-    fn create_table_as(&mut self, mut table: Box<CreateTable>) -> Result<Statement> {
+    fn create_table_as(&mut self, mut table: Box<CreateTable>, materialized: bool) -> Result<Statement> {
         let columns = self.optional_list(Self::name)?;
         self.storage(&mut table)?;
         self.expect("as")?;
         if self.sees("execute") {
             return self.other_statement("create table as execute");
         }
-        let query = self.query()?;
-        let with_data = self.eat_any(&["with data", "with no data"]) != Some("with no data");
-        Ok(Statement::CreateTableAs { table, columns, query, with_data })
+        let (query, with_data) = (self.query()?.into(), self.with_data());
+        let refusal = self.lacking.take_if(|_| materialized);
+        Ok(Statement::CreateTableAs { table, columns, query, with_data, materialized, refusal })
+    }
+
+    pub(super) fn with_data(&mut self) -> bool {
+        self.eat_any(&["with data", "with no data"]) != Some("with no data")
     }
 
     fn storage(&mut self, table: &mut CreateTable) -> Result<()> {
-        if let Some(method) = self.after("using", Self::name)?.filter(|method| method.text != "heap") {
-            self.lacks(&format!("the table method \"{}\"", method.text), method.span);
-        }
+        self.after("using", Self::name)?;
         self.eat("without oids");
         table.parameters = self.after("with", Self::options)?.unwrap_or_default();
-        if self.eat_lacking("on commit") {
-            self.expect_any(&["drop", "delete rows", "preserve rows"])?;
-        }
+        table.on_commit =
+            self.after("on commit", |parser| parser.expect_any(&["drop", "delete rows", "preserve rows"]))?;
         self.tablespace("tablespace")
     }
 
@@ -125,12 +127,7 @@ impl Parser<'_> {
             };
             ty.name.text = integer.map_or(ty.name.text, String::from);
             elements.push(Element::Column(column.clone(), ty));
-            elements.extend(integer.map(|_| Element::Identity {
-                column: column.clone(),
-                always: false,
-                start: None,
-                increment: 1,
-            }));
+            elements.extend(integer.map(|_| Element::Serial(column.clone())));
             // These say how PostgreSQL stores long values, which changes no answer.
             self.after("storage", Self::label)?;
             self.after("compression", Self::label)?;
@@ -146,30 +143,23 @@ impl Parser<'_> {
 
     fn like(&mut self) -> Result<Element> {
         let table = self.qualified_name()?;
-        let (mut defaults, mut constraints, mut indexes) = (false, false, false);
+        let parts = [
+            "defaults",
+            "constraints",
+            "indexes",
+            "identity",
+            "comments",
+            "compression",
+            "generated",
+            "statistics",
+            "storage",
+        ];
+        let mut included = Vec::new();
         while let Some(choice) = self.eat_any(&["including", "excluding"]) {
-            let wanted = choice == "including";
-            let parts = [
-                "all",
-                "defaults",
-                "constraints",
-                "indexes",
-                "identity",
-                "comments",
-                "compression",
-                "generated",
-                "statistics",
-                "storage",
-            ];
-            match self.expect_any(&parts)? {
-                "all" => (defaults, constraints, indexes) = (wanted, wanted, wanted),
-                "defaults" => defaults = wanted,
-                "constraints" => constraints = wanted,
-                "indexes" => indexes = wanted,
-                "identity" => self.lacks("this option of LIKE", self.previous),
-                _ => {}
-            }
+            let named = if self.eat("all") { parts.to_vec() } else { vec![self.expect_any(&parts)?] };
+            included.retain(|part| !named.contains(part));
+            included.extend(named.into_iter().filter(|_| choice == "including"));
         }
-        Ok(Element::Like { table, defaults, constraints, indexes })
+        Ok(Element::Like(table, included))
     }
 }

@@ -1,7 +1,7 @@
 //! The names of types, and constants such as `timestamp with time zone '2025-01-01'`.
 
 use super::Parser;
-use crate::ast::{Expr, ExprKind, QualifiedName, TypeName};
+use crate::ast::{Expr, ExprKind, Name, QualifiedName, TypeName};
 use crate::keywords::Class;
 use crate::lexer::Kind;
 use crate::{Error, Result};
@@ -69,12 +69,21 @@ impl Parser<'_> {
         Ok(ty)
     }
 
+    /// A field of a composite type, or a column that a function gives.
+    pub(super) fn typed_column(&mut self) -> Result<(Name, TypeName)> {
+        let column = (self.name()?, self.type_name()?);
+        self.after("collate", Self::qualified_name).map(|_| column)
+    }
+
     fn spelling(&self) -> Option<(&'static str, &'static str)> {
         SPELLINGS.into_iter().find(|(words, _)| self.sees(words))
     }
 
     fn modifiers(&mut self) -> Result<Vec<i64>> {
-        self.optional_list(|parser| Self::modifier(&parser.expr()?))
+        // An extension's type may have words among them, as in `geometry(Point, 4326)`.
+        self.optional_list(
+            |parser| if parser.sees_name() { parser.name().map(|_| 0) } else { Self::modifier(&parser.expr()?) },
+        )
     }
 
     pub(super) fn modifier(expr: &Expr) -> Result<i64> {

@@ -2,7 +2,8 @@
 
 use super::Parser;
 use crate::ast::{
-    Action, Assignment, Copy, CopySubject, ExprKind, Insert, Name, OnConflict, Options, Statement, With, Write,
+    Action, Assignment, Copy, CopySubject, Insert, Name, OnConflict, Options, Statement, When, With, Write,
+    WrittenColumn,
 };
 use crate::{Error, Result, Spanned};
 
@@ -16,31 +17,34 @@ impl Parser<'_> {
     }
 
     fn write(&mut self, verb: &str, with: With) -> Result<Box<Write>> {
-        let start = self.previous;
         if verb != "update" {
             self.expect(if verb == "delete" { "from" } else { "into" })?;
         }
         let (table, only) = if verb == "insert" { (self.qualified_name()?, false) } else { self.relation()? };
-        if only {
-            self.lacks("ONLY", table.span);
-        }
         let has_alias = self.eat("as") || (verb != "insert" && self.sees_name() && !self.sees("set"));
         let alias = has_alias.then(|| self.name()).transpose()?;
-        let (action, has_more_tables) = match verb {
-            "insert" => (Action::Insert(self.insert()?), false),
-            "update" => (Action::Update(self.assignments()?), self.eat("from")),
-            "delete" => (Action::Delete, self.eat("using")),
-            _ => {
-                self.lacks("MERGE", start);
-                (self.merge().map(|()| Action::Delete)?, false)
-            }
+        let mut action = match verb {
+            "insert" => Action::Insert(self.insert()?),
+            "update" => Action::Update(self.assignments()?),
+            _ => Action::Delete,
         };
-        let from = if has_more_tables { self.list(Self::joined_tables)? } else { Vec::new() };
+        let from = match verb {
+            "merge" => self.expect("using").and_then(|()| self.joined_tables()).map(|source| vec![source])?,
+            "update" | "delete" if self.eat(if verb == "update" { "from" } else { "using" }) => {
+                self.list(Self::joined_tables)?
+            }
+            _ => Vec::new(),
+        };
         let condition = match verb {
-            "insert" | "merge" => Spanned::default(),
+            "insert" => Spanned::default(),
+            "merge" if !self.sees("on") => return Err(self.unexpected()),
+            "merge" => self.condition("on")?,
             _ if self.eat_lacking("where current of") => self.name().map(|_| Spanned::default())?,
             _ => self.condition("where")?,
         };
+        if verb == "merge" {
+            action = Action::Merge(self.merge_clauses()?);
+        }
         let returning = self.after("returning", |parser| {
             if parser.eat("with") {
                 parser.lacks("RETURNING WITH", parser.previous);
@@ -48,16 +52,21 @@ impl Parser<'_> {
             }
             parser.list(Self::target)
         })?;
-        Ok(Box::new(Write { with, table, alias, action, from, condition, returning: returning.unwrap_or_default() }))
+        Ok(Box::new(Write {
+            with,
+            table,
+            only,
+            alias,
+            action,
+            from,
+            condition,
+            returning: returning.unwrap_or_default(),
+        }))
     }
 
     /// The column that INSERT or SET gives a value.
-    fn written_column(&mut self) -> Result<Name> {
-        if matches!(self.word(1), "[" | ".") {
-            self.lacks("writing to a part of a column's value", self.token.span);
-            return self.operand().map(|_| Name::default());
-        }
-        self.name()
+    fn written_column(&mut self) -> Result<WrittenColumn> {
+        Ok(WrittenColumn { name: self.name()?, path: self.path()? })
     }
 
     fn insert(&mut self) -> Result<Insert> {
@@ -71,68 +80,55 @@ impl Parser<'_> {
 
     fn on_conflict(&mut self) -> Result<OnConflict> {
         self.expect("conflict")?;
-        let columns: Vec<_> = self.optional_list(Self::index_key)?.into_iter().map(|(column, _)| column).collect();
-        let constraint = if columns.is_empty() { self.after("on constraint", Self::name)? } else { None };
-        if !columns.is_empty() && self.sees("where") {
-            self.lacks("a partial index in ON CONFLICT", self.token.span);
-            self.condition("where")?;
-        }
+        let keys: Vec<_> = self.optional_list(Self::index_key)?.into_iter().map(|(key, _)| key).collect();
+        let constraint = if keys.is_empty() { self.after("on constraint", Self::name)? } else { None };
+        let predicate = if keys.is_empty() { None } else { self.condition("where")?.value };
         self.expect("do")?;
-        if self.expect_any(&["nothing", "update"])? == "nothing" {
-            return Ok(OnConflict { columns, constraint, assignments: Vec::new(), condition: None });
-        }
-        Ok(OnConflict {
-            columns,
-            constraint,
-            assignments: self.assignments()?,
-            condition: self.condition("where")?.value,
-        })
+        let (assignments, condition) = match self.expect_any(&["nothing", "update"])? {
+            "nothing" => (Vec::new(), None),
+            _ if keys.is_empty() && constraint.is_none() => {
+                return Err(Error::syntax("ON CONFLICT DO UPDATE requires inference specification or constraint name")
+                    .at(self.previous));
+            }
+            _ => (self.assignments()?, self.condition("where")?.value),
+        };
+        Ok(OnConflict { keys, predicate, constraint, assignments, condition })
     }
 
     fn assignments(&mut self) -> Result<Vec<Assignment>> {
         self.expect("set")?;
-        Ok(self.list(Self::assignment)?.into_iter().flatten().collect())
+        self.list(|parser| {
+            let value = |parser: &mut Self| parser.expect("=").and_then(|()| parser.expr());
+            Ok(match parser.sees("(") {
+                true => Assignment::Several(parser.bracketed_list(Self::written_column)?, value(parser)?),
+                false => Assignment::One(parser.written_column()?, value(parser)?),
+            })
+        })
     }
 
-    /// `a = 1` or `(a, b) = (1, 2)`.
-    fn assignment(&mut self) -> Result<Vec<Assignment>> {
-        let is_row = self.sees("(");
-        let mut columns =
-            if is_row { self.bracketed_list(Self::written_column)? } else { vec![self.written_column()?] };
-        self.expect("=")?;
-        let source = self.expr()?;
-        match source.value {
-            _ if !is_row => Ok(vec![(columns.remove(0), source)]),
-            ExprKind::Row(values) if values.iter().all(|value| !matches!(value.value, ExprKind::Star(_))) => {
-                if values.len() != columns.len() {
-                    return Err(Error::syntax("number of columns does not match number of values").at(source.span));
-                }
-                Ok(columns.into_iter().zip(values).collect())
-            }
-            _ => {
-                self.lacks("setting several columns from anything but a list of values", source.span);
-                Ok(Vec::new())
-            }
-        }
-    }
-
-    fn merge(&mut self) -> Result<()> {
-        self.expect("using").and_then(|()| self.joined_tables())?;
-        self.expect("on").and_then(|()| self.expr())?;
-        self.expect("when")?;
-        loop {
-            self.expect_any(&["matched", "not matched by source", "not matched by target", "not matched"])?;
-            self.condition("and")?;
+    fn merge_clauses(&mut self) -> Result<Vec<When>> {
+        let mut clauses = Vec::new();
+        while clauses.is_empty() || self.sees("when") {
+            self.expect("when")?;
+            let case =
+                self.expect_any(&["matched", "not matched by source", "not matched by target", "not matched"])?;
+            let (has_target, has_source) =
+                (matches!(case, "matched" | "not matched by source"), case != "not matched by source");
+            let condition = self.condition("and")?.value;
             self.expect("then")?;
-            match self.expect_any(&["update", "insert", "delete", "do nothing"])? {
-                "update" => drop(self.assignments()?),
-                "insert" => drop(self.insert()?),
-                _ => {}
-            }
-            if !self.eat("when") {
-                return Ok(());
-            }
+            let action = match self.expect_any(if has_target {
+                &["update", "delete", "do nothing"]
+            } else {
+                &["insert", "do nothing"]
+            })? {
+                "update" => Some(Action::Update(self.assignments()?)),
+                "insert" => Some(Action::Insert(self.insert()?)),
+                "delete" => Some(Action::Delete),
+                _ => None,
+            };
+            clauses.push(When { has_target, has_source, condition, action });
         }
+        Ok(clauses)
     }
 
     pub(super) fn copy(&mut self) -> Result<Copy> {

@@ -66,6 +66,8 @@ pub struct Script<'a> {
     /// The offset and the column that `place` last gave. A long line is then not counted from its start each time.
     last_place: Cell<(usize, usize)>,
     open_parentheses: usize,
+    /// Inside a function's BEGIN ATOMIC, how many ENDs are due.
+    open_blocks: usize,
     buffer: Buffer,
     substitution: Substitution,
 }
@@ -75,7 +77,7 @@ impl<'a> Script<'a> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let (last_place, buffer, substitution) = Default::default();
-        Script { text, offset: 0, line_starts, last_place, open_parentheses: 0, buffer, substitution }
+        Script { text, offset: 0, line_starts, last_place, open_parentheses: 0, open_blocks: 0, buffer, substitution }
     }
 
     /// How far it has been read.
@@ -103,7 +105,7 @@ impl<'a> Script<'a> {
     }
 
     pub fn take_buffer(&mut self) -> Buffer {
-        (self.open_parentheses, self.substitution) = Default::default();
+        (self.open_parentheses, self.open_blocks, self.substitution) = Default::default();
         let mut buffer = std::mem::take(&mut self.buffer);
         buffer.sql.truncate(buffer.sql.trim_end().len());
         buffer
@@ -125,7 +127,7 @@ impl<'a> Script<'a> {
             let (length, blank) = match rest.as_bytes() {
                 [] if self.buffer.sql.is_empty() => return Ok(Item::End),
                 [] => return Ok(Item::Statement),
-                [b';', ..] if self.open_parentheses == 0 => {
+                [b';', ..] if self.open_parentheses == 0 && self.open_blocks == 0 => {
                     self.offset += 1;
                     self.buffer.terminated = true;
                     return Ok(Item::Statement);
@@ -150,6 +152,9 @@ impl<'a> Script<'a> {
                 }
                 _ => {
                     let token = token_at(rest, 0);
+                    if token.kind == Kind::Word {
+                        self.count_blocks(&rest[token.span.range()]);
+                    }
                     (token.span.end as usize, token.is_blank())
                 }
             };
@@ -157,6 +162,29 @@ impl<'a> Script<'a> {
                 self.buffer.push(&rest[..length], self.offset, true);
             }
             self.offset += length;
+        }
+    }
+
+    fn count_blocks(&mut self, word: &str) {
+        let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
+        let follows_begin =
+            || self.buffer.sql.split_whitespace().next_back().is_some_and(|last| last.eq_ignore_ascii_case("begin"));
+        self.open_blocks += usize::from(is("atomic") && follows_begin() || self.open_blocks > 0 && is("case"));
+        self.open_blocks -= usize::from(self.open_blocks > 0 && is("end"));
+    }
+
+    /// Whether only comments and backslash commands that send nothing are left.
+    pub fn has_no_more_sql(&self) -> bool {
+        let mut rest = self.rest();
+        loop {
+            let token = token_at(rest, 0);
+            rest = match rest.strip_prefix('\\') {
+                Some(command) if !command.starts_with(['g', 'i']) && !command.starts_with("copy") => {
+                    command.split_once('\n').map_or("", |(_, after)| after)
+                }
+                _ if token.is_blank() || rest.starts_with(';') => &rest[token.span.end as usize..],
+                _ => return rest.is_empty(),
+            };
         }
     }
 

@@ -82,12 +82,16 @@ impl Planner<'_> {
             Some(foreign) => {
                 !conditions.is_empty() && self.catalog.server(&foreign.server).is_ok_and(|it| it.use_remote_estimate)
             }
-            None => table.indexes.iter().flat_map(|index| &index.columns).any(|position| {
-                let Some(own) = scan.table.position(&table.columns[*position].name) else { return false };
-                let (column, local) =
-                    (self.columns.reference(scan.columns[own]), scan.columns.iter().copied().collect());
-                conditions.iter().any(|condition| key_condition(condition, &column, &local).is_some())
-            }),
+            None => {
+                table.indexes.iter().filter(|index| index.is_btree).filter_map(|index| index.columns()).flatten().any(
+                    |position| {
+                        let Some(own) = scan.table.position(&table.columns[position].name) else { return false };
+                        let (column, local) =
+                            (self.columns.reference(scan.columns[own]), scan.columns.iter().copied().collect());
+                        conditions.iter().any(|condition| key_condition(condition, &column, &local).is_some())
+                    },
+                )
+            }
         })
     }
 

@@ -73,6 +73,19 @@ impl Sampler {
             Type::Float4 | Type::Float8 => {
                 Value::Float(self.0.pick(&[f64::NAN, -f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0]))
             }
+            Type::Numeric(_) if self.0.below(4) == 0 => {
+                let long = [
+                    "NaN",
+                    "inf",
+                    "-inf",
+                    "1e38",
+                    "-1e60",
+                    "1e-300",
+                    "0e-300",
+                    "1.000000000000000000000000000000000000000000",
+                ];
+                Value::Numeric(Numeric::parse(self.0.pick(&long)).unwrap())
+            }
             Type::Numeric(_) => {
                 let digits = self.0.pick(&[i64::MIN.into(), 10_i128.pow(37), 10_i128.pow(36), -10_i128.pow(30), 1, 0]);
                 Value::Numeric(Numeric::Short { digits, scale: self.0.pick(&[0, 1, 30]) })

@@ -54,9 +54,11 @@ impl Numeric {
     #[inline]
     pub(super) fn limited(self) -> Result<Numeric> {
         match &self {
+            // The rough length settles most cases, and the exact one takes long to find.
+            Numeric::Long(long) if long.rough_length() - long.scale > MAX_WHOLE_DIGITS => Err(overflow()),
             Numeric::Long(long) if long.scale > MAX_SCALE => long.round(MAX_SCALE).finish(),
             Numeric::Long(long)
-                if long.rough_length() - long.scale >= MAX_WHOLE_DIGITS && long.exponent() >= MAX_WHOLE_DIGITS =>
+                if long.rough_length() - long.scale == MAX_WHOLE_DIGITS && long.exponent() >= MAX_WHOLE_DIGITS =>
             {
                 Err(overflow())
             }

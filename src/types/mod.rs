@@ -18,6 +18,8 @@ mod interval;
 mod interval_input;
 mod interval_text;
 pub mod json;
+mod json_write;
+pub mod jsonb;
 pub mod key;
 mod numeric;
 mod numeric_long;

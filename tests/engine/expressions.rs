@@ -31,7 +31,9 @@ fn a_numeric_past_its_limit_fails() {
 #[test]
 fn what_postgresql_has_and_fanin_lacks_is_refused_by_name() {
     let cases = [
-        ("string_to_array('a', ',')", "function string_to_array"),
+        ("parse_ident('a.b')", "function parse_ident"),
+        ("'{}'::jsonb @? '$.a'", "jsonpath"),
+        ("json_object('a': 1)", "json_object"),
         ("'aa' ~ '(a)\\1'", "back reference"),
         ("timestamptz 'today 10:00'", "today"),
         ("to_char(4, 'RN')", "RN"),

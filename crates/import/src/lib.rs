@@ -13,6 +13,7 @@ mod protocol;
 mod refusal;
 mod report;
 mod script;
+mod script_file;
 mod text;
 
 use std::io::Read;
@@ -21,6 +22,7 @@ pub use protocol::{Choice, Heading, Kind, Piece, Refusal, Request};
 pub use refusal::too_large;
 pub use report::{Report, inspect};
 pub use script::{Plan, copy_statement, script};
+pub use script_file::read_script;
 pub use text::decode_text;
 
 use column::Batch;
@@ -73,7 +75,11 @@ fn open(file: Vec<u8>, request: &Request, on_progress: OnProgress) -> Result<Tab
         Some([next, ..]) if next.is_ascii_control() && !next.is_ascii_whitespace() || file.ends_with(b"PAR1") => {
             parquet::open(file, &options, request.target.as_deref())
         }
-        _ => delimited::open(file, &options, request.target.as_deref(), on_progress),
+        _ => {
+            let carried = |(name, kind): &(String, Kind)| (name.clone(), kind.carrier());
+            let target: Option<Vec<_>> = request.target.as_ref().map(|target| target.iter().map(carried).collect());
+            delimited::open(file, &options, target.as_deref(), on_progress)
+        }
     }
 }
 

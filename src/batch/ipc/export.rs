@@ -7,7 +7,7 @@ use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset};
 
 use super::encode::{Body, write_header};
 use crate::batch::{Batch, Column, ColumnBuilder, TextBuilder};
-use crate::types::{Array, Error, Formats, Kind, MICROS_PER_DAY, Result, Type, datetime};
+use crate::types::{Array, Error, Formats, Kind, MICROS_PER_DAY, Result, Type, bytea, datetime};
 
 /// The marker that ends an Arrow stream.
 pub const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
@@ -72,8 +72,7 @@ impl Exported {
         }
         let mut bytes = Vec::new();
         for value in values {
-            let hex = value.to_text(ty).unwrap_or_default();
-            bytes.extend((2..hex.len()).step_by(2).filter_map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok()));
+            bytes.extend(bytea::load(if value.is_null() { "" } else { value.text() }));
             offsets.push(bytes.len() as i32);
         }
         Ok(Exported::Binary(offsets, nulls, bytes))

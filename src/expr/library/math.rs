@@ -1,7 +1,7 @@
 //! Mathematical functions. Floats go through `libm`, which gives the same bits on every platform.
 
 use std::cmp::Ordering;
-use std::f64::consts::{FRAC_PI_4, PI};
+use std::f64::consts::PI;
 
 use super::Kernel::{Float, Int, Numeric as Exact};
 use super::types::*;
@@ -48,25 +48,6 @@ pub(super) const OVERLOADS: &[Overload] = &[
     of_float("acosh", |row| within(row, 1.0, f64::INFINITY).map(libm::acosh)),
     of_float("atanh", |row| within(row, -1.0, 1.0).map(libm::atanh)),
     overload("atan2", &[FLOAT8, FLOAT8], FLOAT8, Float(|row| Ok(libm::atan2(row.float(0), row.float(1))))),
-    of_float("sind", |row| within(row, f64::MIN, f64::MAX).map(sind)),
-    of_float("cosd", |row| within(row, f64::MIN, f64::MAX).map(cosd)),
-    of_float("tand", |row| within(row, f64::MIN, f64::MAX).map(|x| ratio(x, sind, cosd))),
-    of_float("cotd", |row| within(row, f64::MIN, f64::MAX).map(|x| ratio(x, cosd, sind))),
-    of_float("asind", |row| within(row, -1.0, 1.0).map(asind)),
-    of_float("acosd", |row| within(row, -1.0, 1.0).map(acosd)),
-    of_float("atand", |row| Ok(libm::atan(row.float(0)) / FRAC_PI_4 * 45.0)),
-    overload(
-        "atan2d",
-        &[FLOAT8, FLOAT8],
-        FLOAT8,
-        Float(|row| Ok(libm::atan2(row.float(0), row.float(1)) / FRAC_PI_4 * 45.0)),
-    ),
-    of_float("erf", |row| Ok(libm::erf(row.float(0)))),
-    of_float("erfc", |row| Ok(libm::erfc(row.float(0)))),
-    of_float("gamma", gamma),
-    of_float("lgamma", |row| {
-        Ok(libm::lgamma(row.float(0))).and_then(|result| in_range(result, result != 0.0 && row.float(0).is_finite()))
-    }),
     overload("pi", &[], FLOAT8, Float(|_| Ok(PI))),
     overload("^", &[FLOAT8, FLOAT8], FLOAT8, Float(power)),
     overload("pow", &[FLOAT8, FLOAT8], FLOAT8, Float(power)),
@@ -156,60 +137,6 @@ fn power(row: &Row) -> Result<f64> {
 
 fn scale(value: &Numeric) -> Value {
     if value.is_finite() { Value::Int(value.scale().into()) } else { Value::Null }
-}
-
-/// The sine of an angle in degrees, which is exact wherever the true one is rational.
-fn sind(degrees: f64) -> f64 {
-    let turn = libm::fmod(degrees, 360.0);
-    let half = libm::fmod(turn.abs(), 180.0);
-    let magnitude = first_quadrant_sine(half.min(180.0 - half));
-    if turn.is_sign_negative() != (turn.abs() > 180.0) { -magnitude } else { magnitude }
-}
-
-fn cosd(degrees: f64) -> f64 {
-    let turn = libm::fmod(degrees.abs(), 360.0);
-    let half = turn.min(360.0 - turn);
-    if half > 90.0 { -first_quadrant_cosine(180.0 - half) } else { first_quadrant_cosine(half) }
-}
-
-fn first_quadrant_sine(degrees: f64) -> f64 {
-    if degrees > 30.0 {
-        first_quadrant_cosine(90.0 - degrees)
-    } else {
-        libm::sin(degrees.to_radians()) / libm::sin(30f64.to_radians()) / 2.0
-    }
-}
-
-fn first_quadrant_cosine(degrees: f64) -> f64 {
-    let versine = |degrees: f64| 1.0 - libm::cos(degrees.to_radians());
-    if degrees > 60.0 { first_quadrant_sine(90.0 - degrees) } else { 1.0 - versine(degrees) / versine(60.0) / 2.0 }
-}
-
-/// A quotient of a sine and a cosine, scaled to be exactly 1 at 45 degrees. Adding zero drops the sign of a zero.
-fn ratio(degrees: f64, above: fn(f64) -> f64, below: fn(f64) -> f64) -> f64 {
-    above(degrees) / below(degrees) / (above(45.0) / below(45.0)) + 0.0
-}
-
-fn asind(x: f64) -> f64 {
-    let size = x.abs();
-    if size > 0.5 {
-        90.0 - libm::acos(size) / libm::acos(0.5) * 60.0
-    } else {
-        libm::asin(size) / libm::asin(0.5) * 30.0
-    }
-    .copysign(x)
-}
-
-fn acosd(x: f64) -> f64 {
-    if x > 0.5 { libm::acos(x) / libm::acos(0.5) * 60.0 } else { 90.0 - asind(x) }
-}
-
-/// The gamma function has poles at zero and the negative integers.
-fn gamma(row: &Row) -> Result<f64> {
-    match (row.float(0), libm::tgamma(row.float(0))) {
-        (x, result) if result.is_nan() && !x.is_nan() => Err(Error::out_of_range(FLOAT8)),
-        (x, result) => in_range(result, x.is_finite()),
-    }
 }
 
 fn gcd(row: &Row) -> i128 {

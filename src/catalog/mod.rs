@@ -67,7 +67,7 @@ impl<'a> Relation<'a> {
     pub fn schema(&self) -> &'a str {
         match self {
             Relation::Table(table) => &table.schema,
-Relation::Index(table, _) => &table.schema,
+            Relation::Index(table, _) => &table.schema,
             Relation::View(view) => &view.schema,
             Relation::Sequence(sequence) => &sequence.schema,
         }
@@ -279,9 +279,14 @@ impl Catalog {
     pub fn end_transaction(&mut self, temporary_schema: &str) -> Result<()> {
         for id in self.objects.find(Key::OnCommit(temporary_schema.into())).collect::<Vec<_>>() {
             let Ok(table) = self.table(id) else { continue };
-            let (is_dropped, family) = (table.on_commit == Some("drop"), self.family(table).iter().map(|it| it.id).collect::<Vec<_>>());
+            let (is_dropped, family) =
+                (table.on_commit == Some("drop"), self.family(table).iter().map(|it| it.id).collect::<Vec<_>>());
             for member in family {
-                if is_dropped { self.remove(member) } else if self.table(member)?.heap.rows() > 0 { self.update(member, |table| table.heap = Default::default())? }
+                if is_dropped {
+                    self.remove(member)
+                } else if self.table(member)?.heap.rows() > 0 {
+                    self.update(member, |table| table.heap = Default::default())?
+                }
             }
         }
         Ok(())

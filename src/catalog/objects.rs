@@ -110,7 +110,12 @@ impl Object {
                 }
                 let reads = table.view.iter().flat_map(|view| view.reads.values().map(|(id, _)| *id));
                 keys.extend(reads.chain(table.foreign.iter().flat_map(|foreign| foreign.source)).map(Key::DependsOn));
-                keys.extend(table.on_commit.filter(|action| *action != "preserve rows").map(|_| Key::OnCommit(table.schema.clone())));
+                keys.extend(
+                    table
+                        .on_commit
+                        .filter(|action| *action != "preserve rows")
+                        .map(|_| Key::OnCommit(table.schema.clone())),
+                );
                 keys.extend(table.inherits.iter().copied().map(Key::Inherits));
                 keys.extend(table.foreign_keys.iter().map(|key| Key::References(key.table)));
                 if let Some(foreign) = &table.foreign {

@@ -53,10 +53,12 @@ impl Foreign {
             match name.as_str() {
                 "table_name" => foreign.remote_name = value.clone(),
                 "schema_name" => foreign.remote_schema = value.clone(),
-                "fetch_size" => foreign.fetch_size = Some(fetch_size(value)?),
+                "fetch_size" => foreign.fetch_size = Some(positive(name, value)?),
                 "async_capable" => foreign.async_capable = Some(boolean(name, value)?),
                 "use_remote_estimate" => foreign.use_remote_estimate = Some(boolean(name, value)?),
-                "analyze_sampling" | "batch_size" | "truncatable" | "updatable" => notices.push(unmodelled(name)),
+                "analyze_sampling" | "batch_size" | "truncatable" | "updatable" => {
+                    notices.push(unmodelled(name, value)?)
+                }
                 _ => {
                     return Err(unknown(
                         name,
@@ -135,7 +137,7 @@ impl Server {
                 "url" | "shard" if value.is_empty() => {}
                 "shard" => server.shard = Some(value.clone()),
                 "url" => server.url = Some(url(value)?),
-                "fetch_size" => server.fetch_size = fetch_size(value)?,
+                "fetch_size" => server.fetch_size = positive(name, value)?,
                 "async_capable" => server.async_capable = boolean(name, value)?,
                 "parallel_commit" => server.parallel_commit = boolean(name, value)?,
                 "use_remote_estimate" => server.use_remote_estimate = boolean(name, value)?,
@@ -147,7 +149,9 @@ impl Server {
                 "bandwidth" => server.bits_per_second = bandwidth(value)?,
                 "fail" => server.fail = fault(value)?,
                 name if ADDRESS_OPTIONS.contains(&name) => {}
-                name if UNMODELLED_OPTIONS.split(' ').any(|known| known == name) => notices.push(unmodelled(name)),
+                name if UNMODELLED_OPTIONS.split(' ').any(|known| known == name) => {
+                    notices.push(unmodelled(name, value)?)
+                }
                 _ => return Err(unknown(name, SERVER_OPTIONS)),
             }
         }
@@ -214,8 +218,16 @@ impl Server {
     }
 }
 
-fn unmodelled(name: &str) -> String {
-    format!("fanin does not model the option \"{name}\"; it has no effect")
+fn unmodelled(name: &str, value: &str) -> Result<String> {
+    match name {
+        "batch_size" => drop(positive(name, value)?),
+        "truncatable" | "updatable" => drop(boolean(name, value)?),
+        "analyze_sampling" if !matches!(value, "off" | "auto" | "random" | "system" | "bernoulli") => {
+            bail!(INVALID_PARAMETER_VALUE, "invalid value for string option \"{name}\": {value}")
+        }
+        _ => {}
+    }
+    Ok(format!("fanin does not model the option \"{name}\"; it has no effect"))
 }
 
 fn unknown(name: &str, valid: &str) -> Error {
@@ -233,11 +245,11 @@ fn boolean(name: &str, value: &str) -> Result<bool> {
     Ok(flag)
 }
 
-fn fetch_size(value: &str) -> Result<u32> {
+fn positive(name: &str, value: &str) -> Result<u32> {
     match value.trim().parse::<i32>() {
         Ok(size) if size > 0 => Ok(size as u32),
-        Ok(_) => bail!(INVALID_PARAMETER_VALUE, "\"fetch_size\" must be an integer value greater than zero"),
-        Err(_) => bail!(INVALID_PARAMETER_VALUE, "invalid value for integer option \"fetch_size\": {value}"),
+        Ok(_) => bail!(INVALID_PARAMETER_VALUE, "\"{name}\" must be an integer value greater than zero"),
+        Err(_) => bail!(INVALID_PARAMETER_VALUE, "invalid value for integer option \"{name}\": {value}"),
     }
 }
 

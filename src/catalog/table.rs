@@ -66,6 +66,11 @@ impl Table {
         self.columns.iter().position(|candidate| candidate.name == column)
     }
 
+    /// Finds a column by the name that it has on its server.
+    pub fn remote_position(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.remote_name() == name)
+    }
+
     /// Where each of this table's columns is in a relative that has the same ones, such as its parent.
     pub fn positions_in(&self, relative: &Table) -> Vec<usize> {
         let find = |(own, column): (usize, &TableColumn)| match relative.columns.get(own) {
@@ -130,7 +135,7 @@ pub struct TableColumn {
     pub collation: Option<String>,
     /// From ALTER TABLE … SET STATISTICS.
     pub statistics_target: Option<u32>,
-    /// The option `column_name`, which only a real server has a use for.
+    /// The option `column_name`.
     pub column_name: Option<String>,
 }
 

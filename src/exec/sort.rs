@@ -7,10 +7,13 @@ use super::rows::{Held, RowBuffer, sort};
 use super::{Changed, Node, NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::expr::{Evaluator, Expr, SortKey};
-use crate::kernel::{Order, Threshold};
+use crate::kernel::{Order, Threshold, compare_cells, quicksort};
 use crate::plan::Plan;
 use crate::runtime::Work;
 use crate::types::{Result, Value};
+
+/// Up to so many rows, equal ones come in PostgreSQL's order. More are sorted by a faster method.
+const MOST_QUICKSORTED: usize = 256;
 
 pub(super) struct Sort {
     ctx: NodeContext,
@@ -88,6 +91,20 @@ impl Sort {
         let Some(mut rows) = buffer.take().await? else { return Ok(None) };
         let keys = rows.batch.project(&self.key_positions);
         let mut order = sort(&keys.columns, &self.orders, keys.rows, &self.ctx).await?;
+        if keys.rows <= MOST_QUICKSORTED && keys.rows / 2 < limit {
+            let compare = |a: u32, b: u32| {
+                let mut orders = keys
+                    .columns
+                    .iter()
+                    .zip(&self.orders)
+                    .map(|(key, order)| compare_cells(*order, key, a as usize, key, b as usize));
+                orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
+            };
+            if order.windows(2).any(|pair| compare(pair[0], pair[1]).is_eq()) {
+                order = (0..keys.rows as u32).collect();
+                quicksort(&mut order, &compare);
+            }
+        }
         rows.reservation.grow(order.len() as u64 * 4)?;
         order.truncate(limit);
         Ok(Some(Sorted { rows, order }))

@@ -94,8 +94,21 @@ impl AggregateFunction {
         use Type::*;
         const BYTEA: Type = Type::of(Kind::Bytea);
         const FRACTIONS: Type = Array(Kind::Float8, crate::types::Parameters::NONE);
-        static SINGLE: [Type; 13] =
-            [Int2, Int4, Int8, Numeric(None), Float4, Float8, Interval, Text, Char(None), Date, Timestamp, TimestampTz, Type::of(Kind::Time)];
+        static SINGLE: [Type; 13] = [
+            Int2,
+            Int4,
+            Int8,
+            Numeric(None),
+            Float4,
+            Float8,
+            Interval,
+            Text,
+            Char(None),
+            Date,
+            Timestamp,
+            TimestampTz,
+            Type::of(Kind::Time),
+        ];
         let each = |count: usize| SINGLE[..count].chunks(1).collect();
         match self {
             Count => vec![&[], &[Unknown]],
@@ -170,7 +183,9 @@ impl AggregateCall {
                 }
                 *key = coerce(key.take(), Type::Text, Coercion::Assignment)?;
             }
-            if value.ty() != ty {
+            if aggregate == JsonAgg && value.ty() != ty {
+                *value = super::syntax_call("JSON ELEMENT", vec![value.take()], ty);
+            } else if value.ty() != ty {
                 *value = function(&format!("to_{ty}"), vec![value.take()])?;
             }
         }

@@ -59,7 +59,9 @@ impl Environment {
         Environment { random: random.into(), now, formats, ..Environment::default() }
     }
 
-    pub fn with_sequences(&self, sequences: Rc<dyn Sequences>) -> Environment { Environment { sequences: Some(sequences), ..self.clone() } }
+    pub fn with_sequences(&self, sequences: Rc<dyn Sequences>) -> Environment {
+        Environment { sequences: Some(sequences), ..self.clone() }
+    }
 
     pub(super) fn sequences(&self) -> Result<&dyn Sequences> {
         self.sequences.as_deref().ok_or_else(|| Error::unsupported("a sequence outside a session's own statement"))

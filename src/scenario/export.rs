@@ -97,7 +97,9 @@ impl Exporter<'_> {
 
     fn statement(&mut self, record: &Record, statement: &Statement) {
         match statement {
-            Statement::Set(fanin_syntax::ast::Setting { name, .. }) | Statement::Reset(Some(name)) | Statement::Show(Some(name))
+            Statement::Set(fanin_syntax::ast::Setting { name, .. })
+            | Statement::Reset(Some(name))
+            | Statement::Show(Some(name))
                 if name.text.starts_with("fanin.") =>
             {
                 self.omit(format!("the setting {}, which only fanin has", name.text));
@@ -108,7 +110,7 @@ impl Exporter<'_> {
             }
             Statement::Copy(copy @ Copy { from: true, .. }) => self.copy_from(record, copy),
             Statement::Define(Definition::Keep { class: "extension", name, .. }) if name == "postgres_fdw" => {}
-Statement::Define(Definition::UserMapping { .. }) => {}
+            Statement::Define(Definition::UserMapping { .. }) => {}
             Statement::Define(Definition::CreateServer { name, options, .. }) => {
                 self.create_server(&name.text, options)
             }

@@ -103,7 +103,9 @@ impl Runner {
         let mut run = Run { runner: self, script, observer, cancel, previous: Buffer::default(), branches: Vec::new() };
         let too_long = || fanin_syntax::Error::too_long("the script", MAX_SCRIPT_BYTES).into();
         let outcome = if is_too_long { Err(run.refuse(String::new(), 0, &too_long())) } else { run.all().await };
-        if let Some(restoring) = restoring { self.session.end_restore(restoring); }
+        if let Some(restoring) = restoring {
+            self.session.end_restore(restoring);
+        }
         outcome?;
         self.progress.statement.borrow_mut().script_done = 1.0;
         Ok(())
@@ -244,7 +246,9 @@ impl Run<'_, '_> {
             ("c" | "connect", _) => self.connect(arguments)?,
             // A script is text by the time it is run, and it has no shell to be kept from.
             ("encoding" | "restrict" | "unrestrict", _) => {}
-            _ if name.starts_with('d') || matches!(name, "l" | "l+" | "list" | "conninfo") => self.runner.session.summary().pass_over("psql's listings"),
+            _ if name.starts_with('d') || matches!(name, "l" | "l+" | "list" | "conninfo") => {
+                self.runner.session.summary().pass_over("psql's listings")
+            }
             ("unset" | "pset", None) => bail!(SYNTAX_ERROR, "\\{name}: missing required argument"),
             ("g" | "gexec" | "gset", _) => return Err(Error::unsupported(format!("\\{name} with these arguments"))),
             _ => return Err(Error::unsupported(format!("the psql command \\{name}"))),

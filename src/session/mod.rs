@@ -15,8 +15,8 @@ mod remote_text;
 mod restore;
 mod sample;
 mod sequences;
-mod summary;
 mod settings;
+mod summary;
 mod task;
 mod transaction;
 mod write;
@@ -35,11 +35,11 @@ pub(crate) use self::copy::is_import;
 use self::prepare::Prepared;
 use self::restore::NotedDatabase;
 use self::sequences::{Drawn, SessionSequences};
-use self::summary::Summary;
-use self::write::Rules;
 use self::settings::Configuration;
+use self::summary::Summary;
 use self::task::Task;
 use self::transaction::Transaction;
+use self::write::Rules;
 use crate::bail;
 use crate::batch::Batch;
 use crate::catalog::{Catalog, Settings};
@@ -121,7 +121,11 @@ impl Session {
             prepared: BTreeMap::new(),
             transaction: None,
             random: seed,
-statements: 0, drawn: Rc::default(), summary: Rc::default(), databases: BTreeMap::new(), database_name: String::new(),
+            statements: 0,
+            drawn: Rc::default(),
+            summary: Rc::default(),
+            databases: BTreeMap::new(),
+            database_name: String::new(),
         }
     }
 
@@ -240,7 +244,11 @@ statements: 0, drawn: Rc::default(), summary: Rc::default(), databases: BTreeMap
         environment.most_text_bytes = Some((self.settings().memory_limit / 16).clamp(2 << 20, 128 << 20));
         environment.seed = self.random ^ self.statements;
         let is_read_only = self.configuration.is_read_only();
-        environment.sequences = Some(Rc::new(SessionSequences { catalog: self.catalog().clone(), drawn: self.drawn.clone(), is_read_only }));
+        environment.sequences = Some(Rc::new(SessionSequences {
+            catalog: self.catalog().clone(),
+            drawn: self.drawn.clone(),
+            is_read_only,
+        }));
         Rc::new(environment)
     }
 

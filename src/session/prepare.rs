@@ -36,7 +36,8 @@ impl Task<'_> {
         if self.session.prepared.contains_key(&name.text) {
             bail!(DUPLICATE_PREPARED_STATEMENT, "prepared statement \"{}\" already exists", name.text);
         }
-        let mut types: Vec<_> = declared.iter().map(|ty| self.context(&[]).resolve_type(ty).map(Type::base)).collect::<Result<_>>()?;
+        let mut types: Vec<_> =
+            declared.iter().map(|ty| self.context(&[]).resolve_type(ty).map(Type::base)).collect::<Result<_>>()?;
         types.resize(types.len().max(count.min(MAX_PARAMETERS)), Type::Unknown);
         let nulls: Vec<_> = types.iter().map(|ty| Parameter::Known(Expr::null(*ty))).collect();
         self.run_writes_within(Source { parameters: &nulls, ..Source::default() }, statement, false).await?;

@@ -79,7 +79,9 @@ impl Task<'_> {
         statement: &Statement,
         explain: Option<ExplainOptions>,
     ) -> Result<()> {
-        if explain.is_some() && !writes_within(statement).is_empty() { return Err(Error::unsupported("EXPLAIN of a statement that writes in its WITH clause")); }
+        if explain.is_some() && !writes_within(statement).is_empty() {
+            return Err(Error::unsupported("EXPLAIN of a statement that writes in its WITH clause"));
+        }
         self.run_writes_within(source, statement, true).await?;
         let query = match statement {
             Statement::Query(query) => query,
@@ -87,7 +89,10 @@ impl Task<'_> {
             _ => return Err(Error::internal("this statement has no plan")),
         };
         let BoundQuery { query, fields, .. } = self.bind(source, query)?;
-        let written = match self.writer.take() { Some(writer) => Some(writer.finish().await?), None => None };
+        let written = match self.writer.take() {
+            Some(writer) => Some(writer.finish().await?),
+            None => None,
+        };
         if !self.open(source, query, explain).await? {
             return Ok(());
         }
@@ -97,8 +102,13 @@ impl Task<'_> {
             }
         }
         self.uncounted_since = None;
-        if explain.is_none() { self.end_result(&fields).await?; }
-        match written { Some(catalog) => self.load_shards_and_keep(catalog).await, None => Ok(()) }
+        if explain.is_none() {
+            self.end_result(&fields).await?;
+        }
+        match written {
+            Some(catalog) => self.load_shards_and_keep(catalog).await,
+            None => Ok(()),
+        }
     }
 
     pub(super) fn bind(&mut self, source: Source, query: &ast::Query) -> Result<BoundQuery> {

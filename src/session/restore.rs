@@ -22,7 +22,10 @@ impl Session {
         let noted = self.databases.get(name).cloned().unwrap_or_default();
         (self.configuration.connection.collate, self.configuration.connection.ctype) = (noted.collate, noted.ctype);
         self.database_name = name.into();
-        noted.settings.iter().try_for_each(|(name, value)| self.configuration.set(Some(name), value.as_deref()).map(drop))
+        noted
+            .settings
+            .iter()
+            .try_for_each(|(name, value)| self.configuration.set(Some(name), value.as_deref()).map(drop))
     }
 
     pub(crate) fn begin_restore(&mut self) -> Restoring {
@@ -51,5 +54,7 @@ impl Session {
         true
     }
 
-    pub(crate) fn summary(&self) -> std::cell::RefMut<'_, super::summary::Summary> { self.summary.borrow_mut() }
+    pub(crate) fn summary(&self) -> std::cell::RefMut<'_, super::summary::Summary> {
+        self.summary.borrow_mut()
+    }
 }

@@ -18,12 +18,18 @@ pub struct Drawn {
     pub has_moved: Cell<bool>,
 }
 
-pub struct SessionSequences { pub catalog: Catalog, pub drawn: Rc<Drawn>, pub is_read_only: bool }
+pub struct SessionSequences {
+    pub catalog: Catalog,
+    pub drawn: Rc<Drawn>,
+    pub is_read_only: bool,
+}
 
 impl SessionSequences {
     fn to_move(&self, id: u32, function: &str) -> Result<&Sequence> {
         let sequence = self.catalog.sequence(ObjectId(id))?;
-        if self.is_read_only && !sequence.schema.starts_with("pg_temp") { bail!(READ_ONLY_SQL_TRANSACTION, "cannot execute {function}() in a read-only transaction"); }
+        if self.is_read_only && !sequence.schema.starts_with("pg_temp") {
+            bail!(READ_ONLY_SQL_TRANSACTION, "cannot execute {function}() in a read-only transaction");
+        }
         self.drawn.has_moved.set(true);
         Ok(sequence)
     }
@@ -33,13 +39,21 @@ impl Sequences for SessionSequences {
     fn next(&self, id: u32, count: usize) -> Result<Vec<i64>> {
         let sequence = self.to_move(id, "nextval")?;
         let values = (0..count).map(|_| sequence.next()).collect::<Result<Vec<_>>>()?;
-        self.drawn.values.borrow_mut().extend(values.last().into_iter().flat_map(|last| [(Some(id), *last), (None, *last)]));
+        self.drawn
+            .values
+            .borrow_mut()
+            .extend(values.last().into_iter().flat_map(|last| [(Some(id), *last), (None, *last)]));
         Ok(values)
     }
 
     fn set(&self, id: u32, value: i64, is_called: bool) -> Result<()> {
         let Sequence { name, min, max, state, .. } = self.to_move(id, "setval")?;
-        if !(*min..=*max).contains(&value) { bail!(NUMERIC_VALUE_OUT_OF_RANGE, "setval: value {value} is out of bounds for sequence \"{name}\" ({min}..{max})"); }
+        if !(*min..=*max).contains(&value) {
+            bail!(
+                NUMERIC_VALUE_OUT_OF_RANGE,
+                "setval: value {value} is out of bounds for sequence \"{name}\" ({min}..{max})"
+            );
+        }
         state.set((value, is_called));
         self.drawn.values.borrow_mut().extend(is_called.then_some((Some(id), value)));
         Ok(())
@@ -49,7 +63,11 @@ impl Sequences for SessionSequences {
         match (self.drawn.values.borrow().get(&id), id) {
             (Some(value), _) => Ok(*value),
             (_, None) => bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "lastval is not yet defined in this session"),
-            (_, Some(id)) => bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "currval of sequence \"{}\" is not yet defined in this session", self.catalog.sequence(ObjectId(id))?.name),
+            (_, Some(id)) => bail!(
+                OBJECT_NOT_IN_PREREQUISITE_STATE,
+                "currval of sequence \"{}\" is not yet defined in this session",
+                self.catalog.sequence(ObjectId(id))?.name
+            ),
         }
     }
 }

@@ -47,16 +47,22 @@ impl<'a> Task<'a> {
             environment: Rc::default(),
             running: None,
             result_memory: session.executor.memory().reservation(),
-            uncounted_since: None, writer: None, own_catalog: None,
+            uncounted_since: None,
+            writer: None,
+            own_catalog: None,
             session,
             client,
             sql,
         }
     }
 
-    pub fn catalog(&self) -> &Catalog { self.own_catalog.as_ref().unwrap_or(self.session.catalog()) }
+    pub fn catalog(&self) -> &Catalog {
+        self.own_catalog.as_ref().unwrap_or(self.session.catalog())
+    }
 
-    pub fn context<'c>(&'c self, parameters: &'c [Parameter]) -> Context<'c> { self.session.configuration.context(self.catalog(), parameters) }
+    pub fn context<'c>(&'c self, parameters: &'c [Parameter]) -> Context<'c> {
+        self.session.configuration.context(self.catalog(), parameters)
+    }
 
     pub async fn run(&mut self) -> Result<()> {
         self.session.take_snapshot()?;
@@ -75,22 +81,30 @@ impl<'a> Task<'a> {
         self.record.command = statement.command().into();
         self.check_not_failed(&statement)?;
         self.check_strings()?;
-        if self.session.passes_over(self.sql) { return Ok(()); }
+        if self.session.passes_over(self.sql) {
+            return Ok(());
+        }
         self.dispatch(&statement).await?;
         self.grant_requests().await
     }
 
     async fn dispatch(&mut self, statement: &Statement) -> Result<()> {
-        if matches!(statement, Statement::Define(_) | Statement::CreateTableAs { .. } | Statement::Refresh { .. }) { self.check_not_read_only()?; }
+        if matches!(statement, Statement::Define(_) | Statement::CreateTableAs { .. } | Statement::Refresh { .. }) {
+            self.check_not_read_only()?;
+        }
         match statement {
-            Statement::Query(_) | Statement::Write(_) | Statement::Execute { .. } => self.run_plannable(statement, None).await,
+            Statement::Query(_) | Statement::Write(_) | Statement::Execute { .. } => {
+                self.run_plannable(statement, None).await
+            }
             Statement::Explain(options, statement) => self.explain(statement, options).await,
             Statement::Copy(copy) => self.copy(copy).await,
             Statement::Prepare { name, types, parameters, statement } => {
                 self.prepare(name, types, *parameters, statement).await
             }
             Statement::Deallocate(name) => self.deallocate(name.as_ref()),
-            Statement::CreateTableAs { table, columns, query, with_data, materialized: true, refusal } => self.create_materialized_view(table, columns, query, *with_data, refusal.as_deref()).await,
+            Statement::CreateTableAs { table, columns, query, with_data, materialized: true, refusal } => {
+                self.create_materialized_view(table, columns, query, *with_data, refusal.as_deref()).await
+            }
             Statement::Refresh { name, with_data } => self.refresh(name, *with_data).await,
             Statement::CreateTableAs { refusal: Some(error), .. } => Err(error.clone().into()),
             Statement::CreateTableAs { table, columns, query, with_data, .. } => {
@@ -99,11 +113,19 @@ impl<'a> Task<'a> {
             }
             Statement::Define(definition) => self.define(definition).await,
             Statement::Analyze { vacuum, options, tables } => self.analyze(tables, *vacuum, options).await,
-            Statement::Set(setting) => self.set(Some(&setting.name.text), setting_value(setting).as_deref(), setting.local),
+            Statement::Set(setting) => {
+                self.set(Some(&setting.name.text), setting_value(setting).as_deref(), setting.local)
+            }
             Statement::Reset(name) => self.set(name.as_ref().map(|name| name.text.as_str()), None, false),
             Statement::Show(name) => self.show(name.as_ref()).await,
-            Statement::Begin(modes) => { self.begin(*modes); Ok(()) }
-            Statement::SetTransaction(modes) => { self.set_transaction(*modes); Ok(()) }
+            Statement::Begin(modes) => {
+                self.begin(*modes);
+                Ok(())
+            }
+            Statement::SetTransaction(modes) => {
+                self.set_transaction(*modes);
+                Ok(())
+            }
             Statement::SetConstraints { names, deferred } => self.set_constraints(names, *deferred).await,
             Statement::Savepoint(name) => self.savepoint(name),
             Statement::Release(name) => self.release(name),
@@ -116,8 +138,15 @@ impl<'a> Task<'a> {
     /// Without `standard_conforming_strings`, a backslash would be an escape in any string.
     fn check_strings(&self) -> Result<()> {
         let is_at_stake = |(_, text): &(lexer::Token, &str)| text.starts_with('\'') && text.contains('\\');
-        match (!self.session.configuration.has_standard_strings()).then(|| lexer::tokens(self.sql).find(is_at_stake)).flatten() {
-            Some((token, _)) => Err(Error::unsupported("a backslash in a string while standard_conforming_strings is off").with_hint("Write the string as E'…'.").at(token.span)),
+        match (!self.session.configuration.has_standard_strings())
+            .then(|| lexer::tokens(self.sql).find(is_at_stake))
+            .flatten()
+        {
+            Some((token, _)) => {
+                Err(Error::unsupported("a backslash in a string while standard_conforming_strings is off")
+                    .with_hint("Write the string as E'…'.")
+                    .at(token.span))
+            }
             None => Ok(()),
         }
     }
@@ -127,14 +156,19 @@ impl<'a> Task<'a> {
         self.sleep().await;
         for (name, value, local) in self.environment.requests.take().settings {
             self.record.has_effects = true;
-            if !local || self.session.transaction.is_some() { self.set(Some(&name.to_ascii_lowercase()), Some(&value), local)?; }
+            if !local || self.session.transaction.is_some() {
+                self.set(Some(&name.to_ascii_lowercase()), Some(&value), local)?;
+            }
         }
         Ok(())
     }
 
     pub async fn sleep(&self) {
-        let (time, pacer) = (std::mem::take(&mut self.environment.requests.borrow_mut().sleep), self.session.executor.pacer());
-        if !time.is_zero() { pacer.clock().sleep_until(pacer.now() + time).await; }
+        let (time, pacer) =
+            (std::mem::take(&mut self.environment.requests.borrow_mut().sleep), self.session.executor.pacer());
+        if !time.is_zero() {
+            pacer.clock().sleep_until(pacer.now() + time).await;
+        }
     }
 
     pub fn finish(mut self, succeeded: bool) -> Record {

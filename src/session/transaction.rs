@@ -29,7 +29,13 @@ pub(super) struct Transaction {
 
 /// A snapshot shares all that has not changed since, so a savepoint costs next to nothing.
 #[derive(Clone)]
-struct Savepoint { name: String, snapshot: Snapshot, configuration: Configuration, lasting: Configuration, deferral: Deferral }
+struct Savepoint {
+    name: String,
+    snapshot: Snapshot,
+    configuration: Configuration,
+    lasting: Configuration,
+    deferral: Deferral,
+}
 
 impl Transaction {
     fn find(&self, name: &Name) -> Result<usize> {
@@ -39,7 +45,9 @@ impl Transaction {
 }
 
 fn block<'a>(transaction: &'a mut Option<Transaction>, command: &str) -> Result<&'a mut Transaction> {
-    transaction.as_mut().ok_or_else(|| Error::new(SqlState(*b"25P01"), format!("{command} can only be used in transaction blocks")))
+    transaction
+        .as_mut()
+        .ok_or_else(|| Error::new(SqlState(*b"25P01"), format!("{command} can only be used in transaction blocks")))
 }
 
 impl Task<'_> {
@@ -49,7 +57,14 @@ impl Task<'_> {
             return self.notice("there is already a transaction in progress");
         }
         let (configuration, lasting) = (session.configuration.clone(), session.configuration.clone());
-        session.transaction = Some(Transaction { configuration, lasting, now: self.environment.now, deferral: Rc::default(), savepoints: Vec::new(), has_failed: false });
+        session.transaction = Some(Transaction {
+            configuration,
+            lasting,
+            now: self.environment.now,
+            deferral: Rc::default(),
+            savepoints: Vec::new(),
+            has_failed: false,
+        });
         session.configuration.set_modes(modes);
         session.executor.shards().begin_block();
     }
@@ -67,14 +82,21 @@ impl Task<'_> {
             return Ok(());
         };
         let modes = if names.is_empty() { [(None, deferred)].into() } else { deferral.borrow().modes.clone() };
-        deferral.borrow_mut().modes = modes.into_iter().chain(names.iter().map(|name| (Some(name.text.clone()), deferred))).collect();
+        deferral.borrow_mut().modes =
+            modes.into_iter().chain(names.iter().map(|name| (Some(name.text.clone()), deferred))).collect();
         Deferral::settle(deferral, false, self.session.catalog(), &self.session.executor).await
     }
 
     pub(super) fn savepoint(&mut self, name: &Name) -> Result<()> {
         let Session { transaction, snapshot, configuration, .. } = &mut *self.session;
         let Transaction { savepoints, lasting, deferral, .. } = block(transaction, "SAVEPOINT")?;
-        savepoints.push(Savepoint { name: name.text.clone(), snapshot: snapshot.clone(), configuration: configuration.clone(), lasting: lasting.clone(), deferral: deferral.borrow().clone() });
+        savepoints.push(Savepoint {
+            name: name.text.clone(),
+            snapshot: snapshot.clone(),
+            configuration: configuration.clone(),
+            lasting: lasting.clone(),
+            deferral: deferral.borrow().clone(),
+        });
         Ok(())
     }
 
@@ -91,7 +113,8 @@ impl Task<'_> {
         transaction.savepoints.truncate(place + 1);
         let Savepoint { snapshot, configuration, lasting, deferral, .. } = transaction.savepoints[place].clone();
         session.executor.shards().defer(session.snapshot.catalog.changed());
-        (transaction.lasting, transaction.deferral, transaction.has_failed) = (lasting, Rc::new(deferral.into()), false);
+        (transaction.lasting, transaction.deferral, transaction.has_failed) =
+            (lasting, Rc::new(deferral.into()), false);
         (session.snapshot, session.configuration, self.record.has_effects) = (snapshot, configuration, true);
         Ok(())
     }
@@ -106,7 +129,9 @@ impl Task<'_> {
     }
 
     pub(super) fn check_not_read_only(&self) -> Result<()> {
-        if self.session.configuration.is_read_only() { bail!(READ_ONLY_SQL_TRANSACTION, "cannot execute {} in a read-only transaction", self.record.command); }
+        if self.session.configuration.is_read_only() {
+            bail!(READ_ONLY_SQL_TRANSACTION, "cannot execute {} in a read-only transaction", self.record.command);
+        }
         Ok(())
     }
 
@@ -118,7 +143,8 @@ impl Task<'_> {
             Some(transaction) if commits => {
                 // A failure from here on ends the transaction.
                 transaction.savepoints.clear();
-                Deferral::settle(&transaction.deferral, true, &self.session.snapshot.catalog, &self.session.executor).await?;
+                Deferral::settle(&transaction.deferral, true, &self.session.snapshot.catalog, &self.session.executor)
+                    .await?;
             }
             Some(_) => {}
         }

@@ -88,7 +88,8 @@ impl Binder<'_> {
                                 key.ty().base()
                             );
                         }
-                        coerce(key, Type::Text, Coercion::Assignment)?
+                        // Where there is nothing yet, an integer makes an array and text an object.
+                        if key.ty().is_integer() { key } else { coerce(key, Type::Text, Coercion::Assignment)? }
                     }
                     Some(index) => argument_of("an array subscript", index, Type::Int4)?,
                 });

@@ -117,7 +117,8 @@ impl Binder<'_> {
         if matches!(subject.value, Syntax::Row(_)) {
             row = vec![anonymous(row)?];
         }
-        let members: Vec<_> = self.exprs(list)?.into_iter().map(|member| self.context.read_moment(member, row[0].ty())).collect();
+        let members: Vec<_> =
+            self.exprs(list)?.into_iter().map(|member| self.context.read_moment(member, row[0].ty())).collect();
         if members.iter().any(|member| member.as_literal().is_none()) {
             for _ in &members {
                 self.copy(&row[0])?;

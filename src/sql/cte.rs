@@ -59,13 +59,22 @@ fn invalid_recursion(message: String) -> Error {
 
 impl Binder<'_> {
     pub(super) fn define_ctes(&mut self, with: &ast::With) -> Result<()> {
-        self.define_some_ctes(with, with.queries.len())
+        self.define_some_ctes(with, with.queries.iter().collect())
     }
 
-    /// The first of a clause's queries. Under RECURSIVE, one that reads a later one is bound after that.
-    pub(super) fn define_some_ctes(&mut self, with: &ast::With, count: usize) -> Result<()> {
-        let (first, mut left, mut waiting) =
-            (self.ctes.len(), with.queries[..count].iter().rev().collect::<Vec<_>>(), 0);
+    /// Those that a write in the clause can read: the queries before it, and the writes that have been run.
+    pub(super) fn define_ctes_around(&mut self, with: &ast::With, place: usize) -> Result<()> {
+        let is_visible = |(at, cte): &(usize, &ast::Cte)| match cte.statement {
+            Statement::Write(_) => self.context.catalog.relation(WRITTEN_ROWS, &cte.name.text).is_some(),
+            _ => *at < place,
+        };
+        self.define_some_ctes(with, with.queries.iter().enumerate().filter(is_visible).map(|(_, cte)| cte).collect())
+    }
+
+    /// Under RECURSIVE, one that reads a later one is bound after that.
+    fn define_some_ctes(&mut self, with: &ast::With, mut left: Vec<&ast::Cte>) -> Result<()> {
+        let (first, count, mut waiting) = (self.ctes.len(), left.len(), 0);
+        left.reverse();
         while let Some(cte) = left.pop() {
             let before = (self.ctes.len(), self.levels.len(), self.depth);
             let Err(error) = self.define_cte(cte, with.recursive, first) else {

@@ -32,8 +32,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use cte::writes_within;
 pub use expr::domain_tests;
-pub use names::parameters as type_parameters;
 use fanin_syntax::{Span, ast};
+pub use names::parameters as type_parameters;
 pub use write::{BoundWrite, Conflict, Projection, Returning, assign, default_of};
 
 use self::cte::Cte;

@@ -46,6 +46,18 @@ impl<'a> Context<'a> {
     /// The same, and the domain if it is one.
     pub fn resolve_domain(self, written: &TypeName) -> Result<(Type, Option<ObjectId>)> {
         let name = &written.name;
+        // In PostgreSQL's catalog, `_int4` is the array of `int4`.
+        if let Some(text) =
+            name.text.strip_prefix('_').filter(|_| self.user_type(name).is_none() && self.relation(name).is_none())
+        {
+            let name = QualifiedName { text: text.into(), schema: name.schema.clone(), span: name.span };
+            return self.resolve_domain(&TypeName {
+                name,
+                is_array: true,
+                modifiers: written.modifiers.clone(),
+                fields: Vec::new(),
+            });
+        }
         let (ty, domain) = match built_in(name, "type").and_then(|name| Type::named(name, &parameters(written))) {
             Err(error) if error.state == SqlState::UNDEFINED_OBJECT => {
                 match (self.user_type(name), self.relation(name).filter(Relation::has_rows)) {

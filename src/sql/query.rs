@@ -66,7 +66,7 @@ impl Binder<'_> {
         }
         let first = relation.output.iter().map(|column| column.id).min().unwrap_or(self.next_column);
         let (plan, ids) = self.compute_targets(relation.plan, &targets, first)?;
-        let relation = self.sort_and_limit(plan, targets, &ids, order, &[], query);
+        let relation = self.sort_and_limit(plan, targets, &ids, order, query);
         self.levels.pop();
         relation
     }

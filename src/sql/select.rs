@@ -24,6 +24,18 @@ pub struct Target {
 /// Sort keys, each with the number of its target.
 type Order = Vec<(usize, SortKey)>;
 
+#[derive(Default)]
+struct Postponed {
+    series: Vec<(ColumnId, Vec<Expr>)>,
+    /// Each with the number of its target.
+    values: Vec<(usize, ColumnId, Expr)>,
+}
+
+fn result(plan: Node, targets: Vec<Target>, ids: &[ColumnId]) -> Relation {
+    let output = |(target, &id): (Target, _)| Some(Output { name: target.name?, id, untyped: target.untyped });
+    Relation { plan, output: targets.into_iter().zip(ids).filter_map(output).collect() }
+}
+
 /// The place of the word with which a clause starts.
 fn keyword<T>(clause: &Spanned<T>, word: &str) -> Span {
     Span { end: clause.span.start + word.len() as u32, ..clause.span }
@@ -76,6 +88,9 @@ impl Binder<'_> {
             plan = self.aggregate_rows(plan, grouping, above)?;
             plan = self.filter(plan, having);
         }
+        let keys: Vec<_> = order.iter().map(|(target, _)| *target).chain(distinct_on.iter().copied()).collect();
+        let may_postpone = select.distinct.as_ref().is_none_or(|keys| !keys.is_empty()) && !query.limit.with_ties;
+        let postponed = if may_postpone { self.postpone(&mut targets, &keys, query)? } else { Postponed::default() };
         let (mut plan, mut ids) = self.compute_targets(plan, &targets, first)?;
         if let Some(keyword) = select.distinct.as_ref().filter(|keys| keys.is_empty()) {
             if let Some(hidden) = order.iter().position(|(target, _)| targets[*target].name.is_none()) {
@@ -85,7 +100,45 @@ impl Binder<'_> {
             plan = self.distinct(plan, &mut ids)?;
             plan = self.written(plan, [keyword.span]);
         }
-        self.sort_and_limit(plan, targets, &ids, order, &distinct_on, query)
+        let (plan, keys) = self.sort(plan, &ids, order, &distinct_on, query)?;
+        self.level().series = postponed.series;
+        let plan = match self.level().series.is_empty() && query.limit.offset.is_none() {
+            true => self
+                .limit(plan, keys, &query.limit)?
+                .compute(postponed.values.iter().map(|(_, id, value)| (*id, value.clone())).collect()),
+            false => {
+                let plan = self
+                    .provide_series(plan, None)
+                    .compute(postponed.values.iter().map(|(_, id, value)| (*id, value.clone())).collect());
+                self.limit(plan, keys, &query.limit)?
+            }
+        };
+        postponed.values.iter().for_each(|(target, id, _)| ids[*target] = *id);
+        Ok(result(plan, targets, &ids))
+    }
+
+    /// As in PostgreSQL, volatile and set-returning targets that are no sort keys are computed after the sort.
+    fn postpone(&mut self, targets: &mut [Target], keys: &[usize], query: &ast::Query) -> Result<Postponed> {
+        let (level, mut postponed) = (self.level(), Postponed::default());
+        if !level.pending.is_empty() || keys.is_empty() && query.limit.count.is_none() {
+            return Ok(postponed);
+        }
+        let series: Vec<_> = level.series.iter().map(|(id, _)| *id).collect();
+        let returns_set = |target: &Target| target.expr.columns().iter().any(|id| series.contains(id));
+        if keys.iter().any(|key| returns_set(&targets[*key]))
+            || !series.is_empty() && (keys.is_empty() || !level.windows.is_empty())
+        {
+            return Ok(postponed);
+        }
+        postponed.series = std::mem::take(&mut level.series);
+        for (number, target) in targets.iter_mut().enumerate() {
+            if !keys.contains(&number) && (returns_set(target) || target.expr.is_volatile()) {
+                let (id, ty) =
+                    (self.column(target.name.as_deref().unwrap_or("?column?"), target.expr.ty())?, target.expr.ty());
+                postponed.values.push((number, id, std::mem::replace(&mut target.expr, Expr::null(ty))));
+            }
+        }
+        Ok(postponed)
     }
 
     /// The operands of a condition's ANDs. `keyword` is the place of the word that introduces it.
@@ -248,13 +301,24 @@ impl Binder<'_> {
 
     pub(super) fn sort_and_limit(
         &mut self,
-        mut plan: Node,
+        plan: Node,
         targets: Vec<Target>,
+        ids: &[ColumnId],
+        order: Order,
+        query: &ast::Query,
+    ) -> Result<Relation> {
+        let (plan, keys) = self.sort(plan, ids, order, &[], query)?;
+        Ok(result(self.limit(plan, keys, &query.limit)?, targets, ids))
+    }
+
+    fn sort(
+        &mut self,
+        mut plan: Node,
         ids: &[ColumnId],
         order: Order,
         distinct_on: &[usize],
         query: &ast::Query,
-    ) -> Result<Relation> {
+    ) -> Result<(Node, Vec<SortKey>)> {
         let mut keys: Vec<SortKey> = Vec::new();
         for (target, key) in order {
             let expr = self.columns.reference(ids[target]);
@@ -286,9 +350,7 @@ impl Binder<'_> {
         } else if !keys.is_empty() && !query.limit.with_ties {
             plan = self.written(plan.under(Op::Sort(keys.clone())), [query.order.span]);
         }
-        let plan = self.limit(plan, keys, &query.limit)?;
-        let output = |(target, &id): (Target, _)| Some(Output { name: target.name?, id, untyped: target.untyped });
-        Ok(Relation { plan, output: targets.into_iter().zip(ids).filter_map(output).collect() })
+        Ok((plan, keys))
     }
 
     fn limit(&mut self, mut plan: Node, keys: Vec<SortKey>, written: &Spanned<ast::Limit>) -> Result<Node> {

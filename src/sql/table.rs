@@ -167,7 +167,11 @@ struct Sampling {
 fn check_served(foreign: &Table, served: &Table, in_place: bool) -> Result<()> {
     let (name, served_name) = (&foreign.name, &served.name);
     let same_order = served.partitioning.is_none()
-        && foreign.columns.iter().map(|column| &column.name).eq(served.columns.iter().map(|column| &column.name));
+        && foreign
+            .columns
+            .iter()
+            .map(|column| column.remote_name())
+            .eq(served.columns.iter().map(|column| column.remote_name()));
     if in_place && !same_order {
         let feature = format!(
             "changing rows through \"{name}\", whose columns or partitions differ from those of \"{served_name}\","
@@ -176,7 +180,7 @@ fn check_served(foreign: &Table, served: &Table, in_place: bool) -> Result<()> {
     }
     let stored_as = |ty: Type| if let Type::Varchar(_) = ty { Type::Text } else { ty.base() };
     for column in foreign.columns.iter().filter(|_| foreign.id != served.id) {
-        let theirs = served.position(column.remote_name()).map(|position| served.columns[position].ty);
+        let theirs = served.remote_position(column.remote_name()).map(|position| served.columns[position].ty);
         if let Some(theirs) = theirs.filter(|theirs| stored_as(*theirs) != stored_as(column.ty)) {
             let (column, ours) = (&column.name, column.ty);
             bail!(

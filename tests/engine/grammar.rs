@@ -53,8 +53,9 @@ fn damaged_queries_fail_where_they_fail_in_postgresql() {
         .flat_map(psql::split)
         .chain(scripts.iter().flatten().filter_map(|case| case["sql"].as_str()))
         .collect();
-    let is_query =
-        |sql: &&str| ["SELECT", "INSERT", "UPDATE", "DELETE"].contains(&parse(sql).map_or("", |it| it.command()));
+    let is_query = |sql: &&str| {
+        ["SELECT", "INSERT", "UPDATE", "DELETE"].contains(&&*parse(sql).map_or(String::new(), |it| it.command()))
+    };
     queries.retain(is_query);
     let mut random = Random(1);
     let cases: Vec<_> =

@@ -34,3 +34,12 @@ SELECT jsonb_set('{"a":[1]}', '{a,9}', '2'), jsonb_set('{"a":1}', '{b}', '2', fa
   jsonb_set_lax('{"a":1}', '{a}', NULL, true, 'delete_key');
 SELECT json_strip_nulls('{"a":null, "b":[null,{"c":null}], "d":null}'), jsonb_strip_nulls('[null,1,null]', true);
 SELECT jsonb_pretty('{"a":[1,{}],"b":"x"}');
+
+-- Sets, rows, subscripts and aggregates.
+SELECT key, value, jsonb_array_elements_text(value) FROM jsonb_each('{"b":[1,null],"a":["x"]}');
+SELECT * FROM json_to_recordset('[{"a":"1","b":[[1],[2]]},{"c":{"d" : 1}}]') AS t(a int, b int[], c jsonb);
+CREATE TABLE notes (id int, j jsonb);
+INSERT INTO notes VALUES (1, NULL), (2, '{"a":[0]}');
+UPDATE notes SET j[1]['k'] = '7' WHERE id = 1;
+UPDATE notes SET j['a'][2] = '7' WHERE id = 2;
+SELECT json_agg(notes ORDER BY id), json_agg(j['a'][-1] ORDER BY id), json_object_agg(id, j ORDER BY id) FROM notes;

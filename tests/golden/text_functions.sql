@@ -6,3 +6,4 @@ SELECT to_char(-0.00123, '9.9EEEE'), to_char(1994, 'FMRN'), to_char(12.345, '99V
 SELECT to_number('IIII', 'RN');
 SELECT sind(30), cosd(-120), tand(90), cotd(135), asind(-0.5), acosd(-0.5), atan2d(1, -1), gamma(5), erf(0);
 SELECT gamma(-1);
+SELECT regexp_matches('a1b22', '([a-z])(\d+)', 'g'), regexp_split_to_table('x y z', ' '), string_to_table('p,q', ',', 'q');

@@ -228,7 +228,12 @@ impl Shard {
 
     async fn load(&self, address: Address, catalog: &Catalog, table: &Rc<Table>) -> Result<()> {
         let contents = Contents {
-            columns: catalog.backing(table).columns.iter().map(|column| (column.name.clone(), column.ty)).collect(),
+            columns: catalog
+                .backing(table)
+                .columns
+                .iter()
+                .map(|column| (column.remote_name().into(), column.ty))
+                .collect(),
             groups: served_groups(catalog, table).map(|(_, group)| group.id).collect(),
         };
         let held = self.tables.borrow().get(&address).filter(|held| held.columns == contents.columns).cloned();

@@ -4,8 +4,8 @@
 
 mod arithmetic;
 mod array;
-mod bytea;
 mod array_edit;
+mod bytea;
 mod datetime;
 mod extract;
 mod format_datetime;
@@ -18,10 +18,10 @@ mod jsonb;
 mod like;
 mod make_datetime;
 mod math;
-mod read_datetime;
-mod roman;
 mod parts;
+mod read_datetime;
 mod regex;
+mod roman;
 mod session;
 mod template;
 #[cfg(test)]

@@ -20,7 +20,8 @@ pub fn sample(catalog: &Catalog, table: &Rc<Table>, position: usize) -> Option<C
     let mut parts = Vec::new();
     for member in catalog.family(table) {
         let stored = catalog.backing(member);
-        let position = stored.position(&column.name).filter(|found| stored.columns[*found].ty == column.ty)?;
+        let name = member.position(&column.name).map(|own| member.columns[own].remote_name())?;
+        let position = stored.remote_position(name).filter(|found| stored.columns[*found].ty == column.ty)?;
         parts.extend(stored.heap.groups.iter().map(|group| &group.batch.columns[position]));
     }
     let rows: u64 = parts.iter().map(|part| part.len() as u64).sum();

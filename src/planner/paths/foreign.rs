@@ -60,7 +60,10 @@ impl Planner<'_> {
     /// What `use_remote_estimate` would learn: the cost of the best scan of the table that holds the rows.
     fn as_the_shard_would(&mut self, reading: &Reading, rows: f64) -> Cost {
         let (table, stored) = (&reading.scan.table, self.catalog.backing(&reading.scan.table));
-        let columns = stored.columns.iter().map(|column| Some(reading.scan.columns[table.position(&column.name)?]));
+        let columns = stored
+            .columns
+            .iter()
+            .map(|column| Some(reading.scan.columns[table.remote_position(column.remote_name())?]));
         let scan = match columns.collect() {
             Some(columns) => TableScan { table: stored.clone(), columns, ..reading.scan.clone() },
             None => reading.scan.clone(),

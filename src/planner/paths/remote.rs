@@ -145,8 +145,7 @@ impl Remote {
         let mut writer = Writer { is_real, names: BTreeMap::new(), parameters: RefCell::default(), reference };
         for scan in &tables {
             let prefix = if tables.len() > 1 { format!("r{}.", scan.source) } else { String::new() };
-            let names =
-                scan.table.columns.iter().map(|column| if is_real { column.remote_name() } else { &column.name });
+            let names = scan.table.columns.iter().map(|column| column.remote_name());
             let names = names.map(|name| format!("{prefix}{}", quote_ident(name)));
             writer.names.extend(scan.columns.iter().copied().zip(names));
         }

@@ -6,7 +6,8 @@ use crate::types::{Error, Result};
 
 /// Whether the script is a dump, by the comment that `pg_dump` and `pg_dumpall` begin with.
 pub(super) fn is_dump(script: &str) -> bool {
-    let heading = |line: &str| matches!(line.trim_end(), "-- PostgreSQL database dump" | "-- PostgreSQL database cluster dump");
+    let heading =
+        |line: &str| matches!(line.trim_end(), "-- PostgreSQL database dump" | "-- PostgreSQL database cluster dump");
     script.lines().take(4).any(heading)
 }
 

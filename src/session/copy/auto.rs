@@ -44,7 +44,7 @@ impl Task<'_> {
         let positions: Option<Vec<_>> = heading.columns.iter().map(|(name, _)| table.position(name)).collect();
         let positions = positions.ok_or_else(garbled)?;
         let mut writer = self.new_writer(catalog);
- writer.aim(id, &["insert"])?;
+        writer.aim(id, &["insert"])?;
         let mut types: Vec<_> =
             heading.columns.iter().map(|(_, kind)| type_of(kind.carrier())).collect::<Result<_>>()?;
         types.push(Type::Int4);

@@ -29,7 +29,9 @@ pub fn is_import(copy: &Copy) -> bool {
 
 /// Generated columns are neither read nor written.
 fn copied_columns(table: &Table, listed: &[Name]) -> Result<Vec<usize>> {
-    let (generated, others): (Vec<_>, Vec<_>) = Context::column_list(table, listed)?.into_iter().partition(|at| table.columns[*at].generation == Some(Generation::Computed));
+    let (generated, others): (Vec<_>, Vec<_>) = Context::column_list(table, listed)?
+        .into_iter()
+        .partition(|at| table.columns[*at].generation == Some(Generation::Computed));
     match generated.first().filter(|_| !listed.is_empty()) {
         Some(at) => bail!(INVALID_COLUMN_REFERENCE, "column \"{}\" is a generated column", table.columns[*at].name),
         None => Ok(others),
@@ -49,7 +51,7 @@ impl Task<'_> {
         let (name, columns) = match &copy.subject {
             CopySubject::Query(query) => {
                 let bound = self.bind(Source::default(), query)?;
- return self.copy_to(bound, &format, false).await;
+                return self.copy_to(bound, &format, false).await;
             }
             CopySubject::Table(name, columns) => (name, columns),
         };
@@ -59,12 +61,17 @@ impl Task<'_> {
             return self.copy_from(Loader::new(table, positions, format), copy.file.as_deref()).await;
         }
         let names: Vec<_> = positions.iter().map(|position| quote_ident(&table.columns[*position].name)).collect();
-        let sql = format!("SELECT {} FROM {}{}", names.join(", "), if table.partitioning.is_none() { "ONLY " } else { "" }, table.reference());
+        let sql = format!(
+            "SELECT {} FROM {}{}",
+            names.join(", "),
+            if table.partitioning.is_none() { "ONLY " } else { "" },
+            table.reference()
+        );
         let Statement::Query(query) = fanin_syntax::parse(&sql)? else {
             return Err(Error::internal("COPY made no query"));
         };
         let bound = self.bind(Source::default(), &query)?;
- self.copy_to(bound, &format, true).await
+        self.copy_to(bound, &format, true).await
     }
 
     /// The result has one column, with a row for each line.
@@ -127,7 +134,8 @@ impl Task<'_> {
         for (position, column) in table.columns.iter().enumerate() {
             columns.push(match positions.iter().position(|given| *given == position) {
                 Some(given) => read.columns[given].clone(),
-                None => Evaluator::new(&default_of(writer.catalog(), column), &[])?.evaluate(&Batch::new(Vec::new(), read.rows), &self.environment)?,
+                None => Evaluator::new(&default_of(writer.catalog(), column), &[])?
+                    .evaluate(&Batch::new(Vec::new(), read.rows), &self.environment)?,
             });
         }
         writer.insert(&writer.complete(Batch::new(columns, read.rows))?)?;

@@ -163,7 +163,9 @@ impl Definer<'_> {
 /// Reads one of PostgreSQL's own types as `format_type` writes it.
 fn local_type(written: &str) -> Option<Type> {
     let name = fanin_syntax::parse_type(written).ok().filter(|ty| ty.name.schema.is_none())?;
-    let ty = Type::named(&name.name.text, &crate::sql::type_parameters(&name)).ok().filter(|ty| ty.kind() != Kind::Opaque)?;
+    let ty = Type::named(&name.name.text, &crate::sql::type_parameters(&name))
+        .ok()
+        .filter(|ty| ty.kind() != Kind::Opaque)?;
     Some(if name.is_array { ty.array() } else { ty })
 }
 

@@ -83,9 +83,6 @@ impl Definer<'_> {
                 let error = Error::new(SqlState::FDW_INVALID_OPTION_NAME, format!("invalid option \"{option}\""));
                 return Err(error.with_hint("The only option of a column is column_name."));
             }
-            if value != column.text && self.catalog.backing(table).id != table.id {
-                return Err(Error::unsupported("column_name on a foreign table that serves a local one"));
-            }
             remote_name = Some(value);
         }
         self.change_column(table.id, column, &|column| column.column_name.clone_from(&remote_name))

@@ -38,7 +38,8 @@ const FIXED: &[(&str, &str, &[&str])] = &[
 ];
 
 /// Flags that the session itself reads.
-const SESSION_FLAGS: [(&str, &str); 3] = [("default_transaction_read_only", "off"), ("standard_conforming_strings", "on"), ("transaction_read_only", "off")];
+const SESSION_FLAGS: [(&str, &str); 3] =
+    [("default_transaction_read_only", "off"), ("standard_conforming_strings", "on"), ("transaction_read_only", "off")];
 
 const READ_ONLY: [(&str, &str); 5] = [
     ("block_size", "8192"),
@@ -78,7 +79,7 @@ impl Default for Configuration {
     fn default() -> Configuration {
         let (settings, formats, words) = Default::default();
         let connection = Connection { temporary_schema: "pg_temp".into(), ..Connection::default() };
- Configuration { settings, formats, connection, words, search_path: schemas(SEARCH_PATH) }
+        Configuration { settings, formats, connection, words, search_path: schemas(SEARCH_PATH) }
     }
 }
 
@@ -287,23 +288,35 @@ impl Configuration {
         self.words.insert(name.into(), word);
     }
 
-    fn set_flag(&mut self, name: &str, is_on: bool) { self.words.insert(name.into(), if is_on { "on" } else { "off" }.into()); }
+    fn set_flag(&mut self, name: &str, is_on: bool) {
+        self.words.insert(name.into(), if is_on { "on" } else { "off" }.into());
+    }
 
-    fn word(&self, name: &str) -> Option<&str> { self.words.get(name).map(String::as_str) }
+    fn word(&self, name: &str) -> Option<&str> {
+        self.words.get(name).map(String::as_str)
+    }
 
     /// As BEGIN and SET TRANSACTION do.
     pub fn set_modes(&mut self, modes: TransactionModes) {
-        if let Some(level) = modes.isolation.or(self.word("transaction_isolation")).or(self.word("default_transaction_isolation")) {
+        if let Some(level) =
+            modes.isolation.or(self.word("transaction_isolation")).or(self.word("default_transaction_isolation"))
+        {
             self.words.insert("transaction_isolation".into(), level.into());
         }
         self.set_flag("transaction_read_only", modes.read_only.unwrap_or(self.is_read_only()));
     }
 
-    pub fn is_read_only(&self) -> bool { self.word("transaction_read_only").or(self.word("default_transaction_read_only")) == Some("on") }
+    pub fn is_read_only(&self) -> bool {
+        self.word("transaction_read_only").or(self.word("default_transaction_read_only")) == Some("on")
+    }
 
-    pub fn fires_triggers(&self) -> bool { self.word("session_replication_role") != Some("replica") }
+    pub fn fires_triggers(&self) -> bool {
+        self.word("session_replication_role") != Some("replica")
+    }
 
-    pub fn has_standard_strings(&self) -> bool { self.word("standard_conforming_strings") != Some("off") }
+    pub fn has_standard_strings(&self) -> bool {
+        self.word("standard_conforming_strings") != Some("off")
+    }
 
     /// Whether a transaction keeps one snapshot to its end.
     pub fn repeats_reads(&self) -> bool {
@@ -311,7 +324,14 @@ impl Configuration {
     }
 
     pub fn context<'a>(&'a self, catalog: &'a Catalog, parameters: &'a [Parameter]) -> Context<'a> {
-        Context { catalog, search_path: &self.search_path, parameters, settings: self, formats: &self.formats, connection: &self.connection }
+        Context {
+            catalog,
+            search_path: &self.search_path,
+            parameters,
+            settings: self,
+            formats: &self.formats,
+            connection: &self.connection,
+        }
     }
 
     /// The settings that fanin models, and that do not have their defaults.
@@ -348,8 +368,11 @@ impl ShowSetting for Configuration {
             return Ok(slot.show());
         }
         let defaults = CHOICES.iter().map(|(known, choices)| (*known, choices[0]));
-        let mut defaults =
-            defaults.chain(FIXED.iter().map(|(known, only, _)| (*known, *only))).chain(READ_ONLY).chain(OTHERS).chain(SESSION_FLAGS);
+        let mut defaults = defaults
+            .chain(FIXED.iter().map(|(known, only, _)| (*known, *only)))
+            .chain(READ_ONLY)
+            .chain(OTHERS)
+            .chain(SESSION_FLAGS);
         let default =
             defaults.find(|(known, _)| *known == name).map(|(_, value)| value).or_else(|| unmodelled_default(name));
         self.word(name).or(default).map(Into::into).ok_or_else(|| unrecognized(name))

@@ -86,8 +86,18 @@ impl Task<'_> {
         statement: &Statement,
         is_run: bool,
     ) -> Result<()> {
-        for (write, with, place) in writes_within(statement) {
-            let bound = self.context(source.parameters).bind_write(write, Some((with, place)))?;
+        let (mut left, mut waiting) = (writes_within(statement), 0);
+        while let Some(&(write, with, place)) = left.first() {
+            let bound = match self.context(source.parameters).bind_write(write, Some((with, place))) {
+                // Under RECURSIVE it may read a later one.
+                Err(error) if with.recursive && error.state == SqlState::UNDEFINED_TABLE && waiting < left.len() => {
+                    left.rotate_left(1);
+                    waiting += 1;
+                    continue;
+                }
+                bound => bound?,
+            };
+            (_, waiting) = (left.remove(0), 0);
             let table = Table::new(
                 self.catalog().new_id(),
                 WRITTEN_ROWS,

@@ -136,7 +136,7 @@ impl Writer {
         }
         let table = self.catalog.table(id)?.clone();
         self.catalog.check_writable(&table)?;
-        table.refusal.clone().map_or(Ok(()), Err)?;
+        table.refusal.clone().filter(|_| table.view.is_none()).map_or(Ok(()), Err)?;
         self.catalog.check_remote_name(&table, &|_| true)?;
         let router = table.partitioning.as_ref().map(|_| Router::new(&table)).transpose()?;
         self.targets.push(Target {
@@ -197,16 +197,17 @@ impl Writer {
         if Rc::ptr_eq(&served, &table) {
             return target.rows.write(batch, &self.catalog.group_ids);
         }
-        let shares =
-            |column: &TableColumn| table.position(&column.name).is_some_and(|at| table.columns[at].ty == column.ty);
-        if hops > 0 || served.columns.len() != table.columns.len() || !served.columns.iter().all(shares) {
+        let shared = |column: &TableColumn| {
+            table.remote_position(column.remote_name()).filter(|at| table.columns[*at].ty == column.ty)
+        };
+        let positions: Vec<_> = served.columns.iter().filter_map(shared).collect();
+        if hops > 0 || positions.len() != table.columns.len() || positions.len() != served.columns.len() {
             let (own, served) = (&table.name, &served.name);
             return Err(Error::unsupported(format!(
                 "writing through \"{own}\" to \"{served}\", which is not a plain match for it,"
             )));
         }
-        let (rows, number) =
-            (self.generate(&served, batch.project(&served.positions_in(&table)))?, self.target(served.id)?);
+        let (rows, number) = (self.generate(&served, batch.project(&positions))?, self.target(served.id)?);
         check::within_bounds(&self.catalog, &served, &rows, &self.environment)?;
         self.store(number, &rows, hops + 1)
     }

@@ -11,7 +11,9 @@ pub use assign::{assign, default_of};
 use fanin_syntax::ast::{self, Action, Body, ExprKind as Syntax, Insert, Name, Write};
 
 use self::target::Target;
+use super::ddl::refused;
 use super::query::values_width;
+use super::scope::Item;
 use super::{At, Binder, Clause, Context, Level, Relation, fail};
 use crate::catalog::Table;
 use crate::expr::{ColumnId, Expr};
@@ -53,10 +55,10 @@ pub struct Conflict {
 }
 
 impl Context<'_> {
-    /// `around` is the WITH clause that the write stands in, and how many of its queries come first.
+    /// `around` is the WITH clause that the write stands in, and its place there.
     pub fn bind_write(self, write: &Write, around: Option<(&ast::With, usize)>) -> Result<BoundWrite> {
         self.with_binder(&|binder| {
-            around.map_or(Ok(()), |(with, count)| binder.define_some_ctes(with, count))?;
+            around.map_or(Ok(()), |(with, place)| binder.define_ctes_around(with, place))?;
             binder.write(write)
         })
     }
@@ -125,7 +127,9 @@ impl<'a> Binder<'a> {
                 let item = self.through_views(&mut target, item)?;
                 let relation = self.insert(&target, insert)?;
                 self.levels.push(Level { scope: vec![item], ..Level::default() });
+                self.offer_old_and_new(write, &events, Node::one_row())?;
                 let returning = self.returning(&write.returning, &mut layout.clone())?;
+                self.level().scope.truncate(1);
                 let conflict =
                     insert.on_conflict.as_ref().map(|clause| self.on_conflict(&mut target, clause)).transpose()?;
                 (relation, returning, conflict)
@@ -136,6 +140,7 @@ impl<'a> Binder<'a> {
                     _ => self.change(&mut target, write)?,
                 };
                 let plan = self.provide(plan, &values.iter().collect::<Vec<_>>());
+                let plan = self.offer_old_and_new(write, &events, plan)?;
                 let returning = self.returning(&write.returning, &mut layout)?;
                 values.extend(layout[values.len()..].iter().map(|id| self.columns.reference(*id)));
                 (self.project(plan, target.table, values)?, returning, None)
@@ -248,6 +253,34 @@ impl<'a> Binder<'a> {
 
     fn old_row(&self, target: &Target) -> Vec<Expr> {
         target.layout.iter().map(|id| self.columns.reference(*id)).collect()
+    }
+
+    /// Lets RETURNING name the row as it was, and as it is now. The plan gains copies of an updated row's old values.
+    fn offer_old_and_new(&mut self, write: &Write, events: &[&str], plan: Node) -> Result<Node> {
+        let (scope, mut copies) = (self.level().scope.clone(), Vec::new());
+        for name in ["old", "new"]
+            .into_iter()
+            .filter(|name| !write.returning.is_empty() && scope.iter().all(|item| item.name.as_deref() != Some(name)))
+        {
+            let mut item =
+                Item { name: Some(name.into()), joined: true, columns: scope[0].columns.clone(), ..Item::default() };
+            for (column, value) in &mut item.columns {
+                *value = match (&write.action, name, events.len()) {
+                    (Action::Merge(_), ..) | (_, "old", 2) => {
+                        refused(&format!("RETURNING {name} after MERGE or ON CONFLICT is not supported"), value.ty())
+                    }
+                    (Action::Insert(_), "old", _) | (Action::Delete, "new", _) => Expr::null(value.ty()),
+                    (Action::Update(_), "old", _) => {
+                        let id = self.column(column, value.ty())?;
+                        copies.push((id, value.clone()));
+                        self.columns.reference(id)
+                    }
+                    _ => continue,
+                };
+            }
+            self.level().scope.push(item);
+        }
+        Ok(plan.compute(copies))
     }
 
     /// Adds to `layout` the other columns that the list reads.

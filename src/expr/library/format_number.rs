@@ -107,13 +107,13 @@ impl Layout {
             };
             return self.places.iter().enumerate().map(mark).collect();
         }
+        let point: &[u8] = if fraction.is_empty() { b"" } else { b"." };
         let fixed_decimals = self.places.iter().skip(self.whole_places + 1).rposition(|&place| place == b'0');
         let shown_decimals = fraction.trim_end_matches('0').len().max(fixed_decimals.map_or(0, |last| last + 1));
         let fraction = if self.is_compact { &fraction[..shown_decimals.min(fraction.len())] } else { fraction };
         let whole = if whole == "0" && !fraction.is_empty() { "" } else { whole };
         let padding = &self.places[..self.whole_places - whole.len()];
         let blanks = padding.iter().take_while(|&&place| place != b'0').count();
-        let point: &[u8] = if self.decimals() > 0 && !whole.ends_with(char::is_alphabetic) { b"." } else { b"" };
         let mut shown =
             [&vec![b' '; blanks], &vec![b'0'; padding.len() - blanks], whole.as_bytes(), point, fraction.as_bytes()]
                 .concat();
@@ -162,7 +162,10 @@ fn scientific(row: &Row, layout: &Layout) -> Result<String> {
             let point = printed.find('.').unwrap_or(printed.len()) as i32;
             let first = printed.find(|c| matches!(c, '1'..='9')).map_or(point - 1, |at| at as i32);
             let exponent = point - first - i32::from(first < point);
-            format!("{}e{exponent}", Numeric::parse(&format!("{printed}e{}", -exponent))?.round(decimals as i32)?)
+            let kept: String =
+                printed[first as usize..].chars().filter(char::is_ascii_digit).take(decimals + 2).collect();
+            let sign = if printed.starts_with('-') { "-" } else { "" };
+            format!("{}e{exponent}", Numeric::parse(&format!("{sign}0.{kept}e1"))?.round(decimals as i32)?)
         }
     };
     let (digits, exponent) = text.split_once('e').unwrap_or_default();

@@ -24,7 +24,6 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod text;
-mod trigonometry;
 mod unicode;
 
 use std::sync::LazyLock;
@@ -55,7 +54,6 @@ static TABLES: &[&[Overload]] = &[
     jsonb::OVERLOADS,
     bytea::OVERLOADS,
     unicode::OVERLOADS,
-    trigonometry::OVERLOADS,
 ];
 
 /// The functions that types bring with them.

@@ -118,7 +118,7 @@ fn arrow_reads_times_bytes_and_lists() {
         let stream = ipc::export(&[("x".into(), ty)], &Batch::new(vec![column], 2)).map_err(|error| error.state)?;
         let read = arrow_ipc::reader::StreamReader::try_new(&stream[..], None).unwrap().next().unwrap().unwrap();
         assert!(read["x"].is_null(0));
-        Ok(read["x"].clone())
+        Ok::<_, crate::types::SqlState>(read["x"].clone())
     };
     let (time, bytes) = (Type::of(Kind::Time), Type::of(Kind::Bytea));
     assert_eq!(export(time, "00:00:01.5").unwrap().as_primitive::<Time64MicrosecondType>().value(1), 1_500_000);

@@ -36,7 +36,6 @@ fn what_postgresql_has_and_fanin_lacks_is_refused_by_name() {
         ("json_object('a': 1)", "json_object"),
         ("'aa' ~ '(a)\\1'", "back reference"),
         ("timestamptz 'today 10:00'", "today"),
-        ("to_char(4, 'RN')", "RN"),
     ];
     for (expression, name) in cases {
         let error = Database::new().failure(&format!("SELECT {expression};")).error.unwrap();

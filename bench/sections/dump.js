@@ -51,7 +51,7 @@ function tables(orders) {
  * In pg_dump's order: tables, their rows, and then keys, indexes and foreign keys.
  * @param {number} orders
  */
-export function* dump(orders) {
+function* dump(orders) {
   const all = tables(orders);
   yield `--\n-- PostgreSQL database dump\n--\n\nSET client_encoding = 'UTF8';\nSELECT pg_catalog.set_config('search_path', '', false);\n`;
   for (const { name, columns } of all) {
@@ -90,7 +90,7 @@ export async function loadDump() {
       execFileSync(FANIN, ['run', '--format', 'csv', script], { input, cwd: directory, encoding: 'utf8', stdio: 'pipe' });
     const [ours, theirs] = /** @type {number[][]} */ ([[], []]);
     for (let run = 0; run < RUNS; run++) {
-      cluster.psql('postgres', "DROP DATABASE IF EXISTS loaded; CREATE DATABASE loaded; ALTER DATABASE loaded SET timezone = 'UTC'; CHECKPOINT");
+      cluster.psql('postgres', "SET client_min_messages = warning; DROP DATABASE IF EXISTS loaded; CREATE DATABASE loaded; ALTER DATABASE loaded SET timezone = 'UTC'; CHECKPOINT");
       ours.push(timed(() => fanin(file)));
       theirs.push(timed(() => cluster.psql('loaded', '', '-f', file)));
     }

@@ -15,6 +15,7 @@ impl Session {
         (session.configuration, session.prepared, session.random) =
             (self.configuration.clone(), self.prepared.clone(), self.random);
         (session.databases, session.drawn) = (self.databases.clone(), Rc::new(Drawn::clone(&self.drawn)));
+        (session.database_name, session.statements) = (self.database_name.clone(), self.statements);
         self.transaction.is_none().then_some(session)
     }
 }

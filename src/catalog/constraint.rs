@@ -12,6 +12,8 @@ pub struct Check {
     pub condition: Expr,
     /// False after NO INHERIT.
     pub is_inherited: bool,
+    /// Whether rows from before it was added may break it.
+    pub not_valid: bool,
 }
 
 #[derive(Clone, Debug, Default)]

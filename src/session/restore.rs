@@ -4,7 +4,7 @@
 
 use super::Session;
 use super::settings::Configuration;
-use crate::types::Result;
+use crate::types::{Error, Result, SqlState};
 
 #[derive(Clone, Default)]
 pub struct NotedDatabase {
@@ -52,6 +52,14 @@ impl Session {
         };
         self.summary().pass_over_once(kind);
         true
+    }
+
+    /// Whether an error only means that what `pg_dump --clean` clears away was never there.
+    pub(super) fn has_nothing_to_clear(&self, sql: &str, error: &Error) -> bool {
+        const MISSING: [SqlState; 4] = [SqlState::UNDEFINED_TABLE, SqlState::UNDEFINED_OBJECT, SqlState::UNDEFINED_FUNCTION, SqlState::INVALID_SCHEMA_NAME];
+        // A view in a circle of dependencies is cleared by replacing it with one that reads nothing.
+        let clears = sql.starts_with("DROP ") || sql.starts_with("ALTER ") && sql.contains(" DROP ") || sql.starts_with("CREATE OR REPLACE VIEW");
+        self.configuration.connection.is_restoring && clears && MISSING.contains(&error.state)
     }
 
     pub(crate) fn summary(&self) -> std::cell::RefMut<'_, super::summary::Summary> {

@@ -84,7 +84,10 @@ impl<'a> Task<'a> {
         if self.session.passes_over(self.sql) {
             return Ok(());
         }
-        self.dispatch(&statement).await?;
+        match self.dispatch(&statement).await {
+            Err(error) if self.session.has_nothing_to_clear(self.sql, &error) => {}
+            outcome => outcome?,
+        }
         self.grant_requests().await
     }
 

@@ -33,10 +33,14 @@ pub fn as_stored(value: &Value, ty: Type) -> u64 {
     }
 }
 
-/// Folds the halves so that a number hashes alike in every width.
 fn hash_integer(value: i64) -> u64 {
+    of_bytes(&folded(value))
+}
+
+/// Folds the halves so that a number hashes alike in every width.
+pub fn folded(value: i64) -> [u8; 4] {
     let high = (value >> 32) as u32;
-    of_bytes(&(value as u32 ^ if value < 0 { !high } else { high }).to_le_bytes())
+    (value as u32 ^ if value < 0 { !high } else { high }).to_le_bytes()
 }
 
 /// Hashes the digits in base 10,000, without the zeros at either end, and ignores the sign.
@@ -64,9 +68,16 @@ fn hash_numeric(value: &Numeric) -> u64 {
 }
 
 pub fn of_bytes(bytes: &[u8]) -> u64 {
+    with_seed(bytes, PARTITION_SEED)
+}
+
+/// The lower half, with the seed 0, is what `hashtext` gives.
+pub fn with_seed(bytes: &[u8], seed: u64) -> u64 {
     let mut state = [0x9E37_79B9u32.wrapping_add(bytes.len() as u32).wrapping_add(3_923_095); 3];
-    absorb(&mut state, [(PARTITION_SEED >> 32) as u32, PARTITION_SEED as u32, 0]);
-    mix(&mut state);
+    if seed != 0 {
+        absorb(&mut state, [(seed >> 32) as u32, seed as u32, 0]);
+        mix(&mut state);
+    }
     let (blocks, tail) = bytes.as_chunks::<12>();
     for block in blocks {
         absorb(&mut state, words(block));

@@ -74,7 +74,7 @@ fn the_engine_imports_only_from_lower_layers() {
 #[test]
 fn the_manual_lists_the_layers_in_that_order() {
     let manual = read("docs/internals/architecture.md");
-    let place = |layer: &String| manual.find(&format!("[`{layer}`](../../src/{layer}")).expect(layer);
+    let place = |layer: &String| manual.rfind(&format!("[`{layer}`](../../src/{layer}")).expect(layer);
     assert!(layers("src/lib.rs").iter().map(place).is_sorted());
 }
 

@@ -11,6 +11,7 @@ mod extract;
 mod format_datetime;
 mod format_number;
 mod general;
+mod hash;
 mod json;
 mod json_build;
 mod json_record;
@@ -57,6 +58,7 @@ static TABLES: &[&[Overload]] = &[
     json_build::OVERLOADS,
     jsonb::OVERLOADS,
     bytea::OVERLOADS,
+    hash::OVERLOADS,
     unicode::OVERLOADS,
     trigonometry::OVERLOADS,
     array_edit::OVERLOADS,
@@ -148,13 +150,12 @@ pub(super) fn negator(function: Function) -> Option<Function> {
 
 /// Whether PostgreSQL has a function of this name, among those that people are likely to try.
 pub(super) fn is_known_to_postgres(name: &str) -> bool {
-    const FAMILIES: &str = "array_ bit_ current_ has_ json pg_ regr_ ts_ txid_ uuid xml";
-    const OTHERS: &str = "any_value array_agg convert corr covar_pop covar_samp \
-        currval gen_random_uuid generate_subscripts grouping hashtext isempty \
-        lastval make_time mode nextval normalize overlaps parse_ident percentile_cont percentile_disc plainto_tsquery \
-        set_config setval timeofday to_ascii to_tsquery \
-        to_tsvector unnest clock_timestamp date_add date_subtract \
-        localtime uuidv4 uuidv7 daterange int4range int8range numrange tsrange tstzrange";
+    const FAMILIES: &str = "array_ bit_ current_ has_ hash inet_ json lo_ pg_ range_ to_reg ts_ txid_ uuid xml xpath";
+    const OTHERS: &str = "abbrev area broadcast center clock_timestamp col_description convert datemultirange daterange \
+        family format_type host hostmask int4range int8range is_normalized isempty lower_inc lower_inf masklen netmask \
+        network normalize numrange obj_description parse_ident phraseto_tsquery plainto_tsquery point \
+        satisfies_hash_partition set_masklen setweight strip timeofday to_ascii to_tsquery to_tsvector tsrange tstzrange \
+        upper_inc upper_inf websearch_to_tsquery";
     FAMILIES.split(' ').any(|family| name.starts_with(family)) || OTHERS.split(' ').any(|other| other == name)
 }
 

@@ -37,7 +37,9 @@ fn is_answered(expr: Result<Expr>) -> bool {
 fn every_function_reads_its_arguments_as_their_types() {
     let (samples, mut random) = (samples(), crate::model::Random(1));
     let overloads = TABLES.iter().copied().flatten().chain(&*OF_TYPES);
-    for overload in overloads.filter(|overload| !overload.name.starts_with(char::is_uppercase)) {
+    // These need a session, or an enum that a script has declared. The golden transcripts call them.
+    let needs_more = |name: &str| name == "lastval" || name.starts_with("enum_");
+    for overload in overloads.filter(|it| !it.name.starts_with(char::is_uppercase) && !needs_more(it.name)) {
         let fits = |sample: &&Expr, ty: Type| ty.kind() == Kind::Unknown || sample.ty() == ty;
         let build = if overload.name.starts_with(char::is_lowercase) { function } else { operator };
         let mut call = |count| {

@@ -186,6 +186,8 @@ impl Loader {
             let rest = self.format.read(text, &mut fields).map_err(|error| self.locate(error, line, None))?;
             lines += line_breaks(&text.as_bytes()[..text.len() - rest.len()]).max(1);
             *text = rest;
+            // A row of no columns is an empty line.
+            fields.pop_if(|field| columns.is_empty() && field.as_deref().is_none_or(str::is_empty));
             let is_header = line == 1 && self.format.header;
             if !is_header || self.format.check_header {
                 self.check_fields(&fields, is_header).map_err(|error| self.locate(error, line, None))?;

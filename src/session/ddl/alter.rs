@@ -28,11 +28,19 @@ impl Definer<'_> {
                 (_, Relation::Table(table)) => {
                     self.change_table(&self.catalog.table(table.id)?.clone(), change).await?
                 }
-                (_, Relation::View(_)) => return Err(Error::unsupported("this change to a view")),
+                (_, Relation::View(view)) => self.change_view(view, change)?,
                 _ => bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", written.text),
             }
         }
         Ok(())
+    }
+
+    /// A default of a view's column is only kept.
+    fn change_view(&mut self, view: &View, change: &TableChange) -> Result<()> {
+        if let TableChange::Add { elements, .. } = change && let [Element::Default(column, Some(_))] = &elements[..] {
+            return self.keep_unmodelled(view.id, "default", &column.text, &["insert", "update"], None);
+        }
+        Err(Error::unsupported("this change to a view"))
     }
 
     async fn change_table(&mut self, table: &Table, change: &TableChange) -> Result<()> {
@@ -58,6 +66,7 @@ impl Definer<'_> {
             }
             TableChange::DropColumn { column, .. } => self.drop_column(table, column)?,
             TableChange::DropConstraint { name, if_exists } => self.drop_constraint(table, &name.text, *if_exists)?,
+            TableChange::RenameConstraint(old, new) => self.rename_constraint(table, &old.text, &new.text)?,
             TableChange::RenameColumn(column, new_name) => self.rename_column(table, column, new_name)?,
             TableChange::ColumnType { column, ty, using } => {
                 self.change_type(table, column, ty, using.as_ref()).await?
@@ -73,7 +82,7 @@ impl Definer<'_> {
     }
 
     /// Gives a relation another name or another schema. A table's indexes and sequences go with it to the schema.
-    fn rename(&mut self, relation: Relation, schema: &str, name: &str) -> Result<()> {
+    pub(super) fn rename(&mut self, relation: Relation, schema: &str, name: &str) -> Result<()> {
         self.catalog.check_schema(schema)?;
         self.is_taken(schema, name, false)?;
         let (schema, name) = (schema.to_owned(), name.to_owned());

@@ -4,7 +4,7 @@ use fanin_syntax::ast::{self, Element, Name, SequenceOptions};
 
 use super::{Definer, choose_name};
 use crate::bail;
-use crate::catalog::{Check, Generation, Index, ObjectId, Table, TableColumn};
+use crate::catalog::{Check, Generation, Index, ObjectId, Relation, Table, TableColumn};
 use crate::session::write::check::{Broken, RowChecks};
 use crate::sql::{Context, ddl};
 use crate::types::{Error, Result, Type, sort_by};
@@ -74,7 +74,7 @@ impl Definer<'_> {
                 Ok(())
             }
             Element::Check { name, condition, not_valid, is_inherited } => {
-                self.add_check(&table, name.as_ref(), condition, *is_inherited)?;
+                self.add_check(&table, name.as_ref(), condition, *is_inherited, *not_valid)?;
                 if *not_valid { Ok(()) } else { self.verify_rows(id).await }
             }
             Element::Key { name, kind, columns, nulls_equal } => {
@@ -95,6 +95,18 @@ impl Definer<'_> {
                     },
                 )
                 .await
+            }
+            Element::KeyFromIndex { name, kind, index } => {
+                let Some(old) = table.indexes.iter().find(|own| own.name == index.text) else {
+                    bail!(UNDEFINED_OBJECT, "index \"{}\" does not exist", index.text)
+                };
+                if !old.unique || old.predicate.is_some() || old.columns().is_none() {
+                    bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a unique index on whole columns of all rows", old.name);
+                }
+                let name = name.as_ref().unwrap_or(index).text.clone();
+                self.catalog.update(id, |table| table.indexes.retain(|own| own.name != old.name))?;
+                self.is_taken(&table.schema, &name, false)?;
+                self.add_index(id, Index { name, constraint: Some(*kind), ..old.clone() }).await
             }
             Element::ForeignKey(key) => self.add_foreign_key(&table, key).await,
             Element::Exclusion(_) if !table.heap.groups.is_empty() && !self.is_restoring() => {
@@ -137,6 +149,7 @@ impl Definer<'_> {
         given: Option<&Name>,
         written: &ast::Expr,
         is_inherited: bool,
+        not_valid: bool,
     ) -> Result<()> {
         let what = given.map_or("a check constraint".into(), |name| format!("constraint \"{}\"", name.text))
             + &format!(" on \"{}\"", table.name);
@@ -152,7 +165,7 @@ impl Definer<'_> {
             Some(name) => name.text.clone(),
             None => choose_name(&table.name, if read.len() == 1 { &read } else { &[] }, "check", &taken),
         };
-        let check = Check { name, condition, is_inherited };
+        let check = Check { name, condition, is_inherited, not_valid };
         for member in self.family(table.id)?.iter().filter(|member| is_inherited || member.id == table.id) {
             let mut checks = member.checks.clone();
             checks.push(check.moved(&table.positions_in(member)));
@@ -166,7 +179,8 @@ impl Definer<'_> {
     /// Tests the stored rows against NOT NULL, CHECK and their columns' domains.
     pub(super) async fn verify_rows(&self, id: ObjectId) -> Result<()> {
         for table in self.family(id)?.iter().filter(|table| !table.heap.groups.is_empty()) {
-            let (checks, name) = (RowChecks::new(&self.catalog, table, self.is_restoring())?, &table.name);
+            let valid = Table { checks: table.checks.iter().filter(|check| !check.not_valid).cloned().collect(), ..Table::clone(table) };
+            let (checks, name) = (RowChecks::new(&self.catalog, &valid, self.is_restoring())?, &table.name);
             for group in &table.heap.groups {
                 match checks.find(table, &group.batch, self.environment)? {
                     Some((_, Broken::NotNull(column) | Broken::Domain(column, None))) => {
@@ -191,9 +205,32 @@ impl Definer<'_> {
                 .verify_foreign_key(&table, &table.foreign_keys[place], &table)
                 .await
                 .and_then(|()| self.catalog.update(id, |table| table.foreign_keys[place].attributes.not_valid = false)),
-            None if table.checks.iter().any(|check| check.name == name) => self.verify_rows(id).await,
+            None if table.checks.iter().any(|check| check.name == name) => {
+                for member in self.family(id)? {
+                    self.catalog.update(member.id, |member| member.checks.iter_mut().for_each(|check| check.not_valid &= check.name != name))?;
+                }
+                self.verify_rows(id).await
+            }
             None => bail!(UNDEFINED_OBJECT, "constraint \"{name}\" of relation \"{}\" does not exist", table.name),
         }
+    }
+
+    pub(super) fn rename_constraint(&mut self, table: &Table, old: &str, new: &str) -> Result<()> {
+        let has = |name: &str| table.checks.iter().any(|it| it.name == name) || table.foreign_keys.iter().any(|it| it.name == name);
+        if has(new) {
+            bail!(DUPLICATE_OBJECT, "constraint \"{new}\" for relation \"{}\" already exists", table.name);
+        } else if let Some(index) = table.indexes.iter().find(|index| index.name == old && index.constraint.is_some()) {
+            return self.rename(Relation::Index(&self.catalog.table(table.id)?.clone(), index), &table.schema, new);
+        } else if !has(old) {
+            bail!(UNDEFINED_OBJECT, "constraint \"{old}\" for table \"{}\" does not exist", table.name);
+        }
+        for member in self.family(table.id)? {
+            self.catalog.update(member.id, |member| {
+                let names = member.checks.iter_mut().map(|it| &mut it.name).chain(member.foreign_keys.iter_mut().map(|it| &mut it.name));
+                names.filter(|name| *name == old).for_each(|name| *name = new.into())
+            })?;
+        }
+        Ok(())
     }
 
     pub(super) fn drop_constraint(&mut self, table: &Table, name: &str, if_exists: bool) -> Result<()> {

@@ -1,6 +1,6 @@
 //! CREATE SCHEMA and CREATE TABLE. A table starts with bare columns, and gains the rest as ALTER TABLE would add it.
 
-use fanin_syntax::ast::{CreateTable, Element, Name, Options, SequenceOptions};
+use fanin_syntax::ast::{CreateTable, Definition, Element, Name, Options, SequenceOptions};
 
 use super::Definer;
 use super::index::index_for;
@@ -39,6 +39,18 @@ impl Definer<'_> {
         Ok(())
     }
 
+    /// Creates things with a schema first on the search path.
+    pub(super) async fn fill_schema(&mut self, name: &str, elements: &[Definition]) -> Result<()> {
+        let mut configuration = self.configuration.clone();
+        configuration.search_path.insert(0, name.into());
+        let mut inside = Definer { catalog: self.catalog.clone(), configuration: &configuration, notices: self.notices, ..*self };
+        for element in elements {
+            Box::pin(inside.apply(element)).await?;
+        }
+        self.catalog = inside.catalog;
+        Ok(())
+    }
+
     pub(super) fn add_table(&mut self, table: Table) -> Result<()> {
         check_columns(table.columns.iter().map(|column| &column.name).collect())?;
         if self.catalog.table_count() >= MAX_TABLES {
@@ -51,7 +63,11 @@ impl Definer<'_> {
     pub(super) async fn create_table(&mut self, definition: &CreateTable) -> Result<()> {
         let Some(schema) = self.place_for(&definition.name, definition.if_not_exists)? else { return Ok(()) };
         let id = self.catalog.new_id();
-        let mut table = Table::new(id, &schema, &definition.name.text, &[]);
+        let fields = match definition.of_type.as_ref().map(|ty| self.context().resolve_type(ty)).transpose()? {
+            Some(ty) if ty.fields().is_none() => bail!(WRONG_OBJECT_TYPE, "type {ty} is not a composite type"),
+            ty => ty.and_then(|ty| ty.fields()).unwrap_or_default(),
+        };
+        let mut table = Table::new(id, &schema, &definition.name.text, fields);
         table.on_commit = definition.on_commit;
         for parent in definition.partition_of.iter().map(|(parent, _)| parent).chain(&definition.inherits) {
             let parent = self.table(parent)?;

@@ -262,10 +262,14 @@ impl Definer<'_> {
         Ok(())
     }
 
-    pub(super) fn truncate(&mut self, names: &[QualifiedName], restart_identity: bool, cascade: bool) -> Result<()> {
+    pub(super) fn truncate(&mut self, names: &[(QualifiedName, bool)], restart_identity: bool, cascade: bool) -> Result<()> {
         let mut tables = Vec::new();
-        for name in names {
-            tables.extend(self.family(self.table(name)?.id)?);
+        for (name, only) in names {
+            let table = self.table(name)?;
+            if *only && table.partitioning.is_some() {
+                bail!(WRONG_OBJECT_TYPE, "cannot truncate only a partitioned table");
+            }
+            tables.extend(if *only { vec![table] } else { self.family(table.id)? });
         }
         for next in 0.. {
             let Some(table) = tables.get(next).cloned() else { break };

@@ -176,7 +176,7 @@ mod tests {
     #[test]
     fn remote_types_are_matched_whole() {
         assert_eq!(local_type("timestamp(3) with time zone"), Type::named("timestamptz", &[3]).ok());
-        assert_eq!(local_type("interval day to second(2)"), Type::named("interval", &[2]).ok());
+        assert_eq!(local_type("interval(2)"), Type::named("interval", &[2]).ok());
         assert_eq!(local_type("numeric(15,2)"), Some(Type::Numeric(Some((15, 2)))));
         assert_eq!(local_type("numeric(3,-2)"), Type::named("numeric", &[3, -2]).ok());
         for other in ["tsvector", "inet[]", "public.text"] {

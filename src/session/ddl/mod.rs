@@ -99,7 +99,10 @@ impl Definer<'_> {
         match definition {
             Definition::CreateTable(table) => self.create_table(table).await?,
             Definition::CreateIndex(index) => self.create_index(index).await?,
-            Definition::CreateSchema { name, if_not_exists } => self.create_schema(&name.text, *if_not_exists)?,
+            Definition::CreateSchema { name, if_not_exists, elements } => {
+                self.create_schema(&name.text, *if_not_exists)?;
+                self.fill_schema(&name.text, elements).await?
+            }
             Definition::CreateView(view) => self.create_view(view)?,
             Definition::CreateSequence { name, options, if_not_exists } => {
                 self.create_sequence(name, options, *if_not_exists)?

@@ -79,7 +79,7 @@ impl Definer<'_> {
                         format!("constraint \"{check}\" of domain {name}"),
                         Type::Bool,
                     )?;
-                    domain.checks.push(Check { name: check, condition, is_inherited: true });
+                    domain.checks.push(Check { name: check, condition, is_inherited: true, not_valid: false });
                 }
                 _ => bail!(SYNTAX_ERROR, "this kind of constraint is not possible for domains"),
             }

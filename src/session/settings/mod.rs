@@ -70,7 +70,7 @@ pub struct Configuration {
     pub settings: Settings,
     pub formats: Formats,
     pub connection: Connection,
-    search_path: Vec<String>,
+    pub search_path: Vec<String>,
     /// The values that were set, other than flags and numbers.
     words: BTreeMap<String, String>,
 }

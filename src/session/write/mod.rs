@@ -20,7 +20,7 @@ use crate::batch::{Batch, Column, pack_bits};
 use crate::catalog::{Catalog, Table};
 use crate::expr::{Environment, Evaluator, Expr};
 use crate::plan::logical::{Op, Query};
-use crate::sql::{BoundWrite, Projection, Returning, WRITTEN_ROWS, writes_within};
+use crate::sql::{BoundWrite, Projection, Computed, WRITTEN_ROWS, writes_within};
 use crate::storage::GroupWriter;
 use crate::types::{Error, Result, SqlState, Type, Value};
 
@@ -33,7 +33,7 @@ fn evaluate(evaluators: &[Evaluator], batch: &Batch, environment: &Environment) 
     Ok(Batch::new(columns.collect::<Result<_>>()?, batch.rows))
 }
 
-fn fields(returning: Option<&Returning>) -> Vec<(String, Type)> {
+fn fields(returning: Option<&Computed>) -> Vec<(String, Type)> {
     returning.iter().flat_map(|it| &it.list.columns).map(|(name, expr)| (name.clone(), expr.ty())).collect()
 }
 
@@ -144,7 +144,12 @@ impl Task<'_> {
             return Ok(Written::default());
         }
         writer.aim(table.id, &events)?;
-        let mut upsert = conflict.map(|conflict| Upsert::new(&table, &conflict, &self.session.executor)).transpose()?;
+        let mut upsert = conflict.map(|conflict| Upsert::new(&table, conflict, &self.session.executor)).transpose()?;
+        // One query runs at a time, so the rows must all be here before DO UPDATE starts its own.
+        if listed.is_none() && upsert.as_ref().is_some_and(Upsert::runs_a_query) {
+            let offered = self.remaining_rows().await?;
+            listed = (!offered.is_empty()).then(|| Batch::concat(&offered)).transpose()?;
+        }
         let (checks, returned) = (
             evaluators(&check_options)?,
             returning.as_ref().filter(|it| it.query.is_none()).map(|it| evaluators(&it.list)).transpose()?,
@@ -155,7 +160,7 @@ impl Task<'_> {
                 (Action::Insert(_), upsert) => {
                     batch = writer.complete(batch)?;
                     match upsert {
-                        Some(upsert) => batch = upsert.apply(&batch, &mut writer, &self.environment).await?,
+                        Some(upsert) => batch = self.upsert(source, upsert, &batch, &mut writer).await?,
                         None => writer.insert(&batch)?,
                     }
                     batch.clone()
@@ -194,14 +199,14 @@ impl Task<'_> {
             fault::meet(&writer, &table).await?;
         }
         if let Some((table, query)) = returning.and_then(|it| it.query) {
-            written.returned = self.return_by_query(source, table, query, &written.returned).await?;
+            written.returned = self.compute_by_query(source, table, query, &written.returned).await?;
         }
         self.writer = Some(writer);
         Ok(written)
     }
 
     /// The record keeps the plan of the write itself.
-    async fn return_by_query(
+    async fn compute_by_query(
         &mut self,
         source: Source<'_>,
         table: Table,
@@ -209,14 +214,20 @@ impl Task<'_> {
         rows: &[Batch],
     ) -> Result<Vec<Batch>> {
         self.show_to_statement(table, rows)?;
-        let (shown, mut returned) = ((self.record.plan.take(), self.record.trace.take()), Vec::new());
+        let shown = (self.record.plan.take(), self.record.trace.take());
         self.open(source, query, None).await?;
+        let computed = self.remaining_rows().await;
+        (self.record.plan, self.record.trace) = shown;
+        computed
+    }
+
+    async fn remaining_rows(&mut self) -> Result<Vec<Batch>> {
+        let mut rows = Vec::new();
         while let Some(batch) = self.next().await? {
             self.result_memory.grow(batch.bytes())?;
-            returned.push(batch);
+            rows.push(batch);
         }
-        (self.record.plan, self.record.trace) = shown;
-        Ok(returned)
+        Ok(rows)
     }
 
     /// A list of values needs no plan, which matters to a script of thousands of them.

@@ -3,23 +3,31 @@
 use std::rc::Rc;
 
 use super::unique::{Found, Key};
-use super::{Writer, evaluate, evaluators};
+use super::{Writer, evaluate, evaluators, leading};
 use crate::batch::{BATCH_ROWS, Batch, Column};
 use crate::catalog::{Catalog, Index, Table, move_columns};
 use crate::exec::Executor;
-use crate::expr::{Environment, Evaluator};
+use crate::expr::Evaluator;
 use crate::kernel::KeyTable;
 use crate::runtime::{Reservation, Work};
-use crate::sql::Conflict;
+use crate::session::query::Source;
+use crate::session::task::Task;
+use crate::sql::{Computed, Conflict};
+use crate::plan::logical::Query;
 use crate::types::{Error, Result, SqlState, Type};
 
 pub struct Upsert {
     table: Rc<Table>,
     arbiters: Vec<Arbiter>,
-    /// The new row's values and the condition.
-    update: Option<(Vec<Evaluator>, Evaluator)>,
+    update: Option<Update>,
     executor: Executor,
     memory: Reservation,
+}
+
+/// How DO UPDATE makes its rows.
+enum Update {
+    Expressions { values: Vec<Evaluator>, condition: Evaluator },
+    Query(Box<(Table, Query)>),
 }
 
 /// A unique key whose conflicts count.
@@ -31,16 +39,57 @@ struct Arbiter {
     written: Vec<bool>,
 }
 
-/// Stored rows that offered ones conflict with.
+/// What some offered rows conflict with.
 #[derive(Default)]
 struct Matches {
+    /// For each offered row, whether a stored one has its key.
+    conflicts: Vec<bool>,
+    /// For each arbiter and each offered row, the number of its key.
+    key_numbers: Vec<Vec<Option<usize>>>,
+    /// The pairs of an offered row and a stored one.
     offered: Vec<u32>,
     row_ids: Vec<i64>,
     stored: Vec<Batch>,
 }
 
+impl Matches {
+    /// The stored row's columns, the offered row's, and the pair's number.
+    fn pairs(&self, offered: &Batch) -> Result<Batch> {
+        let mut pairs = Batch::concat(&self.stored)?;
+        pairs.columns.extend(offered.take(&self.offered).columns);
+        pairs.columns.push(Column::from_ints((0..pairs.rows as i64).collect(), None, Type::Int8));
+        Ok(pairs)
+    }
+}
+
+impl Task<'_> {
+    /// Deletes the rows that DO UPDATE replaces, and stores and gives the new ones, in the order in which they were offered.
+    pub(super) async fn upsert(&mut self, source: Source<'_>, upsert: &mut Upsert, batch: &Batch, writer: &mut Writer) -> Result<Batch> {
+        let (mut parts, at_once) = (vec![batch.slice(0, 0)], if upsert.runs_a_query() { usize::MAX } else { BATCH_ROWS });
+        for start in (0..batch.rows).step_by(at_once) {
+            let offered = batch.slice(start, at_once.min(batch.rows - start));
+            let matches = upsert.find_matches(&offered, writer.catalog())?;
+            let updated = match upsert.update.as_ref().filter(|_| !matches.offered.is_empty()) {
+                None => Vec::new(),
+                Some(Update::Expressions { values, condition }) => {
+                    let pairs = matches.pairs(&offered)?;
+                    vec![evaluate(values, &pairs.filter(&condition.select(&pairs, &self.environment)?), &self.environment)?]
+                }
+                Some(Update::Query(query)) => {
+                    let (table, query) = *query.clone();
+                    self.compute_by_query(source, table, query, &[matches.pairs(&offered)?]).await?
+                }
+            };
+            parts.push(upsert.resolve(&offered, &matches, updated, writer)?);
+            upsert.executor.pacer().pause().await;
+        }
+        let rows = Batch::concat(&parts)?;
+        writer.insert(&rows).map(|()| rows)
+    }
+}
+
 impl Upsert {
-    pub fn new(table: &Rc<Table>, conflict: &Conflict, executor: &Executor) -> Result<Upsert> {
+    pub fn new(table: &Rc<Table>, conflict: Conflict, executor: &Executor) -> Result<Upsert> {
         let arbiter = |index: &Index| {
             Key::of(index).map(|key| Arbiter {
                 index: index.clone(),
@@ -49,90 +98,85 @@ impl Upsert {
                 key,
             })
         };
-        let update = conflict.update.as_ref().map(evaluators).transpose()?;
+        let update = match conflict.update {
+            None => None,
+            Some((Computed { query: Some(query), .. }, _)) => Some(Update::Query(Box::new(query))),
+            Some((Computed { list, .. }, condition)) => Some(Update::Expressions { values: evaluators(&list)?, condition: Evaluator::new(&condition, &list.layout)? }),
+        };
         Ok(Upsert {
             table: table.clone(),
             arbiters: conflict.arbiters.iter().map(|place| arbiter(&table.indexes[*place])).collect::<Result<_>>()?,
-            update: update.and_then(|mut values| values.pop().map(|condition| (values, condition))),
+            update,
             executor: executor.clone(),
             memory: executor.memory().reservation(),
         })
     }
 
-    /// Deletes the rows that DO UPDATE replaces, and stores and gives the new ones, in the order in which they were offered.
-    pub async fn apply(&mut self, batch: &Batch, writer: &mut Writer, environment: &Environment) -> Result<Batch> {
-        let mut parts = vec![batch.slice(0, 0)];
-        for start in (0..batch.rows).step_by(BATCH_ROWS) {
-            let offered = batch.slice(start, BATCH_ROWS.min(batch.rows - start));
-            parts.push(self.resolve_part(&offered, writer, environment)?);
-            self.executor.pacer().pause().await;
-        }
-        let rows = Batch::concat(&parts)?;
-        writer.insert(&rows).map(|()| rows)
+    pub fn runs_a_query(&self) -> bool {
+        matches!(self.update, Some(Update::Query(_)))
     }
 
-    fn resolve_part(&mut self, batch: &Batch, writer: &mut Writer, environment: &Environment) -> Result<Batch> {
+    fn find_matches(&mut self, batch: &Batch, catalog: &Catalog) -> Result<Matches> {
         self.executor.pacer().charge(Work::HashProbe, batch.rows as u64);
-        let (mut conflicts, mut matches, mut key_numbers) = (vec![false; batch.rows], Matches::default(), Vec::new());
+        let mut matches = Matches { conflicts: vec![false; batch.rows], ..Matches::default() };
         for arbiter in &mut self.arbiters {
             let (keys, sources) = arbiter.key.evaluate(batch)?;
             for Found { table, group, rows, wanted } in
-                find_stored(writer.catalog(), &self.table, &arbiter.index, &keys)?
+                find_stored(catalog, &self.table, &arbiter.index, &keys)?
             {
                 let fresh = |(_, wanted): &(u32, u32)| {
-                    !std::mem::replace(&mut conflicts[sources[*wanted as usize] as usize], true)
+                    !std::mem::replace(&mut matches.conflicts[sources[*wanted as usize] as usize], true)
                 };
                 let (rows, wanted): (Vec<_>, Vec<_>) = rows.into_iter().zip(wanted).filter(fresh).unzip();
                 matches.offered.extend(wanted.iter().map(|wanted| sources[*wanted as usize]));
                 matches.row_ids.extend(rows.iter().map(|row| (group.id << 32 | u64::from(*row)) as i64));
                 matches
                     .stored
-                    .push(group.batch.project(&self.table.positions_in(writer.catalog().table(table)?)).take(&rows));
+                    .push(group.batch.project(&self.table.positions_in(catalog.table(table)?)).take(&rows));
             }
             let mut numbers = vec![None; batch.rows];
             for (row, number) in arbiter.offered.insert(&keys.columns, keys.rows).ids.into_iter().enumerate() {
                 numbers[sources[row] as usize] =
                     (!keys.columns.iter().any(|column| column.is_null(row))).then_some(number as usize);
             }
-            key_numbers.push(numbers);
+            matches.key_numbers.push(numbers);
             arbiter.written.resize(arbiter.offered.len(), false);
         }
         self.memory.resize(self.arbiters.iter().map(|arbiter| arbiter.offered.bytes()).sum())?;
+        Ok(matches)
+    }
 
+    /// The rows to store. `updated` has what DO UPDATE made, each row followed by the number of its pair.
+    fn resolve(&mut self, batch: &Batch, matches: &Matches, updated: Vec<Batch>, writer: &mut Writer) -> Result<Batch> {
+        let Matches { conflicts, key_numbers, offered, row_ids, .. } = matches;
         // For each offered row, the row of `candidates` to store for it.
         let mut choices: Vec<_> = (0..batch.rows as u32).map(|row| (!conflicts[row as usize]).then_some(row)).collect();
-        let mut candidates = batch.clone();
-        if let Some((values, condition)) = self.update.as_ref().filter(|_| !matches.offered.is_empty()) {
-            let mut pairs = Batch::concat(&matches.stored)?;
-            pairs.columns.extend(batch.take(&matches.offered).columns);
-            let chosen = condition.select(&pairs, environment)?;
-            let updated = writer.complete(evaluate(values, &pairs.filter(&chosen), environment)?)?;
-            if writer
-                .delete(&Column::from_ints(matches.row_ids, None, Type::Int8).filter(&chosen), Some(&updated))?
-                .has_false()
-            {
+        let (mut candidates, mut count, width) = (vec![batch.clone()], batch.rows as u32, batch.columns.len());
+        for rows in updated {
+            let pairs: Vec<_> = (0..rows.rows).map(|row| rows.columns[width].int(row) as usize).collect();
+            let ids = Column::from_ints(pairs.iter().map(|pair| row_ids[*pair]).collect(), None, Type::Int8);
+            let rows = writer.complete(leading(&rows, width))?;
+            if writer.delete(&ids, Some(&rows))?.has_false() {
                 return Err(second_time());
             }
-            candidates = Batch::concat(&[candidates, updated])?;
-            chosen
-                .set_indices()
-                .zip(batch.rows as u32..)
-                .for_each(|(pair, row)| choices[matches.offered[pair] as usize] = Some(row));
+            pairs.into_iter().zip(count..).for_each(|(pair, row)| choices[offered[pair] as usize] = Some(row));
+            count += rows.rows as u32;
+            candidates.push(rows);
         }
         let mut kept = Vec::new();
         for (row, choice) in choices.into_iter().enumerate() {
-            let mut keys = self.arbiters.iter().zip(&key_numbers);
+            let mut keys = self.arbiters.iter().zip(key_numbers);
             let repeated = keys.any(|(arbiter, numbers)| numbers[row].is_some_and(|number| arbiter.written[number]));
             if repeated && self.update.is_some() {
                 return Err(second_time());
             }
             let Some(choice) = choice.filter(|_| !repeated) else { continue };
             kept.push(choice);
-            for (arbiter, numbers) in self.arbiters.iter_mut().zip(&key_numbers) {
+            for (arbiter, numbers) in self.arbiters.iter_mut().zip(key_numbers) {
                 numbers[row].into_iter().for_each(|number| arbiter.written[number] = true);
             }
         }
-        Ok(candidates.take(&kept))
+        Ok(Batch::concat(&candidates)?.take(&kept))
     }
 }
 

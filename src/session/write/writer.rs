@@ -16,6 +16,7 @@ use crate::exec::Executor;
 use crate::expr::{Environment, Evaluator};
 use crate::runtime::{Reservation, Work};
 use crate::session::summary::Summary;
+use crate::sql::default_of;
 use crate::storage::{GROUP_ROWS, GroupWriter};
 use crate::types::{Error, Result};
 
@@ -192,9 +193,10 @@ impl Writer {
             return Ok(());
         }
         self.rules.check_unmodelled(&self.catalog, &table, &self.aims[self.aims.len() - 1].1)?;
-        target.checks.check(&table, batch, &self.environment)?;
+        // As in postgres_fdw, the constraints that count are those of the table that holds the rows.
         let served = self.catalog.backing(&table).clone();
         if Rc::ptr_eq(&served, &table) {
+            target.checks.check(&table, batch, &self.environment)?;
             return target.rows.write(batch, &self.catalog.group_ids);
         }
         let shared = |column: &TableColumn| {
@@ -207,7 +209,14 @@ impl Writer {
                 "writing through \"{own}\" to \"{served}\", which is not a plain match for it,"
             )));
         }
-        let (rows, number) = (self.generate(&served, batch.project(&positions))?, self.target(served.id)?);
+        let mut rows = batch.project(&positions);
+        // postgres_fdw sends DEFAULT for a generated column.
+        for ((values, column), position) in rows.columns.iter_mut().zip(&served.columns).zip(positions) {
+            if table.columns[position].generation == Some(Generation::Computed) && column.generation != Some(Generation::Computed) {
+                *values = Evaluator::new(&default_of(&self.catalog, column), &layout(&table))?.evaluate(batch, &self.environment)?;
+            }
+        }
+        let (rows, number) = (self.generate(&served, rows)?, self.target(served.id)?);
         check::within_bounds(&self.catalog, &served, &rows, &self.environment)?;
         self.store(number, &rows, hops + 1)
     }

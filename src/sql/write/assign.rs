@@ -11,7 +11,7 @@ use crate::expr::{Coercion, Expr, can_coerce, coerce, syntax_call};
 use crate::sql::array::Selection;
 use crate::sql::record::{conform, field, fields_of, record_of};
 use crate::sql::{At, Binder, Clause, fail};
-use crate::types::{Error, Kind, Result, SqlState, Type};
+use crate::types::{Error, Kind, Result, SqlState, Type, Value};
 
 /// Casts a value for storing in a column.
 pub fn assign(value: Expr, column: &TableColumn) -> Result<Expr> {
@@ -26,6 +26,9 @@ fn cast_for(value: Expr, ty: Type, column: &str) -> Result<Expr> {
             _ => member.clone(),
         };
         return conform(members.iter().map(untyped).collect(), ty, Coercion::Assignment);
+    } else if let Expr::Literal(Value::Int(number @ 0..), Type::Int4 | Type::Int8) = value && ty.kind() == Kind::Opaque && ty.to_string() == "oid" {
+        // Of the types that fanin only stores, this is the one that pg_dump writes without quotes.
+        return coerce(Expr::Literal(Value::Text(number.to_string()), Type::Unknown), ty, Coercion::Assignment);
     } else if !can_coerce(value.ty(), ty, Coercion::Assignment) {
         ty.check_known()?;
         let message =

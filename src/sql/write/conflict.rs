@@ -8,7 +8,7 @@ use crate::catalog::Index;
 use crate::expr::{ColumnId, Expr};
 use crate::sql::ddl::as_stored;
 use crate::sql::{Binder, Clause, fail};
-use crate::types::{Result, SqlState};
+use crate::types::{Result, SqlState, Type};
 
 impl<'a> Binder<'a> {
     pub(super) fn on_conflict(&mut self, target: &mut Target<'a>, clause: &OnConflict) -> Result<Conflict> {
@@ -21,12 +21,15 @@ impl<'a> Binder<'a> {
         let excluded = self.through_views(target, excluded)?;
         (target.layout, target.check_options) = own;
         self.level().scope.push(excluded);
-        let mut row = self.updated_row(target, &clause.assignments, Clause::standalone("ON CONFLICT"))?;
-        row.push(
-            clause.condition.as_ref().map_or(Ok(Expr::boolean(true)), |condition| self.boolean(condition, "WHERE"))?,
-        );
-        let columns = row.into_iter().map(|value| (String::new(), value)).collect();
-        Ok(Conflict { arbiters, update: Some(Projection { layout: [&target.layout[..], &ids].concat(), columns }) })
+        self.level().pending.clear();
+        let mut row = self.updated_row(target, &clause.assignments, Clause::plain("ON CONFLICT"))?;
+        let condition =
+            clause.condition.as_ref().map_or(Ok(Expr::boolean(true)), |condition| self.boolean(condition, "WHERE"))?;
+        let number = self.column("pair", Type::Int8)?;
+        row.push(self.columns.reference(number));
+        let layout = [&target.layout[..], &ids, &[number]].concat();
+        let list = Projection { layout, columns: row.into_iter().map(|value| (String::new(), value)).collect() };
+        Ok(Conflict { arbiters, update: Some((self.computed(list, Some(&condition))?, condition)) })
     }
 
     fn arbiters(&mut self, target: &Target, clause: &OnConflict) -> Result<Vec<usize>> {

@@ -13,6 +13,7 @@ use fanin_syntax::ast::{self, Action, Body, ExprKind as Syntax, Insert, Name, Wr
 use self::target::Target;
 use super::ddl::refused;
 use super::query::values_width;
+use super::record::record;
 use super::scope::Item;
 use super::{At, Binder, Clause, Context, Level, Relation, fail};
 use crate::catalog::Table;
@@ -27,7 +28,7 @@ pub struct BoundWrite {
     /// Gives the table's columns: their new values, or for DELETE their old ones if RETURNING needs them. All but
     /// INSERT then give the row's id, MERGE gives the name of its action, and last comes whatever else RETURNING reads.
     pub query: Query,
-    pub returning: Option<Returning>,
+    pub returning: Option<Computed>,
     pub conflict: Option<Conflict>,
     /// What each view WITH CHECK OPTION asks of a new row, under the view's name.
     pub check_options: Projection,
@@ -40,9 +41,10 @@ pub struct Projection {
     pub columns: Vec<(String, Expr)>,
 }
 
-pub struct Returning {
+/// What RETURNING or DO UPDATE computes from the rows of a write.
+pub struct Computed {
     pub list: Projection,
-    /// If the list has subqueries, a query gives it instead. That reads the written rows from this table.
+    /// If there are subqueries, a query computes the list instead. It reads the rows from this table.
     pub query: Option<(Table, Query)>,
 }
 
@@ -50,8 +52,9 @@ pub struct Returning {
 pub struct Conflict {
     /// The places, among the table's indexes, of those whose conflicts count.
     pub arbiters: Vec<usize>,
-    /// For DO UPDATE: the new row and then the condition, from the existing row followed by the excluded one.
-    pub update: Option<Projection>,
+    /// For DO UPDATE. It reads a pair: the existing row, the excluded one, and the pair's number. It gives the new row
+    /// and that number, for the pairs that meet the condition.
+    pub update: Option<(Computed, Expr)>,
 }
 
 impl Context<'_> {
@@ -278,13 +281,16 @@ impl<'a> Binder<'a> {
                     _ => continue,
                 };
             }
+            if matches!((&write.action, name, events.len()), (Action::Insert(_), "old", 1) | (Action::Delete, "new", _)) {
+                item.row = Some(Expr::null(record(scope[0].table.as_deref().unwrap_or("record"), item.columns.clone())?.ty()));
+            }
             self.level().scope.push(item);
         }
         Ok(plan.compute(copies))
     }
 
     /// Adds to `layout` the other columns that the list reads.
-    fn returning(&mut self, items: &[ast::Target], layout: &mut Vec<ColumnId>) -> Result<Option<Returning>> {
+    fn returning(&mut self, items: &[ast::Target], layout: &mut Vec<ColumnId>) -> Result<Option<Computed>> {
         if items.is_empty() {
             return Ok(None);
         }
@@ -300,17 +306,22 @@ impl<'a> Binder<'a> {
                 layout.push(id);
             }
         }
-        let mut query = None;
-        if !self.level().pending.is_empty() {
-            let fields: Vec<_> = layout.iter().map(|id| (format!("c{}", id.0), self.columns.get(*id).ty)).collect();
-            let table = Table::new(self.context.catalog.new_id(), super::WRITTEN_ROWS, "", &fields);
-            let scan = Node::leaf(Op::Scan(TableScan::new(&Rc::new(table.clone()), "", layout.clone(), None)));
-            let plan = self.provide(scan, &columns.iter().map(|(_, expr)| expr).collect::<Vec<_>>());
-            let (Relation { plan, output }, ctes) = (self.relation_of(plan, columns.clone())?, self.ctes.clone());
-            let plan = self.place_ctes(plan, 0)?;
-            self.ctes = ctes;
-            query = Some((table, self.query_of(Relation { plan, output }, self.columns.clone(), Vec::new())?));
+        self.computed(Projection { layout: layout.clone(), columns }, None).map(Some)
+    }
+
+    fn computed(&mut self, list: Projection, condition: Option<&Expr>) -> Result<Computed> {
+        if self.level().pending.is_empty() {
+            return Ok(Computed { list, query: None });
         }
-        Ok(Some(Returning { list: Projection { layout: layout.clone(), columns }, query }))
+        let fields: Vec<_> = list.layout.iter().map(|id| (format!("c{}", id.0), self.columns.get(*id).ty)).collect();
+        let table = Table::new(self.context.catalog.new_id(), super::WRITTEN_ROWS, "", &fields);
+        let scan = Node::leaf(Op::Scan(TableScan::new(&Rc::new(table.clone()), "", list.layout.clone(), None)));
+        let plan = self.provide(scan, &Vec::from_iter(condition)).filter(Vec::from_iter(condition.cloned()));
+        let plan = self.provide(plan, &list.columns.iter().map(|(_, expr)| expr).collect::<Vec<_>>());
+        let (Relation { plan, output }, ctes) = (self.relation_of(plan, list.columns.clone())?, self.ctes.clone());
+        let plan = self.place_ctes(plan, 0)?;
+        self.ctes = ctes;
+        let query = self.query_of(Relation { plan, output }, self.columns.clone(), Vec::new())?;
+        Ok(Computed { list, query: Some((table, query)) })
     }
 }

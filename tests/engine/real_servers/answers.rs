@@ -144,7 +144,7 @@ fn import_takes_the_tables_that_are_asked_for() {
 
     let rows = "tags,id,n\n\"{1,2}\",00000000-0000-0000-0000-00000000000a,1.00\n";
     assert_eq!(import("public", "SELECT * FROM a WHERE id::text LIKE '%a' AND n::numeric + 1 = 2"), Ok(rows.into()));
-    assert_fails(import("public", "SELECT 1 / 0"), &["NOTICE", "\"tags\"", "integer[]"]);
+    assert_eq!(import("public", "SELECT tags[2] + 1 AS third FROM a"), Ok("third\n3\n".into()));
     assert_fails(import("nowhere", ""), &["schema \"nowhere\" is not present on foreign server \"s\""]);
     assert_fails(import("public", IMPORT), &["relation \"a\" already exists"]);
 }

@@ -15,6 +15,8 @@ pub enum Definition {
     CreateSchema {
         name: Name,
         if_not_exists: bool,
+        /// What the same statement creates in it.
+        elements: Vec<Definition>,
     },
     CreateTable(Box<CreateTable>),
     CreateIndex(CreateIndex),
@@ -95,7 +97,8 @@ pub enum Definition {
         cascade: bool,
     },
     Truncate {
-        tables: Vec<QualifiedName>,
+        /// Each with whether it says ONLY.
+        tables: Vec<(QualifiedName, bool)>,
         restart_identity: bool,
         cascade: bool,
     },
@@ -208,6 +211,8 @@ pub struct CreateTable {
     pub name: QualifiedName,
     pub if_not_exists: bool,
     pub elements: Vec<Element>,
+    /// The composite type whose fields are its columns.
+    pub of_type: Option<TypeName>,
     pub partition_of: Option<(QualifiedName, PartitionBound)>,
     pub partition_by: Option<(Strategy, Vec<Expr>)>,
     pub inherits: Vec<QualifiedName>,
@@ -247,6 +252,8 @@ pub enum Element {
         columns: Vec<Name>,
         nulls_equal: bool,
     },
+    /// USING INDEX.
+    KeyFromIndex { name: Option<Name>, kind: KeyConstraint, index: Name },
     ForeignKey(Box<ForeignKey>),
     Exclusion(Option<Name>),
 }
@@ -360,6 +367,7 @@ pub enum TableChange {
         always: Option<bool>,
         options: Box<SequenceOptions>,
     },
+    RenameConstraint(Name, Name),
     Validate(Name),
     /// ENABLE or DISABLE of one trigger or rule, or of all triggers. USER is an empty name.
     Fires(Option<Name>, bool),

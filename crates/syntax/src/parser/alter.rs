@@ -5,7 +5,7 @@ use crate::Result;
 use crate::ast::{Definition, Element, Name, ObjectKind, TableChange, Trigger};
 
 /// The first words of the changes to a table that have no tree.
-const OTHER_CHANGES: &str = "alter constraint, inherit, no inherit, not of, of, rename constraint";
+const OTHER_CHANGES: &str = "alter constraint, inherit, no inherit, not of, of";
 
 /// Those of the changes that alter no answer, each with what a summary calls them.
 const PASSED_OVER: [(&str, &str); 12] = [
@@ -126,6 +126,7 @@ impl Parser<'_> {
             "set",
             "reset",
             "rename to",
+            "rename constraint",
             "rename",
             "add",
             "drop constraint",
@@ -147,6 +148,7 @@ impl Parser<'_> {
             "set schema" => TableChange::SetSchema(self.name()?),
             "set" | "reset" => TableChange::Parameters(self.options()?, verb == "set"),
             "rename to" => TableChange::Rename(self.name()?),
+            "rename constraint" => TableChange::RenameConstraint(self.name()?, self.expect("to").and_then(|()| self.name())?),
             "rename" => TableChange::RenameColumn(self.name()?, self.expect("to").and_then(|()| self.name())?),
             "add" => TableChange::Add { if_not_exists: self.eat("if not exists"), elements: self.element(true)? },
             "drop constraint" => TableChange::DropConstraint { name: self.name()?, if_exists },
@@ -219,6 +221,8 @@ impl Parser<'_> {
             return self.drop_functions(noun);
         } else if let Some(class) = self.eat_any(&["extension", "collation"]) {
             return self.kept_object("drop", class);
+        } else if !matches!(self.word(1), "class" | "family") && self.eat("operator") {
+            return self.kept_object("drop", "operator");
         } else if let Some(noun) = self.eat_any(&["trigger", "rule"]) {
             let (if_exists, name, table) =
                 (self.eat("if exists"), self.name()?, self.expect("on").and_then(|()| self.qualified_name())?);
@@ -243,10 +247,7 @@ impl Parser<'_> {
 
     pub(super) fn truncate(&mut self) -> Result<Definition> {
         self.eat("table");
-        let tables = self.list(|parser| {
-            parser.eat_lacking("only");
-            Ok(parser.relation()?.0)
-        })?;
+        let tables = self.list(Self::relation)?;
         let restart_identity = self.eat_any(&["restart identity", "continue identity"]) == Some("restart identity");
         Ok(Definition::Truncate { tables, restart_identity, cascade: self.cascades() })
     }

@@ -86,11 +86,15 @@ impl Parser<'_> {
         let kind = if words == "unique" { KeyConstraint::Unique } else { KeyConstraint::Primary };
         let nulls_equal = self.nulls_equal();
         let columns = match column {
-            Some(column) => vec![column.clone()],
-            None if self.eat_lacking("using index") => vec![self.name()?],
-            None => self.key_columns()?,
+            Some(column) => vec![(column.clone(), false)],
+            None if self.eat("using index") => return Ok(Element::KeyFromIndex { name, kind, index: self.name()? }),
+            None => self.bracketed_list(|parser| Ok((parser.name()?, parser.eat("without overlaps"))))?,
         };
-        self.index_parameters().map(|()| Element::Key { name, kind, columns, nulls_equal })
+        self.index_parameters()?;
+        if columns.iter().any(|(_, is_period)| *is_period) {
+            return Ok(Element::Exclusion(name));
+        }
+        Ok(Element::Key { name, kind, columns: columns.into_iter().map(|(column, _)| column).collect(), nulls_equal })
     }
 
     fn key_columns(&mut self) -> Result<Vec<Name>> {
@@ -98,7 +102,7 @@ impl Parser<'_> {
             if !matches!(parser.word(1), "," | ")") {
                 parser.eat_lacking("period");
             }
-            parser.name().inspect(|_| _ = parser.eat_lacking("without overlaps"))
+            parser.name()
         })
     }
 

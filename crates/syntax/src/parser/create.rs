@@ -80,10 +80,18 @@ impl Parser<'_> {
         let if_not_exists = self.eat("if not exists");
         let name = (!self.sees("authorization")).then(|| self.name()).transpose()?;
         let owner = self.after("authorization", Self::label)?;
-        if matches!(self.word(0), "create" | "grant") {
-            return Err(Error::unsupported("CREATE SCHEMA with statements inside it").at(self.token.span));
+        let mut elements = Vec::new();
+        while self.sees("create") && matches!(self.word(1), "table" | "view" | "index" | "unique" | "sequence") {
+            self.advance();
+            match self.create()? {
+                Statement::Define(element) => elements.push(element),
+                _ => return Err(self.unexpected()),
+            }
         }
-        Ok(Definition::CreateSchema { name: name.or(owner).unwrap_or_default(), if_not_exists })
+        if matches!(self.word(0), "create" | "grant") {
+            return self.other_statement(&format!("{} {} inside create schema", self.word(0), self.word(1)));
+        }
+        Ok(Definition::CreateSchema { name: name.or(owner).unwrap_or_default(), if_not_exists, elements })
     }
 
     pub(super) fn user_mapping(&mut self, command: &'static str) -> Result<Definition> {
@@ -186,6 +194,9 @@ impl Parser<'_> {
 
     /// A key, and whether its order is other than the default.
     pub(super) fn index_key(&mut self) -> Result<(Expr, bool)> {
+        if !matches!(self.token.kind, Kind::Word | Kind::QuotedName) && !self.sees("(") {
+            return Err(self.unexpected());
+        }
         let key = self.stored(Self::operand)?;
         self.collation_and_operator_class()?;
         let descending = self.eat_any(&["asc", "desc"]) == Some("desc");

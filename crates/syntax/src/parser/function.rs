@@ -126,8 +126,10 @@ impl Parser<'_> {
         let is_type = matches!(self.word(1), "," | ")" | "=" | "default" | "." | "[" | "(" | "array")
             || self.sees("double precision");
         let name = if self.sees_name_or(Class::FunctionName) && !is_type { self.label()?.text } else { String::new() };
-        let (mode, ty) = (mode.or_else(|| self.eat_any(&MODES)).unwrap_or("in"), self.type_name()?);
+        let (mode, mut ty) = (mode.or_else(|| self.eat_any(&MODES)).unwrap_or("in"), self.type_name()?);
         if self.eat("% type") {
+            // The function is only kept, so any type will do.
+            (ty.name.text, ty.name.schema) = ("anyelement".into(), None);
             self.refuse(Error::unsupported("%TYPE"));
         }
         let default = self.eat_any(&["default", "="]).map(|_| self.stored(Self::expr).map(Rc::new)).transpose()?;

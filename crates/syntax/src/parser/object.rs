@@ -169,7 +169,10 @@ impl Parser<'_> {
             "drop constraint",
         ];
         let change = match self.eat_any(&verbs[..if noun == "type" { 2 } else { verbs.len() }]) {
-            None => return self.other_statement(&format!("this form of alter {noun}")),
+            None => {
+                let (first, second) = (self.word(0), self.word(1));
+                return self.other_statement(&format!("alter {noun} … {first} {second}"));
+            }
             Some("rename to") => TypeChange::Rename(self.name()?),
             Some("add value") => {
                 let (if_not_exists, label, side) =

@@ -23,23 +23,38 @@ const KEYWORD_FUNCTIONS: [&str; 12] = [
     "user",
 ];
 
+/// A string whose first letter gives its type.
+fn typed_string(ty: &str, text: String, span: Span) -> ExprKind {
+    let name = QualifiedName { text: ty.into(), schema: None, span };
+    ExprKind::Cast(Box::new(Expr { value: ExprKind::String(text), span }), Box::new(TypeName { name, ..TypeName::default() }))
+}
+
 impl Parser<'_> {
     pub(super) fn operand(&mut self) -> Result<Expr> {
         let start = self.token.span;
         let kind = match self.token.kind {
             Kind::Number => ExprKind::Number(self.number()?),
+            Kind::String if self.sql[start.start as usize..].starts_with(['n', 'N']) => typed_string("bpchar", self.string()?, start),
             Kind::String => ExprKind::String(self.string()?),
             _ if self.token.flaw.is_some() => return Err(self.unexpected()),
-            Kind::BitString => {
-                self.lacks("a bit string", start);
-                self.advance();
-                ExprKind::Null
-            }
+            Kind::BitString => self.bit_string()?,
             Kind::Parameter => self.parameter()?,
             _ if self.sees("(") => self.brackets()?,
             _ => self.starting_with_word()?,
         };
         Ok(self.since(start, kind))
+    }
+
+    /// `B'101'` is the text of a value of type `bit`.
+    fn bit_string(&mut self) -> Result<ExprKind> {
+        let span = self.token.span;
+        let written = &self.sql[span.start as usize..span.end as usize];
+        let digits = written[1..].trim_matches('\'').to_owned();
+        if written.starts_with(['x', 'X']) || digits.contains(|c| !matches!(c, '0' | '1')) {
+            self.lacks("a bit string", span);
+        }
+        self.advance();
+        Ok(typed_string("bit", digits, span))
     }
 
     fn parameter(&mut self) -> Result<ExprKind> {

@@ -1,7 +1,7 @@
 //! CREATE TABLE, with its columns and partitions.
 
 use super::Parser;
-use crate::ast::{CreateTable, Definition, Element, PartitionBound, Statement, Strategy};
+use crate::ast::{CreateTable, Definition, Element, PartitionBound, Statement, Strategy, TypeName};
 use crate::{Error, Result};
 
 impl Parser<'_> {
@@ -19,8 +19,8 @@ impl Parser<'_> {
             table.elements = self.elements(false)?;
             table.partition_of = Some((parent, self.partition_bound()?));
         } else if self.eat("of") {
-            self.lacks("a table OF a type", self.previous);
-            self.qualified_name().and_then(|_| self.elements(false))?;
+            table.of_type = Some(TypeName { name: self.qualified_name()?, ..TypeName::default() });
+table.elements = self.elements(false)?;
         } else if !self.sees("(") {
             return Err(self.unexpected());
         } else if !self.eat("( )") {

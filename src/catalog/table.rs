@@ -128,6 +128,8 @@ pub struct TableColumn {
     /// For a generated column, it reads the others.
     pub default: Option<Expr>,
     pub generation: Option<Generation>,
+    /// A virtual generated column is stored like any other, but a foreign table computes it when it is read.
+    pub is_virtual: bool,
     /// The sequence that is dropped with it.
     pub sequence: Option<ObjectId>,
     pub domain: Option<ObjectId>,
@@ -148,6 +150,7 @@ impl TableColumn {
             not_null: false,
             default: None,
             generation: None,
+            is_virtual: false,
             sequence: None,
             domain: None,
             collation: None,

@@ -10,7 +10,7 @@ use super::task::Task;
 use crate::batch::Column;
 use crate::catalog::{Catalog, Relation, Statistics, Table, TableColumn, summarize};
 use crate::runtime::Work;
-use crate::sql::Context;
+use crate::sql::{Context, check_served};
 use crate::types::Result;
 
 /// Rows sampled for each unit of the statistics target.
@@ -51,6 +51,7 @@ impl Task<'_> {
         }
         let mut catalog = before.clone();
         for table in tables.into_iter().filter(|_| wanted) {
+            check_served(table, before.backing(table), false)?;
             let statistics = Rc::new(self.statistics(before, table).await?);
             catalog.update(table.id, |table| table.statistics = Some(statistics))?;
         }

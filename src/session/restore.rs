@@ -56,9 +56,16 @@ impl Session {
 
     /// Whether an error only means that what `pg_dump --clean` clears away was never there.
     pub(super) fn has_nothing_to_clear(&self, sql: &str, error: &Error) -> bool {
-        const MISSING: [SqlState; 4] = [SqlState::UNDEFINED_TABLE, SqlState::UNDEFINED_OBJECT, SqlState::UNDEFINED_FUNCTION, SqlState::INVALID_SCHEMA_NAME];
+        const MISSING: [SqlState; 4] = [
+            SqlState::UNDEFINED_TABLE,
+            SqlState::UNDEFINED_OBJECT,
+            SqlState::UNDEFINED_FUNCTION,
+            SqlState::INVALID_SCHEMA_NAME,
+        ];
         // A view in a circle of dependencies is cleared by replacing it with one that reads nothing.
-        let clears = sql.starts_with("DROP ") || sql.starts_with("ALTER ") && sql.contains(" DROP ") || sql.starts_with("CREATE OR REPLACE VIEW");
+        let clears = sql.starts_with("DROP ")
+            || sql.starts_with("ALTER ") && sql.contains(" DROP ")
+            || sql.starts_with("CREATE OR REPLACE VIEW");
         self.configuration.connection.is_restoring && clears && MISSING.contains(&error.state)
     }
 

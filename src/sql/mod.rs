@@ -34,7 +34,8 @@ pub use cte::writes_within;
 pub use expr::domain_tests;
 use fanin_syntax::{Span, ast};
 pub use names::parameters as type_parameters;
-pub use write::{BoundWrite, Conflict, Projection, Computed, assign, default_of};
+pub use table::check_served;
+pub use write::{BoundWrite, Computed, Conflict, Projection, assign, default_of};
 
 use self::cte::Cte;
 use self::function::Frame;

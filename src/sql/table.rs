@@ -10,7 +10,7 @@ use super::from::Source;
 use super::scope::Item;
 use super::{Binder, Clause};
 use crate::bail;
-use crate::catalog::{Relation, Table};
+use crate::catalog::{Relation, Table, move_columns};
 use crate::expr::{ColumnId, Expr, operator, quote_ident, syntax_call};
 use crate::plan::logical::{Combination, Node, Op, TableScan};
 use crate::types::{Error, Result, Type};
@@ -27,6 +27,13 @@ impl<'a> Binder<'a> {
             self.domains.extend(column.domain.map(|domain| (id, domain)));
             columns.push((column.name.clone(), column.refusal().cloned().unwrap_or(Expr::Column(id, column.ty))));
             ids.push(id);
+        }
+        let positions: Vec<_> = ids.iter().map(|id| id.0 as usize).collect();
+        for (column, (_, value)) in table.columns.iter().zip(&mut columns).filter(|_| table.foreign.is_some()) {
+            if let Some(formula) = column.default.as_ref().filter(|_| column.is_virtual && column.generation.is_some())
+            {
+                *value = move_columns(formula, &positions);
+            }
         }
         let item = Item {
             name: Some(alias.into()),
@@ -164,7 +171,7 @@ struct Sampling {
 }
 
 /// A shard sends columns as they are stored, and UPDATE and DELETE read the served table's rows in place.
-fn check_served(foreign: &Table, served: &Table, in_place: bool) -> Result<()> {
+pub fn check_served(foreign: &Table, served: &Table, in_place: bool) -> Result<()> {
     let (name, served_name) = (&foreign.name, &served.name);
     let same_order = served.partitioning.is_none()
         && foreign

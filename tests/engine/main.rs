@@ -20,6 +20,7 @@ mod includes;
 mod layers;
 mod lessons;
 mod operators;
+mod own_database;
 mod parallel_joins;
 mod planner;
 mod postgres_fdw;

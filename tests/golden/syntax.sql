@@ -62,34 +62,20 @@ CREATE TABLE t (a integr);
 SELECT $1;
 
 -- What fanin lacks is refused by name.
-SELECT * FROM top FOR UPDATE;
+WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n FROM r) CYCLE n SET again USING path SELECT * FROM r;
 
-SELECT * FROM top TABLESAMPLE SYSTEM (1);
+SELECT '{}'::jsonb @? '$.a';
 
-SELECT value INTO other FROM top;
+SELECT '1.2.3.4'::inet;
 
-SELECT sum(value) OVER (ROWS CURRENT ROW EXCLUDE TIES) FROM top;
-
-SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY value) FROM top;
-
-WITH gone AS (DELETE FROM top RETURNING *) SELECT * FROM gone;
-
-SELECT ARRAY[1, 2];
-
-SELECT '{}'::jsonb;
-
-SELECT top FROM top;
-
-SELECT 'a' COLLATE "en_US";
+SELECT X'1F';
 
 SELECT * FROM pg_locks;
 
-CREATE FUNCTION f() RETURNS int LANGUAGE sql AS $$ SELECT 1; $$;
+DO $$ BEGIN END $$;
 
-CREATE TABLE t (a int REFERENCES top);
+ALTER TYPE mood RENAME VALUE 'sad' TO 'blue';
 
-CREATE INDEX ON top (value) WHERE value > 0;
-
-MERGE INTO top USING top t ON true WHEN MATCHED THEN DO NOTHING;
+DECLARE c CURSOR FOR SELECT 1;
 
 SELECT 'never closed;

@@ -14,7 +14,8 @@ pub(super) fn is_dump(script: &str) -> bool {
 impl Run<'_, '_> {
     /// `\connect` is given a name, or a connection string.
     pub(super) fn connect(&mut self, arguments: &[String]) -> Result<()> {
-        let given: Vec<_> = arguments.iter().filter(|argument| !argument.starts_with('-')).map(|it| it.trim_matches('"')).collect();
+        let given: Vec<_> =
+            arguments.iter().filter(|argument| !argument.starts_with('-')).map(|it| it.trim_matches('"')).collect();
         match given[..] {
             [] => Ok(()),
             [name] | [name, _] if !name.contains("://") && (name.starts_with("dbname=") || !name.contains('=')) => {

@@ -37,7 +37,9 @@ impl Definer<'_> {
 
     /// A default of a view's column is only kept.
     fn change_view(&mut self, view: &View, change: &TableChange) -> Result<()> {
-        if let TableChange::Add { elements, .. } = change && let [Element::Default(column, Some(_))] = &elements[..] {
+        if let TableChange::Add { elements, .. } = change
+            && let [Element::Default(column, Some(_))] = &elements[..]
+        {
             return self.keep_unmodelled(view.id, "default", &column.text, &["insert", "update"], None);
         }
         Err(Error::unsupported("this change to a view"))
@@ -136,7 +138,7 @@ impl Definer<'_> {
             (defaults, constraints) = elements.iter().partition(|element| {
                 matches!(
                     element,
-                    Element::Default(..) | Element::Serial(_) | Element::Identity { .. } | Element::Generated(..)
+                    Element::Default(..) | Element::Serial(_) | Element::Identity { .. } | Element::Generated { .. }
                 )
             });
             self.add_column(table, column, ty, &defaults).await?;

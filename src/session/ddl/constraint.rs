@@ -54,7 +54,7 @@ impl Definer<'_> {
             Element::Identity { column, always, options } => {
                 self.number_column(&table, column, Some(Generation::Identity { always: *always }), options)
             }
-            Element::Generated(column, value) => {
+            Element::Generated { column, value, is_stored } => {
                 for member in self.family(id)? {
                     let position = position_of(&member, column)?;
                     let (definition, what) = (
@@ -67,8 +67,9 @@ impl Definer<'_> {
                         definition.ty,
                     )?;
                     self.catalog.update(member.id, |member| {
-                        (member.columns[position].default, member.columns[position].generation) =
-                            (Some(value), Some(Generation::Computed))
+                        let column = &mut member.columns[position];
+                        (column.default, column.generation, column.is_virtual) =
+                            (Some(value), Some(Generation::Computed), !is_stored)
                     })?;
                 }
                 Ok(())
@@ -179,7 +180,10 @@ impl Definer<'_> {
     /// Tests the stored rows against NOT NULL, CHECK and their columns' domains.
     pub(super) async fn verify_rows(&self, id: ObjectId) -> Result<()> {
         for table in self.family(id)?.iter().filter(|table| !table.heap.groups.is_empty()) {
-            let valid = Table { checks: table.checks.iter().filter(|check| !check.not_valid).cloned().collect(), ..Table::clone(table) };
+            let valid = Table {
+                checks: table.checks.iter().filter(|check| !check.not_valid).cloned().collect(),
+                ..Table::clone(table)
+            };
             let (checks, name) = (RowChecks::new(&self.catalog, &valid, self.is_restoring())?, &table.name);
             for group in &table.heap.groups {
                 match checks.find(table, &group.batch, self.environment)? {
@@ -207,7 +211,9 @@ impl Definer<'_> {
                 .and_then(|()| self.catalog.update(id, |table| table.foreign_keys[place].attributes.not_valid = false)),
             None if table.checks.iter().any(|check| check.name == name) => {
                 for member in self.family(id)? {
-                    self.catalog.update(member.id, |member| member.checks.iter_mut().for_each(|check| check.not_valid &= check.name != name))?;
+                    self.catalog.update(member.id, |member| {
+                        member.checks.iter_mut().for_each(|check| check.not_valid &= check.name != name)
+                    })?;
                 }
                 self.verify_rows(id).await
             }
@@ -216,7 +222,9 @@ impl Definer<'_> {
     }
 
     pub(super) fn rename_constraint(&mut self, table: &Table, old: &str, new: &str) -> Result<()> {
-        let has = |name: &str| table.checks.iter().any(|it| it.name == name) || table.foreign_keys.iter().any(|it| it.name == name);
+        let has = |name: &str| {
+            table.checks.iter().any(|it| it.name == name) || table.foreign_keys.iter().any(|it| it.name == name)
+        };
         if has(new) {
             bail!(DUPLICATE_OBJECT, "constraint \"{new}\" for relation \"{}\" already exists", table.name);
         } else if let Some(index) = table.indexes.iter().find(|index| index.name == old && index.constraint.is_some()) {
@@ -226,7 +234,11 @@ impl Definer<'_> {
         }
         for member in self.family(table.id)? {
             self.catalog.update(member.id, |member| {
-                let names = member.checks.iter_mut().map(|it| &mut it.name).chain(member.foreign_keys.iter_mut().map(|it| &mut it.name));
+                let names = member
+                    .checks
+                    .iter_mut()
+                    .map(|it| &mut it.name)
+                    .chain(member.foreign_keys.iter_mut().map(|it| &mut it.name));
                 names.filter(|name| *name == old).for_each(|name| *name = new.into())
             })?;
         }

@@ -262,7 +262,12 @@ impl Definer<'_> {
         Ok(())
     }
 
-    pub(super) fn truncate(&mut self, names: &[(QualifiedName, bool)], restart_identity: bool, cascade: bool) -> Result<()> {
+    pub(super) fn truncate(
+        &mut self,
+        names: &[(QualifiedName, bool)],
+        restart_identity: bool,
+        cascade: bool,
+    ) -> Result<()> {
         let mut tables = Vec::new();
         for (name, only) in names {
             let table = self.table(name)?;

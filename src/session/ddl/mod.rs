@@ -131,11 +131,9 @@ impl Definer<'_> {
                 self.truncate(tables, *restart_identity, *cascade)?
             }
             Definition::Import(import) => self.import(import).await?,
+            // The first is built in, and every PostgreSQL has the second.
             Definition::Keep { class: "extension", name, .. }
-                if matches!(name.as_str(), "postgres_fdw" | "plpgsql") =>
-            {
-                self.pass_over(&format!("the extension {name}, which is built in"))
-            }
+                if matches!(name.as_str(), "postgres_fdw" | "plpgsql") => {}
             Definition::Keep { command, class, name } => match self.catalog.kept(class, name) {
                 Some(old) if command.starts_with("DROP") => self.catalog.remove(old),
                 None if command.starts_with("CREATE") => {

@@ -20,7 +20,7 @@ use crate::batch::{Batch, Column, pack_bits};
 use crate::catalog::{Catalog, Table};
 use crate::expr::{Environment, Evaluator, Expr};
 use crate::plan::logical::{Op, Query};
-use crate::sql::{BoundWrite, Projection, Computed, WRITTEN_ROWS, writes_within};
+use crate::sql::{BoundWrite, Computed, Projection, WRITTEN_ROWS, writes_within};
 use crate::storage::GroupWriter;
 use crate::types::{Error, Result, SqlState, Type, Value};
 

@@ -9,11 +9,11 @@ use crate::catalog::{Catalog, Index, Table, move_columns};
 use crate::exec::Executor;
 use crate::expr::Evaluator;
 use crate::kernel::KeyTable;
+use crate::plan::logical::Query;
 use crate::runtime::{Reservation, Work};
 use crate::session::query::Source;
 use crate::session::task::Task;
 use crate::sql::{Computed, Conflict};
-use crate::plan::logical::Query;
 use crate::types::{Error, Result, SqlState, Type};
 
 pub struct Upsert {
@@ -64,8 +64,15 @@ impl Matches {
 
 impl Task<'_> {
     /// Deletes the rows that DO UPDATE replaces, and stores and gives the new ones, in the order in which they were offered.
-    pub(super) async fn upsert(&mut self, source: Source<'_>, upsert: &mut Upsert, batch: &Batch, writer: &mut Writer) -> Result<Batch> {
-        let (mut parts, at_once) = (vec![batch.slice(0, 0)], if upsert.runs_a_query() { usize::MAX } else { BATCH_ROWS });
+    pub(super) async fn upsert(
+        &mut self,
+        source: Source<'_>,
+        upsert: &mut Upsert,
+        batch: &Batch,
+        writer: &mut Writer,
+    ) -> Result<Batch> {
+        let (mut parts, at_once) =
+            (vec![batch.slice(0, 0)], if upsert.runs_a_query() { usize::MAX } else { BATCH_ROWS });
         for start in (0..batch.rows).step_by(at_once) {
             let offered = batch.slice(start, at_once.min(batch.rows - start));
             let matches = upsert.find_matches(&offered, writer.catalog())?;
@@ -73,7 +80,11 @@ impl Task<'_> {
                 None => Vec::new(),
                 Some(Update::Expressions { values, condition }) => {
                     let pairs = matches.pairs(&offered)?;
-                    vec![evaluate(values, &pairs.filter(&condition.select(&pairs, &self.environment)?), &self.environment)?]
+                    vec![evaluate(
+                        values,
+                        &pairs.filter(&condition.select(&pairs, &self.environment)?),
+                        &self.environment,
+                    )?]
                 }
                 Some(Update::Query(query)) => {
                     let (table, query) = *query.clone();
@@ -101,7 +112,10 @@ impl Upsert {
         let update = match conflict.update {
             None => None,
             Some((Computed { query: Some(query), .. }, _)) => Some(Update::Query(Box::new(query))),
-            Some((Computed { list, .. }, condition)) => Some(Update::Expressions { values: evaluators(&list)?, condition: Evaluator::new(&condition, &list.layout)? }),
+            Some((Computed { list, .. }, condition)) => Some(Update::Expressions {
+                values: evaluators(&list)?,
+                condition: Evaluator::new(&condition, &list.layout)?,
+            }),
         };
         Ok(Upsert {
             table: table.clone(),
@@ -121,18 +135,14 @@ impl Upsert {
         let mut matches = Matches { conflicts: vec![false; batch.rows], ..Matches::default() };
         for arbiter in &mut self.arbiters {
             let (keys, sources) = arbiter.key.evaluate(batch)?;
-            for Found { table, group, rows, wanted } in
-                find_stored(catalog, &self.table, &arbiter.index, &keys)?
-            {
+            for Found { table, group, rows, wanted } in find_stored(catalog, &self.table, &arbiter.index, &keys)? {
                 let fresh = |(_, wanted): &(u32, u32)| {
                     !std::mem::replace(&mut matches.conflicts[sources[*wanted as usize] as usize], true)
                 };
                 let (rows, wanted): (Vec<_>, Vec<_>) = rows.into_iter().zip(wanted).filter(fresh).unzip();
                 matches.offered.extend(wanted.iter().map(|wanted| sources[*wanted as usize]));
                 matches.row_ids.extend(rows.iter().map(|row| (group.id << 32 | u64::from(*row)) as i64));
-                matches
-                    .stored
-                    .push(group.batch.project(&self.table.positions_in(catalog.table(table)?)).take(&rows));
+                matches.stored.push(group.batch.project(&self.table.positions_in(catalog.table(table)?)).take(&rows));
             }
             let mut numbers = vec![None; batch.rows];
             for (row, number) in arbiter.offered.insert(&keys.columns, keys.rows).ids.into_iter().enumerate() {

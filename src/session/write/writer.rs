@@ -212,8 +212,11 @@ impl Writer {
         let mut rows = batch.project(&positions);
         // postgres_fdw sends DEFAULT for a generated column.
         for ((values, column), position) in rows.columns.iter_mut().zip(&served.columns).zip(positions) {
-            if table.columns[position].generation == Some(Generation::Computed) && column.generation != Some(Generation::Computed) {
-                *values = Evaluator::new(&default_of(&self.catalog, column), &layout(&table))?.evaluate(batch, &self.environment)?;
+            if table.columns[position].generation == Some(Generation::Computed)
+                && column.generation != Some(Generation::Computed)
+            {
+                *values = Evaluator::new(&default_of(&self.catalog, column), &layout(&table))?
+                    .evaluate(batch, &self.environment)?;
             }
         }
         let (rows, number) = (self.generate(&served, rows)?, self.target(served.id)?);

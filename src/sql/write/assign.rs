@@ -26,7 +26,10 @@ fn cast_for(value: Expr, ty: Type, column: &str) -> Result<Expr> {
             _ => member.clone(),
         };
         return conform(members.iter().map(untyped).collect(), ty, Coercion::Assignment);
-    } else if let Expr::Literal(Value::Int(number @ 0..), Type::Int4 | Type::Int8) = value && ty.kind() == Kind::Opaque && ty.to_string() == "oid" {
+    } else if let Expr::Literal(Value::Int(number @ 0..), Type::Int4 | Type::Int8) = value
+        && ty.kind() == Kind::Opaque
+        && ty.to_string() == "oid"
+    {
         // Of the types that fanin only stores, this is the one that pg_dump writes without quotes.
         return coerce(Expr::Literal(Value::Text(number.to_string()), Type::Unknown), ty, Coercion::Assignment);
     } else if !can_coerce(value.ty(), ty, Coercion::Assignment) {

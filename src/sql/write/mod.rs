@@ -281,8 +281,10 @@ impl<'a> Binder<'a> {
                     _ => continue,
                 };
             }
-            if matches!((&write.action, name, events.len()), (Action::Insert(_), "old", 1) | (Action::Delete, "new", _)) {
-                item.row = Some(Expr::null(record(scope[0].table.as_deref().unwrap_or("record"), item.columns.clone())?.ty()));
+            if matches!((&write.action, name, events.len()), (Action::Insert(_), "old", 1) | (Action::Delete, "new", _))
+            {
+                item.row =
+                    Some(Expr::null(record(scope[0].table.as_deref().unwrap_or("record"), item.columns.clone())?.ty()));
             }
             self.level().scope.push(item);
         }

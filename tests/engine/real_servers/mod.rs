@@ -59,11 +59,11 @@ fn server(options: &str) -> String {
     format!("CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw OPTIONS ({options});\n")
 }
 
-fn direct(postgres: &Postgres, database: &str) -> String {
+pub fn direct(postgres: &Postgres, database: &str) -> String {
     server(&format!("url '{}'", url(postgres, database)))
 }
 
-fn on_the_real_clock() -> Database {
+pub fn on_the_real_clock() -> Database {
     Database(Engine::new(Rc::new(NativeHost::default()), Clock::Real, 0))
 }
 

@@ -61,6 +61,14 @@ impl Postgres {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    /// What `pg_dump` writes with these options.
+    pub fn dump(&self, database: &str, options: &str) -> String {
+        let address = ["-h", "127.0.0.1", "-U", "postgres", "-p", &self.port.to_string(), database];
+        let output = Command::new(self.bin.join("pg_dump")).args(options.split(' ')).args(address).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
     /// What each script prints, or the SQLSTATE of its error. Each has a session as good as new.
     pub fn outcomes(&self, database: &str, scripts: &[&str]) -> Vec<Result<String, String>> {
         let alone = |script| {

@@ -239,7 +239,11 @@ pub enum Element {
         always: bool,
         options: Box<SequenceOptions>,
     },
-    Generated(Name, Expr),
+    Generated {
+        column: Name,
+        value: Expr,
+        is_stored: bool,
+    },
     Check {
         name: Option<Name>,
         condition: Expr,
@@ -253,7 +257,11 @@ pub enum Element {
         nulls_equal: bool,
     },
     /// USING INDEX.
-    KeyFromIndex { name: Option<Name>, kind: KeyConstraint, index: Name },
+    KeyFromIndex {
+        name: Option<Name>,
+        kind: KeyConstraint,
+        index: Name,
+    },
     ForeignKey(Box<ForeignKey>),
     Exclusion(Option<Name>),
 }

@@ -148,7 +148,9 @@ impl Parser<'_> {
             "set schema" => TableChange::SetSchema(self.name()?),
             "set" | "reset" => TableChange::Parameters(self.options()?, verb == "set"),
             "rename to" => TableChange::Rename(self.name()?),
-            "rename constraint" => TableChange::RenameConstraint(self.name()?, self.expect("to").and_then(|()| self.name())?),
+            "rename constraint" => {
+                TableChange::RenameConstraint(self.name()?, self.expect("to").and_then(|()| self.name())?)
+            }
             "rename" => TableChange::RenameColumn(self.name()?, self.expect("to").and_then(|()| self.name())?),
             "add" => TableChange::Add { if_not_exists: self.eat("if not exists"), elements: self.element(true)? },
             "drop constraint" => TableChange::DropConstraint { name: self.name()?, if_exists },

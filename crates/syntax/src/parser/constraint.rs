@@ -148,8 +148,8 @@ impl Parser<'_> {
         self.expect("as")?;
         if always && self.sees("(") {
             let value = self.stored(|parser| parser.bracketed(Self::expr))?;
-            self.eat_any(&["stored", "virtual"]);
-            return Ok(Element::Generated(column.clone(), value));
+            let is_stored = self.eat_any(&["stored", "virtual"]) == Some("stored");
+            return Ok(Element::Generated { column: column.clone(), value, is_stored });
         }
         self.expect("identity")?;
         let options = if self.sees("(") { self.bracketed(Self::sequence_options)? } else { SequenceOptions::default() };

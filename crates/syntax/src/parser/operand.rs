@@ -26,7 +26,10 @@ const KEYWORD_FUNCTIONS: [&str; 12] = [
 /// A string whose first letter gives its type.
 fn typed_string(ty: &str, text: String, span: Span) -> ExprKind {
     let name = QualifiedName { text: ty.into(), schema: None, span };
-    ExprKind::Cast(Box::new(Expr { value: ExprKind::String(text), span }), Box::new(TypeName { name, ..TypeName::default() }))
+    ExprKind::Cast(
+        Box::new(Expr { value: ExprKind::String(text), span }),
+        Box::new(TypeName { name, ..TypeName::default() }),
+    )
 }
 
 impl Parser<'_> {
@@ -34,7 +37,9 @@ impl Parser<'_> {
         let start = self.token.span;
         let kind = match self.token.kind {
             Kind::Number => ExprKind::Number(self.number()?),
-            Kind::String if self.sql[start.start as usize..].starts_with(['n', 'N']) => typed_string("bpchar", self.string()?, start),
+            Kind::String if self.sql[start.start as usize..].starts_with(['n', 'N']) => {
+                typed_string("bpchar", self.string()?, start)
+            }
             Kind::String => ExprKind::String(self.string()?),
             _ if self.token.flaw.is_some() => return Err(self.unexpected()),
             Kind::BitString => self.bit_string()?,

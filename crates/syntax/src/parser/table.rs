@@ -20,7 +20,7 @@ impl Parser<'_> {
             table.partition_of = Some((parent, self.partition_bound()?));
         } else if self.eat("of") {
             table.of_type = Some(TypeName { name: self.qualified_name()?, ..TypeName::default() });
-table.elements = self.elements(false)?;
+            table.elements = self.elements(false)?;
         } else if !self.sees("(") {
             return Err(self.unexpected());
         } else if !self.eat("( )") {

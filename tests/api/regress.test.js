@@ -9,9 +9,9 @@ import { test } from 'node:test';
 import { PKG, ROOT } from '../support/browser.js';
 
 /** The least share of each kind of case, in percent, that must have PostgreSQL's outcome. */
-const FLOORS = { statement: 66, query: 49, error: 57, plan: 0 };
+const FLOORS = { statement: 99.5, query: 97, error: 98.5, plan: 0 };
 /** The most cases that may have each verdict. */
-const CEILINGS = { wrong: 218, crashed: 0 };
+const CEILINGS = { wrong: 5, crashed: 0 };
 
 const SCORE = path.join(ROOT, '../shared/regress/score.mjs');
 

@@ -35,7 +35,7 @@ test('the first picture takes at most 500 kB, and the rest of the page can come 
   await expect(playground.nodes.first()).toBeVisible();
 });
 
-test('the engine takes at most 1.6 MB', async ({ context, playground }) => {
+test('the engine takes at most 1.53 MB', async ({ context, playground }) => {
   const downloaded = weighDownloads(context);
   await playground.open();
   await expect(playground.nodes.first()).toBeVisible();
@@ -44,7 +44,7 @@ test('the engine takes at most 1.6 MB', async ({ context, playground }) => {
   await expect(playground.cells).toHaveText(['42']);
   const { names, bytes } = downloaded();
   expect(names).toContain('fanin_bg.wasm');
-  expect(bytes).toBeLessThanOrEqual(1_600_000);
+  expect(bytes).toBeLessThanOrEqual(1_530_000);
 });
 
 test('the second module has the result tabs and Share', async ({ page, playground }) => {

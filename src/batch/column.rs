@@ -85,7 +85,7 @@ impl Column {
         with_array!(self, array => array.nulls()).filter(|nulls| nulls.null_count() > 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_null(&self, row: usize) -> bool {
         self.nulls().is_some_and(|nulls| nulls.is_null(row))
     }

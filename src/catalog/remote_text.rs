@@ -1,8 +1,9 @@
 //! What a real server's columns really are, where fanin holds them as text.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use super::{Catalog, Table};
 use crate::types::Type;
@@ -37,7 +38,7 @@ type Place = [String; 4];
 
 /// The descriptions that sessions have asked for. They are facts about the servers, so ROLLBACK keeps them.
 #[derive(Clone, Debug, Default)]
-pub struct RemoteColumns(Rc<RefCell<BTreeMap<Place, BTreeMap<String, RemoteColumn>>>>);
+pub struct RemoteColumns(Rc<RefCell<LiteMap<Place, LiteMap<String, RemoteColumn>>>>);
 
 impl Catalog {
     fn place_of(&self, table: &Table) -> Option<Place> {
@@ -53,7 +54,7 @@ impl Catalog {
             && table.columns.iter().any(|column| column.ty.is_text())
     }
 
-    pub fn describe(&self, table: &Table, columns: BTreeMap<String, RemoteColumn>) {
+    pub fn describe(&self, table: &Table, columns: LiteMap<String, RemoteColumn>) {
         self.remote_columns.0.borrow_mut().extend(self.place_of(table).map(|place| (place, columns)));
     }
 

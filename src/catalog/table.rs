@@ -1,10 +1,10 @@
 //! Tables with their columns, constraints and indexes, and views.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
 use fanin_syntax::{ast, quote_ident};
+use litemap::LiteMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Check, Foreign, ForeignKey, Index, KeyConstraint, ObjectId, Partitioning, Statistics, Unmodelled};
@@ -203,4 +203,4 @@ pub struct View {
 
 /// The tables and views that a query reads, by the schemas and names that it writes for them. Each has the number of
 /// columns that it had then, since `*` does not come to mean more.
-pub type Reads = BTreeMap<(Option<String>, String), (ObjectId, usize)>;
+pub type Reads = LiteMap<(Option<String>, String), (ObjectId, usize)>;

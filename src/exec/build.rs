@@ -1,7 +1,8 @@
 //! Turns a plan into a tree of running nodes.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use super::aggregate::Aggregate;
 use super::append::{Append, Entry};
@@ -39,14 +40,14 @@ pub enum Role {
 }
 
 pub fn build(plan: &Plan, context: &Rc<Context>, role: &Role) -> Result<Node> {
-    Builder { context, role, ctes: BTreeMap::new(), work_tables: BTreeMap::new() }.node(plan)
+    Builder { context, role, ctes: LiteMap::new(), work_tables: LiteMap::new() }.node(plan)
 }
 
 struct Builder<'a> {
     context: &'a Rc<Context>,
     role: &'a Role,
-    ctes: BTreeMap<u32, Rc<Cte>>,
-    work_tables: BTreeMap<u32, WorkTable>,
+    ctes: LiteMap<u32, Rc<Cte>>,
+    work_tables: LiteMap<u32, WorkTable>,
 }
 
 impl Builder<'_> {

@@ -1,12 +1,12 @@
 //! One plan being run by the coordinator, from START to COMMIT.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use fanin_model::{Actual, LaneKind, Queue, State, Trace};
+use litemap::LiteMap;
 
 use super::build::{Role, build};
 use super::context::Context;
@@ -32,9 +32,9 @@ pub struct Coordinator {
     pub transaction: Transaction,
     pub pool: Rc<Pool>,
     /// For each parallel scan whose Gather has been launched.
-    pub schedulers: RefCell<BTreeMap<NodeId, ScanScheduler>>,
+    pub schedulers: RefCell<LiteMap<NodeId, ScanScheduler>>,
     /// For each node below such a Gather.
-    pub relays: RefCell<BTreeMap<NodeId, Rc<Relay>>>,
+    pub relays: RefCell<LiteMap<NodeId, Rc<Relay>>>,
     pub workers: RefCell<WorkerLanes>,
     queues: Rc<RefCell<QueueRecorder>>,
     pacer: Pacer,

@@ -1,10 +1,11 @@
 //! The asynchronous children that an Append is waiting for.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
+use litemap::LiteMap;
 
 use super::Answer;
 
@@ -13,9 +14,9 @@ pub(super) struct WaitSet {
     events: FuturesUnordered<LocalBoxFuture<'static, usize>>,
     /// Children that are queued for a shared resource. Only the first of each line listens for it, so that a reply
     /// on a connection wakes two children and not a thousand.
-    lines: BTreeMap<usize, VecDeque<usize>>,
+    lines: LiteMap<usize, VecDeque<usize>>,
     /// For a child that is first in a line, which line.
-    first_in: BTreeMap<usize, usize>,
+    first_in: LiteMap<usize, usize>,
 }
 
 impl WaitSet {

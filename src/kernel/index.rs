@@ -57,13 +57,8 @@ impl Restriction {
                 continue;
             }
             let compare = |row: u32| compare_cells(self.order, key, row as usize, &self.values, value);
-            let first_not = |ordering: fn(Ordering) -> bool| match () {
-                // Most groups of a table that is stored in key order lie wholly to one side.
-                _ if !ordering(compare(rows[start])) => start,
-                _ if ordering(compare(rows[end - 1])) => end,
-                _ => start + rows[start..end].partition_point(|&row| ordering(compare(row))),
-            };
-            let (equal, greater) = (|| first_not(Ordering::is_lt), || first_not(Ordering::is_le));
+            let first_from = |least| start + first_from(&rows[start..end], least, &compare);
+            let (equal, greater) = (|| first_from(Ordering::Equal), || first_from(Ordering::Greater));
             let parts = match self.comparison {
                 Eq | NotDistinctFrom => {
                     // A key has few rows as a rule, so their end is looked for nearby first.
@@ -84,6 +79,19 @@ impl Restriction {
 
     pub fn value_count(&self) -> usize {
         self.values.len()
+    }
+}
+
+/// The place of the first row that compares as `least` or higher.
+#[inline(never)]
+fn first_from(rows: &[u32], least: Ordering, compare: &impl Fn(u32) -> Ordering) -> usize {
+    // Most groups of a table that is stored in key order lie wholly to one side.
+    if compare(rows[0]) >= least {
+        0
+    } else if compare(rows[rows.len() - 1]) < least {
+        rows.len()
+    } else {
+        rows.partition_point(|&row| compare(row) < least)
     }
 }
 

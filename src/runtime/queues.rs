@@ -1,11 +1,11 @@
 //! Records how many rows wait at the coordinator, in each queue and in all, in bounded memory.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
 use fanin_model::{Depth, Queue, Trace};
+use litemap::LiteMap;
 
 use super::milliseconds;
 use crate::types::sort_by;
@@ -20,7 +20,7 @@ const MAX_UNSETTLED: usize = 8192;
 pub struct QueueRecorder {
     queues: Vec<Queue>,
     /// By node and source, so that a rescan carries on with the same queue.
-    places: BTreeMap<(u32, String), usize>,
+    places: LiteMap<(u32, String), usize>,
     unsettled: Vec<Change>,
     settled_ms: f64,
     total: Depth,

@@ -22,7 +22,6 @@ mod transaction;
 mod write;
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::pin::pin;
 use std::rc::Rc;
 
@@ -30,6 +29,7 @@ use async_trait::async_trait;
 use fanin_syntax::Span;
 use fanin_syntax::ast::Statement;
 use futures::future::{Either, LocalBoxFuture, pending, select};
+use litemap::LiteMap;
 
 pub(crate) use self::copy::is_import;
 use self::prepare::Prepared;
@@ -81,7 +81,7 @@ pub struct Session {
     database: Rc<Database>,
     snapshot: Snapshot,
     configuration: Configuration,
-    prepared: BTreeMap<String, Rc<Prepared>>,
+    prepared: LiteMap<String, Rc<Prepared>>,
     transaction: Option<Transaction>,
     /// The state of `random()`.
     random: u64,
@@ -89,7 +89,7 @@ pub struct Session {
     statements: u64,
     drawn: Rc<Drawn>,
     summary: Rc<RefCell<Summary>>,
-    databases: BTreeMap<String, NotedDatabase>,
+    databases: LiteMap<String, NotedDatabase>,
     database_name: String,
 }
 
@@ -118,13 +118,13 @@ impl Session {
             snapshot: database.snapshot(),
             database,
             configuration: Configuration::default(),
-            prepared: BTreeMap::new(),
+            prepared: LiteMap::new(),
             transaction: None,
             random: seed,
             statements: 0,
             drawn: Rc::default(),
             summary: Rc::default(),
-            databases: BTreeMap::new(),
+            databases: LiteMap::new(),
             database_name: String::new(),
         }
     }

@@ -1,8 +1,7 @@
 //! Plans and runs a query, and hands its rows to the client.
 
-use std::collections::BTreeMap;
-
 use fanin_syntax::ast::{self, Statement};
+use litemap::LiteMap;
 
 use super::explain::ExplainOptions;
 use super::remote_text;
@@ -52,7 +51,7 @@ impl Task<'_> {
             node.places = places[node.id as usize].iter().map(|span| self.client.locate(*span)).collect();
             pending.extend(&mut node.children);
         }
-        let (catalog, mut tables) = (self.catalog(), BTreeMap::<_, Vec<_>>::new());
+        let (catalog, mut tables) = (self.catalog(), LiteMap::<_, Vec<_>>::new());
         for node in shown.planned.root.nodes() {
             let Operation::ForeignScan(scan) = &node.operation else { continue };
             let foreign = scan.tables.iter().filter_map(|(table, _)| catalog.table(table.id).ok()?.foreign.as_ref());

@@ -1,6 +1,6 @@
 //! Asks a real server what its columns are, where fanin holds them as text.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 use crate::batch::Batch;
 use crate::catalog::{Catalog, RemoteColumn, Table, TextKind};
@@ -29,7 +29,7 @@ pub async fn describe(executor: &Executor, catalog: &Catalog, table: &Table) -> 
     let Some(foreign) = &table.foreign else { return Ok(()) };
     let (schema, name) = (quote_literal(&foreign.remote_schema), quote_literal(&foreign.remote_name));
     let sql = format!("{COLUMNS} WHERE n.nspname = {schema} AND c.relname = {name}");
-    let mut columns = BTreeMap::new();
+    let mut columns = LiteMap::new();
     let mut take = |batch: Batch| {
         columns
             .extend((0..batch.rows).filter_map(|row| column(std::array::from_fn(|at| batch.columns[at].value(row)))));

@@ -1,8 +1,9 @@
 //! What `nextval` and its relatives see of the database and of the session.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use crate::bail;
 use crate::catalog::{Catalog, ObjectId, Sequence};
@@ -13,7 +14,7 @@ use crate::types::Result;
 #[derive(Clone, Default)]
 pub struct Drawn {
     /// The last value from each sequence, and under `None` the last from any.
-    values: RefCell<BTreeMap<Option<u32>, i64>>,
+    values: RefCell<LiteMap<Option<u32>, i64>>,
     /// Whether the current statement has moved a sequence.
     pub has_moved: Cell<bool>,
 }
@@ -39,10 +40,10 @@ impl Sequences for SessionSequences {
     fn next(&self, id: u32, count: usize) -> Result<Vec<i64>> {
         let sequence = self.to_move(id, "nextval")?;
         let values = (0..count).map(|_| sequence.next()).collect::<Result<Vec<_>>>()?;
-        self.drawn
-            .values
-            .borrow_mut()
-            .extend(values.last().into_iter().flat_map(|last| [(Some(id), *last), (None, *last)]));
+        if let Some(last) = values.last() {
+            self.drawn.values.borrow_mut().insert(Some(id), *last);
+            self.drawn.values.borrow_mut().insert(None, *last);
+        }
         Ok(values)
     }
 
@@ -55,7 +56,9 @@ impl Sequences for SessionSequences {
             );
         }
         state.set((value, is_called));
-        self.drawn.values.borrow_mut().extend(is_called.then_some((Some(id), value)));
+        if is_called {
+            self.drawn.values.borrow_mut().insert(Some(id), value);
+        }
         Ok(())
     }
 

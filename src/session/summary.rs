@@ -1,6 +1,6 @@
 //! What a script asked for that fanin passed over, or only kept. It is told once, at the script's end.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 /// So many names are given, and the rest are counted.
 const MOST_NAMES: usize = 12;
@@ -8,7 +8,7 @@ const MOST_NAMES: usize = 12;
 #[derive(Default)]
 pub struct Summary {
     /// How often each kind of thing was passed over.
-    passed_over: BTreeMap<String, usize>,
+    passed_over: LiteMap<String, usize>,
     kept: Vec<String>,
 }
 

@@ -81,9 +81,13 @@ impl Task<'_> {
             self.notice("SET CONSTRAINTS can only be used in transaction blocks");
             return Ok(());
         };
-        let modes = if names.is_empty() { [(None, deferred)].into() } else { deferral.borrow().modes.clone() };
-        deferral.borrow_mut().modes =
-            modes.into_iter().chain(names.iter().map(|name| (Some(name.text.clone()), deferred))).collect();
+        if names.is_empty() {
+            deferral.borrow_mut().modes.clear();
+            deferral.borrow_mut().modes.insert(None, deferred);
+        }
+        for name in names {
+            deferral.borrow_mut().modes.insert(Some(name.text.clone()), deferred);
+        }
         Deferral::settle(deferral, false, self.session.catalog(), &self.session.executor).await
     }
 

@@ -76,7 +76,9 @@ impl Binder<'_> {
     /// Gives a computed column the collation of its expression.
     pub(super) fn inherit_collation(&mut self, id: ColumnId, expr: &Expr) {
         let name = expr.ty().is_text().then(|| self.collation_of(expr).map(String::from)).flatten();
-        self.collations.extend(name.map(|name| (id, name)));
+        if let Some(name) = name {
+            self.collations.insert(id, name);
+        }
     }
 
     /// Notes that the answer depends on the order of this value.

@@ -28,11 +28,12 @@ mod window;
 mod write;
 mod zone;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 pub use cte::writes_within;
 pub use expr::domain_tests;
 use fanin_syntax::{Span, ast};
+use litemap::LiteMap;
 pub use names::parameters as type_parameters;
 pub use table::check_served;
 pub use write::{BoundWrite, Computed, Conflict, Projection, assign, default_of};
@@ -151,8 +152,8 @@ struct Binder<'a> {
     wanted: Extras,
     has_outer_join: bool,
     /// Those of the columns that have one of their own.
-    collations: BTreeMap<ColumnId, String>,
-    domains: BTreeMap<ColumnId, crate::catalog::ObjectId>,
+    collations: LiteMap<ColumnId, String>,
+    domains: LiteMap<ColumnId, crate::catalog::ObjectId>,
     notices: BTreeSet<String>,
     conditions: Vec<Condition>,
     /// The level at which each column name was found, from which an aggregate learns whose it is.
@@ -170,9 +171,9 @@ struct Level {
     scope: Vec<Item>,
     clause: Clause,
     /// How and where columns of this level were named outside aggregates, for the GROUP BY check.
-    named: BTreeMap<ColumnId, (String, Span)>,
+    named: LiteMap<ColumnId, (String, Span)>,
     /// Where its aggregates, its window functions and its set-returning functions were called, by their columns.
-    calls: BTreeMap<ColumnId, Span>,
+    calls: LiteMap<ColumnId, Span>,
     aggregates: Vec<(ColumnId, AggregateCall)>,
     /// Calls of GROUPING, with their arguments.
     groupings: Vec<(ColumnId, Vec<Expr>)>,
@@ -257,8 +258,8 @@ impl<'a> Binder<'a> {
             offered: Extras::default(),
             wanted: Extras::default(),
             has_outer_join: false,
-            collations: BTreeMap::new(),
-            domains: BTreeMap::new(),
+            collations: LiteMap::new(),
+            domains: LiteMap::new(),
             notices: BTreeSet::new(),
             conditions: Vec::new(),
             found_at: Vec::new(),

@@ -23,8 +23,12 @@ impl<'a> Binder<'a> {
         let (mut ids, mut columns) = (Vec::new(), Vec::new());
         for column in &table.columns {
             let id = self.column(&column.name, column.ty)?;
-            self.collations.extend(column.collation.clone().map(|name| (id, name)));
-            self.domains.extend(column.domain.map(|domain| (id, domain)));
+            if let Some(name) = &column.collation {
+                self.collations.insert(id, name.clone());
+            }
+            if let Some(domain) = column.domain {
+                self.domains.insert(id, domain);
+            }
             columns.push((column.name.clone(), column.refusal().cloned().unwrap_or(Expr::Column(id, column.ty))));
             ids.push(id);
         }

@@ -4,11 +4,12 @@ mod computed;
 mod footprint;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use computed::{ComputedKey, KeyRows};
 pub use footprint::{datum_width, pages};
+
+use litemap::LiteMap;
 
 use crate::batch::{Batch, Column, share_offsets};
 use crate::types::Result;
@@ -42,9 +43,9 @@ impl RowGroup {
 #[derive(Debug, Default)]
 pub struct GroupCache {
     /// Row numbers sorted by these columns: the group's part of an index.
-    pub orders: RefCell<BTreeMap<Vec<usize>, Rc<[u32]>>>,
+    pub orders: RefCell<LiteMap<Vec<usize>, Rc<[u32]>>>,
     /// Sorted hashes of a unique key, each with its row number in the low bits.
-    pub key_hashes: RefCell<BTreeMap<Vec<usize>, Rc<[u64]>>>,
+    pub key_hashes: RefCell<LiteMap<Vec<usize>, Rc<[u64]>>>,
     computed: RefCell<Vec<(ComputedKey, Rc<KeyRows>)>>,
     pages: OnceCell<f64>,
 }

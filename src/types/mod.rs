@@ -47,7 +47,7 @@ pub use hash::partition_hash;
 pub use interval::Interval;
 pub use numeric::{Numeric, POWERS_OF_TEN};
 pub use record::Record;
-pub use sort::sort_by;
+pub use sort::{sort_by, sort_by_key};
 pub use sql_type::{INTERVAL_FIELDS, Parameters, Type};
 pub use unit::Unit;
 pub use value::{Value, wrong_type};

@@ -1,9 +1,9 @@
 //! Finds a time zone by its name in the IANA database, by its abbreviation, or from a POSIX rule such as `CET-1CEST`.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use litemap::LiteMap;
 use tz::{TimeZone, TimeZoneSettings};
 
 use super::calendar::MICROS_PER_SECOND;
@@ -24,7 +24,7 @@ static SOURCE: OnceLock<Source> = OnceLock::new();
 
 thread_local! {
     /// The zones of the database that have been read, by their names in upper case.
-    static LOADED: RefCell<BTreeMap<String, Zone>> = const { RefCell::new(BTreeMap::new()) };
+    static LOADED: RefCell<LiteMap<String, Zone>> = const { RefCell::new(LiteMap::new()) };
     /// The last search, as the session's zone, the name and the result. A query asks the same for every row.
     static LAST_FOUND: RefCell<Option<(Zone, String, Zone)>> = const { RefCell::new(None) };
 }

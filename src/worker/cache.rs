@@ -1,7 +1,8 @@
 //! The row groups that a worker has been sent. The leader keeps the ledger, and says what to evict.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use crate::batch::{Batch, Column};
 use crate::storage::RowGroup;
@@ -9,7 +10,7 @@ use crate::types::{Result, Type};
 use crate::wire::{ToWorker, corrupt};
 
 #[derive(Default)]
-pub(super) struct Cache(BTreeMap<u64, Rc<RowGroup>>);
+pub(super) struct Cache(LiteMap<u64, Rc<RowGroup>>);
 
 impl Cache {
     /// Follows `Cache` and `Evict`. Any other message belongs to a job that is over.

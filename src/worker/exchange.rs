@@ -1,11 +1,11 @@
 //! A worker's part in an exchange of rows with the other participants of its Gather.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use async_trait::async_trait;
 use fanin_model::State;
+use litemap::LiteMap;
 
 use super::job::Uplink;
 use crate::batch::Batch;
@@ -18,13 +18,13 @@ use crate::wire::{Audience, FromWorker};
 pub(super) struct Exchanges {
     uplink: Rc<Uplink>,
     number: u32,
-    nodes: RefCell<BTreeMap<NodeId, Exchange>>,
+    nodes: RefCell<LiteMap<NodeId, Exchange>>,
 }
 
 #[derive(Default)]
 struct Exchange {
     /// By participant.
-    shares: BTreeMap<u32, Batch>,
+    shares: LiteMap<u32, Batch>,
     /// Set by the leader's last word on it.
     is_complete: Option<bool>,
 }
@@ -35,7 +35,7 @@ impl Exchanges {
     }
 
     pub fn add(&self, node: NodeId, from: u32, rows: Option<Batch>) {
-        self.at(node, |exchange| exchange.shares.extend(rows.map(|rows| (from, rows))));
+        self.at(node, |exchange| _ = rows.map(|rows| exchange.shares.insert(from, rows)));
     }
 
     pub fn conclude(&self, node: NodeId, is_complete: bool) {
@@ -55,6 +55,6 @@ impl Peers for Exchanges {
         self.add(node, self.number, rows);
         let is_complete = ctx.wait(State::Waiting, until(|| self.at(node, |exchange| exchange.is_complete))).await;
         let shares = self.at(node, std::mem::take).shares;
-        Ok(is_complete.then(|| shares.into_values().collect()))
+        Ok(is_complete.then(|| shares.into_iter().map(|(_, share)| share).collect()))
     }
 }

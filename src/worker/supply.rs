@@ -1,11 +1,12 @@
 //! How a worker's scans get row groups: by asking the leader, one request ahead of their need.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use async_trait::async_trait;
 use fanin_model::State;
+use litemap::LiteMap;
 
 use super::job::Uplink;
 use crate::catalog::ObjectId;
@@ -18,7 +19,7 @@ use crate::wire::FromWorker;
 
 pub(super) struct Supply {
     uplink: Rc<Uplink>,
-    scans: RefCell<BTreeMap<NodeId, Assignment>>,
+    scans: RefCell<LiteMap<NodeId, Assignment>>,
 }
 
 /// What one scan has been assigned.

@@ -13,7 +13,7 @@ const PACKAGE = { engine: 'fanin', import: 'fanin_import', paste: 'fanin_paste',
 // LLVM's own limits (275 and 325) copy allocation and clean-up into all of the planner and binder, which makes them
 // slow to compile and a fifth larger. Optimising for size instead would turn vectorisation off.
 // Browsers unroll hot loops themselves, so unrolled copies would only lengthen the download.
-const LIMITS = ['inline-threshold=30', 'inlinehint-threshold=150', 'unroll-runtime=false', 'unroll-allow-partial=false'].map(
+const LIMITS = ['inline-threshold=15', 'inlinehint-threshold=60', 'unroll-runtime=false', 'unroll-allow-partial=false'].map(
   (limit) => `-Cllvm-args=-${limit}`,
 );
 const LESS_INLINING = ['--config', `target.${WASM}.rustflags = ${JSON.stringify(LIMITS)}`];

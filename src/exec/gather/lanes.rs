@@ -1,15 +1,14 @@
 //! Puts what workers recorded, each by its own clock, on the leader's timeline.
 
-use std::collections::BTreeMap;
-
 use fanin_model::{Lane, LaneKind, Span, State, Trace};
+use litemap::LiteMap;
 
 use crate::runtime::LaneRecorder;
 
 #[derive(Default)]
 pub struct WorkerLanes {
     /// By the worker's number in the pool, with the end of its last span.
-    lanes: BTreeMap<u32, (LaneRecorder, f64)>,
+    lanes: LiteMap<u32, (LaneRecorder, f64)>,
     messages: u64,
     rows: u64,
     bytes: u64,

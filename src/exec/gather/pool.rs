@@ -1,9 +1,11 @@
 //! A session's workers, which outlive its queries, and the leader's ledger of the row groups that each has cached.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
 use std::task::{Context, Poll, Waker};
+
+use litemap::LiteMap;
 
 use crate::batch::Batch;
 use crate::catalog::{GatherTransport, Settings};
@@ -16,7 +18,7 @@ use crate::wire::{self, ToWorker};
 pub struct Pool {
     host: Rc<dyn Host>,
     /// By number. The lowest are used first, so that a repeated query finds its groups where it left them.
-    idle: RefCell<BTreeMap<u32, Worker>>,
+    idle: RefCell<LiteMap<u32, Worker>>,
     busy: RefCell<BTreeSet<u32>>,
     jobs: Cell<u64>,
 }
@@ -26,7 +28,7 @@ pub(super) struct Worker {
     pub link: Rc<dyn Link>,
     transport: GatherTransport,
     pacer: Pacer,
-    cached: BTreeMap<u64, Cached>,
+    cached: LiteMap<u64, Cached>,
     cached_bytes: u64,
     /// Counts shipments and uses, to tell which group was used longest ago.
     uses: u64,
@@ -95,7 +97,7 @@ impl Pool {
 
     /// Frees the idle workers' copies of groups that no table has any longer.
     pub fn forget_dropped_rows(&self) -> Result<()> {
-        for worker in self.idle.borrow_mut().values_mut() {
+        for (_, worker) in self.idle.borrow_mut().iter_mut() {
             worker.evict(
                 worker
                     .cached
@@ -111,7 +113,7 @@ impl Pool {
 
 impl Worker {
     fn new(number: u32, link: Rc<dyn Link>, transport: GatherTransport, pacer: Pacer) -> Worker {
-        Worker { number, link, transport, pacer, cached: BTreeMap::new(), cached_bytes: 0, uses: 0 }
+        Worker { number, link, transport, pacer, cached: LiteMap::new(), cached_bytes: 0, uses: 0 }
     }
 
     /// Throws away what an abandoned job left in the link, and sees whether the link is still open.

@@ -1,8 +1,9 @@
 //! The leader's part in an exchange of rows among the participants of its Gather.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use crate::batch::Batch;
 use crate::plan::NodeId;
@@ -16,7 +17,7 @@ pub struct Relay {
     participants: usize,
     pacer: Pacer,
     /// For each node, the rows of each participant that has contributed.
-    exchanges: RefCell<BTreeMap<NodeId, BTreeMap<usize, Option<Batch>>>>,
+    exchanges: RefCell<LiteMap<NodeId, LiteMap<usize, Option<Batch>>>>,
 }
 
 impl Relay {
@@ -67,7 +68,7 @@ impl Relay {
     pub fn collect(&self, node: NodeId) -> Option<Vec<Batch>> {
         let mut exchanges = self.exchanges.borrow_mut();
         exchanges.get(&node).filter(|shares| shares.len() == self.participants)?;
-        Some(exchanges.remove(&node)?.into_values().flatten().collect())
+        Some(exchanges.remove(&node)?.into_iter().filter_map(|(_, share)| share).collect())
     }
 
     fn send(&self, worker: usize, message: &ToWorker, rows: Option<&Batch>) -> Result<()> {

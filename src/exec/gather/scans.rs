@@ -1,7 +1,8 @@
 //! The scans below a Gather. Workers share no memory with their leader, so it ships them the row groups to read.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use super::pool::Worker;
 use super::scheduler::ScanScheduler;
@@ -15,7 +16,7 @@ use crate::wire::{self, ToWorker};
 pub(super) struct Scans {
     coordinator: Rc<Coordinator>,
     ctx: NodeContext,
-    sources: BTreeMap<NodeId, Source>,
+    sources: LiteMap<NodeId, Source>,
 }
 
 struct Source {
@@ -27,7 +28,7 @@ struct Source {
 
 impl Scans {
     pub fn new(coordinator: Rc<Coordinator>, ctx: NodeContext) -> Scans {
-        Scans { coordinator, ctx, sources: BTreeMap::new() }
+        Scans { coordinator, ctx, sources: LiteMap::new() }
     }
 
     /// Notes a plan's scans, and gives each parallel one a scheduler.

@@ -1,10 +1,10 @@
 //! What one connection did, for the trace: its lane and its totals.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
 use fanin_model::{Lane, LaneKind, Span, State, Trace};
+use litemap::LiteMap;
 
 use super::trip::{Arrival, Trip};
 use crate::catalog::{Protocol, Server};
@@ -21,10 +21,10 @@ pub(super) struct Log {
     /// When the last reply came, on the whole connection and for each scan. A request sent before then overlapped
     /// another, and cost no round trip of its own.
     answered: Duration,
-    answered_for: BTreeMap<NodeId, Duration>,
+    answered_for: LiteMap<NodeId, Duration>,
     /// Since when each scan has been queued for the connection, and the times that it was before.
-    queued_since: BTreeMap<NodeId, Duration>,
-    queued: BTreeMap<NodeId, LaneRecorder>,
+    queued_since: LiteMap<NodeId, Duration>,
+    queued: LiteMap<NodeId, LaneRecorder>,
     round_trips: u64,
     rows: u64,
     bytes: u64,
@@ -54,7 +54,7 @@ impl Log {
     }
 
     pub fn sent(&mut self, trip: &Trip) {
-        if let Some((node, since)) = trip.node.and_then(|node| self.queued_since.remove_entry(&node)) {
+        if let Some((node, since)) = trip.node.and_then(|node| Some((node, self.queued_since.remove(&node)?))) {
             self.end_queueing(node, since, self.profile.ms(trip.sent));
         }
     }
@@ -94,7 +94,7 @@ impl Log {
         for (node, since) in std::mem::take(&mut self.queued_since) {
             self.end_queueing(node, since, trace.executed_ms);
         }
-        trace.queued.extend(std::mem::take(&mut self.queued).into_values().flat_map(LaneRecorder::into_spans));
+        trace.queued.extend(std::mem::take(&mut self.queued).into_iter().flat_map(|(_, lane)| lane.into_spans()));
         trace.round_trips += self.round_trips;
         trace.rows_shipped += self.rows;
         trace.bytes_shipped += self.bytes;

@@ -3,9 +3,10 @@
 //! A request really leaves at once. Its reply is then held back until the moment worked out here, so every transport
 //! and both clocks get the same delays from the same code. The transport's own time counts towards `rtt`.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
+
+use litemap::LiteMap;
 
 use crate::catalog::{Fault, FaultKind, FaultMoment, Server};
 use crate::model::Random;
@@ -19,7 +20,7 @@ pub(super) struct Network {
     rows_delivered: u64,
     /// When the server, each cursor and the wire will have finished with earlier requests.
     server_free: Duration,
-    cursor_free: BTreeMap<u32, Duration>,
+    cursor_free: LiteMap<u32, Duration>,
     wire_free: Duration,
     last_due: Duration,
 }
@@ -49,7 +50,7 @@ impl Network {
             began,
             rows_delivered: 0,
             server_free: began,
-            cursor_free: BTreeMap::new(),
+            cursor_free: LiteMap::new(),
             wire_free: began,
             last_due: began,
         }

@@ -1,10 +1,11 @@
 //! A session's shards, and the copying of foreign tables' rows to them.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
 
 use futures::future::try_join_all;
+use litemap::LiteMap;
 
 use super::link::{ShardLink, name_server};
 use crate::batch::Batch;
@@ -18,9 +19,9 @@ const QUERY_FETCH_SIZE: u32 = 1000;
 
 pub struct Shards {
     host: Rc<dyn Host>,
-    by_server: RefCell<BTreeMap<String, Rc<Shard>>>,
+    by_server: RefCell<LiteMap<String, Rc<Shard>>>,
     /// The row groups of each foreign table after the last write, so that a write loads only the tables it changed.
-    written: RefCell<BTreeMap<ObjectId, (Address, Vec<u64>)>>,
+    written: RefCell<LiteMap<ObjectId, (Address, Vec<u64>)>>,
     /// The tables that have changed since then without their shards being told.
     pending: RefCell<Vec<ObjectId>>,
     /// Between BEGIN and its end, the servers that have been sent START, in that order.
@@ -39,7 +40,7 @@ type Started = (Rc<Server>, Weak<ShardLink>);
 /// A shard starts empty, so one whose link is replaced is loaded again.
 struct Shard {
     link: Rc<ShardLink>,
-    tables: RefCell<BTreeMap<Address, Contents>>,
+    tables: RefCell<LiteMap<Address, Contents>>,
     is_signed_in: Cell<bool>,
 }
 
@@ -129,7 +130,7 @@ impl Shards {
         if objects.iter().any(|id| catalog.relation_by_id(*id).is_none()) {
             self.by_server.borrow_mut().retain(|name, _| catalog.server_id(name).is_some());
         }
-        let (mut changed, mut left) = (BTreeMap::new(), Vec::new());
+        let (mut changed, mut left) = (LiteMap::new_vec(), Vec::new());
         for id in BTreeSet::from_iter(objects) {
             let (table, mut written) = (catalog.table(id).ok(), self.written.borrow_mut());
             let now = table.and_then(|table| table.foreign.as_ref()).map(address);
@@ -148,7 +149,9 @@ impl Shards {
             }
         }
         self.load(catalog, &changed.values().map(|(table, _)| *table).collect::<Vec<_>>()).await?;
-        self.written.borrow_mut().extend(changed.into_iter().map(|(id, (_, contents))| (id, contents)));
+        for (id, (_, contents)) in changed {
+            self.written.borrow_mut().insert(id, contents);
+        }
         if !left.is_empty() {
             self.drop_unused(catalog, left).await;
         }
@@ -158,7 +161,7 @@ impl Shards {
     /// Brings the shards' copies of these foreign tables up to date, all servers at once. A real server has its own
     /// rows, and is only signed in to.
     pub async fn load(&self, catalog: &Catalog, tables: &[&Rc<Table>]) -> Result<()> {
-        let mut by_server: BTreeMap<&str, Vec<(&Foreign, &Rc<Table>)>> = BTreeMap::new();
+        let mut by_server: LiteMap<&str, Vec<(&Foreign, &Rc<Table>)>> = LiteMap::new();
         for table in tables {
             if let Some(foreign) = &table.foreign {
                 by_server.entry(&foreign.server).or_default().push((foreign, table));

@@ -2,8 +2,9 @@
 //! After BEGIN they last until the session's own transaction ends.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use super::link::ShardLink;
 use super::network::Network;
@@ -22,7 +23,7 @@ pub struct Transaction {
     seed: u64,
     pacer: Pacer,
     profile: Rc<Profile>,
-    by_server: RefCell<BTreeMap<String, Rc<Connection>>>,
+    by_server: RefCell<LiteMap<String, Rc<Connection>>>,
     in_order_of_use: RefCell<Vec<Rc<Connection>>>,
     cursors: Cell<u32>,
 }

@@ -1,6 +1,6 @@
 //! `to_date` and `to_timestamp`, which read text by the templates of `to_char`.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 use super::Kernel::Int;
 use super::format_datetime::{KEYWORDS, ROMAN_MONTHS, fraction_width};
@@ -43,7 +43,7 @@ struct Field<'a> {
 struct Reader<'a> {
     rest: &'a str,
     /// What has been read, each under the chief keyword for it. A zero counts as not given.
-    values: BTreeMap<&'static str, i64>,
+    values: LiteMap<&'static str, i64>,
     year_digits: usize,
     is_iso: Option<bool>,
     has_12_hours: bool,

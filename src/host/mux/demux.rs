@@ -1,6 +1,5 @@
 //! The far end of a multiplexer: it starts a shard or a worker for each link, and passes frames to it.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -8,6 +7,7 @@ use std::task::{Context, Poll};
 use futures::future::{AbortHandle, abortable};
 use futures::stream::{FusedStream, FuturesUnordered};
 use futures::{FutureExt, StreamExt};
+use litemap::LiteMap;
 
 use super::{Content, Gateway, Inbox, LinkId, Packet};
 use crate::runtime::{Clock, Frame, Link};
@@ -57,7 +57,7 @@ pub async fn demultiplex(
     reply: Rc<dyn Fn(Packet)>,
     clock: Rc<dyn Clock>,
 ) {
-    let mut links: BTreeMap<LinkId, (Inbox, AbortHandle)> = BTreeMap::new();
+    let mut links: LiteMap<LinkId, (Inbox, AbortHandle)> = LiteMap::new();
     let mut servers = FuturesUnordered::new();
     loop {
         let Packet { link: id, content } = futures::select_biased! {

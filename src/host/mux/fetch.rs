@@ -4,13 +4,14 @@
 //! answers to the frames among them. A browser queues the seventh request to an origin out of sight, so only a few are
 //! made at once, and the frames that pile up meanwhile travel together in the next.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use futures::channel::mpsc::UnboundedReceiver;
 use futures::future::{Fuse, LocalBoxFuture};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select_biased};
+use litemap::LiteMap;
 
 use super::{Address, Content, LinkId, Packet, Routes};
 use crate::runtime::Clock;
@@ -142,7 +143,7 @@ struct Request {
 struct Backlog {
     waiting: VecDeque<Packet>,
     /// The links that are in a request, and whether that request opens them.
-    in_flight: BTreeMap<LinkId, bool>,
+    in_flight: LiteMap<LinkId, bool>,
 }
 
 impl Backlog {

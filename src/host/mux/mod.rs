@@ -12,7 +12,6 @@ mod inbox;
 mod packet;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
@@ -23,6 +22,8 @@ pub(super) use credentials::{Credentials, Gateway, ServerToken};
 pub(super) use demux::{Role, demultiplex};
 pub(super) use inbox::Inbox;
 pub use packet::{Content, LinkId, Packet};
+
+use litemap::LiteMap;
 
 use crate::runtime::{Frame, Link};
 use crate::types::{Error, Result, SqlState};
@@ -84,7 +85,7 @@ pub(super) struct Routes(Arc<Mutex<RouteTable>>);
 
 #[derive(Default)]
 struct RouteTable {
-    inboxes: BTreeMap<LinkId, Inbox>,
+    inboxes: LiteMap<LinkId, Inbox>,
     links_opened: LinkId,
     failure: Option<Error>,
 }
@@ -148,7 +149,7 @@ impl Routes {
 pub(super) struct ShardMultiplexers {
     /// Kept while no link uses it, so that the next shard starts at once.
     own: RefCell<Option<Rc<Multiplexer>>>,
-    remote: RefCell<BTreeMap<Address, Weak<Multiplexer>>>,
+    remote: RefCell<LiteMap<Address, Weak<Multiplexer>>>,
 }
 
 impl ShardMultiplexers {

@@ -7,7 +7,6 @@ mod link;
 mod world;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::rc::Rc;
@@ -17,6 +16,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use futures::stream::LocalBoxStream;
+use litemap::LiteMap;
 use world::{Machine, Process, ProcessId, World};
 
 use crate::runtime::{Clock, Host, Link, Pacer};
@@ -43,7 +43,7 @@ pub struct Simulation {
     world: Rc<World>,
     coordinator: Rc<Process>,
     /// Every process but the coordinator, whose future `run` is given.
-    tasks: RefCell<BTreeMap<ProcessId, LocalBoxFuture<'static, ()>>>,
+    tasks: RefCell<LiteMap<ProcessId, LocalBoxFuture<'static, ()>>>,
 }
 
 impl Simulation {

@@ -20,10 +20,10 @@ mod shippable;
 mod sources;
 mod why;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fanin_model::{Estimate, Pruned};
+use litemap::LiteMap;
 use path::{Path, Relation, Want};
 
 use super::Note;
@@ -45,7 +45,7 @@ pub struct Planner<'a> {
     estimator: Estimator<'a>,
     /// `$1`, `$2`…
     parameters: ColumnSet,
-    ctes: BTreeMap<(u32, bool), sources::CteShape>,
+    ctes: LiteMap<(u32, bool), sources::CteShape>,
     /// The outer columns that enclosing nested loops set for each row. Nothing below a Gather may read one.
     correlated: Vec<ColumnId>,
     partitions_read: u32,
@@ -79,7 +79,7 @@ impl<'a> Planner<'a> {
             columns,
             estimator,
             parameters: parameters.iter().copied().collect(),
-            ctes: BTreeMap::new(),
+            ctes: LiteMap::new(),
             correlated: Vec::new(),
             partitions_read: 0,
             places: None,

@@ -13,7 +13,7 @@ use crate::plan::logical::{ColumnSet, Node, Op};
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::*;
-use crate::types::{Result, Value};
+use crate::types::{Result, Value, sort_by_key};
 
 impl Planner<'_> {
     pub(super) fn compute(&mut self, input: &Node, definitions: &[(ColumnId, Expr)], want: &Want) -> Result<Relation> {
@@ -158,7 +158,7 @@ impl Planner<'_> {
 
     /// Cheap conditions first. Among equals, PostgreSQL has those that came from an equivalence class last.
     pub(super) fn in_evaluation_order(&self, mut conditions: Vec<Expr>) -> Vec<Expr> {
-        conditions.sort_by_cached_key(|it| ((it.operator_count() * 4.0) as u64, as_equality(it).is_some()));
+        sort_by_key(&mut conditions, |it| ((it.operator_count() * 4.0) as u64, as_equality(it).is_some()));
         conditions
     }
 }

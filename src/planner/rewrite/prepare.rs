@@ -1,6 +1,8 @@
 //! The first pass over the bound query. It folds constants, and sets aside what needs running only once.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use litemap::LiteMap;
 
 use crate::bail;
 use crate::expr::{ColumnId, Expr};
@@ -15,8 +17,8 @@ const MAX_DEPTH: usize = 400;
 /// By their numbers, the names of a statement's CTEs and the places of its scans.
 #[derive(Default)]
 pub struct Origins {
-    pub cte_names: BTreeMap<u32, String>,
-    pub scans: BTreeMap<u32, Places>,
+    pub cte_names: LiteMap<u32, String>,
+    pub scans: LiteMap<u32, Places>,
 }
 
 pub fn prepare(
@@ -59,7 +61,9 @@ impl Preparation<'_> {
             }
             self.sources += 1;
             scan.source = self.sources;
-            self.origins.scans.extend(node.places.clone().map(|places| (scan.source, places)));
+            if let Some(places) = &node.places {
+                self.origins.scans.insert(scan.source, places.clone());
+            }
         } else if let Op::With { cte, name, .. } = &node.op {
             self.origins.cte_names.insert(*cte, name.clone());
         }

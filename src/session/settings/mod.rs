@@ -1,10 +1,10 @@
 //! SET, RESET and SHOW.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use fanin_syntax::ast::TransactionModes;
 use fanin_syntax::lexer::{Kind, tokens};
+use litemap::LiteMap;
 
 use crate::bail;
 use crate::catalog::{Catalog, GatherTransport, Protocol, Settings, units};
@@ -72,7 +72,7 @@ pub struct Configuration {
     pub connection: Connection,
     pub search_path: Vec<String>,
     /// The values that were set, other than flags and numbers.
-    words: BTreeMap<String, String>,
+    words: LiteMap<String, String>,
 }
 
 impl Default for Configuration {

@@ -1,7 +1,8 @@
 //! A server's `fail` option, for UPDATE and DELETE. They change the coordinator's copy of the rows, so no link meets it.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use super::Writer;
 use crate::catalog::{FaultMoment, Table};
@@ -13,7 +14,7 @@ const TRIPS: u32 = 3;
 
 /// Fails if a server on which the statement changed rows would have failed by then.
 pub(super) async fn meet(writer: &Writer, table: &Rc<Table>) -> Result<()> {
-    let (catalog, mut changed) = (writer.catalog(), BTreeMap::new());
+    let (catalog, mut changed) = (writer.catalog(), LiteMap::new_vec());
     for member in catalog.family(table) {
         let Some(foreign) = &member.foreign else { continue };
         let rows: u64 = catalog.holders(member).into_iter().map(|holder| writer.rows_deleted(holder)).sum();

@@ -4,10 +4,10 @@
 //! suspect is a violation if, in the end, no referenced row has it and some referencing row still does. So the same
 //! test serves both directions, and can wait until COMMIT.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fanin_syntax::ast::ReferentialAction;
+use litemap::LiteMap;
 
 use super::check::{describe, layout};
 use super::unique::{Found, Key};
@@ -42,7 +42,7 @@ pub struct Suspects {
 #[derive(Clone, Default)]
 pub struct Deferral {
     pub suspects: Vec<Suspects>,
-    pub modes: BTreeMap<Option<String>, bool>,
+    pub modes: LiteMap<Option<String>, bool>,
 }
 
 impl Deferral {

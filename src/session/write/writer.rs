@@ -1,10 +1,10 @@
 //! Gathers a statement's new and deleted rows, and tests the new ones as they come.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use arrow_buffer::BooleanBuffer;
+use litemap::LiteMap;
 
 use super::check::{self, RowChecks, layout};
 use super::references::Deferral;
@@ -30,9 +30,9 @@ pub struct Writer {
     pub(super) aims: Vec<(Rc<Table>, Vec<&'static str>)>,
     /// The tables that rows have reached.
     pub(super) targets: Vec<Target>,
-    pub(super) target_numbers: BTreeMap<ObjectId, usize>,
+    pub(super) target_numbers: LiteMap<ObjectId, usize>,
     /// By the id of a row group, a bit for each of its rows that is deleted.
-    pub(super) deleted: BTreeMap<u64, Vec<u64>>,
+    pub(super) deleted: LiteMap<u64, Vec<u64>>,
     /// Kept only if the database has a foreign key.
     pub(super) replacements: Vec<Replacement>,
 }

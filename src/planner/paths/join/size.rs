@@ -7,6 +7,7 @@ use crate::plan::logical::ColumnSet;
 use crate::planner::estimate::{Estimator, clamp_rows};
 use crate::planner::exprs::as_equality_between;
 use crate::planner::paths::Relation;
+use crate::types::sort_by_key;
 
 /// What an anti join is taken to keep at the least if it has conditions besides equalities, whose effect is a guess.
 const LEAST_UNMATCHED: f64 = 0.05;
@@ -36,7 +37,7 @@ impl Sizes {
         let mut classes = Vec::new();
         for class in graph.classes.iter().filter(|class| class.is_simple) {
             let mut members: Vec<&(Expr, usize)> = class.members.iter().collect();
-            members.sort_by_cached_key(|(member, _)| estimator.distinct(member) as u64);
+            sort_by_key(&mut members, |(member, _)| estimator.distinct(member) as u64);
             let with_earlier =
                 |at: usize| members[..at].iter().map(|(it, _)| estimator.equijoin(it, &members[at].0)).collect();
             classes.push(Chain((0..members.len()).map(|at| (members[at].1, with_earlier(at))).collect()));

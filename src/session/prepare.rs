@@ -98,7 +98,7 @@ impl Task<'_> {
             values.push(value);
         }
         if explain.is_none() {
-            self.record.command = prepared.statement.command().into();
+            self.record.command = prepared.statement.command();
         }
         let source = Source { is_prepared: true, parameters: &parameters, values: &values };
         // A place in the prepared text would mean nothing in this statement's.

@@ -78,7 +78,7 @@ impl<'a> Task<'a> {
         };
         parsed.grow(memory_to_parse(self.sql)?).map_err(too_long)?;
         let statement = fanin_syntax::parse(self.sql)?;
-        self.record.command = statement.command().into();
+        self.record.command = statement.command();
         self.check_not_failed(&statement)?;
         self.check_strings()?;
         if self.session.passes_over(self.sql) {

@@ -46,7 +46,7 @@ fn number(random: &mut Random) -> String {
 }
 
 #[test]
-fn generated_numerics_are_exact_or_out_of_range() {
+fn generated_numerics_are_exact() {
     let Some(postgres) = Postgres::start() else { return };
     let (mut random, mut database) = (Random(1), Database::new());
     let forms = "A + B;A - B;A * B;A / B;A % B;A * B / A;A / B * B;sqrt(abs(A));ln(abs(A));exp(A % 50);(A % 9) ^ 3;\
@@ -62,7 +62,7 @@ fn generated_numerics_are_exact_or_out_of_range() {
     for (script, theirs) in scripts.iter().zip(postgres.outcomes("postgres", &scripts)) {
         let ours = outcome(&database.run(script));
         answered += usize::from(ours.is_ok());
-        if ours != theirs && ours != Err("22003".into()) {
+        if ours != theirs {
             differences.push(format!("{script}: {ours:?}, not {theirs:?}"));
         }
     }

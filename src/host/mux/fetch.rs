@@ -200,7 +200,7 @@ mod tests {
 
     #[test]
     fn a_frame_never_overtakes_another_of_its_link() {
-        let mut backlog = Backlog { waiting: [frame(1), frame(2)].into(), in_flight: [(1, false)].into() };
+        let mut backlog = Backlog { waiting: [frame(1), frame(2)].into(), in_flight: LiteMap::from_iter([(1, false)]) };
         assert_eq!(next(&mut backlog, 1), [frame(2)]);
         assert_eq!(backlog.waiting, [frame(1)]);
     }
@@ -208,7 +208,7 @@ mod tests {
     #[test]
     fn closing_overtakes_frames_but_not_the_opening() {
         let waiting = [frame(1), Packet::close(1, ""), Packet::close(2, "")].into();
-        let mut backlog = Backlog { waiting, in_flight: [(1, false), (2, true)].into() };
+        let mut backlog = Backlog { waiting, in_flight: LiteMap::from_iter([(1, false), (2, true)]) };
         assert_eq!(next(&mut backlog, MAX_REQUESTS), [Packet::close(1, "")]);
         assert_eq!(backlog.waiting, [Packet::close(2, "")]);
     }

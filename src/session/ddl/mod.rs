@@ -176,13 +176,10 @@ impl Definer<'_> {
 
     /// Tells a definition that needs something that fanin lacks from one that is wrong. Those of a dump are never wrong.
     fn leniently<T>(&self, outcome: Result<T>) -> Result<Result<T>> {
+        let is_excused =
+            |error: &Error| self.is_restoring() && matches!(&error.state.0[..2], b"42" | b"22" | b"0A" | b"54");
         match outcome {
-            Err(error)
-                if !error.is_lacking()
-                    && !(self.is_restoring() && matches!(&error.state.0[..2], b"42" | b"22" | b"0A" | b"54")) =>
-            {
-                Err(error)
-            }
+            Err(error) if !error.is_lacking() && !is_excused(&error) => Err(error),
             outcome => Ok(outcome),
         }
     }

@@ -172,7 +172,7 @@ pub async fn check_added(
     added: &[Rc<RowGroup>],
     executor: &Executor,
 ) -> Result<Option<String>> {
-    if !index.unique && !(index.is_btree && index.columns().is_none()) {
+    if !(index.unique || index.is_btree && index.columns().is_none()) {
         return Ok(None);
     }
     let (key, pacer) = (Key::of(index)?, executor.pacer());

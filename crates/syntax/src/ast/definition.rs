@@ -23,12 +23,12 @@ pub enum Definition {
     CreateView(CreateView),
     CreateSequence {
         name: QualifiedName,
-        options: SequenceOptions,
+        options: Box<SequenceOptions>,
         if_not_exists: bool,
     },
     AlterSequence {
         name: QualifiedName,
-        options: SequenceOptions,
+        options: Box<SequenceOptions>,
         if_exists: bool,
     },
     CreateType {

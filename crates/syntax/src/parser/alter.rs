@@ -48,7 +48,7 @@ impl Parser<'_> {
             Some(noun @ ("type" | "domain")) => self.alter_type(noun),
             Some("sequence") => {
                 let (if_exists, name, options) =
-                    (self.eat("if exists"), self.qualified_name()?, self.sequence_options()?);
+                    (self.eat("if exists"), self.qualified_name()?, Box::new(self.sequence_options()?));
                 if !matches!(self.word(0), "rename" | "set") {
                     return Ok(Definition::AlterSequence { name, options, if_exists });
                 }

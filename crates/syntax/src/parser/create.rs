@@ -43,7 +43,7 @@ impl Parser<'_> {
             Some("sequence") => Definition::CreateSequence {
                 if_not_exists: self.eat("if not exists"),
                 name: self.new_name(is_temporary)?,
-                options: self.sequence_options()?,
+                options: Box::new(self.sequence_options()?),
             },
             Some("type") => self.create_type()?,
             Some("domain") => self.create_domain()?,

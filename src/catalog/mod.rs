@@ -28,7 +28,7 @@ pub use sequence::{Sequence, sequences_of};
 #[cfg(not(target_arch = "wasm32"))]
 pub use server::check_postgres_url;
 pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
-pub use settings::{GatherTransport, Protocol, Settings};
+pub use settings::{DebugParallel, Engine, GatherTransport, Protocol, Settings};
 pub use statistics::{ColumnStatistics, Statistics, summarize};
 pub use table::{Generation, Reads, Table, TableColumn, TableRef, View};
 pub use user::{Domain, UserFunction, UserType};

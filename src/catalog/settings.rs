@@ -4,6 +4,8 @@ use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
+    /// `fanin.engine`.
+    pub engine: Engine,
     pub enable_async_append: bool,
     pub enable_bitmapscan: bool,
     pub enable_gathermerge: bool,
@@ -21,6 +23,16 @@ pub struct Settings {
     pub enable_partitionwise_join: bool,
     pub enable_seqscan: bool,
     pub enable_sort: bool,
+    /// These, down to `hash_mem_multiplier`, are about plans that only the `postgres` engine makes.
+    pub enable_distinct_reordering: bool,
+    pub enable_group_by_reordering: bool,
+    pub enable_incremental_sort: bool,
+    pub enable_indexonlyscan: bool,
+    pub enable_memoize: bool,
+    pub enable_presorted_aggregate: bool,
+    pub enable_self_join_elimination: bool,
+    pub debug_parallel_query: DebugParallel,
+    pub hash_mem_multiplier: f64,
     pub seq_page_cost: f64,
     pub random_page_cost: f64,
     pub cpu_tuple_cost: f64,
@@ -66,6 +78,38 @@ pub struct Settings {
     pub memory_limit: u64,
 }
 
+/// Whose plans and prices apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    Postgres,
+    Fanin,
+}
+
+impl Engine {
+    pub fn name(self) -> &'static str {
+        match self {
+            Engine::Postgres => "postgres",
+            Engine::Fanin => "fanin",
+        }
+    }
+}
+
+/// Whether a plan that is safe for a worker is run by one, whatever that costs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DebugParallel {
+    Off,
+    On,
+    /// The same, but EXPLAIN hides the Gather.
+    Regress,
+}
+
+impl Settings {
+    /// Whether plans and prices are PostgreSQL's.
+    pub fn is_postgres(&self) -> bool {
+        self.engine == Engine::Postgres
+    }
+}
+
 /// How the coordinator talks to shards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -94,6 +138,7 @@ pub enum GatherTransport {
 impl Default for Settings {
     fn default() -> Self {
         Settings {
+            engine: Engine::Fanin,
             enable_async_append: true,
             enable_bitmapscan: true,
             enable_gathermerge: true,
@@ -110,6 +155,15 @@ impl Default for Settings {
             enable_partitionwise_join: false,
             enable_seqscan: true,
             enable_sort: true,
+            enable_distinct_reordering: true,
+            enable_group_by_reordering: true,
+            enable_incremental_sort: true,
+            enable_indexonlyscan: true,
+            enable_memoize: true,
+            enable_presorted_aggregate: true,
+            enable_self_join_elimination: true,
+            debug_parallel_query: DebugParallel::Off,
+            hash_mem_multiplier: 2.0,
             parallel_leader_participation: true,
             force_generic_plan: false,
             seq_page_cost: 1.0,

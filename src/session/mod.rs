@@ -42,7 +42,7 @@ use self::transaction::Transaction;
 use self::write::Rules;
 use crate::bail;
 use crate::batch::Batch;
-use crate::catalog::{Catalog, Settings};
+use crate::catalog::{Catalog, Engine, Settings};
 use crate::database::{Database, Snapshot};
 use crate::exec::{Execution, Executor};
 use crate::expr::{Environment, Expr};
@@ -117,7 +117,7 @@ impl Session {
             executor,
             snapshot: database.snapshot(),
             database,
-            configuration: Configuration::default(),
+            configuration: Configuration::new(if clock == Clock::Virtual { Engine::Postgres } else { Engine::Fanin }),
             prepared: LiteMap::new(),
             transaction: None,
             random: seed,

@@ -7,7 +7,7 @@ use fanin_syntax::lexer::{Kind, tokens};
 use litemap::LiteMap;
 
 use crate::bail;
-use crate::catalog::{Catalog, GatherTransport, Protocol, Settings, units};
+use crate::catalog::{Catalog, DebugParallel, Engine, GatherTransport, Protocol, Settings, units};
 use crate::model::Setting;
 use crate::sql::{Connection, Context, Parameter, ShowSetting};
 use crate::types::{Error, Formats, Result, SqlState, Zone, sort_by};
@@ -19,7 +19,7 @@ const PAGE: u64 = 8192;
 const UNMODELLED: &str = include_str!("unmodelled.txt");
 
 /// Those of them that are on or off by default, but have other values too.
-const MORE_THAN_FLAGS: &str = "archive_mode debug_parallel_query synchronous_commit wal_compression";
+const MORE_THAN_FLAGS: &str = "archive_mode synchronous_commit wal_compression";
 
 /// Settings that would change answers, with the one behaviour that fanin has and other ways to spell it.
 const FIXED: &[(&str, &str, &[&str])] = &[
@@ -52,11 +52,12 @@ const READ_ONLY: [(&str, &str); 5] = [
 /// The other settings that fanin models, with their defaults.
 const OTHERS: [(&str, &str); 3] = [("timezone", "UTC"), ("extra_float_digits", "1"), ("search_path", SEARCH_PATH)];
 /// Settings that take one of some words; the first is the default.
-const CHOICES: [(&str, &[&str]); 5] = [
+const CHOICES: [(&str, &[&str]); 6] = [
     (
         "client_min_messages",
         &["notice", "debug", "debug1", "debug2", "debug3", "debug4", "debug5", "log", "warning", "error"],
     ),
+    ("debug_parallel_query", &["off", "on", "regress", "false", "true", "no", "yes", "0", "1"]),
     ("fanin.gather_transport", &["message", "ring"]),
     ("fanin.protocol", &["postgres", "presend", "pipelined"]),
     ("plan_cache_mode", &["auto", "force_generic_plan", "force_custom_plan"]),
@@ -71,16 +72,10 @@ pub struct Configuration {
     pub formats: Formats,
     pub connection: Connection,
     pub search_path: Vec<String>,
+    /// It depends on the clock.
+    default_engine: Engine,
     /// The values that were set, other than flags and numbers.
     words: LiteMap<String, String>,
-}
-
-impl Default for Configuration {
-    fn default() -> Configuration {
-        let (settings, formats, words) = Default::default();
-        let connection = Connection { temporary_schema: "pg_temp".into(), ..Connection::default() };
-        Configuration { settings, formats, connection, words, search_path: schemas(SEARCH_PATH) }
-    }
 }
 
 /// The schemas that a value of `search_path` names. The only user is called `fanin`.
@@ -102,6 +97,7 @@ enum Slot<'a> {
     /// With the size of the stored unit, that of a bare number, and the least size, all in bytes.
     Size(&'a mut u64, u64, u64, u64),
     Time(&'a mut Duration),
+    Engine(&'a mut Engine),
 }
 
 fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
@@ -115,6 +111,7 @@ fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
         ("statement_timeout", Slot::Time(&mut settings.statement_timeout)),
         ("work_mem", Slot::Size(&mut settings.work_mem, 1, 1024, 64 << 10)),
         ("fanin.cores", Slot::Count(&mut settings.cores, 1, 1024)),
+        ("fanin.engine", Slot::Engine(&mut settings.engine)),
         ("fanin.gather_batch_rows", Slot::Count(&mut settings.gather_batch_rows, 0, i32::MAX as u32)),
         ("fanin.gather_flush", Slot::Time(&mut settings.gather_flush)),
         ("fanin.gather_queue", Slot::Size(&mut settings.gather_queue, 1, 1024, 1024)),
@@ -132,11 +129,12 @@ fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
         enable_async_append enable_bitmapscan enable_gathermerge enable_hashagg enable_hashjoin enable_indexscan
         enable_material enable_mergejoin enable_nestloop enable_parallel_append enable_parallel_hash
         enable_partition_pruning enable_partitionwise_aggregate enable_partitionwise_join enable_seqscan enable_sort
-        parallel_leader_participation
+        parallel_leader_participation enable_distinct_reordering enable_group_by_reordering enable_incremental_sort
+        enable_indexonlyscan enable_memoize enable_presorted_aggregate enable_self_join_elimination
     );
     named_as_their_fields!(Cost:
         cpu_index_tuple_cost cpu_operator_cost cpu_tuple_cost parallel_setup_cost parallel_tuple_cost random_page_cost
-        seq_page_cost
+        seq_page_cost hash_mem_multiplier
     );
     slots
 }
@@ -164,6 +162,7 @@ impl Slot<'_> {
             Slot::Cost(cost) => cost.to_string(),
             Slot::Count(count, ..) => count.to_string(),
             Slot::Size(size, unit, ..) => units::show((**size * unit) as f64, units::BYTES),
+            Slot::Engine(engine) => engine.name().into(),
             Slot::Time(time) => units::show(time.as_nanos() as f64, units::NANOSECONDS),
         }
     }
@@ -196,6 +195,11 @@ impl Slot<'_> {
                 )?;
                 *size = (bytes / unit as f64).round() as u64;
             }
+            Slot::Engine(engine) => {
+                let named =
+                    [Engine::Postgres, Engine::Fanin].into_iter().find(|it| it.name().eq_ignore_ascii_case(value));
+                *engine = named.ok_or_else(|| invalid(name, value, "Available values: postgres, fanin."))?;
+            }
             Slot::Time(time) => {
                 let nanoseconds =
                     number(units::NANOSECONDS, 1e6, 0.0, 24.0 * 864e11, "The units are us, ms, s, min, h and d.")?;
@@ -224,15 +228,32 @@ pub fn heading(name: &str) -> &str {
 }
 
 impl Configuration {
+    pub fn new(engine: Engine) -> Configuration {
+        let (settings, (formats, words)) = (Settings { engine, ..Settings::default() }, Default::default());
+        let connection = Connection { temporary_schema: "pg_temp".into(), ..Connection::default() };
+        Configuration {
+            settings,
+            formats,
+            connection,
+            words,
+            search_path: schemas(SEARCH_PATH),
+            default_engine: engine,
+        }
+    }
+
+    fn defaults(&self) -> Configuration {
+        Configuration::new(self.default_engine)
+    }
+
     /// Sets one setting or, without a name, all. Without a value, sets the default. May give a notice.
     pub fn set(&mut self, name: Option<&str>, value: Option<&str>) -> Result<Option<String>> {
         let Some(name) = name else {
-            *self = Configuration { connection: self.connection.clone(), ..Configuration::default() };
+            *self = Configuration { connection: self.connection.clone(), ..self.defaults() };
             return Ok(None);
         };
         // As in PostgreSQL, anyone may make up a name with a period in it.
         let custom = name.contains('.') && !name.starts_with("fanin.");
-        let default = if custom { String::new() } else { Configuration::default().show(name)? };
+        let default = if custom { String::new() } else { self.defaults().show(name)? };
         let value = value.unwrap_or(&default);
         let (lower, mut notice) = (value.to_ascii_lowercase(), None);
         if let Some(slot) = slot(&mut self.settings, name) {
@@ -278,6 +299,13 @@ impl Configuration {
         let settings = &mut self.settings;
         match (name, word.as_str()) {
             ("plan_cache_mode", mode) => settings.force_generic_plan = mode == "force_generic_plan",
+            ("debug_parallel_query", mode) => {
+                settings.debug_parallel_query = match units::boolean(mode) {
+                    Some(false) => DebugParallel::Off,
+                    Some(true) => DebugParallel::On,
+                    None => DebugParallel::Regress,
+                }
+            }
             ("fanin.protocol", "presend") => settings.protocol = Protocol::Presend,
             ("fanin.protocol", "pipelined") => settings.protocol = Protocol::Pipelined,
             ("fanin.protocol", _) => settings.protocol = Protocol::Postgres,
@@ -336,7 +364,7 @@ impl Configuration {
 
     /// The settings that fanin models, and that do not have their defaults.
     pub fn changed(&self) -> Vec<Setting> {
-        let (mut own, mut defaults) = (self.settings.clone(), Settings::default());
+        let (mut own, mut defaults) = (self.settings.clone(), self.defaults().settings);
         let pairs =
             slots(&mut own).into_iter().zip(slots(&mut defaults)).filter(|((_, own), (_, default))| own != default);
         let words = CHOICES.iter().map(|(name, choices)| (*name, choices[0])).chain(OTHERS);

@@ -3,6 +3,7 @@
 import os from 'node:os';
 import { Rig } from './rig.js';
 import { append, fidelity, partitions, pipelined } from './sections/append.js';
+import { postgresClock, postgresTpch, pretendSizes } from './sections/clock.js';
 import { catalog, crowd, endurance, longScripts } from './sections/endurance.js';
 import { loadDump } from './sections/dump.js';
 import { gather, parallel } from './sections/gather.js';
@@ -49,6 +50,9 @@ const SECTIONS = {
   endurance: ['Memory and workers over 2,000 mixed runs', endurance],
   crowd: ['fanin serve with 200 clients, slow and vanishing ones among them', crowd],
   costs: ["The virtual clock's CPU times, against measured ones", costs],
+  'postgres-clock': ["PostgreSQL's simulated times, calibrated, against a real server", postgresClock],
+  'postgres-tpch': ['The same for TPC-H at scale 0.1, with its plans', postgresTpch],
+  pretend: ['TPC-H at scale 0.01 pretending to be 1, against scale 1', pretendSizes],
   csv: ['Loading 100 MB of CSV, against DuckDB-Wasm', csv],
   dump: ['Loading a dump of 200 MB in the command, against psql and PostgreSQL', loadDump],
   predictions: ['Scenarios made from pasted plans, against PostgreSQL behind a delaying proxy', predictions],

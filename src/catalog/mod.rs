@@ -5,6 +5,7 @@ mod counters;
 mod objects;
 mod partition;
 mod placement;
+mod pretence;
 mod remote_text;
 mod sequence;
 mod server;
@@ -23,10 +24,12 @@ pub use fanin_syntax::ast::{KeyConstraint, Strategy};
 pub use objects::ObjectId;
 use objects::{Key, Object, Objects};
 pub use partition::{Bound, Edge, Partitioning};
+pub use pretence::{Growth, Pretence};
 pub use remote_text::{RemoteColumn, TextKind};
 pub use sequence::{Sequence, sequences_of};
 #[cfg(not(target_arch = "wasm32"))]
 pub use server::check_postgres_url;
+pub use server::is_local_host;
 pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
 pub use settings::{DebugParallel, Engine, GatherTransport, Protocol, Settings};
 pub use statistics::{ColumnStatistics, Statistics, summarize};
@@ -150,6 +153,11 @@ impl Catalog {
             Key::Relation(own, name) if own == schema => self.relation(schema, name),
             _ => None,
         })
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Rc<Table>> {
+        let relations = self.schemas().flat_map(|schema| self.relations_in(schema));
+        relations.filter_map(|relation| if let Relation::Table(table) = relation { Some(table) } else { None })
     }
 
     pub fn schemas(&self) -> impl Iterator<Item = &String> {

@@ -18,7 +18,7 @@ const UNMODELLED_OPTIONS: &str = "analyze_sampling application_name batch_size c
     load_balance_hosts options parallel_abort passfile require_auth service sslcert sslcrl sslkey sslmode \
     sslnegotiation sslrootcert sslsni target_session_attrs tcp_user_timeout truncatable updatable use_scram_passthrough";
 
-const SERVER_OPTIONS: &str = "async_capable, bandwidth, dbname, fail, fdw_startup_cost, fdw_tuple_cost, fetch_size, \
+const SERVER_OPTIONS: &str = "async_capable, bandwidth, cores, dbname, fail, fdw_startup_cost, fdw_tuple_cost, fetch_size, \
     host, jitter, parallel_commit, port, row_time, rtt, shard, url, use_remote_estimate";
 
 #[derive(Clone, Debug)]
@@ -88,6 +88,8 @@ pub struct Server {
     pub bits_per_second: Option<u64>,
     pub row_time: Duration,
     pub fail: Option<Fault>,
+    /// Those of its `host`, which it shares with the other servers there.
+    pub cores: Option<u32>,
     /// The options as they were written, from which the fields above follow.
     pub options: Options,
 }
@@ -130,6 +132,7 @@ impl Server {
             bits_per_second: None,
             row_time: Duration::ZERO,
             fail: None,
+            cores: None,
             options: Vec::new(),
         };
         for (name, value) in &options {
@@ -147,6 +150,7 @@ impl Server {
                 "jitter" => server.jitter = duration(name, value)?,
                 "row_time" => server.row_time = duration(name, value)?,
                 "bandwidth" => server.bits_per_second = bandwidth(value)?,
+                "cores" => server.cores = Some(positive(name, value)?),
                 "fail" => server.fail = fault(value)?,
                 name if ADDRESS_OPTIONS.contains(&name) => {}
                 name if UNMODELLED_OPTIONS.split(' ').any(|known| known == name) => {
@@ -180,6 +184,7 @@ impl Server {
             |it: &Foreign| it.fetch_size.is_some() || it.async_capable.is_some() || it.use_remote_estimate.is_some();
         let others = [
             ("bandwidth", self.bits_per_second.is_some()),
+            ("cores", self.cores.is_some()),
             ("fail", self.fail.is_some()),
             ("jitter", !self.jitter.is_zero()),
             ("parallel_commit", self.parallel_commit),
@@ -205,9 +210,8 @@ impl Server {
     /// Whether it stands for this very database: it has no address, or that of PostgreSQL's loopback examples.
     pub fn points_back(&self) -> bool {
         let [host, host_address, port, database] = self.address();
-        let is_local = |host: &str| matches!(host, "" | "localhost" | "127.0.0.1" | "::1") || host.starts_with('/');
         !self.is_real()
-            && [host, host_address].into_iter().flatten().all(is_local)
+            && [host, host_address].into_iter().flatten().all(is_local_host)
             && matches!(port, None | Some("5432"))
             && matches!(database, None | Some("fanin" | "postgres"))
     }
@@ -216,6 +220,10 @@ impl Server {
     pub fn is_real(&self) -> bool {
         self.shard.is_some() || self.url.as_deref().is_some_and(is_postgres_url)
     }
+}
+
+pub fn is_local_host(host: &str) -> bool {
+    matches!(host, "" | "localhost" | "127.0.0.1" | "::1") || host.starts_with('/')
 }
 
 fn unmodelled(name: &str, value: &str) -> Result<String> {

@@ -44,7 +44,7 @@ pub struct Settings {
     pub effective_cache_size: u64,
     pub min_parallel_table_scan_size: u64,
     pub min_parallel_index_scan_size: u64,
-    /// In bytes. It steers the planner; nothing spills to disk.
+    /// In bytes. It steers the planner and PostgreSQL's prices; nothing really spills to disk.
     pub work_mem: u64,
     pub max_parallel_workers_per_gather: u32,
     pub max_parallel_workers: u32,
@@ -74,6 +74,8 @@ pub struct Settings {
     pub row_time: Duration,
     /// `fanin.cores`.
     pub cores: u32,
+    /// `fanin.shared_buffers`, in bytes: how much of a table the simulated PostgreSQL keeps in its own memory.
+    pub shared_buffers: u64,
     /// `fanin.memory_limit`, in bytes.
     pub memory_limit: u64,
 }
@@ -192,6 +194,7 @@ impl Default for Settings {
             read_ahead: 1 << 20,
             row_time: Duration::ZERO,
             cores: 8,
+            shared_buffers: 128 << 20,
             memory_limit: 2 << 30,
         }
     }

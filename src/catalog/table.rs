@@ -7,7 +7,9 @@ use fanin_syntax::{ast, quote_ident};
 use litemap::LiteMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Foreign, ForeignKey, Index, KeyConstraint, ObjectId, Partitioning, Statistics, Unmodelled};
+use super::{
+    Check, Foreign, ForeignKey, Index, KeyConstraint, ObjectId, Partitioning, Pretence, Statistics, Unmodelled,
+};
 use crate::expr::{ColumnId, Expr};
 use crate::storage::Heap;
 use crate::types::{Error, Formats, Type};
@@ -44,6 +46,8 @@ pub struct Table {
     /// `None` until ANALYZE.
     pub statistics: Option<Rc<Statistics>>,
     pub parallel_workers: Option<u32>,
+    /// Set if its rows are a sample of a larger table.
+    pub pretence: Option<Pretence>,
 }
 
 impl Table {

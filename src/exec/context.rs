@@ -8,6 +8,7 @@ use fanin_model::{Actual, State};
 use super::peers::Peers;
 use super::profile::{ActivityGuard, Profile};
 use super::scan::Tables;
+use super::work::{Meter, Meters};
 use crate::expr::Environment;
 use crate::plan::NodeId;
 use crate::runtime::{Memory, Pacer, Reservation, Work};
@@ -20,6 +21,7 @@ pub struct Context {
     pub progress: Rc<RowProgress>,
     pub tables: Rc<dyn Tables>,
     pub peers: Rc<dyn Peers>,
+    pub meters: Meters,
 }
 
 /// How many rows the leaves of the running plan have read, out of about how many.
@@ -82,7 +84,25 @@ impl NodeContext {
     }
 
     pub fn charge(&self, work: Work, units: u64) {
-        self.context.pacer.charge(work, units);
+        self.report(work, units as f64);
+    }
+
+    /// The same, for an amount that need not be whole.
+    pub fn report(&self, work: Work, units: f64) {
+        self.spend(self.pacer().price(work) * units);
+    }
+
+    pub(super) fn spend(&self, nanoseconds: f64) {
+        self.pacer().spend(nanoseconds * self.meter().map_or(1.0, Meter::scale));
+    }
+
+    pub(super) fn meter(&self) -> Option<&Meter> {
+        self.context.meters.get(self.node)
+    }
+
+    /// `None` if nobody pays for PostgreSQL's work, so that it need not be counted.
+    pub(super) fn postgres_meter(&self) -> Option<&Meter> {
+        self.meter().filter(|_| self.pacer().prices().are_postgres())
     }
 
     /// For long loops that pull no child. Pulling a child pauses by itself.

@@ -11,8 +11,9 @@ use super::profile::Profile;
 use super::remote::{Shards, Transaction};
 use crate::catalog::{Catalog, Settings};
 use crate::expr::Environment;
-use crate::plan::Plan;
-use crate::runtime::{Host, Memory, Pacer};
+use crate::plan::{Operation, Plan};
+use crate::planner::Planned;
+use crate::runtime::{Host, Memory, Pacer, Work};
 use crate::types::Result;
 
 /// Clones share everything.
@@ -29,14 +30,15 @@ pub struct Executor {
 
 impl Executor {
     pub fn new(host: Rc<dyn Host>, seed: u64) -> Executor {
+        let pacer = Pacer::new(host.clock());
         Executor {
             seed,
-            pacer: Pacer::new(host.clock()),
             memory: Memory::new(Settings::default().memory_limit),
-            shards: Rc::new(Shards::new(host.clone())),
+            shards: Rc::new(Shards::new(host.clone(), pacer.clone())),
             pool: Rc::new(Pool::new(host.clone())),
             progress: Rc::default(),
             host,
+            pacer,
         }
     }
 
@@ -83,14 +85,20 @@ impl Executor {
         ((trace.lanes.len() > 1).then_some(trace), outcome)
     }
 
+    pub fn charge_planning(&self, planned: &Planned) {
+        let is_scan = |node: &&Plan| matches!(node.operation, Operation::Scan(_) | Operation::ForeignScan(_));
+        self.pacer.charge(Work::Join, planned.joins);
+        self.pacer.charge(Work::Relation, planned.root.nodes().into_iter().filter(is_scan).count() as u64);
+    }
+
     pub fn open(
         &self,
-        plan: &Plan,
+        planned: &Planned,
         catalog: &Catalog,
         settings: &Settings,
         environment: Rc<Environment>,
     ) -> Result<Execution> {
         self.host.simulate_cores(settings.cores);
-        Execution::new(self, plan, catalog, settings, environment)
+        Execution::new(self, planned, catalog, settings, environment)
     }
 }

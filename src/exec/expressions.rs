@@ -1,24 +1,30 @@
 //! Expressions that an operator evaluates over its input, with the work booked to it.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use arrow_buffer::BooleanBuffer;
 
 use super::NodeContext;
+use super::work::ExpressionWork;
 use crate::batch::{Batch, Column};
 use crate::expr::{ColumnId, Evaluator, Expr};
 use crate::runtime::Work;
 use crate::types::{Result, SqlState, Type};
 
+#[derive(Default)]
 pub(super) struct Expressions {
     evaluators: Vec<Evaluator>,
     types: Vec<Type>,
     operators_per_row: u64,
+    /// Those that compute anything, and their layout, from which PostgreSQL's work is counted if it is wanted.
+    computing: (Vec<Expr>, Vec<ColumnId>),
+    postgres_work: OnceCell<ExpressionWork>,
 }
 
 impl Expressions {
     pub fn new<'a>(exprs: impl IntoIterator<Item = &'a Expr>, layout: &[ColumnId]) -> Result<Expressions> {
-        let mut expressions = Expressions { evaluators: Vec::new(), types: Vec::new(), operators_per_row: 0 };
+        let mut expressions = Expressions::default();
         for expr in exprs {
             expressions.push(expr, layout)?;
         }
@@ -29,6 +35,10 @@ impl Expressions {
         self.evaluators.push(Evaluator::new(expr, layout)?);
         self.types.push(expr.ty());
         self.operators_per_row += expr.operator_count().ceil() as u64;
+        if !matches!(expr, Expr::Column(..) | Expr::Literal(..)) {
+            self.computing.0.push(expr.clone());
+            layout.clone_into(&mut self.computing.1);
+        }
         Ok(())
     }
 
@@ -36,14 +46,23 @@ impl Expressions {
         &self.types
     }
 
-    pub fn evaluate(&self, batch: &Batch, ctx: &NodeContext) -> Result<Vec<Column>> {
+    fn charge(&self, batch: &Batch, ctx: &NodeContext) {
         ctx.charge(Work::Expression, self.operators_per_row * batch.rows as u64);
+        let (exprs, layout) = &self.computing;
+        if !exprs.is_empty() && ctx.postgres_meter().is_some() {
+            let work = self.postgres_work.get_or_init(|| ExpressionWork::new(exprs, layout, &ctx.pacer().prices()));
+            ctx.spend(work.price(batch, ctx.environment()));
+        }
+    }
+
+    pub fn evaluate(&self, batch: &Batch, ctx: &NodeContext) -> Result<Vec<Column>> {
+        self.charge(batch, ctx);
         self.evaluators.iter().map(|evaluator| evaluator.evaluate(batch, ctx.environment())).collect()
     }
 
     /// For a caller that would rather hand on fewer rows than hold much text.
     pub fn evaluate_at_once(&self, batch: &Batch, ctx: &NodeContext) -> Result<Vec<Column>> {
-        ctx.charge(Work::Expression, self.operators_per_row * batch.rows as u64);
+        self.charge(batch, ctx);
         self.evaluators.iter().map(|evaluator| evaluator.evaluate_at_once(batch, ctx.environment())).collect()
     }
 
@@ -79,8 +98,17 @@ impl Condition {
 
     /// The rows for which it is true.
     pub fn select(&self, batch: &Batch, ctx: &NodeContext) -> Result<BooleanBuffer> {
-        ctx.charge(Work::Expression, self.0.operators_per_row * batch.rows as u64);
+        self.0.charge(batch, ctx);
+        self.peek(batch, ctx)
+    }
+
+    /// The same, for a look ahead that is not the node's work.
+    pub fn peek(&self, batch: &Batch, ctx: &NodeContext) -> Result<BooleanBuffer> {
         self.0.evaluators[0].select(batch, ctx.environment())
+    }
+
+    pub fn is_volatile(&self) -> bool {
+        self.0.computing.0.iter().any(Expr::is_volatile)
     }
 }
 

@@ -71,6 +71,7 @@ impl ForeignScan {
             && let Some(mut rows) = cursor.inbox.take(self.ctx.pacer().last_reading())?
         {
             if let Some(batch) = &mut rows {
+                self.ctx.charge_receiving(batch.rows);
                 // A scan that needs no column selects NULL.
                 batch.columns.truncate(self.types.len());
                 if !wire::has_types(batch, &self.types) {
@@ -115,7 +116,7 @@ impl ForeignScan {
         let gauge = self.coordinator.gauge(Queue { limit_rows: Some(demand.limit_rows().into()), ..queue }, &self.ctx);
         Ok(Cursor {
             demand,
-            inbox: Inbox::new(self.ctx.reservation(), gauge),
+            inbox: Inbox::new(self.ctx.reservation(), gauge, self.ctx.meter().map(|meter| meter.tariff.scale)),
             buffer: None,
             unread: false,
             batches_taken: 0,

@@ -9,6 +9,7 @@ use async_trait::async_trait;
 
 use super::merge_append::charge_merge;
 use super::scan::{GroupFeed, row_ids};
+use super::work::Fetches;
 use super::{NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch, ColumnBuilder, set_rows, values_at};
 use crate::expr::{Comparison, Evaluator, Expr};
@@ -39,6 +40,7 @@ pub(super) struct IndexScan {
     restrictions: Option<Vec<Restriction>>,
     cursors: Vec<Cursor>,
     merger: Option<Merger>,
+    fetches: Fetches,
 }
 
 struct KeyTest {
@@ -112,6 +114,7 @@ impl IndexScan {
             restrictions: None,
             cursors: Vec::new(),
             merger: None,
+            fetches: Fetches::default(),
             ctx,
         }
     }
@@ -153,6 +156,7 @@ impl IndexScan {
     fn fetch(&self, Cursor { group, computed, .. }: &Cursor, rows: &[u32]) -> Batch {
         let sources = computed.as_ref().map(|computed| values_at(&computed.sources, rows));
         let rows = sources.as_deref().unwrap_or(rows);
+        self.fetches.add(group, rows, &self.ctx);
         self.ctx.charge(Work::Copy, (rows.len() * self.positions.len()) as u64);
         let mut columns: Vec<_> = self.positions.iter().map(|&at| group.batch.columns[at].take(rows)).collect();
         columns.extend(self.row_id.then(|| row_ids(group, rows.iter().copied())));
@@ -216,10 +220,13 @@ fn in_table_order(cursor: Cursor, ctx: &NodeContext) -> Cursor {
 impl Operator for IndexScan {
     async fn next(&mut self) -> Result<Option<Batch>> {
         if self.restrictions.is_none() {
-            self.restrictions = Some(self.restrictions()?);
+            let restrictions = self.restrictions()?;
+            self.fetches.begin(restrictions.iter().map(Restriction::value_count).max().unwrap_or(1), &self.ctx);
+            self.restrictions = Some(restrictions);
             self.bitmap.iter().for_each(|ctx| ctx.count(|actual| actual.loops += 1));
         }
-        if self.ordered { self.next_ordered().await } else { self.next_unordered().await }
+        let batch = if self.ordered { self.next_ordered().await } else { self.next_unordered().await }?;
+        Ok(batch.inspect(|batch| self.fetches.yielding(batch.rows, &self.ctx)))
     }
 
     fn reset(&mut self) {

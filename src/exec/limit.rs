@@ -44,6 +44,10 @@ impl Operator for Limit {
         if take == 0 {
             return Ok(None);
         }
+        if let Some(meter) = self.ctx.meter() {
+            let size = |rows: u64| usize::try_from(rows).unwrap_or(usize::MAX);
+            meter.need(|wanted| size(take).min(wanted).saturating_add(size(skip)));
+        }
         let Some(batch) = self.children[0].next().await? else { return Ok(None) };
         let skipped = skip.min(batch.rows as u64);
         let taken = take.min(batch.rows as u64 - skipped);

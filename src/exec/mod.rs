@@ -41,6 +41,7 @@ mod unique;
 mod values;
 mod wait_set;
 mod window;
+mod work;
 
 pub(crate) use build::{Role, build};
 pub(crate) use context::{Context, NodeContext};
@@ -52,3 +53,4 @@ pub(crate) use profile::Profile;
 pub use remote::injected_fault;
 pub(crate) use scan::Tables;
 pub use statement::{Execution, Measurements};
+pub(crate) use work::{Meters, charge_queue};

@@ -106,21 +106,34 @@ impl Node {
             return Ok(None);
         }
         let ctx = self.ctx.clone();
-        let _visit = ctx.visit(self.phase != Phase::Reading);
+        let visit = ctx.visit(self.phase != Phase::Reading);
         ctx.pause().await;
         self.begin_loop().await?;
+        let mut rows_read = 0;
         loop {
-            let input = match self.pieces.pop() {
+            let wanted = ctx.context().meters.rows_wanted(ctx.node());
+            let mut input = match self.pieces.pop() {
                 Some(piece) => piece,
                 None => {
                     let Some(batch) = self.operator.next().await? else { break };
                     ctx.charge(Work::Batch, 1);
+                    ctx.meter().inspect(|meter| meter.yielded(batch.rows));
                     if self.is_leaf {
                         ctx.context().progress.advance(batch.rows as u64);
                     }
                     self.shape.push_filter(batch, &ctx)
                 }
             };
+            if let Some(meter) = ctx.meter() {
+                // PostgreSQL would stop at the last row that is wanted, so the rest waits.
+                let needed = self.shape.rows_needed(&input, wanted, rows_read, &ctx);
+                if needed < input.rows {
+                    self.pieces.push(input.slice(needed, input.rows - needed));
+                    input = input.slice(0, needed);
+                }
+                rows_read += needed;
+                meter.filtering(needed, ctx.pacer());
+            }
             if let Some(batch) = self.apply_shape(input)? {
                 self.phase = Phase::Reading;
                 let bytes = batch.bytes();
@@ -128,6 +141,8 @@ impl Node {
                     actual.rows += batch.rows as u64;
                     actual.bytes += bytes;
                 });
+                drop(visit);
+                ctx.meter().inspect(|meter| meter.handed_up(batch.rows, ctx.pacer()));
                 return Ok(Some(batch));
             }
             if !needs_rows {
@@ -167,6 +182,7 @@ impl Node {
     pub async fn rescan(&mut self, changed: &Changed) -> Result<()> {
         self.phase = Phase::Unread;
         self.pieces.clear();
+        self.ctx.meter().inspect(|meter| meter.rewind());
         if self.init_plans.is_empty() {
             return self.operator.rescan(changed).await;
         }

@@ -65,6 +65,16 @@ impl Shape {
         }
     }
 
+    /// How many of these rows must be read for so many to pass. `ahead` is how far it is worth looking.
+    pub fn rows_needed(&self, input: &Batch, wanted: usize, ahead: usize, ctx: &NodeContext) -> usize {
+        let window = input.rows.min(wanted.max(ahead));
+        let filter = self.filter.as_ref().filter(|filter| window > wanted && !filter.is_volatile());
+        match filter.map(|filter| filter.peek(&input.slice(0, window), ctx)) {
+            Some(Ok(passed)) => passed.set_indices().nth(wanted - 1).map_or(window, |last| last + 1),
+            _ => window.min(wanted),
+        }
+    }
+
     /// `None` if no row is left.
     pub fn apply(&self, input: &Batch, ctx: &NodeContext) -> Result<Option<Batch>> {
         if input.rows == 0 {
@@ -82,6 +92,7 @@ impl Shape {
                 }
             };
         }
+        ctx.meter().inspect(|meter| meter.passed(batch.rows, ctx.pacer()));
         if let Some(output) = self.output.as_ref().filter(|_| batch.rows > 0) {
             batch.columns = output.evaluate_at_once(&batch, ctx)?;
         }

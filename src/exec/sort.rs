@@ -4,13 +4,14 @@ use async_trait::async_trait;
 
 use super::expressions::Attachments;
 use super::rows::{Held, RowBuffer, sort};
+use super::work::charge_sort;
 use super::{Changed, Node, NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::expr::{Evaluator, Expr, SortKey};
 use crate::kernel::{Order, Threshold, compare_cells, quicksort};
 use crate::plan::Plan;
 use crate::runtime::Work;
-use crate::types::{Result, Value};
+use crate::types::{Result, Type, Value};
 
 /// Up to so many rows, equal ones come in PostgreSQL's order. More are sorted by a faster method.
 const MOST_QUICKSORTED: usize = 256;
@@ -22,6 +23,7 @@ pub(super) struct Sort {
     attachments: Attachments,
     key_positions: Vec<usize>,
     orders: Vec<Order>,
+    key_types: Vec<Type>,
     limit: Option<Expr>,
     sorted: Option<Sorted>,
     rows_read: usize,
@@ -48,6 +50,7 @@ impl Sort {
             key_positions: keys.iter().map(|key| attachments.add(&key.expr)).collect::<Result<_>>()?,
             attachments,
             orders: keys.iter().map(Order::of).collect(),
+            key_types: keys.iter().map(|key| key.expr.ty()).collect(),
             limit: limit.clone(),
             sorted: None,
             rows_read: 0,
@@ -64,8 +67,9 @@ impl Sort {
     async fn read_input(&mut self) -> Result<Option<Sorted>> {
         let limit = self.limit()?;
         let mut buffer = RowBuffer::new(&self.ctx);
-        let mut threshold: Option<Threshold> = None;
+        let (mut threshold, mut read) = (None::<Threshold>, 0);
         while let Some(batch) = self.children[0].next().await? {
+            read += batch.rows;
             let mut batch = self.attachments.attach(batch, &self.ctx)?;
             if let Some(threshold) = &threshold {
                 self.ctx.charge(Work::Expression, batch.rows as u64);
@@ -84,7 +88,12 @@ impl Sort {
                 buffer.push(rows.batch.take(&order))?;
             }
         }
-        self.sort(&mut buffer, limit).await
+        let sorted = self.sort(&mut buffer, limit).await?;
+        if let Some(Sorted { rows, order }) = &sorted {
+            let keys = rows.batch.project(&self.key_positions);
+            charge_sort(&rows.batch, &keys, &self.key_types, order, read, limit, &self.ctx).await;
+        }
+        Ok(sorted)
     }
 
     async fn sort(&self, buffer: &mut RowBuffer, limit: usize) -> Result<Option<Sorted>> {

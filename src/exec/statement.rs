@@ -15,14 +15,16 @@ use super::peers::Peers;
 use super::profile::Profile;
 use super::remote::Transaction;
 use super::scan::Tables;
+use super::work::{Meters, tariffs};
 use super::{Executor, Node, NodeContext};
 use crate::batch::Batch;
 use crate::catalog::{Catalog, ObjectId, Settings};
 use crate::expr::Environment;
 use crate::plan::{NodeId, Operation, Plan};
+use crate::planner::Planned;
 use crate::runtime::{Gauge, Pacer, QueueRecorder, until};
 use crate::storage::RowGroup;
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, Type};
 use crate::wire::Audience;
 
 /// What only the coordinator's operators can reach.
@@ -96,6 +98,7 @@ pub struct Execution {
     coordinator: Rc<Coordinator>,
     executor: Executor,
     foreign_tables: Vec<ObjectId>,
+    types: Vec<Type>,
     planning: Duration,
     started: bool,
     failure: Option<Error>,
@@ -107,12 +110,17 @@ pub struct Execution {
 impl Execution {
     pub(super) fn new(
         executor: &Executor,
-        plan: &Plan,
+        planned: &Planned,
         catalog: &Catalog,
         settings: &Settings,
         environment: Rc<Environment>,
     ) -> Result<Execution> {
-        let pacer = executor.pacer.clone();
+        let (plan, pacer) = (&planned.root, executor.pacer.clone());
+        let scales = &planned.scales[..];
+        let meters = match settings.is_postgres() || !scales.is_empty() {
+            true => Meters::new(&tariffs(plan, scales, catalog, settings, &pacer.prices())),
+            false => Meters::default(),
+        };
         let profile = Rc::new(Profile::new(pacer.clone(), plan));
         let coordinator = Rc::new(Coordinator {
             catalog: catalog.clone(),
@@ -133,7 +141,7 @@ impl Execution {
         });
         let (memory, progress) = (executor.memory.clone(), executor.progress.clone());
         let (tables, peers) = (coordinator.clone(), coordinator.clone());
-        let context = Rc::new(Context { environment, pacer, memory, profile, progress, tables, peers });
+        let context = Rc::new(Context { environment, pacer, memory, profile, progress, tables, peers, meters });
         context.progress.expect(rows_expected(plan, catalog));
         Ok(Execution {
             root: build(plan, &context, &Role::Coordinator(coordinator.clone()))?,
@@ -141,6 +149,7 @@ impl Execution {
             coordinator,
             executor: executor.clone(),
             foreign_tables: foreign_tables(plan),
+            types: plan.output.iter().map(|(_, expr)| expr.ty()).collect(),
             planning: Duration::ZERO,
             started: false,
             failure: None,
@@ -161,6 +170,20 @@ impl Execution {
     /// For a client that wants no plan.
     pub fn stop_timing_nodes(&self) {
         self.context.profile.stop_timing_nodes();
+    }
+
+    pub(super) fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Those of the result.
+    pub(super) fn types(&self) -> &[Type] {
+        &self.types
+    }
+
+    /// For a cursor: no more rows than this are needed for now.
+    pub fn need(&self, rows: usize) {
+        self.context.meters.get(0).inspect(|root| root.set_client_needs(rows));
     }
 
     pub async fn next(&mut self) -> Result<Option<Batch>> {

@@ -11,6 +11,7 @@ mod finish;
 mod paths;
 mod remote_text;
 mod rewrite;
+mod scale;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -20,7 +21,7 @@ use crate::plan::logical::{Block, Grouping, Node, Op, Places};
 use crate::catalog::{Catalog, Protocol, Settings, Table};
 use crate::expr::{ColumnId, Environment, Expr};
 use crate::plan::logical::{Columns, Condition, Query};
-use crate::plan::{NodeId, Plan};
+use crate::plan::{NodeId, Plan, Scale};
 use crate::types::{Error, Result};
 
 /// A plan, with what is needed to show it.
@@ -29,6 +30,8 @@ pub struct Planned {
     pub root: Plan,
     /// How many joins had to be planned.
     pub joins: u64,
+    /// By node id. It is empty unless a table has a pretend size.
+    pub scales: Vec<Scale>,
     /// The real tables whose text was taken to be bytewise, since their servers have not been asked.
     pub undescribed: Vec<Rc<Table>>,
     /// By node id.
@@ -54,8 +57,9 @@ struct Note {
     disabled: bool,
     inner_unique: bool,
     keeps_order: bool,
+    /// What an index or a shard checks for a scan.
     index_conditions: Vec<Expr>,
-    /// Of a foreign scan: each table's columns, and what the shard does besides joining and filtering them.
+    /// Of a scan: each table's columns, and what its shard does besides joining and filtering them.
     table_columns: Vec<Vec<ColumnId>>,
     pushed_grouping: Option<Rc<Grouping>>,
     pushed_outputs: Vec<(ColumnId, Expr)>,
@@ -93,6 +97,7 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
         Err(_) => search(&without_local_order(settings), true)??,
     };
     Ok(Planned {
+        scales: scale::scales(&root, &notes, catalog),
         root,
         joins,
         undescribed,

@@ -63,12 +63,30 @@ pub fn until<T>(mut check: impl FnMut() -> Option<T>) -> impl Future<Output = T>
     std::future::poll_fn(move |_| check().map_or(Poll::Pending, Poll::Ready))
 }
 
+/// Where a simulated shard runs.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Machine {
+    /// On a machine that nothing else uses.
+    Own,
+    Coordinators,
+    /// With the other shards that name this host.
+    Named {
+        host: String,
+        cores: u32,
+    },
+}
+
 /// Everything that a coordinator needs from its platform.
 pub trait Host {
     fn clock(&self) -> Rc<dyn Clock>;
 
     /// Opens a link to a new, empty shard session (`shard::serve`): at `url`, or else one that the host runs itself.
     fn connect(&self, url: Option<&str>) -> Result<Rc<dyn Link>>;
+
+    /// The same, for a host that can choose where its shards run.
+    fn connect_on(&self, url: Option<&str>, _machine: &Machine) -> Result<Rc<dyn Link>> {
+        self.connect(url)
+    }
 
     /// Opens a link to a real PostgreSQL server: a `shard` of a `fanin serve`, or else the one at a `postgres://` url.
     fn connect_real(&self, _url: Option<&str>, _shard: Option<&str>) -> Result<Rc<dyn Link>> {
@@ -82,6 +100,11 @@ pub trait Host {
 
     /// Starts a worker that answers through shared memory. Threads always do.
     fn start_ring_worker(&self) -> Result<Rc<dyn Link>> {
+        self.start_worker()
+    }
+
+    /// Starts a worker that stands for one of PostgreSQL's. It pays for its own start, with each job.
+    fn start_process(&self) -> Result<Rc<dyn Link>> {
         self.start_worker()
     }
 

@@ -1,15 +1,16 @@
 //! Keeps a busy process polite: it accounts for work, and yields when its time slice is spent.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Clock, Work};
+use super::{Clock, Prices, Work};
 
 #[derive(Clone)]
 pub struct Pacer {
     clock: Rc<dyn Clock>,
     times: Rc<Times>,
+    prices: Rc<RefCell<Prices>>,
 }
 
 struct Times {
@@ -21,7 +22,7 @@ impl Pacer {
     pub fn new(clock: Rc<dyn Clock>) -> Pacer {
         let now = clock.now();
         let times = Rc::new(Times { slice_start: now.into(), last_reading: now.into() });
-        Pacer { clock, times }
+        Pacer { clock, times, prices: Rc::new(Prices::fanin().into()) }
     }
 
     pub fn clock(&self) -> &Rc<dyn Clock> {
@@ -46,8 +47,30 @@ impl Pacer {
         recent
     }
 
+    pub fn prices(&self) -> Prices {
+        self.prices.borrow().clone()
+    }
+
+    pub fn set_prices(&self, prices: Prices) {
+        self.prices.replace(prices);
+    }
+
+    /// In nanoseconds.
+    pub fn price(&self, work: Work) -> f64 {
+        self.prices.borrow().of(work)
+    }
+
     pub fn charge(&self, work: Work, units: u64) {
-        self.clock.charge(work.cost(units));
+        self.spend(self.price(work) * units as f64);
+    }
+
+    /// Accounts for work that has been priced already.
+    pub fn spend(&self, nanoseconds: f64) {
+        /// A year, so that no sum of charges can overflow a clock.
+        const MOST: f64 = 3e16;
+        if nanoseconds >= 1.0 {
+            self.clock.charge(Duration::from_nanos(nanoseconds.min(MOST) as u64));
+        }
     }
 
     /// Accounts for sending or receiving one message.
@@ -58,7 +81,7 @@ impl Pacer {
     /// The same, for what a worker sends, which may go through a ring instead.
     pub fn charge_transfer(&self, ring: bool, bytes: usize) {
         let each = if ring { Work::RingMessage } else { Work::Message };
-        self.clock.charge(each.cost(1) + Work::Byte.cost(bytes as u64));
+        self.spend(self.price(each) + self.price(Work::Byte) * bytes as f64);
     }
 
     /// Lets messages, timers and a cancel in, if the time slice is spent.

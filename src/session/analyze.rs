@@ -92,7 +92,9 @@ impl Task<'_> {
         for ((column, parts), target) in table.columns.iter().zip(parts).zip(targets) {
             let sample = if parts.is_empty() { Column::nulls_of(column.ty, 0) } else { Column::concat(&parts)? };
             columns.push(summarize(&sample, column.ty, rows as f64, target as usize));
-            pacer.charge(Work::Compare, sample.len() as u64 * u64::from(sample.len().max(2).ilog2()));
+            let comparisons = sample.len() as u64 * u64::from(sample.len().max(2).ilog2());
+            pacer.charge(Work::Compare, comparisons);
+            pacer.charge(Work::SortTie, comparisons);
             pacer.pause().await;
         }
         Ok(Statistics {

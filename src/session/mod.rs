@@ -48,7 +48,7 @@ use crate::exec::{Execution, Executor};
 use crate::expr::{Environment, Expr};
 use crate::model::{Clock, Place, Record, TableSummary};
 use crate::planner;
-use crate::runtime::{Host, Work};
+use crate::runtime::{Host, Prices, Work};
 use crate::sql::{self, Parameter};
 use crate::types::{Error, Formats, Result, SqlState, Type, Value};
 
@@ -181,6 +181,7 @@ impl Session {
         cancel: &mut LocalBoxFuture<'_, ()>,
     ) -> (Record, Result<()>) {
         let (pacer, limit) = (self.executor.pacer().clone(), self.settings().statement_timeout);
+        self.choose_prices();
         pacer.pause().await;
         let timeout =
             if limit.is_zero() { Box::pin(pending()) } else { pacer.clock().sleep_until(pacer.now() + limit) };
@@ -218,8 +219,21 @@ impl Session {
         let settings = Settings { max_parallel_workers_per_gather: 0, ..self.settings().clone() };
         let environment = self.environment();
         let planned = planner::plan(bound.query, self.catalog(), &settings, environment.now)?;
-        self.executor.pacer().charge(Work::Join, planned.joins);
-        self.executor.open(&planned.root, self.catalog(), &settings, environment)
+        self.executor.charge_planning(&planned);
+        self.executor.open(&planned, self.catalog(), &settings, environment)
+    }
+
+    /// Makes a simulated shard plan and pay as its coordinator does.
+    pub(crate) fn simulate(&mut self, prices: Prices) {
+        self.configuration.settings.engine = if prices.are_postgres() { Engine::Postgres } else { Engine::Fanin };
+        (self.configuration.prices, self.clock) = (prices, Clock::Virtual);
+        self.choose_prices();
+    }
+
+    /// On the real clock the work is fanin's, whoever's the plan is.
+    fn choose_prices(&self) {
+        let is_postgres = self.clock == Clock::Virtual && self.settings().is_postgres();
+        self.executor.pacer().set_prices(if is_postgres { self.configuration.prices.clone() } else { Prices::fanin() });
     }
 
     /// Commits the tables that a shard has been sent.

@@ -12,7 +12,7 @@ use crate::model::{self, Actual, Field};
 use crate::plan::Operation;
 use crate::plan::logical::Query;
 use crate::planner::{self, Planned};
-use crate::runtime::{Work, milliseconds};
+use crate::runtime::milliseconds;
 use crate::sql::{BoundQuery, Parameter, writes_within};
 use crate::types::{Error, Result, SqlState, Type, Value};
 
@@ -146,8 +146,12 @@ impl Task<'_> {
         }
         let mut planned = self.plan(query, explain.is_none_or(|options| options.analyze)).await?;
         let (session, executor) = (&*self.session, &self.session.executor);
-        executor.pacer().charge(Work::Join, planned.joins);
+        executor.charge_planning(&planned);
         planned.apply_parameters(&self.environment)?;
+        if session.clock == model::Clock::Real {
+            // Only a simulation can show the time of a larger table.
+            planned.scales.clear();
+        }
         let planning =
             self.uncounted_since.map(|since| executor.pacer().now().saturating_sub(since)).unwrap_or_default();
         let shown = Shown { planned, planning_ms: milliseconds(planning), explain, is_prepared: source.is_prepared };
@@ -156,7 +160,7 @@ impl Task<'_> {
             return Ok(false);
         }
         let mut execution =
-            executor.open(&shown.planned.root, self.catalog(), session.settings(), self.environment.clone())?;
+            executor.open(&shown.planned, self.catalog(), session.settings(), self.environment.clone())?;
         execution.trace_offset(planning);
         if explain.is_none() && !self.client.wants_plans() {
             execution.stop_timing_nodes();
@@ -170,6 +174,9 @@ impl Task<'_> {
     pub(super) async fn next(&mut self) -> Result<Option<Batch>> {
         let Some(running) = &mut self.running else { return Ok(None) };
         if let Ok(Some(batch)) = running.execution.next().await {
+            if running.shown.explain.is_none() && self.record.command == "SELECT" {
+                running.execution.charge_sending(&batch);
+            }
             self.sleep().await;
             return Ok(Some(batch));
         }

@@ -11,9 +11,9 @@ pub(crate) use requests::Requests;
 
 use crate::bail;
 use crate::batch::Batch;
-use crate::catalog::{Relation, Table};
+use crate::catalog::{Catalog, Growth, Pretence, Relation, Table};
 use crate::exec::Execution;
-use crate::runtime::{Clock, Link, Pacer};
+use crate::runtime::{Clock, Link, Prices, Work};
 use crate::session::Session;
 use crate::storage::{Heap, RowGroup};
 use crate::types::{Result, Type};
@@ -26,12 +26,13 @@ pub async fn serve(link: Rc<dyn Link>, clock: Rc<dyn Clock>) {
 }
 
 async fn answer_requests(mut requests: Requests, clock: Rc<dyn Clock>) -> Result<()> {
-    let pacer = Pacer::new(clock.clone());
     let mut shard = Shard::new(clock);
+    let pacer = shard.session.executor().pacer().clone();
     loop {
         let request = requests.next().await?;
         let began = pacer.now();
         pacer.charge_message(0);
+        pacer.spend(pacer.price(Work::Trip) / 2.0);
         let outcome = match request {
             Ok((request, rows)) => requests.attend(request, |request| shard.handle(request, rows)).await?,
             Err(unreadable) => Err(unreadable),
@@ -48,6 +49,8 @@ struct Shard {
     /// The row groups and the schema that were sent for the next `Store`.
     incoming: Vec<Rc<RowGroup>>,
     schema: Option<String>,
+    /// The tables that are samples, by schema and name.
+    samples: Vec<([String; 2], Growth)>,
 }
 
 struct Cursor {
@@ -59,7 +62,7 @@ struct Cursor {
 impl Shard {
     fn new(clock: Rc<dyn Clock>) -> Shard {
         let session = Session::new(Rc::default(), Rc::new(Isolated(clock)), fanin_model::Clock::Real, 0);
-        Shard { session, cursors: BTreeMap::new(), incoming: Vec::new(), schema: None }
+        Shard { session, cursors: BTreeMap::new(), incoming: Vec::new(), schema: None, samples: Vec::new() }
     }
 
     async fn handle(&mut self, request: Request, rows: Option<Batch>) -> Result<Option<Batch>> {
@@ -83,6 +86,13 @@ impl Shard {
             Request::Group { id } => self.accept(RowGroup::new(id, rows.ok_or_else(wire::corrupt)?))?,
             Request::Schema { name } => self.schema = Some(name),
             Request::Store { table, columns, groups } => self.store(&table, Some((&columns, &groups)))?,
+            Request::Simulate { prices, samples } => {
+                let factors = || samples.iter().flat_map(|(_, growth)| growth.values.iter().chain([&growth.rows]));
+                factors().all(|factor| (1.0..=1e15).contains(factor)).then_some(()).ok_or_else(wire::corrupt)?;
+                self.session.simulate(Prices::from_list(&prices));
+                self.samples = samples;
+                self.load(self.session.catalog().clone())?;
+            }
             Request::Drop { table } => self.store(&table, None)?,
         }
         Ok(None)
@@ -108,6 +118,20 @@ impl Shard {
             let heap = Heap { groups: ids.iter().map(group).collect::<Option<_>>().ok_or_else(wire::corrupt)? };
             catalog.set_table(Table { heap, ..Table::new(catalog.new_id(), &schema, name, columns) });
         }
+        self.load(catalog)
+    }
+
+    /// Commits the tables, with their pretend sizes.
+    fn load(&mut self, mut catalog: Catalog) -> Result<()> {
+        let growth = |table: &Table| {
+            let is_named =
+                |([schema, name], _): &&([String; 2], Growth)| (schema, name) == (&table.schema, &table.name);
+            self.samples.iter().find(is_named).map(|(_, growth)| Pretence::Told(growth.clone()))
+        };
+        let samples = catalog.tables().filter(|table| table.pretence.is_some() || growth(table).is_some());
+        for id in samples.map(|table| table.id).collect::<Vec<_>>() {
+            catalog.update(id, |table| table.pretence = growth(table))?;
+        }
         self.session.load(catalog)
     }
 }
@@ -119,6 +143,7 @@ impl Cursor {
         let mut parts = Vec::new();
         let mut held = session.executor().memory().reservation();
         while wanted > 0 {
+            self.execution.need(wanted);
             let mut batch = match self.rest.take() {
                 Some(rest) => rest,
                 None => match self.execution.next().await? {
@@ -131,6 +156,7 @@ impl Cursor {
                 batch = batch.slice(0, wanted);
             }
             wanted -= batch.rows;
+            self.execution.charge_sending(&batch);
             held.grow(batch.bytes())?;
             parts.push(batch);
         }

@@ -12,7 +12,7 @@ use arrow_buffer::Buffer;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use shard::{Reply, Request};
-pub use worker::{Audience, FromWorker, Job, Summary, ToWorker};
+pub use worker::{Audience, FromWorker, Job, Summary, Tariff, ToWorker};
 
 use crate::bail;
 use crate::batch::{Batch, Column, ipc};

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::Growth;
 use crate::types::{Error, Type, Value};
 
 /// The commands that postgres_fdw sends, and a few of fanin's own, such as the last four, which load a simulated shard.
@@ -50,6 +51,11 @@ pub enum Request {
     Schema {
         name: String,
     },
+    /// Has a simulated shard work at its coordinator's prices, and tells it which of its tables are samples.
+    Simulate {
+        prices: Vec<f64>,
+        samples: Vec<([String; 2], Growth)>,
+    },
 }
 
 impl Request {
@@ -64,6 +70,7 @@ impl Request {
             Request::Commit => "COMMIT",
             Request::Abort => "ABORT",
             Request::Group { .. } | Request::Schema { .. } | Request::Store { .. } => "COPY",
+            Request::Simulate { .. } => "SET",
             Request::Drop { .. } => "DROP",
         }
     }

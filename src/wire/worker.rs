@@ -6,7 +6,7 @@ use fanin_model::{Actual, Lane};
 use serde::{Deserialize, Serialize};
 
 use crate::expr::Environment;
-use crate::plan::{NodeId, Plan};
+use crate::plan::{Flow, NodeId, Plan, Scale};
 use crate::types::Error;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -73,6 +73,31 @@ pub struct Job {
     pub memory_share: u64,
     /// First assignments of groups that the worker has cached, which spare it the wait for an answer to `Want`.
     pub assigned: Vec<(NodeId, Vec<u64>)>,
+    pub prices: Vec<f64>,
+    /// By node id.
+    pub tariffs: Vec<Tariff>,
+}
+
+/// What one node's rows cost, in nanoseconds, and what else is needed to count its work.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tariff {
+    /// For each row that its operator yields, that passes its filter, and that its parent reads.
+    pub yielded: f64,
+    pub passed: f64,
+    pub handed_up: f64,
+    /// For each row that arrives from a shard.
+    pub received: f64,
+    /// For moving to another page of a table, and what is added if that is far away.
+    pub other_page: f64,
+    pub far_page: f64,
+    /// For a search of an index that leads far from the last.
+    pub far_search: f64,
+    pub rows_per_page: f64,
+    /// The bytes that it may hold before it spills.
+    pub memory: f64,
+    pub scale: Scale,
+    pub parent: Option<NodeId>,
+    pub flow: Flow,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -15,8 +15,8 @@ use super::exchange::Exchanges;
 use super::outbox::Outbox;
 use super::supply::Supply;
 use crate::batch::Batch;
-use crate::exec::{Context, Node, Profile, Role, build};
-use crate::runtime::{Link, Memory, Pacer, until};
+use crate::exec::{Context, Meters, Node, Profile, Role, build, charge_queue};
+use crate::runtime::{Link, Memory, Pacer, Prices, Work, until};
 use crate::types::{Error, Result};
 use crate::wire::{self, FromWorker, Job, Summary, ToWorker};
 
@@ -27,6 +27,8 @@ pub(super) struct Uplink {
     link: Rc<dyn Link>,
     ring: bool,
     pacer: Pacer,
+    /// How many rows each row stands for.
+    scale: f64,
     /// Bytes of rows that may still be sent. The message that uses it up may overdraw it.
     credit: Cell<i64>,
 }
@@ -49,7 +51,9 @@ impl Uplink {
     }
 
     fn send_now(&self, outbox: &mut Outbox) -> Result<()> {
-        let bytes = self.send(&FromWorker::Rows { job: self.job }, Some(&outbox.take()?))?;
+        let rows = outbox.take()?;
+        charge_queue(&rows, self.scale, &self.pacer);
+        let bytes = self.send(&FromWorker::Rows { job: self.job }, Some(&rows))?;
         self.credit.set(self.credit.get() - bytes as i64);
         Ok(())
     }
@@ -63,7 +67,12 @@ enum Interruption {
 
 /// Gives the job that replaced this one, if any did. An error is a failure of the link.
 pub(super) async fn run(job: Job, link: &Rc<dyn Link>, pacer: &Pacer, cache: &mut Cache) -> Result<Option<Box<Job>>> {
-    let profile = Rc::new(Profile::new(pacer.clone(), &job.plan));
+    pacer.set_prices(Prices::from_list(&job.prices));
+    let (profile, meters) = (Rc::new(Profile::new(pacer.clone(), &job.plan)), Meters::new(&job.tariffs));
+    if pacer.prices().are_postgres() {
+        // PostgreSQL forks its workers afresh for each Gather.
+        profile.wait(State::Starting, None, async { pacer.charge(Work::WorkerStart, 1) }).await;
+    }
     let credit = Cell::new(job.credit as i64);
     let uplink = Rc::new(Uplink {
         job: job.id,
@@ -72,6 +81,7 @@ pub(super) async fn run(job: Job, link: &Rc<dyn Link>, pacer: &Pacer, cache: &mu
         ring: job.ring,
         pacer: pacer.clone(),
         credit,
+        scale: meters.scale_of(job.plan.id),
     });
     let supply = Rc::new(Supply::new(uplink.clone()));
     for (scan, groups) in &job.assigned {
@@ -86,6 +96,7 @@ pub(super) async fn run(job: Job, link: &Rc<dyn Link>, pacer: &Pacer, cache: &mu
         progress: Rc::default(),
         tables: supply.clone(),
         peers: exchanges.clone(),
+        meters,
     });
     let ending = {
         let mut work = pin!(produce(&job, &context, &uplink));

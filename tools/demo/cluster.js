@@ -60,7 +60,8 @@ export async function startCluster() {
 
   const url = (/** @type {string} */ shard) => `postgres://reader@127.0.0.1:${port}/${shard}`;
   const env = { ...process.env, PGPASSFILE: passfile, PGPASSWORD: '' };
-  return { url, env, password, psql, close };
+  const admin = { port, password: ownerPassword, url: (/** @type {string} */ database) => `postgres://postgres@127.0.0.1:${port}/${database}` };
+  return { url, env, password, admin, psql, close };
 }
 
 /**

@@ -1,5 +1,6 @@
 //! The `fanin` command: a file for each subcommand, and `terminal` for what they show while they run.
 
+mod calibrate;
 mod database;
 mod explain;
 mod export;
@@ -42,6 +43,8 @@ enum Command {
     Sweep(sweep::Arguments),
     /// Serve the playground, and shards over HTTP and WebSocket, on loopback
     Serve(serve::Arguments),
+    /// Time small probes on a real PostgreSQL, and print the SET lines that make a script simulate that machine
+    Calibrate(calibrate::Arguments),
     /// Rewrite a script for psql and a real PostgreSQL, listing what cannot be carried over
     Export(script::Source),
     /// Print a script that loads a CSV, TSV or Parquet file, with its inferred types, locally or over shards
@@ -64,6 +67,7 @@ fn main() -> ExitCode {
         Command::Export(source) => database::on_engine_thread(|| export::main(source)),
         Command::Explain(arguments) => database::on_engine_thread(|| explain::main(arguments)),
         Command::Sweep(arguments) => database::on_engine_thread(|| sweep::main(arguments)),
+        Command::Calibrate(arguments) => database::on_engine_thread(|| calibrate::main(arguments)),
         Command::Serve(arguments) => serve::main(arguments),
         Command::Import(arguments) => import::main(arguments),
         Command::Tpch(arguments) => tpch::main(arguments),

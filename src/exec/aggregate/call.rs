@@ -8,6 +8,7 @@ use crate::exec::NodeContext;
 use crate::exec::distinct::DistinctKeys;
 use crate::exec::expressions::{Condition, Expressions};
 use crate::exec::rows::{RowBuffer, sort};
+use crate::exec::work::charge_distinct;
 use crate::expr::{AggregateCall, AggregateFunction, ColumnId, Expr, SortKey};
 use crate::kernel::Order;
 use crate::kernel::accumulate::{Accumulator, Groups};
@@ -88,6 +89,7 @@ pub(in crate::exec) struct Running {
     seen: Option<DistinctKeys>,
     /// For ORDER BY: the inputs, and then their groups, which wait to be sorted.
     deferred: RowBuffer,
+    groups: usize,
 }
 
 fn group_column(groups: &Groups) -> Option<Column> {
@@ -102,10 +104,12 @@ impl Running {
             reservation: ctx.reservation(),
             seen: None,
             deferred: RowBuffer::new(ctx),
+            groups: 0,
         }
     }
 
     pub fn resize(&mut self, groups: usize) -> Result<()> {
+        self.groups = groups;
         self.accumulator.resize(groups);
         self.reserve()
     }
@@ -140,6 +144,7 @@ impl Running {
             DistinctKeys::new(&types, &self.ctx)
         });
         let new_rows = seen.insert(&keys, inputs.rows)?.new_rows;
+        charge_distinct(call.inputs.types()[0], inputs.rows, seen.len(), self.groups, &self.ctx);
         self.add_distinct(call, inputs.take(&new_rows), &groups.take(&new_rows))
     }
 

@@ -13,13 +13,14 @@ use super::distinct::DistinctKeys;
 use super::expressions::Expressions;
 use super::rows::{Held, RowBuffer, Runs};
 use super::runtime_filter::RuntimeFilter;
+use super::work::HashTable;
 use super::{Changed, Node, NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch, set_rows};
 use crate::expr::Expr;
 use crate::kernel::accumulate::Groups;
 use crate::plan::{self, AggregateMode, Plan};
 use crate::runtime::Work;
-use crate::types::Result;
+use crate::types::{Result, Type};
 
 pub(super) struct Aggregate {
     ctx: NodeContext,
@@ -29,6 +30,7 @@ pub(super) struct Aggregate {
     /// For each key, the input column that it merely repeats.
     key_sources: Vec<Option<usize>>,
     calls: Vec<Call>,
+    result_types: Vec<Type>,
     partial: bool,
     /// Present if the input is sorted by the keys.
     runs: Option<Runs>,
@@ -110,6 +112,7 @@ impl Aggregate {
             children,
             parameters: plan.parameters(),
             calls: aggregate.calls.iter().enumerate().map(call).collect::<Result<_>>()?,
+            result_types: aggregate.calls.iter().map(|call| call.ty).collect(),
             partial: aggregate.mode == AggregateMode::Partial,
             runs: (aggregate.sorted && !aggregate.keys.is_empty()).then(|| Runs::new(keys.types())),
             keys,
@@ -135,7 +138,12 @@ impl Aggregate {
             self.keys.evaluate_in_pieces(&batch, &self.ctx, &mut |rows, keys| {
                 let inserted = distinct.insert(&keys.columns, keys.rows)?;
                 table.add_groups(keys.take(&inserted.new_rows))?;
-                table.add_rows(&self.calls, &batch.slice(rows.start, rows.len()), &Groups::each(inserted.ids))
+                let input = batch.slice(rows.start, rows.len());
+                if let Some(counted) = HashTable::of_groups(table.groups, &keys, &self.result_types, &self.ctx) {
+                    counted.charge_lookups(&keys.columns, self.keys.types(), &input, &self.ctx);
+                    counted.charge_groups(input.rows, inserted.new_rows.len(), &self.ctx);
+                }
+                table.add_rows(&self.calls, &input, &Groups::each(inserted.ids))
             })?;
         }
         Ok(table)

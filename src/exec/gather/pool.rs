@@ -26,12 +26,19 @@ pub struct Pool {
 pub(super) struct Worker {
     pub number: u32,
     pub link: Rc<dyn Link>,
-    transport: GatherTransport,
+    kind: Kind,
     pacer: Pacer,
     cached: LiteMap<u64, Cached>,
     cached_bytes: u64,
     /// Counts shipments and uses, to tell which group was used longest ago.
     uses: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    WebWorker(GatherTransport),
+    /// One of PostgreSQL's, on the virtual clock.
+    Process,
 }
 
 #[derive(Default)]
@@ -60,17 +67,19 @@ impl Pool {
         self.jobs.get()
     }
 
-    /// A worker, unless all are busy or the host can start no more. One that is dead or on another transport is replaced.
+    /// A worker, unless all are busy or the host can start no more. One that is dead or of another kind is replaced.
     pub(super) fn hire(&self, settings: &Settings, pacer: &Pacer) -> Result<Option<Worker>> {
-        let (mut busy, transport) = (self.busy.borrow_mut(), settings.gather_transport);
+        let kind =
+            if pacer.prices().are_postgres() { Kind::Process } else { Kind::WebWorker(settings.gather_transport) };
+        let mut busy = self.busy.borrow_mut();
         let Some(number) = (0..settings.max_parallel_workers).find(|number| !busy.contains(number)) else {
             return Ok(None);
         };
         let idle = self.idle.borrow_mut().remove(&number);
-        let worker = match idle.filter(|worker| worker.transport == transport && worker.is_alive()) {
+        let worker = match idle.filter(|worker| worker.kind == kind && worker.is_alive()) {
             Some(worker) => worker,
-            None => match self.start(transport) {
-                Ok(link) => Worker::new(number, link, transport, pacer.clone()),
+            None => match self.start(kind) {
+                Ok(link) => Worker::new(number, link, kind, pacer.clone()),
                 Err(error) if error.state == SqlState::INSUFFICIENT_RESOURCES => return Ok(None),
                 Err(error) => return Err(error),
             },
@@ -81,10 +90,11 @@ impl Pool {
         Ok(Some(worker))
     }
 
-    fn start(&self, transport: GatherTransport) -> Result<Rc<dyn Link>> {
-        match transport {
-            GatherTransport::Message => self.host.start_worker(),
-            GatherTransport::Ring => self.host.start_ring_worker(),
+    fn start(&self, kind: Kind) -> Result<Rc<dyn Link>> {
+        match kind {
+            Kind::WebWorker(GatherTransport::Message) => self.host.start_worker(),
+            Kind::WebWorker(GatherTransport::Ring) => self.host.start_ring_worker(),
+            Kind::Process => self.host.start_process(),
         }
     }
 
@@ -112,8 +122,8 @@ impl Pool {
 }
 
 impl Worker {
-    fn new(number: u32, link: Rc<dyn Link>, transport: GatherTransport, pacer: Pacer) -> Worker {
-        Worker { number, link, transport, pacer, cached: LiteMap::new(), cached_bytes: 0, uses: 0 }
+    fn new(number: u32, link: Rc<dyn Link>, kind: Kind, pacer: Pacer) -> Worker {
+        Worker { number, link, kind, pacer, cached: LiteMap::new(), cached_bytes: 0, uses: 0 }
     }
 
     /// Throws away what an abandoned job left in the link, and sees whether the link is still open.

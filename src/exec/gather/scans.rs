@@ -9,9 +9,12 @@ use super::scheduler::ScanScheduler;
 use crate::exec::NodeContext;
 use crate::exec::statement::Coordinator;
 use crate::plan::{Access, NodeId, Operation, Plan, Scan};
-use crate::storage::RowGroup;
+use crate::storage::{GROUP_ROWS, RowGroup};
 use crate::types::Result;
 use crate::wire::{self, ToWorker};
+
+/// PostgreSQL shares a scan out a few pages at a time. So that all finish together here too, each gets about so many pieces.
+const PIECES_EACH: usize = 24;
 
 pub(super) struct Scans {
     coordinator: Rc<Coordinator>,
@@ -35,7 +38,11 @@ impl Scans {
     pub fn find(&mut self, plan: &Plan, workers: &[&Worker], leader_participates: bool) -> Result<()> {
         for node in plan.nodes() {
             let Operation::Scan(scan) = &node.operation else { continue };
-            let groups = self.coordinator.catalog.table(scan.table.id)?.heap.groups.clone();
+            let mut groups = self.coordinator.catalog.table(scan.table.id)?.heap.groups.clone();
+            if scan.parallel && self.ctx.pacer().prices().are_postgres() {
+                groups =
+                    cut_up(&groups, PIECES_EACH * (workers.len() + 1), self.ctx.context().meters.scale_of(node.id));
+            }
             let positions = columns_read(scan);
             if scan.parallel {
                 let holds = |worker: usize, group: &RowGroup| workers[worker].holds(group, &[]);
@@ -100,4 +107,16 @@ fn columns_read(scan: &Scan) -> Vec<usize> {
         }
     }
     positions
+}
+
+/// Cuts groups into about so many pieces, though none smaller than a page or so of the table that they stand for.
+fn cut_up(groups: &[Rc<RowGroup>], pieces: usize, scale: f64) -> Vec<Rc<RowGroup>> {
+    let rows: usize = groups.iter().map(|group| group.batch.rows).sum();
+    // A power of two, so that an id can say where a piece starts and how long it is. Its top bit tells it from a group's.
+    let size = (rows / pieces).max((128.0 / scale) as usize).clamp(1, GROUP_ROWS).next_power_of_two();
+    let piece = |group: &RowGroup, start: usize| {
+        let id = 1 << 63 | u64::from(size.ilog2()) << 56 | (group.id * GROUP_ROWS as u64 + start as u64);
+        Rc::new(RowGroup::new(id, group.batch.slice(start, size.min(group.batch.rows - start))))
+    };
+    groups.iter().flat_map(|group| (0..group.batch.rows).step_by(size).map(move |start| piece(group, start))).collect()
 }

@@ -14,8 +14,8 @@ use super::relay::Relay;
 use super::scans::Scans;
 use crate::batch::Batch;
 use crate::catalog::GatherTransport;
-use crate::exec::NodeContext;
 use crate::exec::statement::Coordinator;
+use crate::exec::{NodeContext, charge_queue};
 use crate::plan::Plan;
 use crate::runtime::{Frame, Gauge, Reservation};
 use crate::types::{Error, Result};
@@ -89,6 +89,8 @@ impl Workers {
                 ring: settings.gather_transport == GatherTransport::Ring,
                 memory_limit: settings.memory_limit,
                 memory_share,
+                prices: ctx.pacer().prices().to_list(),
+                tariffs: ctx.context().meters.tariffs(),
                 assigned: workers.scans.first_assignments(plan, number, &workers.members[number].worker),
             };
             workers.members[number].worker.send(&ToWorker::Run(Box::new(job)), None)?;
@@ -172,6 +174,7 @@ impl Workers {
         if member.credit_due >= self.coordinator.settings.gather_queue / CREDIT_PARTS && !member.finished {
             member.worker.send(&ToWorker::Credit { bytes: std::mem::take(&mut member.credit_due) }, None)?;
         }
+        charge_queue(&batch, self.ctx.context().meters.scale_of(self.ctx.node()), self.ctx.pacer());
         self.coordinator.digest(Some(&batch)).await;
         Ok(Some(batch))
     }

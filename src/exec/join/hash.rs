@@ -12,6 +12,7 @@ use crate::batch::{BATCH_ROWS, Batch};
 use crate::exec::expressions::Expressions;
 use crate::exec::rows::{Held, RowBuffer};
 use crate::exec::runtime_filter::RuntimeFilter;
+use crate::exec::work::HashTable;
 use crate::exec::{Changed, Node, NodeContext, Operator};
 use crate::expr::Expr;
 use crate::kernel::{JoinTable, JoinTableBuilder};
@@ -51,6 +52,8 @@ struct Built {
     has_null_key: bool,
     /// For an IN of several columns.
     keys: Option<InnerKeys>,
+    /// The table as PostgreSQL would have it, if its work is counted.
+    counted: Option<HashTable>,
     _reservation: Reservation,
 }
 
@@ -107,11 +110,12 @@ impl HashJoin {
         let ctx = &self.build_ctx;
         let mut builder = JoinTableBuilder::new(self.inner_keys.types());
         let (mut buffer, mut reservation, mut has_null_key) = (RowBuffer::new(ctx), ctx.reservation(), false);
-        let mut all_keys = RowBuffer::new(ctx);
+        let (mut all_keys, mut bytes) = (RowBuffer::new(ctx), 0);
         while let Some(batch) = self.children[INNER].next().await? {
             let keys = self.inner_keys.evaluate(&batch, ctx)?;
             has_null_key |= keys.iter().any(|key| key.nulls().is_some());
             builder.push(&keys, batch.rows);
+            bytes += batch.bytes();
             ctx.charge(Work::HashInsert, batch.rows as u64);
             reservation.resize(builder.bytes())?;
             buffer.push(self.joiner.trim_inner(&batch))?;
@@ -126,6 +130,7 @@ impl HashJoin {
                 runtime_filter.fill(filter);
             }
         }
+        let counted = HashTable::of_join(buffer.rows(), bytes, ctx);
         let mut rows = buffer.take().await?;
         if let (Some(rows), Some(order)) = (&mut rows, order) {
             for column in &mut rows.batch.columns {
@@ -137,7 +142,7 @@ impl HashJoin {
             }
         }
         let keys = all_keys.take().await?.map(InnerKeys::new).transpose()?;
-        Ok(Built { table, rows, has_null_key, keys, _reservation: reservation })
+        Ok(Built { table, rows, has_null_key, keys, counted, _reservation: reservation })
     }
 }
 
@@ -193,6 +198,7 @@ impl Operator for HashJoin {
             };
             let (keys, rows) = (self.outer_keys.evaluate(&outer, &self.ctx)?, outer.rows);
             self.ctx.charge(Work::HashProbe, rows as u64);
+            built.counted.inspect(|table| table.charge_lookups(&keys, self.outer_keys.types(), &outer, &self.ctx));
             self.joiner.begin(outer, built.table.probe(&keys, rows));
             if let Some(inner) = &built.keys {
                 self.joiner

@@ -232,6 +232,7 @@ impl Joiner {
         let settled = self.tests_existence().then_some(probe.matched.as_slice());
         let pairs = Pairs::list(&probe.matches, &mut probe.progress, probe.most_pairs, settled);
         self.ctx.charge(Work::Expression, pairs.len() as u64);
+        self.ctx.charge(Work::JoinPair, pairs.len() as u64);
         let Some((picks, condition)) = self.condition.as_ref().filter(|_| pairs.len() > 0) else { return Ok(pairs) };
         let passed = condition.select(&self.gather(picks, &probe.outer, &pairs)?, &self.ctx)?;
         let passed = pairs.select(&passed);

@@ -65,9 +65,10 @@ impl Log {
     }
 
     pub fn answered(&mut self, trip: &Trip, arrival: &Arrival) {
-        self.count_trip(trip, arrival.at);
-        let rows = arrival.outcome.iter().flatten().map(|batch| batch.rows as u64).sum();
-        let bytes = if rows > 0 { arrival.bytes as u64 } else { 0 };
+        self.count_trips(trip, arrival.at, arrival.trips.round() as u64);
+        let scaled = |amount: usize| (amount as f64 * arrival.growth).round() as u64;
+        let rows = arrival.outcome.iter().flatten().map(|batch| scaled(batch.rows)).sum();
+        let bytes = if rows > 0 { scaled(arrival.bytes) } else { 0 };
         self.rows += rows;
         self.bytes += bytes;
         let state = if arrival.outcome.is_ok() { trip.state } else { State::Failed };
@@ -81,7 +82,7 @@ impl Log {
 
     /// Notes that the oldest request in flight was given up.
     pub fn cancelled(&mut self, trip: &Trip, now: Duration) {
-        self.count_trip(trip, now);
+        self.count_trips(trip, now, 1);
         let state = if self.protocol.pipelines() { State::InFlight } else { trip.state };
         let span = self.span(trip, state, now);
         let cancel =
@@ -106,14 +107,14 @@ impl Log {
         });
     }
 
-    fn count_trip(&mut self, trip: &Trip, ended: Duration) {
+    fn count_trips(&mut self, trip: &Trip, ended: Duration, count: u64) {
         let pipelines = self.protocol.pipelines();
         let stands_alone = |answered: &mut Duration| std::mem::replace(answered, ended) <= trip.sent || !pipelines;
-        self.round_trips += u64::from(stands_alone(&mut self.answered));
+        self.round_trips += count * u64::from(stands_alone(&mut self.answered));
         if let Some(node) = trip.node
             && stands_alone(self.answered_for.entry(node).or_default())
         {
-            self.profile.count(node, |actual| actual.messages += 1);
+            self.profile.count(node, |actual| actual.messages += count);
         }
     }
 

@@ -33,6 +33,9 @@ pub(super) struct Exchange {
     pub shard_busy: Duration,
     pub rows: u32,
     pub bytes: u64,
+    /// How many round trips it stands for, and how many rows each of its rows does.
+    pub trips: f64,
+    pub growth: f64,
 }
 
 pub(super) struct Delivery {
@@ -63,17 +66,17 @@ impl Network {
 
     /// Follows a request to the shard and its reply back. Call it in the order in which the requests were sent.
     pub fn deliver(&mut self, exchange: &Exchange) -> Delivery {
-        let one_way = self.round_trip() / 2;
+        let one_way = times(self.round_trip() / 2, exchange.trips);
         self.server_free = self.server_free.max(exchange.sent + one_way) + exchange.shard_busy;
         // Shards that share a connection each make their own rows, side by side if they have been asked to.
-        let making_rows = self.server.row_time.saturating_mul(exchange.rows);
+        let making_rows = times(self.server.row_time.saturating_mul(exchange.rows), exchange.growth);
         let mut ready = self.server_free;
         if let Some(cursor) = exchange.cursor {
             let cursor_free = self.cursor_free.entry(cursor).or_default();
             ready = ready.max(*cursor_free) + making_rows;
             *cursor_free = ready;
         }
-        self.wire_free = self.wire_free.max(ready) + self.time_on_the_wire(exchange.bytes);
+        self.wire_free = self.wire_free.max(ready) + times(self.time_on_the_wire(exchange.bytes), exchange.growth);
         self.rows_delivered += u64::from(exchange.rows);
 
         let earliest = exchange.sent.max(self.last_due);
@@ -103,4 +106,8 @@ impl Network {
         let seconds = self.server.bits_per_second.map_or(0.0, |rate| 8.0 * bytes as f64 / rate.max(1) as f64);
         Duration::from_secs_f64(seconds)
     }
+}
+
+fn times(time: Duration, factor: f64) -> Duration {
+    if factor == 1.0 { time } else { Duration::from_nanos((time.as_nanos() as f64 * factor).min(3e16) as u64) }
 }

@@ -9,8 +9,8 @@ use litemap::LiteMap;
 
 use super::link::{ShardLink, name_server};
 use crate::batch::Batch;
-use crate::catalog::{Catalog, Foreign, ObjectId, Server, Table};
-use crate::runtime::Host;
+use crate::catalog::{Catalog, Foreign, Growth, ObjectId, Server, Table, is_local_host};
+use crate::runtime::{Host, Machine, Pacer, Prices};
 use crate::storage::RowGroup;
 use crate::types::{Error, Result, SqlState, Type};
 use crate::wire::{self, Reply, Request};
@@ -19,6 +19,7 @@ const QUERY_FETCH_SIZE: u32 = 1000;
 
 pub struct Shards {
     host: Rc<dyn Host>,
+    pacer: Pacer,
     by_server: RefCell<LiteMap<String, Rc<Shard>>>,
     /// The row groups of each foreign table after the last write, so that a write loads only the tables it changed.
     written: RefCell<LiteMap<ObjectId, (Address, Vec<u64>)>>,
@@ -42,6 +43,9 @@ struct Shard {
     link: Rc<ShardLink>,
     tables: RefCell<LiteMap<Address, Contents>>,
     is_signed_in: Cell<bool>,
+    machine: Machine,
+    /// What it was last told by `Simulate`.
+    simulated: RefCell<(Prices, LiteMap<[String; 2], Growth>)>,
 }
 
 /// Row groups never change, so their ids identify a table's rows.
@@ -52,9 +56,9 @@ struct Contents {
 }
 
 impl Shards {
-    pub fn new(host: Rc<dyn Host>) -> Shards {
+    pub fn new(host: Rc<dyn Host>, pacer: Pacer) -> Shards {
         let (by_server, written, pending, block) = Default::default();
-        Shards { host, by_server, written, pending, block }
+        Shards { host, pacer, by_server, written, pending, block }
     }
 
     /// From now on each server keeps its transaction, and so its snapshot, from one statement to the next.
@@ -101,17 +105,32 @@ impl Shards {
     }
 
     fn shard(&self, server: &Server) -> Result<Rc<Shard>> {
-        if let Some(shard) = self.by_server.borrow().get(&server.name).filter(|shard| shard.link.can_serve(server)) {
+        let machine = self.machine(server);
+        let can_serve = |shard: &&Rc<Shard>| shard.machine == machine && shard.link.can_serve(server);
+        if let Some(shard) = self.by_server.borrow().get(&server.name).filter(can_serve) {
             return Ok(shard.clone());
         }
         let link = match server.is_real() {
             true => self.host.connect_real(server.url.as_deref(), server.shard.as_deref()),
-            false => self.host.connect(server.url.as_deref()),
+            false => self.host.connect_on(server.url.as_deref(), &machine),
         };
         let link = Rc::new(ShardLink::new(link.map_err(|error| name_server(error, server))?, server));
-        let shard = Rc::new(Shard { link, tables: RefCell::default(), is_signed_in: Cell::new(false) });
+        let simulated = (Prices::fanin(), LiteMap::new()).into();
+        let shard =
+            Rc::new(Shard { link, tables: RefCell::default(), is_signed_in: Cell::new(false), machine, simulated });
         self.by_server.borrow_mut().insert(server.name.clone(), shard.clone());
         Ok(shard)
+    }
+
+    /// Simulated PostgreSQL servers that name the same host share its cores.
+    fn machine(&self, server: &Server) -> Machine {
+        const USUAL_CORES: u32 = 8;
+        let [host, address, ..] = server.address();
+        match host.or(address).filter(|_| self.pacer.prices().are_postgres()) {
+            Some(host) if is_local_host(host) => Machine::Coordinators,
+            Some(host) => Machine::Named { host: host.into(), cores: server.cores.unwrap_or(USUAL_CORES) },
+            None => Machine::Own,
+        }
     }
 
     /// Closes links that were abandoned in the middle of a request, which also stops their shards' work.
@@ -173,8 +192,14 @@ impl Shards {
             if server.is_real() {
                 return shard.sign_in().await.map_err(|error| name_server(error, server));
             }
-            for (foreign, table) in tables {
+            for (foreign, table) in &tables {
                 shard.load(address(foreign), catalog, table).await.map_err(|error| name_server(error, server))?;
+            }
+            if self.host.is_simulated() {
+                shard
+                    .simulate(self.pacer.prices(), catalog, &tables)
+                    .await
+                    .map_err(|error| name_server(error, server))?;
             }
             Ok::<(), Error>(())
         });
@@ -253,6 +278,24 @@ impl Shard {
         let Contents { columns, groups } = contents.clone();
         self.exchange_in(&address[1], &Request::Store { table: address[2].clone(), columns, groups }).await?;
         self.tables.borrow_mut().insert(address, contents);
+        Ok(())
+    }
+
+    /// Tells the shard of any change in the prices, or in the pretend sizes of these tables.
+    async fn simulate(&self, prices: Prices, catalog: &Catalog, tables: &[(&Foreign, &Rc<Table>)]) -> Result<()> {
+        let mut now = (prices, self.simulated.borrow().1.clone());
+        for (foreign, table) in tables {
+            let name = [foreign.remote_schema.clone(), foreign.remote_name.clone()];
+            match catalog.growth(catalog.backing(table)).or_else(|| catalog.growth(table)) {
+                Some(growth) => drop(now.1.insert(name, growth)),
+                None => drop(now.1.remove(&name)),
+            }
+        }
+        if now != *self.simulated.borrow() {
+            let samples = now.1.iter().map(|(name, growth)| (name.clone(), growth.clone())).collect();
+            self.exchange(&Request::Simulate { prices: now.0.to_list(), samples }, None).await?;
+            self.simulated.replace(now);
+        }
         Ok(())
     }
 

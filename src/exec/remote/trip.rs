@@ -13,7 +13,7 @@ use super::link::{ShardLink, name_server};
 use super::network::{Exchange, Network};
 use crate::batch::Batch;
 use crate::catalog::{FaultKind, Server};
-use crate::plan::NodeId;
+use crate::plan::{NodeId, Scale};
 use crate::runtime::{Clock, Gauge, Reservation};
 use crate::types::{Error, Result, SqlState};
 use crate::wire::{self, Reply, Request};
@@ -25,11 +25,13 @@ pub struct Inbox {
     gauge: Gauge,
     /// Why a reply is missing. Whoever read it may be an InitPlan that puts the error off, so the owner must learn too.
     failure: OnceCell<Error>,
+    scale: Scale,
 }
 
 impl Inbox {
-    pub fn new(reservation: Reservation, gauge: Gauge) -> Rc<Inbox> {
-        Rc::new(Inbox { replies: RefCell::default(), reservation: reservation.into(), gauge, failure: OnceCell::new() })
+    pub fn new(reservation: Reservation, gauge: Gauge, scale: Option<Scale>) -> Rc<Inbox> {
+        let (replies, failure) = Default::default();
+        Rc::new(Inbox { replies, reservation: reservation.into(), gauge, failure, scale: scale.unwrap_or_default() })
     }
 
     pub(super) fn put(&self, reply: Result<Option<Batch>>, arrived: Duration) -> Result<()> {
@@ -86,24 +88,29 @@ pub(super) struct Arrival {
     pub link_failed: bool,
     pub shard_work: Duration,
     pub bytes: usize,
+    /// How many round trips it stands for, and how many rows each of its rows does.
+    pub trips: f64,
+    pub growth: f64,
 }
 
 impl Trip {
     /// For a request that has just been sent.
     pub fn new(route: &Rc<Route>, request: &Request, node: Option<NodeId>, inbox: Option<&Rc<Inbox>>) -> Trip {
-        let (state, cursor) = match *request {
+        let (state, fetch) = match *request {
             Request::Start | Request::Declare { .. } => (State::Starting, None),
-            Request::Fetch { cursor, .. } => (State::InFlight, Some(cursor)),
+            Request::Fetch { cursor, rows } => (State::InFlight, Some((cursor, rows))),
             _ => (State::Closing, None),
         };
         let sent = route.clock.now();
-        let arrival = arrive(route.clone(), cursor, sent).boxed_local().shared();
+        let arrival = arrive(route.clone(), fetch, inbox.map(|inbox| inbox.scale).unwrap_or_default(), sent)
+            .boxed_local()
+            .shared();
         Trip { command: request.command(), state, node, sent, inbox: inbox.map(Rc::downgrade), arrival }
     }
 }
 
-/// Receives a reply, and holds it back until the server's options let it arrive.
-async fn arrive(route: Rc<Route>, cursor: Option<u32>, sent: Duration) -> Arrival {
+/// Receives a reply, and holds it back until the server's options let it arrive. `fetch` is a cursor and a count of rows.
+async fn arrive(route: Rc<Route>, fetch: Option<(u32, u32)>, scale: Scale, sent: Duration) -> Arrival {
     let Route { server, link, network, clock } = &*route;
     let received = link.reply().await.and_then(|frame| {
         let (arrived, bytes) = (frame.arrived, frame.bytes.len());
@@ -113,11 +120,28 @@ async fn arrive(route: Rc<Route>, cursor: Option<u32>, sent: Duration) -> Arriva
         Ok(received) => received,
         Err(error) => {
             let outcome = Err(name_server(error, server));
-            return Arrival { at: clock.now(), outcome, link_failed: true, shard_work: Duration::ZERO, bytes: 0 };
+            return Arrival {
+                at: clock.now(),
+                outcome,
+                link_failed: true,
+                shard_work: Duration::ZERO,
+                bytes: 0,
+                trips: 1.0,
+                growth: 1.0,
+            };
         }
     };
     let rows = batch.as_ref().map_or(0, |batch| batch.rows as u32);
-    let exchange = Exchange { cursor, sent, arrived, shard_busy: reply.busy, rows, bytes: bytes as u64 };
+    // With a pretend size, a full reply stands for many. A short one is the last of those that its rows would fill.
+    let trips = match fetch {
+        Some((_, asked)) if rows >= asked => scale.yielded,
+        Some((_, asked)) => {
+            (f64::from(rows) * scale.yielded / scale.loops / f64::from(asked) + 1.0).floor() * scale.loops
+        }
+        None => 1.0,
+    };
+    let (cursor, growth) = (fetch.map(|(cursor, _)| cursor), scale.yielded);
+    let exchange = Exchange { cursor, sent, arrived, shard_busy: reply.busy, rows, bytes: bytes as u64, trips, growth };
     let delivery = network.borrow_mut().deliver(&exchange);
     if delivery.due > clock.now() {
         clock.sleep_until(delivery.due).await;
@@ -134,7 +158,7 @@ async fn arrive(route: Rc<Route>, cursor: Option<u32>, sent: Duration) -> Arriva
         (None, None) => Ok(batch),
     };
     let link_failed = delivery.fault == Some(FaultKind::Disconnect);
-    Arrival { at: delivery.due, outcome, link_failed, shard_work: delivery.shard_work, bytes }
+    Arrival { at: delivery.due, outcome, link_failed, shard_work: delivery.shard_work, bytes, trips, growth }
 }
 
 /// The error that a server's `fail` option asks for. A hang never ends.

@@ -19,7 +19,7 @@ use futures::stream::LocalBoxStream;
 use litemap::LiteMap;
 use world::{Machine, Process, ProcessId, World};
 
-use crate::runtime::{Clock, Host, Link, Pacer};
+use crate::runtime::{self, Clock, Host, Link, Pacer};
 use crate::types::Result;
 use crate::{shard, worker};
 
@@ -44,13 +44,17 @@ pub struct Simulation {
     coordinator: Rc<Process>,
     /// Every process but the coordinator, whose future `run` is given.
     tasks: RefCell<LiteMap<ProcessId, LocalBoxFuture<'static, ()>>>,
+    /// The machines that shards have named. They are numbered after the coordinator's.
+    hosts: RefCell<Vec<String>>,
 }
 
 impl Simulation {
     /// The real host supplies files, and an event loop to yield to.
     pub fn new(real: Rc<dyn Host>) -> Simulation {
         let world = Rc::new(World::default());
-        Simulation { real, coordinator: Process::new(&world, Machine::Shared), world, tasks: RefCell::default() }
+        world.set_cores(0, 1);
+        let (tasks, hosts) = Default::default();
+        Simulation { real, coordinator: Process::new(&world, Machine::COORDINATORS), world, tasks, hosts }
     }
 
     /// Runs `work` as the coordinator, and the other processes beside it, until it is done.
@@ -87,7 +91,7 @@ impl Simulation {
 
     /// Starts a worker that takes `start` to come up, and whose messages take `latency`.
     pub fn start_worker_with(&self, start: Duration, latency: Duration) -> Rc<dyn Link> {
-        self.spawn(Machine::Shared, (start, latency), worker::serve)
+        self.spawn(Machine::COORDINATORS, (start, latency), worker::serve)
     }
 
     fn poll_task(&self, id: ProcessId, cx: &mut Context<'_>) {
@@ -122,8 +126,29 @@ impl Host for Simulation {
     }
 
     /// Every shard is simulated, whatever its `url`. The server's options supply the delays.
-    fn connect(&self, _: Option<&str>) -> Result<Rc<dyn Link>> {
-        Ok(self.spawn(Machine::Own, (Duration::ZERO, Duration::ZERO), shard::serve))
+    fn connect(&self, url: Option<&str>) -> Result<Rc<dyn Link>> {
+        self.connect_on(url, &runtime::Machine::Own)
+    }
+
+    fn connect_on(&self, _: Option<&str>, machine: &runtime::Machine) -> Result<Rc<dyn Link>> {
+        let machine = match machine {
+            runtime::Machine::Own => Machine::Own,
+            runtime::Machine::Coordinators => Machine::COORDINATORS,
+            runtime::Machine::Named { host, cores } => {
+                let mut hosts = self.hosts.borrow_mut();
+                let number = 1 + hosts.iter().position(|known| known == host).unwrap_or(hosts.len());
+                if number > hosts.len() {
+                    hosts.push(host.clone());
+                }
+                self.world.set_cores(number, *cores);
+                Machine::Shared(number)
+            }
+        };
+        Ok(self.spawn(machine, (Duration::ZERO, Duration::ZERO), shard::serve))
+    }
+
+    fn start_process(&self) -> Result<Rc<dyn Link>> {
+        Ok(self.start_worker_with(Duration::ZERO, Duration::ZERO))
     }
 
     fn start_worker(&self) -> Result<Rc<dyn Link>> {
@@ -147,7 +172,7 @@ impl Host for Simulation {
     }
 
     fn simulate_cores(&self, cores: u32) {
-        self.world.set_cores(cores);
+        self.world.set_cores(0, cores);
     }
 
     fn is_simulated(&self) -> bool {

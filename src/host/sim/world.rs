@@ -29,10 +29,22 @@ const TIME_SLICE: Duration = Duration::from_micros(250);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Machine {
-    /// The coordinator's, whose cores it shares with its workers.
-    Shared,
-    /// A shard has a machine to itself.
+    /// One whose processes take turns on its cores, by its number.
+    Shared(usize),
+    /// A machine that has no other process.
     Own,
+}
+
+impl Machine {
+    pub const COORDINATORS: Machine = Machine::Shared(0);
+}
+
+#[derive(Default)]
+struct Cores {
+    count: u32,
+    busy: u32,
+    /// The processes that wait for one.
+    queue: VecDeque<ProcessId>,
 }
 
 #[derive(Default)]
@@ -47,10 +59,8 @@ struct State {
     events: BTreeMap<EventKey, Event>,
     scheduled: u64,
     processes: Vec<Entry>,
-    cores: u32,
-    busy_cores: u32,
-    /// Processes that can run: those that need a core, and those that have their own.
-    core_queue: VecDeque<ProcessId>,
+    machines: Vec<Cores>,
+    /// Processes that can run, and have a machine of their own.
     own_queue: VecDeque<ProcessId>,
 }
 
@@ -92,11 +102,14 @@ impl Wake for ProcessWaker {
 
 impl World {
     pub fn cores(&self) -> u32 {
-        self.state.borrow().cores.max(1)
+        self.state.borrow().machines[0].count
     }
 
-    pub fn set_cores(&self, cores: u32) {
-        self.state.borrow_mut().cores = cores;
+    /// Adds the machine, if it is the next by number.
+    pub fn set_cores(&self, machine: usize, cores: u32) {
+        let machines = &mut self.state.borrow_mut().machines;
+        machines.resize_with(machines.len().max(machine + 1), Cores::default);
+        machines[machine].count = cores.max(1);
     }
 
     /// How many timers a process has set and not dropped.
@@ -159,8 +172,10 @@ impl State {
         match process.status {
             Status::Asleep => {
                 process.status = Status::Queued;
-                let queue = if process.machine == Machine::Own { &mut self.own_queue } else { &mut self.core_queue };
-                queue.push_back(id);
+                match process.machine {
+                    Machine::Own => self.own_queue.push_back(id),
+                    Machine::Shared(number) => self.machines[number].queue.push_back(id),
+                }
             }
             Status::Running { .. } => process.status = Status::Running { woken: true },
             Status::Queued => {}
@@ -170,10 +185,12 @@ impl State {
     fn start_slice(&mut self) -> Option<(ProcessId, Waker)> {
         let id = match self.own_queue.pop_front() {
             Some(id) => id,
-            None if self.busy_cores < self.cores.max(1) => {
-                self.core_queue.pop_front().inspect(|_| self.busy_cores += 1)?
+            None => {
+                let cores =
+                    self.machines.iter_mut().find(|cores| cores.busy < cores.count && !cores.queue.is_empty())?;
+                cores.busy += 1;
+                cores.queue.pop_front()?
             }
-            None => return None,
         };
         let process = &mut self.processes[id];
         process.status = Status::Running { woken: false };
@@ -183,7 +200,9 @@ impl State {
 
     fn release(&mut self, id: ProcessId) {
         let process = &mut self.processes[id];
-        self.busy_cores -= u32::from(process.machine == Machine::Shared);
+        if let Machine::Shared(number) = process.machine {
+            self.machines[number].busy -= 1;
+        }
         if std::mem::replace(&mut process.status, Status::Asleep) == (Status::Running { woken: true }) {
             self.wake(id);
         }

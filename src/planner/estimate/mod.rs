@@ -79,6 +79,11 @@ impl<'a> Estimator<'a> {
 
     /// The size of a table that is not partitioned.
     pub fn table_size(&self, table: &Rc<Table>) -> TableSize {
+        let (TableSize { rows, pages }, growth) = (self.stored_size(table), self.catalog.row_growth(table));
+        TableSize { rows: (rows * growth).round(), pages: (pages * growth).round() }
+    }
+
+    fn stored_size(&self, table: &Rc<Table>) -> TableSize {
         // A foreign table may serve a partitioned one.
         let stored = self.catalog.family(self.catalog.backing(table));
         let pages = stored.iter().map(|holder| holder.pages()).sum();
@@ -136,7 +141,19 @@ impl<'a> Estimator<'a> {
     }
 
     pub fn statistics(&self, expr: &Expr) -> Option<Statistics<'_>> {
-        let (table, position) = self.facts(expr)?.stored.as_ref()?;
+        let Facts { stored, all_rows, .. } = self.facts(expr)?;
+        let (table, position) = stored.as_ref()?;
+        let (statistics, growth) = (self.stored_statistics(table, position)?, self.catalog.row_growth(table));
+        if growth == 1.0 {
+            return Some(statistics);
+        }
+        let sampled = table.statistics.as_ref().map_or(all_rows / growth, |analysed| analysed.rows);
+        let is_spread = table.statistics.is_none() && statistics.distinct < 0.0;
+        let values = if is_spread { growth } else { self.catalog.value_growth(table, *position) };
+        Some(Statistics::Sampled(Rc::new(statistics.grown(sampled, values))))
+    }
+
+    fn stored_statistics<'t>(&self, table: &'t Rc<Table>, position: &usize) -> Option<Statistics<'t>> {
         if let Some(analysed) = &table.statistics {
             return analysed.columns.get(*position).filter(|_| analysed.rows > 0.0).map(Statistics::Analysed);
         }

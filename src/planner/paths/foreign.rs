@@ -127,6 +127,7 @@ impl Planner<'_> {
         path.note.ranks = tables.iter().map(|scan| scan.rank()).collect();
         path.note.async_capable = remote.async_capable;
         path.note.is_limited = remote.is_limited();
+        path.note.index_conditions = remote.conditions.clone();
         path.note.pushed_grouping = remote.grouping.clone().map(Rc::new);
         path.note.pushed_outputs = computed;
         path.note.table_columns = tables.iter().map(|scan| scan.columns.clone()).collect();

@@ -124,6 +124,7 @@ impl Planner<'_> {
         path.workers = workers;
         path.parallel_safe &= row_id.is_none() && !filter.iter().any(Expr::is_volatile);
         path.note.ranks = vec![reading.scan.rank()];
+        path.note.table_columns = vec![columns.clone()];
         path
     }
 }

@@ -6,6 +6,7 @@ use super::Definer;
 use super::index::index_for;
 use super::server::apply;
 use crate::bail;
+use crate::catalog::Pretence;
 use crate::catalog::{Foreign, Generation, ObjectId, Partitioning, Strategy, Table, TableColumn, move_columns};
 use crate::sql::{At, ddl};
 use crate::types::{Error, Result};
@@ -171,6 +172,12 @@ impl Definer<'_> {
                     );
                 }
                 self.catalog.update(table, |table| table.parallel_workers = workers.filter(|_| set))?;
+            } else if name == "fanin.rows" {
+                let rows = value.replace('_', "").parse::<f64>().ok().filter(|rows| (1.0..=1e15).contains(rows));
+                if set && rows.is_none() {
+                    bail!(INVALID_PARAMETER_VALUE, "value {value} is not between 1 and 1e15 for option \"fanin.rows\"");
+                }
+                self.catalog.update(table, |table| table.pretence = rows.filter(|_| set).map(Pretence::Rows))?;
             } else if UNMODELLED_PARAMETERS.iter().any(|prefix| name.starts_with(prefix)) {
                 self.pass_over("storage parameters");
             } else {

@@ -9,6 +9,7 @@ use litemap::LiteMap;
 use crate::bail;
 use crate::catalog::{Catalog, DebugParallel, Engine, GatherTransport, Protocol, Settings, units};
 use crate::model::Setting;
+use crate::runtime::{Prices, Work};
 use crate::sql::{Connection, Context, Parameter, ShowSetting};
 use crate::types::{Error, Formats, Result, SqlState, Zone, sort_by};
 
@@ -72,6 +73,8 @@ pub struct Configuration {
     pub formats: Formats,
     pub connection: Connection,
     pub search_path: Vec<String>,
+    /// `fanin.price_*`, which only the `postgres` engine pays.
+    pub prices: Prices,
     /// It depends on the clock.
     default_engine: Engine,
     /// The values that were set, other than flags and numbers.
@@ -120,6 +123,7 @@ fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
         ("fanin.push_partial_aggregate", Slot::Flag(&mut settings.push_partial_aggregate)),
         ("fanin.push_top_n", Slot::Flag(&mut settings.push_top_n)),
         ("fanin.read_ahead", Slot::Size(&mut settings.read_ahead, 1, 1024, 0)),
+        ("fanin.shared_buffers", Slot::Size(&mut settings.shared_buffers, 1, PAGE, 128 << 10)),
         ("fanin.row_time", Slot::Time(&mut settings.row_time)),
     ];
     macro_rules! named_as_their_fields {
@@ -237,6 +241,7 @@ impl Configuration {
             connection,
             words,
             search_path: schemas(SEARCH_PATH),
+            prices: Prices::postgres(),
             default_engine: engine,
         }
     }
@@ -258,6 +263,9 @@ impl Configuration {
         let (lower, mut notice) = (value.to_ascii_lowercase(), None);
         if let Some(slot) = slot(&mut self.settings, name) {
             return slot.set(name, value).map(|()| None);
+        } else if let Some(work) = Work::priced_by(name) {
+            let price = units::quantity(value, units::NANOSECONDS, 1.0).filter(|price| (0.0..=1e12).contains(price));
+            self.prices.set(work, price.ok_or_else(|| invalid(name, value, "Give a number of nanoseconds."))?);
         } else if let Some((_, choices)) = CHOICES.iter().find(|(known, _)| *known == name) {
             if !choices.contains(&lower.as_str()) {
                 return Err(invalid(name, value, &format!("Available values: {}.", choices.join(", "))));
@@ -364,7 +372,8 @@ impl Configuration {
 
     /// The settings that fanin models, and that do not have their defaults.
     pub fn changed(&self) -> Vec<Setting> {
-        let (mut own, mut defaults) = (self.settings.clone(), self.defaults().settings);
+        let (mut own, mut defaults) =
+            (self.settings.clone(), Settings { engine: self.default_engine, ..Settings::default() });
         let pairs =
             slots(&mut own).into_iter().zip(slots(&mut defaults)).filter(|((_, own), (_, default))| own != default);
         let words = CHOICES.iter().map(|(name, choices)| (*name, choices[0])).chain(OTHERS);
@@ -384,8 +393,10 @@ impl Configuration {
         let mut names: Vec<_> = slots(&mut Settings::default()).into_iter().map(|(name, _)| name).collect();
         names.extend(CHOICES.map(|(name, _)| name));
         names.extend(OTHERS.map(|(name, _)| name));
+        let mut names: Vec<_> = names.into_iter().map(String::from).collect();
+        names.extend(Work::ALL.iter().filter_map(|work| work.setting()));
         sort_by(&mut names, Ord::cmp);
-        names.into_iter().map(|name| Ok(vec![name.into(), self.show(name)?])).collect()
+        names.into_iter().map(|name| Ok(vec![name.clone(), self.show(&name)?])).collect()
     }
 }
 
@@ -394,6 +405,9 @@ impl ShowSetting for Configuration {
         let name = &*name.to_ascii_lowercase();
         if let Some(slot) = slot(&mut self.settings.clone(), name) {
             return Ok(slot.show());
+        }
+        if let Some(work) = Work::priced_by(name) {
+            return Ok(self.prices.of(work).to_string());
         }
         let defaults = CHOICES.iter().map(|(known, choices)| (*known, choices[0]));
         let mut defaults = defaults

@@ -172,6 +172,8 @@ impl Writer {
     pub fn insert(&mut self, batch: &Batch) -> Result<()> {
         self.reserve(batch.bytes())?;
         self.executor.pacer().charge(Work::Copy, (batch.rows * batch.columns.len()) as u64);
+        self.executor.pacer().charge(Work::InsertTuple, batch.rows as u64);
+        self.executor.pacer().charge(Work::IndexInsert, (batch.rows * self.table().indexes.len()) as u64);
         check::within_bounds(&self.catalog, self.table(), batch, &self.environment)?;
         let number = self.target(self.table().id)?;
         self.store(number, batch, 0)

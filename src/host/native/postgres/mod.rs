@@ -4,6 +4,7 @@ mod backend;
 mod interpreter;
 mod password;
 mod rows;
+mod stopwatch;
 mod target;
 mod tls;
 
@@ -11,6 +12,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+pub use stopwatch::Stopwatch;
 pub use target::Target;
 
 use super::SystemClock;

@@ -1,0 +1,115 @@
+//! Times the probes on the server, in a schema that is removed however the run ends.
+
+use fanin::host::native::postgres::{Stopwatch, Target};
+use fanin::types::{Error, Result};
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, pending};
+
+use super::probe::{Probe, Probes};
+use crate::terminal::{interrupt, report};
+
+/// Those of the server's settings that most change its plans and times, as a script.
+const SETTINGS: &str = "
+    SELECT string_agg(format(E'SET %s = %L;\\n', replace(name, 'shared_buffers', 'fanin.shared_buffers'), current_setting(name)), '' ORDER BY name)
+    FROM pg_settings WHERE name = 'shared_buffers' OR setting <> boot_val AND name IN (
+        'work_mem', 'hash_mem_multiplier', 'effective_cache_size', 'random_page_cost', 'seq_page_cost', 'cpu_tuple_cost',
+        'max_parallel_workers', 'max_parallel_workers_per_gather', 'parallel_setup_cost', 'parallel_tuple_cost')";
+
+const IS_ON_THIS_MACHINE: &str = "SELECT coalesce(host(inet_server_addr()) IN ('127.0.0.1', '::1'), true)";
+
+/// Makes the server a shard of itself.
+const LOOPBACK: &str = "
+    SELECT format('CREATE EXTENSION IF NOT EXISTS postgres_fdw;
+        CREATE SERVER loopback FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host %L, port %L, dbname %L %s);
+        CREATE USER MAPPING FOR CURRENT_USER SERVER loopback OPTIONS (user %L);',
+        coalesce(host(inet_server_addr()), split_part(current_setting('unix_socket_directories'), ',', 1)),
+        current_setting('port'), current_database(),
+        CASE WHEN current_setting('server_version_num')::int >= 180000 THEN ', use_scram_passthrough ''on''' END, current_user)";
+
+pub struct Measured {
+    pub version: String,
+    /// SET lines.
+    pub settings: String,
+    /// For each probe, the nanoseconds that its query takes beyond its baseline; `None` if it could not be run.
+    pub times: Vec<Option<f64>>,
+}
+
+struct Server<'a> {
+    stopwatch: Stopwatch,
+    cancel: LocalBoxFuture<'a, ()>,
+}
+
+pub fn measure(target: &Target, probes: &Probes, rounds: u32) -> Result<Measured> {
+    let mut server =
+        Server { stopwatch: Stopwatch::connect(target)?, cancel: interrupt::next().map(drop).boxed_local() };
+    let schema = format!("fanin_calibrate_{}", server.value("SELECT pg_backend_pid()")?);
+    server.value(&format!("CREATE SCHEMA {schema}"))?;
+    let measured = server.measure(&schema, probes, rounds);
+    server.stopwatch.abandon();
+    let removal = format!("SET lock_timeout = '1min'; DROP SCHEMA {schema} CASCADE");
+    Stopwatch::connect(target)
+        .and_then(|fresh| fresh.run(&removal, &mut pending().boxed_local()))
+        .map_err(|error| error.with_hint(format!("The schema {schema} is left behind. Drop it by hand.")))?;
+    measured
+}
+
+impl Server<'_> {
+    fn value(&mut self, script: &str) -> Result<String> {
+        Ok(self.stopwatch.run(script, &mut self.cancel)?.1.unwrap_or_default())
+    }
+
+    /// The first run warms the caches.
+    fn time(&mut self, query: &str) -> Result<f64> {
+        self.value(query)?;
+        Ok(self.stopwatch.run(query, &mut self.cancel)?.0.as_nanos() as f64)
+    }
+
+    fn measure(&mut self, schema: &str, probes: &Probes, rounds: u32) -> Result<Measured> {
+        let (version, mut settings) =
+            (self.value("SELECT version()")?.replace(['\r', '\n'], " "), self.value(SETTINGS)?);
+        if let (Ok(cores), "t") = (std::thread::available_parallelism(), self.value(IS_ON_THIS_MACHINE)?.as_str()) {
+            settings += &format!("SET fanin.cores = {cores};\n");
+        }
+        report::to_stderr("Making the probes' tables\n");
+        self.value(&format!("SET search_path = {schema}; SET jit = off; SET statement_timeout = '5min'"))?;
+        probes.setup.iter().try_for_each(|statement| self.value(statement).map(drop))?;
+        let mut has_loopback = true;
+        let mut samples = vec![[Vec::new(), Vec::new()]; probes.all.len()];
+        for round in 1..=rounds {
+            report::to_stderr(&format!("Timing {} probes: round {round} of {rounds}\n", probes.all.len()));
+            for (probe, samples) in probes.all.iter().zip(&mut samples) {
+                if probe.needs_loopback() && !has_loopback {
+                    continue;
+                }
+                match self.run(probe) {
+                    Ok(times) => samples.iter_mut().zip(times).for_each(|(samples, time)| samples.push(time)),
+                    Err(error) if probe.needs_loopback() && !interrupt::has_happened() => {
+                        report::to_stderr(&format!("postgres_fdw's prices will be inferred: {}\n", error.message));
+                        has_loopback = false;
+                    }
+                    Err(error) => return Err(error),
+                }
+                self.value("ROLLBACK")?;
+            }
+        }
+        let times = samples.into_iter().map(|[baseline, query]| Some(undisturbed(query)? - undisturbed(baseline)?));
+        Ok(Measured { version, settings, times: times.collect() })
+    }
+
+    /// An empty query is the least baseline, so that the network does not count.
+    fn run(&mut self, probe: &Probe) -> Result<[f64; 2], Error> {
+        self.value("BEGIN")?;
+        if probe.needs_loopback() {
+            let definitions = self.value(LOOPBACK)?;
+            self.value(&definitions)?;
+        }
+        self.value(&probe.preparation)?;
+        Ok([self.time(probe.baseline.as_deref().unwrap_or(";"))?, self.time(&probe.query)?])
+    }
+}
+
+/// The lower quartile, since whatever else a machine does can only add to a time.
+fn undisturbed(mut times: Vec<f64>) -> Option<f64> {
+    times.sort_by(f64::total_cmp);
+    times.get(times.len() / 4).copied()
+}

@@ -1,0 +1,110 @@
+//! Pretend sizes: tables whose rows stand for many more.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Catalog, ColumnStatistics, Table};
+use crate::types::{Type, Value};
+
+#[derive(Clone, Debug)]
+pub enum Pretence {
+    /// The storage parameter `fanin.rows`.
+    Rows(f64),
+    /// What a simulated shard was told by its coordinator.
+    Told(Growth),
+}
+
+/// How many times larger a table is than its sample.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Growth {
+    pub rows: f64,
+    /// For each column, how many times more different values it has. A key has more, but a status has not.
+    pub values: Vec<f64>,
+}
+
+impl Catalog {
+    /// How many rows each row of the table stands for. A partition takes that from its parent.
+    pub fn row_growth(&self, table: &Rc<Table>) -> f64 {
+        let lineage = |table| std::iter::successors(Some(table), |table: &&Rc<Table>| self.table(table.parent?).ok());
+        let mut candidates = lineage(table).chain(lineage(self.backing(table)));
+        match candidates.find_map(|table| Some((table, table.pretence.as_ref()?))) {
+            Some((_, Pretence::Told(growth))) => growth.rows,
+            Some((table, Pretence::Rows(rows))) => {
+                let holders = self.family(table).into_iter().flat_map(|member| self.holders(member));
+                let sampled = holders.map(|holder| (holder.id, holder.heap.rows())).collect::<litemap::LiteMap<_, _>>();
+                match sampled.values().sum::<u64>() {
+                    0 => 1.0,
+                    sampled => (rows / sampled as f64).max(1.0),
+                }
+            }
+            None => 1.0,
+        }
+    }
+
+    /// `None` unless the table is a sample.
+    pub fn growth(&self, table: &Rc<Table>) -> Option<Growth> {
+        if let Some(Pretence::Told(growth)) = &table.pretence {
+            return Some(growth.clone());
+        }
+        let rows = Some(self.row_growth(table)).filter(|rows| *rows > 1.0)?;
+        Some(Growth { rows, values: (0..table.columns.len()).map(|at| self.value_growth(table, at)).collect() })
+    }
+
+    /// A column that refers to another table's key grows with that table. Any other grows if its values seldom repeat,
+    /// unless they are dates: a larger table has more rows for each day, not more days.
+    pub fn value_growth(&self, table: &Rc<Table>, position: usize) -> f64 {
+        let (rows, column) = (self.row_growth(table), &table.columns[position]);
+        if let Some(Pretence::Told(growth)) = &table.pretence {
+            return growth.values.get(position).copied().unwrap_or(1.0);
+        } else if rows == 1.0 || column.ty == Type::Date {
+            return 1.0;
+        }
+        let mut keys = std::iter::successors(Some(table), |table| self.table(table.parent?).ok())
+            .flat_map(|table| &table.foreign_keys);
+        let declared = keys.find(|key| key.columns == [column.name.clone()]).and_then(|key| self.table(key.table).ok());
+        let statistics = table.statistics.as_ref().and_then(|statistics| statistics.columns.get(position));
+        let is_unique = table.indexes.iter().any(|index| index.unique && index.columns() == Some(vec![position]));
+        match declared {
+            Some(referenced) => self.row_growth(referenced).min(rows),
+            None if is_unique || statistics.is_some_and(|it| it.distinct < 0.0) => rows,
+            None => {
+                statistics.and_then(|it| self.seems_to_refer_to(it)).map_or(1.0, |it| self.row_growth(it).min(rows))
+            }
+        }
+    }
+
+    /// Sharded tables cannot declare their foreign keys. So an integer column is taken to refer to a sample that has a
+    /// column of distinct integers with the same range, of which it uses at least half.
+    fn seems_to_refer_to(&self, column: &ColumnStatistics) -> Option<&Rc<Table>> {
+        let (low, high) = integer_range(column)?;
+        self.tables().filter(|table| table.pretence.is_some()).find(|table| {
+            let analysed = self.family(table).into_iter().filter_map(|member| member.statistics.as_ref());
+            let is_key = |key: &ColumnStatistics| {
+                let is_near =
+                    |(start, end): (f64, f64)| (start - low).abs() + (end - high).abs() <= 0.02 * (end - start);
+                key.distinct == -1.0 && integer_range(key).is_some_and(is_near)
+            };
+            analysed.take(1).any(|it| 2.0 * column.distinct >= it.rows && it.columns.iter().any(is_key))
+        })
+    }
+}
+
+fn integer_range(column: &ColumnStatistics) -> Option<(f64, f64)> {
+    let values = column.most_common.iter().map(|(value, _)| value).chain(&column.histogram);
+    let integers = values.filter_map(|value| if let Value::Int(value) = value { Some(*value as f64) } else { None });
+    integers.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
+impl ColumnStatistics {
+    /// What ANALYZE would find in the whole table, given how many rows the sample has and how the column grows.
+    pub fn grown(&self, sampled: f64, values: f64) -> ColumnStatistics {
+        let distinct = values * if self.distinct < 0.0 { -self.distinct * sampled } else { self.distinct };
+        let mut grown = ColumnStatistics { distinct, ..self.clone() };
+        if values > 1.0 {
+            // Only a value that is far commoner than the others is still common among many more.
+            grown.most_common.retain(|(_, frequency)| frequency * distinct / values > 3.0);
+        }
+        grown
+    }
+}

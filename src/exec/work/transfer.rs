@@ -1,0 +1,33 @@
+//! What it costs to pass rows to another process.
+
+use super::conversions;
+use crate::batch::Batch;
+use crate::exec::{Execution, NodeContext};
+use crate::runtime::{Pacer, Work};
+
+/// For either end of a Gather's queue, and one message that stands for `scale` of them.
+pub fn charge_queue(rows: &Batch, scale: f64, pacer: &Pacer) {
+    let (price, bytes) = (|work| pacer.price(work), rows.bytes() as f64);
+    let each = price(Work::QueueTuple) + price(Work::Column) * rows.columns.len() as f64;
+    pacer.spend(scale * (price(Work::QueueFlush) + each * rows.rows as f64 + price(Work::QueueByte) * bytes));
+    // The message that really travels has been paid for.
+    pacer.spend((scale - 1.0) * (price(Work::Message) + price(Work::Byte) * bytes));
+}
+
+impl NodeContext {
+    /// For the reply to a FETCH, all of whose values postgres_fdw reads at once.
+    pub(in crate::exec) fn charge_receiving(&self, rows: usize) {
+        if let Some(meter) = self.meter() {
+            self.pacer().spend(meter.tariff.scale.yielded * meter.tariff.received * rows as f64);
+        }
+    }
+}
+
+impl Execution {
+    /// For rows that go to a client, as text.
+    pub fn charge_sending(&self, rows: &Batch) {
+        let (pacer, scale) = (&self.context().pacer, self.context().meters.scale_of(0));
+        let each = self.types().iter().map(|ty| pacer.price(conversions(*ty)[0])).sum::<f64>();
+        pacer.spend(scale * (pacer.price(Work::SendRow) + each) * rows.rows as f64);
+    }
+}

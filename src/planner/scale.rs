@@ -1,0 +1,178 @@
+//! Works out, node by node, how much more a plan would do if its tables had their pretend sizes.
+//!
+//! A table that is 100 times larger gives 100 times the rows. But a test for one value of a key, which has 100 times the
+//! values, lets through only as many as before. The same reasoning gives the rows of joins and groups.
+
+use std::collections::BTreeMap;
+
+use super::Note;
+use super::exprs::{as_equality, as_integer};
+use crate::catalog::{Catalog, TableRef};
+use crate::expr::{ColumnId, Expr};
+use crate::plan::{Flow, ForeignScan, InitResult, JoinKind, Operation, Plan, Scale};
+
+/// By node id. It is empty if no table is a sample.
+pub fn scales(root: &Plan, notes: &[Note], catalog: &Catalog) -> Vec<Scale> {
+    let nodes = root.nodes();
+    let is_sample = |table: &TableRef| catalog.table(table.id).is_ok_and(|table| catalog.row_growth(table) > 1.0);
+    let reads_a_sample = |node: &&Plan| match &node.operation {
+        Operation::Scan(scan) => is_sample(&scan.table),
+        Operation::ForeignScan(scan) => scan.tables.iter().any(|(table, _)| is_sample(table)),
+        _ => false,
+    };
+    if !nodes.iter().any(reads_a_sample) {
+        return Vec::new();
+    }
+    let (values, ctes) = Default::default();
+    let mut scaler = Scaler { catalog, notes, scales: vec![Scale::default(); nodes.len()], values, ctes };
+    scaler.scale_one_loop(root);
+    scaler.repeat(root, 1.0, 1.0);
+    scaler.scales
+}
+
+struct Scaler<'a> {
+    catalog: &'a Catalog,
+    notes: &'a [Note],
+    scales: Vec<Scale>,
+    /// How many times more different values each column has.
+    values: BTreeMap<ColumnId, f64>,
+    ctes: BTreeMap<u32, f64>,
+}
+
+impl Scaler<'_> {
+    /// From the leaves up. Returns by how much the node's rows grow.
+    fn scale_one_loop(&mut self, node: &Plan) -> f64 {
+        for init in &node.init_plans {
+            let rows = self.scale_one_loop(&init.plan);
+            if let InitResult::Cte(cte) = init.result {
+                self.ctes.insert(cte, rows);
+            }
+        }
+        let inputs: Vec<f64> = node.children.iter().map(|child| self.scale_one_loop(child)).collect();
+        let (note, first) = (&self.notes[node.id as usize], inputs.first().copied().unwrap_or(1.0));
+        let (read, yielded) = match &node.operation {
+            Operation::Scan(scan) => {
+                let ids = node.columns.iter().map(|(id, _)| *id);
+                let rows = self.describe(&scan.table, &mut scan.positions.iter().copied().zip(ids));
+                self.describe(&scan.table, &mut note.table_columns.iter().flatten().copied().enumerate());
+                let found = self.filtered(rows, &note.index_conditions);
+                (found, found)
+            }
+            Operation::ForeignScan(scan) => [self.shipped(scan, note); 2].into(),
+            Operation::CteScan { cte, .. } => [self.ctes.get(cte).copied().unwrap_or(1.0); 2].into(),
+            Operation::Append { .. } | Operation::MergeAppend { .. } => {
+                let rows = || node.children.iter().map(|child| child.estimate.rows);
+                let sampled: f64 = rows().zip(&inputs).map(|(rows, growth)| rows / growth).sum();
+                self.pass_values_on(node);
+                [(rows().sum::<f64>() / sampled).max(1.0); 2].into()
+            }
+            Operation::Aggregate(aggregate) => {
+                let keys = node.columns.iter().zip(&aggregate.keys).map(|((id, _), key)| (*id, self.values_of(key)));
+                self.values.extend(keys.collect::<Vec<_>>());
+                (first, self.groups(&mut aggregate.keys.iter(), first))
+            }
+            Operation::Unique { keys } => (first, self.groups(&mut keys.iter(), first)),
+            Operation::Limit { limit: Some(limit), .. } => {
+                let sampled = (node.children[0].estimate.rows / first).max(1.0);
+                (first, as_integer(limit).map_or(1.0, |limit| (limit as f64 / sampled).clamp(1.0, first)))
+            }
+            Operation::HashJoin(join) | Operation::MergeJoin(join) | Operation::NestedLoop { join, .. } => {
+                let keys = join.keys.iter().map(|key| self.values_of(&key.outer).max(self.values_of(&key.inner)));
+                let by_keys = first * inputs[1] / keys.fold(1.0, f64::max).min(first.max(inputs[1]));
+                let yielded = match join.kind {
+                    JoinKind::Inner | JoinKind::Left | JoinKind::Right | JoinKind::Full => {
+                        self.filtered(by_keys, &join.condition)
+                    }
+                    JoinKind::RightSemi | JoinKind::RightAnti => inputs[1],
+                    _ => first,
+                };
+                (if join.keys.is_empty() { first * inputs[1] } else { first }, yielded)
+            }
+            _ => (first, first),
+        };
+        let passed = self.filtered(yielded, &node.filter);
+        let outputs = node.output.iter().map(|(id, expr)| (*id, self.values_of(expr)));
+        self.values.extend(outputs.collect::<Vec<_>>());
+        self.scales[node.id as usize] = Scale { read, yielded, passed, held: yielded, loops: 1.0 };
+        passed
+    }
+
+    /// From the root down. `share` is how much of one loop is run, which a Limit above may make less than all.
+    fn repeat(&mut self, node: &Plan, loops: f64, share: f64) {
+        let own = self.scales[node.id as usize];
+        let part = |growth: f64| (growth * share).max(1.0) * loops;
+        let is_blocking = !node.children.is_empty() && node.flow_from(0) == Flow::Whole;
+        let read = if is_blocking { own.read * loops } else { part(own.read) };
+        self.scales[node.id as usize] =
+            Scale { read, yielded: part(own.yielded), passed: part(own.passed), loops, ..own };
+        node.init_plans.iter().for_each(|init| self.repeat(&init.plan, loops, 1.0));
+        for (position, child) in node.children.iter().enumerate() {
+            match (&node.operation, node.flow_from(position)) {
+                (Operation::NestedLoop { parameters, rescans, .. }, _) if position == 1 => {
+                    let is_repeated = *rescans || !parameters.is_empty();
+                    let outer = self.scales[node.children[0].id as usize].passed;
+                    self.repeat(child, if is_repeated { outer } else { loops }, 1.0)
+                }
+                (Operation::Limit { .. }, _) => self.repeat(child, loops, share * own.yielded / own.read),
+                (_, Flow::Whole) => self.repeat(child, loops, 1.0),
+                _ => self.repeat(child, loops, share),
+            }
+        }
+    }
+
+    /// Notes how a table's columns grow, given their positions, and returns how its rows do.
+    fn describe(&mut self, table: &TableRef, columns: &mut dyn Iterator<Item = (usize, ColumnId)>) -> f64 {
+        let Ok(table) = self.catalog.table(table.id) else { return 1.0 };
+        self.values.extend(columns.map(|(position, id)| (id, self.catalog.value_growth(table, position))));
+        self.catalog.row_growth(table)
+    }
+
+    /// Tables that a shard joins are taken to be joined by their keys.
+    fn shipped(&mut self, scan: &ForeignScan, note: &Note) -> f64 {
+        let mut rows = 1.0_f64;
+        for ((table, _), columns) in scan.tables.iter().zip(&note.table_columns) {
+            rows = rows.max(self.describe(table, &mut columns.iter().copied().enumerate()));
+        }
+        rows = self.filtered(rows, &note.index_conditions);
+        match &note.pushed_grouping {
+            _ if note.is_limited => 1.0,
+            Some(grouping) => {
+                let keys = grouping.keys.iter().map(|(id, key)| (*id, self.values_of(key)));
+                self.values.extend(keys.collect::<Vec<_>>());
+                self.groups(&mut grouping.keys.iter().map(|(_, key)| key), rows)
+            }
+            None => rows,
+        }
+    }
+
+    fn pass_values_on(&mut self, append: &Plan) {
+        for ((id, _), (source, _)) in append.columns.iter().zip(&append.children[0].output) {
+            self.values.insert(*id, self.values.get(source).copied().unwrap_or(1.0));
+        }
+    }
+
+    /// A remainder or a truth value has few values, whatever it is computed from.
+    fn values_of(&self, expr: &Expr) -> f64 {
+        match expr {
+            Expr::Column(id, _) => self.values.get(id).copied().unwrap_or(1.0),
+            Expr::Cast(inner, ..) => self.values_of(inner),
+            Expr::Call(function, operands, _) if matches!(function.name(), "+" | "-" | "*" | "/" | "||" | "md5") => {
+                operands.iter().map(|operand| self.values_of(operand)).fold(1.0, f64::max)
+            }
+            _ => 1.0,
+        }
+    }
+
+    fn groups(&self, keys: &mut dyn Iterator<Item = &Expr>, rows: f64) -> f64 {
+        keys.map(|key| self.values_of(key)).product::<f64>().min(rows)
+    }
+
+    fn filtered(&self, rows: f64, conditions: &[Expr]) -> f64 {
+        let values = |condition: &Expr| match (condition, as_equality(condition)) {
+            (Expr::InList(subject, _), _) => self.values_of(subject),
+            (_, Some((a, b))) => self.values_of(a).max(self.values_of(b)),
+            _ => 1.0,
+        };
+        (rows / conditions.iter().map(values).fold(1.0, f64::max)).max(1.0)
+    }
+}

@@ -50,6 +50,8 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {number} row_count
  * @property {number} elapsed_ms
  * @property {'real' | 'virtual'} clock
+ * @property {'postgres' | 'fanin'} engine Whose plan it is, and on the virtual clock, whose time.
+ * @property {boolean} [scaled] Whether its times are those of tables at their pretend sizes.
  * @property {string} sql
  * @property {number} line
  * @property {string[]} [notices]

@@ -11,8 +11,8 @@ use crate::types::{Type, Value};
 pub enum Pretence {
     /// The storage parameter `fanin.rows`.
     Rows(f64),
-    /// What a simulated shard was told by its coordinator.
-    Told(Growth),
+    /// From a dump's statistics, or for a simulated shard, from its coordinator.
+    Known(Growth),
 }
 
 /// How many times larger a table is than its sample.
@@ -29,7 +29,7 @@ impl Catalog {
         let lineage = |table| std::iter::successors(Some(table), |table: &&Rc<Table>| self.table(table.parent?).ok());
         let mut candidates = lineage(table).chain(lineage(self.backing(table)));
         match candidates.find_map(|table| Some((table, table.pretence.as_ref()?))) {
-            Some((_, Pretence::Told(growth))) => growth.rows,
+            Some((_, Pretence::Known(growth))) => growth.rows,
             Some((table, Pretence::Rows(rows))) => {
                 let holders = self.family(table).into_iter().flat_map(|member| self.holders(member));
                 let sampled = holders.map(|holder| (holder.id, holder.heap.rows())).collect::<litemap::LiteMap<_, _>>();
@@ -44,7 +44,7 @@ impl Catalog {
 
     /// `None` unless the table is a sample.
     pub fn growth(&self, table: &Rc<Table>) -> Option<Growth> {
-        if let Some(Pretence::Told(growth)) = &table.pretence {
+        if let Some(Pretence::Known(growth)) = &table.pretence {
             return Some(growth.clone());
         }
         let rows = Some(self.row_growth(table)).filter(|rows| *rows > 1.0)?;
@@ -55,7 +55,7 @@ impl Catalog {
     /// unless they are dates: a larger table has more rows for each day, not more days.
     pub fn value_growth(&self, table: &Rc<Table>, position: usize) -> f64 {
         let (rows, column) = (self.row_growth(table), &table.columns[position]);
-        if let Some(Pretence::Told(growth)) = &table.pretence {
+        if let Some(Pretence::Known(growth)) = &table.pretence {
             return growth.values.get(position).copied().unwrap_or(1.0);
         } else if rows == 1.0 || column.ty == Type::Date {
             return 1.0;
@@ -97,9 +97,14 @@ fn integer_range(column: &ColumnStatistics) -> Option<(f64, f64)> {
 }
 
 impl ColumnStatistics {
+    /// How many different values there are in a table of so many rows.
+    pub fn distinct(&self, rows: f64) -> f64 {
+        if self.distinct < 0.0 { -self.distinct * rows } else { self.distinct }
+    }
+
     /// What ANALYZE would find in the whole table, given how many rows the sample has and how the column grows.
     pub fn grown(&self, sampled: f64, values: f64) -> ColumnStatistics {
-        let distinct = values * if self.distinct < 0.0 { -self.distinct * sampled } else { self.distinct };
+        let distinct = values * self.distinct(sampled);
         let mut grown = ColumnStatistics { distinct, ..self.clone() };
         if values > 1.0 {
             // Only a value that is far commoner than the others is still common among many more.

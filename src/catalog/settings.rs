@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+pub use fanin_model::Engine;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// `fanin.engine`.
@@ -78,22 +80,6 @@ pub struct Settings {
     pub shared_buffers: u64,
     /// `fanin.memory_limit`, in bytes.
     pub memory_limit: u64,
-}
-
-/// Whose plans and prices apply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Engine {
-    Postgres,
-    Fanin,
-}
-
-impl Engine {
-    pub fn name(self) -> &'static str {
-        match self {
-            Engine::Postgres => "postgres",
-            Engine::Fanin => "fanin",
-        }
-    }
 }
 
 /// Whether a plan that is safe for a worker is run by one, whatever that costs.

@@ -175,7 +175,7 @@ impl Operator for ForeignScan {
             cursor.unread = false;
             cursor.buffer.clone()
         });
-        self.coordinator.digest(batch.as_ref()).await;
+        self.coordinator.digest(batch.as_ref(), &self.ctx).await;
         Ok(batch)
     }
 

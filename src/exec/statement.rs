@@ -49,9 +49,10 @@ impl Coordinator {
     }
 
     /// Spends `fanin.row_time` on rows that came from a shard or a worker.
-    pub async fn digest(&self, batch: Option<&Batch>) {
+    pub async fn digest(&self, batch: Option<&Batch>, ctx: &NodeContext) {
         if let Some(batch) = batch.filter(|_| !self.settings.row_time.is_zero()) {
-            let done = self.pacer.now() + self.settings.row_time.saturating_mul(batch.rows as u32);
+            let rows = batch.rows as f64 * ctx.meter().map_or(1.0, |meter| meter.tariff.scale.yielded);
+            let done = self.pacer.now() + self.settings.row_time.saturating_mul(rows as u32);
             self.pacer.clock().sleep_until(done).await;
         }
     }

@@ -18,7 +18,8 @@ pub struct Environment {
     parameters: RefCell<BTreeMap<ColumnId, Result<Value>>>,
     /// The state of `random()`.
     pub random: Cell<u64>,
-    /// A number that differs from one statement to the next.
+    /// A number that differs from one statement to the next. Its size in a message must not, or times would too.
+    #[serde(with = "postcard::fixint::le")]
     pub seed: u64,
     /// `now()`, in microseconds since 1970.
     pub now: i64,

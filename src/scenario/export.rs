@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use fanin_syntax::ast::TableChange;
 use fanin_syntax::ast::{Copy, CreateTable, Definition, Name, OptionChange, Options, QualifiedName, Statement};
 use fanin_syntax::psql::{Script, Variables, is_include_line};
 use fanin_syntax::{lexer, parse, quote_ident, quote_literal};
@@ -102,7 +103,8 @@ impl Exporter<'_> {
             | Statement::Show(Some(name))
                 if name.text.starts_with("fanin.") =>
             {
-                self.omit(format!("the setting {}, which only fanin has", name.text));
+                let name = if name.text.starts_with("fanin.price_") { "fanin.price_*" } else { &name.text };
+                self.omit(format!("the setting {name}, which only fanin has"));
             }
             Statement::Explain(options, _) if options.iter().any(|(name, _)| is_own(&name.text)) => {
                 self.omit("the EXPLAIN options WHY and WAITS".into());
@@ -115,6 +117,9 @@ impl Exporter<'_> {
                 self.create_server(&name.text, options)
             }
             Statement::Define(Definition::AlterServer { name, changes }) => self.alter_server(&name.text, changes),
+            Statement::Define(Definition::AlterTable { changes, .. }) if changes.iter().all(only_pretends) => {
+                self.omit("pretend sizes: the tables have only their samples' rows".into());
+            }
             Statement::Define(Definition::CreateTable(table)) => {
                 self.emit(&record.sql);
                 self.add_shard_table(table);
@@ -126,7 +131,9 @@ impl Exporter<'_> {
     fn keeps_option(&mut self, name: &str) -> bool {
         match name {
             "host" | "hostaddr" | "port" | "dbname" => {}
-            "rtt" | "jitter" | "bandwidth" | "row_time" => self.omit(format!("the simulated {name} of servers")),
+            "rtt" | "jitter" | "cores" | "bandwidth" | "row_time" => {
+                self.omit(format!("the simulated {name} of servers"))
+            }
             "fail" => self.omit("the simulated faults of servers".into()),
             "url" | "shard" => self.omit("the addresses of servers: every shard is this database".into()),
             _ if !SHARED_OPTIONS.contains(&name) => self.omit(format!("the server option {name}")),
@@ -220,6 +227,10 @@ fn on_one_line(sql: &str) -> String {
 
 fn is_own(option: &str) -> bool {
     matches!(option, "why" | "waits")
+}
+
+fn only_pretends(change: &TableChange) -> bool {
+    matches!(change, TableChange::Parameters(parameters, _) if parameters.iter().all(|(name, _)| name.text == "fanin.rows"))
 }
 
 fn without_own_options(explain: &str, options: &Options) -> String {

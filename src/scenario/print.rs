@@ -106,7 +106,7 @@ pub fn print(record: &Record, default: PrintFormat, options: &PrintOptions) -> S
         }
     }
     if options.timing {
-        grid.line(&format!("Time: {:.3} ms ({})", record.elapsed_ms, record.clock.label()));
+        grid.line(&format!("Time: {:.3} ms ({}){}", record.elapsed_ms, record.clock.label(), record.for_whom()));
     }
     grid.out
 }

@@ -136,6 +136,9 @@ impl Run<'_, '_> {
             let running = self.branches.iter().all(|(branch, _)| *branch == Branch::Running);
             let item = self.script.next(&self.runner.variables);
             match item.map_err(|error| self.refuse(String::new(), self.script.offset(), &error.into()))? {
+                Item::End if self.runner.session.needs_samples() => {
+                    return self.show(&Buffer::generated("ANALYZE".into(), self.script.offset())).await;
+                }
                 Item::End => break,
                 Item::Statement => {
                     let buffer = self.script.take_buffer();

@@ -33,7 +33,9 @@ impl Task<'_> {
                 _ => return Err(unrecognized(if vacuum { "VACUUM" } else { "ANALYZE" }, name)),
             }
         }
-        let (before, context) = (self.session.catalog(), self.session.context(&[]));
+        let before =
+            &if self.session.needs_samples() { self.invent_samples().await? } else { self.session.catalog().clone() };
+        let context = self.session.context(&[]);
         // As in PostgreSQL, a foreign table is analyzed only if it or its parent is named.
         let all = before.schemas().filter(|_| names.is_empty()).flat_map(|schema| before.relations_in(schema));
         let local = |relation| {

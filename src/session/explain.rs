@@ -67,6 +67,9 @@ impl Task<'_> {
         if let Some(option) = unmodelled {
             self.notice(format!("fanin does not model the EXPLAIN option {}; it adds nothing", option.text));
         }
+        if analyze && self.record.scaled {
+            self.notice("the times are scaled to the tables' pretend sizes, but the actual rows are the samples'");
+        }
         let plan = self.record.plan.as_ref().ok_or_else(|| Error::internal("EXPLAIN has no plan"))?;
         let lines = if json { vec![explain::json(plan, &form)] } else { explain::text(plan, &form) };
         self.record.row_count = 0;

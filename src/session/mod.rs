@@ -9,6 +9,7 @@ mod copy;
 mod ddl;
 mod describe;
 mod explain;
+mod invent;
 mod prepare;
 mod query;
 mod remote_text;
@@ -32,6 +33,7 @@ use futures::future::{Either, LocalBoxFuture, pending, select};
 use litemap::LiteMap;
 
 pub(crate) use self::copy::is_import;
+use self::invent::DumpedStatistics;
 use self::prepare::Prepared;
 use self::restore::NotedDatabase;
 use self::sequences::{Drawn, SessionSequences};
@@ -91,6 +93,8 @@ pub struct Session {
     summary: Rc<RefCell<Summary>>,
     databases: LiteMap<String, NotedDatabase>,
     database_name: String,
+    /// Those of the dump that is being loaded.
+    dumped_statistics: DumpedStatistics,
 }
 
 /// How many rows the running statement has read, and about how many it will.
@@ -126,6 +130,7 @@ impl Session {
             summary: Rc::default(),
             databases: LiteMap::new(),
             database_name: String::new(),
+            dumped_statistics: DumpedStatistics::default(),
         }
     }
 

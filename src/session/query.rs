@@ -152,6 +152,7 @@ impl Task<'_> {
             // Only a simulation can show the time of a larger table.
             planned.scales.clear();
         }
+        self.record.scaled = !planned.scales.is_empty();
         let planning =
             self.uncounted_since.map(|since| executor.pacer().now().saturating_sub(since)).unwrap_or_default();
         let shown = Shown { planned, planning_ms: milliseconds(planning), explain, is_prepared: source.is_prepared };

@@ -34,20 +34,29 @@ impl Session {
         before
     }
 
+    /// Whether the dump has brought statistics and no rows. ANALYZE then makes some up.
+    pub(crate) fn needs_samples(&self) -> bool {
+        self.dumped_statistics.lack_rows(self.catalog())
+    }
+
     /// A dump empties the search path and silences notices, which only it has a use for.
     pub(crate) fn end_restore(&mut self, Restoring(before): Restoring) {
         self.configuration = before;
+        self.dumped_statistics = Default::default();
         // Its settings were tried when they were noted.
         let _ = self.use_database(&self.database_name.clone());
     }
 
     /// A dump restores large objects and the planner's statistics by calling functions. fanin has none of the first, and
-    /// takes the second from the rows.
-    pub(super) fn passes_over(&self, sql: &str) -> bool {
+    /// takes the second from the rows, if there are any.
+    pub(super) fn passes_over(&mut self, sql: &str) -> bool {
         let call = sql.strip_prefix("SELECT ").filter(|_| self.configuration.connection.is_restoring).unwrap_or("");
         let kind = match call.trim_start_matches("* FROM ").trim_start_matches("pg_catalog.") {
             call if call.starts_with("lo_") || call.starts_with("lowrite(") => "large objects",
-            call if call.starts_with("pg_restore_") => "statistics",
+            call if call.starts_with("pg_restore_") => {
+                self.dumped_statistics.note(call, &self.snapshot.catalog);
+                "statistics"
+            }
             _ => return false,
         };
         self.summary().pass_over_once(kind);

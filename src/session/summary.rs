@@ -10,6 +10,7 @@ pub struct Summary {
     /// How often each kind of thing was passed over.
     passed_over: LiteMap<String, usize>,
     kept: Vec<String>,
+    remarks: Vec<String>,
 }
 
 impl Summary {
@@ -31,13 +32,17 @@ impl Summary {
         }
     }
 
+    pub fn remark(&mut self, remark: String) {
+        self.remarks.push(remark);
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.passed_over.is_empty() && self.kept.is_empty()
+        self.passed_over.is_empty() && self.kept.is_empty() && self.remarks.is_empty()
     }
 
     /// The notice, if there is anything to tell.
     pub fn take(&mut self) -> Option<String> {
-        let Summary { passed_over, kept } = std::mem::take(self);
+        let Summary { passed_over, kept, remarks } = std::mem::take(self);
         let counted: Vec<_> = passed_over
             .into_iter()
             .map(|(kind, count)| if count > 1 { format!("{kind} ({count})") } else { kind })
@@ -49,6 +54,7 @@ impl Summary {
             .into_iter()
             .filter(|(_, list)| !list.is_empty())
             .map(|(heading, list)| format!("{heading}: {}", list.join(", ")))
+            .chain(remarks)
             .reduce(|a, b| format!("{a}; {b}"))
     }
 }

@@ -41,6 +41,7 @@ impl<'a> Task<'a> {
             record: Record {
                 command: first_word.to_ascii_uppercase(),
                 clock: session.clock,
+                engine: session.settings().engine,
                 sql: sql.into(),
                 ..Record::default()
             },

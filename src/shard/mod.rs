@@ -126,7 +126,7 @@ impl Shard {
         let growth = |table: &Table| {
             let is_named =
                 |([schema, name], _): &&([String; 2], Growth)| (schema, name) == (&table.schema, &table.name);
-            self.samples.iter().find(is_named).map(|(_, growth)| Pretence::Told(growth.clone()))
+            self.samples.iter().find(is_named).map(|(_, growth)| Pretence::Known(growth.clone()))
         };
         let samples = catalog.tables().filter(|table| table.pretence.is_some() || growth(table).is_some());
         for id in samples.map(|table| table.id).collect::<Vec<_>>() {

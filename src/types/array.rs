@@ -152,7 +152,7 @@ impl Array {
         out.push_str(if self.elements.is_empty() { "{}" } else { "" });
     }
 
-    fn parse(input: &str, element: Type, formats: &Formats) -> Result<Array> {
+    pub fn parse(input: &str, element: Type, formats: &Formats) -> Result<Array> {
         let malformed =
             || Error::new(SqlState::INVALID_TEXT_REPRESENTATION, format!("malformed array literal: \"{input}\""));
         let (bounds, mut rest) = input.split_at(input.find('{').ok_or_else(malformed)?);

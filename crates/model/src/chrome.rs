@@ -12,7 +12,7 @@ pub fn chrome_trace<'a>(records: impl IntoIterator<Item = &'a Record>) -> String
     for (process, record) in (1u32..).zip(records) {
         let Some(trace) = &record.trace else { continue };
         let statement: String = record.sql.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(80).collect();
-        let title = format!("line {} ({}): {statement}", record.line, record.clock.label());
+        let title = format!("line {} ({}): {statement}", record.line, record.label());
         events.push(json!({"ph": "M", "name": "process_name", "pid": process, "args": {"name": title}}));
         for (thread, lane) in (1u32..).zip(&trace.lanes) {
             events.push(

@@ -23,6 +23,24 @@ impl Clock {
     }
 }
 
+/// Whose plans and prices apply: the setting `fanin.engine`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    Postgres,
+    #[default]
+    Fanin,
+}
+
+impl Engine {
+    pub fn name(self) -> &'static str {
+        match self {
+            Engine::Postgres => "postgres",
+            Engine::Fanin => "fanin",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
@@ -36,6 +54,10 @@ pub struct Record {
     /// From sending the statement until the client has control back.
     pub elapsed_ms: f64,
     pub clock: Clock,
+    pub engine: Engine,
+    /// Whether its times, bytes and round trips are those of tables at their pretend sizes. Its rows are the samples'.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub scaled: bool,
     /// The statement, after psql variables were replaced.
     pub sql: String,
     /// The script line on which the statement starts, from 1.
@@ -59,6 +81,31 @@ pub struct Record {
 }
 
 impl Record {
+    /// Whose time it is. What is measured is always fanin's, even on PostgreSQL's plan.
+    pub fn whose(&self) -> &'static str {
+        match (self.clock, self.engine, self.scaled) {
+            (Clock::Real, Engine::Postgres, _) => "fanin on PostgreSQL’s plan",
+            (_, Engine::Postgres, true) => "PostgreSQL, scaled",
+            (_, Engine::Postgres, false) => "PostgreSQL",
+            (_, Engine::Fanin, true) => "fanin, scaled",
+            (_, Engine::Fanin, false) => "fanin",
+        }
+    }
+
+    /// ` for PostgreSQL`, to follow a time. It is empty for fanin's own engine on the real clock.
+    pub fn for_whom(&self) -> String {
+        if (self.clock, self.engine) == (Clock::Real, Engine::Fanin) {
+            String::new()
+        } else {
+            format!(" for {}", self.whose())
+        }
+    }
+
+    /// The words that must stand beside its times: `measured`, or `simulated for PostgreSQL`.
+    pub fn label(&self) -> String {
+        self.clock.label().to_owned() + &self.for_whom()
+    }
+
     /// The plan's nodes, in EXPLAIN's order.
     pub fn nodes(&self) -> Vec<&PlanNode> {
         let mut nodes = Vec::new();

@@ -175,7 +175,7 @@ impl Workers {
             member.worker.send(&ToWorker::Credit { bytes: std::mem::take(&mut member.credit_due) }, None)?;
         }
         charge_queue(&batch, self.ctx.context().meters.scale_of(self.ctx.node()), self.ctx.pacer());
-        self.coordinator.digest(Some(&batch)).await;
+        self.coordinator.digest(Some(&batch), &self.ctx).await;
         Ok(Some(batch))
     }
 

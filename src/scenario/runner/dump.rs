@@ -27,8 +27,9 @@ impl Run<'_, '_> {
 
     /// Says what has been passed over, if this is the script's last record.
     pub(super) fn summarize(&self, record: &mut Record, has_failed: bool) {
+        let is_last = || self.script.has_no_more_sql() && !self.runner.session.needs_samples();
         let mut summary = self.runner.session.summary();
-        if !summary.is_empty() && (has_failed || self.script.has_no_more_sql()) {
+        if !summary.is_empty() && (has_failed || is_last()) {
             record.notices.extend(summary.take());
         }
     }

@@ -33,7 +33,8 @@ pub fn Compare() -> impl IntoView {
         };
         let listed = differences.into_iter().take(MOST_DIFFERENCES);
         let listed = listed.map(|found| vec![found.subject, found.before, found.after]).collect();
-        let clock = after.record.clock.label();
+        let [earlier, later] = [before, after].map(|run| run.record.label());
+        let clock = if earlier == later { later } else { format!("{earlier}, then {later}") };
         let answers = verdict::answers(&before.record, &after.record).unwrap_or("no two results to compare");
         view! {
             {table("differences", heading, &["What", "Before", "After"], listed)}

@@ -18,7 +18,7 @@ pub fn Explain() -> impl IntoView {
         let options = explain::Options { verbose, waits, why, costs: true, timing: true, summary: true };
         Some(explain::text(page.focused()?.record.plan.as_ref()?, &options).join("\n"))
     });
-    let clock = move || page.focused().map(|run| format!("Times are {}.", run.record.clock.label()));
+    let clock = move || page.focused().map(|run| format!("Times are {}.", run.record.label()));
     view! {
         <p class="empty" hidden=move || text.with(Option::is_some)>"This statement has no plan."</p>
         <pre class="scroller explain" tabindex="0" role="region" aria-label="EXPLAIN" hidden=move || text.with(Option::is_none)>

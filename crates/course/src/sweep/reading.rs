@@ -25,6 +25,8 @@ pub struct Figures {
     pub postgres_ms: Option<f64>,
     /// Whether the query ended in an error that the script is about.
     pub failed: bool,
+    /// Whose time it is.
+    pub whose: &'static str,
 }
 
 impl Reading {
@@ -58,7 +60,9 @@ impl Reading {
 
 impl Figures {
     fn of(record: &Record, earlier: &[Record]) -> Figures {
-        let Some(trace) = &record.trace else { return Figures { total_ms: record.elapsed_ms, ..Figures::default() } };
+        let Some(trace) = &record.trace else {
+            return Figures { total_ms: record.elapsed_ms, whose: record.whose(), ..Figures::default() };
+        };
         Figures {
             total_ms: trace.total_ms,
             first_row_ms: trace.first_row_ms,
@@ -67,6 +71,7 @@ impl Figures {
             peak_memory_bytes: trace.peak_memory_bytes,
             postgres_ms: recorded::postgres_ms(record, earlier),
             failed: record.error.is_some(),
+            whose: record.whose(),
         }
     }
 }

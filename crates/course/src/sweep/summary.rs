@@ -68,7 +68,13 @@ impl Chart<'_> {
         };
         let runs = format!("{} of {}", sweep.points_done(), counted(sweep.points.len() as u64, "run"));
         let query = sweep.query.map(|seat| format!(" of the query on line {}", seat.line)).unwrap_or_default();
-        format!("{runs}{query}, {clock}. fanin {}, seed {}.", env!("CARGO_PKG_VERSION"), sweep.seed)
+        let mut owners: Vec<&str> = Vec::new();
+        for figures in sweep.readings().flat_map(|(_, reading)| reading.before.into_iter().chain([reading.after])) {
+            owners.extend(Some(figures.whose).filter(|whose| !whose.is_empty() && !owners.contains(whose)));
+        }
+        let owners =
+            if owners.is_empty() { String::new() } else { format!("Times for {}. ", owners.join(", and for ")) };
+        format!("{owners}{runs}{query}, {clock}. fanin {}, seed {}.", env!("CARGO_PKG_VERSION"), sweep.seed)
     }
 
     /// The stops at which the first series had the node that `-- @watch` names.

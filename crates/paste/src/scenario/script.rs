@@ -2,7 +2,7 @@
 
 use fanin_model::format::{decimals, duration};
 
-use super::shape::{Order, Part, Shape, Table};
+use super::shape::{Access, Order, Part, Shape, Table};
 use crate::analysis::network::Network;
 
 /// The editor's width.
@@ -30,11 +30,7 @@ pub fn write(shape: &Shape, network: Option<&Network>, execution_ms: Option<f64>
     sections.extend(network.map(|_| SERVERS.to_owned()));
     sections.extend(shape.tables.iter().zip(1..).map(|(table, number)| create(shape, table, number)));
     sections.push(settings(shape, network));
-    let query = query(shape);
-    if network.is_none() {
-        sections.push(format!("-- Once to start the workers and send them the rows.\nEXPLAIN ANALYZE\n{query};\n"));
-    }
-    sections.push(format!("EXPLAIN ANALYZE\n{query};\n"));
+    sections.push(format!("EXPLAIN ANALYZE\n{};\n", query(shape)));
     sections.join("\n")
 }
 
@@ -89,7 +85,8 @@ fn knobs(shape: &Shape, network: Option<&Network>) -> String {
         knobs += &knob("Workers [postgres]", &[0.0, 1.0, 2.0, 4.0, 7.0], shape.workers.into(), "\\set workers {}");
     }
     let shares = [0.1, 0.2, 0.5, 2.0].map(|factor| figure(shape.percent * factor).parse().unwrap_or(shape.percent));
-    knobs + &knob("Size against the plan (%)", &shares, shape.percent, "\\set percent {}")
+    knobs += &knob("Size against the plan (%)", &shares, shape.percent, "\\set percent {}");
+    knobs + &format!("SELECT least(:percent, {}) AS sample \\gset\n", shape.sample)
 }
 
 fn parts(shape: &Shape) -> String {
@@ -134,7 +131,10 @@ GROUP BY shard % :connections + 1 ORDER BY 1 \\gexec
 fn create(shape: &Shape, table: &Table, number: usize) -> String {
     // The planner can count the groups only if they are a column.
     let groups = shape.groups.filter(|groups| *groups > 1.0 && number == 1 && table.rescans.is_none());
-    let (group_column, group) = groups.map(|groups| (", grp int", format!(", g % {groups}"))).unwrap_or_default();
+    // Groups that are nearly as many as the rows grow with a pretend size.
+    let in_sample =
+        |groups: f64| if 10.0 * groups > table.passing() { (groups * shape.sample / 100.0).ceil() } else { groups };
+    let (group_column, group) = groups.map(|it| (", grp int", format!(", g % {}", in_sample(it)))).unwrap_or_default();
     let columns = format!("(part int, id int,\n  passes bool, pad text{group_column})");
     let has_workers = shape.shards() == 0 || shape.workers > 0;
     let storage =
@@ -163,28 +163,61 @@ fn create(shape: &Shape, table: &Table, number: usize) -> String {
     }
     // The rows that pass are spread evenly, and their ids count up from 0 across the partitions.
     // A table that is rescanned keeps its size, and gets fewer passes.
-    let scale = if table.rescans.is_some() { "" } else { " * :percent / 100.0" };
+    let scale = if table.rescans.is_some() { "" } else { " * :sample / 100.0" };
     let padding = table.width.saturating_sub(ID_BYTES + 1);
-    sql + &format!(
+    sql += &format!(
         "INSERT INTO t{number} SELECT part,\n  ceil(earlier{scale})\n    + (g - 1) * passing / total,\n  \
          g * passing % total < passing, repeat('x', {padding}){group}\n\
          FROM (SELECT *, sum(passing) OVER (ORDER BY part)\n    - passing AS earlier {of_table}) s,\n  \
-         generate_series(1,\n    ceil(total{scale})::bigint) g;\nANALYZE t{number};\n"
-    )
+         generate_series(1,\n    ceil(total{scale})::bigint) g;\n"
+    );
+    if table.filling() > 1.0 {
+        sql += &format!(
+            "-- The rows that the index passes over.\nINSERT INTO t{number} (part, pad) SELECT part, pad\n\
+             FROM t{number}, generate_series(2, {});\n",
+            table.filling()
+        );
+    }
+    if table.access != Access::Sequential {
+        sql += &format!("CREATE INDEX ON t{number} (id);\n");
+    }
+    if table.rescans.is_none() && table.rows() > 0.0 {
+        sql += &format!(
+            "SELECT ceil({} * :percent / 100.0) AS rows \\gset\nALTER TABLE t{number} SET (fanin.rows = :rows);\n",
+            table.rows()
+        );
+    }
+    sql + &format!("ANALYZE t{number};\n")
 }
 
 fn settings(shape: &Shape, network: Option<&Network>) -> String {
-    let mut sql = String::new();
+    let mut sql = String::from("SET fanin.engine = postgres;\n");
     if network.is_none() || shape.workers > 0 {
         sql += "SET max_parallel_workers_per_gather = :workers;\nSET max_parallel_workers = 64;\n\
                 SET parallel_setup_cost = 0;\nSET parallel_tuple_cost = 0;\n";
-        sql += &knob("Gather’s batch (rows)", &[1.0, 16.0, 4096.0], 256.0, "SET fanin.gather_batch_rows = {};");
+        sql +=
+            &knob("Gather’s batch, or 0 (rows)", &[1.0, 16.0, 256.0, 4096.0], 0.0, "SET fanin.gather_batch_rows = {};");
     } else {
         sql += "SET max_parallel_workers_per_gather = 0;\n";
     }
-    if let Some(pace) = shape.pace {
-        sql += &format!("SET fanin.row_time = '{}ms';\n", figure(pace.gather_row_ms));
-        sql += &format!("SELECT repeat(' | t1.id', {}) AS work \\gset\n", pace.operators);
+    if let Some(nanoseconds) = shape.tuple_ns {
+        sql += &format!("SET fanin.price_tuple = {};\n", figure(nanoseconds));
+        sql += &included_above(&["page", "page_read", "column", "evaluation", "row"]);
+    }
+    if network.is_none() {
+        sql += &knob(
+            "work_mem (MB) [postgres]",
+            &[1.0, 4.0, 16.0, 64.0, 256.0],
+            shape.work_mem_mb,
+            "SET work_mem = '{}MB';",
+        );
+    }
+    let uses = |access| shape.tables.iter().any(|table| table.access == access);
+    if uses(Access::Bitmap) && !uses(Access::Index) && !uses(Access::Lookups) {
+        sql += "SET enable_indexscan = off;\n";
+    }
+    if shape.sorts_groups && network.is_none() {
+        sql += &switch("HashAggregate", "enable_hashagg", false);
     }
     if shape.order == Order::Merged {
         sql += "SET enable_sort = off;\n";
@@ -194,11 +227,19 @@ fn settings(shape: &Shape, network: Option<&Network>) -> String {
     }
     if let Some(network) = network {
         sql += &format!("SET fanin.row_time = '{}ms';\n", figure(network.coordinator_row_ms));
+        sql += &included_above(&["trip", "send_row", "receive_row"]);
         sql +=
             &comment("@knob Protocol: postgres = PostgreSQL 18, presend = 2018 patch, pipelined = fanin’s pipelined");
         sql += "SET fanin.protocol = postgres;\n";
     }
     sql
+}
+
+/// Makes work free where a figure from the plan holds its time already.
+fn included_above(prices: &[&str]) -> String {
+    prices.iter().fold("-- The plan’s figures include these.\n".to_owned(), |sql, name| {
+        sql + &format!("SET fanin.price_{name} = 0;\n")
+    })
 }
 
 /// The conditions on a table's own rows.
@@ -209,11 +250,10 @@ fn filters(shape: &Shape, table: &Table, name: &str) -> Vec<String> {
     // A volatile condition stays on the coordinator, and keeps the steps above it there, where the plan has them.
     if filters_locally || table.is_remote() && table.parts.len() == 1 && has_steps {
         filters.push(format!("({name}.passes OR random() < 0)"));
-    } else if name == "t1" && shape.pace.is_some() {
-        filters.push("CASE WHEN (t1.id :work) >= 0 THEN t1.passes END".into());
     } else if table.parts.iter().any(|part| part.passing < part.rows) {
         filters.push(format!("{name}.passes"));
     }
+    filters.extend((table.filling() > 1.0).then(|| format!("{name}.id >= 0")));
     let skipped = table.parts.iter().zip(1..).filter(|(part, _)| part.is_skipped);
     filters.extend(skipped.map(|(_, number)| format!("{name}.part <> {number}")));
     filters
@@ -247,14 +287,19 @@ fn query(shape: &Shape) -> String {
         conditions.extend(filters);
         if number == 1 {
             from = format!("FROM {relation}");
+        } else if table.access == Access::Lookups {
+            let key = join_condition(table, &name);
+            from += &format!("\nJOIN LATERAL (SELECT * FROM {name}\n  WHERE {key} OFFSET 0) {name} ON true");
         } else {
             let join = if table.passing() > 0.0 { "JOIN" } else { "LEFT JOIN" };
             from += &format!("\n{join} {relation} ON {}", join_condition(table, &name));
         }
     }
     let largest = padded.iter().map(|column| format!(", max({column})")).collect::<String>();
+    let windows: Vec<String> =
+        (0..shape.windows).map(|number| format!("rank() OVER (ORDER BY hashint4(t1.id + {number}))")).collect();
     let (columns, group) = match shape.groups {
-        None => (["t1.id".to_owned()].into_iter().chain(padded).collect::<Vec<_>>().join(", "), ""),
+        None => (["t1.id".to_owned()].into_iter().chain(padded).chain(windows).collect::<Vec<_>>().join(", "), ""),
         Some(1.0) => (format!("count(*), max(t1.id){largest}"), ""),
         Some(_) if shape.tables[0].rescans.is_none() => (format!("t1.grp, count(*){largest}"), "GROUP BY 1"),
         Some(groups) => (format!("t1.id % {groups} AS grp, count(*){largest}"), "GROUP BY 1"),
@@ -263,7 +308,8 @@ fn query(shape: &Shape) -> String {
         Order::None => "",
         Order::Merged => "ORDER BY 1",
         Order::Sorted if shape.groups.is_none() && shape.tables[0].is_remote() => "ORDER BY random()",
-        Order::Sorted => "ORDER BY 1 DESC",
+        Order::Sorted if shape.groups.is_none() => "ORDER BY hashint4(-t1.id)",
+        Order::Sorted => "ORDER BY 2, 1",
     };
     let clauses = [
         format!("SELECT {columns}"),
@@ -279,6 +325,6 @@ fn query(shape: &Shape) -> String {
 /// The table's ids count up from 0. Spreading the first table's over more values than those leaves some unmatched.
 fn join_condition(table: &Table, name: &str) -> String {
     let values = (table.passing().max(1.0) / table.matched).round();
-    let scale = if table.rescans.is_some() { "" } else { " * :percent / 100.0" };
+    let scale = if table.rescans.is_some() { "" } else { " * :sample / 100.0" };
     format!("{name}.id = (t1.id::bigint * 7919\n  % ceil({values}{scale})::bigint)::int")
 }

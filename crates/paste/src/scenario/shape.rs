@@ -10,23 +10,23 @@ use crate::explain::heading;
 /// A scenario must run in a browser within seconds.
 const MOST_TABLES: usize = 6;
 const MOST_PARTITIONS: usize = 256;
-const MOST_ROWS: f64 = 1_200_000.0;
-const MOST_BYTES: f64 = 100_000_000.0;
+const MOST_ROWS: f64 = 400_000.0;
+const MOST_BYTES: f64 = 40_000_000.0;
 const MOST_RESCANS: f64 = 5_000.0;
 const MOST_WORKERS: f64 = 64.0;
-const MOST_OPERATORS: f64 = 20.0;
-/// What an operator costs for a row on the virtual clock: `Work::Expression` in the engine's cost table.
-const OPERATOR_MS: f64 = 2e-6;
-/// A Gather's time beyond this for each row went to starting its workers, or to waiting for them.
-const MOST_GATHER_ROW_MS: f64 = 0.002;
+/// A table that an index scan reads has this many rows for each that is found, so that the planner takes the index too.
+pub const ROWS_FOR_EACH_FOUND: f64 = 10.0;
+const DEFAULT_WORK_MEM_MB: f64 = 4.0;
 /// For a plan with neither costs nor actual rows.
 const ASSUMED_ROWS: f64 = 10_000.0;
 
 pub struct Shape {
     /// The first is the costliest, and the others are joined to it.
     pub tables: Vec<Table>,
-    /// Of the rows that the plan read, or of its passes over a table that it rescans.
+    /// Of the plan's size. It is less than all only if the plan rescans a shard too often to simulate.
     pub percent: f64,
+    /// The share of the plan's rows that are really made, in percent. The tables pretend to have the others.
+    pub sample: f64,
     /// The rows that the first aggregate above the costliest table makes.
     pub groups: Option<f64>,
     pub order: Order,
@@ -34,34 +34,36 @@ pub struct Shape {
     pub workers: u32,
     pub is_async: bool,
     pub aggregates_partitions: bool,
-    /// Present if the plan was timed, and computes rather than waits for shards.
-    pub pace: Option<Pace>,
+    pub sorts_groups: bool,
+    pub windows: usize,
+    pub work_mem_mb: f64,
+    /// What the plan's sequential scans took for each row, if it was timed.
+    pub tuple_ns: Option<f64>,
     /// What was assumed or left out.
     pub caveats: Vec<String>,
 }
 
-/// fanin computes far faster than PostgreSQL, so left alone its leader would finish before any worker had helped.
-#[derive(Clone, Copy)]
-pub struct Pace {
-    /// Added to the costliest table's filter, to stand for the plan's work on a row.
-    pub operators: u32,
-    /// How many times longer PostgreSQL took than those do.
-    pub speed_up: f64,
-    /// The leader's time for a row from a worker, shrunk by as much.
-    pub gather_row_ms: f64,
+/// How the plan finds a local table's rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Sequential,
+    Index,
+    Bitmap,
+    /// Through an index, once for each row of a nested loop.
+    Lookups,
 }
 
-impl Pace {
-    fn of(timed: &Timed, table: &Table) -> Option<Pace> {
-        let (gathers, others): (Vec<_>, Vec<_>) =
-            timed.tree.ids().filter(|id| !timed.times[*id].is_apart).partition(|id| timed.tree[*id].is_gather());
-        let effort_ms = |ids: &[usize]| ids.iter().fold(0.0, |sum, id| sum + timed.times[*id].effort_ms);
-        let row_ms = effort_ms(&others) / table.parts.iter().map(|part| part.rows).sum::<f64>().max(1.0);
-        let operators = (row_ms / OPERATOR_MS).min(MOST_OPERATORS).floor();
-        let speed_up = row_ms / (operators * OPERATOR_MS);
-        let gathered = gathers.iter().map(|id| timed.tree[*id].rows()).sum::<f64>().max(1.0);
-        let gather_row_ms = (effort_ms(&gathers) / gathered).min(MOST_GATHER_ROW_MS) / speed_up;
-        (operators >= 1.0).then_some(Pace { operators: operators as u32, speed_up, gather_row_ms })
+impl Access {
+    fn of(timed: &Timed, source: &Source) -> Access {
+        let kind = source.scans.first().map_or("", |id| timed.tree[*id].kind());
+        let is_repeated = timed.tree[source.top].loops() > timed.times[source.top].processes;
+        match kind {
+            _ if source.shards(&timed.tree).next().is_some() => Access::Sequential,
+            "Index Scan" | "Index Only Scan" | "Bitmap Heap Scan" if is_repeated => Access::Lookups,
+            "Index Scan" | "Index Only Scan" => Access::Index,
+            "Bitmap Heap Scan" => Access::Bitmap,
+            _ => Access::Sequential,
+        }
     }
 }
 
@@ -76,6 +78,7 @@ pub enum Order {
 pub struct Table {
     pub parts: Vec<Part>,
     pub width: u32,
+    pub access: Access,
     pub rescans: Option<Rescans>,
     /// The share of the first table's rows that find a match in this one.
     pub matched: f64,
@@ -107,6 +110,15 @@ impl Table {
         self.parts.iter().any(|part| part.is_remote)
     }
 
+    /// How many rows it has for each that the plan read.
+    pub fn filling(&self) -> f64 {
+        if matches!(self.access, Access::Index | Access::Bitmap) { ROWS_FOR_EACH_FOUND } else { 1.0 }
+    }
+
+    pub fn rows(&self) -> f64 {
+        self.filling() * self.parts.iter().map(|part| part.rows).sum::<f64>()
+    }
+
     pub fn passing(&self) -> f64 {
         self.parts.iter().filter(|part| !part.is_skipped).map(|part| part.passing).sum()
     }
@@ -121,7 +133,7 @@ impl Shape {
         // Shards come first, since their time is what a scenario can predict.
         let weight = |source: &Source| {
             let size = if timed.total_ms.is_some() { timed.whole_ms(source.top) } else { tree[source.top].rows() };
-            (source.shards(tree).next().is_some(), size)
+            (source.shards(tree).next().is_some(), Access::of(timed, source) != Access::Lookups, size)
         };
         sources.sort_by(|a, b| weight(b).partial_cmp(&weight(a)).unwrap_or(std::cmp::Ordering::Equal));
         let main = *sources.first()?;
@@ -137,6 +149,9 @@ impl Shape {
             caveats.push(format!("Only a table’s first {MOST_PARTITIONS} partitions are kept."));
         }
         let mut tables: Vec<_> = sources.iter().map(|source| table(timed, source, network)).collect();
+        if tables[0].access == Access::Lookups {
+            tables[0].access = Access::Index;
+        }
         for (table, source) in tables.iter_mut().zip(&sources).skip(1) {
             table.matched = matched(timed, main.top, source.top);
         }
@@ -149,12 +164,17 @@ impl Shape {
         let aggregate = first(&["Aggregate", "Group", "Unique"]);
         let sort = above()
             .filter(|id| tree[*id].kind().ends_with("Sort"))
+            .filter(|id| {
+                tree[*id].parent.is_none_or(|parent| !matches!(tree[parent].kind(), "WindowAgg" | "Merge Join"))
+            })
             .last()
             .filter(|sort| aggregate.is_none_or(|below| *sort < below));
         let gathers = tree.nodes.iter().filter(|node| node.is_gather());
         let workers = gathers.filter_map(|node| node.number("Workers Launched").or(node.number("Workers Planned")));
+        let (percent, sample) = shares(&tables);
         let mut shape = Shape {
-            percent: percent(&tables),
+            percent,
+            sample,
             groups: aggregate
                 .map(|id| if tree[id].text("Strategy") == "Plain" { 1.0 } else { rows(timed, id).max(1.0) }),
             order: match (tree[main.top].kind(), sort) {
@@ -167,7 +187,11 @@ impl Shape {
             is_async: tree.nodes.iter().any(|node| node.is_async()),
             aggregates_partitions: tree[main.top].is_append()
                 && tree.inputs(main.top).any(|id| tree[id].kind() == "Aggregate"),
-            pace: Pace::of(timed, &tables[0]).filter(|_| !tables.iter().any(Table::is_remote)),
+            sorts_groups: aggregate
+                .is_some_and(|id| tree[id].text("Strategy") == "Sorted" || tree[id].kind() != "Aggregate"),
+            windows: above().filter(|id| tree[*id].kind() == "WindowAgg" && aggregate.is_none()).count(),
+            work_mem_mb: work_mem_mb(timed),
+            tuple_ns: tuple_ns(timed).filter(|_| !tables.iter().any(Table::is_remote)),
             tables,
             caveats,
         };
@@ -183,7 +207,6 @@ impl Shape {
         let (tree, root) = (&timed.tree, &timed.tree[0]);
         let mut caveats = Vec::new();
         let mut add = |applies: bool, caveat: &str| caveats.extend(applies.then(|| caveat.to_owned()));
-        let has = |test: &dyn Fn(&str) -> bool| tree.nodes.iter().any(|node| test(node.kind()));
         let (rows, percent) = (count(ASSUMED_ROWS as u64), self.percent);
         add(
             !root.has("Actual Rows") && root.has("Plan Rows"),
@@ -196,8 +219,15 @@ impl Shape {
         add(
             percent < 100.0,
             &format!(
-                "To fit in a browser, the scenario has {percent}% of the plan’s rows or loops. Its times shrink \
+                "To fit in a browser, the scenario has {percent}% of the plan’s rows and loops. Its times shrink \
                  with them."
+            ),
+        );
+        add(
+            self.sample < percent,
+            &format!(
+                "Only {}% of the rows are made. The tables pretend to have the rest, so times are scaled.",
+                self.sample
             ),
         );
         add(
@@ -206,11 +236,11 @@ impl Shape {
         );
         add(
             self.tables.len() > 1,
-            "The other tables are hash-joined to the costliest, whatever the plan’s join order and methods.",
+            "The other tables are joined to the costliest, whatever the plan’s order: by index where the plan does so.",
         );
         add(
-            has(&|kind| kind.contains("Index")),
-            "An index scan becomes a scan of a table that holds only the rows which it found.",
+            self.tables.iter().any(|table| table.filling() > 1.0),
+            "An index scan is taken to find a tenth of its table, in rows that lie together.",
         );
         add(
             tree.nodes.iter().any(|node| node.has("Relations")),
@@ -220,20 +250,12 @@ impl Shape {
             tree.nodes.iter().any(|node| node.tasks().is_some()),
             "Citus is not simulated. The rows that its tasks returned become a local table.",
         );
-        if let Some(Pace { operators, speed_up, .. }) = self.pace {
-            let speed_up = number(speed_up);
-            add(
-                true,
-                &format!(
-                    "{operators} idle operators stand for the work on a row, which took PostgreSQL {speed_up} \
-                     times as long. The Gather’s time for a row shrinks by as much, so compare runs with each other, not with the plan."
-                ),
-            );
+        if let Some(nanoseconds) = self.tuple_ns {
+            add(true, &format!("A scan takes {} ns for a row and its filter, as in the plan.", number(nanoseconds)));
         }
         add(
-            self.shards() == 0 && self.pace.is_none(),
-            "Computing takes fanin’s time, which is far less than PostgreSQL’s. Compare runs with each other, \
-             not with the plan.",
+            self.shards() == 0,
+            "Other work has fanin’s built-in prices for PostgreSQL. For your server’s, add what fanin calibrate prints.",
         );
         const KEPT: [&str; 12] = [
             "Scan",
@@ -249,7 +271,11 @@ impl Shape {
             "Gather",
             "Result",
         ];
-        let is_kept = |kind: &str| KEPT.iter().any(|word| kind.contains(word)) || kind.starts_with("Bitmap");
+        let is_kept = |kind: &str| {
+            KEPT.iter().any(|word| kind.contains(word))
+                || kind.starts_with("Bitmap")
+                || kind == "WindowAgg" && self.windows > 0
+        };
         // A fork's node types are the plan's own words, which stay out of the script.
         let mut omitted: Vec<_> = tree
             .nodes
@@ -327,6 +353,7 @@ fn table(timed: &Timed, source: &Source, network: Option<&Network>) -> Table {
         parts: source.scans.iter().take(MOST_PARTITIONS).map(part).collect(),
         width: widths.fold(0.0, f64::max).min(10_000.0) as u32,
         rescans,
+        access: Access::of(timed, source),
         matched: 1.0,
     }
 }
@@ -350,18 +377,39 @@ fn matched(timed: &Timed, main: usize, other: usize) -> f64 {
     }
 }
 
-/// The largest round share of the plan that fits.
-fn percent(tables: &[Table]) -> f64 {
-    let passes = |table: &Table| table.rescans.map_or(1.0, |rescans| rescans.passes);
-    let rows = |table: &Table| table.parts.iter().map(|part| part.rows).sum::<f64>() * passes(table);
-    let all_rows: f64 = tables.iter().map(rows).sum();
-    let bytes: f64 = tables.iter().map(|table| rows(table) * f64::from(table.width)).sum();
-    let rescans: f64 = tables
-        .iter()
-        .filter(|table| table.rescans.is_some())
-        .map(|table| passes(table) * table.parts.len() as f64)
-        .sum();
-    let fits = 100.0 / (all_rows / MOST_ROWS).max(bytes / MOST_BYTES).max(rescans / MOST_RESCANS).max(1.0);
-    let steps = (-24..=2).rev().flat_map(|power| [5, 2, 1].map(|digit| format!("{digit}e{power}")));
-    steps.filter_map(|step| step.parse().ok()).find(|step| *step <= fits).unwrap_or(0.0)
+/// The filters and the rows' full widths are not reproduced, so their cost is taken from the plan.
+fn tuple_ns(timed: &Timed) -> Option<f64> {
+    let scans = || timed.tree.ids().filter(|id| timed.tree[*id].kind() == "Seq Scan");
+    let rows: f64 = scans().map(|id| timed.tree[id].rows() + timed.tree[id].rows_removed()).sum();
+    let effort_ms: f64 = scans().map(|id| timed.times[id].effort_ms).sum();
+    (rows >= ASSUMED_ROWS && effort_ms > 0.0).then(|| 1e6 * effort_ms / rows)
+}
+
+/// Enough for whatever the plan held in memory.
+fn work_mem_mb(timed: &Timed) -> f64 {
+    let nodes = timed.tree.nodes.iter();
+    let sorts =
+        nodes.clone().filter(|node| node.text("Sort Space Type") == "Memory").map(|it| it.number("Sort Space Used"));
+    let tables = nodes.map(|node| Some(node.number("Peak Memory Usage")? / 2.0));
+    let most_mb = sorts.chain(tables).flatten().fold(0.0, f64::max) / 1024.0;
+    if most_mb > DEFAULT_WORK_MEM_MB { (2.0 * most_mb).ceil().min(1e6) } else { DEFAULT_WORK_MEM_MB }
+}
+
+/// The largest round shares of the plan, in percent, that can be simulated and that can be made.
+fn shares(tables: &[Table]) -> (f64, f64) {
+    let load = |is_rescanned: bool| {
+        let (mut rows, mut bytes, mut rescans) = (0.0, 0.0, 0.0);
+        for table in tables.iter().filter(|table| table.rescans.is_some() == is_rescanned) {
+            let passes = table.rescans.map_or(1.0, |rescans| rescans.passes);
+            rows += passes * table.rows();
+            bytes += passes * table.rows() * f64::from(table.width);
+            rescans += if is_rescanned { passes * table.parts.len() as f64 } else { 0.0 };
+        }
+        (rows / MOST_ROWS).max(bytes / MOST_BYTES).max(rescans / MOST_RESCANS).max(1.0)
+    };
+    let round = |load: f64| {
+        let steps = (-24..=2).rev().flat_map(|power| [5, 2, 1].map(|digit| format!("{digit}e{power}")));
+        steps.filter_map(|step| step.parse().ok()).find(|step| *step <= 100.0 / load).unwrap_or(0.0)
+    };
+    (round(load(true)), round(load(false)))
 }

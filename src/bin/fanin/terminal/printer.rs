@@ -135,7 +135,7 @@ impl Observer for Printer {
         // A write has a trace too, but a script's set-up is not what its reader came to see.
         if self.draws_timelines && matches!(record.command.as_str(), "SELECT" | "EXPLAIN" | "EXECUTE") && !is_for_script
         {
-            let drawing = record.trace.as_ref().map_or_else(String::new, |trace| timeline::draw(trace, record.clock));
+            let drawing = record.trace.as_ref().map_or_else(String::new, |trace| timeline::draw(trace, &record));
             if self.format == Format::Table { self.print(drawing) } else { report::to_stderr(&drawing) }
         }
         if let Some(traced) = &mut self.traced {

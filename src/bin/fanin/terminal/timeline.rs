@@ -1,7 +1,7 @@
 //! A query's timeline in text: a line for each lane, and a character for each sixtieth of the time.
 
 use fanin::model::format::{counted, duration, percent};
-use fanin::model::{Clock, Lane, LaneKind, State, Totals, Trace};
+use fanin::model::{Lane, LaneKind, Record, State, Totals, Trace};
 use unicode_width::UnicodeWidthStr;
 
 const CELLS: usize = 60;
@@ -17,12 +17,12 @@ const KEY: [(State, char, &str); 8] = [
     (State::Failed, 'X', "failed"),
 ];
 
-pub fn draw(trace: &Trace, clock: Clock) -> String {
+pub fn draw(trace: &Trace, record: &Record) -> String {
     let name_of = |lane: &Lane| lane.name.replace(char::is_control, " ");
     let margin = trace.lanes.iter().map(|lane| name_of(lane).width()).max().unwrap_or(0);
     let rows: Vec<String> = trace.lanes.iter().map(|lane| cells(lane, trace.total_ms)).collect();
 
-    let mut lines = vec![heading(trace, clock)];
+    let mut lines = vec![heading(trace, record)];
     for (lane, row) in trace.lanes.iter().zip(&rows) {
         let name = name_of(lane);
         lines.push(format!("{name}{} |{row}| {}", " ".repeat(margin - name.width()), busy(lane, trace.total_ms)));
@@ -33,9 +33,9 @@ pub fn draw(trace: &Trace, clock: Clock) -> String {
     lines.join("\n").replace('\u{a0}', " ") + "\n\n"
 }
 
-fn heading(trace: &Trace, clock: Clock) -> String {
+fn heading(trace: &Trace, record: &Record) -> String {
     let facts = [
-        Some(format!("Timeline ({}): {}", clock.label(), duration(trace.total_ms))),
+        Some(format!("Timeline ({}): {}{}", record.clock.label(), duration(trace.total_ms), record.for_whom())),
         trace.first_row_ms.map(|ms| format!("first row at {}", duration(ms))),
         (trace.round_trips > 0).then(|| counted(trace.round_trips, "round trip")),
         (trace.worker_messages > 0).then(|| counted(trace.worker_messages, "worker message")),

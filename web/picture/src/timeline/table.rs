@@ -50,7 +50,7 @@ pub fn summary(scene: &Scene, tracks: &[Track]) -> String {
     let verb = if scene.run.record.error.is_some() { "Fails after" } else { "Takes" };
     let marks: Vec<_> = marks(scene).iter().map(|mark| format!("{} at {}", mark.name, duration(mark.ms))).collect();
     let named: String = tracks.iter().take(12).map(|track| format!(" {}: {}.", track.name, track.summary)).collect();
-    let (total, clock) = (duration(trace.total_ms), scene.run.record.clock.label());
+    let (total, clock) = (duration(trace.total_ms), scene.run.record.label());
     format!("{verb} {total}, {clock}{used}: {}.{named}", marks.join(", "))
 }
 

@@ -116,7 +116,7 @@ fn heading(scene: &Scene, side: Option<usize>) -> Vec<Label> {
         ("side", side.map_or("", |side| ["Before", "After"][side.min(1)]).to_owned()),
         ("name", run.label.clone()),
         ("total", duration(run.total_ms())),
-        ("clock", run.record.clock.label().to_owned()),
+        ("clock", run.record.label()),
         ("traffic", table::traffic(scene)),
     ];
     parts.into_iter().filter(|part| !part.1.is_empty()).map(|(class, text)| Label::plain(class, text)).collect()
@@ -148,7 +148,8 @@ fn sum(scene: &Scene) -> Option<AnyView> {
 
 fn lane_table(scene: &Scene, tracks: &[Track]) -> AnyView {
     let mut rows = table::table(scene, tracks).into_iter();
-    let name = format!("{} lanes, {} times", scene.run.label, scene.run.record.clock.label());
+    let name =
+        format!("{} lanes, {} times{}", scene.run.label, scene.run.record.clock.label(), scene.run.record.for_whom());
     let head = rows.next().into_iter().flatten().map(|text| view! { <th scope="col">{text}</th> }).collect_view();
     let row = |mut cells: Vec<String>| {
         let name = cells.remove(0);

@@ -47,7 +47,7 @@ function simulate(setup, scripts) {
  * @param {string} script
  */
 function timeOnServer(cluster, script) {
-  const query = script.replace(/SET [^;]*;/g, '');
+  const query = script.replace(/\bSET [^;]*;/g, '');
   const output = cluster.psql('postgres', `${script}\n\\timing\n${`${query}\n`.repeat(RUNS)}`, '-o', '/dev/null');
   return median([...output.matchAll(/^Time: ([\d.]+)/gm)].map(([, ms]) => Number(ms)));
 }

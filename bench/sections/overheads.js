@@ -79,7 +79,7 @@ export async function costs(rig) {
   const workloads = /** @type {const} */ ([[operators.plain.join('\n'), operators.queries], [tpch.script, tpch.queries]]);
   for (const [setup, queries] of workloads) {
     const elapsedOn = async (/** @type {string} */ clock) => {
-      const db = await rig.fanin(`${SERIAL}\n${setup}`, clock);
+      const db = await rig.fanin(`SET fanin.engine = fanin; ${SERIAL}\n${setup}`, clock);
       return { run: (/** @type {string} */ sql) => db.run(sql).then((run) => ({ ...run, ms: run.record.elapsed_ms })) };
     };
     const databases = { Simulated: await elapsedOn('virtual'), Measured: await elapsedOn('real') };

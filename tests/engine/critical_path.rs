@@ -176,6 +176,7 @@ fn the_chain_of_a_failed_run_leads_to_the_shard_that_failed() {
 #[test]
 fn the_chain_of_a_gather_is_on_whichever_side_is_slower() {
     let mut database = with_workers(200_000);
+    database.last("SET fanin.engine = fanin");
     let mut share = |script: &str, part| {
         let trace = database.last(script).trace.unwrap();
         path(&trace).ms(part) / trace.total_ms

@@ -1,4 +1,4 @@
-//! Gather's messages, credits, timers and endings, on the virtual clock.
+//! Gather's messages, credits, timers and endings, on the virtual clock and with fanin's own workers.
 
 use fanin::model::{Lane, LaneKind, PlanNode, Record};
 
@@ -7,7 +7,8 @@ use crate::support::{Database, value};
 fn database(rows: u32, settings: &str) -> Database {
     let mut database = Database::new();
     database.last(&format!(
-        "CREATE TABLE t AS SELECT g AS i, 'row ' || g AS c FROM generate_series(1, {rows}) g; ANALYZE t;
+        "SET fanin.engine = fanin;
+         CREATE TABLE t AS SELECT g AS i, 'row ' || g AS c FROM generate_series(1, {rows}) g; ANALYZE t;
          SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
          SET parallel_leader_participation = off; {settings}"
     ));

@@ -27,10 +27,12 @@ CREATE UNLOGGED TABLE small AS SELECT id, value, shuffled, few AS a FROM keyed W
 CREATE UNIQUE INDEX ON keyed (id); CREATE INDEX ON keyed (shuffled); CREATE INDEX ON small (shuffled);
 VACUUM ANALYZE tiny, narrow, padded, uncached, integers, texts, typed, keyed, small;
 
--- price: statement
-SELECT 1;
-
 -- price: relation
+SELECT a FROM tiny WHERE b = 1;
+SELECT a FROM tiny WHERE b = 1 UNION ALL SELECT a FROM tiny WHERE b = 2 UNION ALL SELECT a FROM tiny WHERE b = 3
+UNION ALL SELECT a FROM tiny WHERE b = 4 UNION ALL SELECT a FROM tiny WHERE b = 5;
+
+-- price: statement
 SELECT a FROM tiny WHERE a = 1;
 
 -- price: join
@@ -200,11 +202,12 @@ SET LOCAL work_mem = '1MB';
 SELECT count(keyed.value) FROM narrow LEFT JOIN keyed ON keyed.value = narrow.a / 2 + 1;
 
 -- price: spill_byte
-SET LOCAL work_mem = '1MB';
-SELECT a, padding FROM padded ORDER BY a OFFSET 1000000000;
+SET LOCAL enable_mergejoin = off; SET LOCAL enable_nestloop = off; SET LOCAL work_mem = '1MB';
+SELECT count(x.padding), count(y.padding) FROM padded AS x LEFT JOIN padded AS y ON y.a = x.a + 1;
 
 -- price: group_boundary
 SET LOCAL enable_hashagg = off;
+SELECT count(*) FROM (SELECT value / 100 FROM keyed ORDER BY 1 OFFSET 0) AS sorted;
 SELECT value / 100, count(*) FROM keyed GROUP BY 1 OFFSET 1000000000;
 
 -- price: window_call
@@ -277,8 +280,8 @@ SELECT count(*) FROM keyed WHERE few < 0 OR NOT pg_try_advisory_xact_lock_shared
 
 -- price: receive_row
 CREATE FOREIGN TABLE remote (a int) SERVER loopback OPTIONS (table_name 'narrow', fetch_size '10000');
-SELECT a FROM remote OFFSET 1000000000;
+SELECT sum(a) FROM (SELECT a FROM remote OFFSET 0) AS shipped;
 
 -- price: trip
 CREATE FOREIGN TABLE remote (a int) SERVER loopback OPTIONS (table_name 'small', fetch_size '2');
-SELECT FROM remote OFFSET 1000000000;
+SELECT sum(a) FROM (SELECT a FROM remote OFFSET 0) AS shipped;

@@ -1,11 +1,14 @@
 //! Index Scan and Bitmap Heap Scan. Each row group has an index of its own, so an ordered scan merges the groups.
 
+mod bitmaps;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
 use arrow_buffer::BooleanBuffer;
 use async_trait::async_trait;
+pub(super) use bitmaps::CombinedBitmapScan;
 
 use super::merge_append::charge_merge;
 use super::scan::{GroupFeed, row_ids};

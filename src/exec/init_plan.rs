@@ -3,14 +3,31 @@
 use std::rc::Rc;
 
 use super::cte::Cte;
-use super::{Changed, Node};
+use super::stages::Stages;
+use super::sub_plan::SubPlan;
+use super::{Changed, Node, NodeContext};
 use crate::bail;
+use crate::batch::Batch;
 use crate::expr::{ColumnId, Environment};
 use crate::types::{Result, Value};
 
 pub(super) enum InitNode {
-    Parameter { node: Box<Node>, parameter: ColumnId, exists: bool, stale: bool },
-    Cte { cte: Rc<Cte>, parameter: ColumnId },
+    Parameter {
+        node: Box<Node>,
+        parameter: ColumnId,
+        exists: bool,
+        stale: bool,
+    },
+    Cte {
+        cte: Rc<Cte>,
+        parameter: ColumnId,
+    },
+    /// With `once`, it needs no row, and sets its result as a parameter.
+    SubPlan {
+        plan: Rc<SubPlan>,
+        once: Option<(Stages, NodeContext)>,
+        stale: bool,
+    },
 }
 
 impl InitNode {
@@ -18,22 +35,30 @@ impl InitNode {
         match self {
             InitNode::Parameter { node, .. } => Box::pin(node.start()).await,
             InitNode::Cte { cte, .. } => Box::pin(cte.start()).await,
+            InitNode::SubPlan { plan, .. } => Box::pin(plan.state.lock().await.node.start()).await,
         }
     }
 
     /// Sets the parameter. An error in the data is kept in its place, since PostgreSQL fails only if the value is needed.
     pub async fn run(&mut self, environment: &Environment) -> Result<()> {
-        if let InitNode::Parameter { node, parameter, exists, stale: stale @ true } = self {
-            let value = match exists {
-                true => node.next().await.map(|batch| Value::Bool(batch.is_some())),
-                false => only_value(node).await,
-            };
-            match value {
-                Err(error) if error.state.is_fault() => return Err(error),
-                value => environment.set(*parameter, value),
+        let (parameter, value, stale) = match self {
+            InitNode::Parameter { node, parameter, exists: true, stale: stale @ true } => {
+                (*parameter, node.next().await.map(|batch| Value::Bool(batch.is_some())), stale)
             }
-            *stale = false;
+            InitNode::Parameter { node, parameter, stale: stale @ true, .. } => {
+                (*parameter, only_value(node).await, stale)
+            }
+            InitNode::SubPlan { plan, once: Some((stages, ctx)), stale: stale @ true } => {
+                let row = stages.apply(Batch::new(Vec::new(), 1), ctx).await;
+                (plan.result, row.map(|(row, _)| row.columns[0].value(0)), stale)
+            }
+            _ => return Ok(()),
+        };
+        match value {
+            Err(error) if error.state.is_fault() => return Err(error),
+            value => environment.set(parameter, value),
         }
+        *stale = false;
         Ok(())
     }
 
@@ -47,6 +72,13 @@ impl InitNode {
                 Ok(())
             }
             InitNode::Parameter { .. } => Ok(()),
+            InitNode::SubPlan { plan, stale, .. } => {
+                if Box::pin(plan.rescan(changed)).await? {
+                    changed.insert(plan.result);
+                    *stale = true;
+                }
+                Ok(())
+            }
             InitNode::Cte { cte, parameter } => {
                 let stale = Box::pin(cte.rescan(changed)).await?;
                 changed.extend(stale.then_some(*parameter));
@@ -59,11 +91,12 @@ impl InitNode {
         match self {
             InitNode::Parameter { node, .. } => Box::pin(node.close()).await,
             InitNode::Cte { cte, .. } => Box::pin(cte.close()).await,
+            InitNode::SubPlan { plan, .. } => Box::pin(plan.state.lock().await.node.close()).await,
         }
     }
 }
 
-async fn only_value(node: &mut Node) -> Result<Value> {
+pub(super) async fn only_value(node: &mut Node) -> Result<Value> {
     let Some(batch) = node.next().await? else { return Ok(Value::Null) };
     if batch.rows > 1 || node.next().await?.is_some() {
         bail!(CARDINALITY_VIOLATION, "more than one row returned by a subquery used as an expression");

@@ -61,6 +61,11 @@ impl Node {
         })
     }
 
+    /// For a node whose operator has been given its filter.
+    pub(super) fn with_shape(self, shape: Shape) -> Node {
+        Node { shape, ..self }
+    }
+
     /// Whether a rescan could give other rows than last time.
     pub fn depends_on(&self, changed: &Changed) -> bool {
         self.partial || self.broadcasts || !self.parameters.is_disjoint(changed)
@@ -200,14 +205,14 @@ impl Node {
 fn is_partial(plan: &Plan) -> bool {
     match &plan.operation {
         Operation::Scan(scan) => scan.parallel,
-        Operation::Gather { .. } | Operation::Broadcast => false,
+        Operation::Gather { .. } | Operation::Broadcast | Operation::ParallelHash => false,
         _ => plan.children.iter().any(is_partial),
     }
 }
 
 fn broadcasts(plan: &Plan) -> bool {
     match &plan.operation {
-        Operation::Broadcast => true,
+        Operation::Broadcast | Operation::ParallelHash => true,
         Operation::Gather { .. } => false,
         _ => plan.children.iter().any(broadcasts),
     }

@@ -29,6 +29,11 @@ impl Shape {
     pub fn new(plan: &Plan) -> Result<Shape> {
         let layout = plan.column_ids();
         let filter = Expr::all(plan.filter.clone()).map(|all| Condition::new(&all, &layout)).transpose()?;
+        Shape::projecting(&layout, filter, plan)
+    }
+
+    /// Makes the plan's output of rows that have this layout.
+    pub fn projecting(layout: &[ColumnId], filter: Option<Condition>, plan: &Plan) -> Result<Shape> {
         let position = |id: &ColumnId| layout.iter().position(|column| column == id);
         let plain =
             plan.output.iter().map(|(_, expr)| if let Expr::Column(id, _) = expr { position(id) } else { None });

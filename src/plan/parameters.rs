@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Access, AggregateMode, InitResult, Join, JoinKind, KeyCondition, Operation, Plan, Pruning};
+use super::Pruning;
+use super::physical::*;
 use crate::expr::{AggregateCall, ColumnId, Expr, FrameBound, SortKey, WindowFunction};
 
 /// Stands for a work table, which its Recursive Union changes in each round.
@@ -24,6 +25,25 @@ impl InitResult {
     }
 }
 
+impl SubPlanCall {
+    /// What is evaluated for a row of the calling node.
+    pub fn inputs(&self) -> impl Iterator<Item = &Expr> {
+        self.arguments.iter().map(|(_, value)| value).chain(&self.hash_keys).chain(&self.guard)
+    }
+}
+
+impl InitPlan {
+    /// The parameters that it reads, apart from its own arguments.
+    pub fn parameters(&self) -> BTreeSet<ColumnId> {
+        let mut read = self.plan.parameters();
+        if let Some(call) = &self.call {
+            read.extend(call.test.iter().filter(|_| call.hash_keys.is_empty()).flat_map(Expr::columns));
+            call.arguments.iter().chain(&self.plan.output).for_each(|(id, _)| _ = read.remove(id));
+        }
+        read
+    }
+}
+
 impl Plan {
     /// The parameters that this subtree reads and does not itself set.
     pub fn parameters(&self) -> BTreeSet<ColumnId> {
@@ -31,6 +51,9 @@ impl Plan {
         let own = self.filter.iter().chain(self.output.iter().map(|(_, expr)| expr));
         for expr in self.operation.expressions().into_iter().chain(own) {
             read.extend(expr.columns());
+        }
+        for init in &self.init_plans {
+            init.call.iter().flat_map(|call| call.inputs()).for_each(|expr| read.extend(expr.columns()));
         }
         let inputs = self.children.iter().flat_map(|child| child.output.iter().map(|(id, _)| id));
         for id in self.columns.iter().map(|(id, _)| id).chain(inputs) {
@@ -48,12 +71,13 @@ impl Plan {
             Operation::WorkTableScan { cte, .. } => _ = read.insert(work_table_parameter(cte)),
             Operation::RecursiveUnion { cte, .. } => _ = read.remove(&work_table_parameter(cte)),
             Operation::CteScan { cte, .. } => _ = read.insert(cte_parameter(cte)),
+            Operation::Memoize { ref keys } => read.extend(keys),
             _ => {}
         }
         // An init plan may read the results of those before it.
         for init in self.init_plans.iter().rev() {
             read.remove(&init.result.parameter());
-            read.extend(init.plan.parameters());
+            read.extend(init.parameters());
         }
         read
     }
@@ -77,16 +101,19 @@ impl Operation {
                 lists.iter().flatten().collect()
             }
             Operation::Scan(scan) => match &scan.access {
-                Access::Sequential => Vec::new(),
+                Access::Sequential | Access::Bitmaps => Vec::new(),
                 Access::Index { lookup, .. } | Access::Bitmap(lookup) => {
                     lookup.conditions.iter().flatten().flat_map(KeyCondition::operands).collect()
                 }
             },
+            Operation::BitmapIndexScan(lookup) => {
+                lookup.conditions.iter().flatten().flat_map(KeyCondition::operands).collect()
+            }
             Operation::ForeignScan(scan) => scan.parameters.iter().collect(),
             Operation::MergeAppend { keys, .. } | Operation::Gather { merge_keys: keys, .. } => {
                 sorted_by(keys).collect()
             }
-            Operation::Sort { keys, limit } => sorted_by(keys).chain(limit).collect(),
+            Operation::Sort { keys, limit, .. } => sorted_by(keys).chain(limit).collect(),
             Operation::Limit { limit, offset } => limit.iter().chain(offset).collect(),
             Operation::Aggregate(aggregate) if matches!(aggregate.mode, AggregateMode::Finalize(_)) => {
                 aggregate.keys.iter().collect()
@@ -112,7 +139,10 @@ impl Operation {
                 }
                 all
             }
-            Operation::BitmapIndexScan(_)
+            Operation::BitmapAnd
+            | Operation::BitmapOr
+            | Operation::Memoize { .. }
+            | Operation::ParallelHash
             | Operation::Append { .. }
             | Operation::Broadcast
             | Operation::Materialize

@@ -24,7 +24,8 @@ pub struct Plan {
     pub filter: Vec<Expr>,
     /// What the node hands to its parent.
     pub output: Vec<(ColumnId, Expr)>,
-    /// Run before the node's first row, and again when a rescan changes a parameter that they read.
+    /// Run before the node's first row, and again when a rescan changes a parameter that they read. Those that have
+    /// a `call` are SubPlans, which may run for each row.
     pub init_plans: Vec<InitPlan>,
     pub estimate: Estimate,
 }
@@ -57,6 +58,23 @@ impl Plan {
 pub struct InitPlan {
     pub plan: Plan,
     pub result: InitResult,
+    pub call: Option<Box<SubPlanCall>>,
+}
+
+/// How a node's expressions use a SubPlan. They read its result as a column.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SubPlanCall {
+    /// Whether it depends on the node's rows. If not, it is run like an InitPlan.
+    pub per_row: bool,
+    /// Where this is not true the result is not needed, and the plan is not run.
+    pub guard: Option<Expr>,
+    /// The parameters that are set before the plan runs.
+    pub arguments: Vec<(ColumnId, Expr)>,
+    /// For ANY: over the arguments and the plan's output.
+    pub test: Option<Expr>,
+    /// If there are any, the plan's output is put in a hash table once, and these are looked up in it. Without a
+    /// `test` the SubPlan stands for EXISTS, and is never NULL.
+    pub hash_keys: Vec<Expr>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -88,6 +106,9 @@ pub enum Operation {
     Scan(Scan),
     /// Has no children and does nothing: it shows the index half of its parent, a bitmap [`Scan`].
     BitmapIndexScan(IndexLookup),
+    /// These combine their children's bitmaps, below an [`Access::Bitmaps`] scan that does their work.
+    BitmapAnd,
+    BitmapOr,
     ForeignScan(ForeignScan),
     /// Children's outputs match `columns` by position. A parallel one shares its children among the participants.
     Append {
@@ -103,6 +124,8 @@ pub enum Operation {
     Gather {
         workers: u32,
         merge_keys: Vec<SortKey>,
+        /// The child is not partial, so one worker runs it and the leader does not.
+        single_copy: bool,
     },
     /// Below a Gather, yields in every participant what its partial child yields in all of them together.
     Broadcast,
@@ -111,6 +134,8 @@ pub enum Operation {
     Sort {
         keys: Vec<SortKey>,
         limit: Option<Expr>,
+        /// The child is already sorted by so many of the keys. Unless that is 0, this is an Incremental Sort.
+        presorted: usize,
     },
     /// Yields the first of each run of rows that are alike in the keys.
     Unique {
@@ -121,10 +146,16 @@ pub enum Operation {
         offset: Option<Expr>,
     },
     Materialize,
+    /// Keeps its child's rows for each value of these parameters, which the nested loop above sets.
+    Memoize {
+        keys: Vec<ColumnId>,
+    },
     /// The second child is a `Hash`, and is the side that is held in memory.
     HashJoin(Join),
     /// Passes its child's output on. It is there because PostgreSQL shows it.
     Hash,
+    /// Takes the place of a `Hash` whose child is partial. It runs as a `Broadcast`.
+    ParallelHash,
     /// Both children are sorted by the join's keys, ascending with NULLs last.
     MergeJoin(Join),
     /// With `parameters`, these columns of each outer row are set before the inner side is rescanned. Without, the
@@ -144,10 +175,11 @@ pub enum Operation {
         /// Over `columns`. Once a row fails it, so would all the rest.
         run_condition: Option<Expr>,
     },
-    /// Hashed. Both children's outputs match `columns` by position.
+    /// Both children's outputs match `columns` by position. It keeps the order of the first.
     SetOp {
         operation: SetOperation,
         all: bool,
+        sorted: bool,
     },
     /// `positions` picks, for each of `columns`, a column of the CTE's output.
     CteScan {
@@ -195,9 +227,13 @@ pub enum Access {
         lookup: IndexLookup,
         ordered: bool,
         backward: bool,
+        /// The index has every column that is read, so PostgreSQL would not visit the table.
+        only: bool,
     },
     /// In table order.
     Bitmap(IndexLookup),
+    /// The same, for the rows that its child, a `BitmapAnd` or a `BitmapOr`, finds.
+    Bitmaps,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -243,6 +279,16 @@ pub struct Aggregate {
     pub sorted: bool,
     pub keys: Vec<Expr>,
     pub calls: Vec<AggregateCall>,
+    /// With grouping sets, a key is NULL where a set lacks it, and a last column numbers the sets from 1.
+    pub sets: Vec<GroupingSet>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GroupingSet {
+    /// Positions among the aggregate's keys.
+    pub keys: Vec<usize>,
+    /// Whether PostgreSQL would hash it, and not sort.
+    pub hashed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -262,6 +308,8 @@ pub struct Join {
     pub condition: Vec<Expr>,
     /// Only for a nested loop: an outer row for which this is not true matches nothing, and causes no rescan.
     pub guard: Option<Expr>,
+    /// Only for a hash join: whether it may give its outer side runtime filters.
+    pub filters_outer: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::estimate::{TableSize, clamp_rows};
 use crate::catalog::Settings;
 use crate::expr::Expr;
+use crate::plan::logical::{Call, Price, SubQueries};
 
 const PAGE_BYTES: f64 = 8192.0;
 
@@ -93,12 +94,84 @@ pub struct ScanCost {
 }
 
 #[derive(Clone, Copy)]
-pub struct Costs<'a>(pub &'a Settings);
+pub struct Costs<'a>(pub &'a Settings, pub &'a SubQueries);
 
 impl Costs<'_> {
     /// For evaluating the expressions on one row.
     pub fn per_row<'e>(self, exprs: impl IntoIterator<Item = &'e Expr>) -> f64 {
-        exprs.into_iter().fold(0.0, |sum, expr| sum + expr.operator_count()) * self.0.cpu_operator_cost
+        let add =
+            |(operators, calls), expr: &Expr| (operators + expr.operator_count(), calls + self.of_calls(expr).per_call);
+        let (operators, calls) = exprs.into_iter().fold((0.0, 0.0), add);
+        operators * self.0.cpu_operator_cost + calls
+    }
+
+    /// For the hash tables of the SubPlans that the expressions call.
+    pub fn once(self, exprs: &[Expr]) -> f64 {
+        exprs.iter().fold(0.0, |sum, expr| sum + self.of_calls(expr).once)
+    }
+
+    pub fn of_calls(self, expr: &Expr) -> Price {
+        let mut all = Price { parallel_safe: true, ..Price::default() };
+        if !self.1.is_empty() {
+            expr.contains(&mut |part| {
+                if let Some(price) = Call::of(part).map(|call| self.1[&call.marker].price.get()) {
+                    all.once += price.once;
+                    // The call itself has been counted as an operator.
+                    all.per_call += price.per_call - self.0.cpu_operator_cost;
+                    all.parallel_safe &= price.parallel_safe;
+                }
+                false
+            });
+        }
+        all
+    }
+
+    /// What so many rows take in PostgreSQL's memory or temporary files.
+    pub fn bytes(self, rows: f64, width: u32) -> f64 {
+        rows * f64::from(width.next_multiple_of(8) + 24)
+    }
+
+    pub fn pages(self, rows: f64, width: u32) -> f64 {
+        (self.bytes(rows, width) / PAGE_BYTES).ceil()
+    }
+
+    pub fn hash_memory(self) -> f64 {
+        self.0.work_mem as f64 * self.0.hash_mem_multiplier
+    }
+
+    /// For writing or reading once the rows that a Materialize cannot keep in `work_mem`.
+    pub fn spilled(self, rows: f64, width: u32) -> f64 {
+        if self.bytes(rows, width) > self.0.work_mem as f64 {
+            self.0.seq_page_cost * self.pages(rows, width)
+        } else {
+            0.0
+        }
+    }
+
+    /// A hash aggregate whose groups do not fit writes its input out in partitions, as many times over as it takes.
+    pub fn with_spills(self, cost: Cost, rows: f64, width: u32, table_bytes: f64) -> Cost {
+        let memory = self.hash_memory();
+        if table_bytes <= memory {
+            return cost;
+        }
+        let wanted = (1.0 + 1.5 * table_bytes / memory).min(0.25 * memory / PAGE_BYTES - 1.0).clamp(4.0, 1024.0);
+        let partitions = f64::from((wanted as u32).next_power_of_two());
+        let left = (memory - (partitions + 1.0) * PAGE_BYTES).max(0.75 * memory);
+        let depth = (libm::log((table_bytes / left).ceil()) / libm::log(partitions)).ceil();
+        let pages = 2.0 * depth * self.bytes(rows, width) / PAGE_BYTES;
+        cost.plus(
+            pages * self.0.random_page_cost + 2.0 * depth * rows * self.0.cpu_tuple_cost,
+            pages * self.0.seq_page_cost,
+        )
+    }
+
+    /// Sorts each of so many groups apart. The first can be read when the input has come that far.
+    pub fn incremental_sort(self, input: Cost, rows: f64, width: u32, groups: f64, limit: Option<f64>) -> Cost {
+        let (rows, per_tuple) = (rows.max(2.0), self.0.cpu_tuple_cost);
+        let group = self.sort(Cost::default(), rows / groups, width, limit);
+        let (reading, finding) = (input.run() / groups, per_tuple * (rows + 2.0 * groups));
+        let run = group.run() + (group.total + reading) * (groups - 1.0) + finding;
+        Cost { disabled: input.disabled, ..Cost::new(input.startup + reading + group.startup, run) }
     }
 
     pub fn sequential_scan(self, table: TableSize, filter: &[Expr]) -> ScanCost {
@@ -144,13 +217,24 @@ impl Costs<'_> {
         }
     }
 
+    /// Every page of the table is taken to be all visible, as it is after VACUUM, so that none is read.
+    pub fn index_only_scan(self, table: TableSize, lookup: &Lookup, filter: &[Expr]) -> ScanCost {
+        let fixed = self.index_search(table, lookup).0;
+        // The size of the index alone decides the number of workers.
+        ScanCost { fixed, heap_pages: 1e15, ..self.index_scan(table, lookup, filter) }
+    }
+
+    /// For making the bitmap of one index, in a scan that yields so many rows.
+    pub fn bitmap(self, table: TableSize, lookup: &Lookup, yielded: f64) -> f64 {
+        self.index_search(table, lookup).0.total + 0.1 * self.0.cpu_operator_cost * yielded
+    }
+
     /// `conditions` are all of the scan's, since PostgreSQL checks again those that the index has.
-    pub fn bitmap_scan(self, table: TableSize, lookup: &Lookup, conditions: &[Expr], yielded: f64) -> ScanCost {
-        let (rows, all_pages) = (clamp_rows(lookup.selectivity * table.rows), table.pages.max(1.0));
-        let pages = (self.pages_fetched(rows * lookup.loops, all_pages) / lookup.loops).ceil().min(all_pages);
+    pub fn bitmap_scan(self, table: TableSize, bitmap: f64, share: f64, loops: f64, conditions: &[Expr]) -> ScanCost {
+        let (rows, all_pages) = (clamp_rows(share * table.rows), table.pages.max(1.0));
+        let pages = (self.pages_fetched(rows * loops, all_pages) / loops).ceil().min(all_pages);
         let saving = if pages >= 2.0 { (pages / all_pages).sqrt() } else { 0.0 };
         let per_page = self.0.random_page_cost - (self.0.random_page_cost - self.0.seq_page_cost) * saving;
-        let bitmap = self.index_search(table, lookup).0.total + 0.1 * self.0.cpu_operator_cost * yielded;
         ScanCost {
             fixed: Cost::new(bitmap, pages * per_page),
             cpu: (self.0.cpu_tuple_cost + self.per_row(conditions)) * rows,

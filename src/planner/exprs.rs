@@ -1,8 +1,8 @@
 //! Small questions that the planner asks about expressions.
 
 use crate::expr::{ColumnId, Comparison, Expr, SortKey};
-use crate::plan::logical::ColumnSet;
 pub use crate::plan::logical::columns_of;
+use crate::plan::logical::{Call, ColumnSet};
 use crate::types::{Type, Value};
 
 /// Substitution stops at this many nodes, since nested definitions can double an expression at each level.
@@ -105,6 +105,7 @@ pub fn rejects_nulls(condition: &Expr, columns: &ColumnSet) -> bool {
 /// Whether it fails for ordinary values, so that a query may rely on its not being evaluated. Overflow does not count.
 pub fn is_hazardous(expr: &Expr) -> bool {
     let own = match expr {
+        _ if Call::of(expr).is_some() => true,
         Expr::Call(function, arguments, _) => match function.name() {
             "/" | "%" | "mod" | "div" => !arguments.last().and_then(Expr::as_literal).is_some_and(is_nonzero),
             name => matches!(name, "sqrt" | "ln" | "log" | "log10" | "power" | "pow" | "^" | "chr" | "to_date"),

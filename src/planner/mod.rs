@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use crate::plan::logical::{Block, Grouping, Node, Op, Places};
 
-use crate::catalog::{Catalog, Protocol, Settings, Table};
+use crate::catalog::{Catalog, Protocol, Settings, Table, TextKind};
 use crate::expr::{ColumnId, Environment, Expr};
 use crate::plan::logical::{Columns, Condition, Query};
 use crate::plan::{NodeId, Plan};
@@ -31,6 +31,7 @@ pub struct Planned {
     pub joins: u64,
     /// The real tables whose text was taken to be bytewise, since their servers have not been asked.
     pub undescribed: Vec<Rc<Table>>,
+    is_postgres: bool,
     /// By node id.
     notes: Vec<Note>,
     columns: Columns,
@@ -55,6 +56,16 @@ struct Note {
     inner_unique: bool,
     keeps_order: bool,
     index_conditions: Vec<Expr>,
+    /// PostgreSQL's name for the node, where the operation alone does not tell it.
+    title: Option<&'static str>,
+    /// The keys that are enough to tell an aggregate's groups apart, if it has more.
+    group_keys: Vec<Expr>,
+    /// For the top node of a subquery in FROM: its alias, and whether the query reads all that it makes.
+    level: Option<(String, bool)>,
+    /// The alias of a Subquery Scan.
+    subquery: Option<String>,
+    /// The number of the InitPlan or SubPlan whose top node this is; 0 if they are numbered as they are shown.
+    number: u32,
     /// Of a foreign scan: each table's columns, and what the shard does besides joining and filtering them.
     table_columns: Vec<Vec<ColumnId>>,
     pushed_grouping: Option<Rc<Grouping>>,
@@ -76,13 +87,18 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
     let reads_a_shard = |node: &&Node| matches!(&node.op, Op::Scan(scan) if catalog.reads_a_shard(&scan.table));
     let stays_subplan =
         |node: &Node| settings.protocol != Protocol::Pipelined && node.descendants().iter().any(reads_a_shard);
-    rewrite::rewrite(&mut block, &mut columns, &stays_subplan);
-    let joins = count_joins(&block);
+    let mut sub_planner =
+        rewrite::SubPlanner { statement_values: origins.statement_values.clone(), sub_queries: Default::default() };
+    let has_sub_plans = settings.is_postgres() && !reads_foreign_text(&block, catalog);
+    rewrite::rewrite(&mut block, &mut columns, &stays_subplan, has_sub_plans.then_some(&mut sub_planner));
+    let sub_queries = sub_planner.sub_queries;
+    let joins = count_joins(&block) + sub_queries.values().map(|it| 1 + count_joins(&it.block)).sum::<u64>();
     let mut search = |settings: &Settings, insists: bool| {
-        let estimator = estimate::Estimator::new(catalog, joins > 0, now);
-        let mut planner = paths::Planner::new(catalog, settings, &mut columns, &parameters, estimator);
+        let estimator = estimate::Estimator::new(catalog, joins > 0, settings.is_postgres(), now);
+        let mut planner = paths::Planner::new(catalog, settings, &mut columns, &parameters, &sub_queries, estimator);
         planner.insists = insists;
-        let mut root = planner.block(&block, false)?;
+        let root = planner.block(&block, false)?;
+        let mut root = planner.in_one_worker(root);
         let allowed = remote_text::check(&mut root, &planner.notes, catalog);
         let notes = finish::finish(&mut root, planner.notes, settings, planner.considered_workers);
         Ok::<_, Error>(allowed.map(|()| (root, notes, planner.pruned, planner.undescribed)))
@@ -96,6 +112,7 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
         root,
         joins,
         undescribed,
+        is_postgres: settings.is_postgres(),
         notes,
         columns,
         parameters,
@@ -116,6 +133,15 @@ fn without_local_order(settings: &Settings) -> Settings {
         enable_partitionwise_join: true,
         ..settings.clone()
     }
+}
+
+/// Whether it reads text that only a real server can compare. `remote_text` follows that through joins, not SubPlans.
+fn reads_foreign_text(block: &Block, catalog: &Catalog) -> bool {
+    let has_some =
+        |table: &&Rc<Table>| (0..table.columns.len()).any(|at| catalog.text_kind(table, at) != TextKind::Bytewise);
+    let reads = |node: &&Node| matches!(&node.op, Op::Scan(scan) if catalog.family(&scan.table).iter().any(has_some));
+    block.root.descendants().iter().any(reads)
+        || block.init_blocks.iter().any(|(_, it)| reads_foreign_text(it, catalog))
 }
 
 fn count_joins(block: &Block) -> u64 {

@@ -230,7 +230,8 @@ impl Binder<'_> {
     /// Puts the WITH queries after the first `outer` into a plan, last first, since each may read those before it.
     pub(super) fn place_ctes(&mut self, mut plan: Node, outer: usize) -> Result<Node> {
         for Cte { name, number, state, .. } in self.ctes.split_off(outer).into_iter().rev() {
-            let State::Defined { definition, may_inline } = state else { continue };
+            let State::Defined { mut definition, may_inline } = state else { continue };
+            definition.mark_level(&name);
             let reads = scans_of(&plan, number, false);
             let mut output = definition.output.iter().map(|column| (column.id, self.columns.reference(column.id)));
             if reads == 1 && may_inline {
@@ -267,7 +268,9 @@ fn check_step(step: &Node, number: u32, name: &str) -> Result<()> {
             Op::Subquery(_) => (&node.inputs[1..], "a subquery"),
             Op::Join(Join { kind: JoinKind::Left, .. }) => (&node.inputs[1..], "an outer join"),
             Op::Join(Join { kind: JoinKind::Full, .. }) => (&node.inputs[..], "an outer join"),
-            Op::Aggregate(grouping) if !grouping.calls.is_empty() => (&node.inputs[..], "an aggregate"),
+            Op::Aggregate(grouping) | Op::GroupingSets { grouping, .. } if !grouping.calls.is_empty() => {
+                (&node.inputs[..], "an aggregate")
+            }
             Op::Combine { how: Combination::SetOp { operation: SetOperation::Except, .. }, .. } => {
                 (&node.inputs[1..], "EXCEPT")
             }

@@ -89,7 +89,8 @@ impl<'a> Binder<'a> {
             ast::Source::Subquery { query, lateral } => {
                 self.level().clause = Clause::plain("FROM clause of their own query level");
                 let hidden = if *lateral { Vec::new() } else { std::mem::take(&mut self.level().scope) };
-                let relation = self.query(query).map_err(|error| suggest_lateral(error, &hidden))?;
+                let mut relation = self.query(query).map_err(|error| suggest_lateral(error, &hidden))?;
+                relation.mark_level(alias.map_or("unnamed_subquery", |alias| &alias.name.text));
                 self.level().scope.extend(hidden);
                 self.source(relation, None, alias)
             }
@@ -129,7 +130,9 @@ impl<'a> Binder<'a> {
             None => match self.relation(name)? {
                 catalog::Relation::Table(table) => self.read_table(table, shown, only, sample, span)?,
                 catalog::Relation::View(view) => {
-                    self.view(view, span).and_then(|relation| self.source(relation, Some(&name.text), None))?
+                    let mut relation = self.view(view, span)?;
+                    relation.mark_level(shown);
+                    self.source(relation, Some(&name.text), None)?
                 }
                 catalog::Relation::Sequence(sequence) => {
                     let (last, is_called) = sequence.state.get();
@@ -182,6 +185,12 @@ impl<'a> Binder<'a> {
         })?;
         let ids: Vec<_> = output.iter().map(|column| column.id).collect();
         Ok(Relation::new(plan, view.columns.iter().map(|(name, _)| name.clone()), &ids))
+    }
+}
+
+impl Relation {
+    pub(super) fn mark_level(&mut self, alias: &str) {
+        self.plan.mark_level(alias, &self.output.iter().map(|column| column.id).collect::<Vec<_>>());
     }
 }
 

@@ -134,7 +134,13 @@ impl Binder<'_> {
                 |set: &Set| integer(numbers.iter().fold(0, |mask, key| mask << 1 | usize::from(!set.contains(key))));
             masks.push((id, sets.iter().map(mask).collect::<Vec<_>>()));
         }
-        if sets.len() > 1 {
+        if sets.len() > 1 && self.context.settings.show("fanin.engine")? == "postgres" {
+            let number = self.column("set", Type::Int4)?;
+            let sets = sets.iter().map(|set| set.iter().copied().collect()).collect();
+            let grouping = logical::Grouping { keys, calls: aggregates, ..Default::default() };
+            let grouped = self.written(input.under(Op::GroupingSets { grouping, sets, number }), places);
+            return self.with_masks(grouped, number, masks);
+        } else if sets.len() > 1 {
             return self.aggregate_sets(input, keys, aggregates, &sets, masks, places);
         }
         let masks = masks.into_iter().map(|(id, mut mask)| (id, mask.remove(0))).collect();
@@ -261,8 +267,13 @@ impl Binder<'_> {
         };
         let grouped = pairs.under(Op::Aggregate(logical::Grouping { keys, calls: aggregates, ..Default::default() }));
         let grouped = self.written(grouped, places).filter(kept);
+        self.with_masks(grouped, grouped_number, masks)
+    }
+
+    /// Computes each call of GROUPING from the column that numbers the sets.
+    fn with_masks(&self, grouped: Node, set: ColumnId, masks: Vec<(ColumnId, Vec<Expr>)>) -> Result<Node> {
         let mask_of = |by_set: Vec<Expr>| {
-            let is_set = |number| operator("=", vec![self.columns.reference(grouped_number), integer(number)]);
+            let is_set = |number| operator("=", vec![self.columns.reference(set), integer(number)]);
             let branches = by_set.into_iter().zip(1..).map(|(mask, number)| Ok((is_set(number)?, mask)));
             let otherwise = Box::new(Expr::null(Type::Int4));
             branches.collect::<Result<_>>().map(|branches| Expr::Case { branches, otherwise, ty: Type::Int4 })

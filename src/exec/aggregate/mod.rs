@@ -3,11 +3,13 @@
 //! They differ only in how rows get their group numbers, and in when groups are known to be complete.
 
 mod call;
+mod sets;
 
 use std::rc::Rc;
 
 use async_trait::async_trait;
 pub(super) use call::{Call, Running};
+pub(super) use sets::GroupingSets;
 
 use super::distinct::DistinctKeys;
 use super::expressions::Expressions;

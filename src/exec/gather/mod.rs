@@ -35,6 +35,7 @@ pub(super) struct Gather {
     coordinator: Rc<Coordinator>,
     plan: Plan,
     workers_planned: u32,
+    single_copy: bool,
     /// The leader's own copy of the plan.
     own: Vec<Node>,
     own_finished: bool,
@@ -48,6 +49,7 @@ impl Gather {
     pub fn new(
         plan: &Plan,
         workers_planned: u32,
+        single_copy: bool,
         own: Vec<Node>,
         coordinator: Rc<Coordinator>,
         ctx: NodeContext,
@@ -57,6 +59,7 @@ impl Gather {
             coordinator,
             plan: plan.clone(),
             workers_planned,
+            single_copy,
             own,
             own_finished: false,
             workers: None,
@@ -69,7 +72,8 @@ impl Gather {
         let workers = match self.workers.take() {
             Some(workers) => workers,
             None => {
-                let workers = Workers::launch(&self.plan, self.workers_planned, &self.coordinator, &self.ctx)?;
+                let workers =
+                    Workers::launch(&self.plan, self.workers_planned, self.single_copy, &self.coordinator, &self.ctx)?;
                 self.own_finished = !workers.leader_participates();
                 workers
             }

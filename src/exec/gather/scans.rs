@@ -36,7 +36,7 @@ impl Scans {
         for node in plan.nodes() {
             let Operation::Scan(scan) = &node.operation else { continue };
             let groups = self.coordinator.catalog.table(scan.table.id)?.heap.groups.clone();
-            let positions = columns_read(scan);
+            let positions = columns_read(node, scan);
             if scan.parallel {
                 let holds = |worker: usize, group: &RowGroup| workers[worker].holds(group, &[]);
                 let is_complete = |worker: usize, group: &RowGroup| workers[worker].holds(group, &positions);
@@ -91,9 +91,14 @@ impl Scans {
 }
 
 /// The positions of the table's columns that a scan needs, its index's among them.
-fn columns_read(scan: &Scan) -> Vec<usize> {
+fn columns_read(node: &Plan, scan: &Scan) -> Vec<usize> {
     let mut positions = scan.positions.clone();
-    if let Access::Index { lookup, .. } | Access::Bitmap(lookup) = &scan.access {
+    for part in std::iter::once(node).chain(node.children.iter().flat_map(Plan::nodes)) {
+        let (Operation::BitmapIndexScan(lookup) | Operation::Scan(Scan { access: Access::Index { lookup, .. }, .. })) =
+            &part.operation
+        else {
+            continue;
+        };
         match &lookup.computed {
             Some(key) => positions.extend(key.columns().iter().map(|id| id.0 as usize)),
             None => positions.extend(lookup.key.iter().map(|(position, _)| *position)),

@@ -35,6 +35,7 @@ pub(super) struct Workers {
     /// Rows received and not yet handed up.
     queued: Reservation,
     stopping: bool,
+    single_copy: bool,
 }
 
 struct Member {
@@ -50,7 +51,13 @@ struct Member {
 }
 
 impl Workers {
-    pub fn launch(plan: &Plan, planned: u32, coordinator: &Rc<Coordinator>, ctx: &NodeContext) -> Result<Workers> {
+    pub fn launch(
+        plan: &Plan,
+        planned: u32,
+        single_copy: bool,
+        coordinator: &Rc<Coordinator>,
+        ctx: &NodeContext,
+    ) -> Result<Workers> {
         let settings = &coordinator.settings;
         let mut workers = Workers {
             ctx: ctx.clone(),
@@ -62,6 +69,7 @@ impl Workers {
             relay: Rc::new(Relay::new(Vec::new(), true, ctx.pacer().clone())),
             queued: ctx.reservation(),
             stopping: false,
+            single_copy,
         };
         while workers.len() < planned as usize
             && let Some(worker) = coordinator.pool.hire(settings, ctx.pacer())?
@@ -102,7 +110,7 @@ impl Workers {
 
     /// With no workers the leader has to, whatever the setting.
     pub fn leader_participates(&self) -> bool {
-        self.coordinator.settings.parallel_leader_participation || self.members.is_empty()
+        self.coordinator.settings.parallel_leader_participation && !self.single_copy || self.members.is_empty()
     }
 
     pub fn all_finished(&self) -> bool {

@@ -12,6 +12,8 @@ use crate::batch::{BATCH_ROWS, Batch};
 use crate::exec::expressions::Expressions;
 use crate::exec::rows::{Held, RowBuffer};
 use crate::exec::runtime_filter::RuntimeFilter;
+use crate::exec::stages::{Stages, with_results};
+use crate::exec::sub_plan::SubPlan;
 use crate::exec::{Changed, Node, NodeContext, Operator};
 use crate::expr::Expr;
 use crate::kernel::{JoinTable, JoinTableBuilder};
@@ -31,6 +33,8 @@ pub(in crate::exec) struct HashJoin {
     outer_keys: Expressions,
     inner_keys: Expressions,
     inner_key_columns: Changed,
+    /// For each side, the SubPlans that its keys call.
+    key_stages: [Option<Stages>; 2],
     nulls_equal: Vec<bool>,
     /// Whether this is `x IN (subquery)`, in which a NULL key might equal anything.
     three_valued: bool,
@@ -55,16 +59,30 @@ struct Built {
 }
 
 impl HashJoin {
-    pub fn new(plan: &Plan, join: &Join, children: Vec<Node>, ctx: NodeContext) -> Result<HashJoin> {
+    pub fn new(
+        plan: &Plan,
+        join: &Join,
+        children: Vec<Node>,
+        sub_plans: &[Rc<SubPlan>],
+        ctx: NodeContext,
+    ) -> Result<HashJoin> {
+        let keys = |side: usize| {
+            let keys = || join.keys.iter().map(move |key| if side == OUTER { &key.outer } else { &key.inner });
+            let layout = plan.children[side].output_ids();
+            let stages = Stages::new(&[], keys(), layout.clone(), sub_plans)?;
+            Expressions::new(keys(), stages.as_ref().map_or(&layout, |it| &it.layout)).map(|keys| (keys, stages))
+        };
+        let ((outer_keys, outer_stages), (inner_keys, inner_stages)) = (keys(OUTER)?, keys(INNER)?);
         let mut operator = HashJoin {
             build_ctx: ctx.of(plan.children[INNER].id),
             children,
-            outer_keys: Expressions::new(join.keys.iter().map(|key| &key.outer), &plan.children[OUTER].output_ids())?,
-            inner_keys: Expressions::new(join.keys.iter().map(|key| &key.inner), &plan.children[INNER].output_ids())?,
+            outer_keys,
+            inner_keys,
+            key_stages: [outer_stages, inner_stages],
             inner_key_columns: join.keys.iter().flat_map(|key| key.inner.columns()).collect(),
             nulls_equal: join.keys.iter().map(|key| key.nulls_equal).collect(),
             three_valued: matches!(join.kind, JoinKind::MarkIn { .. }),
-            joiner: Joiner::new(plan, join, &ctx)?,
+            joiner: Joiner::new(plan, join, sub_plans, &ctx)?,
             runtime_filters: Vec::new(),
             built: None,
             looks_first: false,
@@ -72,12 +90,16 @@ impl HashJoin {
             leftovers: None,
             ctx,
         };
-        // PostgreSQL looks if that is cheap. Here it is worth it only to spare a shard's round trips.
+        // PostgreSQL looks if that is cheap. Before a runtime filter is made, it is worth it only to spare round trips.
         let [outer, inner] = [OUTER, INNER].map(|side| &plan.children[side]);
         let is_cheap =
             operator.joiner.keeps_unmatched_outer() || outer.estimate.startup_cost < inner.estimate.total_cost;
-        operator.looks_first = inner.reads_a_shard() && is_cheap && !operator.joiner.has_leftovers();
-        operator.add_runtime_filters(plan, join);
+        // The participants of a Parallel Hash must all come to build it, whether or not they have outer rows.
+        let is_alone = !join.filters_outer && !operator.children[OUTER].is_partial();
+        operator.looks_first = (inner.reads_a_shard() || is_alone) && is_cheap && !operator.joiner.has_leftovers();
+        if join.filters_outer {
+            operator.add_runtime_filters(plan, join);
+        }
         Ok(operator)
     }
 
@@ -109,6 +131,7 @@ impl HashJoin {
         let (mut buffer, mut reservation, mut has_null_key) = (RowBuffer::new(ctx), ctx.reservation(), false);
         let mut all_keys = RowBuffer::new(ctx);
         while let Some(batch) = self.children[INNER].next().await? {
+            let batch = with_results(&self.key_stages[INNER], batch, ctx).await?;
             let keys = self.inner_keys.evaluate(&batch, ctx)?;
             has_null_key |= keys.iter().any(|key| key.nulls().is_some());
             builder.push(&keys, batch.rows);
@@ -178,7 +201,7 @@ impl Operator for HashJoin {
             if let Some(leftovers) = &mut self.leftovers {
                 return self.joiner.leftovers(leftovers);
             }
-            if let Some(batch) = self.joiner.next()? {
+            if let Some(batch) = self.joiner.next().await? {
                 return Ok(Some(batch));
             }
             let outer =
@@ -191,6 +214,7 @@ impl Operator for HashJoin {
                 self.leftovers = Some(0..built.batch().map_or(0, |batch| batch.rows));
                 continue;
             };
+            let outer = with_results(&self.key_stages[OUTER], outer, &self.ctx).await?;
             let (keys, rows) = (self.outer_keys.evaluate(&outer, &self.ctx)?, outer.rows);
             self.ctx.charge(Work::HashProbe, rows as u64);
             self.joiner.begin(outer, built.table.probe(&keys, rows));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::rc::Rc;
 
 use arrow_array::BooleanArray;
 
@@ -12,8 +13,11 @@ use crate::batch::{BATCH_ROWS, Batch, Column, NO_ROW, pack_bits, pack_slice, set
 use crate::exec::NodeContext;
 use crate::exec::expressions::{Condition, Expressions};
 use crate::exec::rows::{no_rows, rows_per_batch};
+use crate::exec::stages::Stages;
+use crate::exec::sub_plan::SubPlan;
 use crate::expr::{ColumnId, Expr};
 use crate::kernel::{Matches, Span};
+use crate::plan::logical::columns_of;
 use crate::plan::{Join, JoinKind, Plan};
 use crate::runtime::Work;
 use crate::types::{Error, Result};
@@ -22,6 +26,8 @@ pub struct Joiner {
     ctx: NodeContext,
     kind: JoinKind,
     condition: Option<(Picks, Condition)>,
+    /// Takes the place of a condition that calls SubPlans.
+    staged: Option<(Picks, Stages)>,
     /// A mark join's test.
     test: Option<(Picks, Expressions)>,
     output: Picks,
@@ -50,6 +56,8 @@ struct Probe {
     unknown: Vec<bool>,
     /// How many candidates to try next for every row, before each goes through all the rest of its own.
     trial: Option<u32>,
+    /// The next pairs, if a condition that calls SubPlans has passed them, and how far they go.
+    passed: Option<(Pairs, Progress)>,
 }
 
 /// Most rows that have a match find it among their first few candidates, so long lists are tried in growing rounds.
@@ -57,7 +65,7 @@ const TRIALS: Range<u32> = 2..256;
 const LONG_LIST: u32 = 16;
 
 impl Joiner {
-    pub fn new(plan: &Plan, join: &Join, ctx: &NodeContext) -> Result<Joiner> {
+    pub fn new(plan: &Plan, join: &Join, sub_plans: &[Rc<SubPlan>], ctx: &NodeContext) -> Result<Joiner> {
         let (mark, test) = match &join.kind {
             JoinKind::Mark { mark, test } => (Some(*mark), test.as_ref()),
             JoinKind::MarkIn { mark } => (Some(*mark), None),
@@ -66,7 +74,8 @@ impl Joiner {
         let condition = Expr::all(join.condition.clone());
         let yielded = plan.column_ids();
         let mut needed: BTreeSet<ColumnId> = condition.iter().chain(test).flat_map(Expr::columns).collect();
-        needed.extend(&yielded);
+        let arguments = columns_of(sub_plans.iter().flat_map(|plan| plan.call.inputs()));
+        needed.extend(arguments.iter().chain(&yielded));
 
         let (outer, all_inner) = (plan.children[OUTER].output_ids(), plan.children[INNER].output_ids());
         let (inner_positions, inner): (Vec<usize>, Vec<ColumnId>) =
@@ -75,6 +84,8 @@ impl Joiner {
             let read = expr.columns();
             Picks::new(|id| read.contains(id), &outer, &inner)
         };
+        let all = Picks::new(|id| needed.contains(id), &outer, &inner);
+        let staged = Stages::new(&join.condition, [], all.ids.clone(), sub_plans)?.map(|stages| (all, stages));
         let output = Picks::new(|id| yielded.contains(id), &outer, &inner);
         let place = |id| output.ids.iter().chain(&mark).position(|other| other == id);
         let empty = |side: usize| {
@@ -88,6 +99,7 @@ impl Joiner {
                 Some(expr) => Some((reading(expr), Condition::new(expr, &reading(expr).ids)?)),
                 None => None,
             },
+            staged,
             test: match test {
                 Some(expr) => Some((reading(expr), Expressions::new([expr], &reading(expr).ids)?)),
                 None => None,
@@ -171,11 +183,20 @@ impl Joiner {
             Matches::Single(_) => self.most_pairs,
             Matches::Spans(_) => self.most_pairs.min(rows_per_batch(&outer.columns)),
         };
-        let is_searched = self.tests_existence() && !self.takes_every_candidate();
+        let is_searched = self.tests_existence() && !self.takes_every_candidate() && self.staged.is_none();
         let has_long_lists =
             || matches!(&matches, Matches::Spans(spans) if spans.iter().any(|span| span.end - span.start > LONG_LIST));
         let trial = (is_searched && has_long_lists()).then_some(TRIALS.start);
-        self.probe = Some(Probe { outer, matches, progress: Progress::default(), most_pairs, matched, unknown, trial });
+        self.probe = Some(Probe {
+            outer,
+            matches,
+            progress: Progress::default(),
+            most_pairs,
+            matched,
+            unknown,
+            trial,
+            passed: None,
+        });
     }
 
     /// Makes the mark NULL, and not false, for these rows of the outer batch just begun.
@@ -186,8 +207,11 @@ impl Joiner {
     }
 
     /// The next rows that the outer batch gives, which may be none; `None` once it is used up.
-    pub fn next(&mut self) -> Result<Option<Batch>> {
+    pub async fn next(&mut self) -> Result<Option<Batch>> {
         let Some(mut probe) = self.probe.take() else { return Ok(None) };
+        if self.staged.is_some() {
+            Box::pin(self.run_sub_plans(&mut probe)).await?;
+        }
         let batch = match self.kind {
             _ if probe.trial.is_some() => self.try_first_candidates(&mut probe)?,
             _ if self.tests_existence() => self.decide_outer(&mut probe)?,
@@ -227,8 +251,27 @@ impl Joiner {
         }
     }
 
+    /// Does the work of `matching_pairs` ahead of it, since SubPlans may have to wait.
+    async fn run_sub_plans(&self, probe: &mut Probe) -> Result<()> {
+        let Some((picks, stages)) = &self.staged else { return Ok(()) };
+        let (settled, mut progress) =
+            (self.tests_existence().then_some(probe.matched.as_slice()), probe.progress.clone());
+        let mut pairs = Pairs::list(&probe.matches, &mut progress, probe.most_pairs, settled);
+        if pairs.len() > 0 {
+            let (_, passed) = stages.apply(self.gather(picks, &probe.outer, &pairs)?, &self.ctx).await?;
+            self.ctx.count(|actual| actual.rows_removed_by_join_filter += (pairs.len() - passed.len()) as u64);
+            pairs = pairs.select(&pack_bits(pairs.len(), |pair| passed.binary_search(&(pair as u32)).is_ok()));
+        }
+        probe.passed = Some((pairs, progress));
+        Ok(())
+    }
+
     /// The next pairs that pass the join's condition.
     fn matching_pairs(&self, probe: &mut Probe) -> Result<Pairs> {
+        if let Some((pairs, progress)) = probe.passed.take() {
+            probe.progress = progress;
+            return Ok(pairs);
+        }
         let settled = self.tests_existence().then_some(probe.matched.as_slice());
         let pairs = Pairs::list(&probe.matches, &mut probe.progress, probe.most_pairs, settled);
         self.ctx.charge(Work::Expression, pairs.len() as u64);

@@ -1,6 +1,7 @@
 //! Merge Join: both sides are sorted, so only a moving window of the inner side is held.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use async_trait::async_trait;
 
@@ -9,6 +10,7 @@ use super::{INNER, OUTER};
 use crate::batch::{Batch, Column};
 use crate::exec::expressions::Expressions;
 use crate::exec::rows::{Held, RowBuffer};
+use crate::exec::sub_plan::SubPlan;
 use crate::exec::{Node, NodeContext, Operator};
 use crate::kernel::{Matches, Order, Span, compare_rows};
 use crate::plan::{Join, Plan};
@@ -47,14 +49,20 @@ impl Position {
 }
 
 impl MergeJoin {
-    pub fn new(plan: &Plan, join: &Join, children: Vec<Node>, ctx: NodeContext) -> Result<MergeJoin> {
+    pub fn new(
+        plan: &Plan,
+        join: &Join,
+        children: Vec<Node>,
+        sub_plans: &[Rc<SubPlan>],
+        ctx: NodeContext,
+    ) -> Result<MergeJoin> {
         Ok(MergeJoin {
             children,
             outer_keys: Expressions::new(join.keys.iter().map(|key| &key.outer), &plan.children[OUTER].output_ids())?,
             inner_keys: Expressions::new(join.keys.iter().map(|key| &key.inner), &plan.children[INNER].output_ids())?,
             orders: join.keys.iter().map(|key| Order::ascending(key.inner.ty())).collect(),
             nulls_equal: join.keys.iter().map(|key| key.nulls_equal).collect(),
-            joiner: Joiner::new(plan, join, &ctx)?,
+            joiner: Joiner::new(plan, join, sub_plans, &ctx)?,
             position: Position::default(),
             ctx,
         })
@@ -131,7 +139,7 @@ impl Operator for MergeJoin {
     async fn next(&mut self) -> Result<Option<Batch>> {
         loop {
             let at = &mut self.position;
-            if let Some(batch) = self.joiner.next()? {
+            if let Some(batch) = self.joiner.next().await? {
                 return Ok(Some(batch));
             } else if let Some(leftovers) = &mut at.leftovers {
                 if let Some(batch) = self.joiner.leftovers(leftovers)? {

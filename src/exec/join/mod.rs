@@ -10,6 +10,7 @@ mod unknown;
 pub(super) use hash::{Hash, HashJoin};
 pub(super) use merge::MergeJoin;
 pub(super) use nested_loop::NestedLoop;
+pub(super) use unknown::InnerKeys;
 
 const OUTER: usize = 0;
 const INNER: usize = 1;

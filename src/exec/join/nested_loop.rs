@@ -3,6 +3,8 @@
 //! An inner side with parameters is run again for each outer row. One without is read once and held, unless the plan
 //! says to do as PostgreSQL does.
 
+use std::rc::Rc;
+
 use async_trait::async_trait;
 
 use super::joiner::Joiner;
@@ -10,6 +12,7 @@ use super::{INNER, OUTER};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::exec::expressions::Condition;
 use crate::exec::rows::{Held, RowBuffer};
+use crate::exec::sub_plan::SubPlan;
 use crate::exec::{Changed, Node, NodeContext, Operator};
 use crate::expr::ColumnId;
 use crate::kernel::{Matches, Span};
@@ -40,6 +43,7 @@ impl NestedLoop {
         join: &Join,
         parameters: &[ColumnId],
         children: Vec<Node>,
+        sub_plans: &[Rc<SubPlan>],
         ctx: NodeContext,
     ) -> Result<Self> {
         let layout = plan.children[OUTER].output_ids();
@@ -51,7 +55,7 @@ impl NestedLoop {
                 .ok_or_else(|| Error::internal("a nested loop's parameter is not in its outer rows"))?,
             changed: parameters.iter().copied().collect(),
             rescans: matches!(plan.operation, Operation::NestedLoop { rescans: true, .. }),
-            joiner: Joiner::new(plan, join, &ctx)?,
+            joiner: Joiner::new(plan, join, sub_plans, &ctx)?,
             outer: None,
             inner: None,
             inner_read: false,
@@ -112,7 +116,7 @@ impl NestedLoop {
 #[async_trait(?Send)]
 impl Operator for NestedLoop {
     async fn next(&mut self) -> Result<Option<Batch>> {
-        if let Some(batch) = self.joiner.next()? {
+        if let Some(batch) = self.joiner.next().await? {
             return Ok(Some(batch));
         }
         let (outer, mut wanted) = match self.outer.take() {
@@ -135,7 +139,7 @@ impl Operator for NestedLoop {
             self.outer = Some((outer.slice(done, outer.rows - done), wanted.split_off(done)));
         }
         self.joiner.begin(outer.slice(0, done), Matches::Spans(spans));
-        self.joiner.next()
+        self.joiner.next().await
     }
 
     fn children(&mut self) -> &mut [Node] {

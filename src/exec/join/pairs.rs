@@ -16,7 +16,7 @@ pub struct Pairs {
 }
 
 /// How far the pairs of an outer batch have been listed: all for the rows before `row`, and `offset` of that row's.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Progress {
     pub row: usize,
     offset: u32,

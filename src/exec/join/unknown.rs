@@ -39,6 +39,10 @@ impl InnerKeys {
         Ok(InnerKeys { all, incomplete })
     }
 
+    pub fn has_null(&self) -> bool {
+        self.incomplete.rows > 0
+    }
+
     /// The outer rows whose answer is NULL unless they have a match.
     pub async fn doubts(&self, outer: &Batch, types: &[Type], ctx: &NodeContext) -> Vec<usize> {
         let mut doubted = BooleanBuffer::new_unset(outer.rows);

@@ -7,13 +7,15 @@
 
 mod node;
 mod operator;
+mod sub_query;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use fanin_syntax::Span;
-pub use node::Node;
+pub use node::{Level, Node};
 pub use operator::*;
+pub use sub_query::*;
 
 use super::InitResult;
 use crate::expr::{ColumnId, Expr};

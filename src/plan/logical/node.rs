@@ -1,5 +1,7 @@
 //! One kind of node for every operator, so that a pass can walk the tree without knowing them all.
 
+use std::rc::Rc;
+
 use super::{ColumnSet, Combination, Join, Op, Places, columns_of};
 use crate::expr::{ColumnId, Expr};
 use crate::plan::JoinKind;
@@ -9,11 +11,19 @@ pub struct Node {
     pub op: Op,
     pub inputs: Vec<Node>,
     pub places: Option<Places>,
+    /// Set on the top node of a subquery in FROM that PostgreSQL would plan apart.
+    pub level: Option<Rc<Level>>,
+}
+
+pub struct Level {
+    pub alias: String,
+    /// How many columns the subquery makes, counting those that it needs only to sort or group.
+    pub width: usize,
 }
 
 impl Node {
     pub fn new(op: Op, inputs: Vec<Node>) -> Node {
-        Node { op, inputs, places: None }
+        Node { op, inputs, places: None, level: None }
     }
 
     pub fn leaf(op: Op) -> Node {
@@ -53,6 +63,34 @@ impl Node {
     pub fn combine(how: Combination, columns: Vec<ColumnId>, branches: Vec<(Node, Vec<Expr>)>) -> Node {
         let (inputs, branches) = branches.into_iter().unzip();
         Node::new(Op::Combine { how, columns, branches }, inputs)
+    }
+
+    /// Notes that this is the plan of a subquery in FROM, which has these columns.
+    pub fn mark_level(&mut self, alias: &str, output: &[ColumnId]) {
+        let mut top = self;
+        while matches!(top.op, Op::Compute(_) | Op::Filter(_)) {
+            top = &mut top.inputs[0];
+        }
+        let (mut hidden, mut node) = (Vec::new(), &*top);
+        loop {
+            match &node.op {
+                Op::Sort(_) | Op::DistinctOn { .. } => hidden.extend(node.op.expressions().into_iter().cloned()),
+                Op::Window { window, .. } => {
+                    hidden.extend(window.partition.iter().chain(window.order.iter().map(|key| &key.expr)).cloned())
+                }
+                Op::Limit { .. } | Op::ProjectSet(_) | Op::Compute(_) | Op::Filter(_) => {}
+                Op::Aggregate(_) | Op::GroupingSets { .. } => break,
+                Op::Combine { how: Combination::SetOp { .. }, .. } => break,
+                _ if std::ptr::eq(node, top) => return,
+                _ => break,
+            }
+            node = &node.inputs[0];
+            if node.level.is_some() {
+                break;
+            }
+        }
+        let hides = hidden.iter().any(|key| !matches!(key, Expr::Column(id, _) if output.contains(id)));
+        top.level.get_or_insert(Rc::new(Level { alias: alias.into(), width: output.len() + usize::from(hides) }));
     }
 
     /// Moves the node out, for a pass that rebuilds the tree in place.
@@ -96,7 +134,7 @@ impl Node {
         while let Some(node) = stack.pop() {
             columns.extend(node.op.defines());
             stack.extend(match &node.op {
-                Op::Aggregate(_) | Op::Combine { .. } => &[],
+                Op::Aggregate(_) | Op::GroupingSets { .. } | Op::Combine { .. } => &[],
                 Op::With { .. } => &node.inputs[1..],
                 Op::Join(Join {
                     kind: JoinKind::Inner | JoinKind::Left | JoinKind::Full | JoinKind::Single, ..

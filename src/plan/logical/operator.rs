@@ -26,12 +26,18 @@ pub enum Op {
     Filter(Vec<Expr>),
     /// Adds columns. Those of the input stay visible, and the planner drops what nobody reads.
     Compute(Vec<(ColumnId, Expr)>),
-    /// Its inputs are the outer query and the subquery. Unnesting turns every one into a join.
+    /// Its inputs are the outer query and the subquery. Unnesting turns every one into a join or a SubPlan.
     Subquery(Subquery),
     /// The right input may read the left one's columns.
     Join(Join),
     /// Yields only its keys and aggregates. DISTINCT is this, without aggregates.
     Aggregate(Grouping),
+    /// Groups by each set of keys, and leaves the others NULL. It also yields `number`, which counts the sets from 1.
+    GroupingSets {
+        grouping: Grouping,
+        sets: Vec<Vec<usize>>,
+        number: ColumnId,
+    },
     Window {
         window: Box<Window>,
         calls: Vec<(ColumnId, WindowCall)>,
@@ -163,7 +169,8 @@ macro_rules! expressions {
                     all.extend(test);
                 }
             }
-            Op::Aggregate(Grouping { keys, calls, having, .. }) => {
+            Op::Aggregate(Grouping { keys, calls, having, .. })
+            | Op::GroupingSets { grouping: Grouping { keys, calls, having, .. }, .. } => {
                 for (_, key) in keys { all.push(key) }
                 for (_, call) in calls { call!(call) }
                 all.extend(having);
@@ -238,6 +245,9 @@ impl Op {
             Op::Compute(columns) => ids(columns),
             Op::Join(join) => mark_of(&join.kind).into_iter().collect(),
             Op::Aggregate(grouping) => [ids(&grouping.keys), ids(&grouping.calls)].concat(),
+            Op::GroupingSets { grouping, number, .. } => {
+                [ids(&grouping.keys), ids(&grouping.calls), vec![*number]].concat()
+            }
             Op::Window { calls, .. } => ids(calls),
             Op::Filter(_) | Op::DistinctOn { .. } | Op::Sort(_) | Op::Limit { .. } | Op::With { .. } => Vec::new(),
         }

@@ -38,7 +38,7 @@ impl Label {
         Label { qualified: format!("{}.{bare}", quote_ident(alias)), bare, is_computed: false }
     }
 
-    fn computed(text: &dyn Fn(bool) -> String) -> Label {
+    pub fn computed(text: &dyn Fn(bool) -> String) -> Label {
         Label { bare: text(false), qualified: text(true), is_computed: true }
     }
 
@@ -61,9 +61,13 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn of_table(display: &Display<'a>, alias: &str) -> Scope<'a> {
+    fn of_table(display: &Display<'a>, alias: &str) -> Scope<'a> {
         let (columns, inputs) = (&display.planned.columns, display.parameters.clone());
         Scope { columns, own: Labels::new(), inputs, alias: Some(alias.into()), name: String::new() }
+    }
+
+    pub fn define(&mut self, id: ColumnId, label: Label) {
+        self.inputs.insert(id, label);
     }
 
     fn label(&self, id: ColumnId, own: bool) -> Label {
@@ -215,6 +219,14 @@ impl<'a> Display<'a> {
                 scope.name = format!("(Mark {})", self.marks);
                 scope.own.extend(mark_of(&join.kind).map(|mark| (mark, Label::plain(scope.name.clone()))));
                 Vec::new()
+            }
+            Operation::BitmapIndexScan(_) => {
+                scope.alias.clone_from(&self.table);
+                Vec::new()
+            }
+            Operation::Result { .. } if note.subquery.is_some() => {
+                let alias = note.subquery.as_deref().unwrap_or_default();
+                plan.columns.iter().map(|(id, _)| Label::column(alias, &scope.columns.get(*id).name)).collect()
             }
             _ => {
                 scope.alias = alias_of(plan).map(String::from);

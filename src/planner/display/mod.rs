@@ -3,9 +3,10 @@
 mod labels;
 mod node;
 mod places;
+mod sub_plans;
 
 use fanin_model as model;
-use labels::{Label, Labels, Scope};
+use labels::{Label, Labels};
 pub use labels::{TABLE_PLACEHOLDER, call_text, relations};
 use node::Description;
 
@@ -18,7 +19,8 @@ impl Planned {
         let relations = |node: &Plan| {
             let note = &self.notes[node.id as usize];
             let is_relation = node.children.is_empty() && !matches!(node.operation, Operation::BitmapIndexScan(_));
-            note.ranks.len().max(usize::from(is_relation)) + usize::from(note.parent.is_some())
+            note.ranks.len().max(usize::from(is_relation))
+                + usize::from(note.parent.is_some() || note.subquery.is_some())
         };
         let many_relations = self.root.nodes().into_iter().map(relations).sum::<usize>() > 1;
         let parameters = self.parameters.iter().enumerate().map(|(at, id)| (*id, Label::plain(format!("${}", at + 1))));
@@ -31,6 +33,7 @@ impl Planned {
             init_plans: 0,
             marks: 0,
             windows: 0,
+            table: None,
         };
         let root = display.node(&self.root, None, None).0;
         model::Plan { root, pruned: self.pruned.clone(), ..model::Plan::default() }
@@ -49,9 +52,15 @@ struct Display<'a> {
     init_plans: u32,
     marks: u32,
     windows: u32,
+    /// The alias of the table whose bitmaps are being shown.
+    table: Option<String>,
 }
 
 impl Display<'_> {
+    fn actual(&self, plan: &Plan) -> Option<model::Actual> {
+        self.actuals.map(|all| all.get(plan.id as usize).cloned().unwrap_or_default())
+    }
+
     /// Also returns how the parent is to print the node's output.
     fn node(
         &mut self,
@@ -60,7 +69,7 @@ impl Display<'_> {
         subplan_name: Option<String>,
     ) -> (model::PlanNode, Labels) {
         let mut children = Vec::new();
-        for init in &plan.init_plans {
+        for init in plan.init_plans.iter().filter(|init| init.call.is_none()) {
             let name = match init.result {
                 InitResult::Cte(cte) => {
                     format!("CTE {}", self.planned.origins.cte_names.get(&cte).map_or("", String::as_str))
@@ -68,9 +77,14 @@ impl Display<'_> {
                 InitResult::Scalar(id) | InitResult::Exists(id) => {
                     let nested = init.plan.nodes().into_iter().flat_map(|node| &node.init_plans);
                     // PostgreSQL numbers an InitPlan after those within it.
-                    let number = self.init_plans as usize
-                        + nested.filter(|it| !matches!(it.result, InitResult::Cte(_))).count()
-                        + 1;
+                    let number = match self.planned.notes[init.plan.id as usize].number {
+                        0 => {
+                            self.init_plans as usize
+                                + nested.filter(|it| !matches!(it.result, InitResult::Cte(_))).count()
+                                + 1
+                        }
+                        number => number as usize,
+                    };
                     self.parameters.insert(id, Label::plain(format!("(InitPlan {number}).col1")));
                     format!("InitPlan {number}")
                 }
@@ -79,7 +93,8 @@ impl Display<'_> {
             self.init_plans += u32::from(!matches!(init.result, InitResult::Cte(_)));
         }
         let inputs = self.children(plan, &mut children);
-        let scope = self.scope(plan, inputs);
+        let mut scope = self.scope(plan, inputs);
+        self.sub_plans(plan, &mut scope, &mut children);
         let mut node = Description::new(self, plan, &scope).into_node(relationship, subplan_name);
         node.children = children;
         (node, scope.outputs(plan))
@@ -87,7 +102,10 @@ impl Display<'_> {
 
     /// Shows the children, and returns the labels of their outputs.
     fn children(&mut self, plan: &Plan, shown: &mut Vec<model::PlanNode>) -> Vec<Labels> {
-        let is_append = matches!(plan.operation, Operation::Append { .. } | Operation::MergeAppend { .. });
+        let is_append = matches!(
+            plan.operation,
+            Operation::Append { .. } | Operation::MergeAppend { .. } | Operation::BitmapAnd | Operation::BitmapOr
+        );
         let mut inputs: Vec<Labels> = Vec::new();
         for (position, child) in plan.children.iter().enumerate() {
             if let (Operation::NestedLoop { parameters, .. }, Some(outer)) = (&plan.operation, inputs.first()) {
@@ -96,11 +114,10 @@ impl Display<'_> {
                 self.parameters.extend(set);
             }
             let relationship = if is_append { "Member" } else { ["Outer", "Inner"][position.min(1)] };
-            let (mut node, labels) = self.node(child, Some(relationship), None);
-            if let (Operation::Scan(scan), Operation::BitmapIndexScan(_)) = (&plan.operation, &child.operation) {
-                let scope = Scope::of_table(self, &scan.alias);
-                node = Description::new(self, child, &scope).into_node(Some(relationship), None);
+            if let Operation::Scan(scan) = &plan.operation {
+                self.table = Some(scan.alias.clone());
             }
+            let (node, labels) = self.node(child, Some(relationship), None);
             if !self.planned.removed.contains(&child.id) {
                 shown.push(node);
             }

@@ -4,7 +4,7 @@ use fanin_model::{Actual, Detail, PlanNode, Property};
 
 use super::Display;
 use super::labels::{Scope, direction, relations, series_call, series_function, table_text};
-use crate::expr::{Comparison, Expr, FrameBound, FrameUnit, SortKey, Window, quote_ident};
+use crate::expr::{ColumnId, Comparison, Expr, FrameBound, FrameUnit, SortKey, Window, quote_ident};
 use crate::plan::*;
 use crate::planner::Note;
 
@@ -35,7 +35,11 @@ fn verbose(property: Property) -> Property {
 
 impl<'a> Description<'a> {
     pub fn new(display: &'a Display<'a>, plan: &'a Plan, scope: &'a Scope<'a>) -> Self {
-        let actual = display.actuals.map(|all| all.get(plan.id as usize).cloned().unwrap_or_default());
+        let mut actual = display.actual(plan);
+        // Each participant is handed all the rows, but PostgreSQL shows the share that it added.
+        if let (Operation::ParallelHash, Some(actual)) = (&plan.operation, &mut actual) {
+            actual.rows = display.actual(&plan.children[0]).map_or(0, |child| child.rows);
+        }
         let note = &display.planned.notes[plan.id as usize];
         let node = PlanNode { id: plan.id, estimate: plan.estimate, ..PlanNode::default() };
         Description {
@@ -113,6 +117,9 @@ impl<'a> Description<'a> {
             self.add_removed("Rows Removed by Hash Join Keys", |actual| actual.rows_removed_by_join_keys);
         }
         if let Some(all) = Expr::all(self.plan.filter.clone()) {
+            if matches!(self.plan.operation, Operation::WindowAgg { .. }) {
+                return self.add(text("Run Condition", self.scope.own(&all, self.qualifies())));
+            }
             self.add(text("Filter", self.scope.own(&all, self.qualifies())));
             self.add_removed("Rows Removed by Filter", |actual| actual.rows_removed);
         }
@@ -141,8 +148,14 @@ impl<'a> Description<'a> {
             self.node.properties.extend(shown);
             self.add(verbose(text("Remote SQL", &scan.sql)));
         }
-        let holds_rows =
-            matches!(self.plan.operation, Operation::Sort { .. } | Operation::Hash | Operation::Aggregate(_));
+        let holds_rows = matches!(
+            self.plan.operation,
+            Operation::Sort { .. }
+                | Operation::Hash
+                | Operation::ParallelHash
+                | Operation::Memoize { .. }
+                | Operation::Aggregate(_)
+        );
         if let Some(bytes) =
             self.actual.as_ref().map(|actual| actual.peak_bytes).filter(|bytes| holds_rows && *bytes >= 1024)
         {
@@ -152,10 +165,16 @@ impl<'a> Description<'a> {
 
     fn describe(&mut self) {
         match &self.plan.operation {
+            Operation::Result { .. } if self.note.subquery.is_some() => {
+                let alias = self.note.subquery.as_deref().unwrap_or_default();
+                self.name("Subquery Scan");
+                self.node.target = Some(format!("on {}", quote_ident(alias)));
+                self.node.identity.push(text("Alias", alias));
+            }
             Operation::Result { one_time_filter } => {
                 let only_filters =
                     one_time_filter.is_empty() && !self.plan.children.is_empty() && !self.plan.filter.is_empty();
-                self.name(if only_filters { "Subquery Scan" } else { "Result" });
+                self.name(if only_filters && !self.display.planned.is_postgres { "Subquery Scan" } else { "Result" });
                 self.add_conditions("One-Time Filter", one_time_filter);
             }
             Operation::Values { .. } => {
@@ -201,34 +220,54 @@ impl<'a> Description<'a> {
                 self.add_sort_keys(keys);
                 self.add_subplans_removed();
             }
-            Operation::Gather { workers, merge_keys } => {
+            Operation::Gather { workers, merge_keys, single_copy } => {
                 self.name(if merge_keys.is_empty() { "Gather" } else { "Gather Merge" });
                 self.add(property("Workers Planned", Detail::Number(f64::from(*workers))));
                 if let Some(launched) = self.actual.as_ref().map(|actual| actual.workers_launched) {
                     self.add(property("Workers Launched", Detail::Number(f64::from(launched))));
                 }
+                self.node.properties.extend(single_copy.then(|| property("Single Copy", Detail::Flag(true))));
             }
             Operation::Aggregate(aggregate) => self.aggregate(aggregate),
-            Operation::Sort { keys, .. } => {
-                self.name("Sort");
+            Operation::Sort { keys, presorted, .. } => {
+                self.name(if *presorted > 0 { "Incremental Sort" } else { "Sort" });
                 self.add_sort_keys(keys);
+                self.add_keys(
+                    "Presorted Key",
+                    &keys[..*presorted].iter().map(|key| key.expr.clone()).collect::<Vec<_>>(),
+                );
             }
-            Operation::HashJoin(join) => self.join("Hash Join", "Hash", "Hash Cond", join),
+            Operation::Memoize { keys } => self.memoize(keys),
+            Operation::HashJoin(join) => {
+                self.parallel = matches!(self.plan.children[1].operation, Operation::ParallelHash);
+                self.join("Hash Join", "Hash", "Hash Cond", join);
+            }
             Operation::MergeJoin(join) => self.join("Merge Join", "Merge", "Merge Cond", join),
             Operation::NestedLoop { join, .. } => self.join("Nested Loop", "Nested Loop", "", join),
             Operation::WindowAgg { window, .. } => {
                 self.name("WindowAgg");
                 self.add(text("Window", format!("{} AS ({})", self.scope.name, self.window(window))));
             }
-            Operation::SetOp { operation, all } => {
+            Operation::SetOp { operation, all, sorted } => {
                 let command = if *operation == SetOperation::Intersect { "Intersect" } else { "Except" };
                 let command = format!("{command}{}", if *all { " All" } else { "" });
-                (self.node.node_type, self.node.title) = ("SetOp".into(), format!("HashSetOp {command}"));
-                self.strategy.push(text("Strategy", "Hashed"));
+                let (title, strategy) = if *sorted { ("SetOp", "Sorted") } else { ("HashSetOp", "Hashed") };
+                (self.node.node_type, self.node.title) = ("SetOp".into(), format!("{title} {command}"));
+                self.strategy.push(text("Strategy", strategy));
                 self.node.identity.push(text("Command", command));
             }
             Operation::ProjectSet { .. } => self.name("ProjectSet"),
+            Operation::Unique { .. } if self.note.title.is_some() => {
+                self.name("Group");
+                self.add_keys("Group Key", &self.note.group_keys);
+            }
             Operation::Unique { .. } => self.name("Unique"),
+            Operation::BitmapAnd => self.name("BitmapAnd"),
+            Operation::BitmapOr => self.name("BitmapOr"),
+            Operation::ParallelHash => {
+                self.name("Hash");
+                self.parallel = true;
+            }
             Operation::Limit { .. } => self.name("Limit"),
             Operation::Broadcast => self.name("Broadcast"),
             Operation::Materialize => self.name("Materialize"),
@@ -250,15 +289,15 @@ impl<'a> Description<'a> {
         self.parallel = scan.parallel;
         match &scan.access {
             Access::Sequential => self.name("Seq Scan"),
-            Access::Index { lookup, backward, .. } => {
-                self.name("Index Scan");
+            Access::Index { lookup, backward, only, .. } => {
+                self.name(if *only { "Index Only Scan" } else { "Index Scan" });
                 self.node.title += if *backward { " Backward" } else { "" };
                 self.node.target = Some(format!("using {} ", quote_ident(&lookup.index)));
                 self.node.identity.push(text("Scan Direction", if *backward { "Backward" } else { "Forward" }));
                 self.node.identity.push(text("Index Name", &lookup.index));
                 self.add_conditions("Index Cond", &self.note.index_conditions);
             }
-            Access::Bitmap(_) => {
+            Access::Bitmap(_) | Access::Bitmaps => {
                 self.name("Bitmap Heap Scan");
                 self.add_conditions("Recheck Cond", &self.note.index_conditions);
             }
@@ -271,24 +310,61 @@ impl<'a> Description<'a> {
         self.add(property("Subplans Removed", Detail::Number(removed.count() as f64)));
     }
 
+    fn add_keys(&mut self, name: &str, keys: &[Expr]) {
+        if !keys.is_empty() {
+            self.add(property(
+                name,
+                Detail::List(keys.iter().map(|key| self.scope.input(key, self.qualifies())).collect()),
+            ));
+        }
+    }
+
+    fn memoize(&mut self, keys: &[ColumnId]) {
+        self.name("Memoize");
+        let keys = keys.iter().map(|id| self.scope.input(&self.display.planned.columns.reference(*id), true));
+        self.add(text("Cache Key", keys.collect::<Vec<_>>().join(", ")));
+        self.add(text("Cache Mode", "logical"));
+        if let (Some(own), Some(child)) = (&self.actual, self.display.actual(&self.plan.children[0])) {
+            let counts = [("Cache Hits", own.loops - child.loops), ("Cache Misses", child.loops)];
+            self.node.properties.extend(counts.map(|(name, count)| property(name, Detail::Number(count as f64))));
+        }
+    }
+
     fn aggregate(&mut self, aggregate: &Aggregate) {
+        let hashed = aggregate.sets.iter().filter(|set| set.hashed).count();
         let (strategy, title) = match aggregate {
             Aggregate { keys, .. } if keys.is_empty() => ("Plain", "Aggregate"),
             Aggregate { sorted: true, .. } => ("Sorted", "GroupAggregate"),
-            _ => ("Hashed", "HashAggregate"),
+            Aggregate { sets, .. } if hashed == sets.len() => ("Hashed", "HashAggregate"),
+            _ if hashed == 0 => ("Sorted", "GroupAggregate"),
+            _ => ("Mixed", "MixedAggregate"),
         };
         let mode = match aggregate.mode {
+            _ if self.note.title.is_some() => "Simple",
             AggregateMode::Simple => "Simple",
             AggregateMode::Partial => "Partial",
             AggregateMode::Finalize(_) => "Finalize",
         };
-        self.node.node_type = "Aggregate".into();
-        self.node.title =
-            if aggregate.mode == AggregateMode::Simple { title.into() } else { format!("{mode} {title}") };
-        self.strategy.extend([text("Strategy", strategy), text("Partial Mode", mode)]);
-        if !aggregate.keys.is_empty() {
-            let keys = aggregate.keys.iter().map(|key| self.scope.input(key, self.qualifies()));
-            self.add(property("Group Key", Detail::List(keys.collect())));
+        if self.note.title == Some("Group") {
+            self.name("Group");
+        } else {
+            self.node.node_type = "Aggregate".into();
+            self.node.title = if mode == "Simple" { title.into() } else { format!("{mode} {title}") };
+            self.strategy.extend([text("Strategy", strategy), text("Partial Mode", mode)]);
+        }
+        if aggregate.sets.is_empty() {
+            self.add_keys(
+                "Group Key",
+                if self.note.group_keys.is_empty() { &aggregate.keys } else { &self.note.group_keys },
+            );
+        }
+        for (name, is_hashed) in [("Hash Key", true), ("Group Key", false)] {
+            for set in aggregate.sets.iter().filter(|set| set.hashed == is_hashed) {
+                self.add_keys(name, &set.keys.iter().map(|at| aggregate.keys[*at].clone()).collect::<Vec<_>>());
+                self.node
+                    .properties
+                    .extend(set.keys.is_empty().then(|| property(name, Detail::List(vec!["()".into()]))));
+            }
         }
     }
 

@@ -1,8 +1,8 @@
 //! The share of pairs that a join's conditions let through.
 
 use super::selectivity::uncommon_share;
-use super::{Estimator, clamp_rows};
-use crate::expr::Expr;
+use super::{DEFAULT_DISTINCT, Estimator, clamp_rows};
+use crate::expr::{Comparison, Expr};
 use crate::plan::logical::ColumnSet;
 use crate::plan::value_set::{same_domain, without_widening};
 use crate::planner::exprs::{as_equality_between, split};
@@ -12,9 +12,10 @@ impl Estimator<'_> {
         matches!((self.facts(a), self.facts(b)), (Some(a), Some(b)) if a.origin == b.origin)
     }
 
-    /// An expression of one column has no more values than that column.
+    /// An expression of one column has no more values than that column. PostgreSQL goes only by its table.
     fn join_distinct(&self, expr: &Expr) -> f64 {
         let of_operand = || match expr.children()[..] {
+            _ if self.is_postgres => self.origin(&[expr]).map(|facts| facts.all_rows.clamp(1.0, DEFAULT_DISTINCT)),
             [operand, Expr::Literal(..)] | [Expr::Literal(..), operand] | [operand] => {
                 Some(self.join_distinct(operand))
             }
@@ -63,7 +64,7 @@ impl Estimator<'_> {
     /// By how much treating several equalities between two tables as independent understates their join.
     /// They are most often one key of several columns, which has no more values than the smaller table has rows.
     pub fn composite_key_factor(&self, pairs: &[(&Expr, &Expr)]) -> f64 {
-        let [(a, b), _, ..] = pairs else { return 1.0 };
+        let ([(a, b), _, ..], false) = (pairs, self.is_postgres) else { return 1.0 };
         let (Some(a), Some(b)) = (self.facts(a), self.facts(b)) else { return 1.0 };
         let each = || pairs.iter().map(|(a, b)| self.join_distinct(a).max(self.join_distinct(b)));
         (each().product::<f64>() / each().fold(a.all_rows.min(b.all_rows), f64::max)).max(1.0)
@@ -78,6 +79,9 @@ impl Estimator<'_> {
 
     /// The share of outer rows that have a match.
     pub fn matched_share(&self, conditions: &[Expr], outer: &ColumnSet, inner: &ColumnSet, inner_rows: f64) -> f64 {
+        if self.is_postgres {
+            return conditions.iter().map(|it| self.matched_by(it, outer, inner, inner_rows)).product();
+        }
         let mut share = 1.0;
         for (a, b) in conditions.iter().filter_map(|condition| as_equality_between(condition, outer, inner)) {
             let present = match (self.known_distinct(a), self.known_distinct(b)) {
@@ -89,6 +93,44 @@ impl Estimator<'_> {
         let (_, rest) = split(conditions.to_vec(), &|condition| as_equality_between(condition, outer, inner).is_some());
         let at_most = inner_rows * self.join_selectivity(conditions, outer, inner);
         (share * self.selectivity(&rest, &(outer | inner))).min(at_most)
+    }
+
+    /// The same for one condition. PostgreSQL takes conditions to be independent.
+    fn matched_by(&self, condition: &Expr, outer: &ColumnSet, inner: &ColumnSet, inner_rows: f64) -> f64 {
+        let Some((a, b)) = as_equality_between(condition, outer, inner) else {
+            return match condition {
+                // Some inner row is sure to differ.
+                Expr::Compare(Comparison::NotEq, ..) => 1.0,
+                _ => self.selectivity(std::slice::from_ref(condition), &(outer | inner)),
+            };
+        };
+        let most = self.origin(&[b]).map_or(inner_rows, |facts| facts.rows.min(inner_rows));
+        let offered = self.known_distinct(b).or((most <= DEFAULT_DISTINCT).then_some(most));
+        let present =
+            self.known_distinct(a).zip(offered).map_or(0.5, |(wanted, offered)| (offered.min(most) / wanted).min(1.0));
+        (present * (1.0 - self.null_fraction(a))).min(inner_rows * self.equijoin(a, b))
+    }
+
+    /// The share of a hash table's rows that PostgreSQL expects in the bucket of a common key.
+    pub fn bucket_share(&self, key: &Expr, buckets: f64) -> f64 {
+        let commonest = self.statistics(key).and_then(|it| Some(it.most_common.first()?.1)).unwrap_or(0.0);
+        let Some((distinct, facts)) = self.known_distinct(key).zip(self.facts(key)) else { return commonest.max(0.1) };
+        let skew = commonest * distinct / (1.0 - self.null_fraction(key)).max(1e-10);
+        (skew.max(1.0) / clamp_rows(distinct * facts.rows / facts.all_rows.max(1.0)).min(buckets)).clamp(1e-6, 1.0)
+    }
+
+    /// The shares of one side of a merge join that come before the other side's first key, and up to its last.
+    pub fn merged_range(&self, own: &Expr, other: &Expr) -> (f64, f64) {
+        let range = || {
+            let ty = without_widening(other).ty();
+            let statistics = self.statistics(other).filter(|_| same_domain(ty, own.ty()))?;
+            let ends = [statistics.histogram.first(), statistics.histogram.last()].into_iter().flatten();
+            let values = ends.chain(statistics.most_common.iter().map(|(value, _)| value));
+            let (least, greatest) =
+                (values.clone().min_by(|a, b| a.compare(b, ty))?, values.max_by(|a, b| a.compare(b, ty))?);
+            self.beyond(own, Comparison::Lt, least).zip(self.beyond(own, Comparison::LtEq, greatest))
+        };
+        range().filter(|(start, end)| start < end).unwrap_or((0.0, 1.0))
     }
 
     /// How many of a hash table's rows share a bucket.

@@ -20,6 +20,9 @@ use crate::types::{Type, Value, sort_by};
 /// The number of different values that is assumed when nothing is known.
 const DEFAULT_DISTINCT: f64 = 200.0;
 
+/// Autovacuum does not analyse a table that has had no more rows than this.
+const ANALYZE_THRESHOLD: u64 = 50;
+
 /// An estimate of rows is a whole number, and at least one.
 pub fn clamp_rows(rows: f64) -> f64 {
     if rows > 1.0 { rows.min(1e100).round_ties_even() } else { 1.0 }
@@ -29,7 +32,7 @@ pub fn clamp_rows(rows: f64) -> f64 {
 #[derive(Clone)]
 pub struct Facts {
     /// A column that stands for the whole table or subquery that this one comes from.
-    origin: ColumnId,
+    pub origin: ColumnId,
     stored: Option<(Rc<Table>, usize)>,
     /// The origin's rows before its own conditions, and after.
     pub all_rows: f64,
@@ -68,13 +71,15 @@ pub struct Estimator<'a> {
     facts: BTreeMap<ColumnId, Facts>,
     /// `None` if tables that were never analysed are not to be sampled.
     samples: Option<RefCell<Samples>>,
+    /// Whether to leave out the estimates that PostgreSQL does not make.
+    pub is_postgres: bool,
     /// The statement's `now()`.
     now: i64,
 }
 
 impl<'a> Estimator<'a> {
-    pub fn new(catalog: &'a Catalog, may_sample: bool, now: i64) -> Self {
-        Estimator { catalog, facts: BTreeMap::new(), samples: may_sample.then(RefCell::default), now }
+    pub fn new(catalog: &'a Catalog, may_sample: bool, is_postgres: bool, now: i64) -> Self {
+        Estimator { catalog, facts: BTreeMap::new(), samples: may_sample.then(RefCell::default), is_postgres, now }
     }
 
     /// The size of a table that is not partitioned.
@@ -84,9 +89,15 @@ impl<'a> Estimator<'a> {
         let pages = stored.iter().map(|holder| holder.pages()).sum();
         match (&table.statistics, stored.iter().map(|holder| holder.heap.rows()).sum::<u64>()) {
             (Some(analysed), 0) if table.foreign.is_some() => TableSize { rows: analysed.rows, pages: analysed.pages },
-            (Some(_), rows) | (None, rows @ 1..) => TableSize { rows: rows as f64, pages },
+            (Some(_), rows) => TableSize { rows: rows as f64, pages },
+            // CREATE INDEX counts the rows, unless it comes before there are any.
+            (None, rows @ 1..)
+                if !self.is_overlooked(table) || table.indexes.iter().any(|it| it.constraint.is_none()) =>
+            {
+                TableSize { rows: rows as f64, pages }
+            }
             // PostgreSQL takes a new table to have ten pages.
-            (None, 0) => {
+            (None, _) => {
                 let width: u32 = table.columns.iter().map(|column| column.ty.average_width()).sum();
                 let rows = match table.foreign {
                     Some(_) => 10.0 * 8192.0 / f64::from(width + 24),
@@ -95,6 +106,19 @@ impl<'a> Estimator<'a> {
                 TableSize { rows: clamp_rows(rows), pages: 10.0 }
             }
         }
+    }
+
+    /// Whether it is a local table that is too small for autovacuum to have analysed it.
+    fn is_overlooked(&self, table: &Rc<Table>) -> bool {
+        let rows = || self.catalog.family(table).iter().map(|member| member.heap.rows()).sum::<u64>();
+        self.is_postgres && table.foreign.is_none() && rows() <= ANALYZE_THRESHOLD
+    }
+
+    /// The table or subquery that all the columns of these expressions come from, if there is just one.
+    pub fn origin(&self, exprs: &[&Expr]) -> Option<&Facts> {
+        let columns = super::exprs::columns_of(exprs.iter().copied());
+        let mut all = columns.iter().filter_map(|id| self.facts.get(id));
+        all.next().filter(|first| all.all(|other| other.origin == first.origin))
     }
 
     /// Makes the scan's columns stand for those of its table, which has so many rows.
@@ -140,7 +164,7 @@ impl<'a> Estimator<'a> {
         if let Some(analysed) = &table.statistics {
             return analysed.columns.get(*position).filter(|_| analysed.rows > 0.0).map(Statistics::Analysed);
         }
-        let mut samples = self.samples.as_ref()?.borrow_mut();
+        let mut samples = self.samples.as_ref().filter(|_| !self.is_overlooked(table))?.borrow_mut();
         let sampled = samples.entry((table.id, *position));
         sampled
             .or_insert_with(|| sample::sample(self.catalog, table, *position).map(Rc::new))
@@ -186,7 +210,7 @@ impl<'a> Estimator<'a> {
 
     /// How many years, months or the like a column of dates spans. PostgreSQL counts the dates themselves.
     fn calendar_periods(&self, key: &Expr) -> Option<f64> {
-        let Expr::Call(function, arguments, ty) = key else { return None };
+        let (Expr::Call(function, arguments, ty), false) = (key, self.is_postgres) else { return None };
         let date = arguments.last().filter(|_| matches!(function.name(), "extract" | "date_part" | "date_trunc"))?;
         let periods = self.on_known_values(key, without_widening(date))?;
         let mut seen: Vec<Value> = (0..periods.len()).map(|row| periods.value(row)).collect();

@@ -4,7 +4,7 @@ use super::Estimator;
 use super::pattern::{self, DEFAULT_MATCH};
 use crate::catalog::ColumnStatistics;
 use crate::expr::{Coercion, Comparison, Expr, Volatility};
-use crate::plan::logical::ColumnSet;
+use crate::plan::logical::{Call, ColumnSet};
 use crate::plan::value_set::{narrow, without_widening};
 use crate::planner::exprs::reads_any;
 use crate::types::{Type, Value};
@@ -52,6 +52,7 @@ impl Estimator<'_> {
         match condition {
             Expr::Literal(value, _) => f64::from(*value == Value::Bool(true)),
             _ if !reads_any(condition, local) && !condition.is_volatile() => 1.0,
+            _ if Call::of(condition).is_some() => 0.5,
             Expr::And(parts) => self.selectivity(parts, local),
             Expr::Or(parts) => 1.0 - parts.iter().map(|part| 1.0 - self.one(part, local)).product::<f64>(),
             Expr::Not(inner) => 1.0 - self.one(inner, local),
@@ -78,6 +79,7 @@ impl Estimator<'_> {
         let equal = || match restricted {
             Some((subject, _, other)) => self.equal_to(subject, other.as_literal()),
             None if self.share_origin(left, right) || condition.is_volatile() => DEFAULT_EQUALITY,
+            None if self.is_postgres && self.origin(&[left, right]).is_some() => DEFAULT_EQUALITY,
             None => self.equijoin(left, right),
         };
         match (op, restricted) {
@@ -111,7 +113,7 @@ impl Estimator<'_> {
     }
 
     /// For `<`, `<=`, `>` and `>=`.
-    fn beyond(&self, subject: &Expr, op: Comparison, value: &Value) -> Option<f64> {
+    pub(super) fn beyond(&self, subject: &Expr, op: Comparison, value: &Value) -> Option<f64> {
         // PostgreSQL sees no column through a cast that the query writes.
         let subject = Some(subject).filter(|it| !matches!(it, Expr::Cast(_, Type::TimestampTz, Coercion::Explicit)))?;
         let (statistics, (value, ty)) = (self.statistics(subject)?, as_stored(subject, value)?);

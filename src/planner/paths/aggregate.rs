@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::append::Parts;
+use super::grouping::drop_determined_keys;
 use super::{Path, Planner, Relation, Want};
 use crate::catalog::Protocol;
 use crate::expr::{AggregateCall, AggregateFunction, ColumnId, Expr, SortKey};
-use crate::plan::logical::{ColumnSet, Grouping, Node};
+use crate::plan::logical::{ColumnSet, Combination, Grouping, Node, Op};
 use crate::plan::{Aggregate, AggregateMode, Operation, call_expressions};
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
@@ -17,7 +18,9 @@ use crate::types::{Result, Type};
 pub struct Task {
     pub grouping: Grouping,
     /// The keys, over the input, in the order that a sort would best put them.
-    order: Vec<SortKey>,
+    pub(super) order: Vec<SortKey>,
+    /// What to sort by after those, to spare calls with DISTINCT or ORDER BY their own sorts.
+    pub(super) call_order: Vec<SortKey>,
     /// For each call, the columns of its partial state; `None` if some call cannot be split.
     pub states: Option<Vec<Vec<ColumnId>>>,
     /// Over the whole input.
@@ -28,7 +31,7 @@ pub struct Task {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Step {
+pub(super) enum Step {
     Whole,
     Partial,
     Finalize,
@@ -43,11 +46,11 @@ impl Task {
         self.grouping.keys.iter().map(|(_, key)| key.clone()).collect()
     }
 
-    /// `order`, over the keys' own columns.
-    fn output_order(&self) -> Vec<SortKey> {
+    /// An order of the keys, over their own columns.
+    pub(super) fn output_order(&self, order: &[SortKey]) -> Vec<SortKey> {
         let id_of = |expr: &Expr| self.grouping.keys.iter().find(|(_, key)| key == expr).map(|(id, _)| *id);
         let translate = |key: &SortKey| Some(SortKey { expr: Expr::Column(id_of(&key.expr)?, key.expr.ty()), ..*key });
-        self.order.iter().filter_map(translate).collect()
+        order.iter().filter_map(translate).collect()
     }
 }
 
@@ -57,15 +60,27 @@ impl Planner<'_> {
         let read = &want.columns | &columns_of(&grouping.having);
         grouping.calls.retain(|(id, _)| read.contains(id));
         grouping.having = self.in_evaluation_order(grouping.having);
-        let order = grouping_order(&grouping, want);
+        let (mut order, mut call_order) = (grouping_order(&grouping, want), Vec::new());
+        if self.settings.is_postgres() {
+            drop_determined_keys(&mut order, input);
+            call_order = self.call_order(&grouping);
+        }
         let arguments = grouping.calls.iter().flat_map(|(_, call)| call_expressions(call));
         let mut below = Want::columns(columns_of(grouping.keys.iter().map(|(_, key)| key).chain(arguments)));
-        if !order.is_empty() {
-            (below.orders, below.fast_start) = (vec![order.clone()], want.fast_start);
+        if !order.is_empty() || !call_order.is_empty() {
+            below.orders = vec![[&order[..], &call_order].concat()];
+            below.keys = order.iter().map(|key| key.expr.clone()).collect();
+            below.fast_start = want.fast_start && !order.is_empty();
         }
         let (source, input) = (input, self.plan(input, &below)?);
-        let task = self.task(grouping, order, &input, want);
+        let is_union = grouping.is_distinct && matches!(source.op, Op::Combine { how: Combination::UnionAll, .. });
+        let mut task = Task { call_order, ..self.task(grouping, order, &input, want) };
+        // PostgreSQL expects a UNION to find no duplicates.
+        if is_union && self.settings.is_postgres() {
+            task.groups = clamp_rows(input.rows);
+        }
         let mut relation = self.aggregate_relation(&input, &task, task.groups, want);
+        relation.unique_on = Some(task.key_ids().iter().map(|id| self.columns.reference(*id)).collect());
         self.extremes(source, &task)?.into_iter().for_each(|path| relation.add(path));
         if let Some(why) = self.why_not_aggregated_remotely(&input, &task) {
             for path in relation
@@ -84,9 +99,12 @@ impl Planner<'_> {
             Some(call.state_types()?.into_iter().map(|ty| self.columns.add(call.function.name(), ty)).collect())
         };
         let states = grouping.calls.iter().map(|(_, call)| state_columns(call)).collect();
-        let keys: Vec<Expr> = grouping.keys.iter().map(|(_, key)| key.clone()).collect();
+        let is_needed = |key: &Expr| order.iter().any(|sorted| sorted.expr == *key);
+        let keys: Vec<Expr> = grouping.keys.iter().map(|(_, key)| key.clone()).filter(is_needed).collect();
         let groups = self.estimator.groups(&keys, input.rows);
-        let distinct = |key: &Expr| if keys.len() == 1 { Some(groups) } else { self.estimator.known_distinct(key) };
+        let distinct = |key: &Expr| {
+            if keys.len() == 1 && is_needed(key) { Some(groups) } else { self.estimator.known_distinct(key) }
+        };
         let key_facts = grouping.keys.iter().map(|(id, key)| (*id, distinct(key)));
         let facts: Vec<_> = key_facts.chain(grouping.calls.iter().map(|(id, _)| (*id, None))).collect();
         let ids: Vec<ColumnId> = facts.iter().map(|(id, _)| *id).collect();
@@ -94,7 +112,7 @@ impl Planner<'_> {
         let kept = self.estimator.selectivity(&grouping.having, &ColumnSet::from_iter(ids.iter().copied()));
         self.estimator.describe_filtered(&ids, clamp_rows(groups * kept));
         let output = ids.into_iter().filter(|id| want.columns.contains(id)).collect();
-        Task { grouping, order, states, groups, kept, output }
+        Task { grouping, order, call_order: Vec::new(), states, groups, kept, output }
     }
 
     fn aggregate_relation(&mut self, input: &Relation, task: &Task, groups: f64, want: &Want) -> Relation {
@@ -209,29 +227,32 @@ impl Planner<'_> {
     }
 
     fn add_finalize(&mut self, relation: &mut Relation, mut states: Relation, task: &Task, groups: f64) {
-        self.add_gathers(&mut states, &Want { orders: vec![task.output_order()], ..Want::default() });
+        self.add_gathers(&mut states, &Want { orders: vec![task.output_order(&task.order)], ..Want::default() });
         if !states.paths.is_empty() {
             self.add_steps(relation, &states, task, Step::Finalize, groups);
         }
     }
 
     fn add_steps(&mut self, relation: &mut Relation, input: &Relation, task: &Task, step: Step, groups: f64) {
+        if self.settings.is_postgres() {
+            return self.add_postgres_steps(relation, input, task, step, groups);
+        }
         if task.order.is_empty() {
             return relation.add(self.aggregate_path(input.cheapest(), task, step, false, 1.0));
         }
-        let order = if step == Step::Finalize { task.output_order() } else { task.order.clone() };
+        let order = if step == Step::Finalize { task.output_order(&task.order) } else { task.order.clone() };
         // A sort would evaluate a volatile key once, and the aggregate again.
         if !order.iter().any(|key| key.expr.is_volatile()) {
             for path in self.in_order(input, &order, None) {
                 let mut sorted = self.aggregate_path(&path, task, step, true, groups);
-                sorted.order = relation.equalities.essential(&task.output_order());
+                sorted.order = relation.equalities.essential(&task.output_order(&task.order));
                 relation.add(sorted);
             }
         }
         relation.add(self.aggregate_path(input.cheapest(), task, step, false, groups));
     }
 
-    fn aggregate_path(&self, input: &Rc<Path>, task: &Task, step: Step, sorted: bool, groups: f64) -> Path {
+    pub(super) fn aggregate_path(&self, input: &Rc<Path>, task: &Task, step: Step, sorted: bool, groups: f64) -> Path {
         let Grouping { keys, calls, having, .. } = &task.grouping;
         if sorted && step == Step::Whole && calls.is_empty() && having.is_empty() {
             let unique = Rc::new(self.unique(input, &task.key_exprs(), groups));
@@ -252,11 +273,11 @@ impl Planner<'_> {
         };
         let cost = self.aggregate_cost(input, task, step, sorted, groups);
         let calls = calls.iter().map(|(_, call)| call.clone()).collect();
-        let operation = Operation::Aggregate(Aggregate { mode, sorted, keys, calls });
+        let operation = Operation::Aggregate(Aggregate { mode, sorted, keys, calls, sets: Vec::new() });
         let mut path = self.path(operation, vec![input.clone()], [task.key_ids(), results].concat(), cost, groups);
         if step != Step::Partial {
             path.filter = having.clone();
-            path.parallel_safe &= !having.iter().any(Expr::is_volatile);
+            path.parallel_safe &= self.allows_workers(having);
             path.rows = clamp_rows(groups * task.kept);
             path.output = self.identity(&task.output);
             path.width = self.width(&path.output);
@@ -274,13 +295,18 @@ impl Planner<'_> {
                 per_row = (grouping.keys.len() + grouping.calls.len()) as f64 * self.settings.cpu_operator_cost
             }
         }
+        if self.settings.is_postgres() {
+            let (row, group) = self.postgres_adjustments(task, step);
+            (per_row, per_group) = (per_row + row, per_group + group);
+        }
         let (reading, emitting) = (per_row * input.rows, (per_group + self.settings.cpu_tuple_cost) * groups);
         if grouping.keys.is_empty() {
             input.cost.consumed().plus(reading + per_group, self.settings.cpu_tuple_cost)
         } else if sorted {
             input.cost.plus(0.0, reading + emitting)
         } else {
-            input.cost.consumed().plus(reading, emitting).enabled_if(self.settings.enable_hashagg)
+            let cost = input.cost.consumed().plus(reading, emitting).enabled_if(self.settings.enable_hashagg);
+            self.with_spills(cost, input, grouping, groups)
         }
     }
 

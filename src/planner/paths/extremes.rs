@@ -31,7 +31,7 @@ impl Planner<'_> {
                 return Ok(None);
             }
             price += plan.estimate.total_cost;
-            init_plans.push(Rc::new(InitPlan { plan, result: InitResult::Scalar(parameter) }));
+            init_plans.push(Rc::new(InitPlan { plan, result: InitResult::Scalar(parameter), call: None }));
             results.push((*id, self.columns.reference(parameter)));
         }
         let one_time_filter = grouping.having.iter().map(|condition| substituted(condition, &results)).collect();

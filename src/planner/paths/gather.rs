@@ -18,18 +18,25 @@ impl Planner<'_> {
         self.considered_workers = true;
         let rows = self.gathered_rows(&cheapest, relation);
         let cost = cheapest.cost.plus(self.settings.parallel_setup_cost, self.settings.parallel_tuple_cost * rows);
-        let gather =
-            self.above(Operation::Gather { workers: cheapest.workers, merge_keys: Vec::new() }, &cheapest, cost);
+        let gather = self.above(
+            Operation::Gather { workers: cheapest.workers, merge_keys: Vec::new(), single_copy: false },
+            &cheapest,
+            cost,
+        );
         relation.add(Path { rows, order: Vec::new(), workers: 0, parallel_safe: false, ..gather });
-        for order in &want.orders {
-            for path in self.gather_merges(relation, order, want) {
+        // PostgreSQL also keeps whatever order a partial path has.
+        let natural =
+            relation.partial.iter().filter(|_| self.settings.is_postgres()).map(|path| (path.order.clone(), false));
+        let orders: Vec<_> = natural.chain(want.orders.iter().map(|order| (order.clone(), true))).collect();
+        for (order, may_sort) in orders {
+            for path in self.gather_merges(relation, &order, may_sort, want) {
                 relation.add(path);
             }
         }
     }
 
     /// Merges each partial path that has the order, and the cheapest one after sorting it.
-    fn gather_merges(&self, relation: &Relation, order: &[SortKey], want: &Want) -> Vec<Path> {
+    fn gather_merges(&self, relation: &Relation, order: &[SortKey], may_sort: bool, want: &Want) -> Vec<Path> {
         let keys = relation.equalities.essential(order);
         let Some(cheapest) = relation.cheapest_partial().filter(|_| !keys.is_empty()) else { return Vec::new() };
         let is_computable =
@@ -37,11 +44,11 @@ impl Planner<'_> {
         if !is_computable || keys.iter().any(|key| key.expr.is_volatile()) {
             return Vec::new();
         }
-        let mut inputs: Vec<Rc<Path>> =
-            relation.partial.iter().filter(|path| relation.is_sorted(path, &keys)).cloned().collect();
-        if !relation.is_sorted(cheapest, &keys) {
-            inputs.push(Rc::new(self.sort(cheapest, &keys, want.sorted_bound.as_ref())));
-        }
+        let shared_out = Relation { paths: relation.partial.clone(), ..relation.like(want) };
+        let inputs = match may_sort {
+            true => self.in_order(&shared_out, &keys, want.sorted_bound.as_ref()),
+            false => relation.partial.iter().filter(|path| relation.is_sorted(path, &keys)).cloned().collect(),
+        };
         let merge = |input: &Rc<Path>| {
             let rows = self.gathered_rows(input, relation);
             // The leader must wait for one particular worker, which PostgreSQL prices at a twentieth more.
@@ -50,7 +57,11 @@ impl Planner<'_> {
             let cost = cost
                 .plus(self.settings.parallel_setup_cost, per_row * rows)
                 .enabled_if(self.settings.enable_gathermerge);
-            let path = self.above(Operation::Gather { workers: input.workers, merge_keys: keys.clone() }, input, cost);
+            let path = self.above(
+                Operation::Gather { workers: input.workers, merge_keys: keys.clone(), single_copy: false },
+                input,
+                cost,
+            );
             Path { rows, order: keys.clone(), workers: 0, parallel_safe: false, ..path }
         };
         inputs.iter().map(merge).collect()

@@ -1,29 +1,38 @@
-//! Index Scan and Bitmap Heap Scan.
+//! Index Scan, Index Only Scan and the Bitmap Heap Scan of one index.
 
 use std::rc::Rc;
 
 use super::scan::Reading;
-use super::{Planner, Relation};
+use super::{Path, Planner, Relation};
 use crate::catalog::Index;
 use crate::expr::{Coercion, Comparison, Expr, SortKey};
 use crate::plan::logical::ColumnSet;
 use crate::plan::value_set::{narrow, same_domain, without_widening};
 use crate::plan::{Access, IndexLookup, KeyCondition, Operation};
-use crate::planner::cost::{Cost, IndexSize, Lookup};
+use crate::planner::cost::{Cost, IndexSize, Lookup, ScanCost};
 use crate::planner::estimate::clamp_rows;
-use crate::planner::exprs::{is_fixed, is_hazardous};
+use crate::planner::exprs::{as_column, columns_of, is_fixed, is_hazardous};
 
 /// A scan's conditions, divided between an index and a filter.
-struct Matched {
+pub struct Matched {
+    /// The index's keys, in the scan's columns.
+    key: Vec<Expr>,
     lookup: IndexLookup,
-    used: Vec<Expr>,
+    pub used: Vec<Expr>,
     /// What holds for every row of a partial index.
-    predicate: Vec<Expr>,
-    filter: Vec<Expr>,
+    pub predicate: Vec<Expr>,
+    pub filter: Vec<Expr>,
+}
+
+impl Matched {
+    pub fn is_selective(&self) -> bool {
+        !self.used.is_empty() || !self.predicate.is_empty()
+    }
 }
 
 impl Planner<'_> {
-    pub(super) fn add_index_scans(&mut self, relation: &mut Relation, reading: &Reading, index: &Index) {
+    /// `None` if the index cannot be searched, or may lack some rows that pass these conditions.
+    pub(super) fn match_index(&self, reading: &Reading, index: &Index, conditions: &[Expr]) -> Option<Matched> {
         let in_scan = |stored: &Expr| {
             stored.clone().replace(&mut |part| {
                 if let Expr::Column(id, _) = part {
@@ -33,64 +42,93 @@ impl Planner<'_> {
                 }
             })
         };
-        let (key, predicate): (Vec<_>, Vec<_>) = (
-            index.keys.iter().map(in_scan).collect(),
-            index.predicate.iter().flat_map(|it| in_scan(it).conjuncts()).collect(),
-        );
-        if !index.is_btree
-            || !predicate.iter().all(|wanted| reading.conditions.iter().any(|known| known.implies(wanted)))
-        {
+        let predicate: Vec<_> = index.predicate.iter().flat_map(|it| in_scan(it).conjuncts()).collect();
+        let holds = |wanted: &Expr| conditions.iter().chain(&reading.conditions).any(|known| known.implies(wanted));
+        (index.is_btree && predicate.iter().all(holds)).then(|| {
+            match_conditions(index, index.keys.iter().map(in_scan).collect(), predicate, conditions, &reading.local)
+        })
+    }
+
+    pub(super) fn add_index_scans(&mut self, relation: &mut Relation, reading: &Reading, index: &Index) {
+        let Some(matched) = self.match_index(reading, index, &reading.conditions) else { return };
+        let is_postgres = self.settings.is_postgres();
+        let useful_order = |backward| useful_order(relation, reading, &matched.key, backward, is_postgres);
+        let useful_orders: Vec<(bool, Vec<SortKey>)> = [false, true].into_iter().filter_map(useful_order).collect();
+        let only = is_postgres && self.settings.enable_indexonlyscan && covers(&matched, reading);
+        if !matched.is_selective() && !only && useful_orders.is_empty() {
             return;
         }
-        let matched = match_conditions(index, &key, predicate, reading);
-        let useful_orders: Vec<(bool, Vec<SortKey>)> =
-            [false, true].into_iter().filter_map(|backward| useful_order(relation, reading, &key, backward)).collect();
-        let is_selective = !matched.used.is_empty() || !matched.predicate.is_empty();
-        if !is_selective && useful_orders.is_empty() {
-            return;
-        }
-        let lookup = self.estimate_lookup(reading, &key, &matched);
-        let mut cost = self.costs.index_scan(reading.size, &lookup, &matched.filter);
+        let lookup = self.estimate_lookup(reading, index, &matched);
+        let mut cost = match only && reading.scan.table.statistics.is_some() {
+            true => self.costs.index_only_scan(reading.size, &lookup, &matched.filter),
+            false => self.costs.index_scan(reading.size, &lookup, &matched.filter),
+        };
         cost.fixed = cost.fixed.enabled_if(self.settings.enable_indexscan);
-        let add = |relation: &mut Relation, backward, order: Vec<SortKey>, workers| {
-            let access = Access::Index { lookup: matched.lookup.clone(), ordered: !order.is_empty(), backward };
-            let mut path = self.scan_path(reading, access, &matched.filter, &cost, workers, relation.rows);
-            path.order = order;
-            path.note.index_conditions = matched.used.clone();
-            relation.add(path);
+        let mut add = |backward, order: Vec<SortKey>| {
+            let ordered = !order.is_empty();
+            for workers in
+                self.worker_choices(reading, &cost).into_iter().filter(|it| *it == 0 || is_postgres || !ordered)
+            {
+                let access = Access::Index { lookup: matched.lookup.clone(), ordered, backward, only };
+                let mut path = self.scan_path(reading, access, &matched.filter, &cost, workers, relation.rows);
+                path.order.clone_from(&order);
+                path.note.index_conditions = matched.used.clone();
+                relation.add(path);
+            }
         };
         for (backward, order) in useful_orders {
-            add(relation, backward, order, 0);
+            add(backward, order);
         }
-        if is_selective {
-            self.worker_choices(reading, &cost)
-                .into_iter()
-                .for_each(|workers| add(relation, false, Vec::new(), workers));
-            self.add_bitmap_scans(relation, reading, &matched, &lookup);
+        if matched.is_selective() || only {
+            add(false, Vec::new());
+        }
+        if matched.is_selective() {
+            let bitmap = self.costs.bitmap(reading.size, &lookup, relation.rows);
+            let cost =
+                self.costs.bitmap_scan(reading.size, bitmap, lookup.selectivity, lookup.loops, &reading.conditions);
+            let index_half = self.bitmap_index_scan(reading, &matched, &lookup);
+            self.add_bitmap_scans(relation, reading, index_half, &matched.filter, cost);
         }
     }
 
-    fn add_bitmap_scans(&mut self, relation: &mut Relation, reading: &Reading, matched: &Matched, lookup: &Lookup) {
+    pub(super) fn bitmap_index_scan(&self, reading: &Reading, matched: &Matched, lookup: &Lookup) -> Rc<Path> {
         let search = Cost::new(0.0, self.costs.index_search(reading.size, lookup).0.total);
         let entries = clamp_rows(lookup.selectivity * reading.size.rows);
-        let operation = Operation::BitmapIndexScan(matched.lookup.clone());
-        let mut index_half = self.path(operation, Vec::new(), Vec::new(), search, entries);
-        index_half.note.index_conditions = matched.used.clone();
-        let index_half = Rc::new(index_half);
-        let mut cost = self.costs.bitmap_scan(reading.size, lookup, &reading.conditions, relation.rows);
+        let mut path =
+            self.path(Operation::BitmapIndexScan(matched.lookup.clone()), Vec::new(), Vec::new(), search, entries);
+        path.note.index_conditions = matched.used.clone();
+        Rc::new(path)
+    }
+
+    pub(super) fn add_bitmap_scans(
+        &self,
+        relation: &mut Relation,
+        reading: &Reading,
+        bitmap: Rc<Path>,
+        filter: &[Expr],
+        mut cost: ScanCost,
+    ) {
         cost.fixed = cost.fixed.enabled_if(self.settings.enable_bitmapscan);
         for workers in self.worker_choices(reading, &cost) {
-            let access = Access::Bitmap(matched.lookup.clone());
-            let mut path = self.scan_path(reading, access, &matched.filter, &cost, workers, relation.rows);
-            path.children = vec![index_half.clone()];
-            path.note.index_conditions = matched.used.clone();
+            let access = match &*bitmap.operation {
+                Operation::BitmapIndexScan(lookup) => Access::Bitmap(lookup.clone()),
+                _ => Access::Bitmaps,
+            };
+            let mut path = self.scan_path(reading, access, filter, &cost, workers, relation.rows);
+            path.children = vec![bitmap.clone()];
+            path.note.index_conditions = bitmap.note.index_conditions.clone();
             relation.add(path);
         }
     }
 
-    fn estimate_lookup(&self, reading: &Reading, key: &[Expr], matched: &Matched) -> Lookup {
-        let rows = reading.size.rows;
-        let distinct = key.iter().map(|column| self.estimator.known_distinct(column).unwrap_or(rows)).product::<f64>();
+    pub(super) fn estimate_lookup(&self, reading: &Reading, index: &Index, matched: &Matched) -> Lookup {
+        let (rows, key) = (reading.size.rows, &matched.key);
+        let counts = key.iter().map(|column| self.estimator.known_distinct(column).unwrap_or(rows));
+        let mut distinct = counts.clone().product::<f64>();
+        // PostgreSQL knows the size of its index. Columns of one table are seldom independent, so this comes nearer.
+        if self.settings.is_postgres() && !index.unique {
+            distinct = distinct.min(counts.fold(0.1 * rows, f64::max));
+        }
         let width = self
             .width(&key.iter().flat_map(|column| self.identity(&Vec::from_iter(column.columns()))).collect::<Vec<_>>());
         let correlation = self.estimator.statistics(&key[0]).map_or(0.0, |statistics| statistics.correlation);
@@ -107,25 +145,41 @@ impl Planner<'_> {
     }
 }
 
-/// As much of the index's order as the parent has a use for.
-fn useful_order(relation: &Relation, reading: &Reading, key: &[Expr], backward: bool) -> Option<(bool, Vec<SortKey>)> {
+/// Whether the index has every column that the scan reads.
+fn covers(matched: &Matched, reading: &Reading) -> bool {
+    let read = &(&reading.want.columns | &columns_of(&matched.filter)) & &reading.local;
+    reading.scan.row_id.is_none() && read.iter().all(|id| matched.key.iter().any(|key| as_column(key) == Some(*id)))
+}
+
+/// As much of the index's order as the parent has a use for. With `even_part`, that may be less than it wants.
+fn useful_order(
+    relation: &Relation,
+    reading: &Reading,
+    key: &[Expr],
+    backward: bool,
+    even_part: bool,
+) -> Option<(bool, Vec<SortKey>)> {
     let keys = key.iter().map(|column| SortKey { expr: column.clone(), descending: backward, nulls_first: backward });
     let order = relation.equalities.essential(&keys.collect::<Vec<_>>());
+    if even_part {
+        return Some((backward, relation.equalities.useful(&order, reading.want)))
+            .filter(|(_, order)| !order.is_empty());
+    }
     let wanted = reading.want.orders.iter().map(|wanted| relation.equalities.essential(wanted));
     let length =
         wanted.filter(|wanted| relation.equalities.implies(&order, wanted)).map(|wanted| wanted.len()).max()?;
     (length > 0).then(|| (backward, order[..length].to_vec()))
 }
 
-fn match_conditions(index: &Index, key: &[Expr], predicate: Vec<Expr>, reading: &Reading) -> Matched {
-    let (mut filter, mut used, mut conditions) = (reading.conditions.clone(), Vec::new(), Vec::new());
+fn match_conditions(index: &Index, key: Vec<Expr>, predicate: Vec<Expr>, all: &[Expr], local: &ColumnSet) -> Matched {
+    let (mut filter, mut used, mut conditions) = (all.to_vec(), Vec::new(), Vec::new());
     filter.retain(|condition| !predicate.contains(condition));
-    for column in key {
+    for column in &key {
         let mut found = Vec::new();
         let is_equality = |it: &KeyCondition| matches!(it, KeyCondition::Compare(Comparison::Eq, _));
         let is_range = |it: &KeyCondition| matches!(it, KeyCondition::Compare(..)) && !is_equality(it);
         // Bounds combine with each other. Anything else stands alone, and an equality is the best of all.
-        let candidates: Vec<_> = filter.iter().map(|it| key_condition(it, column, &reading.local)).collect();
+        let candidates: Vec<_> = filter.iter().map(|it| key_condition(it, column, local)).collect();
         let first =
             |test: &dyn Fn(&KeyCondition) -> bool| candidates.iter().position(|it| it.as_ref().is_some_and(test));
         let alone = first(&is_equality).or(first(&|it| !is_range(it)));
@@ -145,9 +199,10 @@ fn match_conditions(index: &Index, key: &[Expr], predicate: Vec<Expr>, reading: 
         }
     }
     let positions = index.columns().unwrap_or_else(|| (0..key.len()).collect());
-    let key = positions.into_iter().zip(key.iter().map(Expr::ty)).collect();
+    let columns = positions.into_iter().zip(key.iter().map(Expr::ty)).collect();
     Matched {
-        lookup: IndexLookup { index: index.name.clone(), key, computed: index.computed(), conditions },
+        lookup: IndexLookup { index: index.name.clone(), key: columns, computed: index.computed(), conditions },
+        key,
         used,
         predicate,
         filter,

@@ -5,11 +5,15 @@
 
 mod aggregate;
 mod append;
+mod bitmaps;
 mod extremes;
 mod foreign;
 mod gather;
+mod grouping;
+mod grouping_sets;
 mod index;
 mod join;
+mod levels;
 mod order;
 mod partitions;
 mod path;
@@ -18,6 +22,7 @@ mod remote;
 mod scan;
 mod shippable;
 mod sources;
+mod sub_plans;
 mod why;
 
 use std::rc::Rc;
@@ -33,7 +38,7 @@ use super::exprs::columns_of;
 use crate::catalog::{Catalog, Settings, Table};
 use crate::expr::{ColumnId, Expr};
 use crate::plan::logical::Columns;
-use crate::plan::logical::{Block, ColumnSet, Combination, Node, Op, Places};
+use crate::plan::logical::{Block, ColumnSet, Combination, Node, Op, Places, SubQueries};
 use crate::plan::{InitPlan, InitResult, Operation, Plan};
 use crate::types::Result;
 
@@ -48,6 +53,9 @@ pub struct Planner<'a> {
     ctes: LiteMap<(u32, bool), sources::CteShape>,
     /// The outer columns that enclosing nested loops set for each row. Nothing below a Gather may read one.
     correlated: Vec<ColumnId>,
+    sub_plans: LiteMap<ColumnId, sub_plans::Ways>,
+    /// How many InitPlans and SubPlans have been given numbers.
+    numbered: u32,
     partitions_read: u32,
     /// Those of the node that is being planned, which each new path takes.
     places: Option<Places>,
@@ -70,17 +78,20 @@ impl<'a> Planner<'a> {
         settings: &'a Settings,
         columns: &'a mut Columns,
         parameters: &[ColumnId],
+        sub_queries: &'a SubQueries,
         estimator: Estimator<'a>,
     ) -> Self {
         Planner {
             catalog,
             settings,
-            costs: Costs(settings),
+            costs: Costs(settings, sub_queries),
             columns,
             estimator,
             parameters: parameters.iter().copied().collect(),
             ctes: LiteMap::new(),
             correlated: Vec::new(),
+            sub_plans: LiteMap::new(),
+            numbered: 0,
             partitions_read: 0,
             places: None,
             is_finding_extreme: false,
@@ -100,11 +111,12 @@ impl<'a> Planner<'a> {
             if let InitResult::Cte(cte) = result {
                 self.describe_cte(*cte, &plan);
             }
-            init_plans.push(InitPlan { plan, result: *result });
+            self.number(&plan);
+            init_plans.push(InitPlan { plan, result: *result, call: None });
         }
         let mut plan = self.best_plan(&block.root, &block.output, first_row_only)?;
         for init_plan in init_plans.into_iter().rev() {
-            attach_if_read(&mut plan, init_plan);
+            self.attach_if_read(&mut plan, init_plan);
         }
         Ok(plan)
     }
@@ -112,20 +124,32 @@ impl<'a> Planner<'a> {
     fn best_plan(&mut self, root: &Node, output: &[(ColumnId, Expr)], first_row_only: bool) -> Result<Plan> {
         let columns = columns_of(output.iter().map(|(_, expr)| expr));
         let want = Want { fast_start: first_row_only, ..Want::columns(columns) };
+        output.iter().try_for_each(|(_, expr)| self.plan_calls(expr))?;
         let input = self.plan(root, &want)?;
         let mut relation = self.project(input, output, &want);
         self.add_gathers(&mut relation, &want);
         let path = relation.best_for(if first_row_only { 1.0 / relation.rows.max(1.0) } else { 1.0 }).clone();
         drop(relation);
-        Ok(self.adopt(path))
+        let plan = self.adopt(path);
+        Ok(if self.settings.is_postgres() { self.add_subquery_scans(plan, true) } else { plan })
     }
 
     fn plan(&mut self, node: &Node, want: &Want) -> Result<Relation> {
         let around = std::mem::replace(&mut self.places, node.places.clone());
-        let mut relation = self.plan_operator(node, want)?;
+        self.plan_calls_of(node)?;
+        let level = node.level.as_ref().filter(|_| self.settings.is_postgres());
+        // PostgreSQL plans a subquery with no thought of the order that the query around it could use.
+        let apart = level.filter(|_| !want.member).map(|_| Want {
+            orders: Vec::new(),
+            keys: Vec::new(),
+            sorted_bound: None,
+            ..want.clone()
+        });
+        let mut relation = self.plan_operator(node, apart.as_ref().unwrap_or(want))?;
         if !want.member {
             self.add_gathers(&mut relation, want);
         }
+        level.inspect(|level| self.mark_level(&mut relation, level, want));
         self.places = around;
         Ok(relation)
     }
@@ -142,6 +166,7 @@ impl<'a> Planner<'a> {
             Op::Compute(definitions) => self.compute(&node.inputs[0], definitions, want),
             Op::Join(_) => self.joins(node, want),
             Op::Aggregate(grouping) => self.aggregate(&node.inputs[0], grouping, want),
+            Op::GroupingSets { grouping, sets, .. } => self.grouping_sets(node, grouping, sets, want),
             Op::Window { window, calls } => self.window(node, window, calls, want),
             Op::DistinctOn { on, order } => self.distinct_on(node, on, order, want),
             Op::Sort(keys) => self.order_by(node, keys, want),
@@ -183,8 +208,7 @@ impl<'a> Planner<'a> {
         rows: f64,
     ) -> Path {
         let output = self.identity(&columns);
-        let is_safe = children.iter().all(|child| child.parallel_safe)
-            && !operation.expressions().into_iter().any(Expr::is_volatile);
+        let is_safe = children.iter().all(|child| child.parallel_safe) && self.allows_workers(operation.expressions());
         let disabled = cost.disabled > children.iter().map(|child| child.cost.disabled).sum();
         Path {
             operation: Rc::new(operation),
@@ -211,11 +235,16 @@ impl<'a> Planner<'a> {
 
     /// Makes a plan of the path that has won.
     fn adopt(&mut self, path: Rc<Path>) -> Plan {
-        let path = Rc::unwrap_or_clone(path);
+        let mut path = Rc::unwrap_or_clone(path);
+        if let (Operation::Hash, [child], true) = (&*path.operation, &path.children[..], self.settings.is_postgres())
+            && matches!(*child.operation, Operation::Broadcast)
+        {
+            (path.operation, path.children) = (Rc::new(Operation::ParallelHash), child.children.clone());
+        }
         let id = self.notes.len() as u32;
         self.notes.push(path.note);
         let (startup_cost, total_cost) = (path.cost.startup, path.cost.total);
-        Plan {
+        let mut plan = Plan {
             id,
             operation: Rc::unwrap_or_clone(path.operation),
             children: path.children.into_iter().map(|child| self.adopt(child)).collect(),
@@ -224,22 +253,26 @@ impl<'a> Planner<'a> {
             output: path.output,
             init_plans: path.init_plans.into_iter().map(Rc::unwrap_or_clone).collect(),
             estimate: Estimate { startup_cost, total_cost, rows: path.rows, width: path.width },
-        }
+        };
+        self.attach_sub_plans(&mut plan);
+        plan
     }
-}
 
-/// Puts an init plan before those that the plan has, unless what needed it has been optimised away.
-fn attach_if_read(plan: &mut Plan, init_plan: InitPlan) {
-    let estimate = init_plan.plan.estimate;
-    let cost = match init_plan.result {
-        InitResult::Exists(_) => {
-            estimate.startup_cost + (estimate.total_cost - estimate.startup_cost) / estimate.rows.max(1.0)
+    /// Puts an init plan before those that the plan has, unless what needed it has been optimised away.
+    fn attach_if_read(&self, plan: &mut Plan, init_plan: InitPlan) {
+        let estimate = init_plan.plan.estimate;
+        let cost = match init_plan.result {
+            InitResult::Exists(_) => {
+                estimate.startup_cost + (estimate.total_cost - estimate.startup_cost) / estimate.rows.max(1.0)
+            }
+            _ => estimate.total_cost,
+        };
+        if plan.parameters().contains(&init_plan.result.parameter()) {
+            plan.estimate.startup_cost += cost;
+            plan.estimate.total_cost += cost;
+            let may_sink = self.settings.is_postgres() && !matches!(init_plan.result, InitResult::Cte(_));
+            let left = if may_sink { self.attach_within(plan, init_plan, cost) } else { Some(init_plan) };
+            plan.init_plans.splice(0..0, left);
         }
-        _ => estimate.total_cost,
-    };
-    if plan.parameters().contains(&init_plan.result.parameter()) {
-        plan.estimate.startup_cost += cost;
-        plan.estimate.total_cost += cost;
-        plan.init_plans.insert(0, init_plan);
     }
 }

@@ -3,23 +3,70 @@
 use std::rc::Rc;
 
 use super::{Path, Planner, Relation, Want};
-use crate::expr::{ColumnId, Comparison, Expr, SortKey, Window, WindowCall, WindowFunction};
+use crate::expr::{
+    AggregateFunction, ColumnId, Comparison, Expr, FrameBound, FrameUnit, SortKey, Window, WindowCall, WindowFunction,
+};
 use crate::plan::Operation;
-use crate::plan::logical::Node;
-use crate::planner::cost::limited;
+use crate::plan::logical::{Node, calls_sub_plan};
+use crate::planner::cost::{Cost, limited};
 use crate::planner::exprs::{as_column, as_integer, ascending};
 use crate::types::{Result, Type, Value};
 
 impl Planner<'_> {
     pub(super) fn sort(&self, input: &Rc<Path>, keys: &[SortKey], limit: Option<&Expr>) -> Path {
-        let kept = limit.and_then(as_integer).map(|rows| rows as f64);
-        let cost = self.costs.sort(input.cost, input.rows, input.width, kept).enabled_if(self.settings.enable_sort);
-        let operation = Operation::Sort { keys: keys.to_vec(), limit: limit.cloned() };
+        self.sort_after(input, keys, 0, limit)
+    }
+
+    /// Sorts rows that are already in the order of the first `presorted` keys.
+    pub(super) fn sort_after(
+        &self,
+        input: &Rc<Path>,
+        keys: &[SortKey],
+        presorted: usize,
+        limit: Option<&Expr>,
+    ) -> Path {
+        let cost = self.sort_cost(input, &keys[..presorted], limit);
+        let operation = Operation::Sort { keys: keys.to_vec(), limit: limit.cloned(), presorted };
         Path { order: keys.to_vec(), ..self.above(operation, input, cost) }
+    }
+
+    pub(super) fn sort_cost(&self, input: &Path, presorted: &[SortKey], limit: Option<&Expr>) -> Cost {
+        let kept = limit.and_then(as_integer).map(|rows| rows as f64);
+        if presorted.is_empty() {
+            return self.costs.sort(input.cost, input.rows, input.width, kept).enabled_if(self.settings.enable_sort);
+        }
+        let keys: Vec<Expr> = presorted.iter().map(|key| key.expr.clone()).collect();
+        let groups = self.estimator.groups(&keys, input.rows.max(2.0));
+        self.costs.incremental_sort(input.cost, input.rows, input.width, groups, kept)
+    }
+
+    /// How many of these essential keys an Incremental Sort of the path would find in order.
+    pub(super) fn presorted(&self, input: &Relation, path: &Path, keys: &[SortKey]) -> usize {
+        let shared = input.equalities.shared(&input.equalities.essential(&path.order), keys);
+        if shared == keys.len() || self.settings.enable_incremental_sort { shared } else { 0 }
+    }
+
+    /// The path in this order, unless it would need a whole sort and is not the cheapest.
+    pub(super) fn ordered(
+        &self,
+        input: &Relation,
+        path: &Rc<Path>,
+        order: &[SortKey],
+        limit: Option<&Expr>,
+    ) -> Option<Rc<Path>> {
+        let keys = input.equalities.essential(order);
+        match self.presorted(input, path, &keys) {
+            all if all == keys.len() => Some(path.clone()),
+            0 if !Rc::ptr_eq(path, input.cheapest()) => None,
+            presorted => Some(Rc::new(self.sort_after(path, &keys, presorted, limit))),
+        }
     }
 
     /// The paths that have the order, and the cheapest one sorted.
     pub(super) fn in_order(&self, input: &Relation, order: &[SortKey], limit: Option<&Expr>) -> Vec<Rc<Path>> {
+        if self.settings.is_postgres() {
+            return input.paths.iter().filter_map(|path| self.ordered(input, path, order, limit)).collect();
+        }
         let mut paths: Vec<Rc<Path>> =
             input.paths.iter().filter(|path| input.is_sorted(path, order)).cloned().collect();
         if !input.is_sorted(input.cheapest(), order) {
@@ -36,8 +83,12 @@ impl Planner<'_> {
         bound: Option<&Expr>,
         want: &Want,
     ) -> Result<(Relation, Vec<Rc<Path>>)> {
-        let below =
-            Want { orders: vec![order.to_vec()], sorted_bound: bound.cloned(), ..want.through(&node.op.reads()) };
+        let below = Want {
+            orders: vec![order.to_vec()],
+            keys: Vec::new(),
+            sorted_bound: bound.cloned(),
+            ..want.through(&node.op.reads())
+        };
         let input = self.plan(&node.inputs[0], &below)?;
         let paths = self.in_order(&input, order, bound);
         Ok((input, paths))
@@ -60,10 +111,19 @@ impl Planner<'_> {
     pub(super) fn distinct_on(&mut self, node: &Node, on: &[Expr], order: &[SortKey], want: &Want) -> Result<Relation> {
         let (input, paths) = self.sorted_input(node, order, None, want)?;
         let mut relation = Relation { rows: self.estimator.groups(on, input.rows), ..input.like(want) };
+        let is_constant =
+            self.settings.is_postgres() && input.equalities.essential(&order[..on.len().min(order.len())]).is_empty();
         for path in &paths {
-            relation.add(self.unique(path, on, relation.rows));
+            relation.add(if is_constant { self.first_row(path) } else { self.unique(path, on, relation.rows) });
         }
         Ok(relation)
+    }
+
+    /// Stands for a Unique whose keys are all constant.
+    pub(super) fn first_row(&self, input: &Rc<Path>) -> Path {
+        let one = Expr::Literal(Value::Int(1), Type::Int8);
+        let (cost, rows) = limited(input.cost, input.rows, Some(&one), None);
+        Path { rows, ..self.above(Operation::Limit { limit: Some(one), offset: None }, input, cost) }
     }
 
     pub(super) fn unique(&self, input: &Rc<Path>, keys: &[Expr], rows: f64) -> Path {
@@ -164,9 +224,37 @@ pub(super) fn with_run_condition(path: &Rc<Path>, conditions: &[Expr]) -> Option
     Some(Rc::new(Path { operation: Rc::new(operation), ..Path::clone(path) }))
 }
 
+/// Whether the path is a WindowAgg in whose partitions a condition, once false, stays false. PostgreSQL checks those there.
+pub(super) fn is_run_condition(path: &Path, condition: &Expr) -> bool {
+    let (Operation::WindowAgg { window, calls, .. }, Expr::Compare(op, a, b)) = (&*path.operation, condition) else {
+        return false;
+    };
+    let (op, subject, bound) = if a.as_literal().is_some() { (op.commuted(), b, a) } else { (*op, a, b) };
+    let mut results = path.columns[path.columns.len() - calls.len()..].iter().zip(calls);
+    let found = results.find(|(id, _)| as_column(subject) == Some(**id) && bound.as_literal().is_some());
+    let (rises, falls) = match found.map(|(_, call)| (call.name(), &call.function)) {
+        Some(("row_number" | "rank" | "dense_rank" | "percent_rank" | "cume_dist" | "ntile", _)) => (true, false),
+        Some((_, WindowFunction::Aggregate(call))) if call.function == AggregateFunction::Count => {
+            let is_whole = window.order.is_empty() && window.unit != FrameUnit::Rows;
+            (
+                is_whole || window.start == FrameBound::UnboundedPreceding,
+                is_whole || window.end == FrameBound::UnboundedFollowing,
+            )
+        }
+        _ => return false,
+    };
+    match op {
+        Comparison::Lt | Comparison::LtEq => rises,
+        Comparison::Gt | Comparison::GtEq => falls,
+        _ => op == Comparison::Eq && rises && falls,
+    }
+}
+
 /// The rows that LIMIT and OFFSET read together.
 fn bound(limit: Option<&Expr>, offset: Option<&Expr>) -> Option<Expr> {
-    let limit = limit.filter(|limit| !limit.is_volatile() && as_integer(limit).is_none_or(|rows| rows >= 0))?;
+    let limit = limit.filter(|limit| {
+        !limit.is_volatile() && !calls_sub_plan(limit) && as_integer(limit).is_none_or(|rows| rows >= 0)
+    })?;
     let Some(offset) = offset else { return Some(limit.clone()) };
     let rows = as_integer(limit)?.checked_add(as_integer(offset).filter(|rows| *rows >= 0)?)?;
     Some(Expr::Literal(Value::Int(rows), Type::Int8))

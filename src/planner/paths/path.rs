@@ -48,6 +48,12 @@ impl Path {
             || self.children.iter().any(|child| child.reads_any(columns))
     }
 
+    pub fn is_volatile(&self) -> bool {
+        let own = self.filter.iter().chain(self.output.iter().map(|(_, expr)| expr));
+        self.operation.expressions().into_iter().chain(own).any(Expr::is_volatile)
+            || self.children.iter().any(|it| it.is_volatile())
+    }
+
     pub fn reads_a_shard(&self) -> bool {
         self.contains(&|operation| matches!(operation, Operation::ForeignScan(_)))
     }
@@ -64,6 +70,8 @@ pub struct Want {
     pub columns: ColumnSet,
     /// Orders that would spare the parent a sort.
     pub orders: Vec<Vec<SortKey>>,
+    /// A merge join or a grouping above could use rows that are sorted by these, whichever comes first.
+    pub keys: Vec<Expr>,
     /// Whether only some of the rows may be read, so that a quick start is worth something.
     pub fast_start: bool,
     /// No more rows than this will be read.
@@ -81,7 +89,12 @@ impl Want {
 
     /// For the input of a node that keeps the order of rows but not their number, and reads these columns too.
     pub fn through(&self, reads: &ColumnSet) -> Want {
-        Want { orders: self.orders.clone(), fast_start: self.fast_start, ..Want::columns(&self.columns | reads) }
+        Want {
+            orders: self.orders.clone(),
+            keys: self.keys.clone(),
+            fast_start: self.fast_start,
+            ..Want::columns(&self.columns | reads)
+        }
     }
 }
 
@@ -119,10 +132,24 @@ impl Equalities {
 
     /// Whether rows in the first order are also in the second. Both have only essential keys.
     pub fn implies(&self, order: &[SortKey], wanted: &[SortKey]) -> bool {
-        let agree = |(a, b): (&SortKey, &SortKey)| {
+        order.len() >= wanted.len() && self.shared(order, wanted) == wanted.len()
+    }
+
+    /// How many of their first keys two such orders have in common.
+    pub fn shared(&self, order: &[SortKey], wanted: &[SortKey]) -> usize {
+        let agree = |(a, b): &(&SortKey, &SortKey)| {
             (a.descending, a.nulls_first) == (b.descending, b.nulls_first) && self.classes.same(&a.expr, &b.expr)
         };
-        order.len() >= wanted.len() && order.iter().zip(wanted).all(agree)
+        order.iter().zip(wanted).take_while(agree).count()
+    }
+
+    /// As much of an order as the parent has a use for, if it may sort incrementally.
+    pub fn useful(&self, order: &[SortKey], want: &Want) -> Vec<SortKey> {
+        let mut order = self.essential(order);
+        let is_key = |key: &&SortKey| !key.descending && want.keys.iter().any(|it| self.classes.same(it, &key.expr));
+        let sorts = want.orders.iter().map(|wanted| self.shared(&order, &self.essential(wanted)));
+        order.truncate(sorts.fold(order.iter().take_while(is_key).count(), usize::max));
+        order
     }
 }
 
@@ -136,6 +163,8 @@ pub struct Relation {
     pub partial: Vec<Rc<Path>>,
     pub fast_start: bool,
     pub equalities: Rc<Equalities>,
+    /// Set if no two rows are alike in these.
+    pub unique_on: Option<Vec<Expr>>,
     /// Set if the rows are those of several relations, on each of which later work could be done apart.
     pub parts: Option<Rc<Parts>>,
     /// Set if one shard can make the rows, and so perhaps do later work too.
@@ -152,8 +181,18 @@ pub struct Merit<'a> {
 
 impl Relation {
     pub fn new(rows: f64, ceiling: f64, want: &Want) -> Relation {
-        let (paths, partial, equalities) = Default::default();
-        Relation { rows, ceiling, paths, partial, fast_start: want.fast_start, equalities, parts: None, remote: None }
+        let (paths, partial, equalities, unique_on) = Default::default();
+        Relation {
+            rows,
+            ceiling,
+            paths,
+            partial,
+            fast_start: want.fast_start,
+            equalities,
+            unique_on,
+            parts: None,
+            remote: None,
+        }
     }
 
     /// A relation without paths, about whose rows the same is known.

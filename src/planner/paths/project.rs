@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::append::Parts;
-use super::order::with_run_condition;
+use super::order::{is_run_condition, with_run_condition};
 use super::remote::Remote;
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::Operation;
-use crate::plan::logical::{ColumnSet, Node, Op};
+use crate::plan::logical::{ColumnSet, Node, Op, calls_sub_plan};
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::*;
@@ -36,7 +36,7 @@ impl Planner<'_> {
         if output.len() == input.paths[0].output.len() && output.iter().zip(&input.paths[0].output).all(is_same) {
             return input;
         }
-        let mut relation = input.like(want);
+        let mut relation = Relation { unique_on: input.unique_on.clone(), ..input.like(want) };
         for (id, expr) in output.iter().filter(|(id, expr)| as_column(expr) != Some(*id) && !expr.is_volatile()) {
             Rc::make_mut(&mut relation.equalities).classes.unite(expr, &self.columns.reference(*id));
         }
@@ -81,7 +81,7 @@ impl Planner<'_> {
         };
         let exprs = || output.iter().map(|(_, expr)| expr);
         projected.cost = projected.cost.plus(0.0, self.costs.per_row(exprs()) * path.rows);
-        projected.parallel_safe &= !exprs().any(Expr::is_volatile);
+        projected.parallel_safe &= self.allows_workers(exprs());
         if computes || can_filter(&projected.operation) || matches!(*projected.operation, Operation::ForeignScan(_)) {
             projected.width = self.width(output);
         }
@@ -116,12 +116,15 @@ impl Planner<'_> {
         for path in input.all_paths() {
             let path = &with_run_condition(path, &conditions).unwrap_or_else(|| path.clone());
             let is_plain = path.output.iter().all(|(id, expr)| as_column(expr) == Some(*id));
-            let takes_filter = is_plain && !is_fenced && can_filter(&path.operation);
+            let stops_run = self.settings.is_postgres() && conditions.iter().all(|it| is_run_condition(path, it));
+            let takes_filter =
+                is_plain && (stops_run || !is_fenced && path.note.level.is_none() && can_filter(&path.operation));
             let mut filtered = if takes_filter { Path::clone(path) } else { self.result_above(path) };
             filtered.filter.extend(conditions.iter().cloned());
-            filtered.cost = filtered.cost.plus(0.0, self.costs.per_row(&conditions) * path.rows);
+            filtered.cost =
+                filtered.cost.plus(self.costs.once(&conditions), self.costs.per_row(&conditions) * path.rows);
             filtered.rows = clamp_rows(path.rows * share);
-            filtered.parallel_safe &= !conditions.iter().any(Expr::is_volatile);
+            filtered.parallel_safe &= self.allows_workers(&conditions);
             relation.add(filtered);
         }
         relation
@@ -158,7 +161,10 @@ impl Planner<'_> {
 
     /// Cheap conditions first. Among equals, PostgreSQL has those that came from an equivalence class last.
     pub(super) fn in_evaluation_order(&self, mut conditions: Vec<Expr>) -> Vec<Expr> {
-        sort_by_key(&mut conditions, |it| ((it.operator_count() * 4.0) as u64, as_equality(it).is_some()));
+        sort_by_key(&mut conditions, |it| {
+            let calls = self.costs.of_calls(it).per_call / self.settings.cpu_operator_cost.max(1e-9);
+            (((it.operator_count() + calls) * 4.0) as u64, as_equality(it).is_some())
+        });
         conditions
     }
 }
@@ -171,7 +177,8 @@ pub(super) fn want_before(definitions: &[(ColumnId, Expr)], want: &Want) -> Want
     for key in before.orders.iter_mut().flatten() {
         *key = SortKey { expr: substituted(&key.expr, definitions), ..*key };
     }
-    before.orders.retain(|order| !order.iter().any(|key| key.expr.is_volatile()));
+    before.orders.retain(|order| !order.iter().any(|key| key.expr.is_volatile() || calls_sub_plan(&key.expr)));
+    before.keys.iter_mut().for_each(|key| *key = substituted(key, definitions));
     before.sorted_bound = before.sorted_bound.filter(|_| !before.orders.is_empty());
     before
 }

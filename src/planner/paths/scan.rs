@@ -85,6 +85,9 @@ impl Planner<'_> {
         for index in &reading.scan.table.indexes {
             self.add_index_scans(relation, reading, index);
         }
+        if self.settings.is_postgres() {
+            self.add_combined_bitmap_scans(relation, reading);
+        }
     }
 
     /// No workers, and if a parallel scan is possible, as many as it deserves.
@@ -115,14 +118,14 @@ impl Planner<'_> {
             operation,
             Vec::new(),
             read,
-            cost.fixed.plus(0.0, cost.cpu / divisor),
+            cost.fixed.plus(self.costs.once(filter), cost.cpu / divisor),
             clamp_rows(rows / divisor),
         );
         path.filter = filter.to_vec();
         path.output = self.identity(&reading.output);
         path.width = self.width(&path.output);
         path.workers = workers;
-        path.parallel_safe &= row_id.is_none() && !filter.iter().any(Expr::is_volatile);
+        path.parallel_safe &= row_id.is_none() && self.allows_workers(filter);
         path.note.ranks = vec![reading.scan.rank()];
         path
     }

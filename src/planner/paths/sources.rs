@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
+use super::path::best;
+use super::project::want_before;
 use super::{Path, Planner, Relation, Want};
-use crate::expr::{ColumnId, Expr};
+use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::logical::{Combination, CteScan, Node};
 use crate::plan::{InitPlan, InitResult, Operation, Plan, SetOperation};
 use crate::planner::cost::Cost;
 use crate::planner::estimate::{Facts, clamp_rows};
-use crate::planner::exprs::columns_of;
+use crate::planner::exprs::ascending;
 use crate::types::{Array, Error, Result, Value};
 
 /// How many rounds PostgreSQL expects of a recursive query, and by how much it expects the work table to grow.
@@ -108,7 +110,7 @@ impl Planner<'_> {
         let plan = self.best_plan(&node.inputs[0], output, false)?;
         self.describe_cte(cte, &plan);
         let price = plan.estimate.total_cost;
-        let init_plan = Rc::new(InitPlan { plan, result: InitResult::Cte(cte) });
+        let init_plan = Rc::new(InitPlan { plan, result: InitResult::Cte(cte), call: None });
         let body = self.plan(&node.inputs[1], &want.through(&Default::default()))?;
         let mut relation = body.like(want);
         for path in &body.paths {
@@ -128,12 +130,17 @@ impl Planner<'_> {
         branches: &[Vec<Expr>],
         want: &Want,
     ) -> Result<Relation> {
-        let first = self.branch(&inputs[0], columns, &branches[0])?;
+        let sorts = self.settings.is_postgres() && matches!(how, Combination::SetOp { .. });
+        let order: Vec<SortKey> =
+            columns.iter().filter(|_| sorts).map(|id| ascending(&self.columns.reference(*id))).collect();
+        let firsts = self.branch(&inputs[0], columns, &branches[0], &order)?;
+        let first = firsts.cheapest().clone();
         if let Combination::Recursive { cte, .. } = how {
             let shape = CteShape { rows: first.rows * RECURSION_FACTOR, columns: Vec::new() };
             self.ctes.insert((cte, true), shape);
         }
-        let second = self.branch(&inputs[1], columns, &branches[1])?;
+        let seconds = self.branch(&inputs[1], columns, &branches[1], &order)?;
+        let second = seconds.cheapest().clone();
         let (operation, cost, rows) = match how {
             Combination::SetOp { operation, all } => {
                 let count =
@@ -142,7 +149,41 @@ impl Planner<'_> {
                 let rows = if operation == SetOperation::Except { kept } else { kept.min(others) };
                 let hashing = self.settings.cpu_operator_cost * (first.rows + second.rows) * columns.len() as f64;
                 let cost = first.cost.and(second.cost).consumed().plus(hashing, self.settings.cpu_operator_cost * rows);
-                (Operation::SetOp { operation, all }, cost, rows)
+                if sorts {
+                    self.describe_unknown(columns, rows);
+                    // An intersection hashes the side with fewer groups.
+                    let swaps = operation == SetOperation::Intersect && others < kept;
+                    let (sides, groups) =
+                        if swaps { ([&seconds, &firsts], others) } else { ([&firsts, &seconds], kept) };
+                    let fits = self.costs.bytes(groups, first.width) <= self.costs.hash_memory();
+                    let is_hashable = order.iter().all(|key| key.expr.ty().declaration().is_none());
+                    let cost = cost.enabled_if(self.settings.enable_hashagg && fits && is_hashable);
+                    let children = sides.map(|side| side.cheapest().clone()).to_vec();
+                    let hashed = self.path(
+                        Operation::SetOp { operation, all, sorted: false },
+                        children,
+                        columns.to_vec(),
+                        cost,
+                        rows,
+                    );
+                    let mut relation = self.only_path(hashed, f64::INFINITY, want);
+                    let sorted = |side| best(self.in_order(side, &order, None).iter(), 1.0).cloned();
+                    let children: Vec<_> = sides.into_iter().filter_map(sorted).collect();
+                    let cost = children[0]
+                        .cost
+                        .and(children[1].cost)
+                        .plus(0.0, hashing + self.settings.cpu_operator_cost * rows);
+                    let path = self.path(
+                        Operation::SetOp { operation, all, sorted: true },
+                        children,
+                        columns.to_vec(),
+                        cost,
+                        rows,
+                    );
+                    relation.add(Path { order, ..path });
+                    return Ok(relation);
+                }
+                (Operation::SetOp { operation, all, sorted: false }, cost, rows)
             }
             Combination::Recursive { cte, all } => {
                 let rows = first.rows + RECURSION_FACTOR * second.rows;
@@ -157,13 +198,13 @@ impl Planner<'_> {
         Ok(self.only_path(path, f64::INFINITY, want))
     }
 
-    fn branch(&mut self, input: &Node, columns: &[ColumnId], values: &[Expr]) -> Result<Rc<Path>> {
-        let want = Want::columns(columns_of(values));
-        let relation = self.plan(input, &want)?;
+    fn branch(&mut self, input: &Node, columns: &[ColumnId], values: &[Expr], order: &[SortKey]) -> Result<Relation> {
         let output: Vec<_> = columns.iter().copied().zip(values.iter().cloned()).collect();
+        let want = Want { orders: Vec::from_iter((!order.is_empty()).then(|| order.to_vec())), ..Want::default() };
+        let relation = self.plan(input, &want_before(&output, &want))?;
         let mut relation = self.project(relation, &output, &want);
         self.add_gathers(&mut relation, &want);
-        Ok(relation.cheapest().clone())
+        Ok(relation)
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use crate::expr::{ColumnId, Expr};
 use crate::plan::JoinKind;
 use crate::plan::logical::Columns;
-use crate::plan::logical::{Block, ColumnSet, Grouping, Node, Op};
+use crate::plan::logical::{Block, ColumnSet, Grouping, Node, Op, calls_sub_plan};
 use crate::planner::exprs::{MAX_INLINED_SIZE, as_column, size, substitute};
 
 pub fn inline(block: &mut Block, columns: &mut Columns) {
@@ -45,13 +45,18 @@ impl Inliner<'_> {
             _ => false,
         });
         let is_barrier = matches!(op, Op::Sort(_) | Op::DistinctOn { .. } | Op::Limit { .. } | Op::ProjectSet(_));
-        if below.is_empty() || !(is_nullable || is_barrier) {
+        // Only filters, joins and output lists can wait for a SubPlan, and none outside the scope of a CTE.
+        let stops_calls =
+            matches!(op, Op::Aggregate(_) | Op::GroupingSets { .. } | Op::Window { .. } | Op::With { .. });
+        let is_stopped = |id: &ColumnId| stops_calls && self.definitions.get(id).is_some_and(calls_sub_plan);
+        if below.is_empty() || !(is_nullable || is_barrier || below.iter().any(is_stopped)) {
             return below;
         }
         let yielded = input.yields();
         let (mut passing, mut computed) = (Vec::new(), Vec::new());
         for id in below {
             let passes = match &self.definitions[&id] {
+                definition if stops_calls => !calls_sub_plan(definition),
                 definition if is_nullable => definition.is_null_when_null(&yielded),
                 Expr::Column(..) | Expr::Literal(..) => true,
                 _ => false,
@@ -96,7 +101,7 @@ impl Inliner<'_> {
             node.op.expressions_mut().into_iter().for_each(|expr| self.apply(expr));
         }
         match &mut node.op {
-            Op::Combine { .. } => pending.clear(),
+            Op::Combine { .. } | Op::GroupingSets { .. } => pending.clear(),
             Op::Subquery(_) | Op::With { .. } | Op::Join(_) => self.absorb_binary(node, pending),
             Op::Sort(_) | Op::DistinctOn { .. } => self.compute_sort_keys(node),
             _ => {}

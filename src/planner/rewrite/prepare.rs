@@ -19,6 +19,8 @@ const MAX_DEPTH: usize = 400;
 pub struct Origins {
     pub cte_names: LiteMap<u32, String>,
     pub scans: LiteMap<u32, Places>,
+    /// The parameters that stay the same for the whole statement.
+    pub statement_values: ColumnSet,
 }
 
 pub fn prepare(
@@ -37,7 +39,8 @@ pub fn prepare(
     };
     let root = preparation.node(root, 0)?;
     let output = output.iter().map(|id| (*id, preparation.columns.reference(*id))).collect();
-    Ok((Block { root, output, init_blocks: preparation.init_blocks }, preparation.origins))
+    let origins = Origins { statement_values: preparation.statement_values, ..preparation.origins };
+    Ok((Block { root, output, init_blocks: preparation.init_blocks }, origins))
 }
 
 struct Preparation<'a> {

@@ -75,6 +75,14 @@ fn through(node: &mut Node, conditions: Vec<Expr>) -> (Vec<Vec<Expr>>, Vec<Expr>
                     None => grouping.having.push(condition),
                 }
             }
+            Op::GroupingSets { grouping, sets, .. } => {
+                let always = grouping.keys.iter().enumerate().filter(|(at, _)| sets.iter().all(|set| set.contains(at)));
+                let keys: Vec<ColumnId> = always.map(|(_, (id, _))| *id).collect();
+                match in_terms_of(&condition, &grouping.keys).filter(|_| reads_only(&condition, &keys)) {
+                    Some(translated) => below[0].push(translated),
+                    None => above.push(condition),
+                }
+            }
             Op::Combine { how: Combination::UnionAll | Combination::SetOp { .. }, columns, branches } => {
                 for (branch, below) in branches.iter().zip(&mut below) {
                     let definitions: Vec<_> = columns.iter().copied().zip(branch.iter().cloned()).collect();

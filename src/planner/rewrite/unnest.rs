@@ -1,9 +1,10 @@
 //! Turns each subquery into a join: one that reads both sides once where that is safe, or else one that runs the
-//! subquery again for each outer row.
+//! subquery again for each outer row. The `postgres` engine leaves most to `sub_plans`.
 
 use std::collections::BTreeMap;
 
 use super::decorrelate::{group_by_correlation, lift_correlation};
+use super::sub_plans::{SubPlanner, is_pulled_up, regroups, values_as_list};
 use crate::expr::{ColumnId, Expr};
 use crate::plan::JoinKind;
 use crate::plan::logical::Columns;
@@ -11,19 +12,28 @@ use crate::plan::logical::{Block, ColumnSet, Join, Node, Op, Question, Subquery}
 use crate::planner::exprs::*;
 use crate::types::{Type, Value};
 
-pub fn unnest(block: &mut Block, columns: &mut Columns, stays_subplan: &dyn Fn(&Node) -> bool) {
+pub fn unnest(
+    block: &mut Block,
+    columns: &mut Columns,
+    stays_subplan: &dyn Fn(&Node) -> bool,
+    sub_planner: Option<&mut SubPlanner>,
+) {
+    if sub_planner.is_some() {
+        block.root.walk_mut(&mut values_as_list);
+    }
     let mut mentions = BTreeMap::new();
     let inside = block.root.descendants().into_iter().flat_map(|node| node.op.expressions());
     for expr in inside.chain(block.output.iter().map(|(_, expr)| expr)) {
         expr.visit_columns(&mut |id| *mentions.entry(id).or_insert(0) += 1);
     }
-    Unnester { columns, stays_subplan, mentions, required: BTreeMap::new() }.visit(&mut block.root);
+    Unnester { columns, stays_subplan, sub_planner, mentions, required: BTreeMap::new() }.visit(&mut block.root);
 }
 
 struct Unnester<'a> {
     columns: &'a mut Columns,
     /// Whether a subquery must run for each outer row, as PostgreSQL's SubPlan does.
     stays_subplan: &'a dyn Fn(&Node) -> bool,
+    sub_planner: Option<&'a mut SubPlanner>,
     mentions: BTreeMap<ColumnId, usize>,
     /// Results that WHERE requires to be true, or false, and that nothing else reads.
     required: BTreeMap<ColumnId, bool>,
@@ -50,7 +60,8 @@ impl Unnester<'_> {
                     return false;
                 }
                 Op::Subquery(subquery) if subquery.result == result => {
-                    return self.required.insert(result, truth).is_none();
+                    let is_joined = self.sub_planner.is_none() || is_pulled_up(below, &subquery.question, truth);
+                    return is_joined && self.required.insert(result, truth).is_none();
                 }
                 Op::Subquery(_) | Op::Filter(_) => below = &below.inputs[0],
                 _ => return false,
@@ -62,13 +73,18 @@ impl Unnester<'_> {
         let (right, left) = (node.inputs.remove(1), node.inputs.remove(0));
         match node.op {
             Op::Subquery(Subquery { result, .. }) if !self.mentions.contains_key(&result) => left,
+            Op::Subquery(subquery) if self.sub_planner.is_some() && !self.required.contains_key(&subquery.result) => {
+                let (result, outer) = (subquery.result, left.yields());
+                let call = self.sub_planner.as_mut().map(|it| (result, it.call(subquery, right, &outer, self.columns)));
+                left.compute(call.into_iter().collect())
+            }
             Op::Subquery(Subquery { question, result, guard }) => match question {
                 Question::Scalar(value) => self.scalar(left, right, value, result, guard),
                 Question::Exists => self.quantified(left, existence_of(right), None, result, guard),
                 Question::Any(test) => self.quantified(left, right, Some(test), result, guard),
             },
             Op::Join(join) => self.lateral(left, right, join),
-            op => Node { op, inputs: vec![left, right], places: node.places },
+            op => Node { op, inputs: vec![left, right], ..node },
         }
     }
 
@@ -76,13 +92,14 @@ impl Unnester<'_> {
         let outer = left.yields();
         if !right.free_columns().is_disjoint(&outer) && !is_delicate(&right) {
             if join.kind == JoinKind::Inner
+                && self.sub_planner.is_none()
                 && !(self.stays_subplan)(&right)
                 && let Some(grouped) = self.grouped(&right, &outer)
             {
                 let joined = left.join(JoinKind::Left, grouped.right, grouped.correlation);
                 return joined.compute(grouped.counts).filter(grouped.having).filter(join.conditions);
             }
-            if let Some((lifted, correlation)) = lift_correlation(&right, &outer, self.columns) {
+            if let Some((lifted, correlation)) = self.lift(&right, &outer) {
                 right = lifted;
                 join.conditions.extend(correlation);
             }
@@ -130,7 +147,7 @@ impl Unnester<'_> {
             return left.join(JoinKind::MarkIn { mark }, right, keys).filter(absent.into_iter().collect());
         }
         if let Some(truth) = required {
-            let lifted = lift_correlation(&right, &outer, self.columns);
+            let lifted = self.lift(&right, &outer);
             let (right, mut conditions) = lifted.unwrap_or((right, Vec::new()));
             // One row for which the test is NULL is enough to keep NOT IN from being true.
             let test =
@@ -147,6 +164,11 @@ impl Unnester<'_> {
         }
         let join = Join { kind: JoinKind::Mark { mark, test }, conditions: Vec::new(), guard };
         Node::new(Op::Join(join), vec![left, right])
+    }
+
+    fn lift(&mut self, right: &Node, outer: &ColumnSet) -> Option<(Node, Vec<Expr>)> {
+        lift_correlation(right, outer, self.columns)
+            .filter(|(lifted, _)| self.sub_planner.is_none() || !regroups(lifted))
     }
 
     /// Lifts the correlation out only if a hash join can then use it.
@@ -207,7 +229,7 @@ fn guarded(value: Expr, guard: Option<Expr>, mut having: Vec<Expr>) -> Expr {
 }
 
 /// Strips what cannot change whether there is a row.
-fn existence_of(mut node: Node) -> Node {
+pub fn existence_of(mut node: Node) -> Node {
     loop {
         match &node.op {
             Op::Compute(_) | Op::Sort(_) | Op::DistinctOn { .. } | Op::Window { .. } => {}

@@ -265,13 +265,28 @@ impl Graph {
         class.map_or(vec![expr], |class| class.members.iter().map(|(member, _)| member).collect())
     }
 
-    /// Those of the orders that the join of these inputs can have, in its own columns.
-    pub fn orders_within(&self, set: Leaves, orders: &[Vec<SortKey>]) -> Vec<Vec<SortKey>> {
+    /// Those of the orders that the join of these inputs can have, in its own columns. With `even_part`, their first
+    /// keys will do.
+    pub fn orders_within(&self, set: Leaves, orders: &[Vec<SortKey>], even_part: bool) -> Vec<Vec<SortKey>> {
         let within = |key: &SortKey| {
             let is_own = |expr: &&Expr| set.covers(self.read_by(&expr.columns()));
             Some(SortKey { expr: self.equals(&key.expr).into_iter().find(is_own)?.clone(), ..*key })
         };
-        orders.iter().filter_map(|order| order.iter().map(within).collect()).collect()
+        let start = |order: &Vec<SortKey>| {
+            let start: Vec<SortKey> = order.iter().map_while(within).collect();
+            (start.len() == order.len() || even_part && !start.is_empty()).then_some(start)
+        };
+        orders.iter().filter_map(start).collect()
+    }
+
+    /// The expressions by which a later join could merge the set, and what stands in it for the parent's `keys`.
+    pub fn keys_beyond(&self, set: Leaves, keys: &[Expr]) -> Vec<Expr> {
+        let classes = self.classes.iter().filter(|class| !set.covers(class.leaves)).flat_map(|class| &class.members);
+        let waiting = |at: &usize| !set.has(*at) || set.single().is_some();
+        let attached =
+            (0..self.leaves.len()).filter(waiting).flat_map(|at| self.attachment_keys(at)).flat_map(|(a, b)| [a, b]);
+        let all = classes.map(|(member, _)| member).chain(attached).chain(keys.iter().flat_map(|key| self.equals(key)));
+        all.filter(|key| set.covers(self.read_by(&key.columns()))).cloned().collect()
     }
 
     /// The equalities of an attached input's join, each as its outer and its inner side.

@@ -23,18 +23,8 @@ impl Planner<'_> {
         lookups: &mut Lookups,
     ) -> Result<()> {
         let pair = joining.pair;
-        let Some(scan) = pair.inner_table else { return Ok(()) };
-        if !self.can_look_up(scan, &pair.conditions) || pair.conditions.iter().any(Expr::is_volatile) {
-            return Ok(());
-        }
         let parameters = &columns_of(&pair.conditions) & &joining.outer_columns;
-        let known =
-            lookups.iter().position(|(source, conditions, _)| *source == scan.source && *conditions == pair.conditions);
-        if known.is_none() {
-            let path = self.lookup(scan, pair, &parameters)?;
-            lookups.push((scan.source, pair.conditions.clone(), path));
-        }
-        let Some(inner) = &lookups[known.unwrap_or(lookups.len() - 1)].2 else { return Ok(()) };
+        let Some(inner) = &self.find_lookup(pair, &pair.conditions, &parameters, lookups)? else { return Ok(()) };
         let work = Work { per_pair: self.costs.per_row(&pair.filter), ..joining.work };
         for outer in pair.outer.all_paths() {
             let cost = self.costs.nested_loop(outer, inner, true, work);
@@ -42,6 +32,44 @@ impl Planner<'_> {
             self.offer(joined, joining, [outer, inner], (cost, &outer.order), &build);
         }
         Ok(())
+    }
+
+    /// A scan of the inner table that finds the rows which pass these conditions, given the outer row's `parameters`.
+    pub(super) fn find_lookup(
+        &mut self,
+        pair: &Pair,
+        conditions: &[Expr],
+        parameters: &ColumnSet,
+        lookups: &mut Lookups,
+    ) -> Result<Option<Rc<Path>>> {
+        let Some(scan) = pair.inner_table else { return Ok(None) };
+        if let Some((.., path)) =
+            lookups.iter().find(|(source, known, _)| *source == scan.source && known == conditions)
+        {
+            return Ok(path.clone());
+        }
+        if !self.can_look_up(scan, conditions) || conditions.iter().any(Expr::is_volatile) {
+            return Ok(None);
+        }
+        let path = self.lookup(scan, pair, conditions, parameters)?;
+        lookups.push((scan.source, conditions.to_vec(), path.clone()));
+        Ok(path)
+    }
+
+    /// A HashAggregate that yields each value of these columns once.
+    pub(super) fn hashed_distinct(&self, input: &Rc<Path>, ids: &[ColumnId], rows: f64) -> Path {
+        let keys: Vec<Expr> = ids.iter().map(|id| self.columns.reference(*id)).collect();
+        let hashing = self.settings.cpu_operator_cost * keys.len() as f64 * input.rows;
+        let cost = input.cost.consumed().plus(hashing, self.settings.cpu_tuple_cost * rows);
+        let aggregate =
+            Aggregate { mode: AggregateMode::Simple, sorted: false, keys, calls: Vec::new(), sets: Vec::new() };
+        self.path(
+            Operation::Aggregate(aggregate),
+            vec![input.clone()],
+            ids.to_vec(),
+            cost.enabled_if(self.settings.enable_hashagg),
+            rows,
+        )
     }
 
     /// A semi join the other way round: the inner side's keys, each once, are looked up in the outer table.
@@ -61,16 +89,8 @@ impl Planner<'_> {
         let keys: Vec<Expr> = ids.iter().map(|id| self.columns.reference(*id)).collect();
         let input = pair.inner.cheapest();
         let rows = self.estimator.groups(&keys, input.rows);
-        let hashing = self.settings.cpu_operator_cost * keys.len() as f64 * input.rows;
-        let cost = input
-            .cost
-            .consumed()
-            .plus(hashing, self.settings.cpu_tuple_cost * rows)
-            .enabled_if(self.settings.enable_hashagg);
-        let operation =
-            Operation::Aggregate(Aggregate { mode: AggregateMode::Simple, sorted: false, keys, calls: Vec::new() });
         let mut distinct = Relation::new(rows, pair.inner.ceiling, &Want::default());
-        distinct.add(self.path(operation, vec![input.clone()], ids, cost, rows));
+        distinct.add(self.hashed_distinct(input, &ids, rows));
         let (outer_table, inner_table, kind) = (None, Some(table), JoinKind::Inner);
         let turned =
             Pair { outer: &distinct, inner: pair.outer, outer_table, inner_table, kind, shares: None, ..pair.clone() };
@@ -88,17 +108,27 @@ impl Planner<'_> {
                         let Some(own) = scan.table.position(&table.columns[position].name) else { return false };
                         let (column, local) =
                             (self.columns.reference(scan.columns[own]), scan.columns.iter().copied().collect());
-                        conditions.iter().any(|condition| key_condition(condition, &column, &local).is_some())
+                        let is_key = &mut |condition: &Expr| key_condition(condition, &column, &local).is_some();
+                        // BitmapOr can use what lies within an OR.
+                        conditions
+                            .iter()
+                            .any(|it| if self.settings.is_postgres() { it.contains(is_key) } else { is_key(it) })
                     },
                 )
             }
         })
     }
 
-    fn lookup(&mut self, scan: &TableScan, pair: &Pair, parameters: &ColumnSet) -> Result<Option<Rc<Path>>> {
+    fn lookup(
+        &mut self,
+        scan: &TableScan,
+        pair: &Pair,
+        conditions: &[Expr],
+        parameters: &ColumnSet,
+    ) -> Result<Option<Rc<Path>>> {
         let mut scan = scan.clone();
         let local: ColumnSet = scan.columns.iter().copied().collect();
-        scan.conditions.extend(pair.conditions.iter().map(|condition| match condition {
+        scan.conditions.extend(conditions.iter().map(|condition| match condition {
             Expr::Compare(op, a, b) if !reads_any(a, &local) => Expr::Compare(op.commuted(), b.clone(), a.clone()),
             other => other.clone(),
         }));

@@ -84,7 +84,11 @@ impl Planner<'_> {
         if is_plain && joined.parts.is_none() && self.settings.enable_partitionwise_join {
             self.add_partitionwise_joins(joined, &joining, want)?;
         }
-        if !matches!(pair.kind, JoinKind::Full | JoinKind::MarkIn { .. }) {
+        let is_postgres = self.settings.is_postgres()
+            && !matches!(pair.kind, JoinKind::Single | JoinKind::Mark { .. } | JoinKind::MarkIn { .. });
+        if is_postgres {
+            self.add_postgres_joins(joined, &joining, want, lookups)?;
+        } else if !matches!(pair.kind, JoinKind::Full | JoinKind::MarkIn { .. }) {
             let (outer, inner) = (pair.outer.ceiling, pair.inner.ceiling);
             let is_harmless = outer.min(inner) <= 1.0 || outer * inner <= MOST_LOOPED_PAIRS;
             if !has_keys || is_harmless || !self.settings.enable_hashjoin {
@@ -95,7 +99,7 @@ impl Planner<'_> {
                 self.add_lookups_by_distinct_keys(joined, &joining, lookups)?;
             }
         }
-        if has_keys {
+        if has_keys && !is_postgres {
             self.add_merge_joins(joined, &joining, want);
             self.add_hash_joins(joined, &joining, want);
         }
@@ -118,7 +122,9 @@ impl Planner<'_> {
         let (outer_columns, inner_columns) = (pair.outer.yields(), pair.inner.yields());
         let (mut keys, mut residual) = (Vec::new(), Vec::new());
         for condition in &pair.conditions {
-            match join_key(condition, &pair.kind, &outer_columns, &inner_columns) {
+            let key = join_key(condition, &pair.kind, &outer_columns, &inner_columns);
+            // PostgreSQL cannot hash or merge IS NOT DISTINCT FROM.
+            match key.filter(|key| !(key.nulls_equal && self.settings.is_postgres() && pair.kind != JoinKind::Full)) {
                 Some(key) => keys.push(key),
                 None => residual.push(condition.clone()),
             }
@@ -130,11 +136,21 @@ impl Planner<'_> {
         let residual = self.in_evaluation_order(residual);
         let inner_is_unique = self.is_unique_side(pair.inner_table, pair.inner, &keys, |key| &key.inner);
         let all_pairs = pair.outer.rows.max(1.0) * pair.inner.rows.max(1.0);
-        let (share, matched) = pair.shares.unwrap_or((rows / all_pairs, 0.0));
+        let (mut share, matched) = pair.shares.unwrap_or((rows / all_pairs, 0.0));
+        if self.settings.is_postgres() && pair.shares.is_none() {
+            share = self.estimator.selectivity(&pair.conditions, &(&outer_columns | &inner_columns));
+        }
         let early_stop = match pair.kind {
             JoinKind::Semi | JoinKind::Anti | JoinKind::Mark { .. } | JoinKind::MarkIn { .. } => {
                 let each = (share * pair.inner.rows / matched.max(1e-10)).max(1.0);
                 Some(EarlyStop { matched, scanned: 2.0 / (each + 1.0) })
+            }
+            // A semi join whose inner side has been made unique keeps its estimate of matched rows.
+            JoinKind::Inner if inner_is_unique && pair.shares.is_some() && self.settings.is_postgres() => {
+                Some(EarlyStop {
+                    matched,
+                    scanned: 2.0 / ((share * pair.inner.rows / matched.max(1e-10)).max(1.0) + 1.0),
+                })
             }
             _ => inner_is_unique.then(|| EarlyStop::at_unique_match(share, pair.inner.rows)),
         };
@@ -145,6 +161,9 @@ impl Planner<'_> {
         };
         let work = Work {
             keys: keys.len() as f64,
+            per_key: self
+                .costs
+                .per_row(keys.iter().filter(|_| self.settings.is_postgres()).flat_map(|key| [&key.outer, &key.inner])),
             per_pair: self.costs.per_row(residual.iter().chain(&pair.filter)),
             key_share: (share / residual_share.max(1e-10)).min(1.0),
             early_stop,
@@ -160,6 +179,10 @@ impl Planner<'_> {
         keys: &[JoinKey],
         own: fn(&JoinKey) -> &Expr,
     ) -> bool {
+        let is_given = |column: &Expr| keys.iter().any(|key| !key.nulls_equal && own(key) == column);
+        if self.settings.is_postgres() && side.unique_on.as_ref().is_some_and(|columns| columns.iter().all(is_given)) {
+            return true;
+        }
         table.filter(|scan| !scan.table.indexes.is_empty()).is_some_and(|scan| {
             let given = keys.iter().filter(|key| !key.nulls_equal).map(own).chain(&side.equalities.constants);
             self.is_unique_on(scan, &given.cloned().collect::<Vec<_>>())
@@ -182,7 +205,10 @@ impl Planner<'_> {
         let Pair { filter, output, .. } = joining.pair;
         let mut operation = build();
         if let Operation::NestedLoop { rescans, .. } = &mut operation {
-            *rescans = !self.is_bold() && inner.reads_a_shard() && !matches!(*inner.operation, Operation::Materialize);
+            *rescans = match inner.reads_a_shard() {
+                true => !self.is_bold() && !matches!(*inner.operation, Operation::Materialize),
+                false => self.settings.is_postgres(),
+            };
         }
         let is_yielded = |id: &ColumnId| {
             let is_mark = mark_of(&joining.pair.kind) == Some(*id);
@@ -199,7 +225,7 @@ impl Planner<'_> {
         if !filter.is_empty() {
             (path.filter, path.output) = (filter.clone(), self.identity(output));
             path.width = self.width(&path.output);
-            path.parallel_safe &= !filter.iter().any(Expr::is_volatile);
+            path.parallel_safe &= self.allows_workers(filter);
         }
         path.order = order.to_vec();
         path.note.inner_unique = joining.inner_is_unique;
@@ -215,12 +241,19 @@ impl Planner<'_> {
     /// PostgreSQL does not count on a hash join's order, since batches would upset it, and neither does this.
     fn add_hash_joins(&self, joined: &mut Relation, joining: &Joining, want: &Want) {
         let Joining { pair, keys, residual, work, .. } = joining;
+        let filters_outer = !self.settings.is_postgres();
         let join = |kind: &JoinKind, keys: Vec<JoinKey>| {
-            Operation::HashJoin(Join { kind: kind.clone(), keys, condition: residual.clone(), guard: None })
+            Operation::HashJoin(Join {
+                kind: kind.clone(),
+                keys,
+                condition: residual.clone(),
+                guard: None,
+                filters_outer,
+            })
         };
         let held = pair.inner.cheapest();
         let bucket_rows = self.estimator.bucket_rows(keys.iter().map(|key| &key.inner), held.rows);
-        let cooperates = self.settings.enable_parallel_hash;
+        let cooperates = self.settings.enable_parallel_hash && !self.settings.is_postgres();
         let shared_out = |outer: &Relation, inner: &Relation| {
             let outer = outer.cheapest_partial()?.clone();
             Some((outer, self.for_every_participant(inner, cooperates && !want.member)?))
@@ -285,8 +318,13 @@ impl Planner<'_> {
             {
                 let is_useful = pair.kind != JoinKind::Full && (!want.orders.is_empty() || !is_sort(&outer));
                 let order = if is_useful { &outer.order[..] } else { &[] };
-                let join =
-                    || Join { kind: pair.kind.clone(), keys: keys.clone(), condition: residual.clone(), guard: None };
+                let join = || Join {
+                    kind: pair.kind.clone(),
+                    keys: keys.clone(),
+                    condition: residual.clone(),
+                    guard: None,
+                    filters_outer: false,
+                };
                 let cost = self.costs.merge_join(&outer, inner, *work);
                 self.offer(joined, joining, [&outer, inner], (cost, order), &|| Operation::MergeJoin(join()));
             }
@@ -339,6 +377,7 @@ fn join_key(condition: &Expr, kind: &JoinKind, outer: &ColumnSet, inner: &Column
 }
 
 pub fn nested_loop(pair: &Pair, condition: Vec<Expr>, parameters: Vec<ColumnId>) -> Operation {
-    let join = Join { kind: pair.kind.clone(), keys: Vec::new(), condition, guard: pair.guard.cloned() };
+    let join =
+        Join { kind: pair.kind.clone(), keys: Vec::new(), condition, guard: pair.guard.cloned(), filters_outer: false };
     Operation::NestedLoop { join, parameters, rescans: false }
 }

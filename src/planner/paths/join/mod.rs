@@ -1,26 +1,31 @@
 //! Joins: the graph of inputs and conditions, the search for an order, and the methods for one pair.
 
 mod broadcast;
+mod choices;
 mod cost;
 mod graph;
 mod lookup;
+mod memoize;
+mod merge;
 mod methods;
 mod partitionwise;
 mod reduce;
 mod search;
+mod self_joins;
 mod size;
 mod unused;
 
 use std::rc::Rc;
 
 pub use graph::is_join_filter;
-use graph::{Graph, Leaves};
+use graph::{Graph, Leaf, Leaves};
 use size::Sizes;
 
 use super::path::Equalities;
 use super::{Planner, Relation, Want};
 use crate::expr::Expr;
-use crate::plan::logical::{Node, Op};
+use crate::plan::JoinKind;
+use crate::plan::logical::{Node, Op, TableScan};
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::ascending;
 use crate::planner::rewrite::{push_down, restriction_within};
@@ -42,6 +47,12 @@ impl Planner<'_> {
         if self.remove_unused_joins(&mut node, &want.columns) {
             return self.plan(&node, want);
         }
+        if self.settings.is_postgres() {
+            self.reduce_semi_joins(&mut node);
+            if let Some(simpler) = self.without_self_join(&node, &want.columns) {
+                return self.plan(&simpler, want);
+            }
+        }
         let mut graph = Graph::new(&node, &want.columns);
         let restricted = self.restrict_inputs(&mut graph);
         let mut inputs: Vec<Option<Relation>> = vec![None; graph.leaves.len()];
@@ -53,6 +64,13 @@ impl Planner<'_> {
             inputs[at] = Some(self.plan_input(&graph, at, want)?);
         }
         let inputs: Vec<Relation> = inputs.into_iter().flatten().collect();
+        let is_required = |leaf: &Leaf| {
+            leaf.attachment.as_ref().is_none_or(|it| matches!(it.join.kind, JoinKind::Inner | JoinKind::Semi))
+        };
+        let is_empty = |(leaf, input): (&Leaf, &Relation)| input.rows == 0.0 && is_required(leaf);
+        if self.settings.is_postgres() && !graph.is_full_join() && graph.leaves.iter().zip(&inputs).any(is_empty) {
+            return Ok(self.nothing(&Vec::from_iter(&graph.columns & &want.columns), want));
+        }
         let mut equalities = Equalities::default();
         for class in graph.classes.iter().filter(|class| class.is_simple) {
             equalities.classes.0.push(class.members.iter().map(|(member, _)| member.clone()).collect());
@@ -91,9 +109,12 @@ impl Planner<'_> {
 
         // Only the order of an outer side survives a join, and an attached input is never that.
         if leaf.attachment.is_none() {
-            below.orders = graph.orders_within(own, &want.orders);
+            below.orders = graph.orders_within(own, &want.orders, self.settings.is_postgres());
         }
-        if matches!(&leaf.node.op, Op::Scan(scan) if !scan.table.indexes.is_empty()) {
+        below.keys = graph.keys_beyond(own, &want.keys);
+        // An index finds its own use for the keys, but an Append has to be asked for each order.
+        let is_asked = |scan: &TableScan| !self.settings.is_postgres() || scan.table.partitioning.is_some();
+        if matches!(&leaf.node.op, Op::Scan(scan) if !scan.table.indexes.is_empty() && is_asked(scan)) {
             below.orders.extend(graph.join_keys(at).into_iter().map(|key| vec![ascending(key)]));
         }
         match &leaf.attachment {
@@ -101,6 +122,10 @@ impl Planner<'_> {
                 below.fast_start |= attachment.stops_at_first_match();
                 let mut relation = self.plan_correlated(&leaf.node, &attachment.parameters, &below)?;
                 relation.partial.clear();
+                // PostgreSQL gives no worker a subquery that reads an outer row.
+                for path in relation.paths.iter_mut().filter(|path| path.note.level.is_some()) {
+                    Rc::make_mut(path).parallel_safe = false;
+                }
                 Ok(Relation { parts: None, remote: None, ..relation })
             }
             _ => self.plan(&leaf.node, &below),

@@ -1,6 +1,6 @@
 //! The order of joins: every connected order while there are few, and otherwise the smallest result first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::Problem;
@@ -62,16 +62,16 @@ impl<'a> Connections<'a> {
     }
 
     /// Every connected pair, smaller results first; `None` if there are too many, or they never take in all inputs.
-    fn all_pairs(&self) -> Option<Vec<(Leaves, Leaves)>> {
+    fn all_pairs(&self, is_postgres: bool) -> Option<Vec<(Leaves, Leaves)>> {
         let count = Some(self.neighbours.len()).filter(|count| *count <= MOST_INPUTS)?;
         let mut levels: Vec<Vec<Leaves>> = vec![Vec::new(), (0..count).map(Leaves::only).collect()];
         let mut pairs = Vec::new();
         for size in 2..=count {
             let mut level = Vec::new();
             for smaller in 1..=size / 2 {
-                for &a in &levels[size - smaller] {
-                    let others = levels[smaller].iter().filter(|b| 2 * smaller < size || a < **b);
-                    for pair in others.filter_map(|b| self.connected(a, *b)) {
+                for (at, &a) in levels[size - smaller].iter().enumerate() {
+                    let others = &levels[smaller][if 2 * smaller < size { 0 } else { at + 1 }..];
+                    for pair in others.iter().filter_map(|b| self.connected(a, *b)) {
                         pairs.push(pair);
                         level.push(pair.0.with(pair.1));
                     }
@@ -80,8 +80,12 @@ impl<'a> Connections<'a> {
             if pairs.len() > MOST_PAIRS {
                 return None;
             }
-            sort_by(&mut level, Ord::cmp);
-            level.dedup();
+            // Of paths that cost the same the first is kept, so PostgreSQL's order of trying them matters.
+            if !is_postgres {
+                sort_by(&mut level, Ord::cmp);
+            }
+            let mut seen = BTreeSet::new();
+            level.retain(|set| seen.insert(*set));
             levels.push(level);
         }
         (!levels[count].is_empty()).then_some(pairs)
@@ -113,12 +117,15 @@ impl Planner<'_> {
     pub(super) fn search(&mut self, problem: &Problem) -> Result<Relation> {
         let Problem { graph, sizes, want, .. } = problem;
         let connections = Connections::new(graph);
-        let pairs = connections.all_pairs().or_else(|| connections.greedy_pairs(&|set| sizes.rows(graph, set)));
+        let is_postgres = self.settings.is_postgres();
+        let pairs =
+            connections.all_pairs(is_postgres).or_else(|| connections.greedy_pairs(&|set| sizes.rows(graph, set)));
         let pairs = pairs.ok_or_else(|| Error::internal("no order of joins is possible"))?;
         let mut relations: BTreeMap<Leaves, Relation> =
             problem.inputs.iter().enumerate().map(|(at, input)| (Leaves::only(at), input.clone())).collect();
         let want_of = |set| Want {
-            orders: graph.orders_within(set, &want.orders),
+            orders: graph.orders_within(set, &want.orders, is_postgres),
+            keys: if is_postgres { graph.keys_beyond(set, &want.keys) } else { Vec::new() },
             fast_start: want.fast_start,
             ..Want::default()
         };
@@ -132,11 +139,15 @@ impl Planner<'_> {
                 }
             }
             last = outer.with(inner);
-            let mut joined = relations.remove(&last).unwrap_or_else(|| Relation {
-                equalities: problem.equalities.clone(),
-                ..Relation::new(sizes.rows(graph, last), f64::INFINITY, want)
-            });
+            let known = relations.remove(&last);
             let (pair, inner_want) = (pair_of(problem, outer, inner, &relations), want_of(last));
+            let mut joined = known.unwrap_or_else(|| {
+                let rows = match is_postgres && !graph.is_full_join() {
+                    true => sizes.rows_of_pair(&self.estimator, graph, &pair, [outer, inner]),
+                    false => sizes.rows(graph, last),
+                };
+                Relation { equalities: problem.equalities.clone(), ..Relation::new(rows, f64::INFINITY, want) }
+            });
             self.add_joins(&mut joined, &pair, &inner_want, &mut lookups)?;
             if !graph.is_attached(inner) {
                 self.add_joins(&mut joined, &pair_of(problem, inner, outer, &relations), &inner_want, &mut lookups)?;

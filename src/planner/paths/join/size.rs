@@ -1,11 +1,12 @@
 //! The rows of the join of any set of inputs. The estimate is a product, so it does not depend on the order of joining.
 
 use super::graph::{Attachment, Graph, Leaves};
+use super::methods::Pair;
 use crate::expr::Expr;
 use crate::plan::JoinKind;
-use crate::plan::logical::ColumnSet;
+use crate::plan::logical::{ColumnSet, TableScan};
 use crate::planner::estimate::{Estimator, clamp_rows};
-use crate::planner::exprs::as_equality_between;
+use crate::planner::exprs::{as_equality, as_equality_between};
 use crate::planner::paths::Relation;
 use crate::types::sort_by_key;
 
@@ -59,6 +60,23 @@ impl Sizes {
         Sizes { inputs: factors, matches, clauses, classes, composite_keys: composite_keys(estimator, graph) }
     }
 
+    /// PostgreSQL goes by the first pair from which it makes a set, so the rounding of earlier joins counts.
+    pub fn rows_of_pair(&self, estimator: &Estimator, graph: &Graph, pair: &Pair, [outer, inner]: [Leaves; 2]) -> f64 {
+        let mut conditions: Vec<&Expr> =
+            if pair.shares.is_some() { &pair.filter } else { &pair.conditions }.iter().collect();
+        let mut rows = pair.outer.rows * inner.single().map_or(pair.inner.rows, |at| self.inputs[at]);
+        for (from, to) in [(outer, inner), (inner, outer)].into_iter().filter(|_| pair.shares.is_none()) {
+            for (from, to) in from.iter().flat_map(|from| to.iter().map(move |to| (from, to))) {
+                rows *= foreign_key_share(estimator, graph, from, to, &mut conditions).unwrap_or(1.0);
+            }
+        }
+        let share = |condition: &Expr| match graph.clauses.iter().position(|clause| clause.condition == *condition) {
+            Some(at) => self.clauses[at],
+            None => estimator.selectivity(std::slice::from_ref(condition), &graph.columns),
+        };
+        clamp_rows(conditions.into_iter().map(share).fold(rows, |rows, share| rows * share))
+    }
+
     pub fn rows(&self, graph: &Graph, set: Leaves) -> f64 {
         // Logarithms, since the rows of a hundred tables overflow before their conditions bring them back.
         let mut factors: Vec<f64> = set.iter().map(|leaf| self.inputs[leaf]).collect();
@@ -83,6 +101,32 @@ impl Sizes {
     }
 }
 
+/// If some of the conditions follow a foreign key, takes them out: each row then matches one of the table that it references.
+fn foreign_key_share(
+    estimator: &Estimator,
+    graph: &Graph,
+    from: usize,
+    to: usize,
+    conditions: &mut Vec<&Expr>,
+) -> Option<f64> {
+    let (from, to) = (graph.table(Leaves::only(from))?, graph.table(Leaves::only(to))?);
+    let column = |scan: &TableScan, name: &String| {
+        scan.table.position(name).map(|at| Expr::Column(scan.columns[at], scan.table.columns[at].ty))
+    };
+    let follows = |(own, referenced)| {
+        let (own, referenced) = (column(from, own)?, column(to, referenced)?);
+        let equals = Some(graph.equals(&own)).filter(|equals| equals.contains(&&referenced))?;
+        conditions
+            .iter()
+            .copied()
+            .find(|it| as_equality(it).is_some_and(|(a, b)| equals.contains(&a) && equals.contains(&b)))
+    };
+    let mut keys = from.table.foreign_keys.iter().filter(|key| key.table == to.table.id);
+    let used: Vec<&Expr> = keys.find_map(|key| key.columns.iter().zip(&key.referenced).map(follows).collect())?;
+    conditions.retain(|condition| !used.contains(condition));
+    Some(1.0 / estimator.table_size(&to.table).rows.max(1.0))
+}
+
 fn attached(
     estimator: &Estimator,
     attachment: &Attachment,
@@ -99,7 +143,7 @@ fn attached(
         JoinKind::Inner => rows,
         JoinKind::Left | JoinKind::Full => (rows * pairs).max(1.0),
         JoinKind::Semi => matched,
-        JoinKind::Anti if has_only_keys => 1.0 - matched,
+        JoinKind::Anti if has_only_keys || estimator.is_postgres => 1.0 - matched,
         JoinKind::Anti => (1.0 - matched).max(LEAST_UNMATCHED),
         _ => 1.0,
     };

@@ -33,12 +33,36 @@ impl Planner<'_> {
         if join.kind != JoinKind::Left {
             return matches!(join.kind, JoinKind::Single | JoinKind::Mark { .. } | JoinKind::MarkIn { .. });
         }
+        self.matches_at_most_once(join, left, right)
+    }
+
+    /// A semi join needs no more than an inner join if no row can have two matches, and that can go in any order.
+    pub(super) fn reduce_semi_joins(&self, node: &mut Node) {
+        if matches!(node.op, Op::Join(_) | Op::Filter(_)) {
+            node.inputs.iter_mut().for_each(|input| self.reduce_semi_joins(input));
+        }
+        if let (Op::Join(join), [left, right]) = (&mut node.op, &node.inputs[..])
+            && join.kind == JoinKind::Semi
+            && right.free_columns().is_disjoint(&left.yields())
+            && self.matches_at_most_once(join, left, right)
+        {
+            join.kind = JoinKind::Inner;
+        }
+    }
+
+    fn matches_at_most_once(&self, join: &Join, left: &Node, mut right: &Node) -> bool {
         let (outer, inner) = (left.yields(), right.yields());
+        while self.settings.is_postgres()
+            && matches!(right.op, Op::Compute(_) | Op::Filter(_) | Op::Sort(_) | Op::Limit { .. })
+        {
+            right = &right.inputs[0];
+        }
         let keys = join.conditions.iter().filter_map(|condition| as_equality_between(condition, &outer, &inner));
         let given: Vec<Expr> = keys.map(|(_, inner)| inner.clone()).collect();
         match &right.op {
             Op::Scan(scan) => self.is_unique_on(scan, &[given, equalities_of(scan).constants].concat()),
             Op::Aggregate(grouping) => grouping.keys.iter().all(|(id, _)| given.contains(&self.columns.reference(*id))),
+            Op::DistinctOn { on, .. } => self.settings.is_postgres() && on.iter().all(|key| given.contains(key)),
             _ => false,
         }
     }

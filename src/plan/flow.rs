@@ -21,8 +21,16 @@ impl Plan {
     pub fn flow_from(&self, child: usize) -> Flow {
         use Operation::*;
         match &self.operation {
-            Sort { .. } | Hash | Broadcast | SetOp { .. } | RecursiveUnion { .. } => Flow::Whole,
-            Aggregate(aggregate) if !aggregate.sorted || aggregate.keys.is_empty() => Flow::Whole,
+            Sort { presorted: 0, .. }
+            | Hash
+            | ParallelHash
+            | Broadcast
+            | Memoize { .. }
+            | SetOp { .. }
+            | RecursiveUnion { .. } => Flow::Whole,
+            Aggregate(aggregate) if !aggregate.sorted || aggregate.keys.is_empty() || !aggregate.sets.is_empty() => {
+                Flow::Whole
+            }
             NestedLoop { join, .. } if child == 1 => match join.kind {
                 JoinKind::Semi | JoinKind::Anti | JoinKind::Mark { test: None, .. } if join.condition.is_empty() => {
                     Flow::UntilSatisfied

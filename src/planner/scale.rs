@@ -42,7 +42,7 @@ struct Scaler<'a> {
 impl Scaler<'_> {
     /// From the leaves up. Returns by how much the node's rows grow.
     fn scale_one_loop(&mut self, node: &Plan) -> f64 {
-        for init in &node.init_plans {
+        for init in node.init_plans.iter().filter(|init| init.call.is_none()) {
             let rows = self.scale_one_loop(&init.plan);
             if let InitResult::Cte(cte) = init.result {
                 self.ctes.insert(cte, rows);
@@ -90,10 +90,16 @@ impl Scaler<'_> {
             }
             _ => (first, first),
         };
+        for (plan, call) in node.init_plans.iter().filter_map(|init| Some((&init.plan, init.call.as_ref()?))) {
+            let arguments = call.arguments.iter().map(|(id, value)| (*id, self.values_of(value)));
+            self.values.extend(arguments.collect::<Vec<_>>());
+            self.scale_one_loop(plan);
+        }
+        let held = if matches!(node.operation, Operation::Sort { presorted: 1.., .. }) { 1.0 } else { yielded };
         let passed = self.filtered(yielded, &node.filter);
         let outputs = node.output.iter().map(|(id, expr)| (*id, self.values_of(expr)));
         self.values.extend(outputs.collect::<Vec<_>>());
-        self.scales[node.id as usize] = Scale { read, yielded, passed, held: yielded, loops: 1.0 };
+        self.scales[node.id as usize] = Scale { read, yielded, passed, held, loops: 1.0 };
         passed
     }
 
@@ -105,13 +111,24 @@ impl Scaler<'_> {
         let read = if is_blocking { own.read * loops } else { part(own.read) };
         self.scales[node.id as usize] =
             Scale { read, yielded: part(own.yielded), passed: part(own.passed), loops, ..own };
-        node.init_plans.iter().for_each(|init| self.repeat(&init.plan, loops, 1.0));
+        for init in &node.init_plans {
+            let is_repeated = init.call.as_ref().is_some_and(|call| call.per_row && call.hash_keys.is_empty());
+            self.repeat(&init.plan, if is_repeated { part(own.yielded) } else { loops }, 1.0);
+        }
         for (position, child) in node.children.iter().enumerate() {
             match (&node.operation, node.flow_from(position)) {
                 (Operation::NestedLoop { parameters, rescans, .. }, _) if position == 1 => {
                     let is_repeated = *rescans || !parameters.is_empty();
                     let outer = self.scales[node.children[0].id as usize].passed;
                     self.repeat(child, if is_repeated { outer } else { loops }, 1.0)
+                }
+                (Operation::Memoize { keys }, _) => {
+                    let values = keys.iter().map(|id| self.values.get(id).unwrap_or(&1.0)).product::<f64>();
+                    self.repeat(child, loops.min(values), 1.0)
+                }
+                (Operation::Scan(_) | Operation::BitmapAnd | Operation::BitmapOr, _) => {
+                    self.scales[child.id as usize] = own;
+                    self.repeat(child, loops, share)
                 }
                 (Operation::Limit { .. }, _) => self.repeat(child, loops, share * own.yielded / own.read),
                 (_, Flow::Whole) => self.repeat(child, loops, 1.0),

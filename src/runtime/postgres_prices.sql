@@ -69,3 +69,4 @@ SET fanin.price_index_insert = 900;
 SET fanin.price_evaluation = 6;
 SET fanin.price_index_miss = 40;
 SET fanin.price_aggregate_row = 8;
+SET fanin.price_memoize_lookup = 100;

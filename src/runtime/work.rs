@@ -136,6 +136,8 @@ kinds! {
     JoinMatch "join_match",
     /// One pair of rows that a join tries.
     JoinPair "join_pair",
+    /// One rescan of a Memoize.
+    MemoizeLookup "memoize_lookup",
     /// One row that a merge join reads.
     MergeRow "merge_row",
     /// What a key that is a text adds to a lookup.

@@ -95,6 +95,8 @@ pub struct Tariff {
     pub rows_per_page: f64,
     /// The bytes that it may hold before it spills.
     pub memory: f64,
+    /// How many processes build its hash table together, each adding its own `memory`.
+    pub builders: f64,
     pub scale: Scale,
     pub parent: Option<NodeId>,
     pub flow: Flow,

@@ -28,9 +28,10 @@ impl HashTable {
     pub fn of_join(rows: usize, bytes: u64, ctx: &NodeContext) -> Option<HashTable> {
         let tariff = &ctx.postgres_meter()?.tariff;
         let size = (rows as f64 * JOIN_ENTRY_BYTES + bytes as f64) * tariff.scale.held;
-        let batches = ((size / tariff.memory).ceil().min(1e9) as u64).next_power_of_two() as f64;
+        let batches = ((size / tariff.memory / tariff.builders).ceil().min(1e9) as u64).next_power_of_two() as f64;
         let table = HashTable { doublings: doublings_beyond_cache(size / batches), spilled: 1.0 - 1.0 / batches };
-        table.charge(rows, rows, bytes, ctx);
+        let share = (rows as f64 / tariff.builders) as usize;
+        table.charge(share, share, (bytes as f64 / tariff.builders) as u64, ctx);
         Some(table)
     }
 

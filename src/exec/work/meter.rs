@@ -89,12 +89,17 @@ impl Meter {
     }
 
     pub fn yielded(&self, rows: usize) {
-        self.owed_for_each.set(self.owed.take() / rows.max(1) as f64);
+        self.owed_for_each.set(if rows > 0 { self.owed.take() / rows as f64 } else { 0.0 });
     }
 
     /// Some of the operator's rows are about to be filtered.
     pub fn filtering(&self, rows: usize, pacer: &Pacer) {
         self.pay(self.tariff.scale.yielded, (self.tariff.yielded + self.owed_for_each.get()) * rows as f64, pacer);
+    }
+
+    /// For rows that a SubPlan rejected before the node's wrapper saw them.
+    pub fn removed_early(&self, rows: usize, pacer: &Pacer) {
+        pacer.spend(self.tariff.scale.yielded * self.tariff.yielded * rows as f64);
     }
 
     pub fn passed(&self, rows: usize, pacer: &Pacer) {

@@ -4,7 +4,7 @@ use super::{comparing, conversions, doublings_beyond_cache, handling, is_numeric
 use crate::catalog::{Catalog, Settings, Table};
 use crate::expr::{AggregateCall, AggregateFunction, Expr};
 use crate::plan::logical::columns_of;
-use crate::plan::{Access, Aggregate, AggregateMode, Flow, InitResult, Operation, Plan, Scale, Scan};
+use crate::plan::{Access, Aggregate, AggregateMode, Flow, InitPlan, InitResult, Operation, Plan, Scale, Scan};
 use crate::runtime::{Prices, Work};
 use crate::types::Type;
 use crate::wire::Tariff;
@@ -23,7 +23,14 @@ pub fn tariffs(root: &Plan, scales: &[Scale], catalog: &Catalog, settings: &Sett
             (tariff.parent, tariff.flow) = (Some(node.id), node.flow_from(position));
             tariff.handed_up = pricer.reading(node, position);
         }
-        for init in node.init_plans.iter().filter(|init| !matches!(init.result, InitResult::Scalar(_))) {
+        if let Operation::Gather { workers, .. } = node.operation {
+            for shared in node.nodes().into_iter().filter(|below| matches!(below.operation, Operation::ParallelHash)) {
+                all[shared.id as usize].builders =
+                    f64::from(workers + u32::from(settings.parallel_leader_participation));
+            }
+        }
+        let is_hashed = |init: &InitPlan| init.call.as_ref().is_some_and(|call| !call.hash_keys.is_empty());
+        for init in node.init_plans.iter().filter(|it| !matches!(it.result, InitResult::Scalar(_)) && !is_hashed(it)) {
             all[init.plan.id as usize].flow = Flow::UntilSatisfied;
         }
     }
@@ -44,7 +51,7 @@ impl Pricer<'_> {
 
     fn tariff(&self, node: &Plan) -> Tariff {
         let memory = self.settings.work_mem as f64;
-        let mut tariff = Tariff { passed: self.of(Work::Row), memory, ..Tariff::default() };
+        let mut tariff = Tariff { passed: self.of(Work::Row), memory, builders: 1.0, ..Tariff::default() };
         let types = || node.columns.iter().map(|(_, ty)| *ty);
         tariff.yielded = match &node.operation {
             Operation::Scan(scan) => {
@@ -68,7 +75,7 @@ impl Pricer<'_> {
             }
             Operation::MergeAppend { .. } => self.merging(node.children.len()),
             Operation::Gather { workers, merge_keys } if !merge_keys.is_empty() => self.merging(*workers as usize + 1),
-            Operation::Hash => {
+            Operation::Hash | Operation::ParallelHash => {
                 (tariff.passed, tariff.memory) = (0.0, memory * self.settings.hash_mem_multiplier);
                 0.0
             }
@@ -84,22 +91,23 @@ impl Pricer<'_> {
     fn reading(&self, node: &Plan, child: usize) -> f64 {
         let columns = || self.tuple(&mut node.children[child].output.iter().map(|(_, expr)| expr.ty()));
         match &node.operation {
-            Operation::Hash => self.of(Work::JoinInsert) + columns(),
-            Operation::HashJoin(join) => {
-                let probe = if child == 0 { self.of(Work::JoinProbe) } else { 0.0 };
-                probe + self.hashing(&mut join.keys.iter().map(|key| key.outer.ty()))
+            Operation::Hash | Operation::ParallelHash => self.of(Work::JoinInsert) + columns(),
+            Operation::HashJoin(join) if child == 0 => {
+                self.of(Work::JoinProbe) + self.hashing(&mut join.keys.iter().map(|key| key.outer.ty()))
             }
             Operation::MergeJoin(join) => {
                 let keys = join.keys.iter().map(|key| self.of(comparing(key.outer.ty(), false)));
                 self.of(Work::MergeRow) + keys.sum::<f64>()
             }
-            Operation::Aggregate(aggregate) => self.aggregating(aggregate),
+            Operation::Aggregate(aggregate) => self.aggregating(aggregate) * aggregate.sets.len().max(1) as f64,
             Operation::Unique { keys } => self.boundaries(&mut keys.iter()),
             Operation::SetOp { .. } | Operation::RecursiveUnion { all: false, .. } => {
                 self.of(Work::GroupLookup) + self.hashing(&mut node.columns.iter().map(|(_, ty)| *ty))
             }
             Operation::Sort { .. } => columns(),
-            Operation::Materialize | Operation::RecursiveUnion { .. } => self.of(Work::StoreTuple) + columns(),
+            Operation::Materialize | Operation::Memoize { .. } | Operation::RecursiveUnion { .. } => {
+                self.of(Work::StoreTuple) + columns()
+            }
             Operation::WindowAgg { window, calls, .. } => {
                 let keys =
                     self.boundaries(&mut window.partition.iter().chain(window.order.iter().map(|key| &key.expr)));
@@ -126,8 +134,14 @@ impl Pricer<'_> {
         tariff.passed += deforming(for_output) - deforming(for_filter);
         let finding = match &scan.access {
             Access::Sequential => self.of(Work::Tuple) + (self.of(Work::Page) + reading) / tariff.rows_per_page,
+            Access::Index { only: true, .. } => {
+                (tariff.other_page, tariff.far_page, tariff.passed) = (0.0, 0.0, self.of(Work::Row));
+                return self.of(Work::IndexTuple) + self.tuple(&mut node.columns.iter().map(|(_, ty)| *ty));
+            }
             Access::Index { .. } => self.of(Work::IndexTuple) + self.of(Work::HeapFetch),
             Access::Bitmap(_) => self.of(Work::BitmapTuple),
+            // Each of its indexes has paid the other half, for its own entries.
+            Access::Bitmaps => self.of(Work::BitmapTuple) / 2.0,
         };
         finding + deforming(for_filter)
     }

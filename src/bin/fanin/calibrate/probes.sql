@@ -250,6 +250,10 @@ SELECT sum(y.value) FROM keyed AS x LEFT JOIN keyed AS y ON y.id = x.value WHERE
 SET LOCAL enable_mergejoin = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_memoize = off;
 SELECT sum(y.value) FROM keyed AS x LEFT JOIN keyed AS y ON y.id = x.shuffled + 1 WHERE x.value < :rows / 5;
 
+-- price: memoize_lookup
+SET LOCAL enable_mergejoin = off; SET LOCAL enable_hashjoin = off;
+SELECT sum(y.value) FROM keyed AS x LEFT JOIN keyed AS y ON y.id = x.few;
+
 -- price: insert_tuple
 CREATE TABLE written (a int, b int);
 INSERT INTO written SELECT id, few FROM keyed WHERE value < :rows / 10;

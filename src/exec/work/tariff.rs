@@ -74,7 +74,7 @@ impl Pricer<'_> {
                 aggregate.calls.iter().map(|call| self.finishing(call)).sum::<f64>() + self.tuple(&mut types())
             }
             Operation::MergeAppend { .. } => self.merging(node.children.len()),
-            Operation::Gather { workers, merge_keys } if !merge_keys.is_empty() => self.merging(*workers as usize + 1),
+            Operation::Gather { workers, merge_keys, .. } if !merge_keys.is_empty() => self.merging(*workers as usize + 1),
             Operation::Hash | Operation::ParallelHash => {
                 (tariff.passed, tariff.memory) = (0.0, memory * self.settings.hash_mem_multiplier);
                 0.0

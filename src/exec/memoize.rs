@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use async_trait::async_trait;
 
 use super::rows::footprint;
+use super::work::charge_memoize;
 use super::{Changed, Node, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::expr::ColumnId;
@@ -43,7 +44,7 @@ impl Memoize {
         let values = self.keys.iter().map(|id| self.ctx.environment().get(*id)).collect::<Result<Vec<_>>>()?;
         let key = wire::encode(&values, None)?;
         self.ctx.charge(Work::HashProbe, 1);
-        self.ctx.charge(Work::MemoizeLookup, 1);
+        charge_memoize(self.entries.len(), &self.ctx);
         if let Some(batches) = self.entries.get(&key) {
             return Ok(Scan::Hit(batches.clone().into()));
         }

@@ -120,8 +120,6 @@ kinds! {
     GroupLookup "group_lookup",
     /// One group put there, and later read out.
     GroupInsert "group_insert",
-    /// One key of a sorted row compared with that of the row before.
-    GroupBoundary "group_boundary",
     /// One row of a WindowAgg.
     WindowRow "window_row",
     /// One window function for one row.
@@ -157,11 +155,15 @@ kinds! {
     SortVariable "sort_variable",
     /// One comparison that has to look at further keys.
     SortTie "sort_tie",
-    /// One comparison in a merge of sorted runs.
+    /// One row offered to a sort that keeps only the first few.
+    SortBounded "sort_bounded",
+    /// One row of a sort, written to a run on disk and merged.
+    SortSpill "sort_spill",
+    /// One comparison in a heap of rows.
     MergeCompare "merge_compare",
     /// One row put in a tuplestore, and read again.
     StoreTuple "store_tuple",
-    /// One row written to a temporary file, and read again.
+    /// One row of a hash join or an aggregate, written to a temporary file and read again.
     SpillTuple "spill_tuple",
     SpillByte "spill_byte",
 

@@ -1,10 +1,9 @@
 -- @title Gather: a message per row, or batches
 -- @group Parallel query
 -- @note Every row that passes the filter crosses to
---   one leader, which pays for each message. A
---   postMessage batch is an analogy for PostgreSQL’s
---   shared-memory queue, not a copy: a message costs
---   far more here.
+--   one leader, which pays for each message. Between
+--   fanin’s web workers, a message costs far more than
+--   in PostgreSQL’s queue.
 -- @sweep fanin.gather_batch_rows
 -- @published Rafia Sabih’s patch took 38,503 ms to
 --   27,332 ms, 29% less, with 64 workers passing 30%
@@ -17,6 +16,9 @@
 \set percent 30
 -- @knob Workers [postgres]: 1, 2, 3, 4, 7, 16, 32, 64
 \set workers 4
+-- @knob Engine: fanin = fanin’s web workers,
+--   postgres = PostgreSQL
+SET fanin.engine = fanin;
 -- @knob Queue: message = postMessage,
 --   ring = ring in shared memory
 SET fanin.gather_transport = message;

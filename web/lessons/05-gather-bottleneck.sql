@@ -87,9 +87,9 @@ WHERE (a * 7919 + a / 3 + a / 7) % 10000
 --   the cost of a message, but a row must wait for its
 --   batch. The first arrives at {after.first_row},
 --   against {before.first_row}.
--- @explain [after.workers > 0] A `postMessage` batch is
---   an analogy for PostgreSQL’s shared-memory queue,
---   not a copy: a message costs far more here.
+-- @explain [after.workers > 0] A message is an analogy
+--   for the lock and signal that PostgreSQL once paid
+--   for each row. Between web workers it costs far more.
 -- @caption [after.workers = 0] Serial scan again
 -- @try [after.workers = 0] Allow four workers
 --   -> workers=4

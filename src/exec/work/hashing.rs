@@ -31,7 +31,7 @@ impl HashTable {
         let batches = ((size / tariff.memory / tariff.builders).ceil().min(1e9) as u64).next_power_of_two() as f64;
         let table = HashTable { doublings: doublings_beyond_cache(size / batches), spilled: 1.0 - 1.0 / batches };
         let share = (rows as f64 / tariff.builders) as usize;
-        table.charge(share, share, (bytes as f64 / tariff.builders) as u64, ctx);
+        table.charge(share, 0, (bytes as f64 / tariff.builders) as u64, ctx);
         Some(table)
     }
 
@@ -67,4 +67,10 @@ impl HashTable {
         ctx.report(Work::SpillTuple, rows as f64 * self.spilled);
         ctx.report(Work::SpillByte, bytes as f64 * self.spilled);
     }
+}
+
+/// For one lookup among so many entries of a Memoize, which also moves its entry to the end of a list.
+pub fn charge_memoize(entries: usize, ctx: &NodeContext) {
+    ctx.charge(Work::MemoizeLookup, 1);
+    ctx.report(Work::CacheMiss, 2.0 * doublings_beyond_cache(entries as f64 * 2.0 * GROUP_ENTRY_BYTES));
 }

@@ -14,7 +14,7 @@ mod transfer;
 
 pub(super) use expression::ExpressionWork;
 pub(super) use fetching::Fetches;
-pub(super) use hashing::HashTable;
+pub(super) use hashing::{HashTable, charge_memoize};
 pub(super) use meter::Meter;
 pub(crate) use meter::Meters;
 pub(super) use sorting::{charge_distinct, charge_sort};

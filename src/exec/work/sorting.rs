@@ -41,14 +41,14 @@ pub async fn charge_sort(
     let each = if count > 2.0 * limit as f64 && limit as f64 * row_bytes <= tariff.memory {
         // Most rows lose at once to the top of a heap, and are never taken out.
         let entering = limit as f64 * (1.0 + libm::log(count / limit as f64)) / count;
-        putting / 2.0 + price(Work::MergeCompare) * (1.0 + entering * log2(2.0 * limit as f64))
+        price(Work::SortBounded) + entering * (putting + price(Work::MergeCompare) * log2(2.0 * limit as f64))
     } else {
-        let (sorted, runs) = (keys.take(order), (count * row_bytes / tariff.memory).ceil().max(1.0));
+        let (sorted, spills) = (keys.take(order), count * row_bytes > tariff.memory);
         let orders: Vec<Order> = types.iter().map(|ty| Order::ascending(*ty)).collect();
         let distinct = |keys: usize| {
             let found = 1 + mark_changes(&orders[..keys], &sorted.columns[..keys], sorted.rows).count_set_bits();
             let growth = if 10 * found > sorted.rows { count / sorted.rows as f64 } else { 1.0 };
-            (found as f64 * growth).min(count / runs)
+            (found as f64 * growth).min(count)
         };
         let (leading, all) = (distinct(1), distinct(types.len()));
         // Equal keys are set aside together, and rows that are in order already are only checked.
@@ -58,10 +58,9 @@ pub async fn charge_sort(
             None if first.fixed_width().is_none() => price(comparing(first, false)),
             None => 0.0,
         };
-        let spilling =
-            price(Work::SpillTuple) + price(Work::SpillByte) * width + price(Work::MergeCompare) * log2(runs);
-        let ties = tied_levels + 1.0 - leading * runs / count.max(1.0);
-        putting + comparison * (levels + 1.0) + tie * ties + if runs > 1.0 { spilling } else { 0.0 }
+        let spilling = price(Work::SortSpill) + price(Work::SpillByte) * width;
+        let ties = tied_levels + 1.0 - leading / count.max(1.0);
+        putting + comparison * (levels + 1.0) + tie * ties + if spills { spilling } else { 0.0 }
     };
     let total = each * read as f64 * tariff.scale.read;
     let turns = if total > 1e6 { TURNS } else { 1 };

@@ -74,7 +74,9 @@ impl Pricer<'_> {
                 aggregate.calls.iter().map(|call| self.finishing(call)).sum::<f64>() + self.tuple(&mut types())
             }
             Operation::MergeAppend { .. } => self.merging(node.children.len()),
-            Operation::Gather { workers, merge_keys, .. } if !merge_keys.is_empty() => self.merging(*workers as usize + 1),
+            Operation::Gather { workers, merge_keys, .. } if !merge_keys.is_empty() => {
+                self.merging(*workers as usize + 1)
+            }
             Operation::Hash | Operation::ParallelHash => {
                 (tariff.passed, tariff.memory) = (0.0, memory * self.settings.hash_mem_multiplier);
                 0.0
@@ -194,13 +196,13 @@ impl Pricer<'_> {
     /// Hashing each key, and testing it for equality.
     fn hashing(&self, keys: &mut dyn Iterator<Item = Type>) -> f64 {
         let key = |ty: Type| match ty.fixed_width() {
-            Some(_) => 2.0 * self.of(Work::Operator),
+            Some(_) => self.of(Work::Operator),
             None => self.of(if is_numeric(ty) { Work::NumericHash } else { Work::TextHash }),
         };
         keys.map(key).sum()
     }
 
     fn boundaries(&self, keys: &mut dyn Iterator<Item = &Expr>) -> f64 {
-        keys.map(|key| self.of(Work::GroupBoundary) + self.of(comparing(key.ty(), true))).sum()
+        keys.map(|key| self.of(Work::Operator) + self.of(comparing(key.ty(), true))).sum()
     }
 }

@@ -193,7 +193,7 @@ SELECT line, a FROM typed ORDER BY line OFFSET 1000000000;
 -- price: sort_tie
 SELECT few, shuffled FROM keyed ORDER BY few, shuffled OFFSET 1000000000;
 
--- price: merge_compare
+-- price: sort_bounded
 SELECT shuffled, value FROM keyed ORDER BY shuffled + 0 LIMIT 100;
 
 -- price: spill_tuple
@@ -205,10 +205,9 @@ SELECT count(keyed.value) FROM narrow LEFT JOIN keyed ON keyed.value = narrow.a 
 SET LOCAL enable_mergejoin = off; SET LOCAL enable_nestloop = off; SET LOCAL work_mem = '1MB';
 SELECT count(x.padding), count(y.padding) FROM padded AS x LEFT JOIN padded AS y ON y.a = x.a + 1;
 
--- price: group_boundary
-SET LOCAL enable_hashagg = off;
-SELECT count(*) FROM (SELECT value / 100 FROM keyed ORDER BY 1 OFFSET 0) AS sorted;
-SELECT value / 100, count(*) FROM keyed GROUP BY 1 OFFSET 1000000000;
+-- price: sort_spill
+SET LOCAL work_mem = '1MB';
+SELECT shuffled, value FROM keyed ORDER BY shuffled + 0 OFFSET 1000000000;
 
 -- price: window_call
 SELECT row_number() OVER w FROM keyed WINDOW w AS (ORDER BY value) OFFSET 1000000000;
@@ -225,6 +224,11 @@ SELECT count(*) FROM keyed AS x JOIN keyed AS y USING (value);
 -- price: index_tuple
 SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
 SELECT sum(id) FROM keyed WHERE id > 0;
+
+-- price: merge_compare
+SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;
+SELECT id FROM keyed UNION ALL SELECT id FROM keyed UNION ALL SELECT id FROM keyed OFFSET 1000000000;
+SELECT id FROM keyed UNION ALL SELECT id FROM keyed UNION ALL SELECT id FROM keyed ORDER BY id OFFSET 1000000000;
 
 -- price: heap_fetch
 SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;

@@ -136,13 +136,13 @@ impl Run<'_, '_> {
             let running = self.branches.iter().all(|(branch, _)| *branch == Branch::Running);
             let item = self.script.next(&self.runner.variables);
             match item.map_err(|error| self.refuse(String::new(), self.script.offset(), &error.into()))? {
-                Item::End if self.runner.session.needs_samples() => {
-                    return self.show(&Buffer::generated("ANALYZE".into(), self.script.offset())).await;
-                }
-                Item::End => break,
+                Item::End => break self.make_up_samples().await?,
                 Item::Statement => {
                     let buffer = self.script.take_buffer();
                     if running && !buffer.sql.is_empty() {
+                        if dump::is_own_query(&buffer.sql) {
+                            self.make_up_samples().await?;
+                        }
                         self.show(&buffer).await?;
                         self.previous = buffer;
                     }

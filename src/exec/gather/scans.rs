@@ -71,6 +71,15 @@ impl Scans {
         if ids.is_empty() { Vec::new() } else { vec![(plan.id, ids)] }
     }
 
+    /// PostgreSQL's workers take their pages themselves, so they must not have to wait for a busy leader to begin.
+    pub fn deal_first(&self, plan: &Plan, number: usize, workers: &mut [&mut Worker]) -> Result<()> {
+        let scans = plan.nodes().into_iter().filter(|node| self.sources.get(&node.id).is_some_and(|it| it.parallel));
+        let is_append = |node: &&Plan| matches!(node.operation, Operation::Append { .. });
+        let later: Vec<NodeId> =
+            plan.nodes().into_iter().filter(is_append).flat_map(Plan::nodes).map(|node| node.id).collect();
+        scans.filter(|scan| !later.contains(&scan.id)).try_for_each(|scan| self.assign(scan.id, number, workers))
+    }
+
     /// Answers a worker that wants more of a scan.
     pub fn assign(&self, scan: NodeId, number: usize, workers: &mut [&mut Worker]) -> Result<()> {
         let source = self.sources.get(&scan).ok_or_else(wire::corrupt)?;

@@ -85,6 +85,7 @@ impl Workers {
         workers.scans.find(plan, &launched, workers.leader_participates())?;
         ctx.count(|actual| actual.workers_launched = workers.members.len() as u32);
         coordinator.relays.borrow_mut().extend(plan.nodes().iter().map(|node| (node.id, workers.relay.clone())));
+        let is_postgres = ctx.pacer().prices().are_postgres();
         for number in 0..workers.len() {
             let job = Job {
                 id: workers.job,
@@ -99,9 +100,16 @@ impl Workers {
                 memory_share,
                 prices: ctx.pacer().prices().to_list(),
                 tariffs: ctx.context().meters.tariffs(),
-                assigned: workers.scans.first_assignments(plan, number, &workers.members[number].worker),
+                assigned: match is_postgres {
+                    true => Vec::new(),
+                    false => workers.scans.first_assignments(plan, number, &workers.members[number].worker),
+                },
             };
             workers.members[number].worker.send(&ToWorker::Run(Box::new(job)), None)?;
+            if is_postgres {
+                let mut all: Vec<_> = workers.members.iter_mut().map(|member| &mut member.worker).collect();
+                workers.scans.deal_first(plan, number, &mut all)?;
+            }
         }
         Ok(workers)
     }

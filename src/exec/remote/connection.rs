@@ -16,7 +16,7 @@ use super::trip::{Inbox, Route, Trip};
 use crate::catalog::{Protocol, Server};
 use crate::exec::profile::Profile;
 use crate::plan::NodeId;
-use crate::runtime::{Pacer, Work};
+use crate::runtime::Pacer;
 use crate::types::{Error, Result, SqlState};
 use crate::wire::{self, Request};
 
@@ -77,7 +77,7 @@ impl Connection {
         self.make_way(node).await?;
         let frame = wire::encode(&request, None)?;
         self.pacer.charge_message(frame.len());
-        self.pacer.spend(self.pacer.price(Work::Trip) / 2.0);
+        self.pacer.spend(self.route.half_trip_ns);
         let trip = Trip::new(&self.route, &request, node, inbox);
         self.route.link.send(frame);
         self.log.borrow_mut().sent(&trip);
@@ -119,7 +119,7 @@ impl Connection {
         let arrival = self.profile.wait(waiting, node, arrival).await;
         let Some(trip) = self.in_flight.borrow_mut().pop_front() else { return Ok(()) };
         self.pacer.charge_message(arrival.bytes);
-        self.pacer.spend(self.pacer.price(Work::Trip) * (arrival.trips - 1.0));
+        self.pacer.spend(self.route.half_trip_ns * (arrival.trips - 1.0));
         self.log.borrow_mut().answered(&trip, &arrival);
         self.broken.set(arrival.link_failed);
         // FETCHes that were sent behind a failed command find no cursor. That only repeats the failure.

@@ -13,7 +13,7 @@ use super::{Connection, Shards};
 use crate::catalog::{Catalog, Protocol, Server};
 use crate::exec::profile::Profile;
 use crate::plan::NodeId;
-use crate::runtime::Pacer;
+use crate::runtime::{Pacer, Work};
 use crate::types::Result;
 use crate::wire::Request;
 
@@ -56,7 +56,8 @@ impl Transaction {
 
     fn connect(&self, server: &Rc<Server>, link: Rc<ShardLink>) -> Rc<Connection> {
         let network = Network::new(server.clone(), self.seed, self.profile.origin());
-        let route = Route { server: server.clone(), link, network: network.into(), clock: self.pacer.clock().clone() };
+        let (clock, half_trip_ns) = (self.pacer.clock().clone(), self.pacer.price(Work::Trip) / 2.0);
+        let route = Route { server: server.clone(), link, network: network.into(), clock, half_trip_ns };
         let connection = Rc::new(Connection::new(route, self.protocol, self.pacer.clone(), self.profile.clone()));
         self.by_server.borrow_mut().insert(server.name.clone(), connection.clone());
         self.in_order_of_use.borrow_mut().push(connection.clone());

@@ -68,6 +68,8 @@ pub(super) struct Route {
     pub link: Rc<ShardLink>,
     pub network: RefCell<Network>,
     pub clock: Rc<dyn Clock>,
+    /// What a command costs each end.
+    pub half_trip_ns: f64,
 }
 
 pub(super) struct Trip {
@@ -111,7 +113,7 @@ impl Trip {
 
 /// Receives a reply, and holds it back until the server's options let it arrive. `fetch` is a cursor and a count of rows.
 async fn arrive(route: Rc<Route>, fetch: Option<(u32, u32)>, scale: Scale, sent: Duration) -> Arrival {
-    let Route { server, link, network, clock } = &*route;
+    let Route { server, link, network, clock, half_trip_ns } = &*route;
     let received = link.reply().await.and_then(|frame| {
         let (arrived, bytes) = (frame.arrived, frame.bytes.len());
         wire::decode::<Reply>(frame.bytes).map(|reply| (reply, arrived, bytes))
@@ -141,7 +143,8 @@ async fn arrive(route: Rc<Route>, fetch: Option<(u32, u32)>, scale: Scale, sent:
         None => 1.0,
     };
     let (cursor, growth) = (fetch.map(|(cursor, _)| cursor), scale.yielded);
-    let exchange = Exchange { cursor, sent, arrived, shard_busy: reply.busy, rows, bytes: bytes as u64, trips, growth };
+    let shard_busy = reply.busy + Duration::from_nanos((half_trip_ns * (trips - 1.0)) as u64);
+    let exchange = Exchange { cursor, sent, arrived, shard_busy, rows, bytes: bytes as u64, trips, growth };
     let delivery = network.borrow_mut().deliver(&exchange);
     if delivery.due > clock.now() {
         clock.sleep_until(delivery.due).await;

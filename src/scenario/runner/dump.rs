@@ -1,7 +1,9 @@
 //! What a script from `pg_dump` asks of psql.
 
+use fanin_syntax::psql::Buffer;
+
 use super::Run;
-use crate::model::Record;
+use crate::model::{ErrorReport, Record};
 use crate::types::{Error, Result};
 
 /// Whether the script is a dump, by the comment that `pg_dump` and `pg_dumpall` begin with.
@@ -11,7 +13,21 @@ pub(super) fn is_dump(script: &str) -> bool {
     script.lines().take(4).any(heading)
 }
 
+/// Whether a statement is a query that someone has added to a dump. A dump's own only call functions of `pg_catalog`.
+pub(super) fn is_own_query(sql: &str) -> bool {
+    let starts = |word: &&str| sql.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    ["select", "explain", "with", "table"].iter().any(starts)
+        && !["SELECT pg_catalog.", "SELECT * FROM pg_catalog."].iter().any(starts)
+}
+
 impl Run<'_, '_> {
+    pub(super) async fn make_up_samples(&mut self) -> Result<(), ErrorReport> {
+        if self.runner.session.needs_samples() {
+            self.show(&Buffer::generated("ANALYZE".into(), self.script.offset())).await?;
+        }
+        Ok(())
+    }
+
     /// `\connect` is given a name, or a connection string.
     pub(super) fn connect(&mut self, arguments: &[String]) -> Result<()> {
         let given: Vec<_> =

@@ -99,6 +99,7 @@ fn a_dump_of_statistics_gets_a_sample_that_fits_its_keys() {
         "SET max_parallel_workers_per_gather = 0; SELECT sum(paid), (SELECT max(tags::text) FROM people) FROM visits";
     assert_eq!(count(&mut database, "tuple", scans), 90_000);
 
-    let with_rows = Database::new().last(&(server.dump("postgres", "--statistics") + "SELECT count(*) FROM people"));
+    let with_rows =
+        Database::new().last(&(server.dump("postgres", "--statistics") + "SELECT count(*) FROM public.people"));
     assert_eq!((value(&with_rows), with_rows.scaled), ("30000", false));
 }

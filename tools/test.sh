@@ -3,7 +3,7 @@
 
 SUITES=(native wasm api page firefox release install)
 # Every crate that has native tests. The page has none, and would have to be compiled once more.
-TESTED=(--workspace --exclude fanin-web --exclude fanin-modules --exclude fanin-bindgen)
+TESTED=(--workspace --exclude fanin-web --exclude fanin-modules --exclude fanin-bindgen --exclude 'fanin-part-*')
 
 test_native() {
   cargo test --locked --quiet "${TESTED[@]}"

@@ -20,7 +20,7 @@ pub use aggregate::*;
 pub use coerce::{can_coerce, coerce, common_type};
 pub use environment::{Environment, Sequences};
 pub use eval::Evaluator;
-pub(crate) use eval::compare;
+pub use eval::compare;
 pub use fanin_syntax::{quote_ident, quote_literal};
 #[cfg(not(target_arch = "wasm32"))]
 pub use library::is_immutable_function;

@@ -52,7 +52,7 @@ pub struct GroupCache {
 
 /// Numbers row groups. Copies share one counter, so an id is not reused even after a rollback.
 #[derive(Clone, Debug, Default)]
-pub struct GroupIds(pub(crate) Rc<Cell<u64>>);
+pub struct GroupIds(pub Rc<Cell<u64>>);
 
 impl GroupIds {
     pub fn group(&self, batch: Batch) -> Rc<RowGroup> {

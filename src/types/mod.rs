@@ -12,7 +12,7 @@ mod definition;
 mod enumeration;
 mod error;
 pub mod float;
-pub(crate) mod hash;
+pub mod hash;
 pub mod integer;
 mod interval;
 mod interval_input;

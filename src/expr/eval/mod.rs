@@ -5,7 +5,7 @@
 
 pub(super) mod call;
 mod cast;
-pub(crate) mod compare;
+pub mod compare;
 mod conditional;
 mod in_list;
 pub(super) mod lanes;

@@ -20,7 +20,7 @@ use crate::kernel::{Merger, Order};
 use crate::plan::{Access, IndexLookup, KeyCondition, Plan, Scan};
 use crate::runtime::Work;
 use crate::storage::{ComputedKey, KeyRows, RowGroup};
-use crate::types::{Result, Type};
+use crate::types::{Array, Result, Type};
 
 /// An ordered scan starts by reading so many rows of each group, since a Limit above may want no more.
 const FIRST_STRIDE: usize = 16;
@@ -96,6 +96,7 @@ impl IndexScan {
                 let (comparison, values) = match test {
                     KeyCondition::Compare(comparison, value) => (*comparison, vec![value.clone()]),
                     KeyCondition::In(values) => (Comparison::Eq, values.clone()),
+                    KeyCondition::AnyOf(array) => (Comparison::Eq, vec![array.clone()]),
                     KeyCondition::IsNull => (Comparison::NotDistinctFrom, vec![Expr::null(ty)]),
                 };
                 KeyTest { column, ty, comparison, values }
@@ -123,7 +124,12 @@ impl IndexScan {
         let restriction = |test: &KeyTest| {
             let mut values = ColumnBuilder::new(test.ty);
             for value in &test.values {
-                values.push(&Evaluator::scalar(value, self.ctx.environment())?);
+                match (Evaluator::scalar(value, self.ctx.environment())?, value.ty()) {
+                    (array, ty) if !array.is_null() && ty.element().is_some() && test.ty.element().is_none() => {
+                        Array::load(&array, ty)?.elements.iter().for_each(|element| values.push(element))
+                    }
+                    (value, _) => values.push(&value),
+                }
             }
             Ok(Restriction::new(test.column, test.ty, test.comparison, values.finish()?))
         };

@@ -158,7 +158,7 @@ impl Operation {
 impl KeyCondition {
     pub fn operands(&self) -> &[Expr] {
         match self {
-            KeyCondition::Compare(_, value) => std::slice::from_ref(value),
+            KeyCondition::Compare(_, value) | KeyCondition::AnyOf(value) => std::slice::from_ref(value),
             KeyCondition::In(values) => values,
             KeyCondition::IsNull => &[],
         }

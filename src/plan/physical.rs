@@ -252,6 +252,8 @@ pub struct IndexLookup {
 pub enum KeyCondition {
     Compare(Comparison, Expr),
     In(Vec<Expr>),
+    /// The same for the elements of an array.
+    AnyOf(Expr),
     IsNull,
 }
 

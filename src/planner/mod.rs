@@ -97,6 +97,8 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
         let estimator = estimate::Estimator::new(catalog, joins > 0, settings.is_postgres(), now);
         let mut planner = paths::Planner::new(catalog, settings, &mut columns, &parameters, &sub_queries, estimator);
         planner.insists = insists;
+        planner.changes_rows =
+            block.root.descendants().iter().any(|node| matches!(&node.op, Op::Scan(scan) if scan.row_id.is_some()));
         let root = planner.block(&block, false)?;
         let mut root = planner.in_one_worker(root);
         let allowed = remote_text::check(&mut root, &planner.notes, catalog);

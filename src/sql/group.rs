@@ -134,7 +134,7 @@ impl Binder<'_> {
                 |set: &Set| integer(numbers.iter().fold(0, |mask, key| mask << 1 | usize::from(!set.contains(key))));
             masks.push((id, sets.iter().map(mask).collect::<Vec<_>>()));
         }
-        if sets.len() > 1 && self.context.settings.show("fanin.engine")? == "postgres" {
+        if sets.len() > 1 && self.is_postgres()? {
             let number = self.column("set", Type::Int4)?;
             let sets = sets.iter().map(|set| set.iter().copied().collect()).collect();
             let grouping = logical::Grouping { keys, calls: aggregates, ..Default::default() };

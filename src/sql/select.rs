@@ -52,6 +52,11 @@ impl Binder<'_> {
         relation
     }
 
+    /// Whether the plan is to be PostgreSQL's own.
+    pub(super) fn is_postgres(&self) -> Result<bool> {
+        Ok(self.context.settings.show("fanin.engine")? == "postgres")
+    }
+
     fn select_from(
         &mut self,
         mut plan: Node,
@@ -89,6 +94,9 @@ impl Binder<'_> {
             plan = self.filter(plan, having);
         }
         let keys: Vec<_> = order.iter().map(|(target, _)| *target).chain(distinct_on.iter().copied()).collect();
+        if self.level().windows.len() > 1 && self.is_postgres()? {
+            self.order_windows(keys.iter().map(|key| targets[*key].expr.clone()).collect());
+        }
         let may_postpone = select.distinct.as_ref().is_none_or(|keys| !keys.is_empty()) && !query.limit.with_ties;
         let postponed = if may_postpone { self.postpone(&mut targets, &keys, query)? } else { Postponed::default() };
         let (mut plan, mut ids) = self.compute_targets(plan, &targets, first)?;

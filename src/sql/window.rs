@@ -49,6 +49,21 @@ impl Binder<'_> {
         order.iter().map(|key| self.expr(&key.expr).and_then(|expr| self.sort_key(expr, key))).collect()
     }
 
+    /// Puts the windows in PostgreSQL's order. Those that sort as the query does come last, and one whose keys start
+    /// with another's comes just before it, so that one sort serves both. `known` are the query's own sort keys.
+    pub(super) fn order_windows(&mut self, mut known: Vec<Expr>) {
+        let mut ranked = Vec::new();
+        for op in std::mem::take(&mut self.level().windows) {
+            let Op::Window { window, .. } = &op else { continue };
+            let order = || window.order.iter().map(|key| &key.expr);
+            known.extend(order().chain(&window.partition).cloned());
+            let rank = |key: &Expr| known.iter().position(|it| it == key);
+            ranked.push((window.partition.iter().chain(order()).filter_map(rank).collect::<Vec<_>>(), op));
+        }
+        crate::types::sort_by(&mut ranked, |(a, _), (b, _)| b.cmp(a));
+        self.level().windows = ranked.into_iter().map(|(_, op)| op).collect();
+    }
+
     pub(super) fn name_windows(&mut self, definitions: &[(Name, ast::Window)]) -> Result<()> {
         for (name, spec) in definitions {
             if self.named_window(name).is_ok() {

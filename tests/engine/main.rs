@@ -24,6 +24,7 @@ mod own_database;
 mod parallel_joins;
 mod planner;
 mod postgres_fdw;
+mod postgres_plans;
 mod protocols;
 mod real_servers;
 mod serve;

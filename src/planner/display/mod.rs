@@ -19,8 +19,7 @@ impl Planned {
         let relations = |node: &Plan| {
             let note = &self.notes[node.id as usize];
             let is_relation = node.children.is_empty() && !matches!(node.operation, Operation::BitmapIndexScan(_));
-            note.ranks.len().max(usize::from(is_relation))
-                + usize::from(note.parent.is_some() || note.subquery.is_some())
+            note.ranks.len().max(usize::from(is_relation)) + usize::from(note.parent.is_some() || note.level.is_some())
         };
         let many_relations = self.root.nodes().into_iter().map(relations).sum::<usize>() > 1;
         let parameters = self.parameters.iter().enumerate().map(|(at, id)| (*id, Label::plain(format!("${}", at + 1))));

@@ -20,6 +20,9 @@ use crate::types::{Type, Value, sort_by};
 /// The number of different values that is assumed when nothing is known.
 const DEFAULT_DISTINCT: f64 = 200.0;
 
+/// What PostgreSQL takes an unknown array to hold.
+pub const ARRAY_ELEMENTS: f64 = 10.0;
+
 /// Autovacuum does not analyse a table that has had no more rows than this.
 const ANALYZE_THRESHOLD: u64 = 50;
 

@@ -66,6 +66,9 @@ impl Estimator<'_> {
                 name @ ("~~" | "~~*" | "~" | "~*" | "!~~" | "!~~*" | "!~" | "!~*") => {
                     self.matching(condition, name, arguments)
                 }
+                "ANY" if self.is_postgres && arguments[2].as_literal().is_some_and(|symbol| symbol.text() == "=") => {
+                    1.0 - libm::pow(1.0 - self.equal_to(&arguments[0], None), super::ARRAY_ELEMENTS)
+                }
                 "IS TRUE" | "IS NOT FALSE" | "ROW" => self.one(&arguments[0], local),
                 "IS FALSE" | "IS NOT TRUE" => 1.0 - self.one(&arguments[0], local),
                 _ => DEFAULT_INEQUALITY,

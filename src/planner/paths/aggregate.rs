@@ -21,6 +21,8 @@ pub struct Task {
     pub(super) order: Vec<SortKey>,
     /// What to sort by after those, to spare calls with DISTINCT or ORDER BY their own sorts.
     pub(super) call_order: Vec<SortKey>,
+    /// Whether it is a UNION of rows, which PostgreSQL will not hash.
+    pub(super) compares_records: bool,
     /// For each call, the columns of its partial state; `None` if some call cannot be split.
     pub states: Option<Vec<Vec<ColumnId>>>,
     /// Over the whole input.
@@ -78,6 +80,7 @@ impl Planner<'_> {
         // PostgreSQL expects a UNION to find no duplicates.
         if is_union && self.settings.is_postgres() {
             task.groups = clamp_rows(input.rows);
+            task.compares_records = task.order.iter().any(|key| key.expr.ty().declaration().is_some());
         }
         let mut relation = self.aggregate_relation(&input, &task, task.groups, want);
         relation.unique_on = Some(task.key_ids().iter().map(|id| self.columns.reference(*id)).collect());
@@ -112,7 +115,7 @@ impl Planner<'_> {
         let kept = self.estimator.selectivity(&grouping.having, &ColumnSet::from_iter(ids.iter().copied()));
         self.estimator.describe_filtered(&ids, clamp_rows(groups * kept));
         let output = ids.into_iter().filter(|id| want.columns.contains(id)).collect();
-        Task { grouping, order, call_order: Vec::new(), states, groups, kept, output }
+        Task { grouping, order, call_order: Vec::new(), compares_records: false, states, groups, kept, output }
     }
 
     fn aggregate_relation(&mut self, input: &Relation, task: &Task, groups: f64, want: &Want) -> Relation {

@@ -114,7 +114,8 @@ impl Planner<'_> {
                 relation.add(grouped);
             }
         }
-        if !can_sort || !is_constant && !grouping.calls.iter().any(|(_, call)| sorts_input(call)) {
+        let is_hashable = !is_constant && !task.compares_records;
+        if !can_sort || is_hashable && !grouping.calls.iter().any(|(_, call)| sorts_input(call)) {
             let mut hashed = self.aggregate_path(input.cheapest(), task, step, false, groups);
             hashed.note.title = grouping.is_distinct.then_some("HashAggregate");
             hashed.note.group_keys = order.into_iter().map(|key| key.expr).collect();
@@ -146,7 +147,8 @@ impl Planner<'_> {
     /// By how much PostgreSQL's costs for each row and for each group differ from `aggregate_work`.
     pub(super) fn postgres_adjustments(&self, task: &Task, step: Step) -> (f64, f64) {
         let (grouping, states) = (&task.grouping, states(&task.grouping));
-        let spared = (grouping.keys.len() - task.order.len() + grouping.calls.len() - states.len()) as f64;
+        let spared =
+            (grouping.keys.len().saturating_sub(task.order.len()) + grouping.calls.len() - states.len()) as f64;
         let packed = states.into_iter().filter(|call| has_large_state(call)).count() as f64;
         let (row, group) = match step {
             Step::Whole => (-spared, 0.0),

@@ -10,7 +10,7 @@ use crate::plan::logical::{Grouping, Node};
 use crate::plan::{Aggregate, AggregateMode, GroupingSet, Operation};
 use crate::planner::cost::Cost;
 use crate::planner::exprs::ascending;
-use crate::types::{Result, sort_by_key};
+use crate::types::{Result, sort_by};
 
 impl Planner<'_> {
     pub(super) fn grouping_sets(
@@ -85,7 +85,7 @@ impl Planner<'_> {
 /// The sets' positions, in chains that each go from a large set to ever smaller ones within it.
 fn chains(sets: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let mut by_size: Vec<usize> = (0..sets.len()).collect();
-    sort_by_key(&mut by_size, |set| usize::MAX - sets[*set].len());
+    sort_by(&mut by_size, |a, b| sets[*b].len().cmp(&sets[*a].len()).then(sets[*a].cmp(&sets[*b])));
     let mut chains: Vec<Vec<usize>> = Vec::new();
     for set in by_size {
         let holds = |chain: &&mut Vec<usize>| sets[set].iter().all(|key| sets[chain[chain.len() - 1]].contains(key));

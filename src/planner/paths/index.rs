@@ -10,7 +10,7 @@ use crate::plan::logical::ColumnSet;
 use crate::plan::value_set::{narrow, same_domain, without_widening};
 use crate::plan::{Access, IndexLookup, KeyCondition, Operation};
 use crate::planner::cost::{Cost, IndexSize, Lookup, ScanCost};
-use crate::planner::estimate::clamp_rows;
+use crate::planner::estimate::{ARRAY_ELEMENTS, clamp_rows};
 use crate::planner::exprs::{as_column, columns_of, is_fixed, is_hazardous};
 
 /// A scan's conditions, divided between an index and a filter.
@@ -45,7 +45,14 @@ impl Planner<'_> {
         let predicate: Vec<_> = index.predicate.iter().flat_map(|it| in_scan(it).conjuncts()).collect();
         let holds = |wanted: &Expr| conditions.iter().chain(&reading.conditions).any(|known| known.implies(wanted));
         (index.is_btree && predicate.iter().all(holds)).then(|| {
-            match_conditions(index, index.keys.iter().map(in_scan).collect(), predicate, conditions, &reading.local)
+            match_conditions(
+                index,
+                index.keys.iter().map(in_scan).collect(),
+                predicate,
+                conditions,
+                &reading.local,
+                self.settings.is_postgres(),
+            )
         })
     }
 
@@ -132,8 +139,13 @@ impl Planner<'_> {
         let width = self
             .width(&key.iter().flat_map(|column| self.identity(&Vec::from_iter(column.columns()))).collect::<Vec<_>>());
         let correlation = self.estimator.statistics(&key[0]).map_or(0.0, |statistics| statistics.correlation);
-        let values =
-            matched.lookup.conditions.iter().flatten().map(|condition| condition.operands().len().max(1) as f64);
+        let values = matched.lookup.conditions.iter().flatten().map(|condition| {
+            if let KeyCondition::AnyOf(_) = condition {
+                ARRAY_ELEMENTS
+            } else {
+                condition.operands().len().max(1) as f64
+            }
+        });
         Lookup {
             index: IndexSize::new(rows, distinct.min(rows), width),
             selectivity: self.estimator.selectivity(&[&matched.used[..], &matched.predicate].concat(), &reading.local),
@@ -171,7 +183,14 @@ fn useful_order(
     (length > 0).then(|| (backward, order[..length].to_vec()))
 }
 
-fn match_conditions(index: &Index, key: Vec<Expr>, predicate: Vec<Expr>, all: &[Expr], local: &ColumnSet) -> Matched {
+fn match_conditions(
+    index: &Index,
+    key: Vec<Expr>,
+    predicate: Vec<Expr>,
+    all: &[Expr],
+    local: &ColumnSet,
+    takes_arrays: bool,
+) -> Matched {
     let (mut filter, mut used, mut conditions) = (all.to_vec(), Vec::new(), Vec::new());
     filter.retain(|condition| !predicate.contains(condition));
     for column in &key {
@@ -179,7 +198,12 @@ fn match_conditions(index: &Index, key: Vec<Expr>, predicate: Vec<Expr>, all: &[
         let is_equality = |it: &KeyCondition| matches!(it, KeyCondition::Compare(Comparison::Eq, _));
         let is_range = |it: &KeyCondition| matches!(it, KeyCondition::Compare(..)) && !is_equality(it);
         // Bounds combine with each other. Anything else stands alone, and an equality is the best of all.
-        let candidates: Vec<_> = filter.iter().map(|it| key_condition(it, column, local)).collect();
+        let candidates: Vec<_> = filter
+            .iter()
+            .map(|it| {
+                key_condition(it, column, local).filter(|it| takes_arrays || !matches!(it, KeyCondition::AnyOf(_)))
+            })
+            .collect();
         let first =
             |test: &dyn Fn(&KeyCondition) -> bool| candidates.iter().position(|it| it.as_ref().is_some_and(test));
         let alone = first(&is_equality).or(first(&|it| !is_range(it)));
@@ -241,6 +265,13 @@ pub fn key_condition(condition: &Expr, column: &Expr, local: &ColumnSet) -> Opti
                 _ => None,
             };
             branches.iter().map(equal_to).collect::<Option<_>>().map(KeyCondition::In)
+        }
+        Expr::Call(..) => {
+            let [side, array, Expr::Literal(symbol, _)] = condition.as_call("ANY")? else { return None };
+            let is_searchable =
+                side == column && array.ty().element() == Some(ty) && ty.element().is_none() && symbol.text() == "=";
+            (is_searchable && is_fixed(array, local) && !is_hazardous(array))
+                .then(|| KeyCondition::AnyOf(array.clone()))
         }
         Expr::IsNull(side) if without_widening(side) == column => Some(KeyCondition::IsNull),
         _ => None,

@@ -127,7 +127,7 @@ pub fn suits_a_worker(plan: &Plan) -> bool {
             node.operation.expressions().into_iter().chain(&node.filter).chain(node.output.iter().map(|it| &it.1));
         let mut calls = node.init_plans.iter().flat_map(|init| &init.call);
         !matches!(node.operation, Gather { .. } | ForeignScan(_) | CteScan { .. } | WorkTableScan { .. })
-            && !matches!(&node.operation, Scan(scan) if scan.row_id)
+            && !matches!(&node.operation, Scan(scan) if scan.row_id || scan.table.schema.starts_with("pg_temp"))
             && calls.all(|call| call.arguments.is_empty())
             && !exprs.any(Expr::is_volatile)
     })

@@ -63,6 +63,10 @@ pub struct Planner<'a> {
     is_finding_extreme: bool,
     /// Whether to send a shard all that it can do, whatever that costs, since the work cannot be done here.
     pub insists: bool,
+    /// Whether the statement finds rows to change.
+    pub changes_rows: bool,
+    /// The results of InitPlans that no worker could run.
+    serial_values: ColumnSet,
     /// The real tables whose text matters, and is yet to be described.
     pub undescribed: Vec<Rc<Table>>,
     /// Whether a parallel plan was among the candidates.
@@ -96,6 +100,8 @@ impl<'a> Planner<'a> {
             places: None,
             is_finding_extreme: false,
             insists: false,
+            changes_rows: false,
+            serial_values: ColumnSet::new(),
             undescribed: Vec::new(),
             considered_workers: false,
             notes: Vec::new(),
@@ -112,6 +118,9 @@ impl<'a> Planner<'a> {
                 self.describe_cte(*cte, &plan);
             }
             self.number(&plan);
+            if self.settings.is_postgres() && !levels::suits_a_worker(&plan) {
+                self.serial_values.insert(result.parameter());
+            }
             init_plans.push(InitPlan { plan, result: *result, call: None });
         }
         let mut plan = self.best_plan(&block.root, &block.output, first_row_only)?;
@@ -146,8 +155,14 @@ impl<'a> Planner<'a> {
             ..want.clone()
         });
         let mut relation = self.plan_operator(node, apart.as_ref().unwrap_or(want))?;
-        if !want.member {
+        // A branch of a UNION has its own InitPlans, and so its own Gather if they must run in the leader.
+        let is_serial = want.member && !self.serial_values.is_empty() && !node.reads().is_disjoint(&self.serial_values);
+        if !want.member || is_serial {
             self.add_gathers(&mut relation, want);
+        }
+        if is_serial {
+            relation.partial.clear();
+            relation.parts = None;
         }
         level.inspect(|level| self.mark_level(&mut relation, level, want));
         self.places = around;
@@ -254,6 +269,7 @@ impl<'a> Planner<'a> {
             init_plans: path.init_plans.into_iter().map(Rc::unwrap_or_clone).collect(),
             estimate: Estimate { startup_cost, total_cost, rows: path.rows, width: path.width },
         };
+        plan.init_plans.iter().for_each(|init| self.number(&init.plan));
         self.attach_sub_plans(&mut plan);
         plan
     }

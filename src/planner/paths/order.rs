@@ -95,6 +95,13 @@ impl Planner<'_> {
     }
 
     pub(super) fn order_by(&mut self, node: &Node, keys: &[SortKey], want: &Want) -> Result<Relation> {
+        let columns = node.yields();
+        if self.settings.is_postgres()
+            && keys.iter().all(|key| as_column(&key.expr).is_some_and(|id| !columns.contains(&id)))
+        {
+            // An outer query's values are the same for all the rows.
+            return self.plan(&node.inputs[0], want);
+        }
         let (input, paths) = self.sorted_input(node, keys, want.bound.as_ref(), want)?;
         let mut relation = input.like(want);
         relation.remote = input.remote.as_ref().and_then(|remote| self.remote_order(remote, keys, &input)).map(Rc::new);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::append::Parts;
 use super::remote::Remote;
 use crate::expr::{ColumnId, Expr, SortKey};
-use crate::plan::logical::ColumnSet;
+use crate::plan::logical::{ColumnSet, Node};
 use crate::plan::{InitPlan, Operation};
 use crate::planner::Note;
 use crate::planner::cost::Cost;
@@ -163,6 +163,8 @@ pub struct Relation {
     pub partial: Vec<Rc<Path>>,
     pub fast_start: bool,
     pub equalities: Rc<Equalities>,
+    /// Set for a join that is the inner side of another, which may plan it again with parameters.
+    pub tree: Option<Rc<Node>>,
     /// Set if no two rows are alike in these.
     pub unique_on: Option<Vec<Expr>>,
     /// Set if the rows are those of several relations, on each of which later work could be done apart.
@@ -190,6 +192,7 @@ impl Relation {
             fast_start: want.fast_start,
             equalities,
             unique_on,
+            tree: None,
             parts: None,
             remote: None,
         }

@@ -113,6 +113,9 @@ impl Planner<'_> {
         let share = self.estimator.selectivity(&conditions, &input.yields());
         let conditions = self.in_evaluation_order(conditions);
         let mut relation = Relation { rows: clamp_rows(input.rows * share), ..input.like(want) };
+        if self.settings.is_postgres() {
+            self.estimator.describe_filtered(&input.output_ids(), relation.rows);
+        }
         for path in input.all_paths() {
             let path = &with_run_condition(path, &conditions).unwrap_or_else(|| path.clone());
             let is_plain = path.output.iter().all(|(id, expr)| as_column(expr) == Some(*id));

@@ -31,7 +31,7 @@ impl Planner<'_> {
         let mut output: Vec<ColumnId> = all.filter(|id| want.columns.contains(id)).collect();
         // Partitions may store their columns in different orders, and must all yield them in one.
         output.sort();
-        if scan.conditions.iter().any(is_never_true) {
+        if scan.conditions.iter().any(is_never_true) || self.settings.is_postgres() && contradict(&scan.conditions) {
             return Ok(self.nothing(&output, want));
         }
         if scan.table.partitioning.is_some() {
@@ -93,7 +93,9 @@ impl Planner<'_> {
     /// No workers, and if a parallel scan is possible, as many as it deserves.
     pub(super) fn worker_choices(&self, reading: &Reading, cost: &ScanCost) -> Vec<u32> {
         let workers = self.costs.workers(cost, reading.scan.table.parallel_workers, reading.want.member);
-        if workers > 0 { vec![0, workers] } else { vec![0] }
+        // PostgreSQL's workers take no part in a statement that changes rows.
+        let is_barred = self.settings.is_postgres() && self.changes_rows;
+        if workers > 0 && !is_barred { vec![0, workers] } else { vec![0] }
     }
 
     pub(super) fn scan_path(
@@ -125,10 +127,22 @@ impl Planner<'_> {
         path.output = self.identity(&reading.output);
         path.width = self.width(&path.output);
         path.workers = workers;
-        path.parallel_safe &= row_id.is_none() && self.allows_workers(filter);
+        // PostgreSQL's workers cannot see a temporary table.
+        let is_private = self.settings.is_postgres() && reading.scan.table.schema.starts_with("pg_temp");
+        path.parallel_safe &= row_id.is_none() && !is_private && self.allows_workers(filter);
         path.note.ranks = vec![reading.scan.rank()];
         path
     }
+}
+
+/// Whether two of the conditions give one expression different values.
+fn contradict(conditions: &[Expr]) -> bool {
+    let given = || {
+        conditions.iter().filter_map(as_equality).filter_map(|(subject, value)| Some((subject, value.as_literal()?)))
+    };
+    given().any(|(subject, value)| {
+        given().any(|(other, its)| other == subject && value.compare(its, subject.ty()).is_ne())
+    })
 }
 
 pub fn equalities_of(scan: &TableScan) -> Equalities {

@@ -155,32 +155,8 @@ impl Planner<'_> {
                     let swaps = operation == SetOperation::Intersect && others < kept;
                     let (sides, groups) =
                         if swaps { ([&seconds, &firsts], others) } else { ([&firsts, &seconds], kept) };
-                    let fits = self.costs.bytes(groups, first.width) <= self.costs.hash_memory();
-                    let is_hashable = order.iter().all(|key| key.expr.ty().declaration().is_none());
-                    let cost = cost.enabled_if(self.settings.enable_hashagg && fits && is_hashable);
-                    let children = sides.map(|side| side.cheapest().clone()).to_vec();
-                    let hashed = self.path(
-                        Operation::SetOp { operation, all, sorted: false },
-                        children,
-                        columns.to_vec(),
-                        cost,
-                        rows,
-                    );
-                    let mut relation = self.only_path(hashed, f64::INFINITY, want);
-                    let sorted = |side| best(self.in_order(side, &order, None).iter(), 1.0).cloned();
-                    let children: Vec<_> = sides.into_iter().filter_map(sorted).collect();
-                    let cost = children[0]
-                        .cost
-                        .and(children[1].cost)
-                        .plus(0.0, hashing + self.settings.cpu_operator_cost * rows);
-                    let path = self.path(
-                        Operation::SetOp { operation, all, sorted: true },
-                        children,
-                        columns.to_vec(),
-                        cost,
-                        rows,
-                    );
-                    relation.add(Path { order, ..path });
+                    let mut relation = Relation::new(rows, f64::INFINITY, want);
+                    self.add_set_operations(&mut relation, (operation, all), sides, groups, &order);
                     return Ok(relation);
                 }
                 (Operation::SetOp { operation, all, sorted: false }, cost, rows)
@@ -196,6 +172,35 @@ impl Planner<'_> {
         self.describe_unknown(columns, rows);
         let path = self.path(operation, vec![first, second], columns.to_vec(), cost, rows);
         Ok(self.only_path(path, f64::INFINITY, want))
+    }
+
+    /// Hashed and sorted. `order` has a key for each column, and the first side has so many `groups`.
+    fn add_set_operations(
+        &self,
+        relation: &mut Relation,
+        (operation, all): (SetOperation, bool),
+        sides: [&Relation; 2],
+        groups: f64,
+        order: &[SortKey],
+    ) {
+        let (columns, rows) = (sides[0].output_ids(), relation.rows);
+        let comparing = self.settings.cpu_operator_cost * (sides[0].rows + sides[1].rows) * columns.len() as f64;
+        let yielding = self.settings.cpu_operator_cost * rows;
+        let path = |sorted, children: Vec<Rc<Path>>, cost| {
+            self.path(Operation::SetOp { operation, all, sorted }, children, columns.clone(), cost, rows)
+        };
+
+        let children = sides.map(|side| side.cheapest().clone());
+        let can_hash = self.settings.enable_hashagg
+            && self.costs.bytes(groups, children[0].width) <= self.costs.hash_memory()
+            && order.iter().all(|key| key.expr.ty().declaration().is_none());
+        let cost = children[0].cost.and(children[1].cost).consumed().plus(comparing, yielding).enabled_if(can_hash);
+        relation.add(path(false, children.to_vec(), cost));
+
+        let sorted = |side| best(self.in_order(side, order, None).iter(), 1.0).cloned();
+        let children: Vec<_> = sides.into_iter().filter_map(sorted).collect();
+        let cost = children[0].cost.and(children[1].cost).plus(0.0, comparing + yielding);
+        relation.add(Path { order: order.to_vec(), ..path(true, children, cost) });
     }
 
     fn branch(&mut self, input: &Node, columns: &[ColumnId], values: &[Expr], order: &[SortKey]) -> Result<Relation> {

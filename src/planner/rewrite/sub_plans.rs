@@ -102,7 +102,8 @@ impl SubPlanner {
 /// The test of an ANY, with an output column for each part that reads only the subquery.
 fn over_output(test: &Expr, inner: &ColumnSet, output: &mut Vec<(ColumnId, Expr)>, columns: &mut Columns) -> Expr {
     test.clone().replace(&mut |part| {
-        (reads_any(part, inner) && part.columns().is_subset(inner)).then(|| {
+        let is_operand = !matches!(part, Expr::Compare(..) | Expr::And(_));
+        (is_operand && reads_any(part, inner) && part.columns().is_subset(inner)).then(|| {
             let id = columns.add("?column?", part.ty());
             output.push((id, part.clone()));
             columns.reference(id)

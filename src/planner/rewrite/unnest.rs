@@ -90,6 +90,15 @@ impl Unnester<'_> {
 
     fn lateral(&mut self, left: Node, mut right: Node, mut join: Join) -> Node {
         let outer = left.yields();
+        // A row of expressions always matches, so its join comes to nothing once they are inlined.
+        if self.sub_planner.is_some()
+            && join.kind == JoinKind::Left
+            && join.conditions.is_empty()
+            && matches!(right.op, Op::Compute(_))
+            && right.inputs[0].is_one_row()
+        {
+            join.kind = JoinKind::Inner;
+        }
         if !right.free_columns().is_disjoint(&outer) && !is_delicate(&right) {
             if join.kind == JoinKind::Inner
                 && self.sub_planner.is_none()

@@ -10,7 +10,6 @@ use crate::plan::logical::ColumnSet;
 use crate::plan::value_set::without_widening;
 use crate::plan::{Access, Join, JoinKind, Operation};
 use crate::planner::cost::Cost;
-use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::*;
 use crate::planner::paths::path::best;
 use crate::planner::paths::{Path, Planner, Relation, Want};
@@ -121,6 +120,9 @@ impl Planner<'_> {
             let path = self.find_lookup(pair, &given, &parameters, lookups)?;
             inners.extend(path.map(|path| Inner { path, parameters: Vec::from_iter(parameters), conditions }));
         }
+        let parameters = &columns_of(&pair.conditions) & &joining.outer_columns;
+        let path = self.parameterised_join(pair, &parameters, lookups)?;
+        inners.extend(path.map(|path| Inner { path, parameters: Vec::from_iter(parameters), conditions: Vec::new() }));
         use Operation::{CteScan, Series, Sort, WorkTableScan};
         let keeps_rows =
             matches!(*cheapest.operation, Sort { .. } | Series { .. } | CteScan { .. } | WorkTableScan { .. });
@@ -187,6 +189,7 @@ impl Planner<'_> {
             && !parameters.is_empty()
             && pair.outer.rows >= 2.0
             && reads_all
+            && pair.inner.tree.is_none()
             && !path.is_volatile()
         {
             let (memoized, again) = self.memoized(path, parameters, outer.rows.max(1.0));
@@ -219,8 +222,7 @@ impl Planner<'_> {
                 true => 1.0 / buckets,
                 false => keys.iter().map(|key| self.estimator.bucket_share(&key.inner, buckets)).fold(1.0, f64::min),
             };
-            let cost =
-                self.costs.hash_join(&pair.kind, outer, &inner, clamp_rows(inner.rows * share), *work).and(spilling);
+            let cost = self.costs.hash_join(&pair.kind, outer, &inner, inner.rows * share, *work).and(spilling);
             let join = || Join {
                 kind: pair.kind.clone(),
                 keys: keys.clone(),

@@ -43,7 +43,7 @@ impl Costs<'_> {
                 let compared = 0.5 * hits * clamp_rows(bucket_rows * scanned) + 0.05 * (outer.rows - hits);
                 (compared, if *kind == JoinKind::Anti { outer.rows - hits } else { hits })
             }
-            None => (0.5 * outer.rows * bucket_rows, clamp_rows(outer.rows * inner.rows * work.key_share)),
+            None => (0.5 * outer.rows * clamp_rows(bucket_rows), clamp_rows(outer.rows * inner.rows * work.key_share)),
         };
         let building = inner.cost.consumed().plus((hashing + self.0.cpu_tuple_cost) * inner.rows, 0.0);
         let probing = hashing * (outer.rows + compared)

@@ -4,6 +4,7 @@ mod broadcast;
 mod choices;
 mod cost;
 mod graph;
+mod lateral;
 mod lookup;
 mod memoize;
 mod merge;
@@ -49,6 +50,7 @@ impl Planner<'_> {
         }
         if self.settings.is_postgres() {
             self.reduce_semi_joins(&mut node);
+            lateral::move_conditions_in(&mut node);
             if let Some(simpler) = self.without_self_join(&node, &want.columns) {
                 return self.plan(&simpler, want);
             }
@@ -123,10 +125,15 @@ impl Planner<'_> {
                 let mut relation = self.plan_correlated(&leaf.node, &attachment.parameters, &below)?;
                 relation.partial.clear();
                 // PostgreSQL gives no worker a subquery that reads an outer row.
-                for path in relation.paths.iter_mut().filter(|path| path.note.level.is_some()) {
+                let is_subquery =
+                    self.settings.is_postgres() && leaf.node.descendants().iter().any(|it| it.level.is_some());
+                for path in relation.paths.iter_mut().filter(|_| is_subquery) {
                     Rc::make_mut(path).parallel_safe = false;
                 }
                 Ok(Relation { parts: None, remote: None, ..relation })
+            }
+            Some(_) if self.settings.is_postgres() && matches!(leaf.node.op, Op::Join(_)) => {
+                Ok(Relation { tree: Some(Rc::new(leaf.node.clone())), ..self.plan(&leaf.node, &below)? })
             }
             _ => self.plan(&leaf.node, &below),
         }

@@ -113,7 +113,9 @@ impl Estimator<'_> {
 
     /// The share of a hash table's rows that PostgreSQL expects in the bucket of a common key.
     pub fn bucket_share(&self, key: &Expr, buckets: f64) -> f64 {
-        let commonest = self.statistics(key).and_then(|it| Some(it.most_common.first()?.1)).unwrap_or(0.0);
+        let is_grouped = self.facts(key).is_some_and(|facts| facts.distinct.is_some());
+        let commonest =
+            self.statistics(key).filter(|_| !is_grouped).and_then(|it| Some(it.most_common.first()?.1)).unwrap_or(0.0);
         let Some((distinct, facts)) = self.known_distinct(key).zip(self.facts(key)) else { return commonest.max(0.1) };
         let skew = commonest * distinct / (1.0 - self.null_fraction(key)).max(1e-10);
         (skew.max(1.0) / clamp_rows(distinct * facts.rows / facts.all_rows.max(1.0)).min(buckets)).clamp(1e-6, 1.0)

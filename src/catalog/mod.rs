@@ -2,7 +2,9 @@
 
 mod constraint;
 mod counters;
+mod estimates;
 mod objects;
+mod pairing;
 mod partition;
 mod placement;
 mod remote_text;
@@ -14,10 +16,12 @@ mod table;
 pub mod units;
 mod user;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 pub use constraint::{Check, ForeignKey, Index, Unmodelled, move_columns};
 pub use counters::Counters;
+pub use estimates::Question;
 use fanin_syntax::ast::ObjectKind;
 pub use fanin_syntax::ast::{KeyConstraint, Strategy};
 pub use objects::ObjectId;
@@ -28,9 +32,9 @@ pub use sequence::{Sequence, sequences_of};
 #[cfg(not(target_arch = "wasm32"))]
 pub use server::check_postgres_url;
 pub use server::{Fault, FaultKind, FaultMoment, Foreign, Options, Server};
-pub use settings::{DebugParallel, Engine, GatherTransport, Protocol, Settings};
+pub use settings::{ConstraintExclusion, DebugParallel, Engine, GatherTransport, Protocol, Settings};
 pub use statistics::{ColumnStatistics, Statistics, summarize};
-pub use table::{Generation, Reads, Table, TableColumn, TableRef, View};
+pub use table::{DirectModify, Generation, Reads, RowMark, Table, TableColumn, TableRef, View};
 pub use user::{Domain, UserFunction, UserType};
 
 use crate::storage::GroupIds;
@@ -42,6 +46,7 @@ pub struct Catalog {
     objects: Objects,
     pub group_ids: GroupIds,
     remote_columns: remote_text::RemoteColumns,
+    inquiry: Option<Rc<RefCell<estimates::Inquiry>>>,
 }
 
 /// What a name in a schema can stand for.

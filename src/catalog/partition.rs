@@ -142,7 +142,7 @@ fn compare_key(key: &[Value], edges: &[Edge], types: &[Type]) -> Ordering {
     orders.fold(Ordering::Equal, Ordering::then)
 }
 
-fn compare_edges(left: &[Edge], right: &[Edge], types: &[Type]) -> Ordering {
+pub(super) fn compare_edges(left: &[Edge], right: &[Edge], types: &[Type]) -> Ordering {
     let orders = left.iter().zip(right).zip(types).map(|(edges, ty)| match edges {
         (Edge::Value(a), Edge::Value(b)) => a.compare(b, *ty),
         (Edge::Min, Edge::Min) | (Edge::Max, Edge::Max) => Ordering::Equal,

@@ -1,11 +1,17 @@
 //! What ANALYZE learns about a table, and how it is worked out from a sample, by PostgreSQL's methods.
 
+use serde::{Deserialize, Serialize};
+
+use super::TableColumn;
 use crate::batch::{Batch, Column, set_rows};
 use crate::kernel::{Order, mark_changes, sort_rows};
 use crate::storage::datum_width;
 use crate::types::{Type, Value, sort_by};
 
-#[derive(Clone, Debug)]
+/// The widths of a row's columns must add up without overflow.
+const MOST_WIDTH: u32 = 1 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Statistics {
     pub rows: f64,
     pub pages: f64,
@@ -13,7 +19,7 @@ pub struct Statistics {
 }
 
 /// A row of `pg_stats`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ColumnStatistics {
     pub null_fraction: f64,
     pub width: u32,
@@ -22,6 +28,28 @@ pub struct ColumnStatistics {
     pub most_common: Vec<(Value, f64)>,
     pub histogram: Vec<Value>,
     pub correlation: f64,
+}
+
+impl Statistics {
+    /// Whether ANALYZE could have found this in a table with these columns. The planner takes that for granted.
+    pub fn fit(&self, columns: &[TableColumn]) -> bool {
+        let is_share = |share: f64| (0.0..=1.0).contains(&share);
+        let is_count = |count: f64| (0.0..1e18).contains(&count);
+        let fits = |(own, column): (&ColumnStatistics, &TableColumn)| {
+            let mut values = own.most_common.iter().map(|(value, _)| value).chain(&own.histogram);
+            values.all(|value| !value.is_null() && value.is_of(column.ty))
+                && own.most_common.iter().all(|(_, share)| is_share(*share))
+                && own.histogram.len() != 1
+                && own.width <= MOST_WIDTH
+                && is_share(own.null_fraction)
+                && is_count(own.distinct + 1.0)
+                && own.correlation.abs() < 1.001
+        };
+        is_count(self.rows)
+            && is_count(self.pages)
+            && self.columns.len() <= columns.len()
+            && self.columns.iter().zip(columns).all(fits)
+    }
 }
 
 /// `target` is the most common values, and the most buckets of the histogram, that are kept.

@@ -44,6 +44,27 @@ pub struct Table {
     /// `None` until ANALYZE.
     pub statistics: Option<Rc<Statistics>>,
     pub parallel_workers: Option<u32>,
+    /// Set only in a copy that one scan holds.
+    pub row_mark: Option<RowMark>,
+}
+
+/// What a statement does to the rows that a scan finds, which a shard has to be told.
+#[derive(Clone, Debug)]
+pub enum RowMark {
+    Share,
+    Update,
+    /// The shard may be sent the whole UPDATE or DELETE.
+    Direct(Rc<DirectModify>),
+}
+
+/// Its columns are those of the query that finds the rows.
+#[derive(Debug)]
+pub struct DirectModify {
+    /// Empty for DELETE.
+    pub assignments: Vec<(ColumnId, Expr)>,
+    pub returning: Vec<ColumnId>,
+    /// The statement's `$1`, `$2`…
+    pub parameters: Vec<ColumnId>,
 }
 
 impl Table {
@@ -55,6 +76,17 @@ impl Table {
 
     pub fn reference(&self) -> TableRef {
         TableRef { id: self.id, schema: self.schema.clone(), name: self.name.clone() }
+    }
+
+    pub fn marked(self: &Rc<Table>, row_mark: Option<RowMark>) -> Rc<Table> {
+        if row_mark.is_none() { self.clone() } else { Rc::new(Table { row_mark, ..Table::clone(self) }) }
+    }
+
+    /// Its schema and its name on its server, as SQL.
+    pub fn remote_sql_name(&self) -> String {
+        let (schema, name) =
+            self.foreign.as_ref().map_or((&self.schema, &self.name), |it| (&it.remote_schema, &it.remote_name));
+        format!("{}.{}", quote_ident(schema), quote_ident(name))
     }
 
     /// The heap pages that the rows would fill in PostgreSQL.

@@ -136,7 +136,7 @@ impl ForeignScan {
 impl Operator for ForeignScan {
     async fn start(&mut self) -> Result<()> {
         let Coordinator { transaction, catalog, .. } = &*self.coordinator;
-        self.connection = Some(transaction.connection(catalog, &self.scan.server, self.ctx.node()).await?);
+        self.connection = Some(transaction.connection(catalog, &self.scan.server, self.node()).await?);
         Ok(())
     }
 

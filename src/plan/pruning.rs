@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::logical::columns_of;
 use super::value_set::{Cut, Known, ValueSet};
 use crate::catalog::{Bound, Edge, Partitioning, Strategy};
 use crate::expr::{ColumnId, Environment, Evaluator, Expr};
@@ -16,36 +17,41 @@ const MAX_LOOKUPS: usize = 4096;
 /// Pruning that has to wait for parameters. It is done when the node starts, and again when they change.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pruning {
+    /// One for each partitioned table whose partitions are among the node's children.
+    pub steps: Vec<PruningStep>,
+    /// For each child, the partitions that it belongs to, each as a step and a position.
+    pub child_partitions: Vec<Vec<(usize, usize)>>,
+    /// Whether every parameter is known when the executor starts: EXPLAIN's `Subplans Removed`.
+    pub at_start: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PruningStep {
     pub partitioning: Partitioning,
     /// Conjuncts over parameters and `key`.
     pub conditions: Vec<Expr>,
     /// The partition key, in the query's own columns.
     pub key: Vec<Expr>,
-    /// For each child, the position of the partition that it belongs to.
-    pub child_partitions: Vec<usize>,
-    /// Whether every parameter is known when the executor starts: EXPLAIN's `Subplans Removed`.
-    pub at_start: bool,
 }
 
 impl Pruning {
     /// The parameters that the conditions read.
     pub fn parameters(&self) -> BTreeSet<ColumnId> {
-        let key = self.key_columns();
-        self.conditions.iter().flat_map(Expr::columns).filter(|id| !key.contains(id)).collect()
+        self.steps.iter().flat_map(|step| &columns_of(&step.conditions) - &columns_of(&step.key)).collect()
     }
 
     /// For each child, whether it may hold a matching row.
     pub fn survivors(&self, environment: &Environment) -> Result<Vec<bool>> {
-        let key = self.key_columns();
-        // A value that fails prunes nothing: the scan raises the error if a row ever needs the value.
-        let known =
-            |expr: &Expr| expr.columns().is_disjoint(&key).then(|| Evaluator::scalar(expr, environment).ok())?;
-        let matching = matching_partitions(&self.partitioning, &self.key, &self.conditions, &known);
-        Ok(self.child_partitions.iter().map(|&partition| matching[partition]).collect())
-    }
-
-    fn key_columns(&self) -> BTreeSet<ColumnId> {
-        self.key.iter().flat_map(Expr::columns).collect()
+        let matching = |step: &PruningStep| {
+            let key = columns_of(&step.key);
+            // A value that fails prunes nothing: the scan raises the error if a row ever needs the value.
+            let known =
+                |expr: &Expr| expr.columns().is_disjoint(&key).then(|| Evaluator::scalar(expr, environment).ok())?;
+            matching_partitions(&step.partitioning, &step.key, &step.conditions, &known)
+        };
+        let matching: Vec<Vec<bool>> = self.steps.iter().map(matching).collect();
+        let survives = |partitions: &Vec<(usize, usize)>| partitions.iter().all(|&(step, at)| matching[step][at]);
+        Ok(self.child_partitions.iter().map(survives).collect())
     }
 }
 

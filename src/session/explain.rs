@@ -79,16 +79,12 @@ impl Task<'_> {
 
     /// Puts PostgreSQL's ModifyTable above the plan of a write's query. The session does that work, not an operator.
     pub(super) fn show_modification(&mut self, operation: &str, table: &str) {
-        fn last_id(node: &PlanNode) -> u32 {
-            node.children.iter().map(last_id).fold(node.id, u32::max)
-        }
         let Some(plan) = &mut self.record.plan else { return };
         let source = std::mem::take(&mut plan.root);
+        let blank = node_above(&source, "ModifyTable");
         let property =
             |name: &str, value: &str| Property { name: name.into(), value: Detail::Text(value.into()), verbose: false };
         plan.root = PlanNode {
-            id: last_id(&source) + 1,
-            node_type: "ModifyTable".into(),
             title: operation.into(),
             target: Some(format!("on {}", crate::expr::quote_ident(table))),
             identity: vec![property("Operation", operation), property("Relation Name", table)],
@@ -98,7 +94,15 @@ impl Task<'_> {
                 crate::model::Actual { loops: 1, startup_ms: total_ms, total_ms, ..Default::default() }
             }),
             children: vec![source],
-            ..PlanNode::default()
+            ..blank
         };
     }
+}
+
+/// A node that the executor does not have, with an id that no node of the plan has.
+pub fn node_above(root: &PlanNode, name: &str) -> PlanNode {
+    fn last_id(node: &PlanNode) -> u32 {
+        node.children.iter().map(last_id).fold(node.id, u32::max)
+    }
+    PlanNode { id: last_id(root) + 1, node_type: name.into(), title: name.into(), ..PlanNode::default() }
 }

@@ -9,12 +9,15 @@ mod copy;
 mod ddl;
 mod describe;
 mod explain;
+mod locking;
+mod planning;
 mod prepare;
 mod query;
 mod remote_text;
 mod restore;
 mod sample;
 mod sequences;
+mod serving;
 mod settings;
 mod summary;
 mod task;
@@ -27,7 +30,6 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use fanin_syntax::Span;
-use fanin_syntax::ast::Statement;
 use futures::future::{Either, LocalBoxFuture, pending, select};
 use litemap::LiteMap;
 
@@ -40,12 +42,11 @@ use self::summary::Summary;
 use self::task::Task;
 use self::transaction::Transaction;
 use self::write::Rules;
-use crate::bail;
 use crate::batch::Batch;
 use crate::catalog::{Catalog, Engine, Settings};
 use crate::database::{Database, Snapshot};
 use crate::exec::{Execution, Executor};
-use crate::expr::{Environment, Expr};
+use crate::expr::Environment;
 use crate::model::{Clock, Place, Record, TableSummary};
 use crate::planner;
 use crate::runtime::{Host, Work};
@@ -209,15 +210,13 @@ impl Session {
     /// Starts a query for a shard's DECLARE. A shard has no workers.
     pub fn open_cursor(&self, sql: &str, parameters: &[(Value, Type)]) -> Result<Execution> {
         self.executor.pacer().charge(Work::Statement, 1);
-        let Statement::Query(query) = fanin_syntax::parse(sql)? else {
-            bail!(SYNTAX_ERROR, "a cursor can only hold a query")
-        };
-        let known = |(value, ty): &(Value, Type)| Parameter::Known(Expr::Literal(value.clone(), *ty));
-        let parameters: Vec<_> = parameters.iter().map(known).collect();
-        let bound = self.context(&parameters).bind(&query)?;
+        let mut query = self.bind_remote(sql, parameters)?;
         let settings = Settings { max_parallel_workers_per_gather: 0, ..self.settings().clone() };
         let environment = self.environment();
-        let planned = planner::plan(bound.query, self.catalog(), &settings, environment.now)?;
+        if settings.is_postgres() {
+            query = serving::as_cursor(query, &environment);
+        }
+        let planned = planner::plan(query, self.catalog(), &settings, environment.now)?;
         self.executor.pacer().charge(Work::Join, planned.joins);
         self.executor.open(&planned.root, self.catalog(), &settings, environment)
     }

@@ -4,14 +4,14 @@ use fanin_syntax::ast::{self, Statement};
 use litemap::LiteMap;
 
 use super::explain::ExplainOptions;
-use super::remote_text;
 use super::task::Task;
+use super::{locking, planning};
 use crate::batch::{Batch, Column};
 use crate::exec::{Execution, Measurements};
-use crate::model::{self, Actual, Field};
+use crate::model::{self, Actual, Field, Trace};
 use crate::plan::Operation;
 use crate::plan::logical::Query;
-use crate::planner::{self, Planned};
+use crate::planner::Planned;
 use crate::runtime::{Work, milliseconds};
 use crate::sql::{BoundQuery, Parameter, writes_within};
 use crate::types::{Error, Result, SqlState, Type, Value};
@@ -38,6 +38,8 @@ pub struct Running {
 pub struct Shown {
     planned: Planned,
     planning_ms: f64,
+    /// The round trips that planning took.
+    inquiries: Vec<Trace>,
     explain: Option<ExplainOptions>,
     is_prepared: bool,
 }
@@ -50,6 +52,9 @@ impl Task<'_> {
         while let Some(node) = pending.pop().filter(|_| !shown.is_prepared) {
             node.places = places[node.id as usize].iter().map(|span| self.client.locate(*span)).collect();
             pending.extend(&mut node.children);
+        }
+        if self.locks_rows {
+            locking::show_lock_rows(&mut plan.root, self.session.settings());
         }
         let (catalog, mut tables) = (self.catalog(), LiteMap::<_, Vec<_>>::new());
         for node in shown.planned.root.nodes() {
@@ -82,12 +87,13 @@ impl Task<'_> {
             return Err(Error::unsupported("EXPLAIN of a statement that writes in its WITH clause"));
         }
         self.run_writes_within(source, statement, true).await?;
-        let query = match statement {
+        let syntax = match statement {
             Statement::Query(query) => query,
             Statement::Write(write) => return self.write(source, write, explain).await,
             _ => return Err(Error::internal("this statement has no plan")),
         };
-        let BoundQuery { query, fields, .. } = self.bind(source, query)?;
+        let BoundQuery { mut query, fields, .. } = self.bind(source, syntax)?;
+        self.locks_rows = self.session.settings().is_postgres() && locking::mark_scans(&mut query.root, &syntax.locks);
         let written = match self.writer.take() {
             Some(writer) => Some(writer.finish().await?),
             None => None,
@@ -116,24 +122,6 @@ impl Task<'_> {
         Ok(bound)
     }
 
-    /// A plan that reads a real server's text is made again, once the server has said what that text is.
-    async fn plan(&mut self, query: Query, is_run: bool) -> Result<Planned> {
-        let (catalog, executor) = (self.own_catalog.as_ref().unwrap_or(self.session.catalog()), &self.session.executor);
-        let again = catalog.has_real_server().then(|| query.clone());
-        let planned = planner::plan(query, catalog, self.session.settings(), self.environment.now)?;
-        let Some(query) = again.filter(|_| !planned.undescribed.is_empty()) else { return Ok(planned) };
-        let asked = executor.pacer().now();
-        for table in planned.undescribed.iter().filter(|table| catalog.is_undescribed(table)) {
-            // A plain EXPLAIN works without the server.
-            remote_text::describe(executor, catalog, table)
-                .await
-                .or_else(|error| if is_run { Err(error) } else { Ok(()) })?;
-        }
-        // Like signing in, this is no part of the query's time.
-        self.uncounted_since = self.uncounted_since.map(|since| since + executor.pacer().now().saturating_sub(asked));
-        planner::plan(query, catalog, self.session.settings(), self.environment.now)
-    }
-
     /// Plans a query and, unless it is only to be explained, starts it. Tells which.
     pub(super) async fn open(
         &mut self,
@@ -144,14 +132,18 @@ impl Task<'_> {
         for (id, value) in query.parameters.iter().zip(source.values) {
             self.environment.set(*id, Ok(value.clone()));
         }
-        let mut planned = self.plan(query, explain.is_none_or(|options| options.analyze)).await?;
+        let (mut planned, inquiries) = self.plan(query, explain.is_none_or(|options| options.analyze)).await?;
         let (session, executor) = (&*self.session, &self.session.executor);
         executor.pacer().charge(Work::Join, planned.joins);
         planned.apply_parameters(&self.environment)?;
         let planning =
             self.uncounted_since.map(|since| executor.pacer().now().saturating_sub(since)).unwrap_or_default();
-        let shown = Shown { planned, planning_ms: milliseconds(planning), explain, is_prepared: source.is_prepared };
+        let shown =
+            Shown { planned, planning_ms: milliseconds(planning), inquiries, explain, is_prepared: source.is_prepared };
         if explain.is_some_and(|options| !options.analyze) {
+            if executor.shards().is_in_implicit_block() {
+                executor.end_block(session.settings(), true).await.1?;
+            }
             self.record.plan = Some(self.display(&shown, None));
             return Ok(false);
         }
@@ -181,12 +173,13 @@ impl Task<'_> {
     }
 
     /// The trace's time takes the place of what has passed so far: it leaves out the loading of shards.
-    pub(super) fn report(&mut self, shown: &Shown, Measurements { actuals, trace }: Measurements) {
+    pub(super) fn report(&mut self, shown: &Shown, Measurements { actuals, mut trace }: Measurements) {
         self.record.elapsed_ms += trace.total_ms;
         self.uncounted_since = Some(self.session.executor.pacer().now());
         if self.client.wants_plans() || shown.explain.is_some() {
             let execution_ms = Some((trace.executed_ms - shown.planning_ms).max(0.0));
             self.record.plan = Some(model::Plan { execution_ms, ..self.display(shown, Some(&actuals)) });
+            shown.inquiries.iter().rev().for_each(|inquiry| planning::begin_with(&mut trace, inquiry));
             self.record.trace = Some(trace);
         }
     }

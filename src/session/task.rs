@@ -32,6 +32,8 @@ pub struct Task<'a> {
     pub writer: Option<Writer>,
     /// The session's catalog, with tables for the rows that those writes have returned.
     pub own_catalog: Option<Catalog>,
+    /// Whether the query is planned as PostgreSQL plans one with FOR UPDATE or FOR SHARE.
+    pub locks_rows: bool,
 }
 
 impl<'a> Task<'a> {
@@ -50,6 +52,7 @@ impl<'a> Task<'a> {
             uncounted_since: None,
             writer: None,
             own_catalog: None,
+            locks_rows: false,
             session,
             client,
             sql,
@@ -68,6 +71,7 @@ impl<'a> Task<'a> {
         self.session.take_snapshot()?;
         self.environment = self.session.environment();
         self.session.count_memory();
+        self.session.executor.shards().begin_statement(self.session.settings());
         let pacer = self.session.executor.pacer();
         self.uncounted_since = Some(pacer.now());
         pacer.charge(Work::Statement, 1);
@@ -178,6 +182,7 @@ impl<'a> Task<'a> {
         if let Some(Running { execution, shown }) = self.running.take() {
             self.report(&shown, execution.abort());
         }
+        self.session.executor.shards().abandon_implicit_block();
         self.stop_clock();
         self.record.has_effects |= self.session.drawn.has_moved.take();
         if succeeded {

@@ -10,13 +10,13 @@ use isolated::Isolated;
 pub(crate) use requests::Requests;
 
 use crate::bail;
-use crate::batch::Batch;
-use crate::catalog::{Relation, Table};
+use crate::batch::{Batch, Column};
+use crate::catalog::{Relation, Statistics, Table};
 use crate::exec::Execution;
 use crate::runtime::{Clock, Link, Pacer};
 use crate::session::Session;
 use crate::storage::{Heap, RowGroup};
-use crate::types::{Result, Type};
+use crate::types::{Result, Type, Value};
 use crate::wire::{self, Request};
 
 /// Answers requests until the link closes, which also abandons the one being worked on.
@@ -84,6 +84,13 @@ impl Shard {
             Request::Schema { name } => self.schema = Some(name),
             Request::Store { table, columns, groups } => self.store(&table, Some((&columns, &groups)))?,
             Request::Drop { table } => self.store(&table, None)?,
+            Request::Describe { table, indexes, statistics } => self.describe(&table, &indexes, statistics)?,
+            Request::Explain { sql } => {
+                let estimate = self.session.estimate(&sql)?;
+                let figures = [estimate.startup_cost, estimate.total_cost, estimate.rows, estimate.width.into()];
+                let columns = figures.map(|figure| Column::from_values(&[Value::Float(figure)], Type::Float8));
+                return Ok(Some(Batch::new(columns.into(), 1)));
+            }
         }
         Ok(None)
     }
@@ -106,8 +113,26 @@ impl Shard {
             let types: Vec<Type> = columns.iter().map(|(_, ty)| *ty).collect();
             let group = |id| known.get(id).filter(|group| wire::has_types(&group.batch, &types)).cloned();
             let heap = Heap { groups: ids.iter().map(group).collect::<Option<_>>().ok_or_else(wire::corrupt)? };
-            catalog.set_table(Table { heap, ..Table::new(catalog.new_id(), &schema, name, columns) });
+            let mut table = Table { heap, ..Table::new(catalog.new_id(), &schema, name, columns) };
+            let fields =
+                |table: &Table| table.columns.iter().map(|it| (it.name.clone(), it.declared)).collect::<Vec<_>>();
+            if let Some(old) = old.filter(|old| fields(old) == fields(&table)) {
+                (table.indexes, table.statistics) = (old.indexes.clone(), old.statistics.clone());
+            }
+            catalog.set_table(table);
         }
+        self.session.load(catalog)
+    }
+
+    fn describe(&mut self, name: &str, indexes: &[String], statistics: Option<Statistics>) -> Result<()> {
+        let (mut catalog, schema) = (self.session.catalog().clone(), self.schema.take().unwrap_or("public".into()));
+        let Some(Relation::Table(table)) = self.session.catalog().relation(&schema, name) else {
+            bail!(UNDEFINED_TABLE, "relation \"{name}\" does not exist")
+        };
+        statistics.iter().all(|it| it.fit(&table.columns)).then_some(()).ok_or_else(wire::corrupt)?;
+        // An index that calls a function which the shard lacks could serve no Remote SQL either.
+        let indexes = indexes.iter().filter_map(|sql| self.session.bind_index(table, sql).ok()).collect();
+        catalog.update(table.id, |table| (table.indexes, table.statistics) = (indexes, statistics.map(Rc::new)))?;
         self.session.load(catalog)
     }
 }

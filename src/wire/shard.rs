@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::Statistics;
 use crate::types::{Error, Type, Value};
 
-/// The commands that postgres_fdw sends, and a few of fanin's own, such as the last four, which load a simulated shard.
+/// The commands that postgres_fdw sends, and a few of fanin's own, such as those that load a simulated shard.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// Has a real server signed in to, so that the handshake is no part of a query's time.
@@ -46,9 +47,20 @@ pub enum Request {
     Drop {
         table: String,
     },
-    /// The schema of the next `Store` or `Drop`, which is otherwise `public`.
+    /// The schema of the next `Store`, `Drop` or `Describe`, which is otherwise `public`.
     Schema {
         name: String,
+    },
+    /// Replaces what the planner knows of a table. That lasts for as long as the table keeps its columns.
+    Describe {
+        table: String,
+        /// A CREATE INDEX for each.
+        indexes: Vec<String>,
+        statistics: Option<Statistics>,
+    },
+    /// The reply carries one row of four `float8`s: the query's startup cost, total cost, rows and width.
+    Explain {
+        sql: String,
     },
 }
 
@@ -65,6 +77,8 @@ impl Request {
             Request::Abort => "ABORT",
             Request::Group { .. } | Request::Schema { .. } | Request::Store { .. } => "COPY",
             Request::Drop { .. } => "DROP",
+            Request::Describe { .. } => "ANALYZE",
+            Request::Explain { .. } => "EXPLAIN",
         }
     }
 }

@@ -13,6 +13,7 @@ use futures::future::{Either, LocalBoxFuture, select};
 
 use super::log::Log;
 use super::trip::{Inbox, Route, Trip};
+use crate::batch::Batch;
 use crate::catalog::{Protocol, Server};
 use crate::exec::profile::Profile;
 use crate::plan::NodeId;
@@ -92,6 +93,16 @@ impl Connection {
     pub async fn call(&self, request: Request, node: Option<NodeId>) -> Result<()> {
         self.send(request, node, None).await?;
         self.make_way(node).await
+    }
+
+    /// Sends a request and waits for its rows, whatever the protocol.
+    pub async fn ask(&self, request: Request) -> Result<Option<Batch>> {
+        self.send(request, None, None).await?;
+        let arrival = self.in_flight.borrow().back().map(|trip| trip.arrival.clone());
+        while !self.in_flight.borrow().is_empty() {
+            self.read_reply(None).await?;
+        }
+        arrival.ok_or_else(|| Error::internal("no reply is due"))?.await.outcome
     }
 
     /// The arrival of the next reply, if that is still on its way.

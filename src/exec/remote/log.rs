@@ -66,7 +66,8 @@ impl Log {
 
     pub fn answered(&mut self, trip: &Trip, arrival: &Arrival) {
         self.count_trip(trip, arrival.at);
-        let rows = arrival.outcome.iter().flatten().map(|batch| batch.rows as u64).sum();
+        let fetched = arrival.outcome.iter().flatten().filter(|_| trip.state == State::InFlight);
+        let rows = fetched.map(|batch| batch.rows as u64).sum();
         let bytes = if rows > 0 { arrival.bytes as u64 } else { 0 };
         self.rows += rows;
         self.bytes += bytes;

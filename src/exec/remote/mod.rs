@@ -3,6 +3,8 @@
 //! `shards` and `link` last as long as the session. `transaction` and `connection` last for one statement.
 
 mod connection;
+mod design;
+mod estimates;
 mod link;
 mod log;
 mod network;

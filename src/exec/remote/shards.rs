@@ -7,9 +7,10 @@ use std::rc::{Rc, Weak};
 use futures::future::try_join_all;
 use litemap::LiteMap;
 
+use super::design::Design;
 use super::link::{ShardLink, name_server};
 use crate::batch::Batch;
-use crate::catalog::{Catalog, Foreign, ObjectId, Server, Table};
+use crate::catalog::{Catalog, Foreign, ObjectId, Server, Settings, Table};
 use crate::runtime::Host;
 use crate::storage::RowGroup;
 use crate::types::{Error, Result, SqlState, Type};
@@ -26,6 +27,10 @@ pub struct Shards {
     pending: RefCell<Vec<ObjectId>>,
     /// Between BEGIN and its end, the servers that have been sent START, in that order.
     block: RefCell<Option<Vec<Started>>>,
+    /// Whether the planner opened that block, so that it ends with the statement.
+    is_block_implicit: Cell<bool>,
+    /// Whether shards are given their tables' indexes and statistics.
+    sends_designs: Cell<bool>,
 }
 
 /// A server, and a schema and a table there.
@@ -45,16 +50,40 @@ struct Shard {
 }
 
 /// Row groups never change, so their ids identify a table's rows.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 struct Contents {
     columns: Vec<(String, Type)>,
     groups: Vec<u64>,
+    design: Design,
 }
 
 impl Shards {
     pub fn new(host: Rc<dyn Host>) -> Shards {
-        let (by_server, written, pending, block) = Default::default();
-        Shards { host, by_server, written, pending, block }
+        let (by_server, written, pending, block, is_block_implicit, sends_designs) = Default::default();
+        Shards { host, by_server, written, pending, block, is_block_implicit, sends_designs }
+    }
+
+    pub fn begin_statement(&self, settings: &Settings) {
+        self.abandon_implicit_block();
+        self.sends_designs.set(settings.is_postgres());
+    }
+
+    /// Makes the remote transactions that the planner starts last until the plan has run.
+    pub(super) fn begin_implicit_block(&self) {
+        if !self.is_in_block() {
+            self.begin_block();
+            self.is_block_implicit.set(true);
+        }
+    }
+
+    pub fn is_in_implicit_block(&self) -> bool {
+        self.is_block_implicit.get()
+    }
+
+    pub fn abandon_implicit_block(&self) {
+        if self.is_in_implicit_block() {
+            self.abandon_block();
+        }
     }
 
     /// From now on each server keeps its transaction, and so its snapshot, from one statement to the next.
@@ -84,6 +113,7 @@ impl Shards {
 
     /// The links that have a transaction to end.
     pub(super) fn end_block(&self) -> Vec<(Rc<Server>, Rc<ShardLink>)> {
+        self.is_block_implicit.set(false);
         let started = self.block.take().into_iter().flatten();
         started.filter_map(|(server, link)| Some((server, link.upgrade().filter(|link| !link.is_claimed())?))).collect()
     }
@@ -174,7 +204,12 @@ impl Shards {
                 return shard.sign_in().await.map_err(|error| name_server(error, server));
             }
             for (foreign, table) in tables {
-                shard.load(address(foreign), catalog, table).await.map_err(|error| name_server(error, server))?;
+                let design =
+                    if self.sends_designs.get() { Design::of(catalog.backing(table)) } else { Design::default() };
+                shard
+                    .load(address(foreign), catalog, table, design)
+                    .await
+                    .map_err(|error| name_server(error, server))?;
             }
             Ok::<(), Error>(())
         });
@@ -229,7 +264,7 @@ impl Shard {
         Ok(())
     }
 
-    async fn load(&self, address: Address, catalog: &Catalog, table: &Rc<Table>) -> Result<()> {
+    async fn load(&self, address: Address, catalog: &Catalog, table: &Rc<Table>, design: Design) -> Result<()> {
         let contents = Contents {
             columns: catalog
                 .backing(table)
@@ -238,22 +273,37 @@ impl Shard {
                 .map(|column| (column.remote_name().into(), column.ty))
                 .collect(),
             groups: served_groups(catalog, table).map(|(_, group)| group.id).collect(),
+            design,
         };
         let held = self.tables.borrow().get(&address).filter(|held| held.columns == contents.columns).cloned();
-        if held.as_ref() == Some(&contents) {
-            return Ok(());
+        let (held_groups, held_design) = held.map(|held| (held.groups, held.design)).unzip();
+        if held_groups.as_ref() != Some(&contents.groups) {
+            self.store(&address, catalog, table, &contents, held_groups.into_iter().flatten().collect()).await?;
         }
-        let held: BTreeSet<u64> = held.into_iter().flat_map(|held| held.groups).collect();
+        if held_design.unwrap_or_default() != contents.design {
+            self.exchange_in(&address[1], &contents.design.request(&address[2])).await?;
+        }
+        self.tables.borrow_mut().insert(address, contents);
+        Ok(())
+    }
+
+    /// `held` are the row groups that the shard already has.
+    async fn store(
+        &self,
+        address: &Address,
+        catalog: &Catalog,
+        table: &Rc<Table>,
+        contents: &Contents,
+        held: BTreeSet<u64>,
+    ) -> Result<()> {
         for (holder, group) in served_groups(catalog, table).filter(|(_, group)| !held.contains(&group.id)) {
             // An attached partition may have its parent's columns in another order.
             let position = |(name, _): &(String, Type)| holder.columns.iter().position(|column| column.name == *name);
             let positions: Vec<usize> = contents.columns.iter().filter_map(position).collect();
             self.exchange(&Request::Group { id: group.id }, Some(&group.batch.project(&positions))).await?;
         }
-        let Contents { columns, groups } = contents.clone();
-        self.exchange_in(&address[1], &Request::Store { table: address[2].clone(), columns, groups }).await?;
-        self.tables.borrow_mut().insert(address, contents);
-        Ok(())
+        let Contents { columns, groups, .. } = contents.clone();
+        self.exchange_in(&address[1], &Request::Store { table: address[2].clone(), columns, groups }).await
     }
 
     async fn exchange_in(&self, schema: &str, request: &Request) -> Result<()> {

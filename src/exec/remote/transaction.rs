@@ -35,7 +35,7 @@ impl Transaction {
     }
 
     /// The server's connection. Its first user pays for START.
-    pub async fn connection(&self, catalog: &Catalog, name: &str, node: NodeId) -> Result<Rc<Connection>> {
+    pub async fn connection(&self, catalog: &Catalog, name: &str, node: Option<NodeId>) -> Result<Rc<Connection>> {
         if let Some(connection) = self.by_server.borrow().get(name) {
             return Ok(connection.clone());
         }
@@ -44,7 +44,7 @@ impl Transaction {
         let needs_start = self.shards.needs_start(server, &link)?;
         let connection = self.connect(server, link);
         if needs_start {
-            connection.call(Request::Start, Some(node)).await?;
+            connection.call(Request::Start, node).await?;
         }
         Ok(connection)
     }
@@ -52,6 +52,13 @@ impl Transaction {
     /// Takes over the remote transactions that have been open since BEGIN, in order to end them.
     pub fn end_block(&self) {
         self.shards.end_block().into_iter().for_each(|(server, link)| drop(self.connect(&server, link)));
+    }
+
+    /// A server that the planner asked has a transaction to end, even if the plan does not read it.
+    fn end_implicit_block(&self) {
+        if self.shards.is_in_implicit_block() {
+            self.end_block();
+        }
     }
 
     fn connect(&self, server: &Rc<Server>, link: Rc<ShardLink>) -> Rc<Connection> {
@@ -78,6 +85,7 @@ impl Transaction {
 
     /// One connection after another, except that those with `parallel_commit` are not waited for until the end.
     pub async fn commit(&self) -> Result<()> {
+        self.end_implicit_block();
         let connections = self.connections();
         for connection in connections.iter().filter(|_| !self.shards.is_in_block()) {
             match connection.server().parallel_commit {
@@ -93,6 +101,7 @@ impl Transaction {
     }
 
     pub async fn abort(&self) {
+        self.end_implicit_block();
         for connection in self.connections() {
             connection.abort().await;
         }

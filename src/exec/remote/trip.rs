@@ -92,7 +92,7 @@ impl Trip {
     /// For a request that has just been sent.
     pub fn new(route: &Rc<Route>, request: &Request, node: Option<NodeId>, inbox: Option<&Rc<Inbox>>) -> Trip {
         let (state, cursor) = match *request {
-            Request::Start | Request::Declare { .. } => (State::Starting, None),
+            Request::Start | Request::Declare { .. } | Request::Explain { .. } => (State::Starting, None),
             Request::Fetch { cursor, .. } => (State::InFlight, Some(cursor)),
             _ => (State::Closing, None),
         };
@@ -116,7 +116,7 @@ async fn arrive(route: Rc<Route>, cursor: Option<u32>, sent: Duration) -> Arriva
             return Arrival { at: clock.now(), outcome, link_failed: true, shard_work: Duration::ZERO, bytes: 0 };
         }
     };
-    let rows = batch.as_ref().map_or(0, |batch| batch.rows as u32);
+    let rows = cursor.and(batch.as_ref()).map_or(0, |batch| batch.rows as u32);
     let exchange = Exchange { cursor, sent, arrived, shard_busy: reply.busy, rows, bytes: bytes as u64 };
     let delivery = network.borrow_mut().deliver(&exchange);
     if delivery.due > clock.now() {

@@ -7,8 +7,8 @@ use super::path::{Equalities, best};
 use super::project::want_before;
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Expr, SortKey};
-use crate::plan::Operation;
 use crate::plan::logical::Node;
+use crate::plan::{Operation, Pruning};
 use crate::planner::cost::Cost;
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::{as_column, columns_of};
@@ -35,6 +35,9 @@ impl Parts {
 
 /// A path for each member, with the position of its partition.
 type Children = Vec<(usize, Rc<Path>)>;
+
+/// The partitions that a child belongs to, as [`Pruning`] lists them.
+type Partitions = Vec<(usize, usize)>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Manner<'a> {
@@ -97,6 +100,12 @@ impl Planner<'_> {
                     self.add_ordered_append(relation, &parts, order, share, want);
                 }
             }
+            // PostgreSQL also keeps an order that comes by itself, such as that of each partition's groups.
+            let unasked =
+                parts.members[0].1.paths.iter().filter(|_| self.settings.is_postgres() && want.orders.is_empty());
+            for path in unasked {
+                self.add_ordered_append(relation, &parts, &path.order, 1.0, &Want::default());
+            }
             // At a Broadcast all must meet, which they cannot once some are sending another child's rows.
             let is_independent = |path: &&Rc<Path>| !path.contains(&|it| matches!(it, Operation::Broadcast));
             let partial = parts
@@ -147,8 +156,12 @@ impl Planner<'_> {
 
     fn append_path(&self, parts: &Parts, children: Children, manner: Manner) -> Path {
         let columns = children[0].1.output_ids();
-        let mut children: Children =
-            children.into_iter().flat_map(|(at, child)| self.flattened(at, child, manner)).collect();
+        let mut pruning = parts.scheme.as_ref().and_then(Scheme::pruning);
+        let (prunes_here, mut flat) = (pruning.is_some(), Vec::new());
+        for (at, child) in children {
+            flat.extend(self.flattened(Vec::from_iter(prunes_here.then_some((0, at))), child, manner, &mut pruning));
+        }
+        let mut children = flat;
         let parallel = manner == Manner::Partial && self.settings.enable_parallel_append;
         let mut workers = children.iter().map(|(_, child)| child.workers).max().unwrap_or(0);
         if parallel {
@@ -156,14 +169,14 @@ impl Planner<'_> {
             // The longest jobs start first.
             sort_by(&mut children, |(_, a), (_, b)| b.cost.total.total_cmp(&a.cost.total));
         }
-        let (positions, children): (Vec<usize>, Vec<Rc<Path>>) = children.into_iter().unzip();
+        let (child_partitions, children): (Vec<_>, Vec<Rc<Path>>) = children.into_iter().unzip();
         let share = |child: &Path| self.costs.parallel_divisor(child.workers) / self.costs.parallel_divisor(workers);
         let rows = children
             .iter()
             .map(|child| if parallel { clamp_rows(child.rows * share(child)) } else { child.rows })
             .sum();
         let mut cost = children.iter().fold(Cost::default(), |sum, child| sum.and(child.cost));
-        let pruning = parts.scheme.as_ref().and_then(|scheme| scheme.pruning(positions));
+        let pruning = pruning.map(|pruning| Pruning { child_partitions, ..pruning });
         let (operation, order) = match manner {
             Manner::Merged(keys) => {
                 cost = self.costs.merge(cost, children.len() as f64, rows);
@@ -186,21 +199,43 @@ impl Planner<'_> {
         path
     }
 
-    /// A child that is itself a plain Append gives up its own children.
-    fn flattened(&self, position: usize, child: Rc<Path>, manner: Manner) -> Children {
+    /// A child that is itself a plain Append gives up its own children, and adds its steps to `pruning`.
+    fn flattened(
+        &self,
+        partitions: Partitions,
+        child: Rc<Path>,
+        manner: Manner,
+        pruning: &mut Option<Pruning>,
+    ) -> Vec<(Partitions, Rc<Path>)> {
         let merges = match (&*child.operation, manner) {
-            (Operation::Append { pruning: None, .. }, Manner::InTurn | Manner::Partial) => true,
-            (Operation::Append { pruning: None, .. }, _) => child.note.keeps_order,
-            (Operation::MergeAppend { pruning: None, .. }, Manner::Merged(_)) => true,
+            (Operation::Append { .. }, Manner::InTurn | Manner::Partial) => true,
+            (Operation::Append { .. }, _) => child.note.keeps_order,
+            (Operation::MergeAppend { .. }, Manner::Merged(_)) => true,
             _ => false,
         };
         let is_plain =
             child.output.iter().map(|(_, expr)| as_column(expr)).eq(child.columns.iter().map(|id| Some(*id)))
                 && child.output_ids() == child.columns;
-        if merges && is_plain && child.filter.is_empty() && child.init_plans.is_empty() {
-            child.children.iter().map(|grandchild| (position, grandchild.clone())).collect()
-        } else {
-            vec![(position, child)]
+        let nested = child.operation.pruning();
+        let prunes_alike =
+            |nested: &Pruning| self.settings.is_postgres() && pruning.iter().all(|own| own.at_start == nested.at_start);
+        if !(merges
+            && is_plain
+            && child.filter.is_empty()
+            && child.init_plans.is_empty()
+            && nested.is_none_or(prunes_alike))
+        {
+            return vec![(partitions, child)];
         }
+        let mut flat: Vec<_> = child.children.iter().map(|it| (partitions.clone(), it.clone())).collect();
+        if let Some(nested) = nested {
+            let blank = Pruning { steps: Vec::new(), child_partitions: Vec::new(), at_start: nested.at_start };
+            let steps = &mut pruning.get_or_insert(blank).steps;
+            for ((partitions, _), more) in flat.iter_mut().zip(&nested.child_partitions) {
+                partitions.extend(more.iter().map(|(step, at)| (steps.len() + step, *at)));
+            }
+            steps.extend(nested.steps.iter().cloned());
+        }
+        flat
     }
 }

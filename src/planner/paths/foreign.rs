@@ -4,36 +4,52 @@ use std::rc::Rc;
 
 use super::aggregate::Task;
 use super::remote::{Remote, Source};
+use super::remote_estimate::size_last_seen;
 use super::scan::Reading;
 use super::shippable::{Obstacle, Rules};
 use super::why::{FILTERED_HERE, why_not_filtered_remotely};
 use super::{Path, Planner, Relation, Want};
+use crate::catalog::Server;
 use crate::expr::{AggregateCall, AggregateFunction, Coercion, ColumnId, Expr, SortKey, coerce};
 use crate::plan::logical::{Grouping, Node, Op, TableScan};
 use crate::plan::{ForeignScan, JoinKind, Operation};
 use crate::planner::cost::{Cost, limited};
 use crate::planner::estimate::clamp_rows;
-use crate::planner::exprs::{as_column, split, substituted};
+use crate::planner::exprs::{as_column, as_integer, split, substituted};
 use crate::types::{Error, Result, Type};
 
 /// Without asking the shard, postgres_fdw guesses that sorting adds a fifth to a scan, and a twentieth to a grouping.
 const SORTED_SCAN_FACTOR: f64 = 1.2;
 const SORTED_GROUPING_FACTOR: f64 = 1.05;
 
+/// By the estimates alone a local Limit costs the same as a shard's, though it would fetch a whole batch.
+const LIMIT_DISCOUNT: f64 = 0.05;
+
 impl Planner<'_> {
     pub(super) fn add_foreign_scans(&mut self, relation: &mut Relation, reading: &Reading) -> Result<()> {
         let foreign = reading.scan.table.foreign.as_ref().ok_or_else(|| Error::internal("the table is not foreign"))?;
-        let server = self.catalog.server(&foreign.server)?.clone();
+        let mut server = self.catalog.server(&foreign.server)?.clone();
+        let use_remote_estimate = self.uses_remote_estimate(&reading.scan.table);
+        if use_remote_estimate != server.use_remote_estimate {
+            server = Rc::new(Server { use_remote_estimate, ..Server::clone(&server) });
+        }
+        let mut size = reading.size;
+        if self.settings.is_postgres() && !use_remote_estimate {
+            size = size_last_seen(&reading.scan.table);
+            self.estimator.describe_scan(reading.scan, size.rows);
+            relation.rows =
+                clamp_rows(size.rows * self.estimator.selectivity(&reading.scan.conditions, &reading.local));
+        }
         self.undescribed.extend(self.catalog.is_undescribed(&reading.scan.table).then(|| reading.scan.table.clone()));
         let is_remote = &|id| reading.scan.columns.contains(&id);
         let rules = Rules { is_bold: self.is_bold(), is_real: server.is_real(), is_remote };
         let (conditions, local) = split(reading.scan.conditions.clone(), &|it| rules.obstacle(it).is_none());
-        let shipped = clamp_rows(relation.rows / self.estimator.selectivity(&local, &reading.local))
-            .min(reading.size.rows.max(1.0));
+        let shipped =
+            clamp_rows(relation.rows / self.estimator.selectivity(&local, &reading.local)).min(size.rows.max(1.0));
         let cost = if server.use_remote_estimate {
             self.as_the_shard_would(reading, shipped).plus(0.0, self.settings.cpu_tuple_cost * shipped)
         } else {
-            let scan = self.costs.sequential_scan(reading.size, &reading.conditions);
+            let scan = self.costs.sequential_scan(size, &reading.conditions);
             scan.fixed.plus(0.0, scan.cpu)
         };
         let remote = Remote {
@@ -48,12 +64,15 @@ impl Planner<'_> {
             cost,
             shipped,
             rows: relation.rows,
+            width: None,
+            discount: 0.0,
             fetch_size: foreign.fetch_size.unwrap_or(server.fetch_size),
             async_capable: foreign.async_capable.unwrap_or(server.async_capable),
             is_bold: self.is_bold(),
             server,
         };
         self.add_foreign_paths(relation, remote, reading.want);
+        self.estimator.describe_filtered(&reading.scan.columns, relation.rows);
         Ok(())
     }
 
@@ -78,6 +97,10 @@ impl Planner<'_> {
 
     /// Adds the query as it is, and sorted in each order that is wanted.
     pub(super) fn add_foreign_paths(&mut self, relation: &mut Relation, remote: Remote, want: &Want) {
+        let remote = self.estimated(remote);
+        if remote.width.is_some() && remote.grouping.is_none() {
+            relation.rows = remote.rows;
+        }
         // A shard of an Append need send no more rows than will be read from all of them.
         let bounded = |remote: &Remote, bound: &Option<Expr>, enabled: bool| {
             let bound = bound.as_ref().filter(|_| want.member && enabled && self.is_pipelined());
@@ -85,9 +108,10 @@ impl Planner<'_> {
             self.foreign_path(limited.as_ref().unwrap_or(remote))
         };
         relation.add(bounded(&remote, &want.bound, self.settings.push_limit));
-        for order in &want.orders {
+        let wanted = want.orders.iter().map(|order| (order, &want.sorted_bound));
+        for (order, bound) in wanted.chain(self.merge_orders(&remote, relation).iter().map(|order| (order, &None))) {
             if let Some(sorted) = self.remote_order(&remote, order, relation).filter(|it| !it.order.is_empty()) {
-                let path = bounded(&sorted, &want.sorted_bound, self.settings.push_top_n);
+                let path = bounded(&self.estimated(sorted), bound, self.settings.push_top_n);
                 relation.add(path);
             }
         }
@@ -97,12 +121,13 @@ impl Planner<'_> {
     pub(super) fn foreign_path(&self, remote: &Remote) -> Path {
         let computed = if self.insists { remote.computable_outputs() } else { Vec::new() };
         let statement = remote.statement(&computed, &|id| self.columns.reference(id));
-        let tables = remote.from.tables();
+        let direct = remote.direct_modification(&|id| self.columns.reference(id));
+        let (tables, async_capable) = (remote.from.tables(), remote.async_capable && direct.is_none());
         let operation = Operation::ForeignScan(ForeignScan {
             server: remote.server.name.clone(),
             tables: tables.iter().map(|scan| (scan.table.reference(), scan.alias.clone())).collect(),
             relations: remote.relations(),
-            sql: statement.sql,
+            sql: direct.unwrap_or(statement.sql),
             parameters: statement.parameters,
             fetch_size: remote.fetch_size,
             asynchronous: false,
@@ -110,10 +135,7 @@ impl Planner<'_> {
         let transfer = (remote.server.fdw_tuple_cost + self.settings.cpu_tuple_cost) * remote.shipped;
         let computing = self.costs.per_row(remote.output.iter().map(|(_, expr)| expr)) * remote.rows;
         let mut cost = remote.cost.plus(remote.server.fdw_startup_cost, transfer + computing);
-        if remote.is_limited() {
-            // By the estimates alone a local Limit costs the same, though it would fetch a whole batch.
-            cost.total -= 0.05 * cost.run();
-        }
+        cost.total -= remote.discount * cost.run();
         if self.insists {
             // Whatever the shard does is then free, so any step that is left to do here costs more.
             cost = Cost::default();
@@ -123,13 +145,14 @@ impl Planner<'_> {
         for output in path.output.iter_mut().filter(|output| computed.contains(output)) {
             output.1 = self.columns.reference(output.0);
         }
-        (path.width, path.parallel_safe) = (self.width(&remote.output), false);
+        (path.width, path.parallel_safe) = (remote.width.unwrap_or_else(|| self.width(&remote.output)), false);
         path.note.ranks = tables.iter().map(|scan| scan.rank()).collect();
-        path.note.async_capable = remote.async_capable;
+        path.note.async_capable = async_capable;
         path.note.is_limited = remote.is_limited();
         path.note.pushed_grouping = remote.grouping.clone().map(Rc::new);
         path.note.pushed_outputs = computed;
-        path.note.table_columns = tables.iter().map(|scan| scan.columns.clone()).collect();
+        path.note.table_columns =
+            tables.iter().map(|scan| scan.columns.iter().copied().chain(scan.row_id).collect()).collect();
         let obstacle = remote.local.iter().find_map(|condition| remote.obstacle(condition));
         path.note.why.extend(obstacle.map(|obstacle| why_not_filtered_remotely(&obstacle)));
         path
@@ -170,7 +193,20 @@ impl Planner<'_> {
             return None;
         }
         let (cost, rows) = limited(remote.cost, remote.rows, limit, offset);
-        Some(Remote { limit: limit.cloned(), offset: offset.cloned(), cost, shipped: rows, rows, ..remote.clone() })
+        let (limit, offset) = (limit.cloned(), offset.cloned());
+        let mut limited =
+            Remote { limit, offset, cost, shipped: rows, rows, discount: LIMIT_DISCOUNT, ..remote.clone() };
+        if !self.settings.is_postgres() || remote.is_bold {
+            return Some(limited);
+        }
+        // postgres_fdw asks only if there is a sort, whose cost a LIMIT changes. It then takes the answer as it is.
+        if self.asks(&remote.server) && !remote.order.is_empty() {
+            return Some(self.estimated(Remote { discount: 0.0, ..limited }));
+        }
+        let count = |expr: &Expr| as_integer(expr).map_or(remote.rows, |count| count as f64);
+        let read = limited.limit.as_ref().map_or(remote.rows, count) + limited.offset.as_ref().map_or(0.0, count);
+        limited.discount *= (1.0 - read / remote.rows.max(1.0)).clamp(0.0, 1.0);
+        Some(limited)
     }
 
     pub(super) fn remote_aggregate(&self, remote: &Remote, task: &Task, groups: f64) -> Option<Remote> {
@@ -229,7 +265,7 @@ impl Planner<'_> {
         let grouping = Grouping { having: grouping.having, ..translated };
         let (per_row, per_group) = self.aggregate_work(&grouping);
         let cost = remote.cost.plus(per_row * remote.rows, (per_group + self.settings.cpu_tuple_cost) * groups);
-        Ok(Remote { grouping: Some(grouping), cost, shipped: groups, rows: groups, ..remote.clone() })
+        Ok(Remote { grouping: Some(grouping), cost, shipped: groups, rows: groups, width: None, ..remote.clone() })
     }
 
     /// `filter` is applied to the joined rows.
@@ -251,17 +287,32 @@ impl Planner<'_> {
         } else if !sides.into_iter().all(is_bare) {
             return Err("an input is a subquery that postgres_fdw plans by itself".into());
         }
-        let (mut all_on, mut conditions, mut sources) = (on.to_vec(), Vec::new(), sides.map(|side| side.from.clone()));
+        let is_postgres = self.settings.is_postgres();
+        let (mut on, mut filter) = (on.to_vec(), filter.to_vec());
+        if is_postgres && *kind == JoinKind::Inner {
+            // What the shard cannot check of an inner join is checked here afterwards.
+            let from =
+                Source::Join { kind: kind.clone(), left: left.from.clone(), right: right.from.clone(), on: vec![] };
+            let both = Remote { from: Rc::new(from), ..left.clone() };
+            filter.extend(on.extract_if(.., |condition| !both.can_ship(condition)));
+        }
+        let (mut all_on, mut conditions, mut sources) = (on.clone(), Vec::new(), sides.map(|side| side.from.clone()));
+        let subquery = |side: &Remote| {
+            let columns = side.output.iter().map(|(id, _)| *id).collect();
+            Rc::new(Source::Subquery { from: side.from.clone(), conditions: side.conditions.clone(), columns })
+        };
         match kind {
             JoinKind::Inner => all_on.extend([&left.conditions[..], &right.conditions].concat()),
             JoinKind::Left | JoinKind::Semi if *kind == JoinKind::Semi || !right.from.has_semi_join() => {
                 all_on.extend(right.conditions.iter().cloned());
                 conditions.extend(left.conditions.iter().cloned());
             }
-            JoinKind::Full if !on.is_empty() => {
+            JoinKind::Left if is_postgres => (sources[1], conditions) = (subquery(right), left.conditions.clone()),
+            JoinKind::Full if !on.is_empty() || is_postgres => {
                 for (source, side) in sources.iter_mut().zip(sides) {
                     *source = match &**source {
                         plain if side.conditions.is_empty() && !plain.has_semi_join() => continue,
+                        _ if is_postgres => subquery(side),
                         Source::Table(scan) => Rc::new(Source::Filtered(scan.clone(), side.conditions.clone())),
                         _ => return Err("an input of this full join is a filtered join".into()),
                     };
@@ -271,11 +322,15 @@ impl Planner<'_> {
         }
         let [left_source, right_source] = sources;
         // Without asking the shard, postgres_fdw must assume that it compares every pair.
-        let compared =
-            if left.server.use_remote_estimate { left.rows + right.rows + rows } else { left.rows * right.rows };
+        let server = if is_postgres && right.server.use_remote_estimate { &right.server } else { &left.server };
+        let pairs = left.rows * right.rows;
+        let compared = if server.use_remote_estimate { left.rows + right.rows + rows } else { pairs };
+        let comparing = self.costs.per_row(if is_postgres { &all_on } else { &on }) * compared;
         let joined = Remote {
             from: Rc::new(Source::Join { kind: kind.clone(), left: left_source, right: right_source, on: all_on }),
-            cost: left.cost.and(right.cost).plus(0.0, self.costs.per_row(on) * compared),
+            cost: left.cost.and(right.cost).plus(0.0, comparing),
+            server: server.clone(),
+            width: None,
             shipped: rows,
             rows,
             fetch_size: left.fetch_size.max(right.fetch_size),
@@ -283,8 +338,47 @@ impl Planner<'_> {
             ..left.clone()
         };
         on.iter().find_map(|condition| joined.obstacle(condition)).map_or(Ok(()), Err)?;
-        let (shipped, local) = split(filter.to_vec(), &|it| joined.can_ship(it));
-        Ok(Remote { conditions: [shipped, conditions].concat(), local, ..joined })
+        let (shipped, local) = split(filter, &|it| joined.can_ship(it));
+        let mut joined = Remote { conditions: [shipped, conditions].concat(), local, ..joined };
+        if is_postgres {
+            joined.shipped = clamp_rows(rows / self.share_passing(&joined).max(1e-10)).min(pairs.max(rows));
+            let filtering = self.costs.per_row(joined.conditions.iter().chain(&joined.local));
+            joined.cost = joined.cost.plus(0.0, filtering * joined.shipped);
+        }
+        Ok(joined)
+    }
+
+    /// A filter that had to stay above a full join is still part of that join in PostgreSQL. So it goes to the shard
+    /// that makes the join, or to each pair of partitions.
+    pub(super) fn filtered_within_join(
+        &mut self,
+        input: &Relation,
+        conditions: &[Expr],
+        want: &Want,
+    ) -> Option<Relation> {
+        if !self.settings.is_postgres() {
+            return None;
+        }
+        if let Some(parts) = input.parts.as_ref().filter(|parts| parts.scheme.is_some() && parts.parent.is_none()) {
+            let (mut filtered, member_want) = (parts.without_members(), Want { member: true, ..want.clone() });
+            for (at, member) in &parts.members {
+                filtered.members.push((*at, self.filtered(member.clone(), conditions.to_vec(), false, &member_want)));
+            }
+            return Some(self.append(filtered, input.equalities.clone(), want));
+        }
+        let is_join = |remote: &&Rc<Remote>| remote.is_plain() && matches!(*remote.from, Source::Join { .. });
+        let mut remote = Remote::clone(input.remote.as_ref().filter(is_join)?);
+        let mut relation = self.filtered(Relation { remote: None, ..input.clone() }, conditions.to_vec(), false, want);
+        let is_pushed = |path: &Rc<Path>| matches!(*path.operation, Operation::ForeignScan(_));
+        relation.paths.retain(|path| !is_pushed(path) && !matches!(&path.children[..], [only] if is_pushed(only)));
+        let translated = conditions.iter().map(|condition| substituted(condition, &remote.output)).collect();
+        let (shipped, local) = split(translated, &|it| remote.can_ship(it));
+        remote.cost = remote.cost.plus(0.0, self.costs.per_row(conditions) * remote.shipped);
+        remote.conditions.extend(shipped);
+        (remote.local, remote.rows) = (local, relation.rows);
+        remote.shipped = clamp_rows(remote.rows / self.share_passing(&remote).max(1e-10)).min(remote.shipped);
+        self.add_foreign_paths(&mut relation, remote, want);
+        Some(relation)
     }
 }
 

@@ -4,13 +4,14 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::append::Parts;
+use super::exclusion::spelled_out;
 use super::scan::equalities_of;
 use super::{Planner, Relation, Want};
 use crate::catalog::{Bound, Partitioning, Strategy, Table, TextKind};
 use crate::expr::{ColumnId, Expr, SortKey};
-use crate::plan::logical::{ColumnSet, TableScan};
+use crate::plan::logical::{ColumnSet, Columns, TableScan};
 use crate::plan::value_set::ValueSet;
-use crate::plan::{Pruning, matching_partitions};
+use crate::plan::{JoinKind, Pruning, PruningStep, matching_partitions};
 use crate::planner::exprs::{as_column, columns_of, is_fixed};
 use crate::types::Result;
 
@@ -20,13 +21,15 @@ pub struct Scheme {
     table: Rc<Table>,
     /// The partition key, in the query's columns.
     pub key: Vec<Expr>,
+    /// Keys that a join has brought along. They divide the rows alike, except that their NULLs can be anywhere.
+    nullable_keys: Vec<Vec<Expr>>,
     /// Conditions on the key that wait for parameters.
     deferred: Vec<Expr>,
     at_start: bool,
 }
 
 impl Scheme {
-    fn partitioning(&self) -> &Partitioning {
+    pub fn partitioning(&self) -> &Partitioning {
         self.table.partitioning.as_ref().expect("a scheme is made only for a partitioned table")
     }
 
@@ -34,22 +37,48 @@ impl Scheme {
         !self.deferred.is_empty()
     }
 
-    pub fn pruning(&self, child_partitions: Vec<usize>) -> Option<Pruning> {
-        self.prunes_at_run_time().then(|| Pruning {
-            partitioning: self.partitioning().clone(),
-            conditions: self.deferred.clone(),
-            key: self.key.clone(),
-            child_partitions,
-            at_start: self.at_start,
+    /// As yet without children.
+    pub fn pruning(&self) -> Option<Pruning> {
+        self.prunes_at_run_time().then(|| {
+            let (partitioning, conditions) = (self.partitioning().clone(), self.deferred.clone());
+            let steps = vec![PruningStep { partitioning, conditions, key: self.key.clone() }];
+            Pruning { steps, child_partitions: Vec::new(), at_start: self.at_start }
         })
     }
 
-    /// Whether equal keys go to partitions at the same position.
-    pub fn divides_like(&self, other: &Scheme) -> bool {
-        let (own, theirs) = (self.partitioning(), other.partitioning());
-        own.strategy == theirs.strategy
+    pub fn keys(&self) -> impl Iterator<Item = &Vec<Expr>> {
+        [&self.key].into_iter().chain(&self.nullable_keys)
+    }
+
+    /// Whether both cut keys of the same types in the same way, if perhaps at other places.
+    pub fn is_like(&self, other: &Scheme) -> bool {
+        self.partitioning().strategy == other.partitioning().strategy
             && self.key.iter().map(|part| part.ty().base()).eq(other.key.iter().map(|part| part.ty().base()))
-            && own.partitions.iter().map(|(_, bound)| bound).eq(theirs.partitions.iter().map(|(_, bound)| bound))
+    }
+
+    /// Whether equal keys go to partitions at the same position.
+    pub fn has_bounds_of(&self, other: &Scheme) -> bool {
+        let (own, theirs) = (self.partitioning(), other.partitioning());
+        own.partitions.iter().map(|(_, bound)| bound).eq(theirs.partitions.iter().map(|(_, bound)| bound))
+    }
+
+    /// How a join on the keys is divided. Its parts have the positions of the outer side's.
+    pub fn joined(&self, inner: &Scheme, kind: &JoinKind, columns: &mut Columns) -> Scheme {
+        let (mut joined, is_full) = (self.clone(), *kind == JoinKind::Full);
+        let is_alike = self.has_bounds_of(inner);
+        if is_alike || !is_full {
+            joined.nullable_keys.extend(inner.keys().cloned());
+        }
+        if is_full {
+            // Either side's key can be NULL in any part. Only the column that USING makes of both still divides all.
+            let key = match (&self.key[..], &inner.key[..]) {
+                ([own], [theirs]) if is_alike => vec![Expr::Coalesce(vec![own.clone(), theirs.clone()], own.ty())],
+                _ => self.key.iter().map(|part| Expr::Column(columns.add("", part.ty()), part.ty())).collect(),
+            };
+            joined.nullable_keys.push(std::mem::replace(&mut joined.key, key));
+            joined.deferred.clear();
+        }
+        joined
     }
 
     /// Whether reading these partitions one after another keeps the order; if so, whether backwards.
@@ -78,7 +107,7 @@ impl Planner<'_> {
         let is_known = self.divides_as_here(scan, &scheme);
         let conditions: &[Expr] =
             if self.settings.enable_partition_pruning && is_known { &scan.conditions } else { &[] };
-        let matching = matching_partitions(partitioning, &scheme.key, conditions, &|expr| expr.as_literal().cloned());
+        let matching = self.matching(partitioning, &scheme.key, conditions);
         let ruled_out = partitioning.partitions.iter().zip(&matching).filter(|(_, matches)| !**matches);
         let partitions =
             ruled_out.map(|((id, _), _)| Ok(self.catalog.table(*id)?.name.clone())).collect::<Result<_>>()?;
@@ -89,15 +118,10 @@ impl Planner<'_> {
         }
         let member_want = Want { member: true, ..want.clone() };
         let (mut members, mut all_rows) = (Vec::new(), 0.0);
-        for (position, (id, _)) in partitioning.partitions.iter().enumerate().filter(|(at, _)| matching[*at]) {
-            let table = self.catalog.table(*id)?.clone();
-            let columns = table.positions_in(&scan.table).into_iter().map(|at| scan.columns[at]).collect();
+        for position in (0..matching.len()).filter(|at| matching[*at]) {
             self.partitions_read += 1;
-            let member = self.scan(
-                &TableScan { table, columns, copy: self.partitions_read, ..scan.clone() },
-                &member_want,
-                loops,
-            )?;
+            let member = self.partition_scan(scan, &scheme, position, self.partitions_read)?;
+            let member = self.scan(&member, &member_want, loops)?;
             if member.rows > 0.0 {
                 let first = scan.columns.first().and_then(|id| self.estimator.facts(&self.columns.reference(*id)));
                 all_rows += first.map_or(member.rows, |facts| facts.all_rows);
@@ -116,6 +140,27 @@ impl Planner<'_> {
         let relation = self.append(parts, Rc::new(equalities_of(scan)), want);
         self.estimator.describe_filtered(&scan.columns, relation.rows);
         Ok(relation)
+    }
+
+    /// For each partition, whether the conditions' constants leave it a chance.
+    pub(super) fn matching(&self, partitioning: &Partitioning, key: &[Expr], conditions: &[Expr]) -> Vec<bool> {
+        let is_postgres = self.settings.is_postgres();
+        let spelled: Vec<Expr> = conditions.iter().filter(|_| is_postgres).map(|it| spelled_out(it, key)).collect();
+        let conditions = if is_postgres { &spelled } else { conditions };
+        matching_partitions(partitioning, key, conditions, &|expr| expr.as_literal().cloned())
+    }
+
+    pub(super) fn partition_scan(
+        &self,
+        scan: &TableScan,
+        scheme: &Scheme,
+        position: usize,
+        copy: u32,
+    ) -> Result<TableScan> {
+        let table =
+            self.catalog.table(scheme.partitioning().partitions[position].0)?.marked(scan.table.row_mark.clone());
+        let columns = table.positions_in(&scan.table).into_iter().map(|at| scan.columns[at]).collect();
+        Ok(TableScan { table, columns, copy, ..scan.clone() })
     }
 
     /// Whether real servers put each key in the partition in which fanin would look for it.
@@ -158,6 +203,6 @@ impl Planner<'_> {
         key.iter().for_each(|part| _ = ValueSet::satisfying(&usable, part, &note_unknown));
         let deferred = if waits.get() && self.settings.enable_partition_pruning { usable } else { Vec::new() };
         let at_start = (&columns_of(&deferred) - &local).is_subset(&self.parameters);
-        Scheme { table: scan.table.clone(), key, deferred, at_start }
+        Scheme { table: scan.table.clone(), key, nullable_keys: Vec::new(), deferred, at_start }
     }
 }

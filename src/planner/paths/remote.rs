@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::shippable::{Obstacle, Rules};
-use crate::catalog::Server;
+use crate::catalog::{RowMark, Server};
 use crate::expr::{ColumnId, Expr, SortKey, quote_ident};
 use crate::plan::JoinKind;
 use crate::plan::logical::{Grouping, TableScan};
@@ -33,6 +33,10 @@ pub struct Remote {
     /// The rows that the shard sends, and those that `local` leaves.
     pub shipped: f64,
     pub rows: f64,
+    /// The width of a row, if the shard has been asked.
+    pub width: Option<u32>,
+    /// The share of the cost of its rows that is taken off, to favour a LIMIT on the shard over one here.
+    pub discount: f64,
     pub fetch_size: u32,
     pub async_capable: bool,
 }
@@ -41,6 +45,12 @@ pub enum Source {
     Table(TableScan),
     /// A side of a full join, whose conditions can go nowhere else.
     Filtered(TableScan, Vec<Expr>),
+    /// A side of an outer join that has a WHERE of its own, as postgres_fdw writes it.
+    Subquery {
+        from: Rc<Source>,
+        conditions: Vec<Expr>,
+        columns: Vec<ColumnId>,
+    },
     /// A semi join is written as an EXISTS in WHERE.
     Join {
         kind: JoinKind,
@@ -60,8 +70,14 @@ impl Source {
     pub fn tables(&self) -> Vec<&TableScan> {
         match self {
             Source::Table(scan) | Source::Filtered(scan, _) => vec![scan],
+            Source::Subquery { from, .. } => from.tables(),
             Source::Join { left, right, .. } => [left.tables(), right.tables()].concat(),
         }
+    }
+
+    /// The tables and subqueries that it joins.
+    fn items(&self) -> Vec<&Source> {
+        if let Source::Join { left, right, .. } = self { [left.items(), right.items()].concat() } else { vec![self] }
     }
 
     pub fn has_semi_join(&self) -> bool {
@@ -71,6 +87,7 @@ impl Source {
     fn describe(&self) -> String {
         match self {
             Source::Table(_) | Source::Filtered(..) => TABLE_PLACEHOLDER.to_string(),
+            Source::Subquery { from, .. } => from.describe(),
             Source::Join { kind, left, right, .. } => {
                 format!("({}) {} JOIN ({})", left.describe(), join_word(kind), right.describe())
             }
@@ -140,18 +157,36 @@ impl Remote {
 
     /// `computed` are the outputs to select as they are. `reference` gives a parameter as an expression.
     pub fn statement(&self, computed: &[(ColumnId, Expr)], reference: &dyn Fn(ColumnId) -> Expr) -> Statement {
-        let tables = self.from.tables();
-        let is_real = self.server.is_real();
-        let mut writer = Writer { is_real, names: BTreeMap::new(), parameters: RefCell::default(), reference };
-        for scan in &tables {
-            let prefix = if tables.len() > 1 { format!("r{}.", scan.source) } else { String::new() };
-            let names = scan.table.columns.iter().map(|column| column.remote_name());
-            let names = names.map(|name| format!("{prefix}{}", quote_ident(name)));
-            writer.names.extend(scan.columns.iter().copied().zip(names));
-        }
+        self.select(computed, reference, false)
+    }
+
+    /// The query as EXPLAIN is asked about it, with a value that no planner can know for each parameter.
+    pub fn question(&self, reference: &dyn Fn(ColumnId) -> Expr) -> String {
+        self.select(&[], reference, true).sql
+    }
+
+    pub(super) fn writer<'a>(
+        &self,
+        parameters: &'a RefCell<Vec<Expr>>,
+        reference: &'a dyn Fn(ColumnId) -> Expr,
+    ) -> Writer<'a> {
+        let names = names_in(&self.from, self.from.tables().len() > 1);
+        Writer { is_real: self.server.is_real(), is_question: false, names, parameters, reference }
+    }
+
+    fn select(
+        &self,
+        computed: &[(ColumnId, Expr)],
+        reference: &dyn Fn(ColumnId) -> Expr,
+        is_question: bool,
+    ) -> Statement {
+        let (tables, parameters) = (self.from.tables(), RefCell::default());
+        let mut writer = Writer { is_question, ..self.writer(&parameters, reference) };
         let outputs = self.output.iter().filter(|output| !computed.contains(output));
         let read = columns_of(outputs.map(|(_, expr)| expr).chain(&self.local));
         let mut columns: Vec<ColumnId> = tables.iter().flat_map(|scan| &scan.columns).copied().collect();
+        // A simulated shard's rows have no `ctid`, which makes no difference to an estimate.
+        columns.extend(tables.iter().filter_map(|scan| scan.row_id).filter(|_| !is_question));
         columns.retain(|id| read.contains(id));
         let mut tail = writer.filter(&self.from, &self.conditions);
         if let Some(Grouping { keys, calls, having, .. }) = &self.grouping {
@@ -182,13 +217,16 @@ impl Remote {
         tail += &list(" ORDER BY ", self.order.iter().map(sort_key));
         tail += &list(" LIMIT ", self.limit.iter().map(|limit| writer.expr(limit)));
         tail += &list(" OFFSET ", self.offset.iter().map(|offset| writer.expr(offset)));
+        if self.grouping.is_none() {
+            tail += &writer.locking(&self.from, tables.len() > 1);
+        }
         // Without a name of its own, a cast would take its column's, and ORDER BY would mean the cast.
         let unnamed = computed.iter().map(|(_, expr)| format!("{} AS \"?column?\"", writer.expr(expr)));
         let selected = list(" ", columns.iter().map(|id| writer.name(*id)).chain(unnamed));
         let selected = if selected.is_empty() { " NULL".into() } else { selected };
         columns.extend(computed.iter().map(|(id, _)| *id));
         let sql = format!("SELECT{selected} FROM {}{tail}", writer.source(&self.from, tables.len() > 1));
-        Statement { sql, columns, parameters: writer.parameters.take() }
+        Statement { sql, columns, parameters: parameters.take() }
     }
 }
 
@@ -198,22 +236,47 @@ fn direction(key: &SortKey) -> String {
 }
 
 /// The items after a heading, or nothing if there are none.
-fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
+pub fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
     let items: Vec<String> = items.collect();
     if items.is_empty() { String::new() } else { format!("{heading}{}", items.join(", ")) }
 }
 
-struct Writer<'a> {
+/// How a query that reads `source` writes each of its columns.
+fn names_in(source: &Source, with_aliases: bool) -> BTreeMap<ColumnId, String> {
+    let mut names = BTreeMap::new();
+    for item in source.items() {
+        let scan = item.tables()[0];
+        if let Source::Subquery { columns, .. } = item {
+            names.extend(columns.iter().zip(1..).map(|(id, number)| (*id, format!("s{}.c{number}", scan.source))));
+            continue;
+        }
+        let prefix = if with_aliases { format!("r{}.", scan.source) } else { String::new() };
+        let own = scan.table.columns.iter().map(|column| column.remote_name()).chain(["ctid"]);
+        let own = own.map(|name| format!("{prefix}{}", quote_ident(name)));
+        names.extend(scan.columns.iter().copied().chain(scan.row_id).zip(own));
+    }
+    names
+}
+
+pub struct Writer<'a> {
     is_real: bool,
+    is_question: bool,
     names: BTreeMap<ColumnId, String>,
-    parameters: RefCell<Vec<Expr>>,
+    parameters: &'a RefCell<Vec<Expr>>,
     reference: &'a dyn Fn(ColumnId) -> Expr,
 }
 
 impl Writer<'_> {
-    fn name(&self, id: ColumnId) -> String {
+    pub fn knows(&self, id: ColumnId) -> bool {
+        self.names.contains_key(&id)
+    }
+
+    pub fn name(&self, id: ColumnId) -> String {
         self.names.get(&id).cloned().unwrap_or_else(|| {
             let (parameter, mut parameters) = ((self.reference)(id), self.parameters.borrow_mut());
+            if self.is_question {
+                return format!("((SELECT null::{0})::{0})", parameter.ty());
+            }
             let position = parameters.iter().position(|known| *known == parameter).unwrap_or(parameters.len());
             let text = format!("${}::{}", position + 1, parameter.ty());
             if position == parameters.len() {
@@ -223,7 +286,7 @@ impl Writer<'_> {
         })
     }
 
-    fn expr(&self, expr: &Expr) -> String {
+    pub fn expr(&self, expr: &Expr) -> String {
         // A parameter that meets a real server's column takes that column's type, which may only look like text.
         let mut untyped = Vec::new();
         expr.contains(&mut |part| {
@@ -251,7 +314,7 @@ impl Writer<'_> {
     }
 
     /// The WHERE of a query that reads `source`.
-    fn filter(&self, source: &Source, conditions: &[Expr]) -> String {
+    pub fn filter(&self, source: &Source, conditions: &[Expr]) -> String {
         let written: Vec<_> = conditions.iter().map(|condition| format!("({})", self.expr(condition))).collect();
         conjunction(" WHERE ", written.into_iter().chain(self.semi_joins(source)))
     }
@@ -267,13 +330,22 @@ impl Writer<'_> {
         [self.semi_joins(left), own].concat()
     }
 
-    fn table(&self, TableScan { table, source, .. }: &TableScan, with_alias: bool) -> String {
-        let name = quote_ident(table.foreign.as_ref().map_or(&table.name, |foreign| &foreign.remote_name));
-        let schema = quote_ident(table.foreign.as_ref().map_or(&table.schema, |foreign| &foreign.remote_schema));
-        if with_alias { format!("{schema}.{name} r{source}") } else { format!("{schema}.{name}") }
+    /// A real server is only read, so it is asked for no locks.
+    fn locking(&self, source: &Source, with_aliases: bool) -> String {
+        let clause = |item: &Source| {
+            let Source::Table(scan) = item else { return None };
+            let strength = if let RowMark::Share = scan.table.row_mark.as_ref()? { "SHARE" } else { "UPDATE" };
+            let of = if with_aliases { format!(" OF r{}", scan.source) } else { String::new() };
+            (!self.is_real).then(|| format!(" FOR {strength}{of}"))
+        };
+        source.items().into_iter().filter_map(clause).collect()
     }
 
-    fn source(&self, source: &Source, with_aliases: bool) -> String {
+    pub fn table(&self, TableScan { table, source, .. }: &TableScan, with_alias: bool) -> String {
+        if with_alias { format!("{} r{source}", table.remote_sql_name()) } else { table.remote_sql_name() }
+    }
+
+    pub fn source(&self, source: &Source, with_aliases: bool) -> String {
         match source {
             Source::Table(scan) => self.table(scan, with_aliases),
             Source::Filtered(scan, conditions) => {
@@ -282,6 +354,22 @@ impl Writer<'_> {
                     self.table(scan, true),
                     self.clause(" WHERE ", conditions),
                     scan.source
+                )
+            }
+            Source::Subquery { from, conditions, columns } => {
+                let is_join = from.tables().len() > 1;
+                let within = Writer { names: names_in(from, is_join), ..*self };
+                let selected =
+                    columns.iter().map(|id| within.name(*id)).chain(columns.is_empty().then(|| "NULL".into()));
+                let names = list("(", (1..=columns.len()).map(|number| format!("c{number}")));
+                format!(
+                    "({} FROM {}{}{}) s{}{names}{}",
+                    list("SELECT ", selected),
+                    within.source(from, is_join),
+                    within.filter(from, conditions),
+                    within.locking(from, is_join),
+                    from.tables()[0].source,
+                    if names.is_empty() { "" } else { ")" }
                 )
             }
             Source::Join { kind: JoinKind::Semi, left, .. } => self.source(left, true),

@@ -5,13 +5,16 @@ pub mod check;
 mod fault;
 pub mod references;
 mod route;
+mod shown;
 pub mod unique;
 mod upsert;
 mod writer;
 
 use fanin_syntax::ast::{Action, Statement, Write};
+pub use shown::withdraw_misplaced;
 pub use writer::{Rules, Writer};
 
+use self::shown::Modification;
 use self::upsert::Upsert;
 use super::explain::ExplainOptions;
 use super::query::Source;
@@ -56,6 +59,8 @@ impl Task<'_> {
         explain: Option<ExplainOptions>,
     ) -> Result<()> {
         let mut bound = self.context(source.parameters).bind_write(write, None)?;
+        let as_postgres = explain.filter(|_| self.session.settings().is_postgres());
+        let modification = as_postgres.map(|options| Modification::new(self, write, &mut bound, options));
         bound.returning.take_if(|_| explain.is_some());
         let (table, fields) = (bound.table.name.clone(), bound.returning.as_ref().map(|it| fields(Some(it))));
         let operation = write.command()[..1].to_owned() + &write.command()[1..].to_ascii_lowercase();
@@ -74,6 +79,9 @@ impl Task<'_> {
         }
         if explain.is_some() {
             self.show_modification(&operation, &table);
+        }
+        if let (Some(modification), Some(plan)) = (modification, &mut self.record.plan) {
+            modification.show(&mut plan.root);
         }
         Ok(())
     }

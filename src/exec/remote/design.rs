@@ -1,0 +1,46 @@
+//! What a simulated shard's planner is told about a table, so that it chooses the plan that PostgreSQL would.
+
+use std::rc::Rc;
+
+use crate::catalog::{Index, Statistics, Table};
+use crate::expr::{Expr, quote_ident};
+use crate::wire::Request;
+
+#[derive(Clone, Default)]
+pub struct Design {
+    /// As SQL, which the shard checks by binding it.
+    indexes: Vec<String>,
+    statistics: Option<Rc<Statistics>>,
+}
+
+impl Design {
+    /// `table` is the one that holds the rows.
+    pub fn of(table: &Table) -> Design {
+        let sql = |expr: &Expr| {
+            format!("({})", expr.remote_sql(&|id| quote_ident(table.columns[id.0 as usize].remote_name())))
+        };
+        let definition = |index: &Index| {
+            let keys = index.keys.iter().map(sql).collect::<Vec<_>>().join(", ");
+            let predicate = index.predicate.as_ref().map_or(String::new(), |it| format!(" WHERE {}", sql(it)));
+            let unique = if index.unique { "UNIQUE " } else { "" };
+            format!("CREATE {unique}INDEX ON {} ({keys}){predicate}", quote_ident(&table.name))
+        };
+        Design {
+            indexes: table.indexes.iter().filter(|index| index.is_btree).map(definition).collect(),
+            statistics: table.statistics.clone().filter(|statistics| statistics.fit(&table.columns)),
+        }
+    }
+
+    pub fn request(&self, table: &str) -> Request {
+        let statistics = self.statistics.as_deref().cloned();
+        Request::Describe { table: table.into(), indexes: self.indexes.clone(), statistics }
+    }
+}
+
+/// Only ANALYZE makes new statistics, so they need not be compared value by value.
+impl PartialEq for Design {
+    fn eq(&self, other: &Design) -> bool {
+        self.indexes == other.indexes
+            && self.statistics.as_ref().map(Rc::as_ptr) == other.statistics.as_ref().map(Rc::as_ptr)
+    }
+}

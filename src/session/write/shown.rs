@@ -1,0 +1,205 @@
+//! A write as PostgreSQL's EXPLAIN shows it: its target tables, and what postgres_fdw would send their shards.
+//!
+//! fanin changes a simulated shard's rows where it keeps them, on the coordinator. So only a plan that is not run
+//! reads its target through a foreign scan.
+
+use std::rc::Rc;
+
+use fanin_syntax::ast::{Action, Assignment, Write};
+use fanin_syntax::{lexer, quote_ident};
+
+use crate::catalog::{DirectModify, Generation, RowMark, Table, TableColumn};
+use crate::expr::{Coercion, ColumnId, Expr};
+use crate::model::{Detail, PlanNode, Property};
+use crate::plan::logical::{ColumnSet, Node, Op, Query, TableScan, columns_of};
+use crate::plan::{Operation, Plan};
+use crate::session::explain::ExplainOptions;
+use crate::session::task::Task;
+use crate::sql::BoundWrite;
+
+pub struct Modification {
+    table: Rc<Table>,
+    alias: String,
+    /// The tables that hold its rows, if it is partitioned.
+    partitions: Vec<Rc<Table>>,
+    options: ExplainOptions,
+    /// The names of the columns that UPDATE sets, and of those that the shard has to return.
+    assigned: Vec<String>,
+    returned: Vec<String>,
+    ignores_conflicts: bool,
+    batch_size: u32,
+}
+
+impl Modification {
+    /// Also marks the target's scan, unless the query will be run.
+    pub fn new(task: &Task, write: &Write, bound: &mut BoundWrite, options: ExplainOptions) -> Modification {
+        let (table, catalog) = (bound.table.clone(), task.catalog());
+        let lists = || bound.returning.iter().map(|it| &it.list).chain([&bound.check_options]);
+        let read: ColumnSet = columns_of(lists().flat_map(|list| &list.columns).map(|(_, expr)| expr));
+        let is_read = |at: &usize| lists().any(|list| list.layout.get(*at).is_some_and(|id| read.contains(id)));
+        let name = |at: usize| table.columns[at].name.clone();
+        let returned: Vec<String> = (0..table.columns.len()).filter(is_read).map(name).collect();
+        let assignments = assignments(write, bound);
+        let server = table.foreign.iter().filter_map(|foreign| catalog.server(&foreign.server).ok());
+        let mut all_options = table.foreign.iter().flat_map(|it| &it.options).chain(server.flat_map(|it| &it.options));
+        let batch_size = all_options.find(|(name, _)| name == "batch_size").and_then(|(_, size)| size.parse().ok());
+        let modification = Modification {
+            alias: write.alias.as_ref().map_or(&table.name, |alias| &alias.text).clone(),
+            partitions: catalog.family(&table).into_iter().skip(1).cloned().collect(),
+            options,
+            assigned: assignments.iter().map(|(at, _)| name(*at)).collect(),
+            ignores_conflicts: bound.conflict.is_some(),
+            batch_size: batch_size.filter(|_| returned.is_empty() && write.returning.is_empty()).unwrap_or(1),
+            returned,
+            table: table.clone(),
+        };
+        if options.analyze || !catalog.reads_a_shard(&table) {
+            return modification;
+        }
+        // The coordinator must see each row in order to check it, to complete it, or to keep its old values.
+        let words = lexer::tokens(task.sql).map(|(_, word)| word.to_ascii_lowercase());
+        let needs_rows = words.skip_while(|word| word != "returning").any(|word| word == "old" || word == "new")
+            || !bound.check_options.columns.is_empty()
+            || matches!(write.action, Action::Merge(_))
+            || !assignments.is_empty() && table.columns.iter().any(|it| is_generated(it) && !it.is_virtual);
+        let (query, returning) = (&mut bound.query, Vec::from_iter(read));
+        if matches!(write.action, Action::Delete) {
+            query.output.drain(..table.columns.len());
+        }
+        let parameters = &query.parameters;
+        mark_target(&mut query.root, &|scan| {
+            let assignments = assignments.iter().map(|(at, value)| (scan.columns[*at], value.clone())).collect();
+            let direct = DirectModify { assignments, returning: returning.clone(), parameters: parameters.clone() };
+            (scan.table.id == table.id)
+                .then(|| if needs_rows { RowMark::Update } else { RowMark::Direct(direct.into()) })
+        });
+        modification
+    }
+
+    /// Completes the ModifyTable at the root of a plan.
+    pub fn show(&self, root: &mut PlanNode) {
+        let (operation, mut targets) = (root.title.clone(), Vec::new());
+        let (verbose, mut is_direct) = (self.options.verbose, false);
+        let mut pending: Vec<&mut PlanNode> = root.children.iter_mut().collect();
+        while let Some(node) = pending.pop() {
+            let is_changed_there = !text_of(node, "Remote SQL").unwrap_or("SELECT").starts_with("SELECT");
+            if is_changed_there {
+                (node.title, is_direct) = (format!("Foreign {operation}"), true);
+                node.properties.retain(|property| property.name == "Remote SQL");
+                node.identity[0].value = Detail::Text(operation.clone());
+            }
+            let is_target =
+                operation != "Insert" && text_of(node, "Alias").is_some_and(|it| it.starts_with(&self.alias));
+            let table = self.partitions.iter().find(|table| text_of(node, "Relation Name") == Some(&table.name));
+            if let Some(table) = table.filter(|_| is_target) {
+                let foreign = if table.foreign.is_some() { "Foreign " } else { "" };
+                targets.push(format!("{foreign}{operation} {}", self.target(table, text_of(node, "Alias"))));
+                let sql = self.remote_sql(&operation, table).filter(|_| verbose && !is_changed_there);
+                targets.extend(sql.map(|sql| format!("  Remote SQL: {sql}")));
+            }
+            pending.extend(node.children.iter_mut().rev());
+        }
+        root.target = Some(self.target(&self.table, Some(&self.alias)));
+        let mut add = |name: &str, value, verbose| root.properties.push(Property { name: name.into(), value, verbose });
+        if !targets.is_empty() {
+            add("Target Tables", Detail::List(targets), false);
+        }
+        if let Some(sql) = self.remote_sql(&operation, &self.table).filter(|_| !is_direct) {
+            add("Remote SQL", Detail::Text(sql), true);
+            if operation == "Insert" {
+                add("Batch Size", Detail::Number(self.batch_size.into()), true);
+            }
+        }
+    }
+
+    fn target(&self, table: &Table, alias: Option<&str>) -> String {
+        let name = if self.options.verbose { table.reference().to_string() } else { quote_ident(&table.name) };
+        match alias.filter(|alias| *alias != table.name) {
+            Some(alias) => format!("on {name} {}", quote_ident(alias)),
+            None => format!("on {name}"),
+        }
+    }
+
+    /// The statement that is prepared on a shard, and run once for each row.
+    fn remote_sql(&self, operation: &str, table: &Table) -> Option<String> {
+        table.foreign.as_ref()?;
+        let is_insert = operation == "Insert";
+        let (mut names, mut values, mut returned, mut number) =
+            (Vec::new(), Vec::new(), Vec::new(), u32::from(!is_insert));
+        for column in &table.columns {
+            let name = quote_ident(column.remote_name());
+            returned.extend(self.returned.contains(&column.name).then(|| name.clone()));
+            if is_insert || is_generated(column) || self.assigned.contains(&column.name) {
+                number += u32::from(!is_generated(column));
+                let value = if is_generated(column) { "DEFAULT".into() } else { format!("${number}") };
+                values.push(if is_insert { value } else { format!("{name} = {value}") });
+                names.push(name);
+            }
+        }
+        let (name, values) = (table.remote_sql_name(), values.join(", "));
+        let conflict = if self.ignores_conflicts { " ON CONFLICT DO NOTHING" } else { "" };
+        let sql = match operation {
+            "Insert" if names.is_empty() => format!("INSERT INTO {name} DEFAULT VALUES{conflict}"),
+            "Insert" => format!("INSERT INTO {name}({}) VALUES ({values}){conflict}", names.join(", ")),
+            "Update" => format!("UPDATE {name} SET {values} WHERE ctid = $1"),
+            "Delete" => format!("DELETE FROM {name} WHERE ctid = $1"),
+            _ => return None,
+        };
+        Some(if returned.is_empty() { sql } else { format!("{sql} RETURNING {}", returned.join(", ")) })
+    }
+}
+
+/// A shard can be sent a whole write only if nothing is left to do to its rows here. If this plan has one anywhere
+/// else, the query is changed to fetch the rows instead, and has to be planned again.
+pub fn withdraw_misplaced(root: &Plan, query: &mut Query) -> bool {
+    let is_direct =
+        |node: &&Plan| matches!(&node.operation, Operation::ForeignScan(scan) if !scan.sql.starts_with("SELECT"));
+    let top = if let Operation::Append { .. } = root.operation { &root.children } else { std::slice::from_ref(root) };
+    let is_misplaced = root.nodes().into_iter().filter(is_direct).count() > top.iter().filter(is_direct).count();
+    if is_misplaced {
+        mark_target(&mut query.root, &|scan| scan.table.row_mark.as_ref().map(|_| RowMark::Update));
+    }
+    is_misplaced
+}
+
+fn mark_target(root: &mut Node, mark: &dyn Fn(&TableScan) -> Option<RowMark>) {
+    root.walk_mut(&mut |node| {
+        if let Op::Scan(scan @ TableScan { row_id: Some(_), .. }) = &mut node.op {
+            scan.table = scan.table.marked(mark(scan));
+        }
+    });
+}
+
+/// What UPDATE sets, by the positions of the columns.
+fn assignments(write: &Write, BoundWrite { table, query, .. }: &BoundWrite) -> Vec<(usize, Expr)> {
+    let Action::Update(written) = &write.action else { return Vec::new() };
+    let is_named = |name: &String| {
+        written.iter().any(|assignment| match assignment {
+            Assignment::One(column, _) => column.name.text == *name,
+            Assignment::Several(columns, _) => columns.iter().any(|column| column.name.text == *name),
+        })
+    };
+    let nodes = query.root.descendants();
+    let definition = |id: ColumnId| {
+        let mut computed = nodes.iter().flat_map(|node| if let Op::Compute(all) = &node.op { &all[..] } else { &[] });
+        computed.find(|(defined, _)| *defined == id).map(|(_, value)| value)
+    };
+    let assignment = |(at, (column, (_, id))): (usize, (&TableColumn, &(String, ColumnId)))| {
+        // The shard applies an assignment's cast by itself.
+        let value = match definition(*id)?.clone().simplify().ok()? {
+            Expr::Cast(inner, _, how) if how != Coercion::Explicit => *inner,
+            value => value,
+        };
+        let is_kept = matches!(value, Expr::Column(id, _) if query.columns.get(id).name == column.name);
+        (!is_generated(column) && (!is_kept || is_named(&column.name))).then_some((at, value))
+    };
+    table.columns.iter().zip(&query.output).enumerate().filter_map(assignment).collect()
+}
+
+fn is_generated(column: &TableColumn) -> bool {
+    column.generation == Some(Generation::Computed)
+}
+
+fn text_of<'a>(node: &'a PlanNode, name: &str) -> Option<&'a str> {
+    if let Detail::Text(text) = node.detail(name)? { Some(text) } else { None }
+}

@@ -4,25 +4,24 @@
 //! session then asks the shards, and has the statement planned again.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fanin_model::Estimate;
+use litemap::LiteMap;
 
 use super::{Catalog, ObjectId};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Question {
     pub server: String,
     pub sql: String,
-    /// The foreign tables that it reads.
-    pub tables: Vec<ObjectId>,
+    /// The foreign tables that it reads, each with the number of its scan. PostgreSQL asks anew for each scan.
+    pub tables: Vec<(ObjectId, u32)>,
 }
 
 #[derive(Debug, Default)]
 pub struct Inquiry {
-    /// By server and SQL.
-    answers: BTreeMap<[String; 2], Option<Estimate>>,
+    answers: LiteMap<Question, Option<Estimate>>,
     unasked: Vec<Question>,
 }
 
@@ -34,7 +33,7 @@ impl Catalog {
 
     pub fn remote_estimate(&self, question: Question) -> Option<Estimate> {
         let Inquiry { answers, unasked } = &mut *self.inquiry.as_ref()?.borrow_mut();
-        *answers.entry([question.server.clone(), question.sql.clone()]).or_insert_with(|| {
+        *answers.entry(question.clone()).or_insert_with(|| {
             unasked.push(question);
             None
         })
@@ -47,7 +46,7 @@ impl Catalog {
 
     pub fn answer(&self, question: Question, estimate: Estimate) {
         if let Some(inquiry) = &self.inquiry {
-            inquiry.borrow_mut().answers.insert([question.server, question.sql], Some(estimate));
+            inquiry.borrow_mut().answers.insert(question, Some(estimate));
         }
     }
 }

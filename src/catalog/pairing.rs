@@ -1,6 +1,5 @@
 //! Which partitions of two tables can hold equal keys, where their bounds differ.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::partition::compare_edges;
@@ -68,11 +67,11 @@ impl Partitioning {
             Strategy::Range => self.key_types(),
         };
         let (mut left, mut right) = (Side::new(self, own, &types), Side::new(other, theirs, &types));
-        let (mut pairs, mut i, mut j) = (BTreeSet::new(), 0, 0);
+        let (mut pairs, mut i, mut j) = (Vec::new(), 0, 0);
         while let (Some(a), Some(b)) = (left.stretches.get_mut(i), right.stretches.get_mut(j)) {
             let (starts, ends) = (compare_edges(&a.from, &b.from, &types), compare_edges(&a.to, &b.to, &types));
             if compare_edges(&a.from, &b.to, &types).is_lt() && compare_edges(&b.from, &a.to, &types).is_lt() {
-                pairs.insert((a.partition, b.partition));
+                pairs.push((a.partition, b.partition));
                 a.is_covered |= starts.is_ge() && ends.is_le();
                 b.is_covered |= starts.is_le() && ends.is_ge();
             }
@@ -85,7 +84,10 @@ impl Partitioning {
         let are_free = |(a, b): &(usize, usize)| pairs_nulls && pairs.iter().all(|pair| pair.0 != *a && pair.1 != *b);
         let nulls = left.null.zip(right.null).filter(are_free);
         pairs.extend(nulls);
-        let (firsts, seconds): (BTreeSet<usize>, BTreeSet<usize>) = pairs.iter().copied().unzip();
-        (firsts.len() == pairs.len() && seconds.len() == pairs.len()).then(|| pairs.into_iter().collect())
+        sort_by(&mut pairs, Ord::cmp);
+        pairs.dedup();
+        let mut is_taken = [vec![false; self.partitions.len()], vec![false; other.partitions.len()]];
+        let mut takes = |side: usize, partition: usize| !std::mem::replace(&mut is_taken[side][partition], true);
+        pairs.iter().all(|(a, b)| takes(0, *a) && takes(1, *b)).then_some(pairs)
     }
 }

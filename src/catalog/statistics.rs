@@ -11,28 +11,37 @@ use crate::types::{Type, Value, sort_by};
 /// The widths of a row's columns must add up without overflow.
 const MOST_WIDTH: u32 = 1 << 20;
 
+/// What ANALYZE found in a table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Statistics {
+    /// `reltuples`.
     pub rows: f64,
+    /// `relpages`.
     pub pages: f64,
+    /// By position. Columns that were added since have none.
     pub columns: Vec<ColumnStatistics>,
 }
 
 /// A row of `pg_stats`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ColumnStatistics {
+    /// The share of rows that are NULL.
     pub null_fraction: f64,
+    /// The average of the others, in bytes.
     pub width: u32,
     /// A count, or if negative a share of the rows.
     pub distinct: f64,
+    /// Each with its share of the rows.
     pub most_common: Vec<(Value, f64)>,
+    /// Bounds between which the other values fall in equal numbers.
     pub histogram: Vec<Value>,
+    /// How nearly the rows are stored in order, from -1 to 1.
     pub correlation: f64,
 }
 
 impl Statistics {
     /// Whether ANALYZE could have found this in a table with these columns. The planner takes that for granted.
-    pub fn fit(&self, columns: &[TableColumn]) -> bool {
+    pub(crate) fn fit(&self, columns: &[TableColumn]) -> bool {
         let is_share = |share: f64| (0.0..=1.0).contains(&share);
         let is_count = |count: f64| (0.0..1e18).contains(&count);
         let fits = |(own, column): (&ColumnStatistics, &TableColumn)| {

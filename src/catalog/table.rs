@@ -51,6 +51,8 @@ pub struct Table {
 /// What a statement does to the rows that a scan finds, which a shard has to be told.
 #[derive(Clone, Debug)]
 pub enum RowMark {
+    /// Nothing, but it locks or changes the rows that they are joined to.
+    Reference,
     Share,
     Update,
     /// The shard may be sent the whole UPDATE or DELETE.

@@ -7,7 +7,7 @@ use crate::catalog::{RowMark, Settings};
 use crate::model::PlanNode;
 use crate::plan::logical::{Node, Op};
 
-/// Marks the scans of the tables in FROM that the clauses name. Tells whether there are any.
+/// Marks the scans of the tables in FROM, as the clauses say. Tells whether there are any.
 pub fn mark_scans(node: &mut Node, locks: &[Lock]) -> bool {
     let in_from = match &mut node.op {
         _ if locks.is_empty() => return false,
@@ -15,7 +15,7 @@ pub fn mark_scans(node: &mut Node, locks: &[Lock]) -> bool {
             let applies = |lock: &&Lock| lock.tables.is_empty() || lock.tables.iter().any(|it| it.text == scan.alias);
             let strongest = locks.iter().filter(applies).map(|lock| lock.is_exclusive).max();
             let mark = strongest.map(|is_exclusive| if is_exclusive { RowMark::Update } else { RowMark::Share });
-            scan.table = scan.table.marked(mark);
+            scan.table = scan.table.marked(mark.or(Some(RowMark::Reference)));
             return true;
         }
         Op::Aggregate(_) => return false,
@@ -30,7 +30,10 @@ pub fn mark_scans(node: &mut Node, locks: &[Lock]) -> bool {
 pub fn show_lock_rows(root: &mut PlanNode, settings: &Settings) {
     let mut lock_rows = node_above(root, "LockRows");
     let input = match root.node_type.as_str() {
-        "Foreign Scan" => None,
+        "Foreign Scan" => {
+            root.children.retain(|child| child.detail("Subplan Name").is_some());
+            None
+        }
         "Limit" => root.children.last_mut(),
         _ => Some(root),
     };

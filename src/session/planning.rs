@@ -40,7 +40,7 @@ impl Task<'_> {
             }
             let questions = catalog.take_questions();
             if !questions.is_empty() && inquiries.len() < MOST_INQUIRIES {
-                let tables = questions.iter().flat_map(|question| &question.tables).map(|id| catalog.table(*id));
+                let tables = questions.iter().flat_map(|question| &question.tables).map(|(id, _)| catalog.table(*id));
                 executor.shards().load(&catalog, &tables.collect::<Result<Vec<_>>>()?).await?;
                 let elapsed = began.saturating_sub(self.uncounted_since.unwrap_or(began));
                 self.leave_out_time_since(began);

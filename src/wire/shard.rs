@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::Statistics;
+pub use crate::catalog::{ColumnStatistics, Statistics};
 use crate::types::{Error, Type, Value};
 
 /// The commands that postgres_fdw sends, and a few of fanin's own, such as those that load a simulated shard.

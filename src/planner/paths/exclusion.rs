@@ -49,22 +49,21 @@ impl Planner<'_> {
 
 /// A condition that holds for the same rows, in the forms that pruning on this key understands.
 pub fn spelled_out(condition: &Expr, key: &[Expr]) -> Expr {
-    // The key may be the negation of the flag that is tested.
-    let negation = |flag: &Expr| key.iter().find(|part| matches!(part, Expr::Not(inner) if **inner == *flag));
-    let is = |flag: &Expr, value: bool| {
-        equal(negation(flag).unwrap_or(flag).clone(), Expr::boolean(value != negation(flag).is_some()))
-    };
-    let is_null = |flag: &Expr| Expr::IsNull(negation(flag).unwrap_or(flag).clone().into());
+    let is = |flag: &Expr, value: bool| equal(flag.clone(), Expr::boolean(value));
+    // The key may be the negation of a flag that stands alone.
+    let alone =
+        |flag: &Expr, value: bool| match key.iter().find(|it| matches!(it, Expr::Not(inner) if **inner == *flag)) {
+            Some(negation) => is(negation, !value),
+            None => is(flag, value),
+        };
     let never = || Expr::And(key.iter().map(|part| equal(part.clone(), Expr::null(part.ty()))).collect());
     let has_no_array = |test: &Expr| matches!(test.as_call("ANY"), Some([_, Expr::Literal(Value::Null, _), _]));
     match condition {
         Expr::And(parts) => Expr::And(parts.iter().map(|part| spelled_out(part, key)).collect()),
         Expr::Or(parts) => Expr::Or(parts.iter().map(|part| spelled_out(part, key)).collect()),
-        Expr::Column(..) => is(condition, true),
-        Expr::IsNull(flag) => is_null(flag),
+        Expr::Column(..) => alone(condition, true),
         Expr::Not(inner) => match &**inner {
-            Expr::Column(..) => is(inner, false),
-            Expr::IsNull(flag) => Expr::Not(is_null(flag).into()),
+            Expr::Column(..) => alone(inner, false),
             test if has_no_array(test) => never(),
             _ => condition.clone(),
         },
@@ -72,7 +71,7 @@ pub fn spelled_out(condition: &Expr, key: &[Expr]) -> Expr {
         Expr::Call(function, operands, _) => match function.name() {
             name @ ("IS TRUE" | "IS FALSE") => is(&operands[0], name == "IS TRUE"),
             name @ ("IS NOT TRUE" | "IS NOT FALSE") => {
-                Expr::Or(vec![is(&operands[0], name == "IS NOT FALSE"), is_null(&operands[0])])
+                Expr::Or(vec![is(&operands[0], name == "IS NOT FALSE"), Expr::IsNull(operands[0].clone().into())])
             }
             _ if has_no_array(condition) => never(),
             _ => condition.clone(),

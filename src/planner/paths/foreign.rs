@@ -12,7 +12,7 @@ use super::{Path, Planner, Relation, Want};
 use crate::catalog::Server;
 use crate::expr::{AggregateCall, AggregateFunction, Coercion, ColumnId, Expr, SortKey, coerce};
 use crate::plan::logical::{Grouping, Node, Op, TableScan};
-use crate::plan::{ForeignScan, JoinKind, Operation};
+use crate::plan::{ForeignScan, Operation};
 use crate::planner::cost::{Cost, limited};
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::{as_column, as_integer, split, substituted};
@@ -33,7 +33,7 @@ impl Planner<'_> {
         if use_remote_estimate != server.use_remote_estimate {
             server = Rc::new(Server { use_remote_estimate, ..Server::clone(&server) });
         }
-        let mut size = reading.size;
+        let (mut size, is_asked) = (reading.size, self.asks(&server));
         if self.settings.is_postgres() && !use_remote_estimate {
             size = size_last_seen(&reading.scan.table);
             self.estimator.describe_scan(reading.scan, size.rows);
@@ -66,12 +66,17 @@ impl Planner<'_> {
             rows: relation.rows,
             width: None,
             discount: 0.0,
+            recheck: None,
             fetch_size: foreign.fetch_size.unwrap_or(server.fetch_size),
             async_capable: foreign.async_capable.unwrap_or(server.async_capable),
             is_bold: self.is_bold(),
             server,
         };
         self.add_foreign_paths(relation, remote, reading.want);
+        if is_asked {
+            let analysed = reading.scan.table.statistics.as_ref().map_or(0.0, |statistics| statistics.rows);
+            self.estimator.describe_scan(reading.scan, analysed.max(relation.rows));
+        }
         self.estimator.describe_filtered(&reading.scan.columns, relation.rows);
         Ok(())
     }
@@ -97,7 +102,8 @@ impl Planner<'_> {
 
     /// Adds the query as it is, and sorted in each order that is wanted.
     pub(super) fn add_foreign_paths(&mut self, relation: &mut Relation, remote: Remote, want: &Want) {
-        let remote = self.estimated(remote);
+        let mut remote = self.estimated(remote);
+        remote.recheck = self.recheck_path(&remote, relation);
         if remote.width.is_some() && remote.grouping.is_none() {
             relation.rows = remote.rows;
         }
@@ -108,7 +114,8 @@ impl Planner<'_> {
             self.foreign_path(limited.as_ref().unwrap_or(remote))
         };
         relation.add(bounded(&remote, &want.bound, self.settings.push_limit));
-        let wanted = want.orders.iter().map(|order| (order, &want.sorted_bound));
+        let orders = want.orders.iter().filter(|_| !self.sorts_only_for_order_by(&remote));
+        let wanted = orders.map(|order| (order, &want.sorted_bound));
         for (order, bound) in wanted.chain(self.merge_orders(&remote, relation).iter().map(|order| (order, &None))) {
             if let Some(sorted) = self.remote_order(&remote, order, relation).filter(|it| !it.order.is_empty()) {
                 let path = bounded(&self.estimated(sorted), bound, self.settings.push_top_n);
@@ -118,11 +125,24 @@ impl Planner<'_> {
         relation.remote = Some(Rc::new(remote));
     }
 
+    /// postgres_fdw has a shard sort its groups only for an ORDER BY that comes straight after them.
+    fn sorts_only_for_order_by(&self, remote: &Remote) -> bool {
+        self.settings.is_postgres() && !remote.is_bold && remote.grouping.is_some()
+    }
+
+    /// `relation` is the result of such an ORDER BY.
+    pub(super) fn add_sorted_grouping(&self, relation: &mut Relation) {
+        if let Some(remote) = relation.remote.as_deref().filter(|it| self.sorts_only_for_order_by(it)) {
+            relation.add(self.foreign_path(&self.estimated(remote.clone())));
+        }
+    }
+
     pub(super) fn foreign_path(&self, remote: &Remote) -> Path {
         let computed = if self.insists { remote.computable_outputs() } else { Vec::new() };
         let statement = remote.statement(&computed, &|id| self.columns.reference(id));
         let direct = remote.direct_modification(&|id| self.columns.reference(id));
         let (tables, async_capable) = (remote.from.tables(), remote.async_capable && direct.is_none());
+        let recheck = remote.recheck.as_ref().filter(|_| direct.is_none() && !remote.is_limited());
         let operation = Operation::ForeignScan(ForeignScan {
             server: remote.server.name.clone(),
             tables: tables.iter().map(|scan| (scan.table.reference(), scan.alias.clone())).collect(),
@@ -146,6 +166,7 @@ impl Planner<'_> {
             output.1 = self.columns.reference(output.0);
         }
         (path.width, path.parallel_safe) = (remote.width.unwrap_or_else(|| self.width(&remote.output)), false);
+        path.children.extend(recheck.map(|recheck| self.recheck_in_order(recheck, &remote.order)));
         path.note.ranks = tables.iter().map(|scan| scan.rank()).collect();
         path.note.async_capable = async_capable;
         path.note.is_limited = remote.is_limited();
@@ -266,119 +287,6 @@ impl Planner<'_> {
         let (per_row, per_group) = self.aggregate_work(&grouping);
         let cost = remote.cost.plus(per_row * remote.rows, (per_group + self.settings.cpu_tuple_cost) * groups);
         Ok(Remote { grouping: Some(grouping), cost, shipped: groups, rows: groups, width: None, ..remote.clone() })
-    }
-
-    /// `filter` is applied to the joined rows.
-    pub(super) fn remote_join(
-        &self,
-        kind: &JoinKind,
-        sides: [&Remote; 2],
-        on: &[Expr],
-        filter: &[Expr],
-        rows: f64,
-    ) -> Result<Remote, Obstacle> {
-        let [left, right] = sides;
-        let is_bare =
-            |side: &Remote| side.is_plain() && side.output.iter().all(|(id, expr)| as_column(expr) == Some(*id));
-        if left.server.name != right.server.name {
-            return Err("its inputs are not both on one server".into());
-        } else if sides.iter().any(|side| !side.local.is_empty()) {
-            return Err(FILTERED_HERE.into());
-        } else if !sides.into_iter().all(is_bare) {
-            return Err("an input is a subquery that postgres_fdw plans by itself".into());
-        }
-        let is_postgres = self.settings.is_postgres();
-        let (mut on, mut filter) = (on.to_vec(), filter.to_vec());
-        if is_postgres && *kind == JoinKind::Inner {
-            // What the shard cannot check of an inner join is checked here afterwards.
-            let from =
-                Source::Join { kind: kind.clone(), left: left.from.clone(), right: right.from.clone(), on: vec![] };
-            let both = Remote { from: Rc::new(from), ..left.clone() };
-            filter.extend(on.extract_if(.., |condition| !both.can_ship(condition)));
-        }
-        let (mut all_on, mut conditions, mut sources) = (on.clone(), Vec::new(), sides.map(|side| side.from.clone()));
-        let subquery = |side: &Remote| {
-            let columns = side.output.iter().map(|(id, _)| *id).collect();
-            Rc::new(Source::Subquery { from: side.from.clone(), conditions: side.conditions.clone(), columns })
-        };
-        match kind {
-            JoinKind::Inner => all_on.extend([&left.conditions[..], &right.conditions].concat()),
-            JoinKind::Left | JoinKind::Semi if *kind == JoinKind::Semi || !right.from.has_semi_join() => {
-                all_on.extend(right.conditions.iter().cloned());
-                conditions.extend(left.conditions.iter().cloned());
-            }
-            JoinKind::Left if is_postgres => (sources[1], conditions) = (subquery(right), left.conditions.clone()),
-            JoinKind::Full if !on.is_empty() || is_postgres => {
-                for (source, side) in sources.iter_mut().zip(sides) {
-                    *source = match &**source {
-                        plain if side.conditions.is_empty() && !plain.has_semi_join() => continue,
-                        _ if is_postgres => subquery(side),
-                        Source::Table(scan) => Rc::new(Source::Filtered(scan.clone(), side.conditions.clone())),
-                        _ => return Err("an input of this full join is a filtered join".into()),
-                    };
-                }
-            }
-            _ => return Err("postgres_fdw sends only inner, outer and semi joins. Write it with LEFT JOIN".into()),
-        }
-        let [left_source, right_source] = sources;
-        // Without asking the shard, postgres_fdw must assume that it compares every pair.
-        let server = if is_postgres && right.server.use_remote_estimate { &right.server } else { &left.server };
-        let pairs = left.rows * right.rows;
-        let compared = if server.use_remote_estimate { left.rows + right.rows + rows } else { pairs };
-        let comparing = self.costs.per_row(if is_postgres { &all_on } else { &on }) * compared;
-        let joined = Remote {
-            from: Rc::new(Source::Join { kind: kind.clone(), left: left_source, right: right_source, on: all_on }),
-            cost: left.cost.and(right.cost).plus(0.0, comparing),
-            server: server.clone(),
-            width: None,
-            shipped: rows,
-            rows,
-            fetch_size: left.fetch_size.max(right.fetch_size),
-            async_capable: left.async_capable || right.async_capable,
-            ..left.clone()
-        };
-        on.iter().find_map(|condition| joined.obstacle(condition)).map_or(Ok(()), Err)?;
-        let (shipped, local) = split(filter, &|it| joined.can_ship(it));
-        let mut joined = Remote { conditions: [shipped, conditions].concat(), local, ..joined };
-        if is_postgres {
-            joined.shipped = clamp_rows(rows / self.share_passing(&joined).max(1e-10)).min(pairs.max(rows));
-            let filtering = self.costs.per_row(joined.conditions.iter().chain(&joined.local));
-            joined.cost = joined.cost.plus(0.0, filtering * joined.shipped);
-        }
-        Ok(joined)
-    }
-
-    /// A filter that had to stay above a full join is still part of that join in PostgreSQL. So it goes to the shard
-    /// that makes the join, or to each pair of partitions.
-    pub(super) fn filtered_within_join(
-        &mut self,
-        input: &Relation,
-        conditions: &[Expr],
-        want: &Want,
-    ) -> Option<Relation> {
-        if !self.settings.is_postgres() {
-            return None;
-        }
-        if let Some(parts) = input.parts.as_ref().filter(|parts| parts.scheme.is_some() && parts.parent.is_none()) {
-            let (mut filtered, member_want) = (parts.without_members(), Want { member: true, ..want.clone() });
-            for (at, member) in &parts.members {
-                filtered.members.push((*at, self.filtered(member.clone(), conditions.to_vec(), false, &member_want)));
-            }
-            return Some(self.append(filtered, input.equalities.clone(), want));
-        }
-        let is_join = |remote: &&Rc<Remote>| remote.is_plain() && matches!(*remote.from, Source::Join { .. });
-        let mut remote = Remote::clone(input.remote.as_ref().filter(is_join)?);
-        let mut relation = self.filtered(Relation { remote: None, ..input.clone() }, conditions.to_vec(), false, want);
-        let is_pushed = |path: &Rc<Path>| matches!(*path.operation, Operation::ForeignScan(_));
-        relation.paths.retain(|path| !is_pushed(path) && !matches!(&path.children[..], [only] if is_pushed(only)));
-        let translated = conditions.iter().map(|condition| substituted(condition, &remote.output)).collect();
-        let (shipped, local) = split(translated, &|it| remote.can_ship(it));
-        remote.cost = remote.cost.plus(0.0, self.costs.per_row(conditions) * remote.shipped);
-        remote.conditions.extend(shipped);
-        (remote.local, remote.rows) = (local, relation.rows);
-        remote.shipped = clamp_rows(remote.rows / self.share_passing(&remote).max(1e-10)).min(remote.shipped);
-        self.add_foreign_paths(&mut relation, remote, want);
-        Some(relation)
     }
 }
 

@@ -144,10 +144,28 @@ impl Planner<'_> {
 
     /// For each partition, whether the conditions' constants leave it a chance.
     pub(super) fn matching(&self, partitioning: &Partitioning, key: &[Expr], conditions: &[Expr]) -> Vec<bool> {
-        let is_postgres = self.settings.is_postgres();
-        let spelled: Vec<Expr> = conditions.iter().filter(|_| is_postgres).map(|it| spelled_out(it, key)).collect();
-        let conditions = if is_postgres { &spelled } else { conditions };
-        matching_partitions(partitioning, key, conditions, &|expr| expr.as_literal().cloned())
+        let matching = |all: &[Expr]| matching_partitions(partitioning, key, all, &|expr| expr.as_literal().cloned());
+        if !self.settings.is_postgres() {
+            return matching(conditions);
+        }
+        let conditions: Vec<Expr> = conditions.iter().map(|condition| spelled_out(condition, key)).collect();
+        // No range holds a NULL, in whichever column of the key.
+        let matching = |all: &[Expr]| {
+            let is_null = |part| ValueSet::satisfying(all, part, &|_| None).ranges.is_empty();
+            let (mut found, default) = (matching(all), partitioning.default_partition());
+            if partitioning.strategy == Strategy::Range && key.iter().any(is_null) {
+                found.iter_mut().enumerate().for_each(|(at, found)| *found &= Some(at) == default);
+            }
+            found
+        };
+        let mut found = matching(&conditions);
+        // Each arm of an OR is followed by itself, since it may tie the columns of the key together.
+        for condition in conditions.iter().filter(|_| key.len() > 1) {
+            let Expr::Or(arms) = condition else { continue };
+            let by_arm: Vec<_> = arms.iter().map(|arm| matching(std::slice::from_ref(arm))).collect();
+            found.iter_mut().enumerate().for_each(|(at, found)| *found &= by_arm.iter().any(|arm| arm[at]));
+        }
+        found
     }
 
     pub(super) fn partition_scan(

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::Path;
 use super::shippable::{Obstacle, Rules};
 use crate::catalog::{RowMark, Server};
 use crate::expr::{ColumnId, Expr, SortKey, quote_ident};
@@ -37,6 +38,8 @@ pub struct Remote {
     pub width: Option<u32>,
     /// The share of the cost of its rows that is taken off, to favour a LIMIT on the shard over one here.
     pub discount: f64,
+    /// The local join that EXPLAIN shows below the shard's, in a statement that locks rows.
+    pub recheck: Option<Rc<Path>>,
     pub fetch_size: u32,
     pub async_capable: bool,
 }
@@ -334,7 +337,11 @@ impl Writer<'_> {
     fn locking(&self, source: &Source, with_aliases: bool) -> String {
         let clause = |item: &Source| {
             let Source::Table(scan) = item else { return None };
-            let strength = if let RowMark::Share = scan.table.row_mark.as_ref()? { "SHARE" } else { "UPDATE" };
+            let strength = match scan.table.row_mark.as_ref()? {
+                RowMark::Reference => return None,
+                RowMark::Share => "SHARE",
+                RowMark::Update | RowMark::Direct(_) => "UPDATE",
+            };
             let of = if with_aliases { format!(" OF r{}", scan.source) } else { String::new() };
             (!self.is_real).then(|| format!(" FOR {strength}{of}"))
         };

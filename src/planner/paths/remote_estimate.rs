@@ -43,7 +43,7 @@ impl Planner<'_> {
         let question = || Question {
             server: remote.server.name.clone(),
             sql: remote.question(&|id| self.columns.reference(id)),
-            tables: remote.from.tables().iter().map(|scan| scan.table.id).collect(),
+            tables: remote.from.tables().iter().map(|scan| (scan.table.id, scan.source)).collect(),
         };
         let answer = self.asks(&remote.server).then(|| self.catalog.remote_estimate(question()));
         let Some(answer) = answer.flatten() else { return remote };

@@ -53,25 +53,34 @@ impl Modification {
             returned,
             table: table.clone(),
         };
-        if options.analyze || !catalog.reads_a_shard(&table) {
+        if options.analyze || !catalog.has_servers() || matches!(write.action, Action::Insert(_) | Action::Merge(_)) {
             return modification;
         }
         // The coordinator must see each row in order to check it, to complete it, or to keep its old values.
         let words = lexer::tokens(task.sql).map(|(_, word)| word.to_ascii_lowercase());
         let needs_rows = words.skip_while(|word| word != "returning").any(|word| word == "old" || word == "new")
             || !bound.check_options.columns.is_empty()
-            || matches!(write.action, Action::Merge(_))
             || !assignments.is_empty() && table.columns.iter().any(|it| is_generated(it) && !it.is_virtual);
         let (query, returning) = (&mut bound.query, Vec::from_iter(read));
-        if matches!(write.action, Action::Delete) {
+        if matches!(write.action, Action::Delete) && catalog.reads_a_shard(&table) {
             query.output.drain(..table.columns.len());
         }
+        // UPDATE fetches the whole of the old row.
+        for node in query.root.descendants() {
+            if let Op::Scan(scan @ TableScan { row_id: Some(_), .. }) = &node.op
+                && catalog.reads_a_shard(&scan.table)
+            {
+                query.output.extend(assignments.iter().map(|(at, _)| (String::new(), scan.columns[*at])));
+            }
+        }
         let parameters = &query.parameters;
-        mark_target(&mut query.root, &|scan| {
+        mark_scans(&mut query.root, &|scan| {
+            if scan.row_id.is_none() || scan.table.id != table.id {
+                return scan.row_id.is_none().then_some(RowMark::Reference);
+            }
             let assignments = assignments.iter().map(|(at, value)| (scan.columns[*at], value.clone())).collect();
             let direct = DirectModify { assignments, returning: returning.clone(), parameters: parameters.clone() };
-            (scan.table.id == table.id)
-                .then(|| if needs_rows { RowMark::Update } else { RowMark::Direct(direct.into()) })
+            Some(if needs_rows { RowMark::Update } else { RowMark::Direct(direct.into()) })
         });
         modification
     }
@@ -157,14 +166,15 @@ pub fn withdraw_misplaced(root: &Plan, query: &mut Query) -> bool {
     let top = if let Operation::Append { .. } = root.operation { &root.children } else { std::slice::from_ref(root) };
     let is_misplaced = root.nodes().into_iter().filter(is_direct).count() > top.iter().filter(is_direct).count();
     if is_misplaced {
-        mark_target(&mut query.root, &|scan| scan.table.row_mark.as_ref().map(|_| RowMark::Update));
+        let is_target = |scan: &TableScan| matches!(scan.table.row_mark, Some(RowMark::Direct(_)));
+        mark_scans(&mut query.root, &|scan| is_target(scan).then_some(RowMark::Update));
     }
     is_misplaced
 }
 
-fn mark_target(root: &mut Node, mark: &dyn Fn(&TableScan) -> Option<RowMark>) {
+fn mark_scans(root: &mut Node, mark: &dyn Fn(&TableScan) -> Option<RowMark>) {
     root.walk_mut(&mut |node| {
-        if let Op::Scan(scan @ TableScan { row_id: Some(_), .. }) = &mut node.op {
+        if let Op::Scan(scan) = &mut node.op {
             scan.table = scan.table.marked(mark(scan));
         }
     });

@@ -1,6 +1,10 @@
 //! The `postgres` protocol against the real postgres_fdw: the same commands, and the same clauses in them.
 
 mod clauses;
+mod designs;
+mod estimates;
+mod partitions;
+mod writes;
 
 use std::collections::BTreeMap;
 
@@ -25,6 +29,22 @@ fn both() -> Option<(Postgres, Database)> {
     postgres.run("postgres", &script(&format!("host '127.0.0.1', port '{}', application_name 'NAME'", postgres.port)));
     database.last(&script("rtt '10ms'"));
     Some((postgres, database))
+}
+
+/// A database with the `postgres` engine, after a script.
+fn after(script: &str) -> Database {
+    let mut database = Database::new();
+    database.last(&format!("SET fanin.engine = postgres; {script}"));
+    database
+}
+
+/// The text of a result that has one column.
+fn text(record: Record) -> String {
+    record.rows.into_iter().map(|mut row| row.remove(0).unwrap() + "\n").collect()
+}
+
+fn plan(database: &mut Database, statement: &str) -> String {
+    text(database.last(&format!("EXPLAIN (VERBOSE, COSTS OFF) {statement}")))
 }
 
 /// The commands on each connection.

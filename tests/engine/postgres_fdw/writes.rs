@@ -1,0 +1,63 @@
+//! What EXPLAIN shows of a write, and of FOR UPDATE.
+
+use super::{after, both, plan};
+use crate::support::value;
+
+/// The nodes and the Remote SQL. Aliases are left out, since only PostgreSQL numbers a lone partition's.
+fn outline(plan: &str) -> Vec<&str> {
+    let is_kept = |line: &&str| !line.contains(": ") && !line.is_empty() || line.starts_with("Remote SQL");
+    plan.lines()
+        .map(|line| line.trim_matches([' ', '"']))
+        .filter(is_kept)
+        .map(|line| line.split(" on ").next().unwrap())
+        .collect()
+}
+
+#[test]
+fn shards_are_shown_the_same_statements() {
+    let Some((postgres, mut database)) = both() else { return };
+    database.last("SET fanin.engine = postgres");
+    let mut differences = Vec::new();
+    for statement in include_str!("writes.txt").lines() {
+        let theirs = postgres.run("postgres", &format!("EXPLAIN (VERBOSE, COSTS OFF) {statement}"));
+        let ours = plan(&mut database, statement);
+        if outline(&ours) != outline(&theirs)[1..] {
+            differences.push(format!("{statement}\n{ours}is not\n{theirs}"));
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+const TABLES: &str = "CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw;
+    CREATE FOREIGN TABLE f (a int, b int) SERVER s;
+    CREATE FOREIGN TABLE g (a int, b int) SERVER s;
+    INSERT INTO f SELECT n, 0 FROM generate_series(1, 20) n;
+    INSERT INTO g SELECT n, n FROM generate_series(11, 30) n;
+    CREATE TABLE k AS SELECT 12 AS a;
+    ANALYZE f, g, k;";
+
+#[test]
+fn a_join_on_one_shard_is_part_of_the_write() {
+    let mut database = after(TABLES);
+    let update = "UPDATE f SET b = g.b FROM g WHERE f.a = g.a";
+    let sql = "UPDATE public.f r1 SET b = r2.b FROM public.g r2 WHERE ((r1.a = r2.a))";
+    assert_eq!(
+        plan(&mut database, update),
+        format!("Update on public.f\n  ->  Foreign Update\n        Remote SQL: {sql}\n")
+    );
+    assert_eq!(value(&database.last(&format!("EXPLAIN ANALYZE {update}; SELECT sum(b) FROM f"))), "155");
+    database.last("SET fanin.engine = fanin");
+    assert!(!plan(&mut database, update).contains("Foreign Update"));
+}
+
+#[test]
+fn a_locked_join_keeps_a_local_plan_that_is_never_run() {
+    let mut database = after(TABLES);
+    let query = "SELECT g.b FROM f JOIN g USING (a) JOIN k ON k.a > f.a + g.b - 11 FOR UPDATE OF f";
+    let shown = plan(&mut database, query);
+    assert!(shown.starts_with("LockRows") && shown.contains("FOR UPDATE OF r1"), "{shown}");
+    assert_eq!(shown.matches("Foreign Scan").count(), 3, "{shown}");
+    let record = database.last(query);
+    assert_eq!((record.row_count, value(&record)), (1, "11"));
+    assert_eq!(record.trace.unwrap().round_trips, 5);
+}

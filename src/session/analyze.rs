@@ -55,7 +55,11 @@ impl Task<'_> {
             let statistics = Rc::new(self.statistics(before, table).await?);
             catalog.update(table.id, |table| table.statistics = Some(statistics))?;
         }
-        self.keep(catalog)
+        if self.session.settings().is_postgres() {
+            self.load_shards_and_keep(catalog).await
+        } else {
+            self.keep(catalog)
+        }
     }
 
     async fn statistics(&self, catalog: &Catalog, table: &Rc<Table>) -> Result<Statistics> {

@@ -173,7 +173,9 @@ impl Shards {
             for served in local.flat_map(|it| catalog.tables_serving(&it.schema, &it.name)).chain(table) {
                 let Some(foreign) = served.foreign.as_ref().filter(|_| !catalog.is_real(served)) else { continue };
                 let groups: Vec<_> = served_groups(catalog, served).map(|(_, group)| group.id).collect();
-                if written.get(&served.id).map_or(&[][..], |(_, before)| before) != groups {
+                // Its design may have changed instead, which loading finds out.
+                let may_be_redesigned = self.sends_designs.get() && !groups.is_empty();
+                if may_be_redesigned || written.get(&served.id).map_or(&[][..], |(_, before)| before) != groups {
                     changed.insert(served.id, (served, (address(foreign), groups)));
                 }
             }

@@ -5,9 +5,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::Growth;
+pub use crate::catalog::{ColumnStatistics, Statistics};
 use crate::types::{Error, Type, Value};
 
-/// The commands that postgres_fdw sends, and a few of fanin's own, such as the last four, which load a simulated shard.
+/// The commands that postgres_fdw sends, and a few of fanin's own, such as those that load a simulated shard.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// Has a real server signed in to, so that the handshake is no part of a query's time.
@@ -47,7 +48,7 @@ pub enum Request {
     Drop {
         table: String,
     },
-    /// The schema of the next `Store` or `Drop`, which is otherwise `public`.
+    /// The schema of the next `Store`, `Drop` or `Describe`, which is otherwise `public`.
     Schema {
         name: String,
     },
@@ -55,6 +56,17 @@ pub enum Request {
     Simulate {
         prices: Vec<f64>,
         samples: Vec<([String; 2], Growth)>,
+    },
+    /// Replaces what the planner knows of a table. That lasts for as long as the table keeps its columns.
+    Describe {
+        table: String,
+        /// A CREATE INDEX for each.
+        indexes: Vec<String>,
+        statistics: Option<Statistics>,
+    },
+    /// The reply carries one row of four `float8`s: the query's startup cost, total cost, rows and width.
+    Explain {
+        sql: String,
     },
 }
 
@@ -72,6 +84,8 @@ impl Request {
             Request::Group { .. } | Request::Schema { .. } | Request::Store { .. } => "COPY",
             Request::Simulate { .. } => "SET",
             Request::Drop { .. } => "DROP",
+            Request::Describe { .. } => "ANALYZE",
+            Request::Explain { .. } => "EXPLAIN",
         }
     }
 }

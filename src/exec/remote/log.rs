@@ -67,7 +67,8 @@ impl Log {
     pub fn answered(&mut self, trip: &Trip, arrival: &Arrival) {
         self.count_trips(trip, arrival.at, arrival.trips.round() as u64);
         let scaled = |amount: usize| (amount as f64 * arrival.growth).round() as u64;
-        let rows = arrival.outcome.iter().flatten().map(|batch| scaled(batch.rows)).sum();
+        let fetched = arrival.outcome.iter().flatten().filter(|_| trip.state == State::InFlight);
+        let rows = fetched.map(|batch| scaled(batch.rows)).sum();
         let bytes = if rows > 0 { scaled(arrival.bytes) } else { 0 };
         self.rows += rows;
         self.bytes += bytes;

@@ -99,7 +99,7 @@ impl Trip {
     /// For a request that has just been sent.
     pub fn new(route: &Rc<Route>, request: &Request, node: Option<NodeId>, inbox: Option<&Rc<Inbox>>) -> Trip {
         let (state, fetch) = match *request {
-            Request::Start | Request::Declare { .. } => (State::Starting, None),
+            Request::Start | Request::Declare { .. } | Request::Explain { .. } => (State::Starting, None),
             Request::Fetch { cursor, rows } => (State::InFlight, Some((cursor, rows))),
             _ => (State::Closing, None),
         };
@@ -133,7 +133,7 @@ async fn arrive(route: Rc<Route>, fetch: Option<(u32, u32)>, scale: Scale, sent:
             };
         }
     };
-    let rows = batch.as_ref().map_or(0, |batch| batch.rows as u32);
+    let rows = fetch.and(batch.as_ref()).map_or(0, |batch| batch.rows as u32);
     // With a pretend size, a full reply stands for many. A short one is the last of those that its rows would fill.
     let trips = match fetch {
         Some((_, asked)) if rows >= asked => scale.yielded,

@@ -62,14 +62,14 @@ impl Planner<'_> {
         }
     }
 
-    /// The paths that have the order, and the cheapest one sorted.
+    /// The paths that have the order, then the cheapest one sorted, and any that an Incremental Sort can finish.
     pub(super) fn in_order(&self, input: &Relation, order: &[SortKey], limit: Option<&Expr>) -> Vec<Rc<Path>> {
-        if self.settings.is_postgres() {
-            return input.paths.iter().filter_map(|path| self.ordered(input, path, order, limit)).collect();
-        }
         let mut paths: Vec<Rc<Path>> =
             input.paths.iter().filter(|path| input.is_sorted(path, order)).cloned().collect();
-        if !input.is_sorted(input.cheapest(), order) {
+        if self.settings.is_postgres() {
+            let unsorted = input.paths.iter().filter(|path| !input.is_sorted(path, order));
+            paths.extend(unsorted.filter_map(|path| self.ordered(input, path, order, limit)));
+        } else if !input.is_sorted(input.cheapest(), order) {
             paths.push(Rc::new(self.sort(input.cheapest(), &input.equalities.essential(order), limit)));
         }
         paths

@@ -52,6 +52,7 @@ pub struct Settings {
     pub max_parallel_workers: u32,
     pub parallel_leader_participation: bool,
     pub force_generic_plan: bool,
+    pub constraint_exclusion: ConstraintExclusion,
     /// How many common values and histogram buckets ANALYZE keeps.
     pub default_statistics_target: u32,
     /// Zero is no limit.
@@ -96,6 +97,15 @@ impl Settings {
     pub fn is_postgres(&self) -> bool {
         self.engine == Engine::Postgres
     }
+}
+
+/// Which tables the `postgres` engine skips if their constraints contradict the query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConstraintExclusion {
+    Off,
+    On,
+    /// Only the members of an Append.
+    Partition,
 }
 
 /// How the coordinator talks to shards.
@@ -154,6 +164,7 @@ impl Default for Settings {
             hash_mem_multiplier: 2.0,
             parallel_leader_participation: true,
             force_generic_plan: false,
+            constraint_exclusion: ConstraintExclusion::Partition,
             seq_page_cost: 1.0,
             random_page_cost: 4.0,
             cpu_tuple_cost: 0.01,

@@ -12,6 +12,6 @@ pub use flow::Flow;
 pub(crate) use parameters::call_expressions;
 pub use parameters::work_table_parameter;
 pub use physical::*;
-pub use pruning::Pruning;
 pub(crate) use pruning::matching_partitions;
+pub use pruning::{Pruning, PruningStep};
 pub use scale::Scale;

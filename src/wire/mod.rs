@@ -11,7 +11,7 @@ use std::mem::discriminant;
 use arrow_buffer::Buffer;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use shard::{Reply, Request};
+pub use shard::{ColumnStatistics, Reply, Request, Statistics};
 pub use worker::{Audience, FromWorker, Job, Summary, Tariff, ToWorker};
 
 use crate::bail;

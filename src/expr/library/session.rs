@@ -40,6 +40,11 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("REFUSED", &[TEXT], ANY, Kernel::Value(|row| bail!(FEATURE_NOT_SUPPORTED, "{}", row.text(0)))).volatile(),
     overload("STATEMENT SEED", &[], FLOAT8, Kernel::Float(|row| Ok(row.call.environment.seed as f64))).stable(),
     overload("SAMPLE", &[INT8, FLOAT4, FLOAT8], BOOL, Kernel::Bool(is_sampled)).sees_nulls().stable(),
+    // It only carries a call of a SubPlan through the planner, which neither folds nor ships it.
+    overload("SUBPLAN", &[ANY], ANY, Kernel::Value(|_| bail!(INTERNAL_ERROR, "a SubPlan was left unplanned")))
+        .variadic()
+        .sees_nulls()
+        .stable(),
 ];
 
 const UUID_V4: Kernel = Kernel::Value(|row| uuid(row, 4));

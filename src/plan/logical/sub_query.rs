@@ -11,9 +11,6 @@ use super::{Block, Question};
 use crate::expr::{ColumnId, Expr, syntax_call};
 use crate::types::Type;
 
-/// The function that carries a call. It is never run. It takes any operands, and is neither strict, folded nor shipped.
-const CARRIER: &str = "concat";
-
 /// By the columns, of no type, that mark their calls.
 pub type SubQueries = LiteMap<ColumnId, SubQuery>;
 
@@ -53,7 +50,7 @@ impl Call<'_> {
 
     pub fn to_expr(&self, ty: Type) -> Expr {
         let head = [Expr::Column(self.marker, Type::Unknown), self.guard.clone()];
-        syntax_call(CARRIER, [&head, self.arguments].concat(), ty)
+        syntax_call("SUBPLAN", [&head, self.arguments].concat(), ty)
     }
 }
 

@@ -184,7 +184,9 @@ impl<'a> Estimator<'a> {
         if let Some(analysed) = &table.statistics {
             return analysed.columns.get(*position).filter(|_| analysed.rows > 0.0).map(Statistics::Analysed);
         }
-        let mut samples = self.samples.as_ref().filter(|_| !self.is_overlooked(table))?.borrow_mut();
+        // Autovacuum never analyses a foreign table.
+        let is_unseen = self.is_postgres && table.foreign.is_some();
+        let mut samples = self.samples.as_ref().filter(|_| !self.is_overlooked(table) && !is_unseen)?.borrow_mut();
         let sampled = samples.entry((table.id, *position));
         sampled
             .or_insert_with(|| sample::sample(self.catalog, table, *position).map(Rc::new))

@@ -105,6 +105,7 @@ impl Planner<'_> {
         let (input, paths) = self.sorted_input(node, keys, want.bound.as_ref(), want)?;
         let mut relation = input.like(want);
         relation.remote = input.remote.as_ref().and_then(|remote| self.remote_order(remote, keys, &input)).map(Rc::new);
+        self.add_sorted_grouping(&mut relation);
         for mut path in paths {
             if matches!(*path.operation, Operation::Sort { .. }) && path.reads_a_shard() {
                 let why = self.why_not_sorted_remotely(&input, keys);

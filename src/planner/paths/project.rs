@@ -106,9 +106,18 @@ impl Planner<'_> {
         Ok(self.gated(relation, once, want))
     }
 
-    fn filtered(&mut self, input: Relation, conditions: Vec<Expr>, is_fenced: bool, want: &Want) -> Relation {
+    pub(super) fn filtered(
+        &mut self,
+        input: Relation,
+        conditions: Vec<Expr>,
+        is_fenced: bool,
+        want: &Want,
+    ) -> Relation {
         if conditions.is_empty() {
             return input;
+        }
+        if let Some(relation) = self.filtered_within_join(&input, &conditions, want) {
+            return relation;
         }
         let share = self.estimator.selectivity(&conditions, &input.yields());
         let conditions = self.in_evaluation_order(conditions);

@@ -31,7 +31,10 @@ impl Planner<'_> {
         let mut output: Vec<ColumnId> = all.filter(|id| want.columns.contains(id)).collect();
         // Partitions may store their columns in different orders, and must all yield them in one.
         output.sort();
-        if scan.conditions.iter().any(is_never_true) || self.settings.is_postgres() && contradict(&scan.conditions) {
+        if scan.conditions.iter().any(is_never_true)
+            || self.settings.is_postgres() && contradict(&scan.conditions)
+            || self.is_excluded(scan, want)
+        {
             return Ok(self.nothing(&output, want));
         }
         if scan.table.partitioning.is_some() {
@@ -49,7 +52,7 @@ impl Planner<'_> {
         }
         let conditions = self.in_evaluation_order(scan.conditions.clone());
         let reading = Reading { scan, want, local, conditions, output, size, loops };
-        if scan.table.foreign.is_some() && scan.row_id.is_none() {
+        if scan.table.foreign.is_some() && (scan.row_id.is_none() || scan.table.row_mark.is_some()) {
             self.add_foreign_scans(&mut relation, &reading)?;
         } else {
             self.add_local_scans(&mut relation, &reading);

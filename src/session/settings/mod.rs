@@ -7,7 +7,7 @@ use fanin_syntax::lexer::{Kind, tokens};
 use litemap::LiteMap;
 
 use crate::bail;
-use crate::catalog::{Catalog, DebugParallel, Engine, GatherTransport, Protocol, Settings, units};
+use crate::catalog::{Catalog, ConstraintExclusion, DebugParallel, Engine, GatherTransport, Protocol, Settings, units};
 use crate::model::Setting;
 use crate::runtime::{Prices, Work};
 use crate::sql::{Connection, Context, Parameter, ShowSetting};
@@ -53,11 +53,12 @@ const READ_ONLY: [(&str, &str); 5] = [
 /// The other settings that fanin models, with their defaults.
 const OTHERS: [(&str, &str); 3] = [("timezone", "UTC"), ("extra_float_digits", "1"), ("search_path", SEARCH_PATH)];
 /// Settings that take one of some words; the first is the default.
-const CHOICES: [(&str, &[&str]); 6] = [
+const CHOICES: [(&str, &[&str]); 7] = [
     (
         "client_min_messages",
         &["notice", "debug", "debug1", "debug2", "debug3", "debug4", "debug5", "log", "warning", "error"],
     ),
+    ("constraint_exclusion", &["partition", "on", "off", "true", "false", "yes", "no", "1", "0"]),
     ("debug_parallel_query", &["off", "on", "regress", "false", "true", "no", "yes", "0", "1"]),
     ("fanin.gather_transport", &["message", "ring"]),
     ("fanin.protocol", &["postgres", "presend", "pipelined"]),
@@ -312,6 +313,13 @@ impl Configuration {
                     Some(false) => DebugParallel::Off,
                     Some(true) => DebugParallel::On,
                     None => DebugParallel::Regress,
+                }
+            }
+            ("constraint_exclusion", mode) => {
+                settings.constraint_exclusion = match units::boolean(mode) {
+                    Some(false) => ConstraintExclusion::Off,
+                    Some(true) => ConstraintExclusion::On,
+                    None => ConstraintExclusion::Partition,
                 }
             }
             ("fanin.protocol", "presend") => settings.protocol = Protocol::Presend,

@@ -22,7 +22,11 @@ fn write_node(node: &PlanNode, mut indent: usize, options: &Options, lines: &mut
     let arrow = if indent == 0 { "" } else { "->  " };
     lines.push(format!("{:indent$}{arrow}{}", "", heading(node, options)));
     indent += arrow.len() + 2;
-    for line in options.shown(&node.properties).filter_map(property_line) {
+    let lines_of = |property: &Property| match &property.value {
+        Detail::List(targets) if property.name == "Target Tables" => targets.clone(),
+        _ => Vec::from_iter(property_line(property)),
+    };
+    for line in options.shown(&node.properties).flat_map(lines_of) {
         lines.push(format!("{:indent$}{line}", ""));
     }
     if let Some((ms, trips)) = options.waiting(node) {

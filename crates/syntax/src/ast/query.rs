@@ -12,7 +12,15 @@ pub struct Query {
     pub limit: Spanned<Limit>,
     /// The place of FOR UPDATE or one of its relatives.
     pub locking: Option<Span>,
+    pub locks: Vec<Lock>,
     pub span: Span,
+}
+
+/// FOR UPDATE or FOR SHARE. Without OF, it names no tables.
+#[derive(Debug)]
+pub struct Lock {
+    pub is_exclusive: bool,
+    pub tables: Vec<QualifiedName>,
 }
 
 impl Query {

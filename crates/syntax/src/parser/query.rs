@@ -1,7 +1,9 @@
 //! Queries: WITH, SELECT, VALUES, set operations, and the clauses that follow them.
 
 use super::Parser;
-use crate::ast::{Body, Cte, Expr, ExprKind, FromItem, GroupItem, Limit, Query, Select, SetOperation, Target, With};
+use crate::ast::{
+    Body, Cte, Expr, ExprKind, FromItem, GroupItem, Limit, Lock, Query, Select, SetOperation, Target, With,
+};
 use crate::keywords::needs_as;
 use crate::lexer::Kind;
 use crate::{Error, Result, Span, Spanned};
@@ -42,9 +44,9 @@ impl Parser<'_> {
             }
             query.order = self.since(start, order);
         }
-        let locking = self.locking()?;
+        let locking = self.locking(&mut query.locks)?;
         self.limit(&mut query.limit)?;
-        query.locking = if locking.is_some() { locking } else { self.locking()? }.or(query.locking);
+        query.locking = if locking.is_some() { locking } else { self.locking(&mut query.locks)? }.or(query.locking);
         Ok(query)
     }
 
@@ -76,7 +78,7 @@ impl Parser<'_> {
 
     pub(super) fn bare(&self, start: Span, body: Body) -> Box<Query> {
         let (with, order, limit) = Default::default();
-        Box::new(Query { with, body, order, limit, locking: None, span: start.to(self.previous) })
+        Box::new(Query { with, body, order, limit, locking: None, locks: Vec::new(), span: start.to(self.previous) })
     }
 
     /// An operand of a set operation.
@@ -247,13 +249,15 @@ impl Parser<'_> {
     }
 
     /// The place of FOR UPDATE or one of its relatives, if that comes next.
-    fn locking(&mut self) -> Result<Option<Span>> {
-        let (start, mut locks) = (self.token.span, false);
+    fn locking(&mut self, locks: &mut Vec<Lock>) -> Result<Option<Span>> {
+        let start = self.token.span;
         while self.eat("for") {
-            locks |= self.expect_any(&["update", "no key update", "share", "key share", "read only"])? != "read only";
-            self.after("of", |parser| parser.list(Self::qualified_name))?;
+            let strength = self.expect_any(&["update", "no key update", "share", "key share", "read only"])?;
+            let tables = self.after("of", |parser| parser.list(Self::qualified_name))?.unwrap_or_default();
+            locks
+                .extend((strength != "read only").then(|| Lock { is_exclusive: strength.ends_with("update"), tables }));
             self.eat_any(&["nowait", "skip locked"]);
         }
-        Ok(locks.then(|| start.to(self.previous)))
+        Ok((!locks.is_empty() && start != self.token.span).then(|| start.to(self.previous)))
     }
 }

@@ -99,9 +99,7 @@ impl Planner<'_> {
 
     fn can_look_up(&self, scan: &TableScan, conditions: &[Expr]) -> bool {
         self.catalog.family(&scan.table).iter().any(|table| match &table.foreign {
-            Some(foreign) => {
-                !conditions.is_empty() && self.catalog.server(&foreign.server).is_ok_and(|it| it.use_remote_estimate)
-            }
+            Some(_) => !conditions.is_empty() && self.uses_remote_estimate(table),
             None => {
                 table.indexes.iter().filter(|index| index.is_btree).filter_map(|index| index.columns()).flatten().any(
                     |position| {

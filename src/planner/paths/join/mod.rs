@@ -116,7 +116,9 @@ impl Planner<'_> {
         below.keys = graph.keys_beyond(own, &want.keys);
         // An index finds its own use for the keys, but an Append has to be asked for each order.
         let is_asked = |scan: &TableScan| !self.settings.is_postgres() || scan.table.partitioning.is_some();
-        if matches!(&leaf.node.op, Op::Scan(scan) if !scan.table.indexes.is_empty() && is_asked(scan)) {
+        if matches!(&leaf.node.op, Op::Scan(scan) if !scan.table.indexes.is_empty() && is_asked(scan))
+            || self.asks_within(&leaf.node)
+        {
             below.orders.extend(graph.join_keys(at).into_iter().map(|key| vec![ascending(key)]));
         }
         match &leaf.attachment {

@@ -110,6 +110,15 @@ impl Column {
         Column::repeat(&Value::Null, ty, rows)
     }
 
+    /// So many integers, a step apart, which must all be in the type's range.
+    pub fn counting(first: i64, step: i64, count: i32, ty: Type) -> Column {
+        if ty == Type::Int4 {
+            let values = (0..count).map(|n| (first as i32).wrapping_add((step as i32).wrapping_mul(n)));
+            return Column::Int32(values.collect::<Vec<_>>().into());
+        }
+        Column::from_ints((0..count).map(|n| first.wrapping_add(step.wrapping_mul(n.into()))).collect(), None, ty)
+    }
+
     /// A column of a type that is stored as integers, from values in the type's range.
     pub fn from_ints(values: Vec<i64>, nulls: Option<NullBuffer>, ty: Type) -> Column {
         match ty.storage() {

@@ -73,13 +73,7 @@ impl Sequence {
                 let (first, step, count) = (*next, *step, (*left).min(most as u64) as i32);
                 *left -= count as u64;
                 *next = first.wrapping_add(step.wrapping_mul(count.into()));
-                if ty == Type::Int4 {
-                    let values = (0..count).map(|n| (first as i32).wrapping_add((step as i32).wrapping_mul(n)));
-                    Column::Int32(values.collect::<Vec<_>>().into())
-                } else {
-                    let values = (0..count).map(|n| first.wrapping_add(step.wrapping_mul(n.into())));
-                    Column::from_ints(values.collect(), None, ty)
-                }
+                Column::counting(first, step, count, ty)
             }
             Sequence::Elements(rest) => Column::from_values(&rest.take(most).collect::<Vec<_>>(), ty),
             Sequence::Numerics { next, stop, step, past } => {

@@ -9,6 +9,7 @@ pub mod index;
 mod join_table;
 mod keys;
 mod merge;
+mod pairs;
 mod quicksort;
 mod sort;
 #[cfg(test)]
@@ -18,5 +19,6 @@ pub use compare::{Order, compare_cells, compare_rows, mark_changes};
 pub use join_table::{JoinTable, JoinTableBuilder, Matches, Span};
 pub use keys::{Inserted, KeyFilter, KeyTable};
 pub use merge::Merger;
+pub use pairs::{Pairs, Progress, gather};
 pub use quicksort::quicksort;
 pub use sort::{Sorter, Threshold, sort_rows};

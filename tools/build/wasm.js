@@ -10,8 +10,8 @@ import { cargo, ROOT, run, TARGET } from './programs.js';
 const WASM = 'wasm32-unknown-unknown';
 /** The examples of crates/modules that pkg/ loads, with the names of their files. */
 const PACKAGE = { engine: 'fanin', import: 'fanin_import', paste: 'fanin_paste', tpch: 'fanin_tpch', zones: 'fanin_zones' };
-// LLVM's own limits (275 and 325) copy allocation and clean-up into all of the planner and binder, which makes them
-// slow to compile and a fifth larger. Optimising for size instead would turn vectorisation off.
+// LLVM's own limits (275 and 325) copy allocation and clean-up everywhere, which makes the code slow to compile and a
+// fifth larger. Optimising the kernels for size instead would turn vectorisation off.
 // Browsers unroll hot loops themselves, so unrolled copies would only lengthen the download.
 const LIMITS = ['inline-threshold=15', 'inlinehint-threshold=60', 'unroll-runtime=false', 'unroll-allow-partial=false'].map(
   (limit) => `-Cllvm-args=-${limit}`,

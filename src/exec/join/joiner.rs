@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use arrow_array::BooleanArray;
 
-use super::pairs::{Pairs, Picks, Progress};
+use super::picks::Picks;
 use super::{INNER, OUTER};
 use crate::bail;
 use crate::batch::{BATCH_ROWS, Batch, Column, NO_ROW, pack_bits, pack_slice, set_rows};
@@ -16,7 +16,7 @@ use crate::exec::rows::{no_rows, rows_per_batch};
 use crate::exec::stages::Stages;
 use crate::exec::sub_plan::SubPlan;
 use crate::expr::{ColumnId, Expr};
-use crate::kernel::{Matches, Span};
+use crate::kernel::{Matches, Pairs, Progress, Span};
 use crate::plan::logical::columns_of;
 use crate::plan::{Join, JoinKind, Plan};
 use crate::runtime::Work;
@@ -257,7 +257,7 @@ impl Joiner {
         let (settled, mut progress) =
             (self.tests_existence().then_some(probe.matched.as_slice()), probe.progress.clone());
         let mut pairs = Pairs::list(&probe.matches, &mut progress, probe.most_pairs, settled);
-        if pairs.len() > 0 {
+        if !pairs.is_empty() {
             let (_, passed) = stages.apply(self.gather(picks, &probe.outer, &pairs)?, &self.ctx).await?;
             self.ctx.count(|actual| actual.rows_removed_by_join_filter += (pairs.len() - passed.len()) as u64);
             pairs = pairs.select(&pack_bits(pairs.len(), |pair| passed.binary_search(&(pair as u32)).is_ok()));
@@ -276,7 +276,7 @@ impl Joiner {
         let pairs = Pairs::list(&probe.matches, &mut probe.progress, probe.most_pairs, settled);
         self.ctx.charge(Work::Expression, pairs.len() as u64);
         self.ctx.charge(Work::JoinPair, pairs.len() as u64);
-        let Some((picks, condition)) = self.condition.as_ref().filter(|_| pairs.len() > 0) else { return Ok(pairs) };
+        let Some((picks, condition)) = self.condition.as_ref().filter(|_| !pairs.is_empty()) else { return Ok(pairs) };
         let passed = condition.select(&self.gather(picks, &probe.outer, &pairs)?, &self.ctx)?;
         let passed = pairs.select(&passed);
         self.ctx.count(|actual| actual.rows_removed_by_join_filter += (pairs.len() - passed.len()) as u64);
@@ -365,7 +365,7 @@ impl Joiner {
 
     fn note_outer(&self, probe: &mut Probe) -> Result<()> {
         let pairs = self.matching_pairs(probe)?;
-        let Some((picks, test)) = self.test.as_ref().filter(|_| pairs.len() > 0) else {
+        let Some((picks, test)) = self.test.as_ref().filter(|_| !pairs.is_empty()) else {
             pairs.outer.iter().for_each(|&row| probe.matched[row as usize] = true);
             return Ok(());
         };
@@ -385,7 +385,7 @@ impl Joiner {
     }
 
     fn assemble(&self, outer: &Batch, pairs: &Pairs, mark: Option<Column>) -> Result<Batch> {
-        if pairs.len() == 0 {
+        if pairs.is_empty() {
             return Ok(no_rows());
         }
         let mut batch = self.gather(&self.output, outer, pairs)?;

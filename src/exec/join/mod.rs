@@ -4,7 +4,7 @@ mod hash;
 mod joiner;
 mod merge;
 mod nested_loop;
-mod pairs;
+mod picks;
 mod unknown;
 
 pub(super) use hash::{Hash, HashJoin};

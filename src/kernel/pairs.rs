@@ -1,11 +1,9 @@
-//! Pairs of an outer and an inner row, by their numbers, and the columns that are copied for them.
+//! Pairs of an outer and an inner row, by their numbers.
 
 use arrow_buffer::BooleanBuffer;
 
-use super::{INNER, OUTER};
+use super::Matches;
 use crate::batch::{Batch, NO_ROW, pack_slice, set_rows, values_at};
-use crate::expr::ColumnId;
-use crate::kernel::Matches;
 use crate::types::Result;
 
 /// In order of their outer rows. `NO_ROW` on one side stands for a row of NULLs.
@@ -25,6 +23,10 @@ pub struct Progress {
 impl Pairs {
     pub fn len(&self) -> usize {
         self.outer.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.outer.is_empty()
     }
 
     /// Lists up to `most` more. An outer row that is `settled` needs no more of its pairs.
@@ -89,37 +91,8 @@ impl Pairs {
     }
 }
 
-/// Some columns of the two sides: those of the outer, and then those of the inner.
-pub struct Picks {
-    outer: Vec<usize>,
-    inner: Vec<usize>,
-    pub ids: Vec<ColumnId>,
-}
-
-impl Picks {
-    pub fn new(wanted: impl Fn(&ColumnId) -> bool, outer: &[ColumnId], inner: &[ColumnId]) -> Picks {
-        let positions = |layout: &[ColumnId]| (0..layout.len()).filter(|&at| wanted(&layout[at])).collect();
-        let ids = outer.iter().chain(inner).copied().filter(&wanted).collect();
-        Picks { outer: positions(outer), inner: positions(inner), ids }
-    }
-
-    /// Which side a picked column is from, and its position there.
-    pub fn source(&self, picked: usize) -> Option<(usize, usize)> {
-        match picked.checked_sub(self.outer.len()) {
-            None => Some((OUTER, self.outer[picked])),
-            Some(picked) => Some((INNER, *self.inner.get(picked)?)),
-        }
-    }
-
-    pub fn gather(&self, outer: &Batch, inner: &Batch, pairs: &Pairs) -> Result<Batch> {
-        let mut batch = gather(&outer.project(&self.outer), &pairs.outer)?;
-        batch.columns.extend(gather(&inner.project(&self.inner), &pairs.inner)?.columns);
-        Ok(Batch::new(batch.columns, pairs.len()))
-    }
-}
-
 /// Consecutive rows need no copy, as when every outer row has exactly one match.
-fn gather(batch: &Batch, rows: &[u32]) -> Result<Batch> {
+pub fn gather(batch: &Batch, rows: &[u32]) -> Result<Batch> {
     match *rows {
         _ if batch.columns.is_empty() => Ok(batch.clone()),
         [first, .., last]

@@ -7,8 +7,9 @@ import { FANIN } from '../../tests/support/browser.js';
 import { median, percent, table, target, times } from '../report.js';
 import { SERIAL, tpchWorkload } from '../workloads.js';
 
-const RUNS = 5;
+const ROUNDS = 9;
 const MARK = "SELECT 'next' AS mark;";
+const SETTINGS = /\bSET [^;]*;/g;
 
 const TPCH_KEYS = [
   ...['region (r_regionkey)', 'nation (n_nationkey)', 'supplier (s_suppkey)', 'customer (c_custkey)', 'part (p_partkey)'],
@@ -42,14 +43,17 @@ function simulate(setup, scripts) {
 }
 
 /**
- * The median time of a script's last statement, as psql sees it, after a run to warm up.
+ * The time of each script's last statement, as psql sees it. As in `fanin calibrate`, the scripts take turns and the
+ * lower quartile counts, so that a busy moment of the machine spoils no script's figure.
  * @param {Cluster} cluster
- * @param {string} script
+ * @param {string[]} scripts
  */
-function timeOnServer(cluster, script) {
-  const query = script.replace(/\bSET [^;]*;/g, '');
-  const output = cluster.psql('postgres', `${script}\n\\timing\n${`${query}\n`.repeat(RUNS)}`, '-o', '/dev/null');
-  return median([...output.matchAll(/^Time: ([\d.]+)/gm)].map(([, ms]) => Number(ms)));
+function timeOnServer(cluster, scripts) {
+  const timed = (/** @type {string} */ script) =>
+    `RESET ALL; ${script.match(SETTINGS)?.join(' ') ?? ''}\n\\timing on\n${script.replace(SETTINGS, '')}\n\\timing off\n`;
+  const output = cluster.psql('postgres', scripts.map(timed).join('').repeat(ROUNDS), '-o', '/dev/null');
+  const all = [...output.matchAll(/^Time: ([\d.]+)/gm)].map(([, ms]) => Number(ms));
+  return scripts.map((_, at) => all.filter((_, run) => run % scripts.length === at).toSorted((a, b) => a - b)[ROUNDS >> 2]);
 }
 
 /** @param {(cluster: Cluster, calibration: string) => void} compare */
@@ -72,7 +76,7 @@ export const postgresClock = () =>
     const variants = pairs.flatMap(([, ...both]) => both.map((variant) => `${SERIAL} ${variant}`));
     const { port, password } = cluster.admin;
     cluster.psql('postgres', `CREATE EXTENSION postgres_fdw;\n\\set port ${port}\n\\set password ${password}\n${tables}`);
-    const real = variants.map((variant) => timeOnServer(cluster, variant));
+    const real = timeOnServer(cluster, variants);
     const scripts = variants.map((variant) => `RESET ALL;\n${calibration}\n${variant}`);
     const simulated = simulate(`\\set port 5432\n\\set password none\n${tables}`, scripts).map((record) => record.elapsed_ms);
 
@@ -102,9 +106,10 @@ export const postgresTpch = () =>
     cluster.psql('postgres', TPCH_KEYED);
     const explained = queries.map(([, query]) => `EXPLAIN (COSTS OFF) ${query}`);
     const ours = simulate(`${script}\n${TPCH_KEYED}\n${calibration}`, [...queries.map(([, query]) => query), ...explained]);
-    const results = queries.map(([name, query], at) => ({
+    const real = timeOnServer(cluster, queries.map(([, query]) => query));
+    const results = queries.map(([name], at) => ({
       name,
-      real: timeOnServer(cluster, query),
+      real: real[at],
       simulated: ours[at].elapsed_ms,
       isSame: shape(cluster.psql('postgres', explained[at]).split('\n')) === shape(ours[queries.length + at].rows.flat()),
     }));

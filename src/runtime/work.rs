@@ -73,9 +73,11 @@ kinds! {
     HeapFetch "heap_fetch",
     /// One entry put in a bitmap, and its tuple fetched.
     BitmapTuple "bitmap_tuple",
+    /// One page of a bitmap, beyond the move to it.
+    BitmapPage "bitmap_page",
     /// One move to another page.
     RandomPage "random_page",
-    /// One jump to a far page, for each doubling of the table beyond the processor's cache.
+    /// The same, for each doubling of the table beyond the processor's cache.
     PageMiss "page_miss",
 
     // Expressions.

@@ -87,9 +87,8 @@ pub struct Tariff {
     pub handed_up: f64,
     /// For each row that arrives from a shard.
     pub received: f64,
-    /// For moving to another page of a table, and what is added if that is far away.
+    /// For moving to another page of a table.
     pub other_page: f64,
-    pub far_page: f64,
     /// For a search of an index that leads far from the last.
     pub far_search: f64,
     pub rows_per_page: f64,

@@ -33,7 +33,7 @@ impl Fetches {
             price += match page.abs_diff(self.last_page.replace(page)) {
                 0 => 0.0,
                 1 => tariff.other_page,
-                _ => tariff.other_page + tariff.far_page + search,
+                _ => tariff.other_page + search,
             };
         }
         self.price.set(price);

@@ -130,14 +130,16 @@ impl Pricer<'_> {
         let bytes = table.pages() * PAGE_BYTES * self.catalog.row_growth(table);
         let reading = self.of(Work::PageRead) * (1.0 - self.settings.shared_buffers as f64 / bytes).max(0.0);
         tariff.rows_per_page = (table.heap.rows() as f64 / table.pages().max(1.0)).max(1.0);
-        tariff.other_page = self.of(Work::RandomPage) + reading;
-        tariff.far_page = self.of(Work::PageMiss) * doublings_beyond_cache(bytes);
+        tariff.other_page = self.of(Work::RandomPage) + self.of(Work::PageMiss) * doublings_beyond_cache(bytes) + reading;
+        if matches!(scan.access, Access::Bitmap(_) | Access::Bitmaps) {
+            tariff.other_page += self.of(Work::BitmapPage);
+        }
         tariff.far_search = self.of(Work::IndexMiss) * doublings_beyond_cache(bytes);
         tariff.passed += deforming(for_output) - deforming(for_filter);
         let finding = match &scan.access {
             Access::Sequential => self.of(Work::Tuple) + (self.of(Work::Page) + reading) / tariff.rows_per_page,
             Access::Index { only: true, .. } => {
-                (tariff.other_page, tariff.far_page, tariff.passed) = (0.0, 0.0, self.of(Work::Row));
+                (tariff.other_page, tariff.passed) = (0.0, self.of(Work::Row));
                 return self.of(Work::IndexTuple) + self.tuple(&mut node.columns.iter().map(|(_, ty)| *ty));
             }
             Access::Index { .. } => self.of(Work::IndexTuple) + self.of(Work::HeapFetch),

@@ -6,15 +6,18 @@ SET temp_buffers = '1MB'; SET work_mem = '256MB'; SET max_parallel_workers_per_g
 CREATE UNLOGGED TABLE tiny (a int PRIMARY KEY, b int);
 INSERT INTO tiny VALUES (1, 1);
 CREATE UNLOGGED TABLE narrow AS SELECT i AS a FROM generate_series(1, 2 * :rows) AS i;
-CREATE UNLOGGED TABLE padded AS SELECT i AS a, repeat('x', 100) AS padding FROM generate_series(1, :rows) AS i;
-CREATE TEMPORARY TABLE uncached AS SELECT * FROM padded;
+-- Rows and values differ in length, as real ones do. Otherwise the processor would foresee where each begins.
+CREATE UNLOGGED TABLE padded AS
+SELECT i AS a, (hashint4(i) & 2147483647) % :rows AS shuffled, repeat('x', 60 + (hashint4(-i) & 2147483647) % 120) AS padding
+FROM generate_series(1, :rows) AS i;
+CREATE TEMPORARY TABLE uncached AS SELECT * FROM padded WHERE a <= :rows / 2;
 CREATE UNLOGGED TABLE integers AS
 SELECT i AS c1, i AS c2, i AS c3, i AS c4, i AS c5, i AS c6, i AS c7, i AS c8, i AS c9, i AS c10,
     i AS c11, i AS c12, i AS c13, i AS c14, i AS c15, i AS c16
 FROM generate_series(1, :rows / 2) AS i;
 CREATE UNLOGGED TABLE texts AS
 SELECT i AS a, t AS t1, t AS t2, t AS t3, t AS t4, t AS t5, t AS t6, t AS t7, t AS t8, t AS t9, t AS t10, t AS t11, i AS z
-FROM generate_series(1, :rows / 2) AS i, (VALUES ('abc')) AS v(t);
+FROM generate_series(1, :rows / 2) AS i, repeat('x', 1 + (hashint4(i) & 7)) AS t;
 CREATE UNLOGGED TABLE typed AS
 SELECT i AS a, i % 1000 AS b, i * 1.37::float8 AS f, date '2020-01-01' + i % 2000 AS day,
     timestamp '2020-01-01' + i * interval '61 seconds' AS at, (i * 0.37)::numeric(12, 2) AS n,
@@ -23,8 +26,9 @@ FROM generate_series(1, :rows / 2) AS i;
 CREATE UNLOGGED TABLE keyed AS
 SELECT i AS id, i AS value, ((hashint4(i) & 2147483647) % :rows) AS shuffled, (hashint4(-i) & 2147483647) % 100 AS few
 FROM generate_series(1, :rows) AS i;
-CREATE UNLOGGED TABLE small AS SELECT id, value, shuffled, few AS a FROM keyed WHERE id <= 2000;
+CREATE UNLOGGED TABLE small AS SELECT id, value, shuffled, -id AS a FROM keyed WHERE id <= 2000;
 CREATE UNIQUE INDEX ON keyed (id); CREATE INDEX ON keyed (shuffled); CREATE INDEX ON small (shuffled);
+CREATE INDEX ON padded (shuffled);
 VACUUM ANALYZE tiny, narrow, padded, uncached, integers, texts, typed, keyed, small;
 
 -- price: relation
@@ -158,7 +162,7 @@ SELECT count(*) FROM small AS x JOIN (SELECT id FROM small WHERE id <= 100) AS y
 
 -- price: join_probe
 SET LOCAL enable_mergejoin = off; SET LOCAL enable_nestloop = off;
-SELECT count(*) FROM narrow JOIN (SELECT -id AS a FROM small) AS x USING (a);
+SELECT count(*) FROM narrow JOIN small USING (a);
 
 -- price: join_match
 SET LOCAL enable_mergejoin = off; SET LOCAL enable_nestloop = off;
@@ -240,11 +244,15 @@ SELECT sum(value) FROM small WHERE shuffled >= 0;
 
 -- price: page_miss
 SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
-SELECT sum(value) FROM keyed WHERE shuffled >= 0;
+SELECT sum(a) FROM padded WHERE shuffled < :rows / 10;
 
 -- price: bitmap_tuple
 SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off;
 SELECT sum(value) FROM keyed WHERE shuffled < :rows / 2;
+
+-- price: bitmap_page
+SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off;
+SELECT sum(a) FROM padded WHERE shuffled < :rows / 50;
 
 -- price: index_search
 SET LOCAL enable_mergejoin = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_memoize = off;

@@ -45,6 +45,8 @@ pub struct Table {
     pub refusal: Option<Error>,
     /// `None` until ANALYZE.
     pub statistics: Option<Rc<Statistics>>,
+    /// Whether it has `autovacuum_enabled = false` and has yet to be vacuumed, so that no page is all visible.
+    pub awaits_vacuum: bool,
     pub parallel_workers: Option<u32>,
     /// Set if its rows are a sample of a larger table.
     pub pretence: Option<Pretence>,
@@ -234,6 +236,8 @@ pub struct View {
     pub search_path: Vec<String>,
     /// `local` or `cascaded`.
     pub check_option: Option<&'static str>,
+    /// Whether it has `security_barrier`.
+    pub is_barrier: bool,
     pub unmodelled: Vec<Unmodelled>,
     /// What its query needs that fanin lacks. Its columns are then unknown.
     pub refusal: Option<Error>,

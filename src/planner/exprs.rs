@@ -3,7 +3,7 @@
 use crate::expr::{ColumnId, Comparison, Expr, SortKey};
 pub use crate::plan::logical::columns_of;
 use crate::plan::logical::{Call, ColumnSet};
-use crate::types::{Type, Value};
+use crate::types::{Kind, Type, Value};
 
 /// Substitution stops at this many nodes, since nested definitions can double an expression at each level.
 pub const MAX_INLINED_SIZE: usize = 300;
@@ -117,6 +117,27 @@ pub fn is_hazardous(expr: &Expr) -> bool {
         _ => false,
     };
     own || expr.children().into_iter().any(is_hazardous)
+}
+
+/// Whether it tells nothing of these columns but its result, not even by an error.
+pub fn is_leakproof(expr: &Expr, columns: &ColumnSet) -> bool {
+    use Kind::*;
+    let own = match expr {
+        _ if !reads_any(expr, columns) => return true,
+        Expr::Compare(_, operand, _) | Expr::InList(operand, _) => {
+            let ty = operand.ty();
+            ty.is_text()
+                || matches!(ty.kind(), Bool | Int2 | Int4 | Int8 | Float4 | Float8 | Uuid | Bytea)
+                || matches!(ty.kind(), Date | Time | Timestamp | TimestampTz | Interval)
+        }
+        Expr::Cast(inner, to, _) => matches!(
+            (inner.ty().kind(), to.kind()),
+            (Int2, Int4) | (Int2 | Int4, Int8) | (Int2 | Int4 | Int8 | Float4, Float8) | (Varchar, Text)
+        ),
+        Expr::Call(..) | Expr::Coalesce(..) => false,
+        _ => true,
+    };
+    own && expr.children().into_iter().all(|child| is_leakproof(child, columns))
 }
 
 fn is_nonzero(value: &Value) -> bool {

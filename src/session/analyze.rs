@@ -17,7 +17,7 @@ use crate::types::Result;
 const ROWS_PER_TARGET: u64 = 300;
 
 impl Task<'_> {
-    /// VACUUM alone has nothing to do, since no dead row is ever kept.
+    /// VACUUM alone only changes estimates, since no dead row is ever kept.
     pub(super) async fn analyze(
         &mut self,
         names: &[(QualifiedName, Vec<Name>)],
@@ -52,6 +52,9 @@ impl Task<'_> {
             tables.extend(before.family(table));
         }
         let mut catalog = before.clone();
+        for table in tables.iter().filter(|table| vacuum && table.awaits_vacuum) {
+            catalog.update(table.id, |table| table.awaits_vacuum = false)?;
+        }
         for table in tables.into_iter().filter(|_| wanted) {
             check_served(table, before.backing(table), false)?;
             let statistics = Rc::new(self.statistics(before, table).await?);
@@ -113,7 +116,8 @@ impl Task<'_> {
 
 /// A local table that a foreign one serves need not match it.
 fn position_in(holder: &Table, column: &TableColumn) -> Option<usize> {
-    holder.position(&column.name).filter(|at| holder.columns[*at].ty.base() == column.ty.base())
+    let name = if holder.foreign.is_some() { &column.name } else { column.remote_name() };
+    holder.position(name).filter(|at| holder.columns[*at].ty.base() == column.ty.base())
 }
 
 /// Knuth's selection sampling: each row is taken with the chance that leaves every sample equally likely.

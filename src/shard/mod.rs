@@ -94,7 +94,9 @@ impl Shard {
                 self.load(self.session.catalog().clone())?;
             }
             Request::Drop { table } => self.store(&table, None)?,
-            Request::Describe { table, indexes, statistics } => self.describe(&table, &indexes, statistics)?,
+            Request::Describe { table, indexes, statistics, awaits_vacuum } => {
+                self.describe(&table, &indexes, statistics, awaits_vacuum)?
+            }
             Request::Explain { sql } => {
                 let estimate = self.session.estimate(&sql)?;
                 let figures = [estimate.startup_cost, estimate.total_cost, estimate.rows, estimate.width.into()];
@@ -128,6 +130,7 @@ impl Shard {
                 |table: &Table| table.columns.iter().map(|it| (it.name.clone(), it.declared)).collect::<Vec<_>>();
             if let Some(old) = old.filter(|old| fields(old) == fields(&table)) {
                 (table.indexes, table.statistics) = (old.indexes.clone(), old.statistics.clone());
+                table.awaits_vacuum = old.awaits_vacuum;
             }
             catalog.set_table(table);
         }
@@ -148,7 +151,13 @@ impl Shard {
         self.session.load(catalog)
     }
 
-    fn describe(&mut self, name: &str, indexes: &[String], statistics: Option<Statistics>) -> Result<()> {
+    fn describe(
+        &mut self,
+        name: &str,
+        indexes: &[String],
+        statistics: Option<Statistics>,
+        awaits_vacuum: bool,
+    ) -> Result<()> {
         let (mut catalog, schema) = (self.session.catalog().clone(), self.schema.take().unwrap_or("public".into()));
         let Some(Relation::Table(table)) = self.session.catalog().relation(&schema, name) else {
             bail!(UNDEFINED_TABLE, "relation \"{name}\" does not exist")
@@ -156,7 +165,9 @@ impl Shard {
         statistics.iter().all(|it| it.fit(&table.columns)).then_some(()).ok_or_else(wire::corrupt)?;
         // An index that calls a function which the shard lacks could serve no Remote SQL either.
         let indexes = indexes.iter().filter_map(|sql| self.session.bind_index(table, sql).ok()).collect();
-        catalog.update(table.id, |table| (table.indexes, table.statistics) = (indexes, statistics.map(Rc::new)))?;
+        catalog.update(table.id, |table| {
+            (table.indexes, table.statistics, table.awaits_vacuum) = (indexes, statistics.map(Rc::new), awaits_vacuum)
+        })?;
         self.session.load(catalog)
     }
 }

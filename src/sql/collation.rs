@@ -51,9 +51,12 @@ impl Binder<'_> {
         }
         // A mark keeps an index from being used, so it is left only where something would read it.
         let (name, inherited) = (name.unwrap_or(self.context.connection.collate.clone()), self.collation_of(&value));
+        // postgres_fdw sends a column with its own collation, but a real server's may not be the one declared.
+        let catalog = self.context.catalog;
+        let is_own = matches!(value, Expr::Column(..)) && inherited == Some(&name) && !catalog.has_real_server();
         if is_ascii(&name)
             && is_ascii(inherited.unwrap_or(&self.context.connection.ctype))
-            && !self.context.catalog.has_servers()
+            && (is_own || !catalog.has_servers())
         {
             return Ok(value);
         }

@@ -11,7 +11,7 @@ use crate::bail;
 use crate::catalog::{self, View};
 use crate::expr::Expr;
 use crate::plan::JoinKind;
-use crate::plan::logical::Node;
+use crate::plan::logical::{Node, Op};
 use crate::types::{Error, Result, SqlState, Type, Value};
 
 const MAX_TABLES: usize = 100;
@@ -184,6 +184,7 @@ impl<'a> Binder<'a> {
             binder.context.apply_zone(&mut relation.plan).map(|()| relation)
         })?;
         let ids: Vec<_> = output.iter().map(|column| column.id).collect();
+        let plan = if view.is_barrier { plan.under(Op::Barrier) } else { plan };
         Ok(Relation::new(plan, view.columns.iter().map(|(name, _)| name.clone()), &ids))
     }
 }

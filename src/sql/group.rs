@@ -143,8 +143,10 @@ impl Binder<'_> {
         } else if sets.len() > 1 {
             return self.aggregate_sets(input, keys, aggregates, &sets, masks, places);
         }
+        let grouping =
+            logical::Grouping { keys, calls: aggregates, has_masks: !masks.is_empty(), ..Default::default() };
         let masks = masks.into_iter().map(|(id, mut mask)| (id, mask.remove(0))).collect();
-        let grouped = input.under(Op::Aggregate(logical::Grouping { keys, calls: aggregates, ..Default::default() }));
+        let grouped = input.under(Op::Aggregate(grouping));
         Ok(self.written(grouped, places).compute(masks))
     }
 

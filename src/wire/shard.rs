@@ -63,6 +63,7 @@ pub enum Request {
         /// A CREATE INDEX for each.
         indexes: Vec<String>,
         statistics: Option<Statistics>,
+        awaits_vacuum: bool,
     },
     /// The reply carries one row of four `float8`s: the query's startup cost, total cost, rows and width.
     Explain {

@@ -11,6 +11,7 @@ pub struct Design {
     /// As SQL, which the shard checks by binding it.
     indexes: Vec<String>,
     statistics: Option<Rc<Statistics>>,
+    awaits_vacuum: bool,
 }
 
 impl Design {
@@ -28,12 +29,18 @@ impl Design {
         Design {
             indexes: table.indexes.iter().filter(|index| index.is_btree).map(definition).collect(),
             statistics: table.statistics.clone().filter(|statistics| statistics.fit(&table.columns)),
+            awaits_vacuum: table.awaits_vacuum,
         }
     }
 
     pub fn request(&self, table: &str) -> Request {
         let statistics = self.statistics.as_deref().cloned();
-        Request::Describe { table: table.into(), indexes: self.indexes.clone(), statistics }
+        Request::Describe {
+            table: table.into(),
+            indexes: self.indexes.clone(),
+            statistics,
+            awaits_vacuum: self.awaits_vacuum,
+        }
     }
 }
 
@@ -41,6 +48,7 @@ impl Design {
 impl PartialEq for Design {
     fn eq(&self, other: &Design) -> bool {
         self.indexes == other.indexes
+            && self.awaits_vacuum == other.awaits_vacuum
             && self.statistics.as_ref().map(Rc::as_ptr) == other.statistics.as_ref().map(Rc::as_ptr)
     }
 }

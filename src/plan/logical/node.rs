@@ -15,8 +15,11 @@ pub struct Node {
     pub level: Option<Rc<Level>>,
 }
 
+#[derive(Clone)]
 pub struct Level {
     pub alias: String,
+    /// Those of its select list, in order.
+    pub columns: Vec<ColumnId>,
     /// How many columns the subquery makes, counting those that it needs only to sort or group.
     pub width: usize,
 }
@@ -78,7 +81,7 @@ impl Node {
                 Op::Window { window, .. } => {
                     hidden.extend(window.partition.iter().chain(window.order.iter().map(|key| &key.expr)).cloned())
                 }
-                Op::Limit { .. } | Op::ProjectSet(_) | Op::Compute(_) | Op::Filter(_) => {}
+                Op::Limit { .. } | Op::Barrier | Op::ProjectSet(_) | Op::Compute(_) | Op::Filter(_) => {}
                 Op::Aggregate(_) | Op::GroupingSets { .. } => break,
                 Op::Combine { how: Combination::SetOp { .. }, .. } => break,
                 _ if std::ptr::eq(node, top) => return,
@@ -90,7 +93,8 @@ impl Node {
             }
         }
         let hides = hidden.iter().any(|key| !matches!(key, Expr::Column(id, _) if output.contains(id)));
-        top.level.get_or_insert(Rc::new(Level { alias: alias.into(), width: output.len() + usize::from(hides) }));
+        let width = output.len() + usize::from(hides);
+        top.level.get_or_insert(Rc::new(Level { alias: alias.into(), columns: output.to_vec(), width }));
     }
 
     /// Moves the node out, for a pass that rebuilds the tree in place.

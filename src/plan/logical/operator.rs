@@ -52,6 +52,8 @@ pub enum Op {
         limit: Option<Expr>,
         offset: Option<Expr>,
     },
+    /// The top of a `security_barrier` view. Only leakproof conditions may see the rows that its input rejects.
+    Barrier,
     /// `branches` has, for each input, what it gives for each of `columns`.
     Combine {
         how: Combination,
@@ -124,6 +126,8 @@ pub struct Grouping {
     pub decorrelated: bool,
     /// Whether it stands for DISTINCT or UNION.
     pub is_distinct: bool,
+    /// Whether its query calls GROUPING.
+    pub has_masks: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -153,7 +157,7 @@ macro_rules! expressions {
                 all.extend(list)
             }
             Op::Values { rows: lists, .. } | Op::Combine { branches: lists, .. } => for list in lists { all.extend(list) },
-            Op::CteScan(_) => {}
+            Op::CteScan(_) | Op::Barrier => {}
             Op::ProjectSet(series) => for (_, arguments) in series { all.extend(arguments) },
             Op::Compute(columns) | Op::With { output: columns, .. } => for (_, expr) in columns { all.push(expr) },
             Op::Subquery(Subquery { question, guard, .. }) => {
@@ -249,7 +253,9 @@ impl Op {
                 [ids(&grouping.keys), ids(&grouping.calls), vec![*number]].concat()
             }
             Op::Window { calls, .. } => ids(calls),
-            Op::Filter(_) | Op::DistinctOn { .. } | Op::Sort(_) | Op::Limit { .. } | Op::With { .. } => Vec::new(),
+            Op::Filter(_) | Op::DistinctOn { .. } | Op::Sort(_) | Op::Limit { .. } | Op::With { .. } | Op::Barrier => {
+                Vec::new()
+            }
         }
     }
 }

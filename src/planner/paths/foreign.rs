@@ -260,6 +260,8 @@ impl Planner<'_> {
     pub(super) fn remote_grouping(&self, remote: &Remote, grouping: Grouping, groups: f64) -> Result<Remote, Obstacle> {
         if grouping.is_distinct && !remote.is_bold {
             return Err("postgres_fdw never sends it. Write it with GROUP BY".into());
+        } else if grouping.has_masks && !remote.is_bold {
+            return Err("postgres_fdw never sends GROUPING. With one grouping set it is always 0".into());
         }
         if !remote.is_plain() {
             return Err(if remote.local.is_empty() {

@@ -66,7 +66,8 @@ impl Planner<'_> {
             return;
         }
         let lookup = self.estimate_lookup(reading, index, &matched);
-        let mut cost = match only && reading.scan.table.statistics.is_some() {
+        let is_vacuumed = reading.scan.table.statistics.is_some() && !reading.scan.table.awaits_vacuum;
+        let mut cost = match only && is_vacuumed {
             true => self.costs.index_only_scan(reading.size, &lookup, &matched.filter),
             false => self.costs.index_scan(reading.size, &lookup, &matched.filter),
         };

@@ -18,6 +18,16 @@ impl Planner<'_> {
         }
     }
 
+    /// A join takes first the columns that are read above it, and then those that only its conditions read. If that
+    /// is not the subquery's own order, a Subquery Scan has to change it.
+    pub(super) fn mark_reordered(relation: &mut Relation, level: &Level, above: &ColumnSet) {
+        if level.columns.windows(2).any(|pair| !above.contains(&pair[0]) && above.contains(&pair[1])) {
+            for path in &mut relation.paths {
+                Rc::make_mut(path).note.level.iter_mut().for_each(|(_, is_whole)| *is_whole = false);
+            }
+        }
+    }
+
     /// A node that hands on the plan's rows.
     pub(super) fn plan_above(&mut self, operation: Operation, plan: Plan) -> Plan {
         self.notes.push(Note::default());

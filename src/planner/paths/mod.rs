@@ -190,6 +190,8 @@ impl<'a> Planner<'a> {
             Op::DistinctOn { on, order } => self.distinct_on(node, on, order, want),
             Op::Sort(keys) => self.order_by(node, keys, want),
             Op::Limit { limit, offset } => self.limit(&node.inputs[0], limit.as_ref(), offset.as_ref(), want),
+            // Nothing above may be moved into the view's partitions, or be sent to its shard.
+            Op::Barrier => Ok(Relation { parts: None, remote: None, ..self.plan(&node.inputs[0], want)? }),
             Op::Combine { how, columns, branches } => match *how {
                 Combination::UnionAll => self.union_all(&node.inputs, columns, branches, want),
                 how => self.combine(how, &node.inputs, columns, branches, want),

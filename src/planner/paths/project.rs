@@ -100,8 +100,8 @@ impl Planner<'_> {
         }
         let (once, each_row) = split(conditions.to_vec(), &|condition| is_fixed(condition, &columns));
         let input = self.plan(&node.inputs[0], &want.through(&columns_of(&each_row)))?;
-        // OFFSET 0 makes no node, but it keeps conditions out all the same.
-        let is_fenced = matches!(node.inputs[0].op, Op::Limit { .. });
+        // OFFSET 0 and a security barrier make no node, but they keep conditions out all the same.
+        let is_fenced = matches!(node.inputs[0].op, Op::Limit { .. } | Op::Barrier);
         let relation = self.filtered(input, each_row, is_fenced, want);
         Ok(self.gated(relation, once, want))
     }

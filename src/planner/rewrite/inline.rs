@@ -3,6 +3,7 @@
 //! A definition travels up the tree until it meets a node that it may not pass, and is computed just below that.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use crate::expr::{ColumnId, Expr};
 use crate::plan::JoinKind;
@@ -14,6 +15,11 @@ pub fn inline(block: &mut Block, columns: &mut Columns) {
     let mut inliner = Inliner { definitions: BTreeMap::new(), columns };
     inliner.visit(&mut block.root);
     block.output.iter_mut().for_each(|(_, expr)| inliner.apply(expr));
+    block.root.walk_mut(&mut |node| {
+        for id in node.level.iter_mut().flat_map(|level| &mut Rc::make_mut(level).columns) {
+            *id = inliner.definitions.get(id).and_then(|it| it.columns().pop_first()).unwrap_or(*id);
+        }
+    });
 }
 
 struct Inliner<'a> {
@@ -44,7 +50,8 @@ impl Inliner<'_> {
             JoinKind::Left | JoinKind::Single => position == 1,
             _ => false,
         });
-        let is_barrier = matches!(op, Op::Sort(_) | Op::DistinctOn { .. } | Op::Limit { .. } | Op::ProjectSet(_));
+        let is_barrier =
+            matches!(op, Op::Sort(_) | Op::DistinctOn { .. } | Op::Limit { .. } | Op::ProjectSet(_) | Op::Barrier);
         // Only filters, joins and output lists can wait for a SubPlan, and none outside the scope of a CTE.
         let stops_calls =
             matches!(op, Op::Aggregate(_) | Op::GroupingSets { .. } | Op::Window { .. } | Op::With { .. });

@@ -60,6 +60,7 @@ fn through(node: &mut Node, conditions: Vec<Expr>) -> (Vec<Vec<Expr>>, Vec<Expr>
         match &mut node.op {
             Op::Scan(scan) => scan.conditions.push(condition),
             Op::Sort(_) => below[0].push(condition),
+            Op::Barrier if is_leakproof(&condition, &yielded) => below[0].push(condition),
             Op::With { .. } => below[1].push(condition),
             Op::ProjectSet(_) if !reads_any(&condition, &defined) => below[0].push(condition),
             Op::Window { window, .. } if among(&window.partition) => below[0].push(condition),

@@ -9,7 +9,7 @@ use crate::bail;
 use crate::catalog::Pretence;
 use crate::catalog::{Foreign, Generation, ObjectId, Partitioning, Strategy, Table, TableColumn, move_columns};
 use crate::sql::{At, ddl};
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, Type, Value};
 
 pub const MAX_COLUMNS: usize = 1600;
 
@@ -172,6 +172,11 @@ impl Definer<'_> {
                     );
                 }
                 self.catalog.update(table, |table| table.parallel_workers = workers.filter(|_| set))?;
+            } else if name == "autovacuum_enabled" {
+                let is_off = set && !Value::parse(value, Type::Bool)?.bool();
+                // One that has been analysed already counts as vacuumed.
+                let awaits = |table: &Table| is_off && (table.awaits_vacuum || table.statistics.is_none());
+                self.catalog.update(table, |table| table.awaits_vacuum = awaits(table))?;
             } else if name == "fanin.rows" {
                 let rows = value.replace('_', "").parse::<f64>().ok().filter(|rows| (1.0..=1e15).contains(rows));
                 if set && rows.is_none() {

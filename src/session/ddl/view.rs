@@ -13,7 +13,7 @@ use crate::session::query::Source;
 use crate::session::task::Task;
 use crate::sql::BoundQuery;
 use crate::storage::Heap;
-use crate::types::{Error, Result, SqlState, Type};
+use crate::types::{Error, Result, SqlState, Type, Value};
 
 /// Gives a query's first columns the names that the statement lists.
 fn rename_fields(mut fields: Vec<(String, Type)>, names: &[Name]) -> Result<Vec<(String, Type)>> {
@@ -52,6 +52,7 @@ impl Definer<'_> {
             search_path: context.search_path.to_vec(),
             formats: context.formats.clone(),
             check_option: None,
+            is_barrier: false,
             unmodelled: Vec::new(),
             refusal: None,
         };
@@ -98,7 +99,11 @@ impl Definer<'_> {
             }
             _ => self.is_taken(&schema, name, false).map(|_| (view.id, Vec::new()))?,
         };
-        self.catalog.set_view(View { id, schema, unmodelled, check_option: written.check_option, ..view });
+        let barrier = written.security_barrier.as_deref().unwrap_or("false");
+        let Ok(Value::Bool(is_barrier)) = Value::parse(barrier, Type::Bool) else {
+            bail!(INVALID_PARAMETER_VALUE, "invalid value for boolean option \"security_barrier\": {barrier}");
+        };
+        self.catalog.set_view(View { id, schema, unmodelled, is_barrier, check_option: written.check_option, ..view });
         Ok(())
     }
 }

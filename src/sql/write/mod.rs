@@ -181,11 +181,16 @@ impl<'a> Binder<'a> {
             let plan = self.provide_series(Node::one_row(), None);
             return self.project(plan, target.table, rows.remove(0));
         }
-        let Relation { plan, output } = self.query(source)?;
+        let Relation { mut plan, output } = self.query(source)?;
+        let selected: Vec<ColumnId> = output.iter().map(|column| column.id).collect();
         let given = output
             .into_iter()
             .map(|column| (Some(column.untyped.unwrap_or_else(|| self.columns.reference(column.id))), source.span));
         let row = self.new_row(target, insert, given.collect()).at(source.span)?;
+        // Unless the query's rows are the table's as they stand, a Subquery Scan makes the one of the other.
+        if !row.iter().cloned().eq(selected.iter().map(|id| self.columns.reference(*id))) {
+            plan.mark_level("*SELECT*", &[&selected[..], &target.layout].concat());
+        }
         self.project(plan, target.table, row)
     }
 
@@ -233,11 +238,9 @@ impl<'a> Binder<'a> {
         let scope = vec![self.through_views(target, source.items.remove(0))?];
         self.levels.push(Level { scope, ..Level::default() });
         let nothing = (write.only && target.table.partitioning.is_some()).then(|| Expr::boolean(false));
-        Ok((
-            self.written(source.plan, [write.table.span])
-                .filter(target.conditions.iter().cloned().chain(nothing).collect()),
-            row_id,
-        ))
+        let scan = self.written(source.plan, [write.table.span]);
+        let visible = target.conditions.iter().cloned().fold(scan, Node::under);
+        Ok((visible.filter(Vec::from_iter(nothing)), row_id))
     }
 
     /// UPDATE or DELETE.

@@ -8,6 +8,7 @@ use super::no_column;
 use crate::bail;
 use crate::catalog::{Relation, Table, View};
 use crate::expr::{ColumnId, Expr};
+use crate::plan::logical::Op;
 use crate::sql::scope::Item;
 use crate::sql::{Binder, Clause};
 use crate::types::{Error, Result, SqlState};
@@ -22,8 +23,9 @@ pub struct Target<'a> {
     pub layout: Vec<ColumnId>,
     /// The columns that the statement sees, each with its position in the table unless a view computes it.
     pub columns: Vec<(String, Option<usize>)>,
-    /// The views' conditions, and again those that new rows must pass too.
-    pub conditions: Vec<Expr>,
+    /// The views' filters and barriers, innermost first.
+    pub conditions: Vec<Op>,
+    /// The conditions that new rows must pass too.
     pub check_options: Vec<(String, Expr)>,
     span: fanin_syntax::Span,
 }
@@ -108,7 +110,10 @@ impl<'a> Binder<'a> {
             target
                 .check_options
                 .extend(condition.clone().filter(|_| is_checked).map(|condition| (view.name.clone(), condition)));
-            target.conditions.extend(condition);
+            target.conditions.extend(condition.map(|condition| Op::Filter(vec![condition])));
+            if view.is_barrier {
+                target.conditions.push(Op::Barrier);
+            }
             item = Item {
                 columns: view
                     .columns

@@ -71,6 +71,7 @@ fn a_shard_refuses_a_description_that_cannot_be_true() {
         table: "t".into(),
         indexes: vec![index.into()],
         statistics: Some(Statistics { rows: 1.0, pages: 1.0, columns }),
+        awaits_vacuum: false,
     };
     assert_eq!(failure(describe("", vec![])).unwrap(), "42P01");
     let columns = vec![("a".into(), Type::Int4)];

@@ -202,6 +202,8 @@ pub struct CreateView {
     pub replace: bool,
     /// WITH CHECK OPTION: `local` or `cascaded`.
     pub check_option: Option<&'static str>,
+    /// The value of `security_barrier`, as it is written.
+    pub security_barrier: Option<String>,
     /// What the query needs that fanin lacks.
     pub refusal: Option<Box<Error>>,
 }

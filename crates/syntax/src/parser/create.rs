@@ -146,6 +146,8 @@ impl Parser<'_> {
         let option = options.iter().find(|(name, _)| name.text == "check_option");
         let mut check_option =
             option.map(|(_, value)| if value.as_deref() == Some("local") { "local" } else { "cascaded" });
+        let barrier = options.iter().find(|(name, _)| name.text == "security_barrier");
+        let security_barrier = barrier.map(|(_, value)| value.as_deref().unwrap_or("true").into());
         self.expect("as")?;
         let mut query = self.query()?;
         if is_recursive {
@@ -167,6 +169,7 @@ impl Parser<'_> {
             query: query.into(),
             replace,
             check_option,
+            security_barrier,
             refusal: self.lacking.take(),
         }))
     }

@@ -111,7 +111,9 @@ impl Planner<'_> {
 
         // Only the order of an outer side survives a join, and an attached input is never that.
         if leaf.attachment.is_none() {
-            below.orders = graph.orders_within(own, &want.orders, self.settings.is_postgres());
+            // postgres_fdw has a shard sort by all the keys or by none.
+            let is_foreign = matches!(&leaf.node.op, Op::Scan(scan) if scan.table.foreign.is_some());
+            below.orders = graph.orders_within(own, &want.orders, self.settings.is_postgres() && !is_foreign);
         }
         below.keys = graph.keys_beyond(own, &want.keys);
         // An index finds its own use for the keys, but an Append has to be asked for each order.
@@ -137,7 +139,13 @@ impl Planner<'_> {
             Some(_) if self.settings.is_postgres() && matches!(leaf.node.op, Op::Join(_)) => {
                 Ok(Relation { tree: Some(Rc::new(leaf.node.clone())), ..self.plan(&leaf.node, &below)? })
             }
-            _ => self.plan(&leaf.node, &below),
+            _ => {
+                let mut relation = self.plan(&leaf.node, &below)?;
+                if let Some(level) = &leaf.node.level {
+                    Self::mark_reordered(&mut relation, level, &want.columns);
+                }
+                Ok(relation)
+            }
         }
     }
 }

@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use super::scan::Reading;
 use super::{Path, Planner, Relation};
-use crate::catalog::Index;
-use crate::expr::{Coercion, Comparison, Expr, SortKey};
+use crate::catalog::{Index, TableColumn};
+use crate::expr::{Coercion, ColumnId, Comparison, Expr, SortKey};
 use crate::plan::logical::ColumnSet;
 use crate::plan::value_set::{narrow, same_domain, without_widening};
 use crate::plan::{Access, IndexLookup, KeyCondition, Operation};
 use crate::planner::cost::{Cost, IndexSize, Lookup, ScanCost};
 use crate::planner::estimate::{ARRAY_ELEMENTS, clamp_rows};
 use crate::planner::exprs::{as_column, columns_of, is_fixed, is_hazardous};
+use crate::types::{Type, Value};
 
 /// A scan's conditions, divided between an index and a filter.
 pub struct Matched {
@@ -45,14 +46,13 @@ impl Planner<'_> {
         let predicate: Vec<_> = index.predicate.iter().flat_map(|it| in_scan(it).conjuncts()).collect();
         let holds = |wanted: &Expr| conditions.iter().chain(&reading.conditions).any(|known| known.implies(wanted));
         (index.is_btree && predicate.iter().all(holds)).then(|| {
-            match_conditions(
-                index,
-                index.keys.iter().map(in_scan).collect(),
-                predicate,
-                conditions,
-                &reading.local,
-                self.settings.is_postgres(),
-            )
+            let (mut all, key) = (conditions.to_vec(), index.keys.iter().map(in_scan).collect());
+            conditions.iter().for_each(|condition| _ = add_prefix_bounds(condition, reading, &mut all));
+            let mut matched =
+                match_conditions(index, key, predicate, &all, &reading.local, self.settings.is_postgres());
+            // LIKE itself is checked in any case, so a bound that the index cannot use adds nothing.
+            matched.filter.retain(|condition| conditions.contains(condition));
+            matched
         })
     }
 
@@ -156,6 +156,32 @@ impl Planner<'_> {
             correlation: if key.len() > 1 { 0.75 * correlation } else { correlation },
         }
     }
+}
+
+/// Adds the bounds that follow from `LIKE 'prefix%'`, where text is ordered by its bytes.
+fn add_prefix_bounds(condition: &Expr, reading: &Reading, all: &mut Vec<Expr>) -> Option<()> {
+    let [subject, Expr::Literal(Value::Text(pattern), _)] = condition.as_call("~~")? else { return None };
+    let is_collated = |(id, column): (&ColumnId, &TableColumn)| {
+        column.collation.as_deref().is_some_and(|name| !matches!(name, "C" | "POSIX")) && subject.columns().contains(id)
+    };
+    if !same_domain(subject.ty(), Type::Text)
+        || reading.scan.columns.iter().zip(&reading.scan.table.columns).any(is_collated)
+    {
+        return None;
+    }
+    let mut prefix: String = pattern.split(['%', '_', '\\']).next().filter(|it| !it.is_empty())?.into();
+    let mut add = |op, bound: &str| {
+        all.push(Expr::Compare(op, subject.clone().into(), Expr::Literal(Value::Text(bound.into()), Type::Text).into()))
+    };
+    if prefix.len() == pattern.len() {
+        add(Comparison::Eq, &prefix);
+    } else {
+        add(Comparison::GtEq, &prefix);
+        let next = char::from_u32(u32::from(prefix.pop()?) + 1)?;
+        prefix.push(next);
+        add(Comparison::Lt, &prefix);
+    }
+    Some(())
 }
 
 /// Whether the index has every column that the scan reads.

@@ -4,6 +4,7 @@ mod clauses;
 mod designs;
 mod estimates;
 mod partitions;
+mod rules;
 mod writes;
 
 use std::collections::BTreeMap;

@@ -107,3 +107,63 @@ fn an_incremental_sort_stops_after_the_groups_that_a_limit_needs() {
     let read: f64 = scan.split(['=', ' ']).nth(2).unwrap().parse().unwrap();
     assert!(read < 600.0, "{scan}");
 }
+
+#[test]
+fn a_security_barrier_hides_its_rows_from_conditions_that_can_fail() {
+    for engine in ["fanin", "postgres"] {
+        let mut database = Database::new();
+        database.last(
+            "CREATE TABLE t AS SELECT g AS a FROM generate_series(0, 4) g;
+            CREATE TABLE k AS SELECT 6 AS n;
+            CREATE VIEW v WITH (security_barrier) AS SELECT a FROM t WHERE a + a + a + a > 0;
+            CREATE VIEW above AS SELECT a FROM v WHERE 12 / a > 3;
+            CREATE VIEW plain WITH (security_barrier = off) AS SELECT a FROM t WHERE a + a + a + a > 0;",
+        );
+        for (statement, count) in [
+            ("SELECT a FROM v WHERE 12 / a = 6", 1),
+            ("SELECT a FROM above", 3),
+            ("SELECT a FROM v JOIN k ON 12 / a = n WHERE n = 6", 1),
+            ("SELECT n FROM k WHERE EXISTS (SELECT FROM v WHERE 12 / a = n)", 1),
+            ("SELECT a FROM (TABLE v UNION ALL TABLE v) u WHERE 12 / a = 6", 2),
+            ("UPDATE v SET a = a WHERE 12 / a = 6 RETURNING a", 1),
+            ("DELETE FROM above RETURNING a", 3),
+        ] {
+            assert_eq!(rows(&mut database, engine, statement).len(), count, "{statement}");
+        }
+        database.failure("SELECT a FROM plain WHERE 12 / a = 6");
+        database.failure("CREATE VIEW w WITH (security_barrier = maybe) AS TABLE t");
+    }
+}
+
+#[test]
+fn an_insert_scans_a_subquery_whose_rows_it_has_to_complete() {
+    let mut database = database();
+    for (source, is_scanned) in [
+        ("(id) SELECT day FROM sale LIMIT 3", true),
+        ("(town, id) SELECT day, min(id) FROM sale GROUP BY day", true),
+        ("SELECT id, day FROM sale LIMIT 3", false),
+        ("(id) SELECT id FROM sale", false),
+    ] {
+        let plan = plan(&mut database, &format!("EXPLAIN INSERT INTO shop {source}"));
+        assert_eq!(plan.contains("Subquery Scan on \"*SELECT*\""), is_scanned, "{plan}");
+    }
+}
+
+#[test]
+fn like_finds_the_same_rows_through_an_index() {
+    let mut database = Database::new();
+    database.last(
+        "CREATE TABLE t (s text); CREATE INDEX ON t (s);
+        INSERT INTO t SELECT 'a' || chr(c) || tail
+        FROM unnest(ARRAY[37, 92, 98, 127, 128, 255, 55295, 57344, 1114111]) c, unnest(ARRAY['', 'z']) tail;",
+    );
+    let ends = [98, 127, 255, 55295, 1114111].map(|last| format!("'a' || chr({last}) || '%'"));
+    for pattern in ends.iter().map(String::as_str).chain(["'ab'", "'a_z'", r"'a\%%'", r"'a\\'"]) {
+        let query =
+            |subject| format!("SET enable_seqscan = off; SELECT * FROM t WHERE {subject} LIKE ({pattern}) ORDER BY s");
+        for engine in ["fanin", "postgres"] {
+            let found = rows(&mut database, engine, &query("s"));
+            assert!(!found.is_empty() && found == rows(&mut database, engine, &query("s || ''")), "{pattern}");
+        }
+    }
+}

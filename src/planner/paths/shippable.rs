@@ -6,6 +6,8 @@ use crate::types::{Category, Kind, Type};
 /// Why an expression stays here, and what to write instead. It completes a sentence after "because".
 pub type Obstacle = String;
 
+const NOT_BUILT_IN: &str = "postgres_fdw sends no work on rows, or on types that are not built in";
+
 pub struct Rules<'a> {
     /// Whether to send all that gives the same answer on the shard, as `pipelined` does.
     pub is_bold: bool,
@@ -23,6 +25,7 @@ impl Rules<'_> {
     /// The same for a key of ORDER BY.
     pub fn sort_obstacle(&self, key: &Expr) -> Option<Obstacle> {
         match self.has_remote_collation(key) {
+            Ok(_) if !self.is_bold && key.ty().declaration().is_some() => Some(NOT_BUILT_IN.into()),
             Ok(false) if self.is_real && key.ty().is_text() => Some(no_collation("the order")),
             outcome => outcome.err(),
         }
@@ -44,7 +47,7 @@ impl Rules<'_> {
             _ if expr.ty().declaration().is_some() && !matches!(expr, Expr::Column(..))
                 || children.iter().any(|child| child.ty().declaration().is_some()) =>
             {
-                return Err("postgres_fdw sends no work on rows, or on types that are not built in".into());
+                return Err(NOT_BUILT_IN.into());
             }
             Expr::Column(id, _) => (self.is_remote)(*id),
             Expr::Compare(comparison, ..) => self.operands(comparison.symbol(), &children)?,

@@ -8,6 +8,8 @@ const TABLES: &str = r#"CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw;
     INSERT INTO x SELECT g, g % 10, 'c' || g, 'd' || g FROM generate_series(1, 2000) g;
     CREATE FOREIGN TABLE f (id int OPTIONS (column_name 'a'), b int, c text COLLATE "C", d text)
         SERVER s OPTIONS (table_name 'x');
+    CREATE TYPE size AS ENUM ('small', 'large');
+    CREATE FOREIGN TABLE sized (n int, s size) SERVER s;
     CREATE VIEW v WITH (security_barrier) AS SELECT * FROM f WHERE b + b + b > 0;
     ANALYZE x, f;"#;
 
@@ -20,6 +22,8 @@ fn only_some_clauses_are_sent() {
         (r#"SELECT id FROM f WHERE c COLLATE "C" = 'c1'"#, "WHERE", true),
         (r#"SELECT id FROM f WHERE c COLLATE "POSIX" = 'c1'"#, "WHERE", false),
         (r#"SELECT id FROM f WHERE d COLLATE "C" = 'd1'"#, "WHERE", false),
+        ("SELECT * FROM sized ORDER BY n LIMIT 1", "ORDER BY", true),
+        ("SELECT * FROM sized ORDER BY s LIMIT 1", "ORDER BY", false),
         ("SELECT id FROM v WHERE id = 7", "= 7", true),
         ("SELECT id FROM v WHERE 7 / b = 7", "= 7", false),
         ("DELETE FROM v WHERE 7 / b = 7", "DELETE FROM public.x WHERE (", false),

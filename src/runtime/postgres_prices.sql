@@ -74,3 +74,7 @@ SET fanin.price_queue_flush = 33.2;
 SET fanin.price_receive_row = 171;
 SET fanin.price_trip = 39100;
 SET fanin.price_bitmap_page = 300;
+SET fanin.price_sorted_group = 60;
+SET fanin.price_numeric_state = 150;
+SET fanin.price_worker_page = 1000;
+SET fanin.price_shared_insert = 150;

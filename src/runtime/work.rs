@@ -122,6 +122,10 @@ kinds! {
     GroupLookup "group_lookup",
     /// One group put there, and later read out.
     GroupInsert "group_insert",
+    /// Beginning and ending one group of sorted rows.
+    SortedGroup "sorted_group",
+    /// Making the state of one `sum` or `avg` of `numeric`s, and its result.
+    NumericState "numeric_state",
     /// One row of a WindowAgg.
     WindowRow "window_row",
     /// One window function for one row.
@@ -130,6 +134,8 @@ kinds! {
     // Joins.
     /// One row put in a join's hash table.
     JoinInsert "join_insert",
+    /// The same for a table in shared memory.
+    SharedInsert "shared_insert",
     /// One row looked up in it.
     JoinProbe "join_probe",
     /// One row that a join makes.
@@ -172,6 +178,8 @@ kinds! {
     // Workers and shards.
     /// One worker forked, set up and ended.
     WorkerStart "worker_start",
+    /// One page of `shared_buffers` that a new worker touches for the first time, and so has to map.
+    WorkerPage "worker_page",
     /// One row written to a tuple queue, or read from one.
     QueueTuple "queue_tuple",
     QueueByte "queue_byte",

@@ -91,6 +91,9 @@ pub struct Tariff {
     pub other_page: f64,
     /// For a search of an index that leads far from the last.
     pub far_search: f64,
+    /// For the first touch of each of its pages.
+    pub mapping: f64,
+    pub pages: f64,
     pub rows_per_page: f64,
     /// The bytes that it may hold before it spills.
     pub memory: f64,

@@ -6,9 +6,13 @@ use crate::exec::NodeContext;
 use crate::runtime::Work;
 use crate::storage::{GROUP_ROWS, RowGroup};
 
+/// Linux maps so many of PostgreSQL's pages when a process first touches one of them.
+const PAGES_MAPPED_AT_ONCE: f64 = 8.0;
+
 #[derive(Default)]
 pub struct Fetches {
     last_page: Cell<u64>,
+    mapped_pages: Cell<f64>,
     /// Whether the next row is the first of a search.
     is_first: Cell<bool>,
     /// The rows that have been fetched and not yet yielded, and what their pages cost.
@@ -30,11 +34,13 @@ impl Fetches {
             let page =
                 group.id.wrapping_mul(GROUP_ROWS as u64).wrapping_add((f64::from(*row) / tariff.rows_per_page) as u64);
             let search = if self.is_first.take() { tariff.far_search } else { 0.0 };
-            price += match page.abs_diff(self.last_page.replace(page)) {
-                0 => 0.0,
-                1 => tariff.other_page,
-                _ => tariff.other_page + search,
+            let (moved, mapping) = match page.abs_diff(self.last_page.replace(page)) {
+                0 => continue,
+                1 => (tariff.other_page, 1.0),
+                _ => (tariff.other_page + search, PAGES_MAPPED_AT_ONCE),
             };
+            let mapped = (self.mapped_pages.get() + mapping).min(tariff.pages);
+            price += moved + tariff.mapping * (mapped - self.mapped_pages.replace(mapped));
         }
         self.price.set(price);
         self.rows.set(self.rows.get() + rows.len());

@@ -24,9 +24,9 @@ pub fn tariffs(root: &Plan, scales: &[Scale], catalog: &Catalog, settings: &Sett
             tariff.handed_up = pricer.reading(node, position);
         }
         if let Operation::Gather { workers, .. } = node.operation {
-            for shared in node.nodes().into_iter().filter(|below| matches!(below.operation, Operation::ParallelHash)) {
-                all[shared.id as usize].builders =
-                    f64::from(workers + u32::from(settings.parallel_leader_participation));
+            let participants = f64::from(workers + u32::from(settings.parallel_leader_participation));
+            for below in node.nodes() {
+                pricer.in_parallel(below, f64::from(workers), participants, &mut all[below.id as usize]);
             }
         }
         let is_hashed = |init: &InitPlan| init.call.as_ref().is_some_and(|call| !call.hash_keys.is_empty());
@@ -71,7 +71,8 @@ impl Pricer<'_> {
             }
             Operation::Aggregate(aggregate) => {
                 tariff.memory *= self.settings.hash_mem_multiplier;
-                aggregate.calls.iter().map(|call| self.finishing(call)).sum::<f64>() + self.tuple(&mut types())
+                let group = if aggregate.sorted { self.of(Work::SortedGroup) } else { 0.0 };
+                group + aggregate.calls.iter().map(|call| self.finishing(call)).sum::<f64>() + self.tuple(&mut types())
             }
             Operation::MergeAppend { .. } => self.merging(node.children.len()),
             Operation::Gather { workers, merge_keys, .. } if !merge_keys.is_empty() => {
@@ -89,11 +90,24 @@ impl Pricer<'_> {
         tariff
     }
 
+    /// What changes below a Gather. The leader has mapped its pages before, so only the workers' share pays for that.
+    fn in_parallel(&self, node: &Plan, workers: f64, participants: f64, tariff: &mut Tariff) {
+        let mapping = self.of(Work::WorkerPage) * workers / participants;
+        match &node.operation {
+            Operation::ParallelHash => tariff.builders = participants,
+            Operation::Scan(Scan { access: Access::Sequential, parallel: true, .. }) => {
+                tariff.yielded += mapping / tariff.rows_per_page.max(1.0)
+            }
+            _ => tariff.mapping = mapping,
+        }
+    }
+
     /// What a node does with each row of this child.
     fn reading(&self, node: &Plan, child: usize) -> f64 {
         let columns = || self.tuple(&mut node.children[child].output.iter().map(|(_, expr)| expr.ty()));
         match &node.operation {
-            Operation::Hash | Operation::ParallelHash => self.of(Work::JoinInsert) + columns(),
+            Operation::Hash => self.of(Work::JoinInsert) + columns(),
+            Operation::ParallelHash => self.of(Work::SharedInsert) + columns(),
             Operation::HashJoin(join) if child == 0 => {
                 self.of(Work::JoinProbe) + self.hashing(&mut join.keys.iter().map(|key| key.outer.ty()))
             }
@@ -129,8 +143,10 @@ impl Pricer<'_> {
         let deforming = |count: usize| self.tuple(&mut table.columns.iter().take(count).map(|column| column.ty));
         let bytes = table.pages() * PAGE_BYTES * self.catalog.row_growth(table);
         let reading = self.of(Work::PageRead) * (1.0 - self.settings.shared_buffers as f64 / bytes).max(0.0);
-        tariff.rows_per_page = (table.heap.rows() as f64 / table.pages().max(1.0)).max(1.0);
-        tariff.other_page = self.of(Work::RandomPage) + self.of(Work::PageMiss) * doublings_beyond_cache(bytes) + reading;
+        tariff.pages = table.pages().max(1.0);
+        tariff.rows_per_page = (table.heap.rows() as f64 / tariff.pages).max(1.0);
+        tariff.other_page =
+            self.of(Work::RandomPage) + self.of(Work::PageMiss) * doublings_beyond_cache(bytes) + reading;
         if matches!(scan.access, Access::Bitmap(_) | Access::Bitmaps) {
             tariff.other_page += self.of(Work::BitmapPage);
         }
@@ -139,7 +155,7 @@ impl Pricer<'_> {
         let finding = match &scan.access {
             Access::Sequential => self.of(Work::Tuple) + (self.of(Work::Page) + reading) / tariff.rows_per_page,
             Access::Index { only: true, .. } => {
-                (tariff.other_page, tariff.passed) = (0.0, self.of(Work::Row));
+                (tariff.other_page, tariff.pages, tariff.passed) = (0.0, 0.0, self.of(Work::Row));
                 return self.of(Work::IndexTuple) + self.tuple(&mut node.columns.iter().map(|(_, ty)| *ty));
             }
             Access::Index { .. } => self.of(Work::IndexTuple) + self.of(Work::HeapFetch),
@@ -182,8 +198,9 @@ impl Pricer<'_> {
     fn finishing(&self, call: &AggregateCall) -> f64 {
         match call.function {
             _ if !is_numeric(call.ty) => self.of(Work::Transition),
-            AggregateFunction::Sum | AggregateFunction::Min | AggregateFunction::Max => 2.0 * self.of(Work::NumericAdd),
-            _ => 2.0 * self.of(Work::NumericAdd) + self.of(Work::NumericDivide),
+            AggregateFunction::Min | AggregateFunction::Max => self.of(Work::NumericAdd),
+            AggregateFunction::Sum => self.of(Work::NumericState),
+            _ => self.of(Work::NumericState) + self.of(Work::NumericDivide),
         }
     }
 

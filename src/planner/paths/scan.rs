@@ -9,7 +9,7 @@ use crate::plan::logical::{ColumnSet, TableScan};
 use crate::plan::{Access, Operation, Scan};
 use crate::planner::cost::ScanCost;
 use crate::planner::estimate::{TableSize, clamp_rows};
-use crate::planner::exprs::{as_equality, columns_of, is_never_true, reads_any};
+use crate::planner::exprs::{as_column, as_equality, columns_of, is_never_true, reads_any};
 use crate::types::Result;
 
 /// A table that holds its own rows, and what the query needs of it.
@@ -32,7 +32,7 @@ impl Planner<'_> {
         // Partitions may store their columns in different orders, and must all yield them in one.
         output.sort();
         if scan.conditions.iter().any(is_never_true)
-            || self.settings.is_postgres() && contradict(&scan.conditions)
+            || self.settings.is_postgres() && (contradict(&scan.conditions) || wants_impossible_null(scan))
             || self.is_excluded(scan, want)
         {
             return Ok(self.nothing(&output, want));
@@ -147,6 +147,15 @@ fn contradict(conditions: &[Expr]) -> bool {
     given().any(|(subject, value)| {
         given().any(|(other, its)| other == subject && value.compare(its, subject.ty()).is_ne())
     })
+}
+
+/// Whether a condition asks for NULL in a column that is NOT NULL.
+fn wants_impossible_null(scan: &TableScan) -> bool {
+    let forbids_null =
+        |id| scan.columns.iter().zip(&scan.table.columns).any(|(it, column)| *it == id && column.not_null);
+    let asks =
+        |condition: &Expr| matches!(condition, Expr::IsNull(tested) if as_column(tested).is_some_and(forbids_null));
+    scan.conditions.iter().any(asks)
 }
 
 pub fn equalities_of(scan: &TableScan) -> Equalities {

@@ -102,7 +102,7 @@ fn memoize_scans_its_child_once_for_each_value() {
 #[test]
 fn an_incremental_sort_stops_after_the_groups_that_a_limit_needs() {
     let (mut database, query) = (database(), "SELECT kind, price FROM item ORDER BY kind, price LIMIT 5");
-    assert_eq!(measured(&mut database, "", query, "Incremental Sort"), "actual rows=120.00 loops=1");
+    assert_eq!(measured(&mut database, "", query, "Incremental Sort"), "actual rows=5.00 loops=1");
     let scan = measured(&mut database, "", query, "Index Scan");
     let read: f64 = scan.split(['=', ' ']).nth(2).unwrap().parse().unwrap();
     assert!(read < 600.0, "{scan}");
@@ -165,5 +165,15 @@ fn like_finds_the_same_rows_through_an_index() {
             let found = rows(&mut database, engine, &query("s"));
             assert!(!found.is_empty() && found == rows(&mut database, engine, &query("s || ''")), "{pattern}");
         }
+    }
+}
+
+#[test]
+fn a_column_that_is_not_null_is_not_searched_for_nulls() {
+    let mut database = Database::new();
+    database.last("CREATE TABLE t (a int NOT NULL, b int); INSERT INTO t VALUES (1, NULL);");
+    assert!(plan(&mut database, "EXPLAIN SELECT * FROM t WHERE a IS NULL").contains("One-Time Filter: false"));
+    for query in ["SELECT 1 FROM t WHERE b IS NULL", "SELECT 1 FROM t LEFT JOIN t u ON u.a = t.b WHERE u.a IS NULL"] {
+        assert_eq!(rows(&mut database, "postgres", query).len(), 1, "{query}");
     }
 }

@@ -89,12 +89,14 @@ fn a_limit_stops_where_postgresql_would() {
 #[test]
 fn what_exceeds_work_mem_goes_to_disk() {
     let database = &mut database(TABLE);
-    let queries =
-        ["SELECT * FROM t ORDER BY c", "SELECT c, count(*) FROM t GROUP BY c", "SELECT * FROM t JOIN t u USING (c)"];
-    for query in queries {
+    for (work, query) in [
+        ("sort_spill", "SELECT * FROM t ORDER BY c"),
+        ("spill_tuple", "SELECT c, count(*) FROM t GROUP BY c"),
+        ("spill_tuple", "SELECT * FROM t JOIN t u USING (c)"),
+    ] {
         let settings = "SET enable_sort = off; SET enable_mergejoin = off; SET work_mem";
-        assert_eq!(count(database, "spill_tuple", &format!("{settings} = '64MB'; {query}")), 0, "{query}");
-        assert!(count(database, "spill_tuple", &format!("{settings} = '64kB'; {query}")) > 40_000, "{query}");
+        assert_eq!(count(database, work, &format!("{settings} = '64MB'; {query}")), 0, "{query}");
+        assert!(count(database, work, &format!("{settings} = '64kB'; {query}")) > 40_000, "{query}");
     }
 }
 

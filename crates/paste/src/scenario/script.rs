@@ -202,7 +202,7 @@ fn settings(shape: &Shape, network: Option<&Network>) -> String {
     }
     if let Some(nanoseconds) = shape.tuple_ns {
         sql += &format!("SET fanin.price_tuple = {};\n", figure(nanoseconds));
-        sql += &included_above(&["page", "page_read", "column", "evaluation", "row"]);
+        sql += &included_above(&["page", "page_read", "worker_page", "column", "evaluation", "row"]);
     }
     if network.is_none() {
         sql += &knob(

@@ -8,7 +8,7 @@ INSERT INTO tiny VALUES (1, 1);
 CREATE UNLOGGED TABLE narrow AS SELECT i AS a FROM generate_series(1, 2 * :rows) AS i;
 -- Rows and values differ in length, as real ones do. Otherwise the processor would foresee where each begins.
 CREATE UNLOGGED TABLE padded AS
-SELECT i AS a, (hashint4(i) & 2147483647) % :rows AS shuffled, repeat('x', 60 + (hashint4(-i) & 2147483647) % 120) AS padding
+SELECT i AS a, (hashint4(i) & 2147483647) % :rows AS shuffled, repeat('x', 40 + (hashint4(-i) & 2147483647) % 100) AS padding
 FROM generate_series(1, :rows) AS i;
 CREATE TEMPORARY TABLE uncached AS SELECT * FROM padded WHERE a <= :rows / 2;
 CREATE UNLOGGED TABLE integers AS
@@ -79,63 +79,83 @@ SELECT sum(a), count(*), count(a), min(a), max(a), bit_and(a), bit_or(a) FROM na
 SELECT sum(a) FROM narrow;
 
 -- price: math_function
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE sqrt(f) < 0 OR ln(f) < -1 OR exp(-1 / f) < 0 OR floor(f) < 0;
 
 -- price: date_function
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE date_trunc('month', at) IS NULL OR extract(year FROM day) IS NULL OR at + interval '1 day' IS NULL;
 
 -- price: numeric_compare
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE n < -1.5 OR n < -2.5 OR n < -3.5 OR n < -4.5;
 
 -- price: numeric_add
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE n + 1.5 - 2.25 + n + 0.75 < 0;
 
 -- price: numeric_multiply
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE n * 0.95 < 0 OR n * 1.07 * 0.9 < 0 OR n * 12 < 0;
 
 -- price: numeric_divide
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE n / 7.5 < 0 OR n / 12 < 0;
 
 -- price: numeric_cast
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE a::numeric IS NULL OR n::int < 0 OR b::numeric IS NULL;
 
 -- price: numeric_transition
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT sum(n), avg(m) FROM typed;
 
 -- price: text_equal
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE word = 'w1x' OR word = 'w22x' OR word = 'w333x' OR word = 'x444' OR line = 'none';
 
 -- price: text_compare
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE word < 'a1' OR word < 'a2' OR word < 'a3' OR word < 'a4';
 
 -- price: text_function
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE upper(word) IS NULL OR substr(line, 3, 5) IS NULL OR word || 'x' IS NULL OR length(line) < 0;
 
 -- price: digest
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE md5(word) IS NULL;
 
 -- price: like_byte
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE line LIKE '%xyz%' OR line LIKE '%ab%xy%';
 
 -- price: regex_byte
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE line ~ '[0-9]+xy';
 
 -- price: output
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE a::text IS NULL OR b::text IS NULL;
 
 -- price: input
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE a::text::int < 0 OR b::text::int < 0;
 
 -- price: numeric_output
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE n::text IS NULL OR f::text IS NULL;
 
 -- price: numeric_input
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE n::text::numeric IS NULL OR f::text::float8 IS NULL;
 
 -- price: time_output
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE day::text IS NULL OR at::text IS NULL;
 
 -- price: time_input
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT count(*) FROM typed WHERE day::text::date IS NULL OR at::text::timestamp IS NULL;
 
 -- price: send_row
@@ -150,10 +170,12 @@ SELECT few, count(*) FROM keyed GROUP BY few OFFSET 1000000000;
 
 -- price: text_hash
 SET LOCAL enable_sort = off;
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT word, count(*) FROM typed GROUP BY word OFFSET 1000000000;
 
 -- price: numeric_hash
 SET LOCAL enable_sort = off;
+SELECT count(*) FROM typed WHERE a < 0;
 SELECT m, count(*) FROM typed GROUP BY m OFFSET 1000000000;
 
 -- price: join_pair
@@ -184,6 +206,16 @@ SELECT value, count(*) FROM keyed GROUP BY value OFFSET 1000000000;
 
 -- price: sort_value
 SELECT value FROM keyed ORDER BY value OFFSET 1000000000;
+
+-- price: sorted_group
+SET LOCAL enable_hashagg = off;
+SELECT value / 1000, count(*) FROM keyed GROUP BY 1 OFFSET 1000000000;
+SELECT value / 1, count(*) FROM keyed GROUP BY 1 OFFSET 1000000000;
+
+-- price: numeric_state
+SET LOCAL enable_hashagg = off;
+SELECT a, count(n) FROM typed GROUP BY a OFFSET 1000000000;
+SELECT a, sum(n) FROM typed GROUP BY a OFFSET 1000000000;
 
 -- price: sort_compare
 SELECT shuffled + 0 FROM keyed ORDER BY shuffled + 0 OFFSET 1000000000;
@@ -278,6 +310,16 @@ INSERT INTO written SELECT shuffled, few FROM keyed WHERE value < :rows / 10;
 SET LOCAL max_parallel_workers_per_gather = 1; SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0;
 SET LOCAL min_parallel_table_scan_size = 0;
 SELECT count(*) FROM small WHERE value < 0;
+
+-- price: worker_page
+SET LOCAL max_parallel_workers_per_gather = 1; SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+SELECT count(*) FROM padded WHERE a < 0;
+
+-- price: shared_insert
+SET LOCAL max_parallel_workers_per_gather = 1; SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0; SET LOCAL enable_mergejoin = off; SET LOCAL enable_nestloop = off;
+SELECT count(keyed.value) FROM narrow LEFT JOIN keyed ON keyed.value = narrow.a / 1000000000 + 1;
 
 -- price: queue_tuple
 SET LOCAL max_parallel_workers_per_gather = 1; SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0;

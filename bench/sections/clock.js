@@ -7,7 +7,7 @@ import { FANIN } from '../../tests/support/browser.js';
 import { median, percent, table, target, times } from '../report.js';
 import { SERIAL, tpchWorkload } from '../workloads.js';
 
-const ROUNDS = 9;
+const ROUNDS = 7;
 const MARK = "SELECT 'next' AS mark;";
 const SETTINGS = /\bSET [^;]*;/g;
 
@@ -43,17 +43,17 @@ function simulate(setup, scripts) {
 }
 
 /**
- * The time of each script's last statement, as psql sees it. As in `fanin calibrate`, the scripts take turns and the
- * lower quartile counts, so that a busy moment of the machine spoils no script's figure.
+ * The time of each script's last statement, as psql sees it. As in `fanin calibrate`, the scripts take turns, each runs
+ * twice in a turn, and the least time counts, so that a busy moment of the machine spoils no script's figure.
  * @param {Cluster} cluster
  * @param {string[]} scripts
  */
 function timeOnServer(cluster, scripts) {
   const timed = (/** @type {string} */ script) =>
-    `RESET ALL; ${script.match(SETTINGS)?.join(' ') ?? ''}\n\\timing on\n${script.replace(SETTINGS, '')}\n\\timing off\n`;
+    `RESET ALL; ${script.match(SETTINGS)?.join(' ') ?? ''}\n\\timing on\n${`${script.replace(SETTINGS, '')}\n`.repeat(2)}\\timing off\n`;
   const output = cluster.psql('postgres', scripts.map(timed).join('').repeat(ROUNDS), '-o', '/dev/null');
   const all = [...output.matchAll(/^Time: ([\d.]+)/gm)].map(([, ms]) => Number(ms));
-  return scripts.map((_, at) => all.filter((_, run) => run % scripts.length === at).toSorted((a, b) => a - b)[ROUNDS >> 2]);
+  return scripts.map((_, at) => Math.min(...all.filter((_, run) => (run >> 1) % scripts.length === at)));
 }
 
 /** @param {(cluster: Cluster, calibration: string) => void} compare */

@@ -60,8 +60,8 @@ impl Server<'_> {
 
     /// The first run warms the caches.
     fn time(&mut self, query: &str) -> Result<f64> {
-        self.value(query)?;
-        Ok(self.stopwatch.run(query, &mut self.cancel)?.0.as_nanos() as f64)
+        let mut once = || self.stopwatch.run(query, &mut self.cancel).map(|(time, _)| time.as_nanos() as f64);
+        Ok(once()?.min(once()?))
     }
 
     fn measure(&mut self, schema: &str, probes: &Probes, rounds: u32) -> Result<Measured> {
@@ -108,8 +108,7 @@ impl Server<'_> {
     }
 }
 
-/// The lower quartile, since whatever else a machine does can only add to a time.
-fn undisturbed(mut times: Vec<f64>) -> Option<f64> {
-    times.sort_by(f64::total_cmp);
-    times.get(times.len() / 4).copied()
+/// The least, since whatever else a machine does can only add to a time.
+fn undisturbed(times: Vec<f64>) -> Option<f64> {
+    times.into_iter().reduce(f64::min)
 }

@@ -10,7 +10,7 @@ CREATE UNLOGGED TABLE narrow AS SELECT i AS a FROM generate_series(1, 2 * :rows)
 CREATE UNLOGGED TABLE padded AS
 SELECT i AS a, (hashint4(i) & 2147483647) % :rows AS shuffled, repeat('x', 40 + (hashint4(-i) & 2147483647) % 100) AS padding
 FROM generate_series(1, :rows) AS i;
-CREATE TEMPORARY TABLE uncached AS SELECT * FROM padded WHERE a <= :rows / 2;
+CREATE TEMPORARY TABLE uncached AS SELECT * FROM narrow;
 CREATE UNLOGGED TABLE integers AS
 SELECT i AS c1, i AS c2, i AS c3, i AS c4, i AS c5, i AS c6, i AS c7, i AS c8, i AS c9, i AS c10,
     i AS c11, i AS c12, i AS c13, i AS c14, i AS c15, i AS c16

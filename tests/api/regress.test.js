@@ -9,7 +9,7 @@ import { test } from 'node:test';
 import { PKG, ROOT } from '../support/browser.js';
 
 /** The least share of each kind of case, in percent, that must have PostgreSQL's outcome. */
-const FLOORS = { statement: 99.5, query: 97, error: 98.5, plan: 39 };
+const FLOORS = { statement: 99.5, query: 97, error: 98.5, plan: 80 };
 /** The most cases that may have each verdict. */
 const CEILINGS = { wrong: 5, crashed: 0 };
 

@@ -129,7 +129,8 @@ fn workers_help_a_scenario_only_where_they_helped_its_plan() {
         .script;
         execution_ms(&last(&script.replace("set workers 2", "set workers 0"))) / execution_ms(&last(&script))
     };
-    assert!(gain(300, 11) > 1.3 && gain(150_000, 70) < 0.8);
+    let (few, many) = (gain(300, 11), gain(150_000, 70));
+    assert!(few > 1.3 && many < 0.8, "{few} {many}");
 }
 
 #[test]

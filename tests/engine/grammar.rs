@@ -112,9 +112,9 @@ fn plan_nodes_know_their_places() {
             "Sort: ORDER BY 2",
             "Aggregate: sum(t.b) | GROUP BY t.b",
             "Hash Join: JOIN | x.a = t.a",
-            "Seq Scan: t | WHERE | t.b < :n",
-            "Hash: ",
             "Seq Scan: u x | WHERE | x.a <> 2",
+            "Hash: ",
+            "Seq Scan: t | WHERE | t.b < :n",
         ]
     );
     assert_eq!(places("SELECT count(*) FROM f WHERE a = 1"), ["Foreign Scan: count(*) | f | WHERE | a = 1"]);

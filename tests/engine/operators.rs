@@ -120,6 +120,7 @@ fn loops_that_give_no_rows_can_be_interrupted() {
 #[test]
 fn a_join_drops_hopeless_rows_at_the_scan_unless_it_must_keep_them() {
     let mut database = database("CREATE TABLE few AS SELECT g AS k FROM generate_series(1, 10) g; ANALYZE few;");
+    database.last("SET fanin.engine = fanin");
     for (join, count, is_sifted) in [("JOIN", "1000", true), ("LEFT JOIN", "100000", false)] {
         let query = format!("SELECT count(*), max(few.k) FROM t {join} few USING (k)");
         assert_eq!(value(&database.last(&query)), count);

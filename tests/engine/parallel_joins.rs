@@ -42,7 +42,7 @@ fn has_node(record: &Record, title: &str) -> bool {
 
 fn database() -> Database {
     let mut database = Database::new();
-    database.last(&format!("{TABLES} {FORCE_WORKERS}"));
+    database.last(&format!("SET fanin.engine = fanin; {TABLES} {FORCE_WORKERS}"));
     database
 }
 
@@ -51,6 +51,9 @@ fn the_answers_are_the_serial_ones_whoever_takes_part() {
     let mut database = database();
     for (query, titles) in QUERIES {
         let serial = database.last(&format!("SET max_parallel_workers_per_gather = 0; {query};"));
+        let as_postgres = "SET LOCAL fanin.engine = postgres; SET LOCAL max_parallel_workers_per_gather = 3; SET LOCAL max_parallel_workers = 8;";
+        assert_eq!(database.last(&format!("BEGIN; {as_postgres} {query};")).rows, serial.rows, "{query}");
+        database.last("COMMIT");
         for (workers, launched, leader) in [(1, 8, "on"), (3, 8, "on"), (8, 8, "off"), (2, 0, "on")] {
             let record = database.last(&format!(
                 "SET max_parallel_workers_per_gather = {workers}; SET max_parallel_workers = {launched};

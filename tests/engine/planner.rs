@@ -66,17 +66,10 @@ fn parallel_plans_are_postgresqls() {
 }
 
 #[test]
-fn a_hash_over_a_broadcast_stands_for_parallel_hash() {
+fn a_parallel_hash_join_is_planned_as_in_postgresql() {
     let Some((ours, theirs)) = plain_explain("parallel_hash_join") else { return };
-    let step = |line: &String| take_apart(line).0.trim_start().to_owned();
-    let broadcast = |step: String| match step.as_str() {
-        "->  Parallel Hash" => vec!["->  Hash".to_owned(), "->  Broadcast".to_owned()],
-        _ => vec![step.replace("Parallel Hash Join", "Hash Join")],
-    };
-    assert_eq!(
-        ours.iter().map(step).collect::<Vec<_>>(),
-        theirs.iter().map(step).flat_map(broadcast).collect::<Vec<_>>()
-    );
+    let step = |line: &String| take_apart(line).0.to_owned();
+    assert_eq!(ours.iter().map(step).collect::<Vec<_>>(), theirs.iter().map(step).collect::<Vec<_>>());
 }
 
 fn condition(random: &mut Random, depth: u32) -> String {

@@ -11,6 +11,10 @@ pub const FORCE_WORKERS: &str = "
     SET min_parallel_table_scan_size = 0;
     SET min_parallel_index_scan_size = 0;";
 
+/// Without these, PostgreSQL's plans read a whole table for each outer row of a subquery.
+const INDEXES: &str = "
+    CREATE INDEX ON lineitem (l_partkey); CREATE INDEX ON lineitem (l_orderkey); CREATE INDEX ON partsupp (ps_partkey);";
+
 /// What psql prints for a script with `--csv`, and whether any worker took part.
 pub fn run_as_csv(database: &mut Database, script: &str) -> (String, bool) {
     let records = database.run(script);
@@ -23,12 +27,12 @@ pub fn run_as_csv(database: &mut Database, script: &str) -> (String, bool) {
 }
 
 /// Loads the data once, and checks the answers under each of the settings. Returns how many runs used workers.
-fn check(shards: u32, settings: &[String]) -> usize {
+fn check(shards: u32, indexes: &str, settings: &[String]) -> usize {
     let case =
         |n| Some((shared_file(&format!("tpch/q{n:02}.sql"))?, shared_file(&format!("tpch/sf0.01/q{n:02}.csv"))?));
     let Some(cases) = (1..=22).map(case).collect::<Option<Vec<_>>>() else { return usize::MAX };
     let mut database = Database::new();
-    database.last(&fanin_tpch::setup_script(0.01, shards));
+    database.last(&(fanin_tpch::setup_script(0.01, shards) + indexes));
     let mut parallel_runs = 0;
     for settings in settings {
         database.last(&format!("RESET ALL; {settings}"));
@@ -45,21 +49,29 @@ fn check(shards: u32, settings: &[String]) -> usize {
 fn local_answers_hold_under_each_join_and_grouping_method() {
     let serial = "SET max_parallel_workers_per_gather = 0;";
     let methods = ["", "SET enable_sort = off;", "SET enable_hashjoin = off; SET enable_hashagg = off;"];
-    check(0, &methods.map(|method| format!("{serial} {method}")));
+    check(0, "", &methods.map(|method| format!("SET fanin.engine = fanin; {serial} {method}")));
+    check(0, INDEXES, &methods.map(|method| format!("{serial} {method}")));
 }
 
 #[test]
 fn answers_hold_over_four_shards() {
     let partitionwise = "SET enable_partitionwise_join = on; SET enable_partitionwise_aggregate = on;";
-    check(4, &[String::new(), format!("SET fanin.protocol = pipelined; {partitionwise}")]);
+    check(
+        4,
+        "",
+        &[String::new(), format!("SET fanin.engine = fanin; SET fanin.protocol = pipelined; {partitionwise}")],
+    );
 }
 
 #[test]
 fn answers_hold_with_workers() {
-    let settings = [1, 3, 8].map(|workers| [1, 7, 0].map(|batch_rows| {
+    let with = |engine: &str, workers: u32, batch_rows: u32| {
         format!(
-            "{FORCE_WORKERS} SET max_parallel_workers_per_gather = {workers}; SET fanin.gather_batch_rows = {batch_rows};"
+            "{FORCE_WORKERS} SET fanin.engine = {engine}; SET max_parallel_workers_per_gather = {workers};
+             SET fanin.gather_batch_rows = {batch_rows};"
         )
-    })).concat();
-    assert!(check(0, &settings) >= 20 * settings.len());
+    };
+    let settings = [1, 3, 8].map(|workers| [1, 7, 0].map(|batch_rows| with("fanin", workers, batch_rows))).concat();
+    assert!(check(0, "", &settings) >= 20 * settings.len());
+    assert!(check(0, INDEXES, &[with("postgres", 1, 7), with("postgres", 3, 0)]) >= 2 * 18);
 }

@@ -1,3 +1,4 @@
+SET fanin.engine = fanin;
 CREATE TABLE c (id int PRIMARY KEY, name text, city varchar(20));
 CREATE TABLE o (id int PRIMARY KEY, c_id int, total int);
 CREATE TABLE i (o_id int, qty int);
@@ -34,7 +35,7 @@ SET enable_hashagg = off;
 EXPLAIN (COSTS OFF) SELECT o.id, sum(qty) FROM o JOIN i ON o_id = o.id GROUP BY o.id;
 SET enable_seqscan = off;
 EXPLAIN (COSTS OFF) SELECT * FROM i;
-RESET ALL;
+RESET ALL; SET fanin.engine = fanin;
 
 -- Both formats, with what the plan did.
 EXPLAIN (ANALYZE, TIMING OFF, SUMMARY OFF, COSTS OFF) SELECT * FROM c WHERE city = 'city1' AND name LIKE '%21';

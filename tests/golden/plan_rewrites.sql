@@ -1,3 +1,4 @@
+SET fanin.engine = fanin;
 CREATE TABLE customer (id int PRIMARY KEY, name text, city text);
 CREATE TABLE orders (id int PRIMARY KEY, customer int, total int, status text);
 INSERT INTO customer SELECT g, 'name ' || g, 'city ' || g % 20 FROM generate_series(1, 2000) g;

@@ -1,14 +1,14 @@
 -- @title The Gather bottleneck
 
--- @knob Rows that pass (%): 0.01, 0.1, 1, 3, 10, 30
-\set percent 1
+-- @knob Rows that pass (%): 0.1, 1, 10, 30, 50, 70, 100
+\set percent 70
 -- @knob Workers [postgres, default 2]: 1, 2, 3, 4, 7
 \set workers 4
-\set rows 524288
 
 CREATE TABLE t WITH (parallel_workers = :workers) AS
 SELECT g::bigint AS a, 'row ' || g AS c
-FROM generate_series(1, :rows) g;
+FROM generate_series(1, 20000) g;
+ALTER TABLE t SET (fanin.rows = 5000000);
 ANALYZE t;
 SET max_parallel_workers_per_gather = :workers;
 -- @knob Leader scans too [more]: off, on
@@ -73,9 +73,9 @@ WHERE (a * 7919 + a / 3 + a / 7) % 10000
 --   {after.messages message} to pay for. It works for
 --   {after.working}, where the whole serial scan takes
 --   {before.total}.
--- @because [after.working > before.total] Every row
---   passes one leader, which pays for each message:
---   {after.messages} here. It works for
+-- @because [after.working > before.total and busy > 90]
+--   Every row passes one leader, which pays for each
+--   message: {after.messages} here. It works for
 --   {after.working}, where the whole serial scan takes
 --   {before.total}.
 -- @because The leader works for {after.working} on

@@ -44,10 +44,10 @@ EXPLAIN ANALYZE SELECT a FROM :source;
 -- @let busy = 100 * after.working / after.total
 -- @let by_waiting = (after.waiting - before.waiting) /
 --   (after.total - before.total)
--- @question [before.waiting > before.total / 20] The
---   reader is quick enough to run out of rows. Each
---   producer now gets a buffer of {buffer} kB. When
---   does the query finish?
+-- @question [before.waiting - before.first_row >
+--   before.total / 20] The reader is quick enough to
+--   run out of rows. Each producer now gets a buffer of
+--   {buffer} kB. When does the query finish?
 -- @question Rows are made faster than they are read.
 --   Each producer now gets a buffer of {buffer} kB.
 --   When does the query finish?

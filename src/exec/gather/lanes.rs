@@ -15,10 +15,12 @@ pub struct WorkerLanes {
 }
 
 impl WorkerLanes {
-    pub(super) fn count_message(&mut self, rows: u64, bytes: u64) {
-        self.messages += 1;
-        self.rows += rows;
-        self.bytes += bytes;
+    /// With a pretend size each row stands for `scale` of them, and the message for as many as those would fill.
+    pub(super) fn count_message(&mut self, rows: usize, bytes: usize, scale: f64, rows_per_message: usize) {
+        let scaled = |amount: usize| (amount as f64 * scale).round() as u64;
+        self.messages += if scale > 1.0 { scaled(rows).div_ceil(rows_per_message.max(rows) as u64) } else { 1 };
+        self.rows += scaled(rows);
+        self.bytes += scaled(bytes);
     }
 
     /// Adds one job, which was sent at `launched_ms` and reached the worker at `began_ms`.

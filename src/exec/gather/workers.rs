@@ -220,7 +220,9 @@ impl Workers {
             (FromWorker::Rows { job }, Some(batch)) if job == self.job && !self.stopping => {
                 self.queued.grow(bytes as u64)?;
                 self.ctx.count(|actual| actual.messages += 1);
-                self.coordinator.workers.borrow_mut().count_message(batch.rows as u64, bytes as u64);
+                let scale = self.ctx.context().meters.scale_of(self.ctx.node());
+                let rows_per_message = self.coordinator.settings.gather_batch_rows.max(1) as usize;
+                self.coordinator.workers.borrow_mut().count_message(batch.rows, bytes, scale, rows_per_message);
                 member.gauge.arrived(frame.arrived, batch.rows as u64, bytes as u64);
                 member.queue.push_back((batch, bytes as u64));
             }

@@ -48,13 +48,16 @@ fn set_up_and_closing_stay_serial() {
 
 #[test]
 fn workers_stop_helping_later_with_batches() {
-    let rare = lesson(5, "percent=0.01").shows("faster");
+    lesson(5, "percent=1").answers("Yes");
     lesson(5, "").answers("No").shows("after.messages = after.shipped and after.working > after.total * 0.9");
-    lesson(5, "fanin.gather_batch_rows=256").shows("faster");
-    lesson(5, "fanin.gather_batch_rows=16, percent=30").shows("slower");
+    let single = lesson(5, "percent=50");
+    let batched = lesson(5, "percent=50, fanin.gather_batch_rows=256").shows("faster");
+    assert!(batched.number("after.total") < single.number("after.total") * 0.9);
+    lesson(5, "fanin.gather_batch_rows=256, percent=100").shows("slower");
     lesson(5, "workers=1").answers("A little, or not").explains("A lone worker");
-    let batched = lesson(5, "percent=0.01, fanin.gather_batch_rows=4096");
-    assert!(batched.number("after.first_row") > rare.number("after.first_row") * 2.0);
+    let first_row =
+        |batch: u32| lesson(5, &format!("percent=0.1, fanin.gather_batch_rows={batch}")).number("after.first_row");
+    assert!(first_row(4096) > first_row(1));
 }
 
 #[test]
@@ -108,7 +111,7 @@ fn a_larger_buffer_only_holds_more_rows() {
     let fills = "tie and after.buffered > before.buffered * 3";
     let slow = lesson(11, "").answers("At about the same").shows(fills).shows("after.blocked > after.total");
     lesson(11, "source=remote").answers("At about the same").shows(fills);
-    lesson(11, "fanin.row_time=0").answers("Sooner");
+    lesson(11, "source=remote, fanin.row_time=0").answers("Sooner");
     let slower = lesson(11, "fanin.row_time=0.01").shows(fills);
     assert!(slower.number("after.total") > slow.number("after.total") * 1.9);
 }

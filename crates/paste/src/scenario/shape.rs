@@ -39,6 +39,8 @@ pub struct Shape {
     pub work_mem_mb: f64,
     /// What the plan's sequential scans took for each row, if it was timed.
     pub tuple_ns: Option<f64>,
+    /// What a Gather took to start and end its workers, if the plan shows that.
+    pub worker_start_ns: Option<f64>,
     /// What was assumed or left out.
     pub caveats: Vec<String>,
 }
@@ -192,6 +194,7 @@ impl Shape {
             windows: above().filter(|id| tree[*id].kind() == "WindowAgg" && aggregate.is_none()).count(),
             work_mem_mb: work_mem_mb(timed),
             tuple_ns: tuple_ns(timed).filter(|_| !tables.iter().any(Table::is_remote)),
+            worker_start_ns: worker_start_ns(timed),
             tables,
             caveats,
         };
@@ -383,6 +386,14 @@ fn tuple_ns(timed: &Timed) -> Option<f64> {
     let rows: f64 = scans().map(|id| timed.tree[id].rows() + timed.tree[id].rows_removed()).sum();
     let effort_ms: f64 = scans().map(|id| timed.times[id].effort_ms).sum();
     (rows >= ASSUMED_ROWS && effort_ms > 0.0).then(|| 1e6 * effort_ms / rows)
+}
+
+/// A Gather that receives few rows spends its own time on nothing else.
+fn worker_start_ns(timed: &Timed) -> Option<f64> {
+    let tree = &timed.tree;
+    let gather = tree.ids().find(|id| tree[*id].number("Workers Launched").is_some_and(|workers| workers > 0.0))?;
+    let own_ms = timed.times[gather].effort_ms / tree[gather].loops();
+    (tree[gather].rows() < ASSUMED_ROWS && own_ms > 0.0).then_some(1e6 * own_ms)
 }
 
 /// Enough for whatever the plan held in memory.

@@ -204,11 +204,8 @@ fn settings(shape: &Shape, network: Option<&Network>) -> String {
         sql += &format!("SET fanin.price_tuple = {};\n", figure(nanoseconds));
         sql += &included_above(&["page", "page_read", "worker_page", "column", "evaluation", "row"]);
     }
-    if let Some(nanoseconds) = shape.worker_start_ns {
-        sql += &format!(
-            "-- As long as the plan’s Gather took.\nSET fanin.price_worker_start = {};\n",
-            figure(nanoseconds)
-        );
+    if let Some((work, nanoseconds)) = shape.gather_price {
+        sql += &format!("-- As in the plan’s Gather.\nSET fanin.price_{work} = {};\n", figure(nanoseconds));
     }
     if network.is_none() {
         sql += &knob(

@@ -39,8 +39,8 @@ pub struct Shape {
     pub work_mem_mb: f64,
     /// What the plan's sequential scans took for each row, if it was timed.
     pub tuple_ns: Option<f64>,
-    /// What a Gather took to start and end its workers, if the plan shows that.
-    pub worker_start_ns: Option<f64>,
+    /// The kind of work that a timed Gather spent its own time on, and its price there.
+    pub gather_price: Option<(&'static str, f64)>,
     /// What was assumed or left out.
     pub caveats: Vec<String>,
 }
@@ -194,7 +194,7 @@ impl Shape {
             windows: above().filter(|id| tree[*id].kind() == "WindowAgg" && aggregate.is_none()).count(),
             work_mem_mb: work_mem_mb(timed),
             tuple_ns: tuple_ns(timed).filter(|_| !tables.iter().any(Table::is_remote)),
-            worker_start_ns: worker_start_ns(timed),
+            gather_price: gather_price(timed),
             tables,
             caveats,
         };
@@ -388,12 +388,14 @@ fn tuple_ns(timed: &Timed) -> Option<f64> {
     (rows >= ASSUMED_ROWS && effort_ms > 0.0).then(|| 1e6 * effort_ms / rows)
 }
 
-/// A Gather that receives few rows spends its own time on nothing else.
-fn worker_start_ns(timed: &Timed) -> Option<f64> {
+/// A Gather that receives few rows spends its own time on starting its workers, and any other on reading their queues.
+fn gather_price(timed: &Timed) -> Option<(&'static str, f64)> {
     let tree = &timed.tree;
     let gather = tree.ids().find(|id| tree[*id].number("Workers Launched").is_some_and(|workers| workers > 0.0))?;
-    let own_ms = timed.times[gather].effort_ms / tree[gather].loops();
-    (tree[gather].rows() < ASSUMED_ROWS && own_ms > 0.0).then_some(1e6 * own_ms)
+    let (own_ns, rows) = (1e6 * timed.times[gather].effort_ms, tree[gather].rows());
+    let (work, units) =
+        if rows < ASSUMED_ROWS { ("worker_start", tree[gather].loops()) } else { ("queue_tuple", rows) };
+    (own_ns > 0.0).then(|| (work, own_ns / units))
 }
 
 /// Enough for whatever the plan held in memory.

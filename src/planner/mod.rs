@@ -93,7 +93,14 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
         |node: &Node| settings.protocol != Protocol::Pipelined && node.descendants().iter().any(reads_a_shard);
     let mut sub_planner =
         rewrite::SubPlanner { statement_values: origins.statement_values.clone(), sub_queries: Default::default() };
-    let has_sub_plans = settings.is_postgres() && !reads_foreign_text(&block, catalog);
+    // `remote_text` follows text that only a real server can compare through joins, but not through SubPlans.
+    let needs_joins = |table: &Rc<Table>| {
+        let has_foreign_text =
+            |table: &&Rc<Table>| (0..table.columns.len()).any(|at| catalog.text_kind(table, at) != TextKind::Bytewise);
+        settings.protocol == Protocol::Pipelined && catalog.reads_a_shard(table)
+            || catalog.family(table).iter().any(has_foreign_text)
+    };
+    let has_sub_plans = settings.is_postgres() && !reads_any_table(&block, &needs_joins);
     rewrite::rewrite(&mut block, &mut columns, &stays_subplan, has_sub_plans.then_some(&mut sub_planner));
     let sub_queries = sub_planner.sub_queries;
     let joins = count_joins(&block) + sub_queries.values().map(|it| 1 + count_joins(&it.block)).sum::<u64>();
@@ -142,13 +149,9 @@ fn without_local_order(settings: &Settings) -> Settings {
     }
 }
 
-/// Whether it reads text that only a real server can compare. `remote_text` follows that through joins, not SubPlans.
-fn reads_foreign_text(block: &Block, catalog: &Catalog) -> bool {
-    let has_some =
-        |table: &&Rc<Table>| (0..table.columns.len()).any(|at| catalog.text_kind(table, at) != TextKind::Bytewise);
-    let reads = |node: &&Node| matches!(&node.op, Op::Scan(scan) if catalog.family(&scan.table).iter().any(has_some));
-    block.root.descendants().iter().any(reads)
-        || block.init_blocks.iter().any(|(_, it)| reads_foreign_text(it, catalog))
+fn reads_any_table(block: &Block, test: &dyn Fn(&Rc<Table>) -> bool) -> bool {
+    block.root.descendants().iter().any(|node| matches!(&node.op, Op::Scan(scan) if test(&scan.table)))
+        || block.init_blocks.iter().any(|(_, it)| reads_any_table(it, test))
 }
 
 fn count_joins(block: &Block) -> u64 {

@@ -56,11 +56,7 @@ fn local_answers_hold_under_each_join_and_grouping_method() {
 #[test]
 fn answers_hold_over_four_shards() {
     let partitionwise = "SET enable_partitionwise_join = on; SET enable_partitionwise_aggregate = on;";
-    check(
-        4,
-        "",
-        &[String::new(), format!("SET fanin.engine = fanin; SET fanin.protocol = pipelined; {partitionwise}")],
-    );
+    check(4, "", &["SET fanin.engine = fanin;".into(), format!("SET fanin.protocol = pipelined; {partitionwise}")]);
 }
 
 #[test]

@@ -48,6 +48,10 @@ EXPLAIN ANALYZE SELECT a FROM :source;
 --   before.total / 20] The reader is quick enough to
 --   run out of rows. Each producer now gets a buffer of
 --   {buffer} kB. When does the query finish?
+-- @question [before.first_row > before.total / 5] The
+--   reader is so quick that starting up takes much of
+--   the time. Each producer now gets a buffer of
+--   {buffer} kB. When does the query finish?
 -- @question Rows are made faster than they are read.
 --   Each producer now gets a buffer of {buffer} kB.
 --   When does the query finish?

@@ -54,3 +54,14 @@ fn without_autovacuum_an_index_only_scan_is_dear_until_vacuum() {
         assert!(since < before, "{query}: {before}, {since}");
     }
 }
+
+#[test]
+fn a_correlated_subquery_is_a_sub_plan_unless_the_protocol_is_pipelined() {
+    let mut database = crate::support::Database::new();
+    database.last("CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw; CREATE FOREIGN TABLE f (a int, b int) SERVER s;");
+    for (protocol, is_sub_plan) in [("postgres", true), ("pipelined", false)] {
+        let query = "EXPLAIN SELECT a FROM f WHERE b < (SELECT avg(b) FROM f g WHERE g.a = f.a)";
+        let plan = database.last(&format!("SET fanin.protocol = {protocol}; {query}"));
+        assert_eq!(plan.rows.into_iter().flatten().flatten().any(|line| line.contains("SubPlan")), is_sub_plan);
+    }
+}

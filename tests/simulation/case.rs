@@ -11,7 +11,8 @@ use crate::wiretap::{Damage, Faults};
 const PARALLEL: &str = "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0";
 
 /// Each is changed in this share of cases, to one of these values.
-const SETTINGS: [(usize, &str, &str); 11] = [
+const SETTINGS: [(usize, &str, &str); 12] = [
+    (50, "fanin.engine", "fanin"),
     (70, "fanin.protocol", "presend;pipelined"),
     (20, "fanin.read_ahead", "0;'1kB'"),
     (10, "fanin.row_time", "'0.01ms';'1ms'"),

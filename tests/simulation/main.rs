@@ -23,7 +23,7 @@ use wiretap::Defect;
 const USUAL_SEEDS: Range<u64> = 0..2000;
 
 /// What the usual seeds must reach, or the harness has stopped testing it.
-const EXPECTED: [&str; 17] = [
+const EXPECTED: [&str; 18] = [
     "answered",
     "abandoned",
     "error 08006",
@@ -38,6 +38,7 @@ const EXPECTED: [&str; 17] = [
     "Gather Merge",
     "Merge Append",
     "Parallel Append",
+    "Parallel Hash",
     "a rescanned shard",
     "a blocked worker",
     "a write",

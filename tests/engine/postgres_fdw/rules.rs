@@ -1,7 +1,7 @@
 //! Single rules about what a shard is sent, and what the planner knows of it.
 
 use super::{after, plan, text};
-use crate::support::value;
+use crate::support::{Database, value};
 
 const TABLES: &str = r#"CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw;
     CREATE TABLE x (a int PRIMARY KEY, b int, c text COLLATE "C", d text) WITH (autovacuum_enabled = false);
@@ -57,7 +57,7 @@ fn without_autovacuum_an_index_only_scan_is_dear_until_vacuum() {
 
 #[test]
 fn a_correlated_subquery_is_a_sub_plan_unless_the_protocol_is_pipelined() {
-    let mut database = crate::support::Database::new();
+    let mut database = Database::new();
     database.last("CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw; CREATE FOREIGN TABLE f (a int, b int) SERVER s;");
     for (protocol, is_sub_plan) in [("postgres", true), ("pipelined", false)] {
         let query = "EXPLAIN SELECT a FROM f WHERE b < (SELECT avg(b) FROM f g WHERE g.a = f.a)";

@@ -21,10 +21,10 @@ SELECT g, g % 100 FROM generate_series(0, 39999) g;
 ALTER TABLE t SET (fanin.rows = :rows);
 ANALYZE t;
 
--- @before Before the patch
+-- @before Async off
 SET enable_async_append = off;
 SELECT sum(a) FROM t;
 
--- @after After the patch
+-- @after Async on
 SET enable_async_append = on;
 SELECT sum(a) FROM t;

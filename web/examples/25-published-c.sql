@@ -26,12 +26,12 @@ SELECT g, g % 100 FROM generate_series(0, 39999) g;
 ALTER TABLE t SET (fanin.rows = :rows);
 ANALYZE t;
 
--- @before Before the patch
+-- @before Sync scan
 SET enable_async_append = off;
 -- OFFSET 0 keeps the sum here.
 SELECT sum(a) FROM (SELECT a FROM t OFFSET 0) s;
 
--- @after After the patch
+-- @after Async scan
 SET enable_async_append = on;
 -- @knob Protocol: postgres = PostgreSQL 18, presend =
 --   2018 patch, pipelined = fanin’s pipelined

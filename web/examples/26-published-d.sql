@@ -32,11 +32,11 @@ SELECT g, g % 100 FROM generate_series(0, 39999) g;
 ALTER TABLE t SET (fanin.rows = :rows);
 ANALYZE t;
 
--- @before Before the patch
+-- @before Sync Append
 SET enable_async_append = off;
 SELECT sum(a) FROM t;
 
--- @after After the patch
+-- @after Async Append
 SET enable_async_append = on;
 -- @knob Protocol: postgres = PostgreSQL 18, presend =
 --   2018 patch, pipelined = fanin’s pipelined

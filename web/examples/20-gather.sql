@@ -1,9 +1,9 @@
 -- @title Gather: a message per row, or batches
 -- @group Parallel query
 -- @note Every row that passes the filter crosses to
---   one leader, which pays for each message. Between
---   fanin’s web workers, a message costs far more than
---   in PostgreSQL’s queue.
+--   one leader, which pays for each message. A message
+--   between web workers is an analogy for PostgreSQL’s
+--   queue, and costs far more.
 -- @sweep fanin.gather_batch_rows
 -- @published Rafia Sabih’s patch took 38,503 ms to
 --   27,332 ms, 29% less, with 64 workers passing 30%

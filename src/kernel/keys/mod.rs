@@ -41,6 +41,10 @@ impl KeyTable {
         self.table.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// The memory that the table needs, with room to double.
     pub fn bytes(&self) -> u64 {
         2 * (self.table.bytes() + self.encoders.iter().map(Encoder::bytes).sum::<u64>())

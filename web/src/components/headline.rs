@@ -90,7 +90,7 @@ fn conditions(page: Page) -> Vec<(&'static str, String)> {
     let cost = cost.map(|cost| format!("implies a parallel_tuple_cost of {}, where the default is 0.1", number(cost)));
     let mut labels: Vec<String> = runs.iter().map(|run| run.record.label()).collect();
     labels.dedup();
-    let clock = runs.first().map(|run| (run.record.clock.label(), labels.join(", then ") + &verdict::transport(&runs)));
+    let clock = runs.first().map(|run| (run.record.clock.label(), labels.join(", then ") + verdict::transport(&runs)));
     let others = [verdict::sampling(&runs), verdict::protocol(&runs), answers.map(str::to_owned), cost];
     clock.into_iter().chain(others.into_iter().flatten().map(|text| ("", text))).collect()
 }

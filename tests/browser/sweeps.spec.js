@@ -104,9 +104,9 @@ test('points are drawn as they arrive, a failed one is told, and Stop keeps them
 test('selectivity: where parallel stops winning, beside where the planner chooses it', async ({ playground }) => {
   await playground.open('#example=selectivity');
   await expect(playground.badges).toContainText('implies a parallel_tuple_cost of');
-  const fewer = (await playground.script()).replace('0.01, 0.1, 1, 3, 10, 30', '0.01, 30').replace('1, 16, 256, 4096', '1');
+  const fewer = (await playground.script()).replace('0.1, 1, 10, 30, 50, 70, 100', '0.1, 100').replace('1, 16, 256, 4096', '1');
   const chart = await sweep(playground, fewer, '2 of 2 runs');
-  await expect(chart).toContainText(/“1\srow” stops beating “Serial scan” between 0.01% and 30%/);
+  await expect(chart).toContainText(/“1\srow” stops beating “Serial scan” between 0.1% and 100%/);
   await expect(chart).toContainText('Shaded: with its default costs, the planner chooses the parallel plan.');
   await expect(chart.locator('.crossing')).toHaveCount(1);
 });

@@ -27,7 +27,7 @@ SET enable_async_append = on; ${SUM}`;
 const SLOW_LEADER = `
 -- @title Workers
 CREATE TABLE t WITH (parallel_workers = 64) AS SELECT g FROM generate_series(1, 600000) g; ANALYZE t;
-SET fanin.cores = 65; SET max_parallel_workers = 64; SET max_parallel_workers_per_gather = 64;
+SET fanin.engine = fanin; SET fanin.cores = 65; SET max_parallel_workers = 64; SET max_parallel_workers_per_gather = 64;
 SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET parallel_leader_participation = off;
 SET fanin.gather_batch_rows = 200; SET fanin.gather_queue = '4kB'; SET fanin.row_time = '0.001ms';
 EXPLAIN ANALYZE SELECT * FROM t;`;
@@ -171,7 +171,7 @@ test('the critical path adds up, and the table and the export hold the same run'
     await expect(run.locator('.chain')).toHaveAttribute('d', /^M/);
   }
 
-  await expect(after.getByRole('slider')).toHaveAccessibleDescription(/^Takes 37\d\sms, simulated, 4 connections/);
+  await expect(after.getByRole('slider')).toHaveAccessibleDescription(/^Takes 37\d\sms, simulated for PostgreSQL, 4 connections/);
   await page.getByRole('switch', { name: 'Table' }).click();
   await expect(after.getByRole('rowheader')).toHaveText(['coordinator', 's1', 's2', 's3', 's4']);
   await expect(after.getByRole('row', { name: 's3' })).toContainText(/21\d\sms/);

@@ -6,16 +6,17 @@
 --   size, and where the planner would choose it.
 -- @sweep percent by fanin.gather_batch_rows
 
--- @knob Rows that pass (%): 0.01, 0.1, 1, 3, 10, 30
+-- @knob Rows that pass (%): 0.1, 1, 10, 30, 50, 70, 100
 \set percent 1
 -- @knob Workers [postgres]: 1, 2, 3, 4, 7
 \set workers 4
-\set rows 524288
+\set rows 20000
 
 CREATE TABLE t WITH (parallel_workers = :workers) AS
 SELECT (g::bigint * 7919 % :rows)::int AS i,
        'row ' || g AS c
 FROM generate_series(1, :rows) g;
+ALTER TABLE t SET (fanin.rows = 5000000);
 ANALYZE t;
 SET max_parallel_workers_per_gather = :workers;
 SET parallel_leader_participation = off;

@@ -1,8 +1,9 @@
 // Compiles the Rust to wasm modules with their JavaScript bindings: quickly, or as they are released.
 
-import { rmSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { withNamesInOrder } from './function-order.js';
 import { cargo, ROOT, run, TARGET } from './programs.js';
 
 /** @typedef {'quick' | 'release'} Grade */
@@ -100,13 +101,14 @@ async function releasePage() {
 }
 
 /**
- * With less inlining, the copies of a generic function stay alike. In order of their names they lie side by side, where
- * gzip finds them.
  * @param {string} module
  * @param {string[]} flags
  */
-function optimise(module, ...flags) {
-  return run('wasm-opt', [...flags, '--one-caller-inline-max-function-size', '20', '--reorder-functions-by-name', '--strip-debug', module, '-o', module]);
+async function optimise(module, ...flags) {
+  const rewrite = (/** @type {string[]} */ ...passes) => run('wasm-opt', [...passes, '--strip-debug', module, '-o', module]);
+  await rewrite(...flags, '--one-caller-inline-max-function-size', '20', '--reorder-functions-by-name');
+  writeFileSync(module, withNamesInOrder(readFileSync(module)));
+  await rewrite('--reorder-functions-by-name');
 }
 
 /** @param {Grade} grade */

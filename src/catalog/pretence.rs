@@ -65,28 +65,29 @@ impl Catalog {
         let declared = keys.find(|key| key.columns == [column.name.clone()]).and_then(|key| self.table(key.table).ok());
         let statistics = table.statistics.as_ref().and_then(|statistics| statistics.columns.get(position));
         let is_unique = table.indexes.iter().any(|index| index.unique && index.columns() == Some(vec![position]));
-        match declared {
+        let rows_seen = table.statistics.as_ref().map_or(0.0, |statistics| statistics.rows);
+        let repeats = statistics.filter(|it| !is_unique && it.distinct != -1.0);
+        match declared.or_else(|| self.seems_to_refer_to(repeats?, rows_seen)) {
             Some(referenced) => self.row_growth(referenced).min(rows),
             None if is_unique || statistics.is_some_and(|it| it.distinct < 0.0) => rows,
-            None => {
-                statistics.and_then(|it| self.seems_to_refer_to(it)).map_or(1.0, |it| self.row_growth(it).min(rows))
-            }
+            None => 1.0,
         }
     }
 
-    /// Sharded tables cannot declare their foreign keys. So an integer column is taken to refer to a sample that has a
-    /// column of distinct integers with the same range, of which it uses at least half.
-    fn seems_to_refer_to(&self, column: &ColumnStatistics) -> Option<&Rc<Table>> {
+    /// Many foreign keys are never declared. So an integer column is taken to refer to a table that has a column of
+    /// distinct integers with the same range, of which it uses at least half.
+    fn seems_to_refer_to(&self, column: &ColumnStatistics, rows: f64) -> Option<&Rc<Table>> {
         let (low, high) = integer_range(column)?;
-        self.tables().filter(|table| table.pretence.is_some()).find(|table| {
+        let fits = |table: &&Rc<Table>| {
             let analysed = self.family(table).into_iter().filter_map(|member| member.statistics.as_ref());
             let is_key = |key: &ColumnStatistics| {
                 let is_near =
                     |(start, end): (f64, f64)| (start - low).abs() + (end - high).abs() <= 0.02 * (end - start);
                 key.distinct == -1.0 && integer_range(key).is_some_and(is_near)
             };
-            analysed.take(1).any(|it| 2.0 * column.distinct >= it.rows && it.columns.iter().any(is_key))
-        })
+            analysed.take(1).any(|it| 2.0 * column.distinct(rows) >= it.rows && it.columns.iter().any(is_key))
+        };
+        self.tables().filter(|table| table.parent.is_none()).filter(fits).min_by_key(|table| table.pretence.is_none())
     }
 }
 

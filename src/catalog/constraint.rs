@@ -2,7 +2,7 @@
 
 use fanin_syntax::ast::{ConstraintAttributes, ReferentialAction};
 
-use super::{KeyConstraint, ObjectId};
+use super::{KeyConstraint, ObjectId, Table};
 use crate::expr::{ColumnId, Expr};
 use crate::storage::ComputedKey;
 
@@ -80,6 +80,14 @@ impl Index {
 
     pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         self.keys.iter_mut().chain(&mut self.predicate)
+    }
+
+    /// Its CREATE INDEX, for a table that has the columns of `table` and is written as `on`.
+    pub fn definition(&self, table: &Table, on: &str) -> String {
+        let sql = |expr: &Expr| format!("({})", table.expression_sql(expr));
+        let keys = self.keys.iter().map(sql).collect::<Vec<_>>().join(", ");
+        let predicate = self.predicate.as_ref().map_or(String::new(), |it| format!(" WHERE {}", sql(it)));
+        format!("CREATE {}INDEX ON {on} ({keys}){predicate}", if self.unique { "UNIQUE " } else { "" })
     }
 
     pub fn reads(&self, position: usize) -> bool {

@@ -2,6 +2,7 @@
 
 mod constraint;
 mod counters;
+mod distribution;
 mod estimates;
 mod objects;
 mod pairing;
@@ -22,6 +23,7 @@ use std::rc::Rc;
 
 pub use constraint::{Check, ForeignKey, Index, Unmodelled, move_columns};
 pub use counters::Counters;
+pub use distribution::{Distribution, Layout};
 pub use estimates::Question;
 use fanin_syntax::ast::ObjectKind;
 pub use fanin_syntax::ast::{KeyConstraint, Strategy};
@@ -190,11 +192,13 @@ impl Catalog {
         self.objects.find(Key::Server(name.into())).next()
     }
 
+    fn server_by_id(&self, id: ObjectId) -> Option<&Rc<Server>> {
+        if let Object::Server(server) = self.objects.get(id)? { Some(server) } else { None }
+    }
+
     pub fn server(&self, name: &str) -> Result<&Rc<Server>> {
-        match self.server_id(name).and_then(|id| self.objects.get(id)) {
-            Some(Object::Server(server)) => Ok(server),
-            _ => Err(Error::new(SqlState::UNDEFINED_OBJECT, format!("server \"{name}\" does not exist"))),
-        }
+        let missing = || Error::new(SqlState::UNDEFINED_OBJECT, format!("server \"{name}\" does not exist"));
+        self.server_id(name).and_then(|id| self.server_by_id(id)).ok_or_else(missing)
     }
 
     /// What reads a relation, draws from a sequence or has a column of a type.

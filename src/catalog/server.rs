@@ -13,15 +13,15 @@ pub type Options = Vec<(String, String)>;
 const ADDRESS_OPTIONS: [&str; 4] = ["host", "hostaddr", "port", "dbname"];
 
 /// postgres_fdw's and libpq's other options, which have no effect here.
-const UNMODELLED_OPTIONS: &str = "analyze_sampling application_name batch_size channel_binding connect_timeout \
+const UNMODELLED_OPTIONS: &str = "analyze_sampling application_name channel_binding connect_timeout \
     extensions gssencmode keep_connections keepalives keepalives_count keepalives_idle keepalives_interval \
     load_balance_hosts options parallel_abort passfile require_auth service sslcert sslcrl sslkey sslmode \
     sslnegotiation sslrootcert sslsni target_session_attrs tcp_user_timeout truncatable updatable use_scram_passthrough";
 
-const SERVER_OPTIONS: &str = "async_capable, bandwidth, cores, dbname, fail, fdw_startup_cost, fdw_tuple_cost, fetch_size, \
+const SERVER_OPTIONS: &str = "async_capable, bandwidth, batch_size, cores, dbname, fail, fdw_startup_cost, fdw_tuple_cost, fetch_size, \
     host, jitter, parallel_commit, port, row_time, rtt, shard, url, use_remote_estimate";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Foreign {
     pub server: String,
     /// The table's name and schema on the shard.
@@ -31,6 +31,7 @@ pub struct Foreign {
     pub source: Option<ObjectId>,
     /// These beat the server's.
     pub fetch_size: Option<u32>,
+    pub batch_size: Option<u32>,
     pub async_capable: Option<bool>,
     pub use_remote_estimate: Option<bool>,
     /// The options as they were written.
@@ -43,11 +44,7 @@ impl Foreign {
             server: server.into(),
             remote_name: table.name.clone(),
             remote_schema: table.schema.clone(),
-            source: None,
-            fetch_size: None,
-            async_capable: None,
-            use_remote_estimate: None,
-            options: Vec::new(),
+            ..Foreign::default()
         };
         for (name, value) in &options {
             match name.as_str() {
@@ -56,13 +53,12 @@ impl Foreign {
                 "fetch_size" => foreign.fetch_size = Some(positive(name, value)?),
                 "async_capable" => foreign.async_capable = Some(boolean(name, value)?),
                 "use_remote_estimate" => foreign.use_remote_estimate = Some(boolean(name, value)?),
-                "analyze_sampling" | "batch_size" | "truncatable" | "updatable" => {
-                    notices.push(unmodelled(name, value)?)
-                }
+                "batch_size" => foreign.batch_size = Some(positive(name, value)?),
+                "analyze_sampling" | "truncatable" | "updatable" => notices.push(unmodelled(name, value)?),
                 _ => {
                     return Err(unknown(
                         name,
-                        "async_capable, fetch_size, schema_name, table_name, use_remote_estimate",
+                        "async_capable, batch_size, fetch_size, schema_name, table_name, use_remote_estimate",
                     ));
                 }
             }
@@ -78,6 +74,7 @@ pub struct Server {
     /// The name under which a `fanin serve` offers a real PostgreSQL server.
     pub shard: Option<String>,
     pub fetch_size: u32,
+    pub batch_size: u32,
     pub async_capable: bool,
     pub parallel_commit: bool,
     pub use_remote_estimate: bool,
@@ -112,6 +109,10 @@ pub enum FaultKind {
 pub enum FaultMoment {
     Rows(u64),
     Time(Duration),
+    /// When it is asked to commit a write, or to prepare that commit.
+    Commit,
+    /// Between the two phases of a commit.
+    Prepared,
 }
 
 impl Server {
@@ -122,6 +123,7 @@ impl Server {
             url: None,
             shard: None,
             fetch_size: 100,
+            batch_size: 1,
             async_capable: false,
             parallel_commit: false,
             use_remote_estimate: false,
@@ -141,6 +143,7 @@ impl Server {
                 "shard" => server.shard = Some(value.clone()),
                 "url" => server.url = Some(url(value)?),
                 "fetch_size" => server.fetch_size = positive(name, value)?,
+                "batch_size" => server.batch_size = positive(name, value)?,
                 "async_capable" => server.async_capable = boolean(name, value)?,
                 "parallel_commit" => server.parallel_commit = boolean(name, value)?,
                 "use_remote_estimate" => server.use_remote_estimate = boolean(name, value)?,
@@ -216,6 +219,10 @@ impl Server {
             && matches!(database, None | Some("fanin" | "postgres"))
     }
 
+    pub fn fails_at_commit(&self) -> bool {
+        self.fail.is_some_and(|fault| matches!(fault.after, FaultMoment::Commit | FaultMoment::Prepared))
+    }
+
     /// Whether this is a real PostgreSQL server, which has rows of its own and is only read.
     pub fn is_real(&self) -> bool {
         self.shard.is_some() || self.url.as_deref().is_some_and(is_postgres_url)
@@ -228,7 +235,6 @@ pub fn is_local_host(host: &str) -> bool {
 
 fn unmodelled(name: &str, value: &str) -> Result<String> {
     match name {
-        "batch_size" => drop(positive(name, value)?),
         "truncatable" | "updatable" => drop(boolean(name, value)?),
         "analyze_sampling" if !matches!(value, "off" | "auto" | "random" | "system" | "bernoulli") => {
             bail!(INVALID_PARAMETER_VALUE, "invalid value for string option \"{name}\": {value}")
@@ -319,7 +325,12 @@ fn url(value: &str) -> Result<String> {
 
 fn fault(value: &str) -> Result<Option<Fault>> {
     let invalid = || {
-        invalid("fail", value, "Write error, disconnect or hang, and then perhaps 'after 500 rows' or 'after 50ms'.")
+        invalid(
+            "fail",
+            value,
+            "Write error, disconnect or hang, and then perhaps 'after 500 rows', 'after 50ms' or 'at commit'. \
+            There is also 'disconnect after prepare'.",
+        )
     };
     let text = value.to_ascii_lowercase();
     let words: Vec<&str> = text.split_whitespace().collect();
@@ -332,6 +343,8 @@ fn fault(value: &str) -> Result<Option<Fault>> {
     };
     let after = match &words[1..] {
         [] => FaultMoment::Rows(0),
+        ["at", "commit"] => FaultMoment::Commit,
+        ["after", "prepare"] if kind == FaultKind::Disconnect => FaultMoment::Prepared,
         ["after", rows, "row" | "rows"] => FaultMoment::Rows(rows.parse().map_err(|_| invalid())?),
         // A bare number could mean rows as well as time.
         ["after", time @ ..] if text.trim_end().ends_with(char::is_alphabetic) => {

@@ -63,6 +63,15 @@ pub struct Settings {
     pub push_partial_aggregate: bool,
     pub push_limit: bool,
     pub push_top_n: bool,
+    /// `fanin.enable_one_shard` and the others: the ways in which `pipelined` may read a table that has shards.
+    pub enable_one_shard: bool,
+    pub enable_colocated_join: bool,
+    pub enable_broadcast_join: bool,
+    pub enable_pull_join: bool,
+    /// `fanin.two_phase_commit`.
+    pub two_phase_commit: bool,
+    /// `fanin.wait_for_writes`: whether a write makes its round trips on the real clock.
+    pub wait_for_writes: bool,
     /// `fanin.gather_transport`.
     pub gather_transport: GatherTransport,
     /// `fanin.gather_batch_rows`; zero is automatic.
@@ -184,6 +193,12 @@ impl Default for Settings {
             push_partial_aggregate: true,
             push_limit: true,
             push_top_n: true,
+            enable_one_shard: true,
+            enable_colocated_join: true,
+            enable_broadcast_join: true,
+            enable_pull_join: true,
+            two_phase_commit: false,
+            wait_for_writes: false,
             gather_transport: GatherTransport::Message,
             gather_batch_rows: 0,
             gather_flush: Duration::from_millis(10),

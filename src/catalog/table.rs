@@ -8,7 +8,8 @@ use litemap::LiteMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Check, Foreign, ForeignKey, Index, KeyConstraint, ObjectId, Partitioning, Pretence, Statistics, Unmodelled,
+    Check, Distribution, Foreign, ForeignKey, Index, KeyConstraint, ObjectId, Partitioning, Pretence, Statistics,
+    Unmodelled,
 };
 use crate::expr::{ColumnId, Expr};
 use crate::storage::Heap;
@@ -23,15 +24,23 @@ pub struct Table {
     pub columns: Vec<TableColumn>,
     /// Empty in a partitioned table. A simulated foreign table keeps its rows here too, and its shard gets a copy.
     pub heap: Heap,
+    /// The rows that it will have once a prepared transaction commits. Until then, that holds a lock on it.
+    pub in_doubt: Option<Heap>,
     pub foreign: Option<Foreign>,
     pub partitioning: Option<Partitioning>,
     pub parent: Option<ObjectId>,
-    /// A partition has one of its own for each of its parent's, unless it is foreign.
+    pub distribution: Option<Distribution>,
+    /// Whether distributing a table made it, and whether that made its partitions.
+    pub is_shard: bool,
+    pub has_shards: bool,
+    /// A partition has one of its own for each of its parent's, unless it is foreign and no shard.
     pub indexes: Vec<Index>,
     /// A partition has its parent's too.
     pub checks: Vec<Check>,
     /// Those of its ancestors hold for it too.
     pub foreign_keys: Vec<ForeignKey>,
+    /// Those that its distribution, or another table's, keeps from being enforced.
+    pub idle_keys: Vec<ForeignKey>,
     /// After DISABLE TRIGGER ALL.
     pub ignores_foreign_keys: bool,
     pub unmodelled: Vec<Unmodelled>,
@@ -123,6 +132,11 @@ impl Table {
     /// The column at a position, as the catalog's expressions read it.
     pub fn column(&self, position: usize) -> Expr {
         Expr::Column(ColumnId(position as u32), self.columns[position].ty)
+    }
+
+    /// One of its expressions, as its server would read it.
+    pub fn expression_sql(&self, expr: &Expr) -> String {
+        expr.remote_sql(&|id| quote_ident(self.columns[id.0 as usize].remote_name()))
     }
 
     /// Every expression that reads its columns.

@@ -9,6 +9,7 @@ use super::append::{Append, Entry};
 use super::broadcast::Broadcast;
 use super::context::Context;
 use super::cte::{Cte, CteScan};
+use super::exchange::Exchange;
 use super::foreign_scan::ForeignScan;
 use super::gather::{Gather, GatherMerge};
 use super::incremental_sort::IncrementalSort;
@@ -89,6 +90,7 @@ impl Builder<'_> {
                 let exists = matches!(result, InitResult::Exists(_));
                 InitNode::Parameter { node: Box::new(node), parameter, exists, stale: true }
             }
+            InitResult::Exchange(_) => InitNode::Exchange { node: Box::new(node), is_done: false },
             InitResult::Cte(id) => {
                 let cte = Rc::new(Cte::new(node, &NodeContext::new(self.context.clone(), plan.id)));
                 self.ctes.insert(id, cte.clone());
@@ -118,6 +120,9 @@ impl Builder<'_> {
                 }
             },
             Operation::BitmapIndexScan(_) | Operation::BitmapAnd | Operation::BitmapOr => Box::new(BitmapIndexScan),
+            Operation::Exchange { number, servers } => {
+                Box::new(Exchange::new(plan, *number, servers, children, self.coordinator()?, ctx))
+            }
             Operation::ForeignScan(scan) => Box::new(ForeignScan::new(plan, scan, self.coordinator()?, ctx)),
             Operation::Append { parallel, pruning } => {
                 let is_async = |child: &Plan| matches!(&child.operation, Operation::ForeignScan(s) if s.asynchronous);

@@ -2,13 +2,10 @@
 
 use std::rc::Rc;
 
-use fanin_model::{LaneKind, Trace};
-
 use super::Execution;
 use super::context::RowProgress;
 use super::gather::Pool;
-use super::profile::Profile;
-use super::remote::{Shards, Transaction};
+use super::remote::Shards;
 use crate::catalog::{Catalog, Settings};
 use crate::expr::Environment;
 use crate::plan::{Operation, Plan};
@@ -62,27 +59,6 @@ impl Executor {
 
     pub fn shards(&self) -> &Shards {
         &self.shards
-    }
-
-    /// Commits or aborts on the shards that have been read since BEGIN. If there are any, it gives a trace.
-    pub async fn end_block(&self, settings: &Settings, commits: bool) -> (Option<Trace>, Result<()>) {
-        let profile = Rc::new(Profile::without_plan(self.pacer.clone()));
-        let transaction =
-            Transaction::new(self.shards.clone(), settings.protocol, self.seed, self.pacer.clone(), profile.clone());
-        transaction.end_block();
-        let outcome = if commits { transaction.commit().await } else { Ok(()) };
-        if !commits || outcome.is_err() {
-            transaction.abort().await;
-        }
-        let (_, lane, total_ms) = profile.finish();
-        let (protocol, lanes) =
-            (settings.protocol.name().to_owned(), vec![lane.finish(LaneKind::Coordinator, "coordinator".to_owned())]);
-        let mut trace = Trace { protocol, lanes, total_ms, cores: self.host.cores(), ..Trace::default() };
-        transaction
-            .connections()
-            .iter()
-            .for_each(|connection| connection.write_to(&mut trace, self.host.is_simulated()));
-        ((trace.lanes.len() > 1).then_some(trace), outcome)
     }
 
     pub fn charge_planning(&self, planned: &Planned) {

@@ -5,15 +5,16 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use fanin_model::{LaneKind, Queue};
 
-use super::remote::{Connection, Demand, Inbox};
+use super::remote::{Cargo, Connection, Demand, Inbox};
 use super::statement::Coordinator;
+use super::work::writing;
 use super::{Answer, Changed, NodeContext, Operator};
 use crate::bail;
 use crate::batch::Batch;
 use crate::expr::{Evaluator, Expr};
 use crate::plan::{self, NodeId, Plan};
 use crate::types::{Error, Result, Type};
-use crate::wire::{self, Request};
+use crate::wire::{self, Request, WriteCommand};
 
 /// The text on a real server may be of any length, so its rows are taken to be wide until some have been seen.
 const UNSEEN_ROW_BYTES: u32 = 2048;
@@ -71,7 +72,9 @@ impl ForeignScan {
             && let Some(mut rows) = cursor.inbox.take(self.ctx.pacer().last_reading())?
         {
             if let Some(batch) = &mut rows {
-                self.ctx.charge_receiving(batch.rows);
+                if self.scan.modified_rows.as_ref().is_none_or(|(_, returns)| *returns) {
+                    self.ctx.charge_receiving(batch.rows);
+                }
                 // A scan that needs no column selects NULL.
                 batch.columns.truncate(self.types.len());
                 if !wire::has_types(batch, &self.types) {
@@ -81,7 +84,8 @@ impl ForeignScan {
                     cursor.demand.weigh(batch.bytes() / batch.rows.max(1) as u64);
                 }
             }
-            cursor.exhausted = cursor.demand.answered(rows.as_ref().map_or(0, |batch| batch.rows));
+            let is_last = cursor.demand.answered(rows.as_ref().map_or(0, |batch| batch.rows));
+            cursor.exhausted = is_last || self.scan.modified_rows.is_some();
             cursor.batches_taken += 1;
             cursor.unread = rows.is_some();
             cursor.buffer = rows;
@@ -95,7 +99,10 @@ impl ForeignScan {
         if self.cursor.is_none() {
             self.cursor = Some(self.declare(connection).await?);
         }
-        while let Some(cursor) = self.cursor.as_mut().filter(|it| !it.exhausted && it.demand.wants_more(!it.unread)) {
+        let fetches = self.scan.modified_rows.is_none();
+        while let Some(cursor) =
+            self.cursor.as_mut().filter(|it| fetches && !it.exhausted && it.demand.wants_more(!it.unread))
+        {
             let request = Request::Fetch { cursor: self.number, rows: cursor.demand.request() };
             connection.send(request, node, Some(&cursor.inbox)).await?;
         }
@@ -105,28 +112,35 @@ impl ForeignScan {
     async fn declare(&self, connection: &Connection) -> Result<Cursor> {
         let value = |expr: &Expr| Ok((Evaluator::scalar(expr, self.ctx.environment())?, expr.ty()));
         let parameters = self.scan.parameters.iter().map(value).collect::<Result<_>>()?;
-        let (sql, types) = (self.scan.sql.clone(), self.types.clone());
-        let request = Request::Declare { cursor: self.number, sql, parameters, types };
-        connection.call(request, self.node()).await?;
-        let Coordinator { settings, transaction, .. } = &*self.coordinator;
+        let Coordinator { settings, transaction, catalog, .. } = &*self.coordinator;
         let is_unseen = connection.server().is_real() && self.types.iter().any(|ty| ty.is_text());
         let row_bytes = if is_unseen { self.row_bytes.max(UNSEEN_ROW_BYTES) } else { self.row_bytes };
         let demand = Demand::new(settings, self.scan.fetch_size, row_bytes, transaction.cursors());
         let queue = Queue::new(self.ctx.node(), LaneKind::Connection, self.scan.server.clone());
         let gauge = self.coordinator.gauge(Queue { limit_rows: Some(demand.limit_rows().into()), ..queue }, &self.ctx);
-        Ok(Cursor {
-            demand,
-            inbox: Inbox::new(self.ctx.reservation(), gauge, self.ctx.meter().map(|meter| meter.tariff.scale)),
-            buffer: None,
-            unread: false,
-            batches_taken: 0,
-            exhausted: false,
-        })
+        let inbox = Inbox::new(self.ctx.reservation(), gauge, self.ctx.meter().map(|meter| meter.tariff.scale));
+        let (cursor, sql) = (self.number, self.scan.sql.clone());
+        match self.scan.modified_rows.clone() {
+            None => {
+                connection
+                    .call(Request::Declare { cursor, sql, parameters, types: self.types.clone() }, self.node())
+                    .await?
+            }
+            Some((finding, returns)) => {
+                let command = if sql.starts_with("UPDATE") { WriteCommand::Update } else { WriteCommand::Delete };
+                let table = catalog.backing(catalog.table(self.scan.tables[0].0.id)?);
+                let row_ns = writing(self.ctx.pacer(), table) * catalog.row_growth(table);
+                let request = Request::Modify { command, cursor, sql: finding, parameters, row_ns };
+                let cargo = Cargo { returns_nothing: !returns, ..Cargo::default() };
+                connection.send_with(request, None, cargo, self.node(), Some(&inbox)).await?
+            }
+        }
+        Ok(Cursor { demand, inbox, buffer: None, unread: false, batches_taken: 0, exhausted: false })
     }
 
     /// Without a pipeline nothing is cancelled: CLOSE waits its turn behind an outstanding FETCH.
     async fn close_cursor(&mut self) -> Result<()> {
-        let Some(open) = self.cursor.take() else { return Ok(()) };
+        let Some(open) = self.cursor.take().filter(|_| self.scan.modified_rows.is_none()) else { return Ok(()) };
         let (cursor, cancels) = (self.number, self.coordinator.settings.protocol.pipelines() && !open.exhausted);
         let request = if cancels { Request::Cancel { cursor } } else { Request::Close { cursor } };
         self.connection()?.call(request, self.node()).await

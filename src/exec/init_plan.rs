@@ -18,6 +18,10 @@ pub(super) enum InitNode {
         exists: bool,
         stale: bool,
     },
+    Exchange {
+        node: Box<Node>,
+        is_done: bool,
+    },
     Cte {
         cte: Rc<Cte>,
         parameter: ColumnId,
@@ -33,7 +37,7 @@ pub(super) enum InitNode {
 impl InitNode {
     pub async fn start(&mut self) -> Result<()> {
         match self {
-            InitNode::Parameter { node, .. } => Box::pin(node.start()).await,
+            InitNode::Parameter { node, .. } | InitNode::Exchange { node, .. } => Box::pin(node.start()).await,
             InitNode::Cte { cte, .. } => Box::pin(cte.start()).await,
             InitNode::SubPlan { plan, .. } => Box::pin(plan.state.lock().await.node.start()).await,
         }
@@ -51,6 +55,10 @@ impl InitNode {
             InitNode::SubPlan { plan, once: Some((stages, ctx)), stale: stale @ true } => {
                 let row = stages.apply(Batch::new(Vec::new(), 1), ctx).await;
                 (plan.result, row.map(|(row, _)| row.columns[0].value(0)), stale)
+            }
+            InitNode::Exchange { node, is_done: is_done @ false } => {
+                *is_done = true;
+                return node.next().await.map(drop);
             }
             _ => return Ok(()),
         };
@@ -71,7 +79,7 @@ impl InitNode {
                 *stale = true;
                 Ok(())
             }
-            InitNode::Parameter { .. } => Ok(()),
+            InitNode::Parameter { .. } | InitNode::Exchange { .. } => Ok(()),
             InitNode::SubPlan { plan, stale, .. } => {
                 if Box::pin(plan.rescan(changed)).await? {
                     changed.insert(plan.result);
@@ -89,7 +97,7 @@ impl InitNode {
 
     pub async fn close(&mut self) -> Result<()> {
         match self {
-            InitNode::Parameter { node, .. } => Box::pin(node.close()).await,
+            InitNode::Parameter { node, .. } | InitNode::Exchange { node, .. } => Box::pin(node.close()).await,
             InitNode::Cte { cte, .. } => Box::pin(cte.close()).await,
             InitNode::SubPlan { plan, .. } => Box::pin(plan.state.lock().await.node.close()).await,
         }

@@ -18,7 +18,7 @@ use super::scan::Tables;
 use super::work::{Meters, tariffs};
 use super::{Executor, Node, NodeContext};
 use crate::batch::Batch;
-use crate::catalog::{Catalog, ObjectId, Settings};
+use crate::catalog::{Catalog, ObjectId, Settings, Table};
 use crate::expr::Environment;
 use crate::plan::{NodeId, Operation, Plan};
 use crate::planner::Planned;
@@ -98,7 +98,7 @@ pub struct Execution {
     context: Rc<Context>,
     coordinator: Rc<Coordinator>,
     executor: Executor,
-    foreign_tables: Vec<ObjectId>,
+    foreign_tables: Vec<Rc<Table>>,
     types: Vec<Type>,
     planning: Duration,
     started: bool,
@@ -149,7 +149,7 @@ impl Execution {
             context,
             coordinator,
             executor: executor.clone(),
-            foreign_tables: foreign_tables(plan),
+            foreign_tables: foreign_tables(plan, catalog)?,
             types: plan.output.iter().map(|(_, expr)| expr.ty()).collect(),
             planning: Duration::ZERO,
             started: false,
@@ -199,14 +199,26 @@ impl Execution {
     async fn pull(&mut self) -> Result<Option<Batch>> {
         if !std::mem::replace(&mut self.started, true) {
             // Loading a simulated shard is no part of the query, so time starts after it.
-            let catalog = &self.coordinator.catalog;
-            let tables = self.foreign_tables.iter().map(|id| catalog.table(*id)).collect::<Result<Vec<_>>>()?;
-            self.executor.shards.load(catalog, &tables).await?;
+            self.executor.shards.load(&self.coordinator.catalog, &Vec::from_iter(&self.foreign_tables)).await?;
             self.context.profile.restart(self.planning);
             self.context.memory.take_peak();
             self.root.start().await?;
         }
         self.root.next().await
+    }
+
+    pub fn transaction(&self) -> &Transaction {
+        &self.coordinator.transaction
+    }
+
+    /// How many rows each row of the result stands for.
+    pub fn scale(&self) -> f64 {
+        self.context.meters.scale_of(0)
+    }
+
+    /// Notes an error that its reader has met, so that it will be aborted.
+    pub fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
     }
 
     /// Closes the plan and commits on its shards, or aborts there if it failed.
@@ -252,12 +264,14 @@ impl Execution {
     }
 }
 
-fn foreign_tables(plan: &Plan) -> Vec<ObjectId> {
+fn foreign_tables(plan: &Plan, catalog: &Catalog) -> Result<Vec<Rc<Table>>> {
     let scans = plan.nodes().into_iter().filter_map(|node| match &node.operation {
         Operation::ForeignScan(scan) => Some(scan),
         _ => None,
     });
-    scans.flat_map(|scan| &scan.tables).map(|(table, _)| table.id).collect()
+    scans
+        .flat_map(|scan| scan.tables.iter().map(|(table, _)| Ok(catalog.table(table.id)?.copy_on(&scan.server))))
+        .collect()
 }
 
 /// About how many rows the plan's leaves will read.

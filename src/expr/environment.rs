@@ -47,6 +47,8 @@ pub struct Requests {
     pub sleep: Duration,
     /// Names and values, and whether each lasts only for the transaction.
     pub settings: Vec<(String, String, bool)>,
+    /// Calls such as `create_distributed_table`: the function's name, and then each argument's name and value.
+    pub cluster_calls: Vec<Vec<Value>>,
 }
 
 impl std::fmt::Debug for Environment {

@@ -21,7 +21,12 @@ impl InitResult {
         match self {
             InitResult::Scalar(id) | InitResult::Exists(id) => id,
             InitResult::Cte(cte) => cte_parameter(cte),
+            InitResult::Exchange(number) => ColumnId(u32::MAX / 4 - number),
         }
+    }
+
+    pub fn is_value(self) -> bool {
+        matches!(self, InitResult::Scalar(_) | InitResult::Exists(_))
     }
 }
 
@@ -109,6 +114,7 @@ impl Operation {
             Operation::BitmapIndexScan(lookup) => {
                 lookup.conditions.iter().flatten().flat_map(KeyCondition::operands).collect()
             }
+            Operation::Exchange { .. } => Vec::new(),
             Operation::ForeignScan(scan) => scan.parameters.iter().collect(),
             Operation::MergeAppend { keys, .. } | Operation::Gather { merge_keys: keys, .. } => {
                 sorted_by(keys).collect()

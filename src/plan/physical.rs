@@ -54,6 +54,9 @@ impl Plan {
     }
 }
 
+/// Where a shard keeps the rows that exchanges send it, until its transaction ends.
+pub const EXCHANGE_SCHEMA: &str = "pg_exchange";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct InitPlan {
     pub plan: Plan,
@@ -84,6 +87,8 @@ pub enum InitResult {
     Exists(ColumnId),
     /// Not run at once: `CteScan`s pull it as far as they need.
     Cte(u32),
+    /// Its plan is an `Exchange`, which is run before the node reads any shard.
+    Exchange(u32),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -110,6 +115,11 @@ pub enum Operation {
     BitmapAnd,
     BitmapOr,
     ForeignScan(ForeignScan),
+    /// Sends all its child's rows to each of the servers, where they become the table `x1`, `x2`… It yields none.
+    Exchange {
+        number: u32,
+        servers: Vec<String>,
+    },
     /// Children's outputs match `columns` by position. A parallel one shares its children among the participants.
     Append {
         parallel: bool,
@@ -271,6 +281,8 @@ pub struct ForeignScan {
     pub fetch_size: u32,
     /// Whether the Append above asks for its rows without waiting for them.
     pub asynchronous: bool,
+    /// Set if `sql` is a whole UPDATE or DELETE: the query that finds its rows, and whether the shard returns them.
+    pub modified_rows: Option<(String, bool)>,
 }
 
 /// Yields the keys, then each call's result, or in `Partial` mode each call's state columns.

@@ -7,7 +7,7 @@ use fanin_syntax::ast::{Copy, CreateTable, Definition, Name, OptionChange, Optio
 use fanin_syntax::psql::{Script, Variables, is_include_line};
 use fanin_syntax::{lexer, parse, quote_ident, quote_literal};
 
-use crate::model::Record;
+use crate::model::{PlainSql, Record};
 use crate::session::is_import;
 
 /// The server options that postgres_fdw has too.
@@ -37,7 +37,10 @@ pub fn export(script: &str, records: &[Record]) -> Export {
     let spent = |record: &Record| {
         record.sql.is_empty()
             || (record.sql.starts_with('\\') && (record.command != "\\i" || record.error.is_some()))
-            || (record.command == "SELECT" && record.columns.is_empty() && record.error.is_none())
+            || (record.command == "SELECT"
+                && record.columns.is_empty()
+                && record.error.is_none()
+                && record.plain_sql.is_none())
     };
     let statements: Vec<_> =
         records.iter().filter(|record| !spent(record)).map(|record| (record, parse(&record.sql).ok())).collect();
@@ -96,7 +99,22 @@ impl Exporter<'_> {
         }
     }
 
+    fn plain_sql(&mut self, PlainSql { statements, omissions }: &PlainSql) {
+        omissions.iter().for_each(|omission| self.omit(omission.clone()));
+        for sql in statements {
+            match parse(sql) {
+                Ok(server @ Statement::Define(Definition::CreateServer { .. } | Definition::AlterServer { .. })) => {
+                    self.statement(&Record::default(), &server)
+                }
+                _ => self.emit(sql),
+            }
+        }
+    }
+
     fn statement(&mut self, record: &Record, statement: &Statement) {
+        if let Some(plain) = &record.plain_sql {
+            return self.plain_sql(plain);
+        }
         match statement {
             Statement::Set(fanin_syntax::ast::Setting { name, .. })
             | Statement::Reset(Some(name))
@@ -111,7 +129,8 @@ impl Exporter<'_> {
                 self.emit(&without_own_options(&record.sql, options));
             }
             Statement::Copy(copy @ Copy { from: true, .. }) => self.copy_from(record, copy),
-            Statement::Define(Definition::Keep { class: "extension", name, .. }) if name == "postgres_fdw" => {}
+            Statement::Define(Definition::Keep { class: "extension", name, .. })
+                if name == "postgres_fdw" || name == "citus" => {}
             Statement::Define(Definition::UserMapping { .. }) => {}
             Statement::Define(Definition::CreateServer { name, options, .. }) => {
                 self.create_server(&name.text, options)

@@ -67,7 +67,7 @@ impl Task<'_> {
         }
     }
 
-    async fn statistics(&self, catalog: &Catalog, table: &Rc<Table>) -> Result<Statistics> {
+    pub(super) async fn statistics(&self, catalog: &Catalog, table: &Rc<Table>) -> Result<Statistics> {
         let (pacer, mut memory) = (self.session.executor.pacer(), self.session.executor.memory().reservation());
         let default = self.session.settings().default_statistics_target;
         let targets: Vec<_> = table.columns.iter().map(|column| column.statistics_target.unwrap_or(default)).collect();

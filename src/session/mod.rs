@@ -11,6 +11,7 @@ mod describe;
 mod explain;
 mod invent;
 mod locking;
+mod outcome;
 mod planning;
 mod prepare;
 mod query;
@@ -203,7 +204,7 @@ impl Session {
         };
         // As in PostgreSQL, a cancel during the clean-up after an error does not hide that error.
         let failure = task.running.as_ref().and_then(|running| running.execution.failure().cloned());
-        let outcome = failure.map_or(outcome, Err);
+        let outcome = failure.map_or(outcome, Err).map_err(|error| task.keep_damage(error));
         let mut record = task.finish(outcome.is_ok());
         if outcome.is_err() && self.fail() {
             record.notices.push("the transaction was rolled back".into());

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::task::Task;
 use super::{remote_text, write};
+use crate::catalog::Question;
 use crate::model::{Lane, LaneKind, Span, Totals, Trace};
 use crate::plan::logical::Query;
 use crate::planner::{self, Planned};
@@ -19,8 +20,11 @@ impl Task<'_> {
         if self.locks_rows {
             settings.max_parallel_workers_per_gather = 0;
         }
-        let may_ask =
-            if settings.is_postgres() { self.catalog().has_servers() } else { self.catalog().has_real_server() };
+        let may_ask = if settings.is_postgres() || self.outgoing.is_some() {
+            self.catalog().has_servers()
+        } else {
+            self.catalog().has_real_server()
+        };
         if !may_ask {
             return Ok((planner::plan(query, self.catalog(), &settings, now)?, Vec::new()));
         }
@@ -40,8 +44,11 @@ impl Task<'_> {
             }
             let questions = catalog.take_questions();
             if !questions.is_empty() && inquiries.len() < MOST_INQUIRIES {
-                let tables = questions.iter().flat_map(|question| &question.tables).map(|(id, _)| catalog.table(*id));
-                executor.shards().load(&catalog, &tables.collect::<Result<Vec<_>>>()?).await?;
+                let copies = |it: &Question| {
+                    it.tables.iter().map(|(id, _)| Ok(catalog.table(*id)?.copy_on(&it.server))).collect::<Vec<_>>()
+                };
+                let tables = questions.iter().flat_map(copies).collect::<Result<Vec<_>>>()?;
+                executor.shards().load(&catalog, &Vec::from_iter(&tables)).await?;
                 let elapsed = began.saturating_sub(self.uncounted_since.unwrap_or(began));
                 self.leave_out_time_since(began);
                 inquiries.push(executor.ask(&catalog, &settings, questions, elapsed).await?);

@@ -1,16 +1,19 @@
 //! Plans and runs a query, and hands its rows to the client.
 
+use std::time::Duration;
+
 use fanin_syntax::ast::{self, Statement};
 use litemap::LiteMap;
 
 use super::explain::ExplainOptions;
 use super::task::Task;
+use super::write::Sending;
 use super::{locking, planning};
 use crate::batch::{Batch, Column};
 use crate::exec::{Execution, Measurements};
 use crate::model::{self, Actual, Field, Trace};
-use crate::plan::Operation;
 use crate::plan::logical::Query;
+use crate::plan::{Operation, Plan};
 use crate::planner::Planned;
 use crate::runtime::milliseconds;
 use crate::sql::{BoundQuery, Parameter, writes_within};
@@ -32,6 +35,12 @@ pub struct Source<'a> {
 pub struct Running {
     pub execution: Execution,
     pub shown: Shown,
+}
+
+impl Running {
+    pub fn plan(&self) -> &Plan {
+        &self.shown.planned.root
+    }
 }
 
 /// A plan, and how the record shows it.
@@ -106,7 +115,7 @@ impl Task<'_> {
                 self.deliver(&fields, &batch).await?;
             }
         }
-        self.uncounted_since = None;
+        self.uncounted_since.take_if(|_| !self.has_own_block);
         if explain.is_none() {
             self.end_result(&fields).await?;
         }
@@ -146,8 +155,8 @@ impl Task<'_> {
         let shown =
             Shown { planned, planning_ms: milliseconds(planning), inquiries, explain, is_prepared: source.is_prepared };
         if explain.is_some_and(|options| !options.analyze) {
-            if executor.shards().is_in_implicit_block() {
-                executor.end_block(session.settings(), true).await.1?;
+            if executor.shards().is_in_implicit_block() || std::mem::take(&mut self.has_own_block) {
+                executor.errand(session.settings(), Duration::ZERO).transaction.end(true, false).await?;
             }
             self.record.plan = Some(self.display(&shown, None));
             return Ok(false);
@@ -166,18 +175,29 @@ impl Task<'_> {
     /// The running query's next rows. After the last, or an error, it is closed and its trace is in the record.
     pub(super) async fn next(&mut self) -> Result<Option<Batch>> {
         let Some(running) = &mut self.running else { return Ok(None) };
-        if let Ok(Some(batch)) = running.execution.next().await {
+        let pulled = running.execution.next().await;
+        if let Ok(Some(batch)) = pulled {
             if running.shown.explain.is_none() && self.record.command == "SELECT" {
                 running.execution.charge_sending(&batch);
             }
             self.sleep().await;
             return Ok(Some(batch));
         }
+        if pulled.is_ok()
+            && let Err(error) = self.send(Sending::Rest).await
+        {
+            self.running.iter_mut().for_each(|running| running.execution.fail(error.clone()));
+        }
+        self.close_query().await.map(|()| None)
+    }
+
+    pub(super) async fn close_query(&mut self) -> Result<()> {
+        let Some(running) = &mut self.running else { return Ok(()) };
         let outcome = running.execution.finish().await;
         if let Some(Running { execution, shown }) = self.running.take() {
             self.report(&shown, execution.measure());
         }
-        outcome.map(|()| None)
+        outcome
     }
 
     /// The trace's time takes the place of what has passed so far: it leaves out the loading of shards.
@@ -188,6 +208,12 @@ impl Task<'_> {
             let execution_ms = Some((trace.executed_ms - shown.planning_ms).max(0.0));
             self.record.plan = Some(model::Plan { execution_ms, ..self.display(shown, Some(&actuals)) });
             shown.inquiries.iter().rev().for_each(|inquiry| planning::begin_with(&mut trace, inquiry));
+            self.record
+                .trace
+                .take()
+                .into_iter()
+                .filter(|it| it.round_trips > 0)
+                .for_each(|earlier| trace.prepend(earlier));
             self.record.trace = Some(trace);
         }
     }

@@ -10,7 +10,7 @@ use crate::model::Estimate;
 use crate::plan::logical::{Op, Query};
 use crate::planner;
 use crate::runtime::Work;
-use crate::sql::{Parameter, ddl};
+use crate::sql::{Connection, Context, Parameter, ddl};
 use crate::types::{Result, Type, Value};
 
 impl Session {
@@ -20,7 +20,9 @@ impl Session {
         };
         let known = |(value, ty): &(Value, Type)| Parameter::Known(Expr::Literal(value.clone(), *ty));
         let parameters: Vec<_> = parameters.iter().map(known).collect();
-        Ok(self.context(&parameters).bind(&query)?.query)
+        let has_row_ids = fanin_syntax::lexer::tokens(sql).any(|(_, word)| word == "ctid");
+        let connection = &Connection { has_row_ids, ..self.configuration.connection.clone() };
+        Ok(Context { connection, ..self.context(&parameters) }.bind(&query)?.query)
     }
 
     /// The first line of PostgreSQL's EXPLAIN. That counts on workers, though the cursor will get none.

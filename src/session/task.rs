@@ -10,6 +10,7 @@ use super::query::{Running, Source};
 use super::write::Writer;
 use super::{Client, Session};
 use crate::catalog::Catalog;
+use crate::exec::{Errand, Outgoing};
 use crate::expr::Environment;
 use crate::model::Record;
 use crate::runtime::{Reservation, Work, milliseconds};
@@ -30,6 +31,14 @@ pub struct Task<'a> {
     pub uncounted_since: Option<Duration>,
     /// What the statement's writes have gathered so far.
     pub writer: Option<Writer>,
+    /// The round trips of the write that is running.
+    pub outgoing: Option<Outgoing>,
+    /// The connections, while no query is running.
+    pub errand: Option<Errand>,
+    /// Whether its shards' transactions are its own to end.
+    pub has_own_block: bool,
+    /// The changes that the shards are being asked to commit.
+    pub committing: Option<Catalog>,
     /// The session's catalog, with tables for the rows that those writes have returned.
     pub own_catalog: Option<Catalog>,
     /// Whether the query is planned as PostgreSQL plans one with FOR UPDATE or FOR SHARE.
@@ -52,6 +61,10 @@ impl<'a> Task<'a> {
             result_memory: session.executor.memory().reservation(),
             uncounted_since: None,
             writer: None,
+            outgoing: None,
+            errand: None,
+            has_own_block: false,
+            committing: None,
             own_catalog: None,
             locks_rows: false,
             session,
@@ -159,10 +172,14 @@ impl<'a> Task<'a> {
         }
     }
 
-    /// Does what `pg_sleep` and `set_config` have asked for.
+    /// Does what functions such as `pg_sleep` and `set_config` have asked for.
     async fn grant_requests(&mut self) -> Result<()> {
         self.sleep().await;
-        for (name, value, local) in self.environment.requests.take().settings {
+        let requests = self.environment.requests.take();
+        if !requests.cluster_calls.is_empty() {
+            Box::pin(self.lay_out_cluster(requests.cluster_calls)).await?;
+        }
+        for (name, value, local) in requests.settings {
             self.record.has_effects = true;
             if !local || self.session.transaction.is_some() {
                 self.set(Some(&name.to_ascii_lowercase()), Some(&value), local)?;
@@ -183,6 +200,10 @@ impl<'a> Task<'a> {
         if let Some(Running { execution, shown }) = self.running.take() {
             self.report(&shown, execution.abort());
         }
+        self.end_errand();
+        if self.has_own_block {
+            self.session.executor.shards().abandon_block();
+        }
         self.session.executor.shards().abandon_implicit_block();
         self.stop_clock();
         self.record.has_effects |= self.session.drawn.has_moved.take();
@@ -199,6 +220,23 @@ impl<'a> Task<'a> {
             self.record.notices.clear();
         }
         self.record
+    }
+
+    pub fn begin_errand(&mut self) {
+        let executor = &self.session.executor;
+        let elapsed = self.uncounted_since.map(|since| executor.pacer().now().saturating_sub(since));
+        self.errand.get_or_insert_with(|| executor.errand(self.session.settings(), elapsed.unwrap_or_default()));
+    }
+
+    /// Adds its round trips to the record's trace.
+    pub fn end_errand(&mut self) {
+        let Some(later) = self.errand.take().and_then(Errand::finish) else { return };
+        self.stop_clock();
+        self.uncounted_since = Some(self.session.executor.pacer().now());
+        match &mut self.record.trace {
+            Some(trace) => trace.append(later),
+            None => self.record.trace = Some(later),
+        }
     }
 
     pub fn stop_clock(&mut self) {

@@ -152,15 +152,14 @@ impl Task<'_> {
             }
             Some(_) => {}
         }
-        let session = &mut *self.session;
-        let (trace, outcome) = session.executor.end_block(session.settings(), commits).await;
-        self.record.trace = trace;
-        outcome?;
         if !commits {
-            self.record.has_effects = session.roll_back();
+            self.end_on_shards(false).await?;
+            self.record.has_effects = self.session.roll_back();
             return Ok(());
         }
-        session.commit(session.catalog().clone())?;
+        let changed = self.commit_on_shards(self.session.catalog().clone()).await?;
+        let session = &mut *self.session;
+        session.commit(changed)?;
         if let Some(transaction) = session.transaction.take() {
             session.configuration = transaction.lasting;
         }
@@ -180,8 +179,12 @@ impl Task<'_> {
 
     /// The same, once the simulated shards have been sent their new rows. That is no part of the statement's time.
     pub(super) async fn load_shards_and_keep(&mut self, mut changed: Catalog) -> Result<()> {
-        self.stop_clock();
         let tables = changed.take_recent();
+        self.check_unlocked(&changed, &tables)?;
+        if std::mem::take(&mut self.has_own_block) {
+            changed = self.commit_on_shards(changed).await?;
+        }
+        self.stop_clock();
         self.session.executor.shards().load_changes(&changed, tables).await?;
         self.keep(changed)
     }

@@ -12,12 +12,13 @@ pub(crate) use requests::Requests;
 use crate::bail;
 use crate::batch::{Batch, Column};
 use crate::catalog::{Catalog, Growth, Pretence, Relation, Statistics, Table};
-use crate::exec::Execution;
+use crate::exec::{Execution, receiving};
+use crate::plan::EXCHANGE_SCHEMA;
 use crate::runtime::{Clock, Link, Prices, Work};
 use crate::session::Session;
 use crate::storage::{Heap, RowGroup};
 use crate::types::{Result, Type, Value};
-use crate::wire::{self, Request};
+use crate::wire::{self, Request, WriteCommand};
 
 /// Answers requests until the link closes, which also abandons the one being worked on.
 pub async fn serve(link: Rc<dyn Link>, clock: Rc<dyn Clock>) {
@@ -67,11 +68,19 @@ impl Shard {
 
     async fn handle(&mut self, request: Request, rows: Option<Batch>) -> Result<Option<Batch>> {
         match request {
-            Request::Connect | Request::Start | Request::Commit | Request::Abort => self.cursors.clear(),
+            Request::Connect
+            | Request::Start
+            | Request::Commit
+            | Request::Abort
+            | Request::Write { command: WriteCommand::PrepareTransaction, .. } => self.end_transaction()?,
+            Request::Write { work_ns, .. } => self.session.executor().pacer().spend(work_ns),
+            Request::Modify { sql, parameters, row_ns, .. } => {
+                let rows = self.declare(&sql, &parameters)?.fetch(usize::MAX, &self.session).await?;
+                self.session.executor().pacer().spend(row_ns * rows.as_ref().map_or(0, |rows| rows.rows) as f64);
+                return Ok(rows);
+            }
             Request::Declare { cursor, sql, parameters, .. } => {
-                parameters.iter().all(|(value, ty)| value.is_of(*ty)).then_some(()).ok_or_else(wire::corrupt)?;
-                let execution = self.session.open_cursor(&sql, &parameters)?;
-                self.cursors.insert(cursor, Cursor { execution, rest: None });
+                self.cursors.insert(cursor, self.declare(&sql, &parameters)?);
             }
             Request::Fetch { cursor: number, rows } => {
                 // Taken out meanwhile, so that a cursor that fails is gone.
@@ -79,6 +88,7 @@ impl Shard {
                     bail!(INVALID_CURSOR_NAME, "cursor \"c{number}\" does not exist")
                 };
                 let batch = cursor.fetch(rows as usize, &self.session).await?;
+                batch.iter().for_each(|batch| cursor.execution.charge_sending(batch));
                 self.cursors.insert(number, cursor);
                 return Ok(batch);
             }
@@ -107,6 +117,24 @@ impl Shard {
         Ok(None)
     }
 
+    fn declare(&self, sql: &str, parameters: &[(Value, Type)]) -> Result<Cursor> {
+        parameters.iter().all(|(value, ty)| value.is_of(*ty)).then_some(()).ok_or_else(wire::corrupt)?;
+        Ok(Cursor { execution: self.session.open_cursor(sql, parameters)?, rest: None })
+    }
+
+    /// Drops the cursors, and the rows that exchanges have sent.
+    fn end_transaction(&mut self) -> Result<()> {
+        self.cursors.clear();
+        let exchanged: Vec<_> = self.session.catalog().relations_in(EXCHANGE_SCHEMA).map(|table| table.id()).collect();
+        (self.incoming, self.schema) = (Vec::new(), None);
+        if exchanged.is_empty() {
+            return Ok(());
+        }
+        let mut catalog = self.session.catalog().clone();
+        exchanged.into_iter().for_each(|id| catalog.remove(id));
+        self.session.load(catalog)
+    }
+
     fn accept(&mut self, group: RowGroup) -> Result<()> {
         self.incoming.push(Rc::new(group));
         let bytes = self.incoming.iter().map(|group| group.batch.bytes()).sum();
@@ -125,6 +153,10 @@ impl Shard {
             let types: Vec<Type> = columns.iter().map(|(_, ty)| *ty).collect();
             let group = |id| known.get(id).filter(|group| wire::has_types(&group.batch, &types)).cloned();
             let heap = Heap { groups: ids.iter().map(group).collect::<Option<_>>().ok_or_else(wire::corrupt)? };
+            if schema == EXCHANGE_SCHEMA {
+                let pacer = self.session.executor().pacer();
+                pacer.spend(receiving(pacer, types.iter().copied()) * heap.rows() as f64);
+            }
             let mut table = Table { heap, ..Table::new(catalog.new_id(), &schema, name, columns) };
             let fields =
                 |table: &Table| table.columns.iter().map(|it| (it.name.clone(), it.declared)).collect::<Vec<_>>();
@@ -192,7 +224,6 @@ impl Cursor {
                 batch = batch.slice(0, wanted);
             }
             wanted -= batch.rows;
-            self.execution.charge_sending(&batch);
             held.grow(batch.bytes())?;
             parts.push(batch);
         }

@@ -81,6 +81,10 @@ impl<'a> Binder<'a> {
             return self.coalesce(&call.arguments).map(Called::Value);
         } else if let Some(value) = self.sequence_call(call)? {
             return Ok(Called::Value(value));
+        } else if !self.context.schemas().any(|schema| self.context.catalog.functions(schema, name).next().is_some())
+            && let Some(value) = self.cluster_call(call)?
+        {
+            return Ok(Called::Value(value));
         }
         let written = self.arguments(&call.arguments)?;
         let chosen = self.choose_function(call, &written, span)?;

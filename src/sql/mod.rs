@@ -6,6 +6,7 @@
 
 mod array;
 mod call;
+mod cluster;
 mod collation;
 mod compare;
 mod cte;
@@ -74,6 +75,8 @@ pub struct Connection {
     pub ctype: String,
     /// Whether a dump is being loaded. Its rows are known to be valid, and its definitions to be sound.
     pub is_restoring: bool,
+    /// Whether tables have the column `ctid`, as they do for a coordinator that is about to change a shard's rows.
+    pub has_row_ids: bool,
 }
 
 /// The schema in which a statement finds the rows that its own writes have returned.

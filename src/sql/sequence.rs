@@ -12,7 +12,7 @@ use crate::types::{Error, Result, Type, Value};
 
 impl<'a> Context<'a> {
     /// The relation that a string names, as the type `regclass` reads it.
-    pub(super) fn regclass(self, written: &str) -> Result<Relation<'a>> {
+    pub fn regclass(self, written: &str) -> Result<Relation<'a>> {
         let name: QualifiedName = fanin_syntax::parse_name(written)?;
         self.relation(&name).ok_or_else(|| missing(&name))
     }

@@ -103,8 +103,12 @@ impl<'a> Binder<'a> {
         if sample.is_some() && self.context.catalog.reads_a_shard(table) {
             return Err(Error::unsupported("TABLESAMPLE on a foreign table"));
         }
-        let row_id = sample.map(|_| self.column("ctid", Type::Int8)).transpose()?;
-        let Source { plan, items } = self.table(table, alias, row_id)?;
+        let shows_row_id = self.context.connection.has_row_ids && table.position("ctid").is_none();
+        let row_id = (sample.is_some() || shows_row_id).then(|| self.column("ctid", Type::Int8)).transpose()?;
+        let Source { plan, mut items } = self.table(table, alias, row_id)?;
+        items[0]
+            .columns
+            .extend(row_id.filter(|_| shows_row_id).map(|id| ("ctid".into(), Expr::Column(id, Type::Int8))));
         let test = sample.zip(row_id).map(|(sample, id)| {
             let unit = operator("/", vec![self.columns.reference(id), integer(sample.rows_together)])?;
             Ok::<_, Error>(syntax_call("SAMPLE", vec![unit, sample.percent.clone(), sample.seed.clone()], Type::Bool))

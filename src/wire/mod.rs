@@ -11,7 +11,7 @@ use std::mem::discriminant;
 use arrow_buffer::Buffer;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use shard::{ColumnStatistics, Reply, Request, Statistics};
+pub use shard::{ColumnStatistics, Reply, Request, Statistics, WriteCommand};
 pub use worker::{Audience, FromWorker, Job, Summary, Tariff, ToWorker};
 
 use crate::bail;

@@ -69,6 +69,32 @@ pub enum Request {
     Explain {
         sql: String,
     },
+    /// A whole UPDATE or DELETE. The shard finds its rows with `sql`, and pays for changing each. The reply carries
+    /// them, since it is the coordinator that keeps the rows.
+    Modify {
+        command: WriteCommand,
+        cursor: u32,
+        sql: String,
+        parameters: Vec<(Value, Type)>,
+        row_ns: f64,
+    },
+    /// Any other command of a write. On the virtual clock, one may stand for a run of them.
+    Write {
+        command: WriteCommand,
+        work_ns: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum WriteCommand {
+    Prepare,
+    Insert,
+    Update,
+    Delete,
+    Deallocate,
+    PrepareTransaction,
+    CommitPrepared,
+    RollbackPrepared,
 }
 
 impl Request {
@@ -87,6 +113,16 @@ impl Request {
             Request::Drop { .. } => "DROP",
             Request::Describe { .. } => "ANALYZE",
             Request::Explain { .. } => "EXPLAIN",
+            Request::Modify { command, .. } | Request::Write { command, .. } => match command {
+                WriteCommand::Prepare => "PREPARE",
+                WriteCommand::Insert => "INSERT",
+                WriteCommand::Update => "UPDATE",
+                WriteCommand::Delete => "DELETE",
+                WriteCommand::Deallocate => "DEALLOCATE",
+                WriteCommand::PrepareTransaction => "PREPARE TRANSACTION",
+                WriteCommand::CommitPrepared => "COMMIT PREPARED",
+                WriteCommand::RollbackPrepared => "ROLLBACK PREPARED",
+            },
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The native integration tests. They are one binary, since each binary costs a link.
 
+mod cluster;
 mod command;
 #[path = "../contract/mod.rs"]
 mod contract;

@@ -59,6 +59,37 @@ fn answers_hold_over_four_shards() {
     check(4, "", &["SET fanin.engine = fanin;".into(), format!("SET fanin.protocol = pipelined; {partitionwise}")]);
 }
 
+/// Tables that are not named stay on the coordinator.
+fn check_distributed(keys: &[(&str, &str)], references: &[&str], settings: &[&str]) {
+    let mut layout = String::from("SELECT create_servers(8, rtt => '1ms');");
+    layout.extend(keys.iter().map(|(table, key)| format!("SELECT create_distributed_table('{table}', '{key}');")));
+    layout.extend(references.iter().map(|table| format!("SELECT create_reference_table('{table}');")));
+    let pipelined = |setting: &&str| format!("SET fanin.protocol = pipelined; {setting}");
+    check(0, &format!("{INDEXES} {layout}"), &settings.iter().map(pipelined).collect::<Vec<_>>());
+}
+
+const BY_ORDER: [(&str, &str); 2] = [("lineitem", "l_orderkey"), ("orders", "o_orderkey")];
+const NO_PULLING: &str = "SET fanin.enable_pull_join = off; SET fanin.engine = fanin;";
+
+#[test]
+fn answers_hold_with_reference_tables() {
+    check_distributed(&BY_ORDER, &["region", "nation", "supplier", "customer", "part", "partsupp"], &["", NO_PULLING]);
+}
+
+#[test]
+fn answers_hold_with_every_large_table_on_its_own_key() {
+    let keys =
+        [("customer", "c_custkey"), ("part", "p_partkey"), ("partsupp", "ps_partkey"), ("supplier", "s_suppkey")];
+    let settings = ["", NO_PULLING, "SET fanin.enable_broadcast_join = off; SET fanin.engine = fanin;"];
+    check_distributed(&[&BY_ORDER[..], &keys].concat(), &["region", "nation"], &settings);
+}
+
+#[test]
+fn answers_hold_with_orders_apart_from_their_lines() {
+    let keys = [("lineitem", "l_partkey"), ("part", "p_partkey"), ("orders", "o_custkey"), ("customer", "c_custkey")];
+    check_distributed(&keys, &[], &[NO_PULLING, "SET fanin.enable_colocated_join = off; SET fanin.engine = fanin;"]);
+}
+
 #[test]
 fn answers_hold_with_workers() {
     let with = |engine: &str, workers: u32, batch_rows: u32| {

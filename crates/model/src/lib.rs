@@ -15,6 +15,6 @@ mod trace;
 pub use chrome::chrome_trace;
 pub use plan::{Actual, Detail, Estimate, Plan, PlanNode, Property, Pruned, Server, Setting, WorkerShare};
 pub use random::Random;
-pub use record::{Clock, Engine, ErrorReport, Field, Place, Progress, Record};
+pub use record::{Clock, Engine, ErrorReport, Field, Place, PlainSql, Progress, Record};
 pub use tables::{ColumnSummary, TableSummary};
-pub use trace::{Depth, Lane, LaneKind, Queue, Span, State, Totals, Trace};
+pub use trace::{Depth, Lane, LaneKind, Queue, Span, State, Totals, Trace, Transfer};

@@ -58,6 +58,9 @@ pub struct Record {
     /// Whether its times, bytes and round trips are those of tables at their pretend sizes. Its rows are the samples'.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub scaled: bool,
+    /// Whether it wrote to shards without waiting for the round trips that this takes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub omits_network: bool,
     /// The statement, after psql variables were replaced.
     pub sql: String,
     /// The script line on which the statement starts, from 1.
@@ -70,6 +73,9 @@ pub struct Record {
     /// The file that a COPY read, or that `\i` ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// Present for a statement that PostgreSQL would need Citus for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plain_sql: Option<PlainSql>,
     /// Present for a statement that planned a query.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<Plan>,
@@ -78,6 +84,13 @@ pub struct Record {
     pub trace: Option<Trace>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<ErrorReport>,
+}
+
+/// What does the same as a statement with postgres_fdw alone, and what that leaves out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PlainSql {
+    pub statements: Vec<String>,
+    pub omissions: Vec<String>,
 }
 
 impl Record {
@@ -94,11 +107,9 @@ impl Record {
 
     /// ` for PostgreSQL`, to follow a time. It is empty for fanin's own engine on the real clock.
     pub fn for_whom(&self) -> String {
-        if (self.clock, self.engine) == (Clock::Real, Engine::Fanin) {
-            String::new()
-        } else {
-            format!(" for {}", self.whose())
-        }
+        let is_usual = (self.clock, self.engine) == (Clock::Real, Engine::Fanin);
+        let whom = if is_usual { String::new() } else { format!(" for {}", self.whose()) };
+        whom + if self.omits_network { " without the network" } else { "" }
     }
 
     /// The words that must stand beside its times: `measured`, or `simulated for PostgreSQL`.

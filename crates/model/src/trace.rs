@@ -21,6 +21,11 @@ pub struct Trace {
     /// Rows and bytes that came from shards and workers.
     pub rows_shipped: u64,
     pub bytes_shipped: u64,
+    /// Rows and bytes that went from the coordinator to shards.
+    pub rows_sent: u64,
+    pub bytes_sent: u64,
+    /// What went from one shard to another.
+    pub transfers: Vec<Transfer>,
     /// Messages with rows that came from workers.
     pub worker_messages: u64,
     pub peak_memory_bytes: u64,
@@ -30,6 +35,57 @@ pub struct Trace {
     pub queues: Vec<Queue>,
     /// When foreign scans had a request to send while another scan held their connection. Each scan's are in order.
     pub queued: Vec<Span>,
+}
+
+/// All that one exchange has passed from one server to another, and from when to when.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Transfer {
+    pub node: u32,
+    pub from: String,
+    pub to: String,
+    pub start_ms: f64,
+    pub end_ms: f64,
+    pub rows: u64,
+    pub bytes: u64,
+}
+
+impl Trace {
+    /// Adds what happened straight afterwards, such as the commit of a write.
+    pub fn append(&mut self, later: Trace) {
+        for mut lane in later.lanes {
+            for span in &mut lane.spans {
+                (span.start_ms, span.end_ms) = (span.start_ms + self.total_ms, span.end_ms + self.total_ms);
+            }
+            match self.lanes.iter_mut().find(|known| (known.kind, &known.name) == (lane.kind, &lane.name)) {
+                Some(known) => {
+                    known.spans.append(&mut lane.spans);
+                    known.totals.add(&lane.totals);
+                }
+                None => self.lanes.insert(self.lanes.partition_point(|known| known.kind <= lane.kind), lane),
+            }
+        }
+        self.total_ms += later.total_ms;
+        self.round_trips += later.round_trips;
+        self.rows_sent += later.rows_sent;
+        self.bytes_sent += later.bytes_sent;
+        self.rows_shipped += later.rows_shipped;
+        self.bytes_shipped += later.bytes_shipped;
+    }
+
+    /// Puts before it what another plan has done, such as a write in the statement's WITH clause.
+    pub fn prepend(&mut self, mut earlier: Trace) {
+        earlier.lanes.iter_mut().flat_map(|lane| &mut lane.spans).for_each(|span| span.node = None);
+        let depths = self.queues.iter_mut().flat_map(|queue| &mut queue.depths).map(|depth| &mut depth.ms);
+        let queued = self.queued.iter_mut().flat_map(|span| [&mut span.start_ms, &mut span.end_ms]);
+        let moments = self.first_row_ms.iter_mut().chain(&mut self.last_row_ms).chain([&mut self.executed_ms]);
+        let transfers = self.transfers.iter_mut().flat_map(|it| [&mut it.start_ms, &mut it.end_ms]);
+        depths.chain(queued).chain(transfers).chain(moments).for_each(|ms| *ms += earlier.total_ms);
+        let Trace { lanes, total_ms, round_trips, rows_sent, bytes_sent, rows_shipped, bytes_shipped, .. } = earlier;
+        let earlier =
+            Trace { lanes, total_ms, round_trips, rows_sent, bytes_sent, rows_shipped, bytes_shipped, ..self.clone() };
+        let later = std::mem::replace(self, earlier);
+        self.append(later);
+    }
 }
 
 /// Rows that have reached the coordinator from one cursor or worker, and that the plan has yet to take.
@@ -147,7 +203,7 @@ pub struct Span {
     pub state: State,
     /// The plan node concerned: on a connection, the foreign scan that sent the command.
     pub node: Option<u32>,
-    /// The command on a connection: `START`, `DECLARE`, `FETCH`, `CLOSE`, `COMMIT` or `ABORT`.
+    /// The command on a connection: `START`, `FETCH`, `COMMIT`… A run of a write's commands is `INSERT ×250`.
     pub label: Option<String>,
     /// How many spans were merged into this one; 1 if none.
     pub count: u32,
@@ -161,6 +217,17 @@ impl Span {
     pub fn new(state: State, start_ms: f64, end_ms: f64) -> Span {
         let work_ms = if state == State::Working { end_ms - start_ms } else { 0.0 };
         Span { start_ms, end_ms, state, node: None, label: None, count: 1, rows: 0, bytes: 0, work_ms }
+    }
+
+    /// Its command, and how many round trips of it the span stands for.
+    pub fn command(&self) -> Option<(&str, u32)> {
+        let label = self.label.as_deref()?;
+        Some(
+            label
+                .split_once(" ×")
+                .and_then(|(command, trips)| Some((command, trips.parse().ok()?)))
+                .unwrap_or((label, 1)),
+        )
     }
 
     pub fn length_ms(&self) -> f64 {

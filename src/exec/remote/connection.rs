@@ -12,6 +12,7 @@ use futures::FutureExt;
 use futures::future::{Either, LocalBoxFuture, select};
 
 use super::log::Log;
+use super::network::Cargo;
 use super::trip::{Inbox, Route, Trip};
 use crate::batch::Batch;
 use crate::catalog::{Protocol, Server};
@@ -72,14 +73,30 @@ impl Connection {
 
     /// Sends a request as soon as the connection is free, and does not wait for its reply.
     pub async fn send(&self, request: Request, node: Option<NodeId>, inbox: Option<&Rc<Inbox>>) -> Result<()> {
+        self.send_with(request, None, Cargo::default(), node, inbox).await
+    }
+
+    pub async fn send_rows(&self, request: Request, rows: &Batch, node: Option<NodeId>) -> Result<()> {
+        let cargo = Cargo { rows: rows.rows as u64, bytes: rows.bytes(), ..Cargo::default() };
+        self.send_with(request, Some(rows), cargo, node, None).await
+    }
+
+    pub async fn send_with(
+        &self,
+        request: Request,
+        rows: Option<&Batch>,
+        cargo: Cargo,
+        node: Option<NodeId>,
+        inbox: Option<&Rc<Inbox>>,
+    ) -> Result<()> {
         if let Some(node) = node {
             self.join_queue(node);
         }
         self.make_way(node).await?;
-        let frame = wire::encode(&request, None)?;
+        let frame = wire::encode(&request, rows)?;
         self.pacer.charge_message(frame.len());
         self.pacer.spend(self.route.half_trip_ns);
-        let trip = Trip::new(&self.route, &request, node, inbox);
+        let trip = Trip::new(&self.route, &request, cargo, node, inbox);
         self.route.link.send(frame);
         self.log.borrow_mut().sent(&trip);
         let mut in_flight = self.in_flight.borrow_mut();
@@ -100,10 +117,21 @@ impl Connection {
     pub async fn ask(&self, request: Request) -> Result<Option<Batch>> {
         self.send(request, None, None).await?;
         let arrival = self.in_flight.borrow().back().map(|trip| trip.arrival.clone());
-        while !self.in_flight.borrow().is_empty() {
-            self.read_reply(None).await?;
-        }
+        self.await_replies(0, None).await?;
         arrival.ok_or_else(|| Error::internal("no reply is due"))?.await.outcome
+    }
+
+    /// Reads replies until no more than so many are due, whatever the protocol.
+    pub async fn await_replies(&self, most_due: usize, node: Option<NodeId>) -> Result<()> {
+        while self.in_flight.borrow().len() > most_due {
+            self.read_reply(node).await?;
+        }
+        Ok(())
+    }
+
+    /// Lets every request through, whatever the `fail` option says.
+    pub fn spend_fault(&self) {
+        self.route.network.borrow_mut().spend_fault();
     }
 
     /// The arrival of the next reply, if that is still on its way.
@@ -161,7 +189,7 @@ impl Connection {
         if !self.in_flight.borrow().is_empty() {
             return self.give_up();
         }
-        self.route.network.borrow_mut().spend_fault();
+        self.spend_fault();
         let deadline = self.pacer.clock().sleep_until(self.pacer.now() + ABORT_PATIENCE);
         match select(pin!(self.call(Request::Abort, None)), deadline).await {
             Either::Left((Ok(()), _)) => self.release(),

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::catalog::{Index, Statistics, Table};
-use crate::expr::{Expr, quote_ident};
+use crate::expr::quote_ident;
 use crate::wire::Request;
 
 #[derive(Clone, Default)]
@@ -17,15 +17,7 @@ pub struct Design {
 impl Design {
     /// `table` is the one that holds the rows.
     pub fn of(table: &Table) -> Design {
-        let sql = |expr: &Expr| {
-            format!("({})", expr.remote_sql(&|id| quote_ident(table.columns[id.0 as usize].remote_name())))
-        };
-        let definition = |index: &Index| {
-            let keys = index.keys.iter().map(sql).collect::<Vec<_>>().join(", ");
-            let predicate = index.predicate.as_ref().map_or(String::new(), |it| format!(" WHERE {}", sql(it)));
-            let unique = if index.unique { "UNIQUE " } else { "" };
-            format!("CREATE {unique}INDEX ON {} ({keys}){predicate}", quote_ident(&table.name))
-        };
+        let definition = |index: &Index| index.definition(table, &quote_ident(&table.name));
         Design {
             indexes: table.indexes.iter().filter(|index| index.is_btree).map(definition).collect(),
             statistics: table.statistics.clone().filter(|statistics| statistics.fit(&table.columns)),

@@ -1,15 +1,12 @@
 //! Puts the planner's questions to the shards, one round trip after another, as `use_remote_estimate` does.
 
-use std::rc::Rc;
 use std::time::Duration;
 
-use fanin_model::{Estimate, LaneKind, Trace};
+use fanin_model::{Estimate, Trace};
 
-use super::Transaction;
 use crate::batch::Batch;
 use crate::catalog::{Catalog, Question, Settings};
 use crate::exec::Executor;
-use crate::exec::profile::Profile;
 use crate::types::{Result, Type, Value};
 use crate::wire::{self, Request};
 
@@ -22,11 +19,9 @@ impl Executor {
         questions: Vec<Question>,
         elapsed: Duration,
     ) -> Result<Trace> {
-        let profile = Rc::new(Profile::without_plan(self.pacer.clone()));
-        profile.restart(elapsed);
         self.shards.begin_implicit_block();
-        let transaction =
-            Transaction::new(self.shards.clone(), settings.protocol, self.seed, self.pacer.clone(), profile.clone());
+        let errand = self.errand(settings, elapsed);
+        let transaction = &errand.transaction;
         for question in questions {
             let reply = async {
                 let connection = transaction.connection(catalog, &question.server, None).await?;
@@ -41,14 +36,8 @@ impl Executor {
                 }
             }
         }
-        let (_, lane, total_ms) = profile.finish();
-        let lanes = vec![lane.finish(LaneKind::Coordinator, "coordinator".to_owned())];
-        let mut trace = Trace { lanes, total_ms, ..Trace::default() };
-        for connection in transaction.connections() {
-            connection.write_to(&mut trace, self.host.is_simulated());
-            connection.release();
-        }
-        Ok(trace)
+        transaction.release();
+        Ok(errand.finish().unwrap_or_default())
     }
 }
 

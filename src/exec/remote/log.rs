@@ -6,6 +6,7 @@ use std::time::Duration;
 use fanin_model::{Lane, LaneKind, Span, State, Trace};
 use litemap::LiteMap;
 
+use super::network::Cargo;
 use super::trip::{Arrival, Trip};
 use crate::catalog::{Protocol, Server};
 use crate::exec::profile::Profile;
@@ -28,6 +29,8 @@ pub(super) struct Log {
     round_trips: u64,
     rows: u64,
     bytes: u64,
+    /// The rows and the bytes that went the other way.
+    sent: [u64; 2],
 }
 
 impl Log {
@@ -46,6 +49,7 @@ impl Log {
             round_trips,
             rows,
             bytes,
+            sent: [0; 2],
         }
     }
 
@@ -67,14 +71,17 @@ impl Log {
     pub fn answered(&mut self, trip: &Trip, arrival: &Arrival) {
         self.count_trips(trip, arrival.at, arrival.trips.round() as u64);
         let scaled = |amount: usize| (amount as f64 * arrival.growth).round() as u64;
-        let fetched = arrival.outcome.iter().flatten().filter(|_| trip.state == State::InFlight);
-        let rows = fetched.map(|batch| scaled(batch.rows)).sum();
+        let fetched =
+            arrival.outcome.iter().flatten().filter(|_| trip.state == State::InFlight && !trip.cargo.returns_nothing);
+        let rows: u64 = fetched.map(|batch| scaled(batch.rows)).sum();
         let bytes = if rows > 0 { scaled(arrival.bytes) } else { 0 };
         self.rows += rows;
         self.bytes += bytes;
+        self.sent = [self.sent[0] + trip.cargo.rows, self.sent[1] + trip.cargo.bytes];
+        let (rows, bytes) = (rows + trip.cargo.rows, bytes + trip.cargo.bytes);
         let state = if arrival.outcome.is_ok() { trip.state } else { State::Failed };
         // Nobody waits for a pipeline's other commands, so they are drawn as part of its stream.
-        if !self.protocol.pipelines() || matches!(state, State::InFlight | State::Failed) {
+        if !self.protocol.pipelines() || trip.cargo.step.is_some() || matches!(state, State::InFlight | State::Failed) {
             let span = self.span(trip, state, arrival.at);
             let work_ms = milliseconds(arrival.shard_work).min(span.end_ms - span.start_ms);
             self.lane.push(Span { rows, bytes, work_ms, ..span });
@@ -100,6 +107,8 @@ impl Log {
         trace.round_trips += self.round_trips;
         trace.rows_shipped += self.rows;
         trace.bytes_shipped += self.bytes;
+        trace.rows_sent += self.sent[0];
+        trace.bytes_sent += self.sent[1];
         let lane = std::mem::take(&mut self.lane).finish(LaneKind::Connection, server.name.clone());
         trace.lanes.push(Lane {
             transport: Some(transport.to_owned()),
@@ -122,8 +131,12 @@ impl Log {
     fn span(&mut self, trip: &Trip, state: State, ended: Duration) -> Span {
         let began = trip.sent.max(self.drawn_until);
         self.drawn_until = ended.max(began);
-        let label = if self.protocol.pipelines() { "STREAM" } else { trip.command };
+        let label = match trip.cargo {
+            Cargo { trips: trips @ 2.., .. } => format!("{} ×{trips}", trip.command),
+            Cargo { rows: 0, step: None, .. } if self.protocol.pipelines() => "STREAM".into(),
+            _ => trip.command.into(),
+        };
         let span = Span::new(state, self.profile.ms(began), self.profile.ms(self.drawn_until));
-        Span { node: trip.node, label: Some(label.to_owned()), ..span }
+        Span { node: trip.node, label: Some(label), ..span }
     }
 }

@@ -18,16 +18,31 @@ pub(super) struct Network {
     began: Duration,
     fault: Option<Fault>,
     rows_delivered: u64,
-    /// When the server, each cursor and the wire will have finished with earlier requests.
+    /// When the server, each cursor and each way of the wire will have finished with earlier requests.
+    upload_free: Duration,
     server_free: Duration,
     cursor_free: LiteMap<u32, Duration>,
     wire_free: Duration,
     last_due: Duration,
 }
 
+/// What a request of a write or of an exchange carries.
+#[derive(Clone, Copy, Default)]
+pub struct Cargo {
+    /// How many round trips it stands for, if more than one.
+    pub trips: u64,
+    pub rows: u64,
+    pub bytes: u64,
+    /// Whether the rows of its reply are only for the coordinator's copy, so that postgres_fdw would be sent none.
+    pub returns_nothing: bool,
+    /// Set if it commits a write: the fault that strikes at that step.
+    pub step: Option<FaultMoment>,
+}
+
 /// One request and its reply, as they really went.
 pub(super) struct Exchange {
     pub cursor: Option<u32>,
+    pub cargo: Cargo,
     pub sent: Duration,
     pub arrived: Duration,
     pub shard_busy: Duration,
@@ -53,21 +68,22 @@ impl Network {
             began,
             rows_delivered: 0,
             server_free: began,
+            upload_free: began,
             cursor_free: LiteMap::new(),
             wire_free: began,
             last_due: began,
         }
     }
 
-    /// Lets ABORT through, whatever the `fail` option says.
     pub fn spend_fault(&mut self) {
         self.fault = None;
     }
 
     /// Follows a request to the shard and its reply back. Call it in the order in which the requests were sent.
     pub fn deliver(&mut self, exchange: &Exchange) -> Delivery {
-        let one_way = times(self.round_trip() / 2, exchange.trips);
-        self.server_free = self.server_free.max(exchange.sent + one_way) + exchange.shard_busy;
+        let one_way = self.round_trips(exchange.trips) / 2;
+        self.upload_free = self.upload_free.max(exchange.sent) + self.time_on_the_wire(exchange.cargo.bytes);
+        self.server_free = self.server_free.max(self.upload_free + one_way) + exchange.shard_busy;
         // Shards that share a connection each make their own rows, side by side if they have been asked to.
         let making_rows = times(self.server.row_time.saturating_mul(exchange.rows), exchange.growth);
         let mut ready = self.server_free;
@@ -82,6 +98,10 @@ impl Network {
         let earliest = exchange.sent.max(self.last_due);
         let due = (self.wire_free + one_way).max(exchange.arrived).max(earliest);
         let failure = self.fault.and_then(|fault| match fault.after {
+            moment if exchange.cargo.step.is_some() => {
+                (exchange.cargo.step == Some(moment)).then_some((fault.kind, due))
+            }
+            FaultMoment::Commit | FaultMoment::Prepared => None,
             FaultMoment::Rows(rows) => (self.rows_delivered > rows).then_some((fault.kind, due)),
             FaultMoment::Time(time) => {
                 (due >= self.began + time).then(|| (fault.kind, earliest.max(self.began + time)))
@@ -95,11 +115,12 @@ impl Network {
         }
     }
 
-    /// `rtt`, give or take up to `jitter`, evenly spread.
-    fn round_trip(&mut self) -> Duration {
+    /// Each takes `rtt`, give or take up to `jitter`, evenly spread. Over many trips, much of that cancels out.
+    fn round_trips(&mut self, trips: f64) -> Duration {
         self.random = Random(self.random).draw();
-        let spread = 2 * self.server.jitter.as_nanos() as u64 + 1;
-        (self.server.rtt + Duration::from_nanos(self.random % spread)).saturating_sub(self.server.jitter)
+        let Server { rtt, jitter, .. } = *self.server;
+        let (drawn, root) = (Duration::from_nanos(self.random % (2 * jitter.as_nanos() as u64 + 1)), libm::sqrt(trips));
+        (times(rtt, trips) + times(drawn, root)).saturating_sub(times(jitter, root))
     }
 
     fn time_on_the_wire(&self, bytes: u64) -> Duration {

@@ -7,6 +7,7 @@ use std::rc::{Rc, Weak};
 use futures::future::try_join_all;
 use litemap::LiteMap;
 
+use super::Ending;
 use super::design::Design;
 use super::link::{ShardLink, name_server};
 use crate::batch::Batch;
@@ -30,6 +31,10 @@ pub struct Shards {
     block: RefCell<Option<Vec<Started>>>,
     /// Whether the planner opened that block, so that it ends with the statement.
     is_block_implicit: Cell<bool>,
+    /// Of the last block that was begun.
+    pub ending: RefCell<Ending>,
+    /// The copies of reference tables that shards have been sent.
+    copies: RefCell<LiteMap<Address, ObjectId>>,
     /// Whether shards are given their tables' indexes and statistics.
     sends_designs: Cell<bool>,
 }
@@ -64,7 +69,8 @@ struct Contents {
 impl Shards {
     pub fn new(host: Rc<dyn Host>, pacer: Pacer) -> Shards {
         let (by_server, written, pending, block, is_block_implicit, sends_designs) = Default::default();
-        Shards { host, pacer, by_server, written, pending, block, is_block_implicit, sends_designs }
+        let (ending, copies) = Default::default();
+        Shards { host, pacer, ending, copies, by_server, written, pending, block, is_block_implicit, sends_designs }
     }
 
     pub fn begin_statement(&self, settings: &Settings) {
@@ -93,9 +99,10 @@ impl Shards {
     /// From now on each server keeps its transaction, and so its snapshot, from one statement to the next.
     pub fn begin_block(&self) {
         self.block.replace(Some(Vec::new()));
+        self.ending.take();
     }
 
-    pub(super) fn is_in_block(&self) -> bool {
+    pub fn is_in_block(&self) -> bool {
         self.block.borrow().is_some()
     }
 
@@ -180,6 +187,15 @@ impl Shards {
             self.by_server.borrow_mut().retain(|name, _| catalog.server_id(name).is_some());
         }
         let (mut changed, mut left) = (LiteMap::new_vec(), Vec::new());
+        let is_current = |at: &Address, id| {
+            let table = catalog.table(id).ok().filter(|table| table.is_reference());
+            table.is_some_and(|table| table.copy_on(&at[0]).foreign.as_ref().map(address).as_ref() == Some(at))
+        };
+        self.copies.borrow_mut().retain(|at, id| {
+            let is_kept = !objects.contains(id) || is_current(at, *id);
+            left.extend((!is_kept).then(|| at.clone()));
+            is_kept
+        });
         for id in BTreeSet::from_iter(objects) {
             let (table, mut written) = (catalog.table(id).ok(), self.written.borrow_mut());
             let now = table.and_then(|table| table.foreign.as_ref()).map(address);
@@ -216,6 +232,9 @@ impl Shards {
         for table in tables {
             if let Some(foreign) = &table.foreign {
                 by_server.entry(&foreign.server).or_default().push((foreign, table));
+                if table.is_reference() {
+                    self.copies.borrow_mut().insert(address(foreign), table.id);
+                }
             }
         }
         let loads = by_server.into_iter().map(|(name, tables)| async move {

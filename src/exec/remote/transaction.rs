@@ -18,10 +18,10 @@ use crate::types::Result;
 use crate::wire::Request;
 
 pub struct Transaction {
-    shards: Rc<Shards>,
-    protocol: Protocol,
+    pub(super) shards: Rc<Shards>,
+    pub(super) protocol: Protocol,
     seed: u64,
-    pacer: Pacer,
+    pub(super) pacer: Pacer,
     profile: Rc<Profile>,
     by_server: RefCell<LiteMap<String, Rc<Connection>>>,
     in_order_of_use: RefCell<Vec<Rc<Connection>>>,
@@ -36,6 +36,17 @@ impl Transaction {
 
     /// The server's connection. Its first user pays for START.
     pub async fn connection(&self, catalog: &Catalog, name: &str, node: Option<NodeId>) -> Result<Rc<Connection>> {
+        self.open(catalog, name, node, true).await
+    }
+
+    /// Unless it `may_fail`, a new connection passes over its server's `fail` option.
+    pub(super) async fn open(
+        &self,
+        catalog: &Catalog,
+        name: &str,
+        node: Option<NodeId>,
+        may_fail: bool,
+    ) -> Result<Rc<Connection>> {
         if let Some(connection) = self.by_server.borrow().get(name) {
             return Ok(connection.clone());
         }
@@ -43,6 +54,9 @@ impl Transaction {
         let link = self.shards.link(server)?;
         let needs_start = self.shards.needs_start(server, &link)?;
         let connection = self.connect(server, link);
+        if !may_fail {
+            connection.spend_fault();
+        }
         if needs_start {
             connection.call(Request::Start, node).await?;
         }
@@ -50,7 +64,7 @@ impl Transaction {
     }
 
     /// Takes over the remote transactions that have been open since BEGIN, in order to end them.
-    pub fn end_block(&self) {
+    pub(super) fn end_block(&self) {
         self.shards.end_block().into_iter().for_each(|(server, link)| drop(self.connect(&server, link)));
     }
 
@@ -99,6 +113,11 @@ impl Transaction {
             connection.release();
         }
         Ok(())
+    }
+
+    /// Leaves the remote transactions open for whoever comes next.
+    pub fn release(&self) {
+        self.connections().iter().for_each(|connection| connection.release());
     }
 
     pub async fn abort(&self) {

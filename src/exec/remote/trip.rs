@@ -10,13 +10,13 @@ use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
 
 use super::link::{ShardLink, name_server};
-use super::network::{Exchange, Network};
+use super::network::{Cargo, Exchange, Network};
 use crate::batch::Batch;
 use crate::catalog::{FaultKind, Server};
 use crate::plan::{NodeId, Scale};
 use crate::runtime::{Clock, Gauge, Reservation};
 use crate::types::{Error, Result, SqlState};
-use crate::wire::{self, Reply, Request};
+use crate::wire::{self, Reply, Request, WriteCommand};
 
 /// Where the replies to FETCHes are put for the scan that sent them, whoever reads them off the connection.
 pub struct Inbox {
@@ -77,6 +77,7 @@ pub(super) struct Trip {
     pub state: State,
     pub node: Option<NodeId>,
     pub sent: Duration,
+    pub cargo: Cargo,
     /// For a FETCH. A scan that is closed lets go of its inbox, and the reply is then thrown away.
     pub inbox: Option<Weak<Inbox>>,
     /// Shared, since every scan on the connection may be waiting for it. Only the oldest trip's may be polled.
@@ -97,22 +98,30 @@ pub(super) struct Arrival {
 
 impl Trip {
     /// For a request that has just been sent.
-    pub fn new(route: &Rc<Route>, request: &Request, node: Option<NodeId>, inbox: Option<&Rc<Inbox>>) -> Trip {
+    pub fn new(
+        route: &Rc<Route>,
+        request: &Request,
+        cargo: Cargo,
+        node: Option<NodeId>,
+        inbox: Option<&Rc<Inbox>>,
+    ) -> Trip {
+        use WriteCommand::*;
         let (state, fetch) = match *request {
             Request::Start | Request::Declare { .. } | Request::Explain { .. } => (State::Starting, None),
+            Request::Write { command: Prepare, .. } => (State::Starting, None),
             Request::Fetch { cursor, rows } => (State::InFlight, Some((cursor, rows))),
+            Request::Modify { cursor, .. } => (State::InFlight, Some((cursor, u32::MAX))),
+            Request::Group { .. } | Request::Write { command: Insert | Update | Delete, .. } => (State::InFlight, None),
             _ => (State::Closing, None),
         };
-        let sent = route.clock.now();
-        let arrival = arrive(route.clone(), fetch, inbox.map(|inbox| inbox.scale).unwrap_or_default(), sent)
-            .boxed_local()
-            .shared();
-        Trip { command: request.command(), state, node, sent, inbox: inbox.map(Rc::downgrade), arrival }
+        let (sent, scale) = (route.clock.now(), inbox.map(|inbox| inbox.scale).unwrap_or_default());
+        let arrival = arrive(route.clone(), fetch, cargo, scale, sent).boxed_local().shared();
+        Trip { command: request.command(), state, node, sent, cargo, inbox: inbox.map(Rc::downgrade), arrival }
     }
 }
 
 /// Receives a reply, and holds it back until the server's options let it arrive. `fetch` is a cursor and a count of rows.
-async fn arrive(route: Rc<Route>, fetch: Option<(u32, u32)>, scale: Scale, sent: Duration) -> Arrival {
+async fn arrive(route: Rc<Route>, fetch: Option<(u32, u32)>, cargo: Cargo, scale: Scale, sent: Duration) -> Arrival {
     let Route { server, link, network, clock, half_trip_ns } = &*route;
     let received = link.reply().await.and_then(|frame| {
         let (arrived, bytes) = (frame.arrived, frame.bytes.len());
@@ -140,11 +149,12 @@ async fn arrive(route: Rc<Route>, fetch: Option<(u32, u32)>, scale: Scale, sent:
         Some((_, asked)) => {
             (f64::from(rows) * scale.yielded / scale.loops / f64::from(asked) + 1.0).floor() * scale.loops
         }
-        None => 1.0,
+        None => cargo.trips.max(1) as f64,
     };
+    let bytes = if cargo.returns_nothing { 0 } else { bytes };
     let (cursor, growth) = (fetch.map(|(cursor, _)| cursor), scale.yielded);
     let shard_busy = reply.busy + Duration::from_nanos((half_trip_ns * (trips - 1.0)) as u64);
-    let exchange = Exchange { cursor, sent, arrived, shard_busy, rows, bytes: bytes as u64, trips, growth };
+    let exchange = Exchange { cursor, cargo, sent, arrived, shard_busy, rows, bytes: bytes as u64, trips, growth };
     let delivery = network.borrow_mut().deliver(&exchange);
     if delivery.due > clock.now() {
         clock.sleep_until(delivery.due).await;

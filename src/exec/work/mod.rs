@@ -19,7 +19,7 @@ pub(super) use meter::Meter;
 pub(crate) use meter::Meters;
 pub(super) use sorting::{charge_distinct, charge_sort};
 pub(super) use tariff::tariffs;
-pub(crate) use transfer::charge_queue;
+pub(crate) use transfer::{charge_queue, receiving, sending, writing};
 
 use crate::runtime::Work;
 use crate::types::Type;

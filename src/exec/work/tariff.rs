@@ -30,7 +30,11 @@ pub fn tariffs(root: &Plan, scales: &[Scale], catalog: &Catalog, settings: &Sett
             }
         }
         let is_hashed = |init: &InitPlan| init.call.as_ref().is_some_and(|call| !call.hash_keys.is_empty());
-        for init in node.init_plans.iter().filter(|it| !matches!(it.result, InitResult::Scalar(_)) && !is_hashed(it)) {
+        for init in node
+            .init_plans
+            .iter()
+            .filter(|it| matches!(it.result, InitResult::Exists(_) | InitResult::Cte(_)) && !is_hashed(it))
+        {
             all[init.plan.id as usize].flow = Flow::UntilSatisfied;
         }
     }

@@ -2,8 +2,10 @@
 
 use super::conversions;
 use crate::batch::Batch;
+use crate::catalog::Table;
 use crate::exec::{Execution, NodeContext};
 use crate::runtime::{Pacer, Work};
+use crate::types::Type;
 
 /// For either end of a Gather's queue, and one message that stands for `scale` of them.
 pub fn charge_queue(rows: &Batch, scale: f64, pacer: &Pacer) {
@@ -14,7 +16,26 @@ pub fn charge_queue(rows: &Batch, scale: f64, pacer: &Pacer) {
     pacer.spend((scale - 1.0) * (price(Work::Message) + price(Work::Byte) * bytes));
 }
 
+/// The price of turning a row of these types into text, and sending it.
+pub fn sending(pacer: &Pacer, types: impl Iterator<Item = Type>) -> f64 {
+    pacer.price(Work::SendRow) + types.map(|ty| pacer.price(conversions(ty)[0])).sum::<f64>()
+}
+
+/// The price of making a tuple of that text again.
+pub fn receiving(pacer: &Pacer, types: impl Iterator<Item = Type>) -> f64 {
+    pacer.price(Work::ReceiveRow) + types.map(|ty| pacer.price(conversions(ty)[1])).sum::<f64>()
+}
+
+/// The price of adding a row to a table and its indexes, or of replacing one.
+pub fn writing(pacer: &Pacer, table: &Table) -> f64 {
+    pacer.price(Work::InsertTuple) + pacer.price(Work::IndexInsert) * table.indexes.len() as f64
+}
+
 impl NodeContext {
+    pub(in crate::exec) fn charge_sending(&self, rows: usize, types: impl Iterator<Item = Type>) {
+        self.pacer().spend(sending(self.pacer(), types) * rows as f64);
+    }
+
     /// For the reply to a FETCH, all of whose values postgres_fdw reads at once.
     pub(in crate::exec) fn charge_receiving(&self, rows: usize) {
         if let Some(meter) = self.meter() {
@@ -27,7 +48,6 @@ impl Execution {
     /// For rows that go to a client, as text.
     pub fn charge_sending(&self, rows: &Batch) {
         let (pacer, scale) = (&self.context().pacer, self.context().meters.scale_of(0));
-        let each = self.types().iter().map(|ty| pacer.price(conversions(*ty)[0])).sum::<f64>();
-        pacer.spend(scale * (pacer.price(Work::SendRow) + each) * rows.rows as f64);
+        pacer.spend(scale * sending(pacer, self.types().iter().copied()) * rows.rows as f64);
     }
 }

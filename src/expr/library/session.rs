@@ -24,6 +24,7 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("SETVAL", &[TEXT, INT8, INT8, BOOL], INT8, Kernel::Int(set_value)).volatile(),
     overload("lastval", &[], INT8, Kernel::Int(|row| row.call.environment.sequences()?.current(None))).volatile(),
     overload("set_config", &[TEXT, TEXT, BOOL], TEXT, Kernel::Value(set_config)).volatile(),
+    overload("CLUSTER", &[TEXT], TEXT, Kernel::Text(|row, _| ask_cluster(row))).variadic().sees_nulls().volatile(),
     overload("pg_sleep", &[FLOAT8], TEXT, Kernel::Text(|row, _| sleep(row, row.float(0)))).volatile(),
     overload("pg_sleep_for", &[INTERVAL], TEXT, Kernel::Text(|row, _| sleep(row, row.interval(0).key() as f64 / 1e6)))
         .volatile(),
@@ -60,6 +61,11 @@ fn set_value(row: &Row) -> Result<i64> {
 fn set_config(row: &Row) -> Result<Value> {
     row.call.environment.requests.borrow_mut().settings.push((row.text(0).into(), row.text(1).into(), row.bool(2)));
     Ok(row.value(1))
+}
+
+fn ask_cluster(row: &Row) -> Result<()> {
+    row.call.environment.requests.borrow_mut().cluster_calls.push((0..row.count()).map(|at| row.value(at)).collect());
+    Ok(())
 }
 
 fn sleep(row: &Row, seconds: f64) -> Result<()> {

@@ -41,6 +41,7 @@ impl KeyTable {
         self.table.len()
     }
 
+    #[allow(dead_code, reason = "clippy asks for it beside a public `len`, where the kernels are a crate of their own")]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

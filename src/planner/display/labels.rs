@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::Display;
 use crate::catalog::TableRef;
-use crate::expr::{AggregateCall, ColumnId, Expr, SortKey, WindowCall, WindowFunction, quote_ident};
+use crate::expr::{
+    AggregateCall, ColumnId, Expr, FrameBound, FrameUnit, SortKey, Window, WindowCall, WindowFunction, quote_ident,
+};
 use crate::plan::logical::Columns;
 use crate::plan::logical::{Grouping, mark_of};
 use crate::plan::{Aggregate, AggregateMode, ForeignScan, Operation, Plan};
@@ -302,4 +304,30 @@ pub fn relations(template: &str, tables: &[(TableRef, String)], verbose: bool) -
         .map(|(table, alias)| table_text(verbose.then_some(&table.schema), &table.name, alias))
         .chain([String::new()]);
     template.split(TABLE_PLACEHOLDER).zip(names).map(|(before, name)| format!("{before}{name}")).collect()
+}
+
+/// What stands between the brackets after OVER.
+pub fn window_text(window: &Window, expr: &dyn Fn(&Expr) -> String, key: &dyn Fn(&SortKey) -> String) -> String {
+    let clause =
+        |heading: &str, items: Vec<String>| (!items.is_empty()).then(|| format!("{heading} {}", items.join(", ")));
+    let bound = |bound: &FrameBound| match bound {
+        FrameBound::UnboundedPreceding => "UNBOUNDED PRECEDING".into(),
+        FrameBound::Preceding(offset) => expr(offset) + " PRECEDING",
+        FrameBound::CurrentRow => "CURRENT ROW".into(),
+        FrameBound::Following(offset) => expr(offset) + " FOLLOWING",
+        FrameBound::UnboundedFollowing => "UNBOUNDED FOLLOWING".to_string(),
+    };
+    let unit = match window.unit {
+        FrameUnit::Rows => "ROWS",
+        FrameUnit::Range => "RANGE",
+        FrameUnit::Groups => "GROUPS",
+    };
+    let exclusion = ["", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"][window.exclusion as usize];
+    let frame = format!("{unit} BETWEEN {} AND {}{exclusion}", bound(&window.start), bound(&window.end));
+    let parts = [
+        clause("PARTITION BY", window.partition.iter().map(expr).collect()),
+        clause("ORDER BY", window.order.iter().map(key).collect()),
+        Some(frame).filter(|frame| frame != "RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

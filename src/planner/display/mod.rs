@@ -7,7 +7,7 @@ mod sub_plans;
 
 use fanin_model as model;
 use labels::{Label, Labels};
-pub use labels::{TABLE_PLACEHOLDER, call_text, relations};
+pub use labels::{TABLE_PLACEHOLDER, call_text, relations, window_text};
 use node::Description;
 
 use super::Planned;
@@ -73,15 +73,12 @@ impl Display<'_> {
                 InitResult::Cte(cte) => {
                     format!("CTE {}", self.planned.origins.cte_names.get(&cte).map_or("", String::as_str))
                 }
+                InitResult::Exchange(number) => format!("Exchange {number}"),
                 InitResult::Scalar(id) | InitResult::Exists(id) => {
                     let nested = init.plan.nodes().into_iter().flat_map(|node| &node.init_plans);
                     // PostgreSQL numbers an InitPlan after those within it.
                     let number = match self.planned.notes[init.plan.id as usize].number {
-                        0 => {
-                            self.init_plans as usize
-                                + nested.filter(|it| !matches!(it.result, InitResult::Cte(_))).count()
-                                + 1
-                        }
+                        0 => self.init_plans as usize + nested.filter(|it| it.result.is_value()).count() + 1,
                         number => number as usize,
                     };
                     self.parameters.insert(id, Label::plain(format!("(InitPlan {number}).col1")));
@@ -89,7 +86,7 @@ impl Display<'_> {
                 }
             };
             children.push(self.node(&init.plan, Some("InitPlan"), Some(name)).0);
-            self.init_plans += u32::from(!matches!(init.result, InitResult::Cte(_)));
+            self.init_plans += u32::from(init.result.is_value());
         }
         let inputs = self.children(plan, &mut children);
         let mut scope = self.scope(plan, inputs);

@@ -3,8 +3,8 @@
 use fanin_model::{Actual, Detail, PlanNode, Property};
 
 use super::Display;
-use super::labels::{Scope, direction, relations, series_call, series_function, table_text};
-use crate::expr::{ColumnId, Comparison, Expr, FrameBound, FrameUnit, SortKey, Window, quote_ident};
+use super::labels::{Scope, direction, relations, series_call, series_function, table_text, window_text};
+use crate::expr::{ColumnId, Comparison, Expr, SortKey, Window, quote_ident};
 use crate::plan::*;
 use crate::planner::Note;
 
@@ -201,6 +201,10 @@ impl<'a> Description<'a> {
                 if let ([(table, alias)], None) = (&scan.tables[..], &scan.relations) {
                     self.source("Relation Name", &table.name, Some(&table.schema), alias);
                 }
+            }
+            Operation::Exchange { servers, .. } => {
+                self.name("Broadcast Exchange");
+                self.add(property("To", Detail::List(servers.clone())));
             }
             Operation::CteScan { name, alias, .. } | Operation::WorkTableScan { name, alias, .. } => {
                 self.name(if matches!(self.plan.operation, Operation::CteScan { .. }) {
@@ -407,27 +411,6 @@ impl<'a> Description<'a> {
 
     fn window(&self, window: &Window) -> String {
         let expr = |expr: &Expr| self.scope.input(expr, self.qualifies());
-        let clause =
-            |heading: &str, items: Vec<String>| (!items.is_empty()).then(|| format!("{heading} {}", items.join(", ")));
-        let bound = |bound: &FrameBound| match bound {
-            FrameBound::UnboundedPreceding => "UNBOUNDED PRECEDING".into(),
-            FrameBound::Preceding(offset) => expr(offset) + " PRECEDING",
-            FrameBound::CurrentRow => "CURRENT ROW".into(),
-            FrameBound::Following(offset) => expr(offset) + " FOLLOWING",
-            FrameBound::UnboundedFollowing => "UNBOUNDED FOLLOWING".to_string(),
-        };
-        let unit = match window.unit {
-            FrameUnit::Rows => "ROWS",
-            FrameUnit::Range => "RANGE",
-            FrameUnit::Groups => "GROUPS",
-        };
-        let exclusion = ["", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"][window.exclusion as usize];
-        let frame = format!("{unit} BETWEEN {} AND {}{exclusion}", bound(&window.start), bound(&window.end));
-        let parts = [
-            clause("PARTITION BY", window.partition.iter().map(expr).collect()),
-            clause("ORDER BY", window.order.iter().map(|key| expr(&key.expr)).collect()),
-            Some(frame).filter(|frame| frame != "RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+        window_text(window, &expr, &|key| expr(&key.expr))
     }
 }

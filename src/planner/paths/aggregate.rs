@@ -120,7 +120,10 @@ impl Planner<'_> {
 
     fn aggregate_relation(&mut self, input: &Relation, task: &Task, groups: f64, want: &Want) -> Relation {
         let mut relation = self.grouped(input, task, clamp_rows(groups * task.kept), want);
-        if let Some(parts) = input.parts.as_ref().filter(|parts| self.aggregates_by_part(parts)) {
+        let remote = input.remote.as_ref().and_then(|remote| self.remote_aggregate(remote, task, groups));
+        if let Some(parts) = input.parts.as_ref().filter(|parts| {
+            self.aggregates_by_part(parts) && (remote.is_none() || self.groups_within_parts(input, parts, task))
+        }) {
             self.add_partitionwise(&mut relation, input, parts, task, groups, want);
         }
         self.add_steps(&mut relation, input, task, Step::Whole, groups);
@@ -128,7 +131,7 @@ impl Planner<'_> {
             let states = self.partial_aggregate(input, task, groups, false);
             self.add_finalize(&mut relation, states, task, groups);
         }
-        if let Some(remote) = input.remote.as_ref().and_then(|remote| self.remote_aggregate(remote, task, groups)) {
+        if let Some(remote) = remote.filter(|_| relation.remote.is_none()) {
             self.add_foreign_paths(&mut relation, remote, want);
         }
         relation
@@ -189,8 +192,12 @@ impl Planner<'_> {
                 let groups = clamp_rows(groups * member.rows / input.rows);
                 members.push((*position, self.aggregate_relation(member, task, groups, &member_want)));
             }
-            self.add_appends(relation, Parts { members, parent: None, ..parts.without_members() }, want);
-            relation.parts = None;
+            self.add_appends(
+                relation,
+                Parts { members, parent: None, has_rivals: true, ..parts.without_members() },
+                want,
+            );
+            relation.parts.take_if(|_| !self.is_pipelined());
         } else if task.states.is_some() {
             let states = self.partial_by_part(input, parts, task, groups);
             self.add_finalize(relation, states, task, groups);

@@ -25,11 +25,13 @@ pub struct Parts {
     pub parent: Option<((u32, u32), String)>,
     /// Each with the position of its partition.
     pub members: Vec<(usize, Relation)>,
+    /// Whether the relation has other paths too, which may yet turn out to be the better ones.
+    pub has_rivals: bool,
 }
 
 impl Parts {
     pub fn without_members(&self) -> Parts {
-        Parts { scheme: self.scheme.clone(), parent: self.parent.clone(), members: Vec::new() }
+        Parts { scheme: self.scheme.clone(), parent: self.parent.clone(), members: Vec::new(), has_rivals: false }
     }
 }
 
@@ -72,7 +74,7 @@ impl Planner<'_> {
         }
         let relation = match members.is_empty() {
             true => self.nothing(&wanted, want),
-            false => self.append(Parts { scheme: None, parent: None, members }, Rc::default(), want),
+            false => self.append(Parts { scheme: None, parent: None, members, has_rivals: false }, Rc::default(), want),
         };
         let described: Vec<_> = wanted.into_iter().zip(distinct.into_iter().map(Some)).collect();
         self.estimator.describe_derived(&described, relation.rows);
@@ -91,6 +93,9 @@ impl Planner<'_> {
         if let [(_, only)] = &parts.members[..] {
             Rc::make_mut(&mut relation.equalities).extend(&only.equalities);
             only.all_paths().for_each(|path| relation.add(path.clone()));
+            if self.is_pipelined() && self.settings.enable_one_shard && only.remote.is_some() {
+                relation.remote.clone_from(&only.remote);
+            }
         } else {
             let shares: &[f64] = if want.fast_start { &[1.0, 0.0] } else { &[1.0] };
             for &share in shares {

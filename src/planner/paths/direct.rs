@@ -10,10 +10,12 @@ use crate::plan::JoinKind;
 use crate::plan::logical::{TableScan, columns_of};
 
 impl Remote {
-    /// Its SQL, if this query finds the rows to change and the shard can do all the rest.
-    pub fn direct_modification(&self, reference: &dyn Fn(ColumnId) -> Expr) -> Option<String> {
-        let (tables, parameters) = (self.from.tables(), RefCell::default());
-        let target = tables.iter().find(|scan| is_target(scan))?;
+    /// Its SQL, if this query finds the rows to change and the shard can do all the rest. Also tells whether it
+    /// returns anything.
+    pub fn direct_modification(&self, reference: &dyn Fn(ColumnId) -> Expr) -> Option<(String, bool)> {
+        let (items, parameters) = (self.from.items(), RefCell::default());
+        let tables = items.iter().filter(|item| !matches!(item, Source::Derived { .. })).flat_map(|item| item.tables());
+        let target = { tables }.find(|scan| is_target(scan))?;
         let Some(RowMark::Direct(direct)) = &target.table.row_mark else { return None };
         let writer = self.writer(&parameters, reference);
         let values = || direct.assignments.iter().map(|(_, value)| value);
@@ -31,13 +33,15 @@ impl Remote {
             let column = &target.table.columns[target.columns.iter().position(|own| own == id)?];
             Some(format!("{} = {}", quote_ident(column.remote_name()), writer.expr(value)))
         };
-        let (table, set) = (writer.table(target, tables.len() > 1), direct.assignments.iter().filter_map(assignment));
+        let (table, set) =
+            (writer.table(target, self.from.is_join()), direct.assignments.iter().filter_map(assignment));
         let command = match list(" SET ", set) {
             set if set.is_empty() => format!("DELETE FROM {table}{}", list(" USING ", others.into_iter())),
             set => format!("UPDATE {table}{set}{}", list(" FROM ", others.into_iter())),
         };
         let returned = direct.returning.iter().filter(|id| writer.knows(**id)).map(|id| writer.name(*id));
-        Some(command + &writer.filter(&self.from, &conditions) + &list(" RETURNING ", returned))
+        let sql = command + &writer.filter(&self.from, &conditions) + &list(" RETURNING ", returned);
+        Some((sql, !direct.returning.is_empty()))
     }
 }
 
@@ -53,7 +57,7 @@ fn without_target(source: &Rc<Source>, conditions: &mut Vec<Expr>) -> Option<Rc<
     let Source::Join { kind, left, right, on } = &**source else { return None };
     let (left, mut on) = (without_target(left, conditions), on.clone());
     match kind {
-        JoinKind::Semi => return left,
+        JoinKind::Semi | JoinKind::Anti => return left,
         JoinKind::Inner => conditions.append(&mut on),
         _ => {}
     }

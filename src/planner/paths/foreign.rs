@@ -34,7 +34,9 @@ impl Planner<'_> {
             server = Rc::new(Server { use_remote_estimate, ..Server::clone(&server) });
         }
         let (mut size, is_asked) = (reading.size, self.asks(&server));
-        if self.settings.is_postgres() && !use_remote_estimate {
+        // `pipelined` knows the size of the shards that it has laid out itself.
+        if self.settings.is_postgres() && !use_remote_estimate && !(self.is_pipelined() && reading.scan.table.is_shard)
+        {
             size = size_last_seen(&reading.scan.table);
             self.estimator.describe_scan(reading.scan, size.rows);
             relation.rows =
@@ -53,24 +55,12 @@ impl Planner<'_> {
             scan.fixed.plus(0.0, scan.cpu)
         };
         let remote = Remote {
-            from: Rc::new(Source::Table(reading.scan.clone())),
             conditions,
-            grouping: None,
-            order: Vec::new(),
-            limit: None,
-            offset: None,
             local: self.in_evaluation_order(local),
-            output: self.identity(&reading.output),
-            cost,
             shipped,
-            rows: relation.rows,
-            width: None,
-            discount: 0.0,
-            recheck: None,
             fetch_size: foreign.fetch_size.unwrap_or(server.fetch_size),
             async_capable: foreign.async_capable.unwrap_or(server.async_capable),
-            is_bold: self.is_bold(),
-            server,
+            ..self.remote(Source::Table(reading.scan.clone()), &server, &reading.output, cost, relation.rows)
         };
         self.add_foreign_paths(relation, remote, reading.want);
         if is_asked {
@@ -79,6 +69,38 @@ impl Planner<'_> {
         }
         self.estimator.describe_filtered(&reading.scan.columns, relation.rows);
         Ok(())
+    }
+
+    /// A query that reads these columns of all the rows of a source.
+    pub(super) fn remote(
+        &self,
+        from: Source,
+        server: &Rc<Server>,
+        columns: &[ColumnId],
+        cost: Cost,
+        rows: f64,
+    ) -> Remote {
+        Remote {
+            server: server.clone(),
+            is_bold: self.is_bold(),
+            from: Rc::new(from),
+            conditions: Vec::new(),
+            grouping: None,
+            order: Vec::new(),
+            limit: None,
+            offset: None,
+            local: Vec::new(),
+            output: self.identity(columns),
+            cost,
+            shipped: rows,
+            rows,
+            width: None,
+            discount: 0.0,
+            recheck: None,
+            fetch_size: server.fetch_size,
+            async_capable: server.async_capable,
+            feeds: Vec::new(),
+        }
     }
 
     /// What `use_remote_estimate` would learn: the cost of the best scan of the table that holds the rows.
@@ -141,13 +163,19 @@ impl Planner<'_> {
         let computed = if self.insists { remote.computable_outputs() } else { Vec::new() };
         let statement = remote.statement(&computed, &|id| self.columns.reference(id));
         let direct = remote.direct_modification(&|id| self.columns.reference(id));
-        let (tables, async_capable) = (remote.from.tables(), remote.async_capable && direct.is_none());
+        let (tables, async_capable) =
+            (remote.from.tables(), remote.async_capable && (direct.is_none() || self.is_pipelined()));
         let recheck = remote.recheck.as_ref().filter(|_| direct.is_none() && !remote.is_limited());
+        let (sql, modified_rows) = match direct {
+            Some((sql, returns)) => (sql, Some((statement.sql, returns))),
+            None => (statement.sql, None),
+        };
         let operation = Operation::ForeignScan(ForeignScan {
             server: remote.server.name.clone(),
             tables: tables.iter().map(|scan| (scan.table.reference(), scan.alias.clone())).collect(),
             relations: remote.relations(),
-            sql: direct.unwrap_or(statement.sql),
+            sql,
+            modified_rows,
             parameters: statement.parameters,
             fetch_size: remote.fetch_size,
             asynchronous: false,
@@ -167,6 +195,7 @@ impl Planner<'_> {
         }
         (path.width, path.parallel_safe) = (remote.width.unwrap_or_else(|| self.width(&remote.output)), false);
         path.children.extend(recheck.map(|recheck| self.recheck_in_order(recheck, &remote.order)));
+        path.feeds.clone_from(&remote.feeds);
         path.note.ranks = tables.iter().map(|scan| scan.rank()).collect();
         path.note.async_capable = async_capable;
         path.note.is_limited = remote.is_limited();
@@ -263,6 +292,8 @@ impl Planner<'_> {
         } else if grouping.has_masks && !remote.is_bold {
             return Err("postgres_fdw never sends GROUPING. With one grouping set it is always 0".into());
         }
+        let derived = (!remote.is_plain()).then(|| self.derived(remote, None)).flatten();
+        let remote = derived.as_ref().unwrap_or(remote);
         if !remote.is_plain() {
             return Err(if remote.local.is_empty() {
                 "its input is already grouped or sorted".into()

@@ -9,7 +9,7 @@ use super::{Path, Planner, Relation, Want};
 use crate::expr::{Expr, SortKey};
 use crate::plan::{JoinKind, Operation};
 use crate::planner::estimate::clamp_rows;
-use crate::planner::exprs::{as_column, split, substituted};
+use crate::planner::exprs::{split, substituted};
 
 impl Planner<'_> {
     /// `filter` is applied to the joined rows.
@@ -21,14 +21,20 @@ impl Planner<'_> {
         filter: &[Expr],
         rows: f64,
     ) -> Result<Remote, Obstacle> {
+        // A semi join is a part of WHERE, so it must stay below a join that adds NULLs.
+        let adds_nulls = [*kind == JoinKind::Full, matches!(kind, JoinKind::Left | JoinKind::Full)];
+        let derived = [0, 1].map(|at| {
+            let (side, is_filtered) = (sides[at], *kind == JoinKind::Full && !sides[at].conditions.is_empty());
+            let must_enclose = !side.is_bare() || is_filtered || adds_nulls[at] && side.from.has_semi_join();
+            must_enclose.then(|| self.derived(side, None)).flatten()
+        });
+        let sides = [0, 1].map(|at| derived[at].as_ref().unwrap_or(sides[at]));
         let [left, right] = sides;
-        let is_bare =
-            |side: &Remote| side.is_plain() && side.output.iter().all(|(id, expr)| as_column(expr) == Some(*id));
         if left.server.name != right.server.name {
             return Err("its inputs are not both on one server".into());
         } else if sides.iter().any(|side| !side.local.is_empty()) {
             return Err(FILTERED_HERE.into());
-        } else if !sides.into_iter().all(is_bare) {
+        } else if !sides.into_iter().all(Remote::is_bare) {
             return Err("an input is a subquery that postgres_fdw plans by itself".into());
         }
         let is_postgres = self.settings.is_postgres();
@@ -47,7 +53,12 @@ impl Planner<'_> {
         };
         match kind {
             JoinKind::Inner => all_on.extend([&left.conditions[..], &right.conditions].concat()),
-            JoinKind::Left | JoinKind::Semi if *kind == JoinKind::Semi || !right.from.has_semi_join() => {
+            JoinKind::Left | JoinKind::Semi | JoinKind::Anti
+                if match kind {
+                    JoinKind::Left => !right.from.has_semi_join(),
+                    _ => *kind == JoinKind::Semi || self.is_pipelined(),
+                } =>
+            {
                 all_on.extend(right.conditions.iter().cloned());
                 conditions.extend(left.conditions.iter().cloned());
             }
@@ -68,7 +79,11 @@ impl Planner<'_> {
         // Without asking the shard, postgres_fdw must assume that it compares every pair.
         let server = if is_postgres && right.server.use_remote_estimate { &right.server } else { &left.server };
         let pairs = left.rows * right.rows;
-        let compared = if server.use_remote_estimate { left.rows + right.rows + rows } else { pairs };
+        let compared = if server.use_remote_estimate || self.is_pipelined() && !on.is_empty() {
+            left.rows + right.rows + rows
+        } else {
+            pairs
+        };
         let comparing = self.costs.per_row(if is_postgres { &all_on } else { &on }) * compared;
         let joined = Remote {
             from: Rc::new(Source::Join { kind: kind.clone(), left: left_source, right: right_source, on: all_on }),
@@ -80,6 +95,7 @@ impl Planner<'_> {
             rows,
             fetch_size: left.fetch_size.max(right.fetch_size),
             async_capable: left.async_capable || right.async_capable,
+            feeds: [&left.feeds[..], &right.feeds].concat(),
             ..left.clone()
         };
         on.iter().find_map(|condition| joined.obstacle(condition)).map_or(Ok(()), Err)?;
@@ -101,7 +117,7 @@ impl Planner<'_> {
         conditions: &[Expr],
         want: &Want,
     ) -> Option<Relation> {
-        if !self.settings.is_postgres() {
+        if !self.settings.is_postgres() || self.is_pipelined() && input.cheapest().reads_a_shard() {
             return None;
         }
         if let Some(parts) = input.parts.as_ref().filter(|parts| parts.scheme.is_some() && parts.parent.is_none()) {
@@ -131,6 +147,7 @@ impl Planner<'_> {
     pub(super) fn recheck_path(&self, remote: &Remote, relation: &Relation) -> Option<Rc<Path>> {
         let tables = remote.from.tables();
         if tables.len() < 2
+            || self.is_pipelined()
             || remote.grouping.is_some()
             || remote.server.is_real()
             || tables[0].table.row_mark.is_none()

@@ -7,6 +7,7 @@ mod aggregate;
 mod append;
 mod bitmaps;
 mod direct;
+mod distributed;
 mod exclusion;
 mod extremes;
 mod foreign;
@@ -29,6 +30,7 @@ mod sources;
 mod sub_plans;
 mod why;
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use fanin_model::{Estimate, Pruned};
@@ -61,6 +63,10 @@ pub struct Planner<'a> {
     /// How many InitPlans and SubPlans have been given numbers.
     numbered: u32,
     partitions_read: u32,
+    /// How many subqueries and exchanges have been named in the SQL for shards.
+    remote_names: Cell<u32>,
+    /// The exchanges that the paths adopted so far read.
+    feeds: Vec<Rc<Path>>,
     /// Those of the node that is being planned, which each new path takes.
     places: Option<Places>,
     /// Whether the LIMIT being planned is one that stands for `min` or `max`, which postgres_fdw does not send.
@@ -101,6 +107,8 @@ impl<'a> Planner<'a> {
             sub_plans: LiteMap::new(),
             numbered: 0,
             partitions_read: 0,
+            remote_names: Cell::new(0),
+            feeds: Vec::new(),
             places: None,
             is_finding_extreme: false,
             insists: false,
@@ -141,9 +149,10 @@ impl<'a> Planner<'a> {
         let input = self.plan(root, &want)?;
         let mut relation = self.project(input, output, &want);
         self.add_gathers(&mut relation, &want);
-        let path = relation.best_for(if first_row_only { 1.0 / relation.rows.max(1.0) } else { 1.0 }).clone();
+        let share = if first_row_only { 1.0 / relation.rows.max(1.0) } else { 1.0 };
+        let path = self.on_one_shard(&relation).unwrap_or_else(|| relation.best_for(share).clone());
         drop(relation);
-        let plan = self.adopt(path);
+        let plan = self.adopt_with_exchanges(path);
         Ok(if self.settings.is_postgres() { self.add_subquery_scans(plan, true) } else { plan })
     }
 
@@ -191,7 +200,9 @@ impl<'a> Planner<'a> {
             Op::Sort(keys) => self.order_by(node, keys, want),
             Op::Limit { limit, offset } => self.limit(&node.inputs[0], limit.as_ref(), offset.as_ref(), want),
             // Nothing above may be moved into the view's partitions, or be sent to its shard.
-            Op::Barrier => Ok(Relation { parts: None, remote: None, ..self.plan(&node.inputs[0], want)? }),
+            Op::Barrier => {
+                Ok(Relation { parts: None, remote: None, replica: None, ..self.plan(&node.inputs[0], want)? })
+            }
             Op::Combine { how, columns, branches } => match *how {
                 Combination::UnionAll => self.union_all(&node.inputs, columns, branches, want),
                 how => self.combine(how, &node.inputs, columns, branches, want),
@@ -238,6 +249,7 @@ impl<'a> Planner<'a> {
             width: self.width(&output),
             output,
             init_plans: Vec::new(),
+            feeds: Vec::new(),
             cost,
             rows,
             order: Vec::new(),
@@ -264,6 +276,7 @@ impl<'a> Planner<'a> {
         }
         let id = self.notes.len() as u32;
         self.notes.push(path.note);
+        self.feeds.append(&mut path.feeds);
         let (startup_cost, total_cost) = (path.cost.startup, path.cost.total);
         let mut plan = Plan {
             id,
@@ -292,7 +305,7 @@ impl<'a> Planner<'a> {
         if plan.parameters().contains(&init_plan.result.parameter()) {
             plan.estimate.startup_cost += cost;
             plan.estimate.total_cost += cost;
-            let may_sink = self.settings.is_postgres() && !matches!(init_plan.result, InitResult::Cte(_));
+            let may_sink = self.settings.is_postgres() && init_plan.result.is_value();
             let left = if may_sink { self.attach_within(plan, init_plan, cost) } else { Some(init_plan) };
             plan.init_plans.splice(0..0, left);
         }

@@ -104,7 +104,9 @@ impl Planner<'_> {
         }
         let (input, paths) = self.sorted_input(node, keys, want.bound.as_ref(), want)?;
         let mut relation = input.like(want);
-        relation.remote = input.remote.as_ref().and_then(|remote| self.remote_order(remote, keys, &input)).map(Rc::new);
+        let enclosed = input.remote.as_ref().filter(|it| it.is_limited()).and_then(|it| self.derived(it, None));
+        let remote = enclosed.as_ref().or(input.remote.as_deref());
+        relation.remote = remote.and_then(|remote| self.remote_order(remote, keys, &input)).map(Rc::new);
         self.add_sorted_grouping(&mut relation);
         for mut path in paths {
             if matches!(*path.operation, Operation::Sort { .. }) && path.reads_a_shard() {
@@ -172,6 +174,7 @@ impl Planner<'_> {
             let (columns, order, rows) = ([path.output_ids(), ids.clone()].concat(), path.order.clone(), path.rows);
             relation.add(Path { order, parallel_safe: false, ..self.path(operation, vec![path], columns, cost, rows) });
         }
+        self.add_remote_window(&mut relation, &input, (window.clone(), ids.into_iter().zip(calls).collect()), want);
         Ok(relation)
     }
 
@@ -209,6 +212,7 @@ impl Planner<'_> {
         let is_idle = offset.is_none() && limit.and_then(as_integer).is_some_and(|count| count as f64 >= input.rows);
         if let Some(remote) = pushed.filter(|remote| !is_idle || remote.is_bold || remote.server.use_remote_estimate) {
             relation.add(self.foreign_path(&remote));
+            relation.remote = self.is_pipelined().then(|| Rc::new(remote));
         }
         Ok(relation)
     }

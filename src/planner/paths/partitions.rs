@@ -135,8 +135,12 @@ impl Planner<'_> {
         if members.is_empty() {
             return Ok(self.nothing(output, want));
         }
-        let parts =
-            Parts { scheme: is_known.then_some(scheme), parent: Some((scan.rank(), scan.alias.clone())), members };
+        let parts = Parts {
+            scheme: is_known.then_some(scheme),
+            parent: Some((scan.rank(), scan.alias.clone())),
+            members,
+            has_rivals: false,
+        };
         let relation = self.append(parts, Rc::new(equalities_of(scan)), want);
         self.estimator.describe_filtered(&scan.columns, relation.rows);
         Ok(relation)

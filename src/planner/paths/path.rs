@@ -20,6 +20,8 @@ pub struct Path {
     pub filter: Vec<Expr>,
     pub output: Vec<(ColumnId, Expr)>,
     pub init_plans: Vec<Rc<InitPlan>>,
+    /// The exchanges whose rows a foreign scan reads.
+    pub feeds: Vec<Rc<Path>>,
     pub cost: Cost,
     /// In a partial path, the rows of one participant.
     pub rows: f64,
@@ -171,6 +173,8 @@ pub struct Relation {
     pub parts: Option<Rc<Parts>>,
     /// Set if one shard can make the rows, and so perhaps do later work too.
     pub remote: Option<Rc<Remote>>,
+    /// Set if every simulated server can make them, from its copies of reference tables.
+    pub replica: Option<Rc<Remote>>,
 }
 
 /// The respects in which one path can beat another.
@@ -195,6 +199,7 @@ impl Relation {
             tree: None,
             parts: None,
             remote: None,
+            replica: None,
         }
     }
 

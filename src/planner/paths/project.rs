@@ -45,7 +45,11 @@ impl Planner<'_> {
             let members =
                 parts.members.iter().map(|(at, member)| (*at, self.project(member.clone(), output, &member_want)));
             let parts = Parts { members: members.collect(), ..parts.without_members() };
-            return self.append(parts, relation.equalities, want);
+            let by_part = self.append(parts, relation.equalities.clone(), want);
+            if !input.parts.as_ref().is_some_and(|parts| parts.has_rivals) {
+                return by_part;
+            }
+            relation.add_rival(by_part);
         }
         let computes = output.iter().any(|(_, expr)| !is_trivial(expr));
         for path in &input.partial {
@@ -60,9 +64,11 @@ impl Planner<'_> {
         if relation.paths.is_empty() {
             relation.add(self.projected(input.cheapest(), output));
         }
-        relation.remote = input.remote.as_ref().and_then(|remote| {
-            Some(Rc::new(Remote { output: compose(output, &remote.output)?, ..Remote::clone(remote) }))
-        });
+        let projected = |remote: &Option<Rc<Remote>>| {
+            let remote = remote.as_deref()?;
+            Some(Rc::new(Remote { output: compose(output, &remote.output)?, ..remote.clone() }))
+        };
+        (relation.remote, relation.replica) = (projected(&input.remote), projected(&input.replica));
         if let Some(remote) =
             relation.remote.clone().filter(|remote| self.insists && !remote.computable_outputs().is_empty())
         {
@@ -102,7 +108,11 @@ impl Planner<'_> {
         let input = self.plan(&node.inputs[0], &want.through(&columns_of(&each_row)))?;
         // OFFSET 0 and a security barrier make no node, but they keep conditions out all the same.
         let is_fenced = matches!(node.inputs[0].op, Op::Limit { .. } | Op::Barrier);
-        let relation = self.filtered(input, each_row, is_fenced, want);
+        let is_barrier = matches!(node.inputs[0].op, Op::Barrier);
+        let mut relation = self.filtered(input.clone(), each_row.clone(), is_fenced, want);
+        if !each_row.is_empty() && !is_barrier {
+            self.add_remote_filter(&mut relation, &input, &each_row, want);
+        }
         Ok(self.gated(relation, once, want))
     }
 

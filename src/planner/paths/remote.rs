@@ -7,11 +7,11 @@ use std::rc::Rc;
 use super::Path;
 use super::shippable::{Obstacle, Rules};
 use crate::catalog::{RowMark, Server};
-use crate::expr::{ColumnId, Expr, SortKey, quote_ident};
-use crate::plan::JoinKind;
+use crate::expr::{ColumnId, Expr, SortKey, Window, WindowCall, WindowFunction, quote_ident};
 use crate::plan::logical::{Grouping, TableScan};
+use crate::plan::{EXCHANGE_SCHEMA, JoinKind};
 use crate::planner::cost::Cost;
-use crate::planner::display::{TABLE_PLACEHOLDER, call_text};
+use crate::planner::display::{TABLE_PLACEHOLDER, call_text, window_text};
 use crate::planner::exprs::{as_column, columns_of};
 
 /// Each clause can be added only while those after it are empty.
@@ -42,6 +42,8 @@ pub struct Remote {
     pub recheck: Option<Rc<Path>>,
     pub fetch_size: u32,
     pub async_capable: bool,
+    /// The exchanges whose rows it reads.
+    pub feeds: Vec<Rc<Path>>,
 }
 
 pub enum Source {
@@ -54,7 +56,18 @@ pub enum Source {
         conditions: Vec<Expr>,
         columns: Vec<ColumnId>,
     },
-    /// A semi join is written as an EXISTS in WHERE.
+    /// A whole query, whose columns are its output and then the results of any window functions.
+    Derived {
+        number: u32,
+        query: Remote,
+        window: Option<Windowing>,
+    },
+    /// The rows that an exchange has left on the shard.
+    Exchanged {
+        number: u32,
+        columns: Vec<ColumnId>,
+    },
+    /// A semi join is written as an EXISTS in WHERE, and an anti join as a NOT EXISTS.
     Join {
         kind: JoinKind,
         left: Rc<Source>,
@@ -62,6 +75,8 @@ pub enum Source {
         on: Vec<Expr>,
     },
 }
+
+pub type Windowing = (Window, Vec<(ColumnId, WindowCall)>);
 
 pub struct Statement {
     pub sql: String,
@@ -74,23 +89,53 @@ impl Source {
         match self {
             Source::Table(scan) | Source::Filtered(scan, _) => vec![scan],
             Source::Subquery { from, .. } => from.tables(),
+            Source::Derived { query, .. } => query.from.tables(),
+            Source::Exchanged { .. } => Vec::new(),
             Source::Join { left, right, .. } => [left.tables(), right.tables()].concat(),
         }
     }
 
     /// The tables and subqueries that it joins.
-    fn items(&self) -> Vec<&Source> {
+    pub fn items(&self) -> Vec<&Source> {
         if let Source::Join { left, right, .. } = self { [left.items(), right.items()].concat() } else { vec![self] }
     }
 
+    pub fn is_join(&self) -> bool {
+        matches!(self, Source::Join { .. })
+    }
+
+    /// The alias and the columns of a source that is no table.
+    fn made_columns(&self) -> Option<(String, Vec<ColumnId>)> {
+        Some(match self {
+            Source::Subquery { from, columns, .. } => (format!("s{}", from.tables()[0].source), columns.clone()),
+            Source::Exchanged { number, columns } => (format!("x{number}"), columns.clone()),
+            Source::Derived { number, query, window } => {
+                let results = window.iter().flat_map(|(_, calls)| calls).map(|(id, _)| *id);
+                (format!("d{number}"), query.output.iter().map(|(id, _)| *id).chain(results).collect())
+            }
+            _ => return None,
+        })
+    }
+
+    /// Those of all its items, in no particular order.
+    fn columns(&self) -> Vec<ColumnId> {
+        let own = |item: &Source| match item {
+            Source::Derived { .. } | Source::Exchanged { .. } => item.made_columns().unwrap_or_default().1,
+            _ => item.tables().iter().flat_map(|scan| &scan.columns).copied().collect(),
+        };
+        self.items().into_iter().flat_map(own).collect()
+    }
+
     pub fn has_semi_join(&self) -> bool {
-        matches!(self, Source::Join { kind, left, right, .. } if *kind == JoinKind::Semi || left.has_semi_join() || right.has_semi_join())
+        matches!(self, Source::Join { kind, left, right, .. } if is_existential(kind) || left.has_semi_join() || right.has_semi_join())
     }
 
     fn describe(&self) -> String {
         match self {
             Source::Table(_) | Source::Filtered(..) => TABLE_PLACEHOLDER.to_string(),
             Source::Subquery { from, .. } => from.describe(),
+            Source::Derived { query, .. } => query.relations().unwrap_or_else(|| query.from.describe()),
+            Source::Exchanged { number, .. } => format!("Exchange {number}"),
             Source::Join { kind, left, right, .. } => {
                 format!("({}) {} JOIN ({})", left.describe(), join_word(kind), right.describe())
             }
@@ -98,11 +143,16 @@ impl Source {
     }
 }
 
+pub fn is_existential(kind: &JoinKind) -> bool {
+    matches!(kind, JoinKind::Semi | JoinKind::Anti)
+}
+
 fn join_word(kind: &JoinKind) -> &'static str {
     match kind {
         JoinKind::Left => "LEFT",
         JoinKind::Full => "FULL",
         JoinKind::Semi => "SEMI",
+        JoinKind::Anti => "ANTI",
         _ => "INNER",
     }
 }
@@ -110,13 +160,11 @@ fn join_word(kind: &JoinKind) -> &'static str {
 impl Remote {
     /// Asks what may be sent to its shard.
     pub fn by_rules<T>(&self, ask: impl FnOnce(Rules) -> T) -> T {
-        let tables = self.from.tables();
+        let columns = self.from.columns();
         let is_computed = |grouping: &Grouping, id| {
             grouping.keys.iter().any(|(key, _)| *key == id) || grouping.calls.iter().any(|(call, _)| *call == id)
         };
-        let is_remote = |id| {
-            tables.iter().any(|scan| scan.columns.contains(&id)) || self.grouping.iter().any(|it| is_computed(it, id))
-        };
+        let is_remote = |id| columns.contains(&id) || self.grouping.iter().any(|it| is_computed(it, id));
         ask(Rules { is_bold: self.is_bold, is_real: self.server.is_real(), is_remote: &is_remote })
     }
 
@@ -141,6 +189,11 @@ impl Remote {
         self.local.is_empty() && self.grouping.is_none() && self.order.is_empty() && !self.is_limited()
     }
 
+    /// Whether it is plain, and computes no column either.
+    pub fn is_bare(&self) -> bool {
+        self.is_plain() && self.output.iter().all(|(id, expr)| as_column(expr) == Some(*id))
+    }
+
     /// EXPLAIN's `Relations`, with a placeholder for each table.
     pub fn relations(&self) -> Option<String> {
         match (&self.grouping, &*self.from) {
@@ -160,12 +213,14 @@ impl Remote {
 
     /// `computed` are the outputs to select as they are. `reference` gives a parameter as an expression.
     pub fn statement(&self, computed: &[(ColumnId, Expr)], reference: &dyn Fn(ColumnId) -> Expr) -> Statement {
-        self.select(computed, reference, false)
+        let parameters = RefCell::default();
+        let (sql, columns) = self.select(computed, self.writer(&parameters, reference));
+        Statement { sql, columns, parameters: parameters.take() }
     }
 
     /// The query as EXPLAIN is asked about it, with a value that no planner can know for each parameter.
     pub fn question(&self, reference: &dyn Fn(ColumnId) -> Expr) -> String {
-        self.select(&[], reference, true).sql
+        self.select(&[], Writer { is_question: true, ..self.writer(&RefCell::default(), reference) }).0
     }
 
     pub(super) fn writer<'a>(
@@ -173,23 +228,18 @@ impl Remote {
         parameters: &'a RefCell<Vec<Expr>>,
         reference: &'a dyn Fn(ColumnId) -> Expr,
     ) -> Writer<'a> {
-        let names = names_in(&self.from, self.from.tables().len() > 1);
+        let names = names_in(&self.from, self.from.is_join());
         Writer { is_real: self.server.is_real(), is_question: false, names, parameters, reference }
     }
 
-    fn select(
-        &self,
-        computed: &[(ColumnId, Expr)],
-        reference: &dyn Fn(ColumnId) -> Expr,
-        is_question: bool,
-    ) -> Statement {
-        let (tables, parameters) = (self.from.tables(), RefCell::default());
-        let mut writer = Writer { is_question, ..self.writer(&parameters, reference) };
+    /// Its SQL, and the columns that it selects.
+    fn select(&self, computed: &[(ColumnId, Expr)], mut writer: Writer) -> (String, Vec<ColumnId>) {
         let outputs = self.output.iter().filter(|output| !computed.contains(output));
         let read = columns_of(outputs.map(|(_, expr)| expr).chain(&self.local));
-        let mut columns: Vec<ColumnId> = tables.iter().flat_map(|scan| &scan.columns).copied().collect();
-        // A simulated shard's rows have no `ctid`, which makes no difference to an estimate.
-        columns.extend(tables.iter().filter_map(|scan| scan.row_id).filter(|_| !is_question));
+        let mut columns = self.from.columns();
+        // A row's `ctid` makes no difference to an estimate.
+        let row_ids = self.from.tables().into_iter().filter_map(|scan| scan.row_id).filter(|_| !writer.is_question);
+        columns.extend(row_ids.filter(|id| !columns.contains(id)).collect::<Vec<_>>());
         columns.retain(|id| read.contains(id));
         let mut tail = writer.filter(&self.from, &self.conditions);
         if let Some(Grouping { keys, calls, having, .. }) = &self.grouping {
@@ -221,15 +271,14 @@ impl Remote {
         tail += &list(" LIMIT ", self.limit.iter().map(|limit| writer.expr(limit)));
         tail += &list(" OFFSET ", self.offset.iter().map(|offset| writer.expr(offset)));
         if self.grouping.is_none() {
-            tail += &writer.locking(&self.from, tables.len() > 1);
+            tail += &writer.locking(&self.from, self.from.is_join());
         }
         // Without a name of its own, a cast would take its column's, and ORDER BY would mean the cast.
         let unnamed = computed.iter().map(|(_, expr)| format!("{} AS \"?column?\"", writer.expr(expr)));
         let selected = list(" ", columns.iter().map(|id| writer.name(*id)).chain(unnamed));
         let selected = if selected.is_empty() { " NULL".into() } else { selected };
         columns.extend(computed.iter().map(|(id, _)| *id));
-        let sql = format!("SELECT{selected} FROM {}{tail}", writer.source(&self.from, tables.len() > 1));
-        Statement { sql, columns, parameters: parameters.take() }
+        (format!("SELECT{selected} FROM {}{tail}", writer.source(&self.from, self.from.is_join())), columns)
     }
 }
 
@@ -244,15 +293,25 @@ pub fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
     if items.is_empty() { String::new() } else { format!("{heading}{}", items.join(", ")) }
 }
 
+fn numbered<'a>(alias: &'a str, columns: &'a [ColumnId]) -> impl Iterator<Item = (ColumnId, String)> + 'a {
+    columns.iter().zip(1..).map(move |(id, number)| (*id, format!("{alias}.c{number}")))
+}
+
+/// `(SELECT …) alias(c1, c2)`.
+fn subquery(sql: &str, alias: &str, columns: usize) -> String {
+    let names = list("(", (1..=columns).map(|number| format!("c{number}")));
+    format!("({sql}) {alias}{names}{}", if columns == 0 { "" } else { ")" })
+}
+
 /// How a query that reads `source` writes each of its columns.
 fn names_in(source: &Source, with_aliases: bool) -> BTreeMap<ColumnId, String> {
     let mut names = BTreeMap::new();
     for item in source.items() {
-        let scan = item.tables()[0];
-        if let Source::Subquery { columns, .. } = item {
-            names.extend(columns.iter().zip(1..).map(|(id, number)| (*id, format!("s{}.c{number}", scan.source))));
+        if let Some((alias, columns)) = item.made_columns() {
+            names.extend(numbered(&alias, &columns));
             continue;
         }
+        let scan = item.tables()[0];
         let prefix = if with_aliases { format!("r{}.", scan.source) } else { String::new() };
         let own = scan.table.columns.iter().map(|column| column.remote_name()).chain(["ctid"]);
         let own = own.map(|name| format!("{prefix}{}", quote_ident(name)));
@@ -325,8 +384,9 @@ impl Writer<'_> {
     fn semi_joins(&self, source: &Source) -> Vec<String> {
         let Source::Join { kind, left, right, on } = source else { return Vec::new() };
         let own = match kind {
-            JoinKind::Semi => {
-                vec![format!("EXISTS (SELECT NULL FROM {}{})", self.source(right, true), self.filter(right, on))]
+            JoinKind::Semi | JoinKind::Anti => {
+                let not = if *kind == JoinKind::Anti { "NOT " } else { "" };
+                vec![format!("{not}EXISTS (SELECT NULL FROM {}{})", self.source(right, true), self.filter(right, on))]
             }
             _ => self.semi_joins(right),
         };
@@ -352,6 +412,30 @@ impl Writer<'_> {
         if with_alias { format!("{} r{source}", table.remote_sql_name()) } else { table.remote_sql_name() }
     }
 
+    /// A query leaves its outputs to whoever reads it, so they are computed one level further out.
+    fn derived(&self, alias: &str, query: &Remote, window: Option<&Windowing>) -> String {
+        let (sql, columns) = query.select(&[], Writer { names: names_in(&query.from, query.from.is_join()), ..*self });
+        let outputs = query.output.iter().map(|(_, expr)| expr);
+        if window.is_none() && outputs.clone().map(as_column).eq(columns.iter().map(|id| Some(*id))) {
+            return subquery(&sql, alias, columns.len());
+        }
+        let within = Writer { names: numbered("q", &columns).collect(), ..*self };
+        let mut selected: Vec<String> = outputs.map(|output| within.expr(output)).collect();
+        if let Some((window, calls)) = window {
+            let names = query.output.iter().map(|(id, _)| *id).zip(selected.iter().cloned()).collect();
+            let above = Writer { names, ..*self };
+            let (expr, key) = (&|it: &Expr| above.expr(it), &|it: &SortKey| above.key(it));
+            let call = |call: &WindowCall| match &call.function {
+                WindowFunction::Aggregate(call) => call_text(call, expr, key),
+                _ => format!("{}({})", call.name(), list("", call.arguments.iter().map(expr))),
+            };
+            selected
+                .extend(calls.iter().map(|(_, it)| format!("{} OVER ({})", call(it), window_text(window, expr, key))));
+        }
+        let sql = format!("SELECT {} FROM {}", selected.join(", "), subquery(&sql, "q", columns.len()));
+        subquery(&sql, alias, selected.len())
+    }
+
     pub fn source(&self, source: &Source, with_aliases: bool) -> String {
         match source {
             Source::Table(scan) => self.table(scan, with_aliases),
@@ -364,22 +448,17 @@ impl Writer<'_> {
                 )
             }
             Source::Subquery { from, conditions, columns } => {
-                let is_join = from.tables().len() > 1;
+                let is_join = from.is_join();
                 let within = Writer { names: names_in(from, is_join), ..*self };
                 let selected =
                     columns.iter().map(|id| within.name(*id)).chain(columns.is_empty().then(|| "NULL".into()));
-                let names = list("(", (1..=columns.len()).map(|number| format!("c{number}")));
-                format!(
-                    "({} FROM {}{}{}) s{}{names}{}",
-                    list("SELECT ", selected),
-                    within.source(from, is_join),
-                    within.filter(from, conditions),
-                    within.locking(from, is_join),
-                    from.tables()[0].source,
-                    if names.is_empty() { "" } else { ")" }
-                )
+                let (tables, tail) = (within.source(from, is_join), within.filter(from, conditions));
+                let sql = format!("{} FROM {tables}{tail}{}", list("SELECT ", selected), within.locking(from, is_join));
+                subquery(&sql, &format!("s{}", from.tables()[0].source), columns.len())
             }
-            Source::Join { kind: JoinKind::Semi, left, .. } => self.source(left, true),
+            Source::Derived { number, query, window } => self.derived(&format!("d{number}"), query, window.as_ref()),
+            Source::Exchanged { number, .. } => format!("{EXCHANGE_SCHEMA}.x{number}"),
+            Source::Join { kind: JoinKind::Semi | JoinKind::Anti, left, .. } => self.source(left, true),
             Source::Join { kind, left, right, on } => {
                 let (left, right) = (self.source(left, true), self.source(right, true));
                 let on = if on.is_empty() { "TRUE".into() } else { self.clause("", on) };

@@ -45,7 +45,8 @@ impl Planner<'_> {
             sql: remote.question(&|id| self.columns.reference(id)),
             tables: remote.from.tables().iter().map(|scan| (scan.table.id, scan.source)).collect(),
         };
-        let answer = self.asks(&remote.server).then(|| self.catalog.remote_estimate(question()));
+        let answer =
+            (self.asks(&remote.server) && remote.feeds.is_empty()).then(|| self.catalog.remote_estimate(question()));
         let Some(answer) = answer.flatten() else { return remote };
         let filtering = self.costs.per_row(&remote.local) * answer.rows;
         Remote {

@@ -56,6 +56,7 @@ impl Planner<'_> {
             self.add_foreign_scans(&mut relation, &reading)?;
         } else {
             self.add_local_scans(&mut relation, &reading);
+            relation.replica = self.replica(&reading, &relation);
         }
         Ok(relation)
     }

@@ -100,6 +100,13 @@ impl Planner<'_> {
         sides.iter().for_each(|(_, path)| servers(path, &mut read));
         let are = |test: fn(&Relation) -> bool| sides.iter().all(|(relation, _)| test(relation));
         let reason = match &obstacle {
+            _ if self.is_pipelined() && read.len() > 1 && are(Relation::is_on_shards) => match self
+                .settings
+                .enable_broadcast_join
+            {
+                true => "no shard has both sides' rows, and a broadcast is not possible or is estimated to cost more",
+                false => "no shard has both sides' rows, and fanin.enable_broadcast_join is off",
+            },
             _ if read.len() > 1 && are(|side| side.parts.is_some()) && !self.settings.enable_partitionwise_join => {
                 "its inputs are on several servers. If they are partitioned alike, turn enable_partitionwise_join on"
             }

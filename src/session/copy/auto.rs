@@ -43,8 +43,7 @@ impl Task<'_> {
         let table = catalog.table(id)?.clone();
         let positions: Option<Vec<_>> = heading.columns.iter().map(|(name, _)| table.position(name)).collect();
         let positions = positions.ok_or_else(garbled)?;
-        let mut writer = self.new_writer(catalog);
-        writer.aim(id, &["insert"])?;
+        let mut writer = self.begin_copy(catalog, &table)?;
         let mut types: Vec<_> =
             heading.columns.iter().map(|(_, kind)| type_of(kind.carrier())).collect::<Result<_>>()?;
         types.push(Type::Int4);
@@ -70,7 +69,7 @@ impl Task<'_> {
             self.store(&table, &positions, Batch::new(read, rows.rows), heading.rows, &mut writer).await?;
         }
         self.record.notices.extend(heading.notices.iter().map(|notice| format!("{file}: {notice}")));
-        self.load_shards_and_keep(writer.finish().await?).await
+        self.end_copy(writer).await
     }
 
     fn cast(&self, column: Column, from: Type, to: Type, locate: &dyn Fn(usize, Error) -> Error) -> Result<Column> {

@@ -11,14 +11,17 @@ use futures::{StreamExt, stream};
 use self::format::{Field, Format, invalid_byte};
 use super::query::Source;
 use super::task::Task;
-use super::write::Writer;
+use super::write::{Sending, Writer};
 use crate::bail;
 use crate::batch::{BATCH_ROWS, Batch, Column, ColumnBuilder};
-use crate::catalog::{Generation, Table};
+use crate::catalog::{Catalog, Foreign, Generation, Protocol, Table};
 use crate::expr::{Evaluator, quote_ident};
 use crate::runtime::Work;
 use crate::sql::{BoundQuery, Context, default_of};
 use crate::types::{Error, Formats, Result, Type, Value};
+
+/// The rows and the bytes after which PostgreSQL sends what COPY has read, however full the batches are.
+const COPY_BUFFER: (usize, usize) = (1000, 65_535);
 
 /// Whether its format is one that fanin adds, which the importer reads.
 pub fn is_import(copy: &Copy) -> bool {
@@ -103,21 +106,51 @@ impl Task<'_> {
     }
 
     async fn copy_from(&mut self, mut loader: Loader, file: Option<&str>) -> Result<()> {
-        let mut writer = self.new_writer(self.session.catalog().clone());
-        writer.aim(loader.table.id, &["insert"])?;
+        let mut writer = self.begin_copy(self.session.catalog().clone(), &loader.table)?;
+        let (catalog, pipelines) = (writer.catalog(), self.session.settings().protocol == Protocol::Pipelined);
+        let is_batched =
+            |it: &Foreign| it.batch_size.or(catalog.server(&it.server).ok().map(|it| it.batch_size)) > Some(1);
+        let is_buffered = self.outgoing.is_some()
+            && !pipelines
+            && catalog.family(&loader.table).iter().flat_map(|member| &member.foreign).any(is_batched);
         let mut pieces = match file {
             Some(name) => self.session.host.read_file(name),
             None => stream::iter([Ok(self.client.copy_data())]).boxed_local(),
         };
+        let mut buffered = (0, 0);
         while let Some(piece) = pieces.next().await {
             let mut piece = piece?;
             loader.format.mend_line_ends(&mut piece);
             let mut text = loader.text(&piece)?;
             while !text.is_empty() {
-                let batch = loader.read_batch(&mut text, &self.environment.formats)?;
+                let most = if is_buffered { COPY_BUFFER } else { (BATCH_ROWS, usize::MAX) };
+                let (unread, room) = (text.len(), (most.0 - buffered.0, most.1 - buffered.1));
+                let batch = loader.read_batch(&mut text, room, &self.environment.formats)?;
+                buffered = (buffered.0 + batch.rows, buffered.1 + unread - text.len());
                 self.store(&loader.table, &loader.positions, batch, 0, &mut writer).await?;
+                if !is_buffered || buffered.0 >= most.0 || buffered.1 >= most.1 {
+                    buffered = (0, 0);
+                    if is_buffered {
+                        self.note_routed(&mut writer)?;
+                        self.send(Sending::Rows).await?;
+                    }
+                }
             }
         }
+        self.end_copy(writer).await
+    }
+
+    fn begin_copy(&mut self, catalog: Catalog, table: &Rc<Table>) -> Result<Writer> {
+        let mut writer = self.new_writer(catalog);
+        writer.aim(table.id, &["insert"])?;
+        if self.sends_to(table, false) {
+            self.begin_sending(table, false, &mut writer);
+        }
+        Ok(writer)
+    }
+
+    async fn end_copy(&mut self, mut writer: Writer) -> Result<()> {
+        self.end_sending(&mut writer).await?;
         self.load_shards_and_keep(writer.finish().await?).await
     }
 
@@ -177,11 +210,13 @@ impl Loader {
         }
     }
 
-    fn read_batch(&mut self, text: &mut &str, formats: &Formats) -> Result<Batch> {
+    /// `room` is in rows and in bytes. The row that passes the latter is the last.
+    fn read_batch(&mut self, text: &mut &str, room: (usize, usize), formats: &Formats) -> Result<Batch> {
         let columns: Vec<_> = self.positions.iter().map(|position| &self.table.columns[*position]).collect();
         let mut builders: Vec<_> = columns.iter().map(|column| ColumnBuilder::new(column.declared)).collect();
         let (mut fields, mut rows, mut lines) = (Vec::new(), 0, self.lines);
-        while rows < BATCH_ROWS && !text.is_empty() {
+        let unread = text.len();
+        while rows < room.0 && unread - text.len() < room.1 && !text.is_empty() {
             let line = lines + 1;
             let rest = self.format.read(text, &mut fields).map_err(|error| self.locate(error, line, None))?;
             lines += line_breaks(&text.as_bytes()[..text.len() - rest.len()]).max(1);

@@ -8,7 +8,7 @@ use super::Definer;
 use super::constraint::position_of;
 use super::create::MAX_COLUMNS;
 use crate::bail;
-use crate::catalog::{Generation, ObjectId, Table, TableColumn, move_columns};
+use crate::catalog::{Distribution, Generation, ObjectId, Table, TableColumn, move_columns};
 use crate::expr::{Coercion, ColumnId, Evaluator, Expr, coerce};
 use crate::session::write::check::layout;
 use crate::sql::{assign, ddl, default_of};
@@ -119,10 +119,14 @@ impl Definer<'_> {
         };
         for member in self.family(table.id)? {
             self.catalog.update(member.id, |member| {
-                member
-                    .foreign_keys
-                    .iter_mut()
-                    .for_each(|key| [&mut key.columns, &mut key.set_on_delete].into_iter().for_each(rename))
+                for key in member.foreign_keys.iter_mut().chain(&mut member.idle_keys) {
+                    [&mut key.columns, &mut key.set_on_delete].into_iter().for_each(rename);
+                }
+                if let Some(Distribution::Sharded { key, .. }) = &mut member.distribution
+                    && *key == column.text
+                {
+                    key.clone_from(&new_name.text);
+                }
             })?;
             for child in self.catalog.references_to(member.id).map(|(child, _)| child.id).collect::<Vec<ObjectId>>() {
                 self.catalog.update(child, |child| {

@@ -260,11 +260,12 @@ impl Definer<'_> {
             for member in self.family(table.id)? {
                 self.catalog.update(member.id, |member| member.checks.retain(|check| check.name != name))?;
             }
-        } else if table.foreign_keys.iter().any(|key| key.name == name)
+        } else if table.foreign_keys.iter().chain(&table.idle_keys).any(|key| key.name == name)
             || table.unmodelled.iter().any(|it| it.noun == "constraint" && it.name == name)
         {
             self.catalog.update(table.id, |table| {
                 table.foreign_keys.retain(|key| key.name != name);
+                table.idle_keys.retain(|key| key.name != name);
                 table.unmodelled.retain(|it| it.noun != "constraint" || it.name != name);
             })?;
         } else if if_exists {

@@ -44,8 +44,13 @@ impl Definer<'_> {
     pub(super) async fn fill_schema(&mut self, name: &str, elements: &[Definition]) -> Result<()> {
         let mut configuration = self.configuration.clone();
         configuration.search_path.insert(0, name.into());
-        let mut inside =
-            Definer { catalog: self.catalog.clone(), configuration: &configuration, notices: self.notices, ..*self };
+        let mut inside = Definer {
+            catalog: self.catalog.clone(),
+            configuration: &configuration,
+            notices: self.notices,
+            plain: None,
+            ..*self
+        };
         for element in elements {
             Box::pin(inside.apply(element)).await?;
         }

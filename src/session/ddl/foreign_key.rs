@@ -18,7 +18,7 @@ impl Definer<'_> {
         if let Some(other) = [table, &parent]
             .into_iter()
             .flat_map(|it| self.catalog.family(it))
-            .find(|it| it.foreign.is_some() || it.view.is_some())
+            .find(|it| it.foreign.is_some() && !it.is_shard || it.view.is_some())
         {
             bail!(WRONG_OBJECT_TYPE, "a foreign key cannot involve \"{}\", which is not a plain table", other.name);
         }
@@ -90,6 +90,11 @@ impl Definer<'_> {
             set_on_delete,
             attributes: written.attributes,
         };
+        if let Some(why) = self.catalog.obstacle_to(table, &key) {
+            bail!(FEATURE_NOT_SUPPORTED, "foreign key \"{}\" could not be enforced, because {why}", key.name);
+        } else if table.has_shards {
+            self.plain().omissions.push("the foreign keys of distributed tables".into());
+        }
         self.catalog.update(table.id, |table| table.foreign_keys.push(key.clone()))?;
         if key.attributes.not_valid { Ok(()) } else { self.verify_foreign_key(table, &key, table).await }
     }

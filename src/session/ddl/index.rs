@@ -4,7 +4,7 @@ use fanin_syntax::ast::{CreateIndex, QualifiedName};
 
 use super::Definer;
 use crate::bail;
-use crate::catalog::{Index, KeyConstraint, ObjectId, Relation, Table, move_columns};
+use crate::catalog::{Distribution, Index, KeyConstraint, ObjectId, Relation, Table, move_columns};
 use crate::expr::Expr;
 use crate::session::write::unique::check_added;
 use crate::sql::ddl;
@@ -30,7 +30,8 @@ impl Definer<'_> {
             self.pass_over(what);
         }
         self.only = definition.only;
-        if table.foreign.is_none() && !definition.unique && self.catalog.reads_a_shard(&table) {
+        let is_by_hand = |member: &&std::rc::Rc<Table>| member.foreign.is_some() && !member.is_shard;
+        if table.foreign.is_none() && !definition.unique && self.catalog.family(&table).iter().any(is_by_hand) {
             self.notices
                 .push(format!("the foreign partitions of \"{}\" get no index, so no shard has this one", table.name));
         }
@@ -81,11 +82,12 @@ impl Definer<'_> {
         if let Err(reason) = self.leniently(comparable)? {
             return self.keep_index(&self.catalog.table(table)?.clone(), index, &reason);
         }
+        let is_exported = self.catalog.table(table).is_ok_and(|it| it.has_shards && it.parent.is_none());
         let (primary, mut pending) = (index.constraint == Some(KeyConstraint::Primary), vec![(table, index)]);
         while let Some((id, mut index)) = pending.pop() {
             let table = self.catalog.table(id)?.clone();
             let name = &table.name;
-            match (table.foreign.is_some(), &index.parent, index.unique) {
+            match (table.foreign.is_some() && !table.is_shard, &index.parent, index.unique) {
                 (false, ..) => {}
                 (_, Some(_), false) => continue,
                 (_, Some(_), true) => {
@@ -103,6 +105,9 @@ impl Definer<'_> {
             }
             self.name_index(&table, &mut index);
             self.check_index(&table, &index).await?;
+            if table.is_shard && table.foreign.is_some() && is_exported {
+                self.write_plain_index(&table, &index);
+            }
             for (partition, _) in table.partitioning.iter().filter(|_| !self.only).flat_map(|it| &it.partitions).rev() {
                 pending.push((
                     *partition,
@@ -141,6 +146,11 @@ impl Definer<'_> {
         let is_indexed = |key: &Expr| matches!(key, Expr::Column(..)) && index.keys.contains(key);
         if index.constraint == Some(KeyConstraint::Primary) && table.primary_key().is_some() {
             bail!(INVALID_TABLE_DEFINITION, "multiple primary keys for table \"{}\" are not allowed", table.name);
+        } else if let Some(Distribution::Sharded { key, .. }) = self.catalog.distribution(table)
+            && index.unique
+            && !index.has_column(table, key)
+        {
+            bail!(FEATURE_NOT_SUPPORTED, "unique constraint on distributed table must include its shard key \"{key}\"");
         } else if index.unique
             && table.partitioning.as_ref().is_some_and(|partitioning| !partitioning.key.iter().all(is_indexed))
         {

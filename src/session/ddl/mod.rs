@@ -1,15 +1,18 @@
 //! The statements that define things. A [`Definer`] edits a copy of the catalog, which the session then keeps.
 
 mod alter;
+mod cluster;
 mod column;
 mod constraint;
 mod create;
+mod distribute;
 mod drop;
 mod foreign_key;
 mod function;
 mod import;
 mod index;
 mod partition;
+mod plain_sql;
 mod sequence;
 mod server;
 mod types;
@@ -30,6 +33,7 @@ use crate::bail;
 use crate::catalog::{Catalog, ObjectId, Table};
 use crate::exec::Executor;
 use crate::expr::{Environment, Expr};
+use crate::model::PlainSql;
 use crate::sql::{At, Context, ddl};
 use crate::types::{Error, Result, SqlState, Type};
 
@@ -43,6 +47,8 @@ struct Definer<'a> {
     summary: &'a RefCell<Summary>,
     /// Whether the statement says ONLY, and so leaves partitions alone.
     only: bool,
+    /// What an export must run in place of the statement.
+    plain: Option<PlainSql>,
 }
 
 impl Task<'_> {
@@ -57,6 +63,7 @@ impl Task<'_> {
             notices: &mut self.record.notices,
             summary: &session.summary,
             only: false,
+            plain: None,
         }
     }
 
@@ -81,7 +88,8 @@ impl Task<'_> {
             _ => {
                 let mut definer = self.definer();
                 definer.apply(definition).await?;
-                let catalog = definer.catalog;
+                let (catalog, plain) = (definer.catalog, definer.plain);
+                self.record.plain_sql = plain;
                 // As in PostgreSQL, creating a foreign table does not contact its server.
                 return if let Definition::CreateTable(_) = definition {
                     self.keep(catalog)

@@ -24,7 +24,9 @@ impl Definer<'_> {
         let Some(partitioning) = &parent.partitioning else {
             bail!(INVALID_OBJECT_DEFINITION, "\"{parent_name}\" is not partitioned")
         };
-        if family[0].parent.is_some() {
+        if parent.has_shards || family[0].distribution.is_some() {
+            bail!(WRONG_OBJECT_TYPE, "cannot attach \"{name}\" to \"{parent_name}\" while either is cut into shards");
+        } else if family[0].parent.is_some() {
             bail!(WRONG_OBJECT_TYPE, "\"{name}\" is already a partition");
         } else if family.iter().any(|member| member.id == parent.id) {
             bail!(DUPLICATE_TABLE, "circular inheritance not allowed");
@@ -61,7 +63,7 @@ impl Definer<'_> {
                 self.verify_foreign_key(owner, key, self.catalog.table(id)?).await?;
             }
         }
-        Ok(())
+        self.spread_partition(id).await
     }
 
     /// Whether a partition holds rows that its bounds exclude. As in PostgreSQL, a served table is taken on trust.
@@ -81,9 +83,13 @@ impl Definer<'_> {
         if table.parent != Some(parent.id) {
             bail!(UNDEFINED_TABLE, "relation \"{}\" is not a partition of relation \"{}\"", table.name, parent.name);
         }
+        if table.is_shard {
+            bail!(WRONG_OBJECT_TYPE, "cannot detach \"{}\", which is a shard of \"{}\"", table.name, parent.name);
+        }
+        let distribution = self.catalog.distribution(table).cloned();
         self.leave_parent(table)?;
         self.catalog.update(table.id, |table| {
-            table.parent = None;
+            (table.parent, table.distribution) = (None, distribution);
             table.foreign_keys.extend(parent.foreign_keys.iter().cloned());
             table.indexes.iter_mut().for_each(|index| index.parent = None);
         })

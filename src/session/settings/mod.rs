@@ -115,6 +115,10 @@ fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
         ("statement_timeout", Slot::Time(&mut settings.statement_timeout)),
         ("work_mem", Slot::Size(&mut settings.work_mem, 1, 1024, 64 << 10)),
         ("fanin.cores", Slot::Count(&mut settings.cores, 1, 1024)),
+        ("fanin.enable_broadcast_join", Slot::Flag(&mut settings.enable_broadcast_join)),
+        ("fanin.enable_colocated_join", Slot::Flag(&mut settings.enable_colocated_join)),
+        ("fanin.enable_one_shard", Slot::Flag(&mut settings.enable_one_shard)),
+        ("fanin.enable_pull_join", Slot::Flag(&mut settings.enable_pull_join)),
         ("fanin.engine", Slot::Engine(&mut settings.engine)),
         ("fanin.gather_batch_rows", Slot::Count(&mut settings.gather_batch_rows, 0, i32::MAX as u32)),
         ("fanin.gather_flush", Slot::Time(&mut settings.gather_flush)),
@@ -126,6 +130,8 @@ fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
         ("fanin.read_ahead", Slot::Size(&mut settings.read_ahead, 1, 1024, 0)),
         ("fanin.shared_buffers", Slot::Size(&mut settings.shared_buffers, 1, PAGE, 128 << 10)),
         ("fanin.row_time", Slot::Time(&mut settings.row_time)),
+        ("fanin.two_phase_commit", Slot::Flag(&mut settings.two_phase_commit)),
+        ("fanin.wait_for_writes", Slot::Flag(&mut settings.wait_for_writes)),
     ];
     macro_rules! named_as_their_fields {
         ($kind:ident: $($field:ident)*) => { slots.extend([$((stringify!($field), Slot::$kind(&mut settings.$field))),*]) };

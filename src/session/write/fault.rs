@@ -1,4 +1,4 @@
-//! A server's `fail` option, for UPDATE and DELETE. They change the coordinator's copy of the rows, so no link meets it.
+//! A server's `fail` option, for an UPDATE or a DELETE that makes no round trips, so that no link meets it.
 
 use std::rc::Rc;
 
@@ -24,6 +24,7 @@ pub(super) async fn meet(writer: &Writer, table: &Rc<Table>) -> Result<()> {
         let server = catalog.server(name)?;
         let is_due = |after| match after {
             FaultMoment::Rows(most) => rows > most,
+            FaultMoment::Commit | FaultMoment::Prepared => false,
             FaultMoment::Time(time) => server.rtt * TRIPS + server.row_time.mul_f64(rows as f64) >= time,
         };
         if let Some(fault) = server.fail.filter(|fault| is_due(fault.after)) {

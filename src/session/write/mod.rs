@@ -4,13 +4,15 @@ mod apply;
 pub mod check;
 mod fault;
 pub mod references;
-mod route;
+pub mod route;
+mod sending;
 mod shown;
 pub mod unique;
 mod upsert;
 mod writer;
 
 use fanin_syntax::ast::{Action, Statement, Write};
+pub use sending::Sending;
 pub use shown::withdraw_misplaced;
 pub use writer::{Rules, Writer};
 
@@ -59,12 +61,13 @@ impl Task<'_> {
         explain: Option<ExplainOptions>,
     ) -> Result<()> {
         let mut bound = self.context(source.parameters).bind_write(write, None)?;
-        let as_postgres = explain.filter(|_| self.session.settings().is_postgres());
-        let modification = as_postgres.map(|options| Modification::new(self, write, &mut bound, options));
+        let sends = self.sends_to(&bound.table, explain.is_some());
+        let is_shown = sends || explain.is_some() && self.session.settings().is_postgres();
+        let modification = is_shown.then(|| Modification::new(self, write, &mut bound, explain, sends));
         bound.returning.take_if(|_| explain.is_some());
         let (table, fields) = (bound.table.name.clone(), bound.returning.as_ref().map(|it| fields(Some(it))));
         let operation = write.command()[..1].to_owned() + &write.command()[1..].to_ascii_lowercase();
-        let written = self.run_write(source, write, bound, explain).await?;
+        let written = self.run_write(source, write, bound, explain, sends).await?;
         if let Some(writer) = self.writer.take() {
             let catalog = writer.finish().await?;
             // The client sees rows only once the write is known to be valid.
@@ -77,7 +80,7 @@ impl Task<'_> {
             self.record.row_count = written.count;
             self.load_shards_and_keep(catalog).await?;
         }
-        if explain.is_some() {
+        if explain.is_some() || sends {
             self.show_modification(&operation, &table);
         }
         if let (Some(modification), Some(plan)) = (modification, &mut self.record.plan) {
@@ -96,7 +99,7 @@ impl Task<'_> {
     ) -> Result<()> {
         let (mut left, mut waiting) = (writes_within(statement), 0);
         while let Some(&(write, with, place)) = left.first() {
-            let bound = match self.context(source.parameters).bind_write(write, Some((with, place))) {
+            let mut bound = match self.context(source.parameters).bind_write(write, Some((with, place))) {
                 // Under RECURSIVE it may read a later one.
                 Err(error) if with.recursive && error.state == SqlState::UNDEFINED_TABLE && waiting < left.len() => {
                     left.rotate_left(1);
@@ -112,7 +115,12 @@ impl Task<'_> {
                 &with.queries[place].name.text,
                 &fields(bound.returning.as_ref()),
             );
-            let written = if is_run { self.run_write(source, write, bound, None).await? } else { Written::default() };
+            let sends = is_run && self.sends_to(&bound.table, false);
+            if sends {
+                Modification::new(self, write, &mut bound, None, true);
+            }
+            let written =
+                if is_run { self.run_write(source, write, bound, None, sends).await? } else { Written::default() };
             self.show_to_statement(table, &written.returned)?;
         }
         Ok(())
@@ -135,6 +143,23 @@ impl Task<'_> {
         write: &Write,
         bound: BoundWrite,
         explain: Option<ExplainOptions>,
+        sends: bool,
+    ) -> Result<Written> {
+        let outcome = self.gather_changes(source, write, bound, explain, sends).await;
+        if let (Err(error), Some(running)) = (&outcome, &mut self.running) {
+            running.execution.fail(error.clone());
+            self.close_query().await?;
+        }
+        outcome
+    }
+
+    async fn gather_changes(
+        &mut self,
+        source: Source<'_>,
+        write: &Write,
+        bound: BoundWrite,
+        explain: Option<ExplainOptions>,
+        sends: bool,
     ) -> Result<Written> {
         let BoundWrite { table, events, query, returning, conflict, check_options, notices } = bound;
         self.record.notices.extend(notices);
@@ -147,11 +172,21 @@ impl Task<'_> {
                 .into_iter()
                 .try_for_each(|holder| writer.catalog().check_writable(holder))?;
         }
-        let mut listed = self.listed_rows(&query, explain)?;
+        if sends {
+            self.begin_sending(&table, !write.returning.is_empty() || !check_options.columns.is_empty(), &mut writer);
+            self.note_routed(&mut writer)?;
+        }
+        let mut listed = if sends { None } else { self.listed_rows(&query, explain)? };
         if listed.is_none() && !self.open(source, query, explain).await? {
             return Ok(Written::default());
         }
         writer.aim(table.id, &events)?;
+        // Rows that come from a shard go back between its FETCHes. Any others are sent together, which is quicker to compute.
+        let mut is_interleaved = false;
+        if let (Some(outgoing), Some(running)) = (&mut self.outgoing, &self.running) {
+            (outgoing.direct, is_interleaved) =
+                (shown::modified_directly(running.plan()), running.plan().reads_a_shard());
+        }
         let mut upsert = conflict.map(|conflict| Upsert::new(&table, conflict, &self.session.executor)).transpose()?;
         // One query runs at a time, so the rows must all be here before DO UPDATE starts its own.
         if listed.is_none() && upsert.as_ref().is_some_and(Upsert::runs_a_query) {
@@ -202,8 +237,13 @@ impl Task<'_> {
                 writer.reserve(result.bytes())?;
                 written.returned.push(result);
             }
+            self.note_routed(&mut writer)?;
+            if is_interleaved {
+                self.send(Sending::FullBatches).await?;
+            }
         }
-        if !is_insert {
+        self.end_sending(&mut writer).await?;
+        if !is_insert && !sends {
             fault::meet(&writer, &table).await?;
         }
         if let Some((table, query)) = returning.and_then(|it| it.query) {

@@ -92,7 +92,16 @@ impl Router {
         Ok(places)
     }
 
-    pub fn no_partition(&self, batch: &Batch, row: usize, environment: &Environment) -> Error {
+    /// The same, but a row that no partition holds is an error.
+    pub fn route_all(&mut self, batch: &Batch, environment: &Environment) -> Result<Vec<u32>> {
+        let places = self.route(batch, environment)?;
+        match places.iter().position(|place| *place == NOWHERE) {
+            Some(row) => Err(self.no_partition(batch, row, environment)),
+            None => Ok(places),
+        }
+    }
+
+    fn no_partition(&self, batch: &Batch, row: usize, environment: &Environment) -> Error {
         let error = Error::new(
             SqlState::CHECK_VIOLATION,
             format!("no partition of relation \"{}\" found for row", self.table.name),
@@ -162,4 +171,19 @@ impl Lookup {
             _ => Lookup::General,
         }
     }
+}
+
+/// The rows for each place, in their order.
+pub fn split(batch: &Batch, places: &[u32]) -> Vec<(usize, Batch)> {
+    let (Some(&first), Some(&last)) = (places.iter().min(), places.iter().max()) else { return Vec::new() };
+    if first == last {
+        return vec![(first as usize, batch.clone())];
+    }
+    let mut rows = vec![Vec::new(); (last - first) as usize + 1];
+    places.iter().zip(0..).for_each(|(place, row)| rows[(place - first) as usize].push(row));
+    (first as usize..)
+        .zip(rows)
+        .filter(|(_, rows)| !rows.is_empty())
+        .map(|(place, rows)| (place, batch.take(&rows)))
+        .collect()
 }

@@ -1,14 +1,11 @@
 //! A write as PostgreSQL's EXPLAIN shows it: its target tables, and what postgres_fdw would send their shards.
-//!
-//! fanin changes a simulated shard's rows where it keeps them, on the coordinator. So only a plan that is not run
-//! reads its target through a foreign scan.
 
 use std::rc::Rc;
 
 use fanin_syntax::ast::{Action, Assignment, Write};
 use fanin_syntax::{lexer, quote_ident};
 
-use crate::catalog::{DirectModify, Generation, RowMark, Table, TableColumn};
+use crate::catalog::{DirectModify, Foreign, Generation, ObjectId, Protocol, RowMark, Table, TableColumn};
 use crate::expr::{Coercion, ColumnId, Expr};
 use crate::model::{Detail, PlanNode, Property};
 use crate::plan::logical::{ColumnSet, Node, Op, Query, TableScan, columns_of};
@@ -28,11 +25,20 @@ pub struct Modification {
     returned: Vec<String>,
     ignores_conflicts: bool,
     batch_size: u32,
+    /// Whether each statement that a shard is sent takes a round trip.
+    waits: bool,
 }
 
 impl Modification {
-    /// Also marks the target's scan, unless the query will be run.
-    pub fn new(task: &Task, write: &Write, bound: &mut BoundWrite, options: ExplainOptions) -> Modification {
+    /// Also marks the target's scan, so that it is read through its shards. A write that `sends` nothing reads the rows in place.
+    pub fn new(
+        task: &Task,
+        write: &Write,
+        bound: &mut BoundWrite,
+        explain: Option<ExplainOptions>,
+        sends: bool,
+    ) -> Modification {
+        let (options, is_run) = (explain.unwrap_or_default(), explain.is_none_or(|options| options.analyze));
         let (table, catalog) = (bound.table.clone(), task.catalog());
         let lists = || bound.returning.iter().map(|it| &it.list).chain([&bound.check_options]);
         let read: ColumnSet = columns_of(lists().flat_map(|list| &list.columns).map(|(_, expr)| expr));
@@ -40,9 +46,8 @@ impl Modification {
         let name = |at: usize| table.columns[at].name.clone();
         let returned: Vec<String> = (0..table.columns.len()).filter(is_read).map(name).collect();
         let assignments = assignments(write, bound);
-        let server = table.foreign.iter().filter_map(|foreign| catalog.server(&foreign.server).ok());
-        let mut all_options = table.foreign.iter().flat_map(|it| &it.options).chain(server.flat_map(|it| &it.options));
-        let batch_size = all_options.find(|(name, _)| name == "batch_size").and_then(|(_, size)| size.parse().ok());
+        let size_of = |it: &Foreign| it.batch_size.or(catalog.server(&it.server).ok().map(|server| server.batch_size));
+        let batch_size = catalog.family(&table).into_iter().find_map(|member| size_of(member.foreign.as_ref()?));
         let modification = Modification {
             alias: write.alias.as_ref().map_or(&table.name, |alias| &alias.text).clone(),
             partitions: catalog.family(&table).into_iter().skip(1).cloned().collect(),
@@ -51,9 +56,10 @@ impl Modification {
             ignores_conflicts: bound.conflict.is_some(),
             batch_size: batch_size.filter(|_| returned.is_empty() && write.returning.is_empty()).unwrap_or(1),
             returned,
+            waits: sends && task.session.settings().protocol != Protocol::Pipelined,
             table: table.clone(),
         };
-        if options.analyze || !catalog.has_servers() || matches!(write.action, Action::Insert(_) | Action::Merge(_)) {
+        if is_run && !sends || !catalog.has_servers() || matches!(write.action, Action::Insert(_) | Action::Merge(_)) {
             return modification;
         }
         // The coordinator must see each row in order to check it, to complete it, or to keep its old values.
@@ -62,7 +68,7 @@ impl Modification {
             || !bound.check_options.columns.is_empty()
             || !assignments.is_empty() && table.columns.iter().any(|it| is_generated(it) && !it.is_virtual);
         let (query, returning) = (&mut bound.query, Vec::from_iter(read));
-        if matches!(write.action, Action::Delete) && catalog.reads_a_shard(&table) {
+        if matches!(write.action, Action::Delete) && catalog.reads_a_shard(&table) && !is_run {
             query.output.drain(..table.columns.len());
         }
         // UPDATE fetches the whole of the old row.
@@ -109,6 +115,7 @@ impl Modification {
             pending.extend(node.children.iter_mut().rev());
         }
         root.target = Some(self.target(&self.table, Some(&self.alias)));
+        root.why.extend(self.why_row_by_row(&operation, is_direct).map(String::from));
         let mut add = |name: &str, value, verbose| root.properties.push(Property { name: name.into(), value, verbose });
         if !targets.is_empty() {
             add("Target Tables", Detail::List(targets), false);
@@ -119,6 +126,15 @@ impl Modification {
                 add("Batch Size", Detail::Number(self.batch_size.into()), true);
             }
         }
+    }
+
+    fn why_row_by_row(&self, operation: &str, is_direct: bool) -> Option<&str> {
+        Some(match operation {
+            _ if !self.waits || is_direct || operation == "Insert" && self.batch_size > 1 => return None,
+            "Insert" if self.returned.is_empty() => "Each row takes a round trip, because batch_size is 1.",
+            "Insert" => "Each row takes a round trip, because RETURNING and WITH CHECK OPTION turn batch_size off.",
+            _ => "Each row takes a round trip, because a condition, a join or a new value must be computed here.",
+        })
     }
 
     fn target(&self, table: &Table, alias: Option<&str>) -> String {
@@ -162,7 +178,7 @@ impl Modification {
 /// else, the query is changed to fetch the rows instead, and has to be planned again.
 pub fn withdraw_misplaced(root: &Plan, query: &mut Query) -> bool {
     let is_direct =
-        |node: &&Plan| matches!(&node.operation, Operation::ForeignScan(scan) if !scan.sql.starts_with("SELECT"));
+        |node: &&Plan| matches!(&node.operation, Operation::ForeignScan(scan) if scan.modified_rows.is_some());
     let top = if let Operation::Append { .. } = root.operation { &root.children } else { std::slice::from_ref(root) };
     let is_misplaced = root.nodes().into_iter().filter(is_direct).count() > top.iter().filter(is_direct).count();
     if is_misplaced {
@@ -170,6 +186,17 @@ pub fn withdraw_misplaced(root: &Plan, query: &mut Query) -> bool {
         mark_scans(&mut query.root, &|scan| is_target(scan).then_some(RowMark::Update));
     }
     is_misplaced
+}
+
+/// The tables of the scans that are whole writes.
+pub fn modified_directly(root: &Plan) -> Vec<ObjectId> {
+    let tables = |node: &Plan| match &node.operation {
+        Operation::ForeignScan(scan) if scan.modified_rows.is_some() => {
+            scan.tables.iter().map(|(table, _)| table.id).collect()
+        }
+        _ => Vec::new(),
+    };
+    root.nodes().into_iter().flat_map(tables).collect()
 }
 
 fn mark_scans(root: &mut Node, mark: &dyn Fn(&TableScan) -> Option<RowMark>) {

@@ -8,11 +8,11 @@ use litemap::LiteMap;
 
 use super::check::{self, RowChecks, layout};
 use super::references::Deferral;
-use super::route::{NOWHERE, Router};
+use super::route::{Router, split};
 use crate::bail;
 use crate::batch::{Batch, Column, pack_bits};
 use crate::catalog::{Catalog, Generation, ObjectId, Table, TableColumn};
-use crate::exec::Executor;
+use crate::exec::{Executor, Tally};
 use crate::expr::{Environment, Evaluator};
 use crate::runtime::{Reservation, Work};
 use crate::session::summary::Summary;
@@ -35,6 +35,10 @@ pub struct Writer {
     pub(super) deleted: LiteMap<u64, Vec<u64>>,
     /// Kept only if the database has a foreign key.
     pub(super) replacements: Vec<Replacement>,
+    /// What has yet to be sent to shards, by foreign table or reference table.
+    pub tallies: LiteMap<ObjectId, Tally>,
+    /// For each row group that the statement could change on a shard, that table.
+    pub(super) owners: LiteMap<u64, ObjectId>,
 }
 
 /// What the session allows a write, and asks of it.
@@ -97,6 +101,8 @@ impl Writer {
             target_numbers,
             deleted,
             replacements,
+            tallies: LiteMap::new(),
+            owners: LiteMap::new(),
         }
     }
 
@@ -172,8 +178,6 @@ impl Writer {
     pub fn insert(&mut self, batch: &Batch) -> Result<()> {
         self.reserve(batch.bytes())?;
         self.executor.pacer().charge(Work::Copy, (batch.rows * batch.columns.len()) as u64);
-        self.executor.pacer().charge(Work::InsertTuple, batch.rows as u64);
-        self.executor.pacer().charge(Work::IndexInsert, (batch.rows * self.table().indexes.len()) as u64);
         check::within_bounds(&self.catalog, self.table(), batch, &self.environment)?;
         let number = self.target(self.table().id)?;
         self.store(number, batch, 0)
@@ -183,11 +187,7 @@ impl Writer {
         let target = &mut self.targets[number];
         let table = target.table.clone();
         if let (Some(router), Some(partitioning)) = (&mut target.router, &table.partitioning) {
-            let places = router.route(batch, &self.environment)?;
-            if let Some(row) = places.iter().position(|place| *place == NOWHERE) {
-                return Err(router.no_partition(batch, row, &self.environment));
-            }
-            for (place, rows) in split(batch, &places) {
+            for (place, rows) in split(batch, &router.route_all(batch, &self.environment)?) {
                 let partition = self.target(partitioning.partitions[place].0)?;
                 let rows = rows.project(&self.targets[partition].table.positions_in(&table));
                 self.store(partition, &rows, hops)?;
@@ -195,6 +195,14 @@ impl Writer {
             return Ok(());
         }
         self.rules.check_unmodelled(&self.catalog, &table, &self.aims[self.aims.len() - 1].1)?;
+        if hops == 0 && (table.foreign.is_some() || table.is_reference()) {
+            let tally = self.tallies.entry(table.id).or_default();
+            (tally.inserted, tally.bytes) = (tally.inserted + batch.rows as u64, tally.bytes + batch.bytes());
+        }
+        if hops == 0 && table.foreign.is_none() {
+            self.executor.pacer().charge(Work::InsertTuple, batch.rows as u64);
+            self.executor.pacer().charge(Work::IndexInsert, (batch.rows * table.indexes.len()) as u64);
+        }
         // As in postgres_fdw, the constraints that count are those of the table that holds the rows.
         let served = self.catalog.backing(&table).clone();
         if Rc::ptr_eq(&served, &table) {
@@ -240,7 +248,11 @@ impl Writer {
             let id = row_ids.int(row) as u64;
             let bits = self.deleted.entry(id >> 32).or_insert_with(|| vec![0; GROUP_ROWS / 64]);
             let (word, bit) = (&mut bits[id as u32 as usize / 64], 1 << (id % 64));
-            std::mem::replace(word, *word | bit) & bit == 0
+            let is_fresh = std::mem::replace(word, *word | bit) & bit == 0;
+            if let Some(owner) = self.owners.get(&(id >> 32)).filter(|_| is_fresh) {
+                self.tallies.entry(*owner).or_default().deleted += 1;
+            }
+            is_fresh
         });
         self.reserve(((self.deleted.len() - groups) * GROUP_ROWS / 8) as u64)?;
         if self.catalog.has_foreign_keys() {
@@ -257,19 +269,4 @@ impl Writer {
         let words = table.heap.groups.iter().filter_map(|group| self.deleted.get(&group.id)).flatten();
         words.map(|word| u64::from(word.count_ones())).sum()
     }
-}
-
-/// The rows for each place, in their order.
-fn split(batch: &Batch, places: &[u32]) -> Vec<(usize, Batch)> {
-    let (Some(&first), Some(&last)) = (places.iter().min(), places.iter().max()) else { return Vec::new() };
-    if first == last {
-        return vec![(first as usize, batch.clone())];
-    }
-    let mut rows = vec![Vec::new(); (last - first) as usize + 1];
-    places.iter().zip(0..).for_each(|(place, row)| rows[(place - first) as usize].push(row));
-    (first as usize..)
-        .zip(rows)
-        .filter(|(_, rows)| !rows.is_empty())
-        .map(|(place, rows)| (place, batch.take(&rows)))
-        .collect()
 }

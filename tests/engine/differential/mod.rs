@@ -30,11 +30,22 @@ fn setting(name: &str, default: u64) -> u64 {
 
 #[test]
 fn random_queries_give_postgresql_s_answers() {
+    run_rounds(false);
+}
+
+#[test]
+fn they_do_so_on_distributed_tables() {
+    run_rounds(true);
+}
+
+fn run_rounds(is_distributed: bool) {
     let Some(postgres) = Postgres::start() else { return };
     let first_seed = setting("FANIN_DIFFERENTIAL_SEED", 0);
     let rounds = setting("FANIN_DIFFERENTIAL_QUERIES", 1000).div_ceil(QUERIES_PER_ROUND);
     let mut tally = Tally::default();
-    with_stack(|| (first_seed..first_seed + rounds).for_each(|seed| run_round(&postgres, seed, &mut tally)));
+    with_stack(|| {
+        (first_seed..first_seed + rounds).for_each(|seed| run_round(&postgres, seed, is_distributed, &mut tally))
+    });
     let Tally { with_rows, empty, errors, not_compared, differences } = tally;
     println!("{with_rows} agreed on rows, {empty} on none and {errors} on an error; {not_compared} were not compared");
     assert_eq!(differences, 0, "queries differed");
@@ -50,10 +61,10 @@ struct Tally {
     differences: u64,
 }
 
-fn run_round(postgres: &Postgres, seed: u64, tally: &mut Tally) {
+fn run_round(postgres: &Postgres, seed: u64, is_distributed: bool, tally: &mut Tally) {
     println!("round {seed}");
     let random = &mut Random(seed);
-    let schema = Schema::new(random);
+    let schema = Schema::new(random, is_distributed);
     let queries: Vec<Query> = (0..QUERIES_PER_ROUND).map(|_| query::generate(&schema, random)).collect();
     let load = || {
         let mut database = Database::new();
@@ -62,7 +73,7 @@ fn run_round(postgres: &Postgres, seed: u64, tally: &mut Tally) {
     };
     let mut database = load();
     for (number, (query, expected)) in queries.iter().zip(ask_postgres(postgres, &schema, &queries)).enumerate() {
-        let script = format!("{}\n{};\n", schema::settings(random), query.sql);
+        let script = format!("{}\n{};\n", schema::settings(random, is_distributed), query.sql);
         let actual = catch_unwind(AssertUnwindSafe(|| ask_fanin(&mut database, &script))).unwrap_or_else(|_| {
             database = load();
             Err(("panic".into(), String::new()))

@@ -105,8 +105,8 @@ pub struct Schema {
 pub const EXTREME_ROWS: usize = 80;
 
 impl Schema {
-    pub fn new(random: &mut Random) -> Schema {
-        let mut scripts = Scripts::default();
+    pub fn new(random: &mut Random, is_distributed: bool) -> Schema {
+        let mut scripts = Scripts { is_distributed, ..Scripts::default() };
         let has_large = random.percent(8);
         let fetch_sizes = if has_large { "1000;10000" } else { "7;100" };
         for server in 0..3 {
@@ -130,6 +130,8 @@ impl Schema {
 struct Scripts {
     postgres: String,
     fanin: String,
+    /// Whether tables are laid out by `create_distributed_table` and its kin, and not by hand.
+    is_distributed: bool,
 }
 
 impl Scripts {
@@ -189,12 +191,33 @@ impl Scripts {
         for chunk in rows.chunks(random.pick(&[7, 100])) {
             self.both(&format!("INSERT INTO {name} VALUES {}", chunk.join(", ")));
         }
+        if self.is_distributed {
+            self.distribute(&name, &columns, random);
+        }
         Table { name, columns, is_large: false }
+    }
+
+    /// Most keys are integers, so that many joins are co-located.
+    fn distribute(&mut self, name: &str, columns: &[Column], random: &mut Random) {
+        let keys = if random.percent(85) { &columns[..2] } else { columns };
+        let key = random.pick(keys).sql;
+        self.fanin += &match random.below(10) {
+            0 => String::new(),
+            1..3 => format!("SELECT create_reference_table('{name}');\n"),
+            3 => format!(
+                "SELECT create_distributed_table('{name}', '{key}', shard_count => {});\n",
+                random.one_of("1;5")
+            ),
+            4 => {
+                format!("SELECT create_distributed_table('{name}', 'id'), isolate_tenant_to_new_shard('{name}', 2);\n")
+            }
+            _ => format!("SELECT create_distributed_table('{name}', '{key}');\n"),
+        };
     }
 
     /// Creates fanin's table, and says whether all of it is local.
     fn lay_out(&mut self, name: &str, definition: &str, columns: &[Column], random: &mut Random) -> bool {
-        let (key, bounds): (String, Vec<String>) = match random.below(8) {
+        let (key, bounds): (String, Vec<String>) = match if self.is_distributed { 0 } else { random.below(8) } {
             0..4 => {
                 self.fanin += &format!("CREATE TABLE {name} ({definition});\n");
                 return true;
@@ -232,7 +255,7 @@ impl Scripts {
 }
 
 /// Settings that must not change any answer.
-pub fn settings(random: &mut Random) -> String {
+pub fn settings(random: &mut Random, is_distributed: bool) -> String {
     const SWITCHES: &str = "hashjoin;mergejoin;nestloop;hashagg;sort;seqscan;indexscan;bitmapscan;material;\
         async_append;partition_pruning;gathermerge;parallel_append";
     let mut script = "RESET ALL;".to_owned();
@@ -242,7 +265,13 @@ pub fn settings(random: &mut Random) -> String {
     if random.percent(30) {
         script += " SET enable_partitionwise_join = on; SET enable_partitionwise_aggregate = on;";
     }
-    if random.percent(40) {
+    if is_distributed {
+        let strategy = random.one_of("pull_join;pull_join;pull_join;colocated_join;broadcast_join;one_shard");
+        let engine = random.one_of("postgres;fanin");
+        script += &format!(
+            " SET fanin.protocol = pipelined; SET fanin.enable_{strategy} = off; SET fanin.engine = {engine};"
+        );
+    } else if random.percent(40) {
         script += &format!(" SET fanin.protocol = {};", random.one_of("presend;pipelined"));
     }
     if random.percent(30) {

@@ -9,7 +9,7 @@ mod writes;
 
 use std::collections::BTreeMap;
 
-use fanin::model::{LaneKind, Record};
+use fanin::model::{LaneKind, Record, Span};
 
 use crate::support::Database;
 use crate::support::postgres::Postgres;
@@ -55,7 +55,8 @@ pub fn commands(records: &[Record]) -> Commands {
     let lanes = records.iter().flat_map(|record| &record.trace).flat_map(|trace| &trace.lanes);
     let mut commands = Commands::new();
     for lane in lanes.filter(|lane| lane.kind == LaneKind::Connection) {
-        commands.entry(lane.name.clone()).or_default().extend(lane.spans.iter().flat_map(|span| span.label.clone()));
+        let sent = lane.spans.iter().flat_map(Span::command).flat_map(|(it, trips)| vec![it.into(); trips as usize]);
+        commands.entry(lane.name.clone()).or_default().extend(sent);
     }
     commands
 }

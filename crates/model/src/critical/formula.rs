@@ -36,14 +36,14 @@ impl Formula {
         let mut terms: Vec<Term> = Vec::new();
         for &(lane, index) in &path.trips {
             let (rtt_ms, span) = (trace.lanes[lane].rtt_ms?, &trace.lanes[lane].spans[index]);
-            let command = span.label.as_ref().filter(|_| span.count == 1)?;
+            let (command, trips) = span.command().filter(|_| span.count == 1)?;
             let at = terms.partition_point(|term| term.rtt_ms < rtt_ms);
             if terms.get(at).is_none_or(|term| term.rtt_ms != rtt_ms) {
                 terms.insert(at, Term { rtt_ms, commands: Vec::new() });
             }
             match terms[at].commands.iter_mut().find(|(known, _)| known == command) {
-                Some((_, count)) => *count += 1,
-                None => terms[at].commands.push((command.clone(), 1)),
+                Some((_, count)) => *count += u64::from(trips),
+                None => terms[at].commands.push((command.into(), trips.into())),
             }
         }
         let formula = Formula { terms, batches: batches(trace) };

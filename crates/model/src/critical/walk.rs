@@ -93,7 +93,11 @@ impl<'a> Walk<'a> {
             self.path.trips.push((lane, index));
             // In a pipeline, a request that was already on its way is drawn from the end of the one before it.
             if !(pipelines && index > 0 && spans[index - 1].end_ms == span.start_ms) {
-                self.trips_in_a_row += if span.count > 1 { on_chain * f64::from(span.count) } else { 1.0 };
+                self.trips_in_a_row += if span.count > 1 {
+                    on_chain * f64::from(span.count)
+                } else {
+                    span.command().map_or(1.0, |(_, trips)| trips.into())
+                };
                 return;
             }
             index -= 1;

@@ -145,7 +145,15 @@ impl Interpreter {
             (Request::Start, _) => START.to_owned(),
             (Request::Commit, _) if ended.is_some() => "COMMIT TRANSACTION".to_owned(),
             (Request::Abort, _) => "ABORT TRANSACTION".to_owned(),
-            (Request::Group { .. } | Request::Store { .. } | Request::Drop { .. } | Request::Simulate { .. }, _) => {
+            (
+                Request::Group { .. }
+                | Request::Store { .. }
+                | Request::Drop { .. }
+                | Request::Simulate { .. }
+                | Request::Modify { .. }
+                | Request::Write { .. },
+                _,
+            ) => {
                 bail!(READ_ONLY_SQL_TRANSACTION, "a real PostgreSQL server is read-only")
             }
             (Request::Declare { cursor, sql, parameters, types }, Some(transaction)) => {

@@ -81,7 +81,9 @@ impl Planner<'_> {
             && pair.guard.is_none()
             && !matches!(pair.kind, JoinKind::Mark { test: Some(_), .. });
         let has_keys = is_plain && !joining.keys.is_empty();
-        if is_plain && joined.parts.is_none() && self.settings.enable_partitionwise_join {
+        if is_plain && self.is_pipelined() && (pair.outer.is_on_shards() || pair.outer.replica.is_some()) {
+            self.add_distributed_joins(joined, &joining, want)?;
+        } else if is_plain && joined.parts.is_none() && self.settings.enable_partitionwise_join {
             self.add_partitionwise_joins(joined, &joining, want)?;
         }
         let is_postgres = self.settings.is_postgres()
@@ -103,7 +105,10 @@ impl Planner<'_> {
             self.add_merge_joins(joined, &joining, want);
             self.add_hash_joins(joined, &joining, want);
         }
-        if let (None, Some(Ok(remote))) = (&joined.remote, self.remote_pair(pair, joined.rows)) {
+        if joined.remote.as_ref().is_none_or(|known| !known.feeds.is_empty())
+            && let Some(Ok(remote)) = self.remote_pair(pair, joined.rows)
+            && joined.remote.as_ref().is_none_or(|known| remote.cost.total < known.cost.total)
+        {
             self.add_foreign_paths(joined, Remote { output: self.identity(&pair.output), ..remote }, want);
         }
         Ok(())

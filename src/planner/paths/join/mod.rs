@@ -3,6 +3,7 @@
 mod broadcast;
 mod choices;
 mod cost;
+mod distributed;
 mod graph;
 mod lateral;
 mod lookup;
@@ -134,7 +135,7 @@ impl Planner<'_> {
                 for path in relation.paths.iter_mut().filter(|_| is_subquery) {
                     Rc::make_mut(path).parallel_safe = false;
                 }
-                Ok(Relation { parts: None, remote: None, ..relation })
+                Ok(Relation { parts: None, remote: None, replica: None, ..relation })
             }
             Some(_) if self.settings.is_postgres() && matches!(leaf.node.op, Op::Join(_)) => {
                 Ok(Relation { tree: Some(Rc::new(leaf.node.clone())), ..self.plan(&leaf.node, &below)? })

@@ -70,7 +70,7 @@ impl Planner<'_> {
             members.push((*position, member));
         }
         let scheme = Some(outer_scheme.joined(inner_scheme, &pair.kind, self.columns));
-        self.add_appends(joined, Parts { members, parent: None, scheme }, want);
+        self.add_appends(joined, Parts { members, parent: None, scheme, has_rivals: false }, want);
         Ok(())
     }
 

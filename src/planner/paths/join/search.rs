@@ -159,10 +159,11 @@ impl Planner<'_> {
         }
         let mut relation = relations.remove(&last).ok_or_else(|| Error::internal("a join has one input"))?;
         // As in PostgreSQL, a join that can be made partition by partition is, once that is enabled.
-        if let Some(parts) = relation.parts.clone() {
+        if let Some(parts) = relation.parts.clone().filter(|parts| !parts.has_rivals) {
             relation = relation.like(want);
             self.add_appends(&mut relation, Rc::unwrap_or_clone(parts), &want_of(last));
         }
+        self.forgo_pulling(&mut relation, &want_of(last));
         self.add_gathers(&mut relation, &want_of(last));
         Ok(relation)
     }

@@ -1,0 +1,26 @@
+-- What pipelined leaves to the shards.
+SELECT create_servers(2, rtt => '1ms');
+CREATE TABLE plans AS SELECT g AS id, 'plan ' || g AS name FROM generate_series(0, 2) g;
+CREATE TABLE customers AS SELECT g AS id, g % 3 AS plan FROM generate_series(1, 200) g;
+CREATE TABLE products AS SELECT g AS id, g % 5 AS kind FROM generate_series(1, 50) g;
+CREATE TABLE orders AS SELECT 1 + g % 190 AS customer, 1 + g % 50 AS product, g % 97 AS total FROM generate_series(1, 8000) g;
+SELECT create_distributed_table('customers', 'id'), create_distributed_table('orders', 'customer');
+SELECT create_distributed_table('products', 'id'), create_reference_table('plans');
+SET fanin.protocol = pipelined;
+
+-- One shard.
+EXPLAIN (VERBOSE, COSTS OFF)
+SELECT name, product, sum(total), rank() OVER (ORDER BY sum(total) DESC) FROM orders
+JOIN customers c ON c.id = customer JOIN plans p ON p.id = plan WHERE customer = 7 GROUP BY 1, 2 ORDER BY 4 LIMIT 3;
+
+-- Co-located, and with a reference table.
+EXPLAIN (VERBOSE, COSTS OFF)
+SELECT name, sum(total) FROM orders JOIN customers c ON c.id = customer JOIN plans p ON p.id = plan GROUP BY name;
+EXPLAIN (VERBOSE, COSTS OFF) SELECT id FROM customers WHERE NOT EXISTS (SELECT FROM orders WHERE customer = id);
+
+-- Broadcast, and what is left without it.
+EXPLAIN (VERBOSE, COSTS OFF) SELECT kind, sum(total) FROM orders JOIN products ON id = product GROUP BY kind;
+SELECT kind, sum(total) FROM orders JOIN products ON id = product GROUP BY kind ORDER BY kind;
+SET fanin.enable_broadcast_join = off;
+EXPLAIN (WHY, COSTS OFF) SELECT kind, sum(total) FROM orders JOIN products ON id = product GROUP BY kind;
+SELECT kind, sum(total) FROM orders JOIN products ON id = product GROUP BY kind ORDER BY kind;

@@ -4,6 +4,7 @@ import os from 'node:os';
 import { Rig } from './rig.js';
 import { append, fidelity, partitions, pipelined } from './sections/append.js';
 import { postgresClock, postgresTpch, pretendSizes } from './sections/clock.js';
+import { bytesByStrategy, strategyChoice, tpchOnShards } from './sections/cluster.js';
 import { catalog, crowd, endurance, longScripts } from './sections/endurance.js';
 import { loadDump } from './sections/dump.js';
 import { gather, parallel } from './sections/gather.js';
@@ -53,6 +54,9 @@ const SECTIONS = {
   'postgres-clock': ["PostgreSQL's simulated times, calibrated, against a real server", postgresClock],
   'postgres-tpch': ['The same for TPC-H at scale 0.1, with its plans', postgresTpch],
   pretend: ['TPC-H at scale 0.01 pretending to be 1, against scale 1', pretendSizes],
+  'join-bytes': ["The bytes that each join strategy moves, against the textbook's formula", bytesByStrategy],
+  'join-choice': ['The strategy that the planner chooses, against the best forced one', strategyChoice],
+  'tpch-shards': ['TPC-H at scale 0.1 on 8 shards, simulated: pipelined against postgres', tpchOnShards],
   csv: ['Loading 100 MB of CSV, against DuckDB-Wasm', csv],
   dump: ['Loading a dump of 200 MB in the command, against psql and PostgreSQL', loadDump],
   predictions: ['Scenarios made from pasted plans, against PostgreSQL behind a delaying proxy', predictions],

@@ -237,6 +237,10 @@ impl Catalog {
         self.objects.find(Key::Serves(schema.into(), name.into())).filter_map(|id| self.table(id).ok())
     }
 
+    pub fn server_count(&self) -> usize {
+        self.objects.servers
+    }
+
     pub fn table_count(&self) -> usize {
         self.objects.tables
     }

@@ -153,6 +153,7 @@ pub struct Objects {
     /// All copies share it, so that no id is given out twice.
     pub last_id: Rc<Cell<u32>>,
     pub tables: usize,
+    pub servers: usize,
     /// Of all the tables' rows.
     pub bytes: u64,
 }
@@ -199,6 +200,8 @@ impl Objects {
         if let Some(Object::Table(table)) = &new {
             (self.tables, self.bytes) = (self.tables + 1, self.bytes + table.heap.bytes());
         }
+        let servers = |object: &Option<Object>| usize::from(matches!(object, Some(Object::Server(_))));
+        self.servers = self.servers + servers(&new) - servers(&old);
         match new {
             Some(object) => self.by_id.insert_mut(id, object),
             None => _ = self.by_id.remove_mut(&id),

@@ -73,6 +73,13 @@ impl Partitioning {
         })
     }
 
+    pub fn covers_all_hashes(&self) -> bool {
+        let share = |(_, bound): &(ObjectId, Bound)| {
+            if let Bound::Hash { modulus, .. } = bound { 1.0 / f64::from(*modulus) } else { 0.0 }
+        };
+        self.partitions.iter().map(share).sum::<f64>() > 1.0 - 1e-11
+    }
+
     /// Adds a partition in its place, unless it could hold a row that another holds.
     pub fn add(&mut self, id: ObjectId, bound: Bound, name_of: &dyn Fn(ObjectId) -> String) -> Result<()> {
         let (types, name) = (self.key_types(), name_of(id));

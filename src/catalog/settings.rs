@@ -68,6 +68,10 @@ pub struct Settings {
     pub enable_colocated_join: bool,
     pub enable_broadcast_join: bool,
     pub enable_pull_join: bool,
+    pub enable_repartition: bool,
+    pub enable_semijoin_reduction: bool,
+    /// `fanin.bandwidth`: the coordinator's, in bits a second. Zero is no limit.
+    pub bandwidth: u64,
     /// `fanin.two_phase_commit`.
     pub two_phase_commit: bool,
     /// `fanin.wait_for_writes`: whether a write makes its round trips on the real clock.
@@ -102,6 +106,10 @@ pub enum DebugParallel {
 }
 
 impl Settings {
+    pub fn bits_per_second(&self) -> Option<u64> {
+        Some(self.bandwidth).filter(|rate| *rate > 0)
+    }
+
     /// Whether plans and prices are PostgreSQL's.
     pub fn is_postgres(&self) -> bool {
         self.engine == Engine::Postgres
@@ -197,6 +205,9 @@ impl Default for Settings {
             enable_colocated_join: true,
             enable_broadcast_join: true,
             enable_pull_join: true,
+            enable_repartition: true,
+            enable_semijoin_reduction: true,
+            bandwidth: 0,
             two_phase_commit: false,
             wait_for_writes: false,
             gather_transport: GatherTransport::Message,

@@ -6,10 +6,9 @@ use litemap::LiteMap;
 
 use super::aggregate::{Aggregate, GroupingSets};
 use super::append::{Append, Entry};
-use super::broadcast::Broadcast;
 use super::context::Context;
 use super::cte::{Cte, CteScan};
-use super::exchange::Exchange;
+use super::exchange::{Exchange, ToShards, ToWorkers};
 use super::foreign_scan::ForeignScan;
 use super::gather::{Gather, GatherMerge};
 use super::incremental_sort::IncrementalSort;
@@ -36,6 +35,7 @@ use super::unique::Unique;
 use super::values::Values;
 use super::window::WindowAgg;
 use super::{Node, NodeContext, Operator};
+use crate::plan::Among;
 use crate::plan::{Access, InitPlan, InitResult, Operation, Plan};
 use crate::types::{Error, Result};
 
@@ -120,8 +120,9 @@ impl Builder<'_> {
                 }
             },
             Operation::BitmapIndexScan(_) | Operation::BitmapAnd | Operation::BitmapOr => Box::new(BitmapIndexScan),
-            Operation::Exchange { number, servers } => {
-                Box::new(Exchange::new(plan, *number, servers, children, self.coordinator()?, ctx))
+            Operation::Exchange(Among::Shards(shipment)) => {
+                let outlet = ToShards::new(&plan.children[0], shipment, self.coordinator()?, ctx.clone())?;
+                Box::new(Exchange::new(children, Box::new(outlet), ctx))
             }
             Operation::ForeignScan(scan) => Box::new(ForeignScan::new(plan, scan, self.coordinator()?, ctx)),
             Operation::Append { parallel, pruning } => {
@@ -138,7 +139,9 @@ impl Builder<'_> {
                 let gather = Gather::new(&plan.children[0], *workers, *single_copy, children, self.coordinator()?, ctx);
                 if merge_keys.is_empty() { Box::new(gather) } else { Box::new(GatherMerge::new(gather, merge_keys)?) }
             }
-            Operation::Broadcast | Operation::ParallelHash => Box::new(Broadcast::new(children, ctx)),
+            Operation::Exchange(Among::Workers) | Operation::ParallelHash => {
+                Box::new(Exchange::new(children, Box::new(ToWorkers::new(&ctx)), ctx))
+            }
             Operation::Limit { limit, offset } => Box::new(Limit::new(limit, offset, children, ctx)),
             Operation::CteScan { cte, positions, .. } => {
                 let cte = self.ctes.get(cte).ok_or_else(|| Error::internal("a CTE is scanned outside its scope"))?;

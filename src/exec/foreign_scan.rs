@@ -104,7 +104,8 @@ impl ForeignScan {
             self.cursor.as_mut().filter(|it| fetches && !it.exhausted && it.demand.wants_more(!it.unread))
         {
             let request = Request::Fetch { cursor: self.number, rows: cursor.demand.request() };
-            connection.send(request, node, Some(&cursor.inbox)).await?;
+            let cargo = Cargo { relayed: self.scan.relayed, ..Cargo::default() };
+            connection.send_with(request, None, cargo, node, Some(&cursor.inbox)).await?;
         }
         Ok(())
     }
@@ -189,7 +190,10 @@ impl Operator for ForeignScan {
             cursor.unread = false;
             cursor.buffer.clone()
         });
-        self.coordinator.digest(batch.as_ref(), &self.ctx).await;
+        match self.scan.relayed {
+            Some(_) => self.coordinator.last_relayed.set(Some(connection)),
+            None => self.coordinator.digest(batch.as_ref(), &self.ctx).await,
+        }
         Ok(batch)
     }
 

@@ -5,7 +5,6 @@
 
 mod aggregate;
 mod append;
-mod broadcast;
 mod build;
 mod context;
 mod cte;
@@ -58,4 +57,4 @@ pub(crate) use profile::Profile;
 pub use remote::{Ending, Errand, Outgoing, Tally, injected_fault};
 pub(crate) use scan::Tables;
 pub use statement::{Execution, Measurements};
-pub(crate) use work::{Meters, charge_queue, receiving};
+pub(crate) use work::{Meters, charge_queue};

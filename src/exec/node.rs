@@ -10,6 +10,7 @@ use super::shape::Shape;
 use super::{Answer, Changed, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::expr::ColumnId;
+use crate::plan::Among;
 use crate::plan::{Operation, Plan};
 use crate::runtime::Work;
 use crate::types::Result;
@@ -221,14 +222,14 @@ impl Node {
 fn is_partial(plan: &Plan) -> bool {
     match &plan.operation {
         Operation::Scan(scan) => scan.parallel,
-        Operation::Gather { .. } | Operation::Broadcast | Operation::ParallelHash => false,
+        Operation::Gather { .. } | Operation::Exchange(Among::Workers) | Operation::ParallelHash => false,
         _ => plan.children.iter().any(is_partial),
     }
 }
 
 fn broadcasts(plan: &Plan) -> bool {
     match &plan.operation {
-        Operation::Broadcast | Operation::ParallelHash => true,
+        Operation::Exchange(Among::Workers) | Operation::ParallelHash => true,
         Operation::Gather { .. } => false,
         _ => plan.children.iter().any(broadcasts),
     }

@@ -1,11 +1,11 @@
 //! One plan being run by the coordinator, from START to COMMIT.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use fanin_model::{Actual, LaneKind, Queue, State, Trace};
+use fanin_model::{Actual, LaneKind, Queue, State, Trace, Transfer};
 use litemap::LiteMap;
 
 use super::build::{Role, build};
@@ -13,7 +13,7 @@ use super::context::Context;
 use super::gather::{Pool, Relay, ScanScheduler, WorkerLanes};
 use super::peers::Peers;
 use super::profile::Profile;
-use super::remote::Transaction;
+use super::remote::{Connection, Transaction};
 use super::scan::Tables;
 use super::work::{Meters, tariffs};
 use super::{Executor, Node, NodeContext};
@@ -38,6 +38,10 @@ pub struct Coordinator {
     /// For each node below such a Gather.
     pub relays: RefCell<LiteMap<NodeId, Rc<Relay>>>,
     pub workers: RefCell<WorkerLanes>,
+    /// Where the batch comes from that a foreign scan has just handed to an exchange.
+    pub last_relayed: Cell<Option<Rc<Connection>>>,
+    /// By exchange, and by the servers at the two ends.
+    pub transfers: RefCell<LiteMap<(NodeId, [String; 2]), Transfer>>,
     queues: Rc<RefCell<QueueRecorder>>,
     pacer: Pacer,
 }
@@ -128,7 +132,7 @@ impl Execution {
             settings: settings.clone(),
             transaction: Transaction::new(
                 executor.shards.clone(),
-                settings.protocol,
+                settings,
                 executor.seed,
                 pacer.clone(),
                 profile.clone(),
@@ -137,6 +141,8 @@ impl Execution {
             schedulers: RefCell::default(),
             relays: RefCell::default(),
             workers: RefCell::default(),
+            last_relayed: Cell::default(),
+            transfers: RefCell::default(),
             queues: Rc::default(),
             pacer: pacer.clone(),
         });
@@ -259,6 +265,7 @@ impl Execution {
         }
         coordinator.workers.take().write_to(&mut trace);
         coordinator.queues.take().write_to(&mut trace);
+        trace.transfers = coordinator.transfers.take().into_iter().map(|(_, transfer)| transfer).collect();
         trace.peak_memory_bytes = context.memory.take_peak();
         Measurements { actuals, trace }
     }

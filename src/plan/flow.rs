@@ -24,7 +24,7 @@ impl Plan {
             Sort { presorted: 0, .. }
             | Hash
             | ParallelHash
-            | Broadcast
+            | Exchange(_)
             | Memoize { .. }
             | SetOp { .. }
             | RecursiveUnion { .. } => Flow::Whole,

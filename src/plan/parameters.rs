@@ -114,7 +114,6 @@ impl Operation {
             Operation::BitmapIndexScan(lookup) => {
                 lookup.conditions.iter().flatten().flat_map(KeyCondition::operands).collect()
             }
-            Operation::Exchange { .. } => Vec::new(),
             Operation::ForeignScan(scan) => scan.parameters.iter().collect(),
             Operation::MergeAppend { keys, .. } | Operation::Gather { merge_keys: keys, .. } => {
                 sorted_by(keys).collect()
@@ -150,7 +149,7 @@ impl Operation {
             | Operation::Memoize { .. }
             | Operation::ParallelHash
             | Operation::Append { .. }
-            | Operation::Broadcast
+            | Operation::Exchange(_)
             | Operation::Materialize
             | Operation::Hash
             | Operation::SetOp { .. }

@@ -4,6 +4,7 @@ use fanin_model::Estimate;
 use serde::{Deserialize, Serialize};
 
 use super::Pruning;
+use crate::catalog::Partitioning;
 use crate::catalog::TableRef;
 use crate::expr::{AggregateCall, ColumnId, Comparison, Expr, SortKey, Window, WindowCall};
 use crate::storage::ComputedKey;
@@ -51,6 +52,31 @@ impl Plan {
             stack.extend(node.init_plans.iter().map(|init| &init.plan).chain(&node.children).rev());
         }
         all
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Among {
+    /// Every participant of a Gather makes a share of the rows, and gets them all.
+    Workers,
+    /// The rows become tables on shards, and the coordinator gets none.
+    Shards(Box<Shipment>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Shipment {
+    pub number: u32,
+    /// Each server with the position of the partition that it gets. In a broadcast, that is 0 for all.
+    pub targets: Vec<(String, usize)>,
+    /// For a repartition: the key, over the child's output, and how it is cut.
+    pub routing: Option<(Vec<Expr>, Partitioning)>,
+    /// Whether the rows go from shard to shard.
+    pub is_direct: bool,
+}
+
+impl Shipment {
+    pub fn table_name(number: u32, partition: usize) -> String {
+        format!("x{number}_{}", partition + 1)
     }
 }
 
@@ -115,11 +141,6 @@ pub enum Operation {
     BitmapAnd,
     BitmapOr,
     ForeignScan(ForeignScan),
-    /// Sends all its child's rows to each of the servers, where they become the table `x1`, `x2`… It yields none.
-    Exchange {
-        number: u32,
-        servers: Vec<String>,
-    },
     /// Children's outputs match `columns` by position. A parallel one shares its children among the participants.
     Append {
         parallel: bool,
@@ -137,8 +158,8 @@ pub enum Operation {
         /// The child is not partial, so one worker runs it and the leader does not.
         single_copy: bool,
     },
-    /// Below a Gather, yields in every participant what its partial child yields in all of them together.
-    Broadcast,
+    /// Passes its child's rows to other processes, and yields those that it is passed.
+    Exchange(Among),
     Aggregate(Aggregate),
     /// Yields the child's output. With `limit`, a `bigint` that may be NULL, only so many rows will be read.
     Sort {
@@ -164,7 +185,7 @@ pub enum Operation {
     HashJoin(Join),
     /// Passes its child's output on. It is there because PostgreSQL shows it.
     Hash,
-    /// Takes the place of a `Hash` whose child is partial. It runs as a `Broadcast`.
+    /// Takes the place of a `Hash` whose child is partial. It runs as an `Exchange`.
     ParallelHash,
     /// Both children are sorted by the join's keys, ascending with NULLs last.
     MergeJoin(Join),
@@ -283,6 +304,8 @@ pub struct ForeignScan {
     pub asynchronous: bool,
     /// Set if `sql` is a whole UPDATE or DELETE: the query that finds its rows, and whether the shard returns them.
     pub modified_rows: Option<(String, bool)>,
+    /// Set if an exchange takes its rows to other shards: how many times each leaves its machine, on average.
+    pub relayed: Option<f64>,
 }
 
 /// Yields the keys, then each call's result, or in `Partial` mode each call's state columns.

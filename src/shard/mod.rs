@@ -12,7 +12,7 @@ pub(crate) use requests::Requests;
 use crate::bail;
 use crate::batch::{Batch, Column};
 use crate::catalog::{Catalog, Growth, Pretence, Relation, Statistics, Table};
-use crate::exec::{Execution, receiving};
+use crate::exec::Execution;
 use crate::plan::EXCHANGE_SCHEMA;
 use crate::runtime::{Clock, Link, Prices, Work};
 use crate::session::Session;
@@ -94,6 +94,10 @@ impl Shard {
             }
             Request::Close { cursor } | Request::Cancel { cursor } => drop(self.cursors.remove(&cursor)),
             Request::Group { id } => self.accept(RowGroup::new(id, rows.ok_or_else(wire::corrupt)?))?,
+            Request::Receive { id, work_ns } => {
+                self.session.executor().pacer().spend(work_ns);
+                self.accept(RowGroup::new(id, rows.ok_or_else(wire::corrupt)?))?
+            }
             Request::Schema { name } => self.schema = Some(name),
             Request::Store { table, columns, groups } => self.store(&table, Some((&columns, &groups)))?,
             Request::Simulate { prices, samples } => {
@@ -137,7 +141,7 @@ impl Shard {
 
     fn accept(&mut self, group: RowGroup) -> Result<()> {
         self.incoming.push(Rc::new(group));
-        let bytes = self.incoming.iter().map(|group| group.batch.bytes()).sum();
+        let bytes = self.incoming.iter().map(|group| group.bytes()).sum();
         self.session.executor().memory().reservation().grow(bytes).inspect_err(|_| self.incoming.clear())
     }
 
@@ -148,15 +152,13 @@ impl Shard {
             if let Some(Relation::Table(old)) = catalog.relation(&schema, name) { Some(old.clone()) } else { None };
         old.iter().for_each(|old| catalog.remove(old.id));
         if let Some((columns, ids)) = contents {
-            let known = old.iter().flat_map(|old| old.heap.groups.clone()).chain(self.incoming.drain(..));
+            let known = old.iter().flat_map(|old| old.heap.groups.clone()).chain(self.incoming.clone());
+            // An exchange may fill several tables at once.
+            self.incoming.retain(|group| schema == EXCHANGE_SCHEMA && ids.binary_search(&group.id).is_err());
             let known: BTreeMap<u64, Rc<RowGroup>> = known.map(|group| (group.id, group)).collect();
             let types: Vec<Type> = columns.iter().map(|(_, ty)| *ty).collect();
             let group = |id| known.get(id).filter(|group| wire::has_types(&group.batch, &types)).cloned();
             let heap = Heap { groups: ids.iter().map(group).collect::<Option<_>>().ok_or_else(wire::corrupt)? };
-            if schema == EXCHANGE_SCHEMA {
-                let pacer = self.session.executor().pacer();
-                pacer.spend(receiving(pacer, types.iter().copied()) * heap.rows() as f64);
-            }
             let mut table = Table { heap, ..Table::new(catalog.new_id(), &schema, name, columns) };
             let fields =
                 |table: &Table| table.columns.iter().map(|it| (it.name.clone(), it.declared)).collect::<Vec<_>>();

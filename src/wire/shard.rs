@@ -83,6 +83,11 @@ pub enum Request {
         command: WriteCommand,
         work_ns: f64,
     },
+    /// Like `Group`, for rows from an exchange, which the shard pays to take in.
+    Receive {
+        id: u64,
+        work_ns: f64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,6 +114,7 @@ impl Request {
             Request::Commit => "COMMIT",
             Request::Abort => "ABORT",
             Request::Group { .. } | Request::Schema { .. } | Request::Store { .. } => "COPY",
+            Request::Receive { .. } => "RECEIVE",
             Request::Simulate { .. } => "SET",
             Request::Drop { .. } => "DROP",
             Request::Describe { .. } => "ANALYZE",

@@ -31,20 +31,58 @@ fn trace(database: &mut Database, script: &str) -> Trace {
 #[test]
 fn each_strategy_moves_the_rows_that_the_textbook_says() {
     let mut database = shop("SET fanin.protocol = pipelined;");
-    let mut moved = |script: &str| {
-        let trace = trace(&mut database, script);
-        [trace.rows_shipped, trace.rows_sent]
+    // To the coordinator, from it, and from shard to shard.
+    let mut moved = |strategy: &str, query: &str| {
+        let all = ["colocated_join", "broadcast_join", "repartition", "semijoin_reduction", "pull_join"];
+        let settings: String = all.map(|name| format!("SET fanin.enable_{name} = {};", name == strategy)).concat();
+        let trace = trace(&mut database, &format!("{settings} {query}"));
+        [trace.rows_shipped, trace.rows_sent, trace.transfers.iter().map(|transfer| transfer.rows).sum()]
     };
+    let is_about =
+        |[to, from, between]: [u64; 3], rows: u64| (to, from) == (4, 0) && between.abs_diff(rows) < rows / 10;
     let colocated = "SELECT sum(total * region) FROM orders JOIN customers ON id = customer";
     let apart = "SELECT sum(total * kind) FROM orders JOIN products ON id = product";
-    assert_eq!(moved(&format!("{colocated} WHERE id = 9")), [1, 0]);
-    assert_eq!(moved(colocated), [4, 0]);
-    assert_eq!(moved(apart), [300 + 4, 4 * 300]);
-    assert_eq!(moved(&format!("SET fanin.enable_broadcast_join = off; {apart}")), [300 + 12000, 0]);
-    assert_eq!(moved(&format!("SET fanin.enable_colocated_join = off; {colocated}")), [400 + 12000, 0]);
-    let reference = "RESET ALL; SET fanin.protocol = pipelined; SELECT undistribute_table('products'), create_reference_table('products')";
-    assert_eq!(moved(&format!("{reference}; {apart}")), [4, 0]);
-    assert_eq!(moved(&format!("SET fanin.protocol = postgres; {apart}")), [12000, 0]);
+    assert_eq!(moved("", &format!("{colocated} WHERE id = 9")), [1, 0, 0]);
+    assert_eq!(moved("colocated_join", colocated), [4, 0, 0]);
+    assert_eq!(moved("broadcast_join", apart), [4, 0, 3 * 300]);
+    assert!(is_about(moved("repartition", apart), 12000 * 3 / 4));
+    assert!(is_about(
+        moved("repartition", "SELECT count(*) FROM orders a JOIN orders b USING (total)"),
+        2 * 12000 * 3 / 4
+    ));
+    assert_eq!(moved("semijoin_reduction", &format!("{apart} WHERE kind < 1")), [2 * 60 + 12000 / 5, 4 * 60, 0]);
+    assert_eq!(moved("pull_join", apart), [300 + 12000, 0, 0]);
+    let reference = "SELECT undistribute_table('products'), create_reference_table('products')";
+    assert_eq!(moved("colocated_join", &format!("{reference}; {apart}")), [4, 0, 0]);
+    assert_eq!(moved("colocated_join", &format!("SET fanin.protocol = postgres; {apart}")), [12000, 0, 0]);
+}
+
+#[test]
+fn groups_and_windows_are_repartitioned() {
+    let mut database = shop("SELECT alter_servers(rtt => '1ms');");
+    for query in [
+        "SELECT product, count(DISTINCT total) FROM orders GROUP BY 1 ORDER BY 1",
+        "SELECT count(*) FROM (SELECT DISTINCT total / 1 AS t, total FROM orders) s",
+        "SELECT * FROM (SELECT total, rank() OVER (PARTITION BY product ORDER BY total) FROM orders) s WHERE rank = 1 ORDER BY 1",
+    ] {
+        let pulled = database.last(&format!("SET fanin.protocol = postgres; {query}"));
+        let moved = database.last(&format!("SET fanin.protocol = pipelined; {query}"));
+        assert_eq!(moved.rows, pulled.rows);
+        let trace = moved.trace.unwrap();
+        assert!(trace.rows_shipped <= 300 && !trace.transfers.is_empty(), "{query}: {} rows", trace.rows_shipped);
+    }
+}
+
+#[test]
+fn a_machine_s_links_share_its_bandwidth() {
+    let mut database = shop("SET fanin.protocol = pipelined; SELECT alter_servers(rtt => 0, bandwidth => '1Mbit');");
+    let mut ms = |change: &str| database.last(&format!("{change} SELECT * FROM orders")).elapsed_ms;
+    let apart = ms("");
+    for shared in
+        [ms("SET fanin.bandwidth = '1Mbit';"), ms("RESET fanin.bandwidth; SELECT alter_servers(host => 'one');")]
+    {
+        assert!((3.3..4.1).contains(&(shared / apart)), "{shared} against {apart}");
+    }
 }
 
 #[test]

@@ -13,18 +13,18 @@ const TABLES: &str = "
 
 /// Each with the titles of the nodes that it is there to exercise.
 const QUERIES: [(&str, &[&str]); 8] = [
-    ("SELECT count(*), sum(a.i), max(s) FROM a JOIN b USING (k) WHERE b.i % 5 = 0", &["Broadcast"]),
-    ("SELECT count(*), sum(a.i) FROM a JOIN b USING (k) WHERE b.i % 5 = 9", &["Broadcast"]),
+    ("SELECT count(*), sum(a.i), max(s) FROM a JOIN b USING (k) WHERE b.i % 5 = 0", &["Broadcast Exchange"]),
+    ("SELECT count(*), sum(a.i) FROM a JOIN b USING (k) WHERE b.i % 5 = 9", &["Broadcast Exchange"]),
     ("SELECT count(*), count(a.i), sum(b.i) FROM b LEFT JOIN a USING (k) WHERE b.i % 9 = 1", &["Hash Right Join"]),
     ("SELECT count(*), count(a.i), count(b.i) FROM a FULL JOIN b ON a.k = b.k", &["Hash Full Join"]),
     (
         "SELECT sum(i) FROM b WHERE s = 'b3' AND EXISTS (SELECT FROM a WHERE a.k = b.k AND a.i > b.i)",
-        &["Hash Right Semi Join", "Broadcast"],
+        &["Hash Right Semi Join", "Broadcast Exchange"],
     ),
     ("SELECT sum(i) FROM b WHERE s = 'b7' AND NOT EXISTS (SELECT FROM a WHERE a.k = b.k)", &["Hash Right Anti Join"]),
     (
         "SELECT sum(a.i * n) FROM a JOIN (SELECT s, count(*) AS n FROM b GROUP BY s) c ON k = ascii(right(s, 1))",
-        &["Broadcast", "Partial HashAggregate"],
+        &["Broadcast Exchange", "Partial HashAggregate"],
     ),
     (
         "WITH RECURSIVE r (n, total) AS (SELECT 0, 0::bigint UNION ALL SELECT n + 1, total + a.i FROM r, a JOIN b USING (k)
@@ -71,7 +71,7 @@ fn the_answers_are_the_serial_ones_whoever_takes_part() {
 fn without_enable_parallel_hash_each_participant_reads_the_inner_side_itself() {
     let mut database = database();
     let record = database.last(&format!("SET enable_parallel_hash = off; {};", QUERIES[0].0));
-    assert!(has_node(&record, "Gather") && !has_node(&record, "Broadcast"));
+    assert!(has_node(&record, "Gather") && !has_node(&record, "Broadcast Exchange"));
 }
 
 #[test]

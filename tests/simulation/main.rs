@@ -33,7 +33,7 @@ const EXPECTED: [&str; 18] = [
     "error 57014",
     "error 58030",
     "Async Foreign Scan",
-    "Broadcast",
+    "Broadcast Exchange",
     "Gather",
     "Gather Merge",
     "Merge Append",

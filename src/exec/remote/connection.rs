@@ -76,11 +76,6 @@ impl Connection {
         self.send_with(request, None, Cargo::default(), node, inbox).await
     }
 
-    pub async fn send_rows(&self, request: Request, rows: &Batch, node: Option<NodeId>) -> Result<()> {
-        let cargo = Cargo { rows: rows.rows as u64, bytes: rows.bytes(), ..Cargo::default() };
-        self.send_with(request, Some(rows), cargo, node, None).await
-    }
-
     pub async fn send_with(
         &self,
         request: Request,
@@ -94,8 +89,10 @@ impl Connection {
         }
         self.make_way(node).await?;
         let frame = wire::encode(&request, rows)?;
-        self.pacer.charge_message(frame.len());
-        self.pacer.spend(self.route.half_trip_ns);
+        if cargo.relayed.is_none() {
+            self.pacer.charge_message(frame.len());
+            self.pacer.spend(self.route.half_trip_ns);
+        }
         let trip = Trip::new(&self.route, &request, cargo, node, inbox);
         self.route.link.send(frame);
         self.log.borrow_mut().sent(&trip);
@@ -129,6 +126,14 @@ impl Connection {
         Ok(())
     }
 
+    /// Reads replies until no more than so many bytes of rows are on their way to the shard.
+    pub async fn await_credit(&self, bytes: u64, node: Option<NodeId>) -> Result<()> {
+        while self.in_flight.borrow().iter().map(|trip| trip.cargo.bytes).sum::<u64>() > bytes {
+            self.read_reply(node).await?;
+        }
+        Ok(())
+    }
+
     /// Lets every request through, whatever the `fail` option says.
     pub fn spend_fault(&self) {
         self.route.network.borrow_mut().spend_fault();
@@ -157,8 +162,10 @@ impl Connection {
         let waiting = if state == State::InFlight || self.protocol.pipelines() { State::Waiting } else { state };
         let arrival = self.profile.wait(waiting, node, arrival).await;
         let Some(trip) = self.in_flight.borrow_mut().pop_front() else { return Ok(()) };
-        self.pacer.charge_message(arrival.bytes);
-        self.pacer.spend(self.route.half_trip_ns * (arrival.trips - 1.0));
+        if trip.cargo.relayed.is_none() {
+            self.pacer.charge_message(arrival.bytes);
+            self.pacer.spend(self.route.half_trip_ns * (arrival.trips - 1.0));
+        }
         self.log.borrow_mut().answered(&trip, &arrival);
         self.broken.set(arrival.link_failed);
         // FETCHes that were sent behind a failed command find no cursor. That only repeats the failure.

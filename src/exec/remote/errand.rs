@@ -25,7 +25,7 @@ impl Executor {
         Errand {
             transaction: Transaction::new(
                 self.shards.clone(),
-                settings.protocol,
+                settings,
                 self.seed,
                 self.pacer.clone(),
                 profile.clone(),

@@ -75,9 +75,10 @@ impl Log {
             arrival.outcome.iter().flatten().filter(|_| trip.state == State::InFlight && !trip.cargo.returns_nothing);
         let rows: u64 = fetched.map(|batch| scaled(batch.rows)).sum();
         let bytes = if rows > 0 { scaled(arrival.bytes) } else { 0 };
-        self.rows += rows;
-        self.bytes += bytes;
-        self.sent = [self.sent[0] + trip.cargo.rows, self.sent[1] + trip.cargo.bytes];
+        if trip.cargo.relayed.is_none() {
+            (self.rows, self.bytes) = (self.rows + rows, self.bytes + bytes);
+            self.sent = [self.sent[0] + trip.cargo.rows, self.sent[1] + trip.cargo.bytes];
+        }
         let (rows, bytes) = (rows + trip.cargo.rows, bytes + trip.cargo.bytes);
         let state = if arrival.outcome.is_ok() { trip.state } else { State::Failed };
         // Nobody waits for a pipeline's other commands, so they are drawn as part of its stream.

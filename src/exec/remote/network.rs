@@ -3,6 +3,7 @@
 //! A request really leaves at once. Its reply is then held back until the moment worked out here, so every transport
 //! and both clocks get the same delays from the same code. The transport's own time counts towards `rtt`.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -18,12 +19,34 @@ pub(super) struct Network {
     began: Duration,
     fault: Option<Fault>,
     rows_delivered: u64,
-    /// When the server, each cursor and each way of the wire will have finished with earlier requests.
-    upload_free: Duration,
+    /// When the server and each cursor will have finished with earlier requests.
     server_free: Duration,
     cursor_free: LiteMap<u32, Duration>,
-    wire_free: Duration,
+    /// The shard's machine's, and the coordinator's.
+    interfaces: [Rc<Interface>; 2],
     last_due: Duration,
+}
+
+/// A machine's way to the network, which all its links share.
+#[derive(Default)]
+pub(super) struct Interface {
+    bits_per_second: Option<u64>,
+    /// When it will have finished with earlier requests, and with earlier replies.
+    free: [Cell<Duration>; 2],
+}
+
+impl Interface {
+    pub fn new(bits_per_second: Option<u64>) -> Rc<Interface> {
+        Rc::new(Interface { bits_per_second, ..Interface::default() })
+    }
+
+    /// When bytes that are ready now will have passed.
+    fn pass(&self, is_reply: bool, ready: Duration, bytes: f64) -> Duration {
+        let Some(rate) = self.bits_per_second.filter(|_| bytes > 0.0) else { return ready };
+        let free = &self.free[usize::from(is_reply)];
+        free.set(free.get().max(ready) + Duration::from_nanos((8e9 * bytes / rate as f64).min(3e16) as u64));
+        free.get()
+    }
 }
 
 /// What a request of a write or of an exchange carries.
@@ -37,6 +60,8 @@ pub struct Cargo {
     pub returns_nothing: bool,
     /// Set if it commits a write: the fault that strikes at that step.
     pub step: Option<FaultMoment>,
+    /// Set for rows that go from shard to shard: how many times each leaves its machine, on average.
+    pub relayed: Option<f64>,
 }
 
 /// One request and its reply, as they really went.
@@ -60,7 +85,7 @@ pub(super) struct Delivery {
 }
 
 impl Network {
-    pub fn new(server: Rc<Server>, seed: u64, began: Duration) -> Network {
+    pub fn new(server: Rc<Server>, interfaces: [Rc<Interface>; 2], seed: u64, began: Duration) -> Network {
         Network {
             random: server.name.bytes().fold(seed, |state, byte| Random(state ^ u64::from(byte)).draw()),
             fault: server.fail,
@@ -68,9 +93,8 @@ impl Network {
             began,
             rows_delivered: 0,
             server_free: began,
-            upload_free: began,
             cursor_free: LiteMap::new(),
-            wire_free: began,
+            interfaces,
             last_due: began,
         }
     }
@@ -82,8 +106,8 @@ impl Network {
     /// Follows a request to the shard and its reply back. Call it in the order in which the requests were sent.
     pub fn deliver(&mut self, exchange: &Exchange) -> Delivery {
         let one_way = self.round_trips(exchange.trips) / 2;
-        self.upload_free = self.upload_free.max(exchange.sent) + self.time_on_the_wire(exchange.cargo.bytes);
-        self.server_free = self.server_free.max(self.upload_free + one_way) + exchange.shard_busy;
+        let left = self.cross(exchange, false, exchange.sent, exchange.cargo.bytes as f64);
+        self.server_free = self.server_free.max(left + one_way) + exchange.shard_busy;
         // Shards that share a connection each make their own rows, side by side if they have been asked to.
         let making_rows = times(self.server.row_time.saturating_mul(exchange.rows), exchange.growth);
         let mut ready = self.server_free;
@@ -92,11 +116,12 @@ impl Network {
             ready = ready.max(*cursor_free) + making_rows;
             *cursor_free = ready;
         }
-        self.wire_free = self.wire_free.max(ready) + times(self.time_on_the_wire(exchange.bytes), exchange.growth);
+        let copies = exchange.growth * exchange.cargo.relayed.unwrap_or(1.0);
+        let left = self.cross(exchange, true, ready, exchange.bytes as f64 * copies);
         self.rows_delivered += u64::from(exchange.rows);
 
         let earliest = exchange.sent.max(self.last_due);
-        let due = (self.wire_free + one_way).max(exchange.arrived).max(earliest);
+        let due = (left + one_way).max(exchange.arrived).max(earliest);
         let failure = self.fault.and_then(|fault| match fault.after {
             moment if exchange.cargo.step.is_some() => {
                 (exchange.cargo.step == Some(moment)).then_some((fault.kind, due))
@@ -123,9 +148,10 @@ impl Network {
         (times(rtt, trips) + times(drawn, root)).saturating_sub(times(jitter, root))
     }
 
-    fn time_on_the_wire(&self, bytes: u64) -> Duration {
-        let seconds = self.server.bits_per_second.map_or(0.0, |rate| 8.0 * bytes as f64 / rate.max(1) as f64);
-        Duration::from_secs_f64(seconds)
+    /// Bytes pass through both machines' interfaces at once, so the slower decides.
+    fn cross(&self, exchange: &Exchange, is_reply: bool, ready: Duration, bytes: f64) -> Duration {
+        let ends = if exchange.cargo.relayed.is_some() { 1 } else { 2 };
+        self.interfaces[..ends].iter().map(|it| it.pass(is_reply, ready, bytes)).fold(ready, Duration::max)
     }
 }
 

@@ -7,10 +7,10 @@ use std::rc::Rc;
 use litemap::LiteMap;
 
 use super::link::ShardLink;
-use super::network::Network;
+use super::network::{Interface, Network};
 use super::trip::Route;
 use super::{Connection, Shards};
-use crate::catalog::{Catalog, Protocol, Server};
+use crate::catalog::{Catalog, Protocol, Server, Settings};
 use crate::exec::profile::Profile;
 use crate::plan::NodeId;
 use crate::runtime::{Pacer, Work};
@@ -26,12 +26,16 @@ pub struct Transaction {
     by_server: RefCell<LiteMap<String, Rc<Connection>>>,
     in_order_of_use: RefCell<Vec<Rc<Connection>>>,
     cursors: Cell<u32>,
+    /// The coordinator's, and that of each host that servers name.
+    interface: Rc<Interface>,
+    hosts: RefCell<LiteMap<String, Rc<Interface>>>,
 }
 
 impl Transaction {
-    pub fn new(shards: Rc<Shards>, protocol: Protocol, seed: u64, pacer: Pacer, profile: Rc<Profile>) -> Transaction {
-        let (by_server, in_order_of_use, cursors) = Default::default();
-        Transaction { shards, protocol, seed, pacer, profile, by_server, in_order_of_use, cursors }
+    pub fn new(shards: Rc<Shards>, settings: &Settings, seed: u64, pacer: Pacer, profile: Rc<Profile>) -> Transaction {
+        let (by_server, in_order_of_use, cursors, hosts) = Default::default();
+        let (protocol, interface) = (settings.protocol, Interface::new(settings.bits_per_second()));
+        Transaction { shards, protocol, seed, pacer, profile, by_server, in_order_of_use, cursors, interface, hosts }
     }
 
     /// The server's connection. Its first user pays for START.
@@ -76,7 +80,11 @@ impl Transaction {
     }
 
     fn connect(&self, server: &Rc<Server>, link: Rc<ShardLink>) -> Rc<Connection> {
-        let network = Network::new(server.clone(), self.seed, self.profile.origin());
+        let ([host, address, ..], mut own) = (server.address(), Interface::new(server.bits_per_second));
+        if let Some(host) = host.or(address).filter(|_| server.bits_per_second.is_some()) {
+            own = self.hosts.borrow_mut().entry(host.into()).or_insert(own).clone();
+        }
+        let network = Network::new(server.clone(), [own, self.interface.clone()], self.seed, self.profile.origin());
         let (clock, half_trip_ns) = (self.pacer.clock().clone(), self.pacer.price(Work::Trip) / 2.0);
         let route = Route { server: server.clone(), link, network: network.into(), clock, half_trip_ns };
         let connection = Rc::new(Connection::new(route, self.protocol, self.pacer.clone(), self.profile.clone()));

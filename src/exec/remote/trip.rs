@@ -111,7 +111,9 @@ impl Trip {
             Request::Write { command: Prepare, .. } => (State::Starting, None),
             Request::Fetch { cursor, rows } => (State::InFlight, Some((cursor, rows))),
             Request::Modify { cursor, .. } => (State::InFlight, Some((cursor, u32::MAX))),
-            Request::Group { .. } | Request::Write { command: Insert | Update | Delete, .. } => (State::InFlight, None),
+            Request::Receive { .. } | Request::Write { command: Insert | Update | Delete, .. } => {
+                (State::InFlight, None)
+            }
             _ => (State::Closing, None),
         };
         let (sent, scale) = (route.clock.now(), inbox.map(|inbox| inbox.scale).unwrap_or_default());

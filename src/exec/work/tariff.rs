@@ -3,6 +3,7 @@
 use super::{comparing, conversions, doublings_beyond_cache, handling, is_numeric};
 use crate::catalog::{Catalog, Settings, Table};
 use crate::expr::{AggregateCall, AggregateFunction, Expr};
+use crate::plan::Among;
 use crate::plan::logical::columns_of;
 use crate::plan::{Access, Aggregate, AggregateMode, Flow, InitPlan, InitResult, Operation, Plan, Scale, Scan};
 use crate::runtime::{Prices, Work};
@@ -36,6 +37,17 @@ pub fn tariffs(root: &Plan, scales: &[Scale], catalog: &Catalog, settings: &Sett
             .filter(|it| matches!(it.result, InitResult::Exists(_) | InitResult::Cte(_)) && !is_hashed(it))
         {
             all[init.plan.id as usize].flow = Flow::UntilSatisfied;
+        }
+    }
+    // The coordinator does nothing to rows that go from shard to shard.
+    for node in root
+        .nodes()
+        .into_iter()
+        .filter(|it| matches!(&it.operation, Operation::Exchange(Among::Shards(it)) if it.is_direct))
+    {
+        for Plan { id, .. } in node.children[0].nodes() {
+            all[*id as usize] =
+                Tariff { parent: all[*id as usize].parent, flow: all[*id as usize].flow, ..Tariff::default() };
         }
     }
     all.iter_mut().filter(|_| !settings.is_postgres()).for_each(|tariff| tariff.flow = Flow::Whole);

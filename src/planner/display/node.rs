@@ -5,6 +5,7 @@ use fanin_model::{Actual, Detail, PlanNode, Property};
 use super::Display;
 use super::labels::{Scope, direction, relations, series_call, series_function, table_text, window_text};
 use crate::expr::{ColumnId, Comparison, Expr, SortKey, Window, quote_ident};
+use crate::plan::Among;
 use crate::plan::*;
 use crate::planner::Note;
 
@@ -202,9 +203,17 @@ impl<'a> Description<'a> {
                     self.source("Relation Name", &table.name, Some(&table.schema), alias);
                 }
             }
-            Operation::Exchange { servers, .. } => {
-                self.name("Broadcast Exchange");
-                self.add(property("To", Detail::List(servers.clone())));
+            Operation::Exchange(Among::Shards(shipment)) => {
+                self.name(if shipment.routing.is_some() { "Repartition Exchange" } else { "Broadcast Exchange" });
+                let keys =
+                    shipment.routing.iter().flat_map(|(key, _)| key).map(|it| self.scope.input(it, self.qualifies()));
+                let keys: Vec<_> = keys.collect();
+                self.node.properties.extend((!keys.is_empty()).then(|| property("Partition Key", Detail::List(keys))));
+                self.add(text("From", if shipment.is_direct { "shards" } else { "coordinator" }));
+                self.add(property(
+                    "To",
+                    Detail::List(shipment.targets.iter().map(|(server, _)| server.clone()).collect()),
+                ));
             }
             Operation::CteScan { name, alias, .. } | Operation::WorkTableScan { name, alias, .. } => {
                 self.name(if matches!(self.plan.operation, Operation::CteScan { .. }) {
@@ -273,7 +282,7 @@ impl<'a> Description<'a> {
                 self.parallel = true;
             }
             Operation::Limit { .. } => self.name("Limit"),
-            Operation::Broadcast => self.name("Broadcast"),
+            Operation::Exchange(Among::Workers) => self.name("Broadcast Exchange"),
             Operation::Materialize => self.name("Materialize"),
             Operation::Hash => self.name("Hash"),
             Operation::RecursiveUnion { .. } => self.name("Recursive Union"),

@@ -126,6 +126,9 @@ impl Planner<'_> {
         }) {
             self.add_partitionwise(&mut relation, input, parts, task, groups, want);
         }
+        if self.is_pipelined() && !want.member && remote.is_none() && relation.parts.is_none() {
+            self.add_repartitioned(&mut relation, input, task, groups, want);
+        }
         self.add_steps(&mut relation, input, task, Step::Whole, groups);
         if task.states.is_some() && !input.partial.is_empty() {
             let states = self.partial_aggregate(input, task, groups, false);
@@ -174,6 +177,17 @@ impl Planner<'_> {
     pub(super) fn groups_within_parts(&self, input: &Relation, parts: &Parts, task: &Task) -> bool {
         let is_key = |part: &Expr| task.grouping.keys.iter().any(|(_, key)| input.equalities.classes.same(key, part));
         parts.scheme.as_ref().is_some_and(|scheme| scheme.key.iter().all(is_key))
+    }
+
+    /// Brings each group's rows to one shard, by the key that has the most values.
+    fn add_repartitioned(&mut self, relation: &mut Relation, input: &Relation, task: &Task, groups: f64, want: &Want) {
+        let keys = task.grouping.keys.iter().map(|(_, key)| key).filter(|key| as_column(key).is_some());
+        if let Some(key) = keys.max_by_key(|key| self.estimator.groups(std::slice::from_ref(key), input.rows) as u64)
+            && let Some(moved) = self.rehashed(input, key, &input.remotes())
+            && let Some(parts) = moved.parts.clone()
+        {
+            self.add_partitionwise(relation, &moved, &parts, task, groups, want);
+        }
     }
 
     fn add_partitionwise(

@@ -7,6 +7,7 @@ use super::path::{Equalities, best};
 use super::project::want_before;
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Expr, SortKey};
+use crate::plan::Among;
 use crate::plan::logical::Node;
 use crate::plan::{Operation, Pruning};
 use crate::planner::cost::Cost;
@@ -111,8 +112,9 @@ impl Planner<'_> {
             for path in unasked {
                 self.add_ordered_append(relation, &parts, &path.order, 1.0, &Want::default());
             }
-            // At a Broadcast all must meet, which they cannot once some are sending another child's rows.
-            let is_independent = |path: &&Rc<Path>| !path.contains(&|it| matches!(it, Operation::Broadcast));
+            // At an exchange all must meet, which they cannot once some are sending another child's rows.
+            let is_independent =
+                |path: &&Rc<Path>| !path.contains(&|it| matches!(it, Operation::Exchange(Among::Workers)));
             let partial = parts
                 .members
                 .iter()

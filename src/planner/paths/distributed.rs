@@ -1,4 +1,4 @@
-//! What `pipelined` adds to postgres_fdw: steps that follow one another on the shards, and exchanges that feed them.
+//! What `pipelined` adds to postgres_fdw: steps that follow one another on the shards.
 //!
 //! A relation is on one shard if it has a `remote`, on several if its `parts` have, and on all if it has a `replica`.
 
@@ -9,8 +9,8 @@ use super::remote::{Remote, Source, Windowing};
 use super::scan::Reading;
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Expr, WindowFunction};
+use crate::plan::call_expressions;
 use crate::plan::logical::TableScan;
-use crate::plan::{InitPlan, InitResult, Operation, Plan, call_expressions};
 use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::substituted;
 
@@ -82,6 +82,7 @@ impl Planner<'_> {
             fetch_size: query.fetch_size,
             async_capable: query.async_capable,
             feeds: query.feeds.clone(),
+            spread: query.spread,
             ..self.remote(from, &query.server, &columns, query.cost, query.rows)
         })
     }
@@ -137,7 +138,7 @@ impl Planner<'_> {
         }
     }
 
-    /// A shard can compute a window if it has all the rows of each of the window's partitions.
+    /// A shard can compute a window if it has all the rows of each of the window's partitions, or is sent them.
     pub(super) fn add_remote_window(
         &mut self,
         relation: &mut Relation,
@@ -162,11 +163,14 @@ impl Planner<'_> {
             windowed.cost = planner.costs.sort(remote.cost, remote.rows, planner.width(&remote.output), None);
             reads.iter().all(|expr| windowed.can_ship(expr)).then_some(windowed)
         };
-        if self.is_pipelined()
-            && let Some(rival) = self.on_shards(input, relation, want, &divides, &compute)
-        {
-            relation.add_rival(rival);
+        if !self.is_pipelined() {
+            return;
         }
+        let rival = self.on_shards(input, relation, want, &divides, &compute).or_else(|| {
+            let moved = window.partition.iter().find_map(|key| self.rehashed(input, key, &input.remotes()))?;
+            self.on_shards(&moved, relation, want, &divides, &compute)
+        });
+        rival.into_iter().for_each(|rival| relation.add_rival(rival));
     }
 
     /// If one shard has all that a query reads, it is sent the whole query.
@@ -175,26 +179,5 @@ impl Planner<'_> {
             |remote: &&Remote| remote.local.is_empty() && remote.feeds.is_empty() && !remote.server.is_real();
         let remote = result.remote.as_deref().filter(is_whole)?;
         (self.is_pipelined() && self.settings.enable_one_shard).then(|| Rc::new(self.foreign_path(remote)))
-    }
-
-    /// The plan for a path, which first runs the exchanges that its foreign scans read.
-    pub(super) fn adopt_with_exchanges(&mut self, path: Rc<Path>) -> Plan {
-        let enclosing = std::mem::take(&mut self.feeds);
-        let mut plan = self.adopt(path);
-        let mut feeds: Vec<Rc<Path>> = Vec::new();
-        for feed in std::mem::replace(&mut self.feeds, enclosing) {
-            if !feeds.iter().any(|known| Rc::ptr_eq(known, &feed)) {
-                feeds.push(feed);
-            }
-        }
-        for feed in feeds {
-            let Operation::Exchange { number, .. } = *feed.operation else { continue };
-            plan.init_plans.push(InitPlan {
-                plan: self.adopt_with_exchanges(feed),
-                result: InitResult::Exchange(number),
-                call: None,
-            });
-        }
-        plan
     }
 }

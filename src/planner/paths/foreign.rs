@@ -54,12 +54,14 @@ impl Planner<'_> {
             let scan = self.costs.sequential_scan(size, &reading.conditions);
             scan.fixed.plus(0.0, scan.cpu)
         };
+        let async_capable = foreign.async_capable.unwrap_or(server.async_capable);
         let remote = Remote {
             conditions,
             local: self.in_evaluation_order(local),
             shipped,
             fetch_size: foreign.fetch_size.unwrap_or(server.fetch_size),
-            async_capable: foreign.async_capable.unwrap_or(server.async_capable),
+            async_capable,
+            spread: if async_capable { self.spread_of(&reading.scan.table) } else { 1.0 },
             ..self.remote(Source::Table(reading.scan.clone()), &server, &reading.output, cost, relation.rows)
         };
         self.add_foreign_paths(relation, remote, reading.want);
@@ -100,6 +102,7 @@ impl Planner<'_> {
             fetch_size: server.fetch_size,
             async_capable: server.async_capable,
             feeds: Vec::new(),
+            spread: 1.0,
         }
     }
 
@@ -176,13 +179,21 @@ impl Planner<'_> {
             relations: remote.relations(),
             sql,
             modified_rows,
+            relayed: None,
             parameters: statement.parameters,
             fetch_size: remote.fetch_size,
             asynchronous: false,
         });
         let transfer = (remote.server.fdw_tuple_cost + self.settings.cpu_tuple_cost) * remote.shipped;
         let computing = self.costs.per_row(remote.output.iter().map(|(_, expr)| expr)) * remote.rows;
-        let mut cost = remote.cost.plus(remote.server.fdw_startup_cost, transfer + computing);
+        let width = remote.width.unwrap_or_else(|| self.width(&remote.output));
+        let wire = self.on_the_wire(remote.shipped * f64::from(width), &remote.server, remote.spread, 1.0);
+        let work = Cost {
+            startup: remote.cost.startup / remote.spread,
+            total: remote.cost.total / remote.spread,
+            ..remote.cost
+        };
+        let mut cost = work.plus(remote.server.fdw_startup_cost, transfer + computing + wire);
         cost.total -= remote.discount * cost.run();
         if self.insists {
             // Whatever the shard does is then free, so any step that is left to do here costs more.
@@ -193,7 +204,7 @@ impl Planner<'_> {
         for output in path.output.iter_mut().filter(|output| computed.contains(output)) {
             output.1 = self.columns.reference(output.0);
         }
-        (path.width, path.parallel_safe) = (remote.width.unwrap_or_else(|| self.width(&remote.output)), false);
+        (path.width, path.parallel_safe) = (width, false);
         path.children.extend(recheck.map(|recheck| self.recheck_in_order(recheck, &remote.order)));
         path.feeds.clone_from(&remote.feeds);
         path.note.ranks = tables.iter().map(|scan| scan.rank()).collect();

@@ -8,6 +8,7 @@ mod append;
 mod bitmaps;
 mod direct;
 mod distributed;
+mod exchange;
 mod exclusion;
 mod extremes;
 mod foreign;
@@ -43,6 +44,7 @@ use super::estimate::Estimator;
 use super::exprs::columns_of;
 use crate::catalog::{Catalog, Settings, Table};
 use crate::expr::{ColumnId, Expr};
+use crate::plan::Among;
 use crate::plan::logical::Columns;
 use crate::plan::logical::{Block, ColumnSet, Combination, Node, Op, Places, SubQueries};
 use crate::plan::{InitPlan, InitResult, Operation, Plan};
@@ -270,7 +272,7 @@ impl<'a> Planner<'a> {
     fn adopt(&mut self, path: Rc<Path>) -> Plan {
         let mut path = Rc::unwrap_or_clone(path);
         if let (Operation::Hash, [child], true) = (&*path.operation, &path.children[..], self.settings.is_postgres())
-            && matches!(*child.operation, Operation::Broadcast)
+            && matches!(*child.operation, Operation::Exchange(Among::Workers))
         {
             (path.operation, path.children) = (Rc::new(Operation::ParallelHash), child.children.clone());
         }

@@ -7,7 +7,7 @@ use super::append::Parts;
 use super::exclusion::spelled_out;
 use super::scan::equalities_of;
 use super::{Planner, Relation, Want};
-use crate::catalog::{Bound, Partitioning, Strategy, Table, TextKind};
+use crate::catalog::{Bound, ObjectId, Partitioning, Strategy, Table, TextKind};
 use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::logical::{ColumnSet, Columns, TableScan};
 use crate::plan::value_set::ValueSet;
@@ -31,6 +31,18 @@ pub struct Scheme {
 impl Scheme {
     pub fn partitioning(&self) -> &Partitioning {
         self.table.partitioning.as_ref().expect("a scheme is made only for a partitioned table")
+    }
+
+    /// A table that is cut in the same way, by another key.
+    pub fn with_key(&self, key: Vec<Expr>) -> Scheme {
+        Scheme { table: self.table.clone(), key, nullable_keys: Vec::new(), deferred: Vec::new(), at_start: false }
+    }
+
+    pub fn hashed(key: Expr, parts: u32) -> Scheme {
+        let partitions = (0..parts).map(|remainder| (ObjectId(0), Bound::Hash { modulus: parts, remainder })).collect();
+        let partitioning = Some(Partitioning { strategy: Strategy::Hash, key: vec![key.clone()], partitions });
+        let table = Rc::new(Table { partitioning, ..Table::default() });
+        Scheme { table, key: vec![key], nullable_keys: Vec::new(), deferred: Vec::new(), at_start: false }
     }
 
     pub fn prunes_at_run_time(&self) -> bool {

@@ -9,7 +9,7 @@ use super::shippable::{Obstacle, Rules};
 use crate::catalog::{RowMark, Server};
 use crate::expr::{ColumnId, Expr, SortKey, Window, WindowCall, WindowFunction, quote_ident};
 use crate::plan::logical::{Grouping, TableScan};
-use crate::plan::{EXCHANGE_SCHEMA, JoinKind};
+use crate::plan::{EXCHANGE_SCHEMA, JoinKind, Shipment};
 use crate::planner::cost::Cost;
 use crate::planner::display::{TABLE_PLACEHOLDER, call_text, window_text};
 use crate::planner::exprs::{as_column, columns_of};
@@ -44,6 +44,8 @@ pub struct Remote {
     pub async_capable: bool,
     /// The exchanges whose rows it reads.
     pub feeds: Vec<Rc<Path>>,
+    /// How many servers run such a query at once, if costs are to stand for elapsed time.
+    pub spread: f64,
 }
 
 pub enum Source {
@@ -65,6 +67,7 @@ pub enum Source {
     /// The rows that an exchange has left on the shard.
     Exchanged {
         number: u32,
+        partition: usize,
         columns: Vec<ColumnId>,
     },
     /// A semi join is written as an EXISTS in WHERE, and an anti join as a NOT EXISTS.
@@ -108,7 +111,7 @@ impl Source {
     fn made_columns(&self) -> Option<(String, Vec<ColumnId>)> {
         Some(match self {
             Source::Subquery { from, columns, .. } => (format!("s{}", from.tables()[0].source), columns.clone()),
-            Source::Exchanged { number, columns } => (format!("x{number}"), columns.clone()),
+            Source::Exchanged { number, columns, .. } => (format!("x{number}"), columns.clone()),
             Source::Derived { number, query, window } => {
                 let results = window.iter().flat_map(|(_, calls)| calls).map(|(id, _)| *id);
                 (format!("d{number}"), query.output.iter().map(|(id, _)| *id).chain(results).collect())
@@ -457,7 +460,9 @@ impl Writer<'_> {
                 subquery(&sql, &format!("s{}", from.tables()[0].source), columns.len())
             }
             Source::Derived { number, query, window } => self.derived(&format!("d{number}"), query, window.as_ref()),
-            Source::Exchanged { number, .. } => format!("{EXCHANGE_SCHEMA}.x{number}"),
+            Source::Exchanged { number, partition, .. } => {
+                format!("{EXCHANGE_SCHEMA}.{} x{number}", Shipment::table_name(*number, *partition))
+            }
             Source::Join { kind: JoinKind::Semi | JoinKind::Anti, left, .. } => self.source(left, true),
             Source::Join { kind, left, right, on } => {
                 let (left, right) = (self.source(left, true), self.source(right, true));

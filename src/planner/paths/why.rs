@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::aggregate::Task;
 use super::remote::Remote;
 use super::{Path, Planner, Relation};
+use crate::catalog::Settings;
 use crate::expr::SortKey;
 use crate::plan::Operation;
 use crate::planner::exprs::substituted;
@@ -100,13 +101,17 @@ impl Planner<'_> {
         sides.iter().for_each(|(_, path)| servers(path, &mut read));
         let are = |test: fn(&Relation) -> bool| sides.iter().all(|(relation, _)| test(relation));
         let reason = match &obstacle {
-            _ if self.is_pipelined() && read.len() > 1 && are(Relation::is_on_shards) => match self
-                .settings
-                .enable_broadcast_join
-            {
-                true => "no shard has both sides' rows, and a broadcast is not possible or is estimated to cost more",
-                false => "no shard has both sides' rows, and fanin.enable_broadcast_join is off",
-            },
+            _ if self.is_pipelined() && read.len() > 1 && are(Relation::is_on_shards) => {
+                let Settings { enable_colocated_join, enable_broadcast_join, enable_repartition, .. } = *self.settings;
+                let why = |is_on: bool, otherwise| if is_on { otherwise } else { "is switched off" };
+                const COSTS_MORE: &str = "is not possible, or is estimated to cost more";
+                &format!(
+                    "a co-located join {}; a broadcast {}; and a repartition {}",
+                    why(enable_colocated_join, "needs tables that are distributed alike on the join's keys"),
+                    why(enable_broadcast_join, COSTS_MORE),
+                    why(enable_repartition, COSTS_MORE),
+                )
+            }
             _ if read.len() > 1 && are(|side| side.parts.is_some()) && !self.settings.enable_partitionwise_join => {
                 "its inputs are on several servers. If they are partitioned alike, turn enable_partitionwise_join on"
             }

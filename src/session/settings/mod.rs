@@ -101,6 +101,8 @@ enum Slot<'a> {
     /// With the size of the stored unit, that of a bare number, and the least size, all in bytes.
     Size(&'a mut u64, u64, u64, u64),
     Time(&'a mut Duration),
+    /// In bits a second.
+    Rate(&'a mut u64),
     Engine(&'a mut Engine),
 }
 
@@ -114,11 +116,14 @@ fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
         ("min_parallel_table_scan_size", Slot::Size(&mut settings.min_parallel_table_scan_size, PAGE, PAGE, 0)),
         ("statement_timeout", Slot::Time(&mut settings.statement_timeout)),
         ("work_mem", Slot::Size(&mut settings.work_mem, 1, 1024, 64 << 10)),
+        ("fanin.bandwidth", Slot::Rate(&mut settings.bandwidth)),
         ("fanin.cores", Slot::Count(&mut settings.cores, 1, 1024)),
         ("fanin.enable_broadcast_join", Slot::Flag(&mut settings.enable_broadcast_join)),
         ("fanin.enable_colocated_join", Slot::Flag(&mut settings.enable_colocated_join)),
         ("fanin.enable_one_shard", Slot::Flag(&mut settings.enable_one_shard)),
         ("fanin.enable_pull_join", Slot::Flag(&mut settings.enable_pull_join)),
+        ("fanin.enable_repartition", Slot::Flag(&mut settings.enable_repartition)),
+        ("fanin.enable_semijoin_reduction", Slot::Flag(&mut settings.enable_semijoin_reduction)),
         ("fanin.engine", Slot::Engine(&mut settings.engine)),
         ("fanin.gather_batch_rows", Slot::Count(&mut settings.gather_batch_rows, 0, i32::MAX as u32)),
         ("fanin.gather_flush", Slot::Time(&mut settings.gather_flush)),
@@ -173,6 +178,7 @@ impl Slot<'_> {
             Slot::Cost(cost) => cost.to_string(),
             Slot::Count(count, ..) => count.to_string(),
             Slot::Size(size, unit, ..) => units::show((**size * unit) as f64, units::BYTES),
+            Slot::Rate(rate) => units::show(**rate as f64, units::BITS),
             Slot::Engine(engine) => engine.name().into(),
             Slot::Time(time) => units::show(time.as_nanos() as f64, units::NANOSECONDS),
         }
@@ -205,6 +211,9 @@ impl Slot<'_> {
                     "The units are B, kB, MB, GB and TB.",
                 )?;
                 *size = (bytes / unit as f64).round() as u64;
+            }
+            Slot::Rate(rate) => {
+                *rate = number(units::BITS, 1.0, 0.0, 1e15, "The units are bit, kbit, Mbit and Gbit.")? as u64
             }
             Slot::Engine(engine) => {
                 let named =

@@ -110,8 +110,12 @@ impl Schema {
         let has_large = random.percent(8);
         let fetch_sizes = if has_large { "1000;10000" } else { "7;100" };
         for server in 0..3 {
-            let options =
-                format!("async_capable '{}', fetch_size '{}'", random.percent(70), random.one_of(fetch_sizes));
+            let options = format!(
+                "{}async_capable '{}', fetch_size '{}'",
+                if is_distributed { "fdw_startup_cost '0', " } else { "" },
+                random.percent(70),
+                random.one_of(fetch_sizes)
+            );
             scripts.fanin +=
                 &format!("CREATE SERVER s{server} FOREIGN DATA WRAPPER postgres_fdw OPTIONS ({options});\n");
         }
@@ -266,10 +270,13 @@ pub fn settings(random: &mut Random, is_distributed: bool) -> String {
         script += " SET enable_partitionwise_join = on; SET enable_partitionwise_aggregate = on;";
     }
     if is_distributed {
-        let strategy = random.one_of("pull_join;pull_join;pull_join;colocated_join;broadcast_join;one_shard");
+        for strategy in ["colocated_join", "broadcast_join", "repartition", "semijoin_reduction", "one_shard"] {
+            script += &format!(" SET fanin.enable_{strategy} = {};", random.percent(70));
+        }
         let engine = random.one_of("postgres;fanin");
         script += &format!(
-            " SET fanin.protocol = pipelined; SET fanin.enable_{strategy} = off; SET fanin.engine = {engine};"
+            " SET fanin.protocol = pipelined; SET fanin.enable_pull_join = {}; SET fanin.engine = {engine};",
+            random.percent(25)
         );
     } else if random.percent(40) {
         script += &format!(" SET fanin.protocol = {};", random.one_of("presend;pipelined"));

@@ -151,7 +151,8 @@ impl Interpreter {
                 | Request::Drop { .. }
                 | Request::Simulate { .. }
                 | Request::Modify { .. }
-                | Request::Write { .. },
+                | Request::Write { .. }
+                | Request::Receive { .. },
                 _,
             ) => {
                 bail!(READ_ONLY_SQL_TRANSACTION, "a real PostgreSQL server is read-only")

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::expr::Expr;
+use crate::plan::Among;
 use crate::plan::Operation;
 use crate::planner::paths::path::best;
 use crate::planner::paths::{Path, Planner, Relation};
@@ -23,11 +24,11 @@ impl Planner<'_> {
 
     fn broadcast(&self, partial: &Rc<Path>, rows: f64) -> Path {
         let copying = COPY_SHARE * self.settings.parallel_tuple_cost * f64::from(partial.workers) * rows;
-        let path = self.above(Operation::Broadcast, partial, partial.cost.consumed().plus(copying, 0.0));
+        let path = self.above(Operation::Exchange(Among::Workers), partial, partial.cost.consumed().plus(copying, 0.0));
         Path { rows, order: Vec::new(), workers: 0, ..path }
     }
 
-    /// The path with a Broadcast for each of its Gathers, if all above those is certain to read them to the end, once.
+    /// The path with a broadcast for each of its Gathers, if all above those is certain to read them to the end, once.
     fn ungathered(&self, path: &Rc<Path>) -> Option<Rc<Path>> {
         if path.parallel_safe {
             return Some(path.clone());

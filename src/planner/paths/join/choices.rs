@@ -6,6 +6,7 @@ use super::cost::Work;
 use super::lookup::Lookups;
 use super::methods::{Joining, Pair, nested_loop};
 use crate::expr::{ColumnId, Expr};
+use crate::plan::Among;
 use crate::plan::logical::ColumnSet;
 use crate::plan::value_set::without_widening;
 use crate::plan::{Access, Join, JoinKind, Operation};
@@ -206,8 +207,11 @@ impl Planner<'_> {
             if let Some(partial) =
                 pair.inner.cheapest_partial().filter(|_| self.settings.enable_parallel_hash && !want.member)
             {
-                let shared =
-                    Path { order: Vec::new(), workers: 0, ..self.above(Operation::Broadcast, partial, partial.cost) };
+                let shared = Path {
+                    order: Vec::new(),
+                    workers: 0,
+                    ..self.above(Operation::Exchange(Among::Workers), partial, partial.cost)
+                };
                 choices.push((outer, Rc::new(shared), self.costs.parallel_divisor(partial.workers)));
             }
             // With a table of its own, no participant could know which inner rows nobody has matched.

@@ -81,8 +81,24 @@ impl Planner<'_> {
             && pair.guard.is_none()
             && !matches!(pair.kind, JoinKind::Mark { test: Some(_), .. });
         let has_keys = is_plain && !joining.keys.is_empty();
-        if is_plain && self.is_pipelined() && (pair.outer.is_on_shards() || pair.outer.replica.is_some()) {
+        if is_plain
+            && self.is_pipelined()
+            && (pair.outer.is_on_shards() || pair.inner.is_on_shards() || pair.outer.replica.is_some())
+        {
             self.add_distributed_joins(joined, &joining, want)?;
+            if !want.member
+                && let Some(inner) = self.reduced_inner(&joining, joined.rows)
+            {
+                let mut reduced = joined.like(want);
+                let pair = Pair {
+                    outer: &Relation { parts: None, remote: None, replica: None, ..pair.outer.clone() },
+                    inner: &inner,
+                    inner_table: None,
+                    ..pair.clone()
+                };
+                self.add_joins(&mut reduced, &pair, want, &mut Lookups::new())?;
+                reduced.paths.into_iter().for_each(|path| joined.add(path));
+            }
         } else if is_plain && joined.parts.is_none() && self.settings.enable_partitionwise_join {
             self.add_partitionwise_joins(joined, &joining, want)?;
         }
@@ -203,6 +219,10 @@ impl Planner<'_> {
         (cost, order): (Cost, &[SortKey]),
         build: &dyn Fn() -> Operation,
     ) {
+        let Pair { outer: own, inner: theirs, .. } = joining.pair;
+        let is_pull =
+            !self.settings.enable_pull_join && self.is_pipelined() && (own.is_on_shards() || theirs.is_on_shards());
+        let cost = cost.enabled_if(!is_pull);
         let merit = Merit { cost, order, parallel_safe: outer.parallel_safe && inner.parallel_safe };
         if !joined.admits(merit, outer.workers > 0) {
             return;

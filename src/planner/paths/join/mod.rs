@@ -14,6 +14,7 @@ mod partitionwise;
 mod reduce;
 mod search;
 mod self_joins;
+mod semijoin;
 mod size;
 mod unused;
 

@@ -61,6 +61,7 @@ impl Planner<'_> {
             ];
             let [outer_table, inner_table] = tables.each_ref().map(Option::as_ref);
             let part = Pair { outer, inner, outer_table, inner_table, shares, ..pair.clone() };
+            let want = &Want { member: want.member || self.is_pipelined(), ..want.clone() };
             self.add_joins(&mut member, &part, want, &mut Lookups::new())?;
             if pair.kind == JoinKind::Inner {
                 let turned =

@@ -17,6 +17,7 @@ macro_rules! for_each_check {
         $test!(rows_arrive_whole_and_in_order);
         $test!(large_frames_get_through);
         $test!(many_shards_share_the_transport);
+        $test!(exchanges_and_writes_cross_the_transport);
         $test!(databases_do_not_see_each_other);
         $test!(a_remote_error_leaves_the_link_usable);
         $test!(a_cancelled_query_leaves_the_link_usable);
@@ -91,6 +92,26 @@ pub async fn large_frames_get_through(transport: Transport) {
     let mut db = transport.with_table("fetch_size '100'", 20, "repeat('x', 500000)").await;
     let record = db.run("SELECT b FROM t").await;
     assert_eq!(record.rows, vec![[Some("x".repeat(500_000))]; 20]);
+}
+
+pub async fn exchanges_and_writes_cross_the_transport(transport: Transport) {
+    let mut db = transport.empty();
+    let servers: String = (1..=3).map(|n| transport.server(&format!("s{n}"), "async_capable 'true'")).collect();
+    db.run(&format!(
+        "{servers} SET fanin.protocol = pipelined; SET fanin.wait_for_writes = on; SET fanin.two_phase_commit = on;
+         CREATE TABLE t (a int, b int); CREATE TABLE u (b int, c text);
+         SELECT create_distributed_table('t', 'a'), create_distributed_table('u', 'b');
+         INSERT INTO t SELECT g, g % 50 FROM generate_series(1, 5000) g;
+         INSERT INTO u SELECT g, 'n' || g FROM generate_series(0, 9) g;
+         DELETE FROM t WHERE a > 4000;"
+    ))
+    .await;
+    let strategies = ["broadcast_join", "repartition", "semijoin_reduction", "pull_join"];
+    for wanted in strategies {
+        let settings = strategies.map(|name| format!("SET fanin.enable_{name} = {};", name == wanted)).concat();
+        let script = format!("{settings} SELECT count(*), sum(a), max(c) FROM t JOIN u USING (b)");
+        assert_eq!(db.row(&script).await, "800|1587600|n9", "{wanted}");
+    }
 }
 
 pub async fn many_shards_share_the_transport(transport: Transport) {

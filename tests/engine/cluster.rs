@@ -14,7 +14,7 @@ const SHOP: &str = "
     SELECT create_servers(4, rtt => '10ms');
     CREATE TABLE customers AS SELECT g AS id, g % 7 AS region FROM generate_series(1, 400) g;
     CREATE TABLE products AS SELECT g AS id, g % 5 AS kind FROM generate_series(1, 300) g;
-    CREATE TABLE orders AS SELECT 1 + g % 400 AS customer, 1 + g % 300 AS product, g AS total FROM generate_series(1, 12000) g;
+    CREATE TABLE orders AS SELECT 1 + g % 400 AS customer, 1 + (g - 1) / 40 AS product, g AS total FROM generate_series(1, 12000) g;
     SELECT create_distributed_table('customers', 'id'), create_distributed_table('products', 'id');
     SELECT create_distributed_table('orders', 'customer');";
 

@@ -18,9 +18,18 @@ EXPLAIN (VERBOSE, COSTS OFF)
 SELECT name, sum(total) FROM orders JOIN customers c ON c.id = customer JOIN plans p ON p.id = plan GROUP BY name;
 EXPLAIN (VERBOSE, COSTS OFF) SELECT id FROM customers WHERE NOT EXISTS (SELECT FROM orders WHERE customer = id);
 
--- Broadcast, and what is left without it.
-EXPLAIN (VERBOSE, COSTS OFF) SELECT kind, sum(total) FROM orders JOIN products ON id = product GROUP BY kind;
-SELECT kind, sum(total) FROM orders JOIN products ON id = product GROUP BY kind ORDER BY kind;
+-- The same join in four ways.
+PREPARE by_kind AS SELECT kind, sum(total) FROM orders JOIN products ON id = product WHERE kind < 2 GROUP BY kind ORDER BY kind;
+SET fanin.enable_pull_join = off;
+EXPLAIN (COSTS OFF) EXECUTE by_kind;
+EXECUTE by_kind;
 SET fanin.enable_broadcast_join = off;
-EXPLAIN (WHY, COSTS OFF) SELECT kind, sum(total) FROM orders JOIN products ON id = product GROUP BY kind;
-SELECT kind, sum(total) FROM orders JOIN products ON id = product GROUP BY kind ORDER BY kind;
+EXPLAIN (VERBOSE, COSTS OFF) EXECUTE by_kind;
+EXECUTE by_kind;
+SET fanin.enable_repartition = off;
+EXPLAIN (COSTS OFF) EXECUTE by_kind;
+EXECUTE by_kind;
+SET fanin.enable_semijoin_reduction = off;
+SET fanin.enable_pull_join = on;
+EXPLAIN (WHY, COSTS OFF) EXECUTE by_kind;
+EXECUTE by_kind;

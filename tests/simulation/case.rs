@@ -26,6 +26,16 @@ const SETTINGS: [(usize, &str, &str); 12] = [
     (10, "enable_partition_pruning", "off"),
 ];
 
+const DISTRIBUTED_SETTINGS: [(usize, &str, &str); 7] = [
+    (90, "fanin.protocol", "pipelined"),
+    (100, "fanin.two_phase_commit", "on"),
+    (90, "fanin.enable_pull_join", "off"),
+    (50, "fanin.enable_broadcast_join", "off"),
+    (25, "fanin.enable_repartition", "off"),
+    (40, "fanin.enable_colocated_join", "off"),
+    (20, "fanin.bandwidth", "'10Mbit'"),
+];
+
 const PARALLEL_SETTINGS: [(usize, &str, &str); 8] = [
     (60, "max_parallel_workers_per_gather", "1;3;4"),
     (10, "max_parallel_workers", "1;2"),
@@ -65,13 +75,14 @@ impl Case {
     pub fn draw(seed: u64) -> Case {
         let random = &mut Random(seed);
         let (rows, servers) = (random.pick(&[0, 5, 20, 40, 40, 90]), random.pick(&[0, 0, 1, 2, 3]));
+        let is_distributed = seed % 4 == 3 && servers > 1;
         let (b, c) = (format!("nullif(g * {} % 11, 10)", random.between(1, 10)), random.pick(&[1, 200, 900]));
         let t_rows = |from: i64, to: i64| {
             format!("SELECT g a, {b} b, rpad(g::text, {c}, '.') c FROM generate_series({from}, {}) g", to - 1)
         };
         let u_rows = format!("SELECT g * {} k, g * 3 % 7 v FROM generate_series(1, {}) g", rows / 4, random.below(5));
 
-        let mut setup = schema(random, rows, servers);
+        let mut setup = schema(random, rows, servers, is_distributed);
         // Ever smaller writes are not merged, and so leave several row groups for workers to share out.
         let mut from = 0;
         for to in if random.percent(50) { vec![rows] } else { vec![rows * 7 / 10, rows * 37 / 40, rows] } {
@@ -79,6 +90,9 @@ impl Case {
         }
         writeln!(setup, "INSERT INTO u {u_rows};{}", if random.percent(25) { " ANALYZE t, u;" } else { "" }).unwrap();
         setup += &settings(random, &SETTINGS);
+        if is_distributed {
+            setup += &settings(random, &DISTRIBUTED_SETTINGS);
+        }
         if servers == 0 || random.percent(30) {
             writeln!(setup, "{PARALLEL};\n{}", settings(random, &PARALLEL_SETTINGS)).unwrap();
         }
@@ -112,11 +126,12 @@ impl Case {
             6 => self.faults.workers_allowed = Some(random.below(3)),
             7..=9 if servers > 0 && !self.sabotage.contains("fail") => {
                 let (server, kind) = (random.below(servers), random.one_of("error;disconnect;hang"));
-                let after = match random.percent(50) {
-                    true => format!("{} rows", random.between(0, rows / 2)),
-                    false => format!("{}ms", moment.as_millis()),
+                let when = match random.percent(50) {
+                    _ if self.statement.is_write && self.setup.contains("two_phase") => "at commit".into(),
+                    true => format!("after {} rows", random.between(0, rows / 2)),
+                    false => format!("after {}ms", moment.as_millis()),
                 };
-                writeln!(self.sabotage, "ALTER SERVER s{server} OPTIONS (ADD fail '{kind} after {after}');").unwrap();
+                writeln!(self.sabotage, "ALTER SERVER s{server} OPTIONS (ADD fail '{kind} {when}');").unwrap();
                 writeln!(self.repair, "ALTER SERVER s{server} OPTIONS (DROP fail);").unwrap();
                 self.excuses.extend(["58030", "08006"]);
                 if kind == "hang" {
@@ -155,7 +170,7 @@ fn settings(random: &mut Random, choices: &[(usize, &str, &str)]) -> String {
     script
 }
 
-fn schema(random: &mut Random, rows: i64, servers: usize) -> String {
+fn schema(random: &mut Random, rows: i64, servers: usize, is_distributed: bool) -> String {
     let mut script = String::new();
     for server in 0..servers {
         let options = [
@@ -168,6 +183,13 @@ fn schema(random: &mut Random, rows: i64, servers: usize) -> String {
         ];
         let options = options.map(|(name, values)| format!("{name} '{}'", random.one_of(values))).join(", ");
         writeln!(script, "CREATE SERVER s{server} FOREIGN DATA WRAPPER postgres_fdw OPTIONS ({options});").unwrap();
+    }
+    if is_distributed {
+        let u = random.one_of(
+            "create_distributed_table('u', 'k');create_distributed_table('u', 'v');create_reference_table('u')",
+        );
+        let tables = "CREATE TABLE t (a int, b int, c text); CREATE TABLE u (k int, v int);";
+        return script + &format!("{tables} SELECT create_distributed_table('t', 'a'), {u};\n");
     }
     let table = |random: &mut Random, definition: &str, foreign_chance| match servers {
         1.. if random.percent(foreign_chance) => {

@@ -23,7 +23,7 @@ use wiretap::Defect;
 const USUAL_SEEDS: Range<u64> = 0..2000;
 
 /// What the usual seeds must reach, or the harness has stopped testing it.
-const EXPECTED: [&str; 18] = [
+const EXPECTED: [&str; 19] = [
     "answered",
     "abandoned",
     "error 08006",
@@ -39,6 +39,7 @@ const EXPECTED: [&str; 18] = [
     "Merge Append",
     "Parallel Append",
     "Parallel Hash",
+    "Repartition Exchange",
     "a rescanned shard",
     "a blocked worker",
     "a write",

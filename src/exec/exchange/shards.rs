@@ -125,6 +125,9 @@ impl ToShards {
 impl Outlet for ToShards {
     async fn send(&mut self, rows: Batch) -> Result<()> {
         let source = self.coordinator.last_relayed.take().filter(|_| self.shipment.is_direct);
+        self.ctx.count(|actual| {
+            (actual.rows, actual.bytes) = (actual.rows + rows.rows as u64, actual.bytes + rows.bytes())
+        });
         if source.is_none() {
             self.ctx.charge_sending(rows.rows, self.types.iter().copied());
         }

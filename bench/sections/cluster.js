@@ -51,7 +51,7 @@ export async function bytesByStrategy() {
   const setup = tables({ facts, keys, kept, skew: 0, bandwidth: '0' });
   const cases = /** @type {const} */ ([
     ['Pull', 'R + S', only('pull_join'), 16 * (facts + kept)],
-    ['Semi-join reduction', 'S + keys × (n − 1 or n) + matching R', only('semijoin_reduction'), 16 * kept * 2 + 8 * kept * SHARDS + (16 * facts * kept) / keys],
+    ['Semi-join reduction', '2 S + keys × n + matching R', only('semijoin_reduction'), 16 * kept * 2 + 8 * kept * SHARDS + (16 * facts * kept) / keys],
     ['Broadcast', 'S × (n − 1)', only('broadcast_join'), 16 * kept * (SHARDS - 1)],
     ['Repartition of one side', 'R × (n − 1) / n', only('repartition'), 16 * facts * leaves],
     ['Repartition of both', '(R + S) × (n − 1) / n', `SELECT alter_distributed_table('kinds', 'weight');`, 16 * (facts + kept) * leaves],
@@ -86,7 +86,7 @@ export async function tpchOnShards() {
   const { script, queries } = tpchWorkload(0.1);
   const keys = { lineitem: 'l_orderkey', orders: 'o_orderkey', partsupp: 'ps_partkey', part: 'p_partkey', customer: 'c_custkey' };
   const layout = [
-    `SELECT create_servers(${SHARDS}, rtt => '1ms');`,
+    `SELECT create_servers(${SHARDS}, rtt => '1ms', fetch_size => 10000);`,
     ...Object.entries(keys).map(([name, key]) => `SELECT create_distributed_table('${name}', '${key}');`),
     ...['supplier', 'nation', 'region'].map((name) => `SELECT create_reference_table('${name}');`),
     // A correlated subquery would otherwise read a whole table for each outer row.

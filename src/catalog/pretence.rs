@@ -24,6 +24,11 @@ pub struct Growth {
 }
 
 impl Catalog {
+    /// Whether it, or a table that it is a part of, has been given a pretend size.
+    pub fn is_sample(&self, table: &Rc<Table>) -> bool {
+        self.lineage(table).chain(self.lineage(self.backing(table))).any(|it| it.pretence.is_some())
+    }
+
     /// How many rows each row of the table stands for. A partition takes that from its parent.
     pub fn row_growth(&self, table: &Rc<Table>) -> f64 {
         let lineage = |table| std::iter::successors(Some(table), |table: &&Rc<Table>| self.table(table.parent?).ok());

@@ -4,8 +4,8 @@ use fanin_model::Estimate;
 use serde::{Deserialize, Serialize};
 
 use super::Pruning;
-use crate::catalog::Partitioning;
 use crate::catalog::TableRef;
+use crate::catalog::{Growth, Partitioning};
 use crate::expr::{AggregateCall, ColumnId, Comparison, Expr, SortKey, Window, WindowCall};
 use crate::storage::ComputedKey;
 use crate::types::Type;
@@ -72,6 +72,8 @@ pub struct Shipment {
     pub routing: Option<(Vec<Expr>, Partitioning)>,
     /// Whether the rows go from shard to shard.
     pub is_direct: bool,
+    /// Set if the rows are a sample.
+    pub growth: Option<Growth>,
 }
 
 impl Shipment {

@@ -23,7 +23,7 @@ pub fn finish(root: &mut Plan, mut notes: Vec<Note>, settings: &Settings, consid
 }
 
 /// Visits a node, then its init plans, then its children.
-fn each_node(node: &mut Plan, visit: &mut dyn FnMut(&mut Plan)) {
+pub fn each_node(node: &mut Plan, visit: &mut dyn FnMut(&mut Plan)) {
     visit(node);
     let below = node.init_plans.iter_mut().map(|init| &mut init.plan).chain(&mut node.children);
     below.for_each(|child| each_node(child, visit));

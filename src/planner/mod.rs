@@ -73,6 +73,8 @@ struct Note {
     /// Of a scan: each table's columns, and what its shard does besides joining and filtering them.
     table_columns: Vec<Vec<ColumnId>>,
     pushed_grouping: Option<Rc<Grouping>>,
+    /// The whole of that query, if a pretend size may bear on it.
+    remote: Option<Rc<paths::Remote>>,
     pushed_outputs: Vec<(ColumnId, Expr)>,
     is_limited: bool,
     async_capable: bool,
@@ -117,12 +119,12 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
         Ok::<_, Error>(allowed.map(|()| (root, notes, planner.pruned, planner.undescribed)))
     };
     // If the cheapest plan would handle a real server's value wrongly, one that leaves more to the server may not.
-    let (root, notes, pruned, undescribed) = match search(settings, false)? {
+    let (mut root, notes, pruned, undescribed) = match search(settings, false)? {
         Ok(found) => found,
         Err(_) => search(&without_local_order(settings), true)??,
     };
     Ok(Planned {
-        scales: scale::scales(&root, &notes, catalog),
+        scales: scale::scales(&mut root, &notes, catalog),
         root,
         joins,
         undescribed,

@@ -5,14 +5,18 @@
 
 use std::collections::BTreeMap;
 
-use super::Note;
-use super::exprs::{as_equality, as_integer};
-use crate::catalog::{Catalog, TableRef};
-use crate::expr::{ColumnId, Expr};
-use crate::plan::{Flow, ForeignScan, InitResult, JoinKind, Operation, Plan, Scale};
+use litemap::LiteMap;
 
-/// By node id. It is empty if no table is a sample.
-pub fn scales(root: &Plan, notes: &[Note], catalog: &Catalog) -> Vec<Scale> {
+use super::Note;
+use super::exprs::split;
+use super::exprs::{as_equality, as_integer};
+use super::paths::{Remote, Source};
+use crate::catalog::{Catalog, Growth, TableRef};
+use crate::expr::{ColumnId, Expr};
+use crate::plan::{Among, Flow, InitResult, JoinKind, Operation, Plan, Scale};
+
+/// By node id. It is empty if no table is a sample. Also tells each exchange how its rows grow.
+pub fn scales(root: &mut Plan, notes: &[Note], catalog: &Catalog) -> Vec<Scale> {
     let nodes = root.nodes();
     let is_sample = |table: &TableRef| catalog.table(table.id).is_ok_and(|table| catalog.row_growth(table) > 1.0);
     let reads_a_sample = |node: &&Plan| match &node.operation {
@@ -23,10 +27,15 @@ pub fn scales(root: &Plan, notes: &[Note], catalog: &Catalog) -> Vec<Scale> {
     if !nodes.iter().any(reads_a_sample) {
         return Vec::new();
     }
-    let (values, ctes) = Default::default();
-    let mut scaler = Scaler { catalog, notes, scales: vec![Scale::default(); nodes.len()], values, ctes };
+    let (values, ctes, exchanges) = Default::default();
+    let mut scaler = Scaler { catalog, notes, scales: vec![Scale::default(); nodes.len()], values, ctes, exchanges };
     scaler.scale_one_loop(root);
     scaler.repeat(root, 1.0, 1.0);
+    super::finish::each_node(root, &mut |node| {
+        if let Operation::Exchange(Among::Shards(shipment)) = &mut node.operation {
+            shipment.growth = scaler.exchanges.get(&shipment.number).cloned();
+        }
+    });
     scaler.scales
 }
 
@@ -36,7 +45,8 @@ struct Scaler<'a> {
     scales: Vec<Scale>,
     /// How many times more different values each column has.
     values: BTreeMap<ColumnId, f64>,
-    ctes: BTreeMap<u32, f64>,
+    ctes: LiteMap<u32, f64>,
+    exchanges: LiteMap<u32, Growth>,
 }
 
 impl Scaler<'_> {
@@ -58,7 +68,15 @@ impl Scaler<'_> {
                 let found = self.filtered(rows, &note.index_conditions);
                 (found, found)
             }
-            Operation::ForeignScan(scan) => [self.shipped(scan, note); 2].into(),
+            Operation::ForeignScan(_) => [note.remote.as_ref().map_or(1.0, |remote| self.shipped(remote)); 2].into(),
+            Operation::Exchange(Among::Shards(shipment)) => {
+                let values = node.children[0].output.iter().map(|(id, _)| self.values.get(id).map_or(1.0, |it| *it));
+                self.exchanges.insert(
+                    shipment.number,
+                    Growth { rows: first.clamp(1.0, 1e15), values: values.map(|it| it.clamp(1.0, 1e15)).collect() },
+                );
+                (first, first)
+            }
             Operation::CteScan { cte, .. } => [self.ctes.get(cte).copied().unwrap_or(1.0); 2].into(),
             Operation::Append { .. } | Operation::MergeAppend { .. } => {
                 let rows = || node.children.iter().map(|child| child.estimate.rows);
@@ -144,21 +162,43 @@ impl Scaler<'_> {
         self.catalog.row_growth(table)
     }
 
-    /// Tables that a shard joins are taken to be joined by their keys.
-    fn shipped(&mut self, scan: &ForeignScan, note: &Note) -> f64 {
-        let mut rows = 1.0_f64;
-        for ((table, _), columns) in scan.tables.iter().zip(&note.table_columns) {
-            rows = rows.max(self.describe(table, &mut columns.iter().copied().enumerate()));
-        }
-        rows = self.filtered(rows, &note.index_conditions);
-        match &note.pushed_grouping {
-            _ if note.is_limited => 1.0,
-            Some(grouping) => {
-                let keys = grouping.keys.iter().map(|(id, key)| (*id, self.values_of(key)));
-                self.values.extend(keys.collect::<Vec<_>>());
-                self.groups(&mut grouping.keys.iter().map(|(_, key)| key), rows)
+    /// By how much the result of a query for a shard grows.
+    fn shipped(&mut self, remote: &Remote) -> f64 {
+        let rows = self.source(&remote.from);
+        let rows = self.filtered(rows, &remote.conditions);
+        let rows = remote.grouping.as_ref().map_or(rows, |grouping| {
+            let keys = grouping.keys.iter().map(|(id, key)| (*id, self.values_of(key)));
+            self.values.extend(keys.collect::<Vec<_>>());
+            self.groups(&mut grouping.keys.iter().map(|(_, key)| key), rows)
+        });
+        if remote.is_limited() { 1.0 } else { rows }
+    }
+
+    fn source(&mut self, source: &Source) -> f64 {
+        match source {
+            Source::Table(scan) | Source::Filtered(scan, _) => {
+                self.describe(&scan.table.reference(), &mut scan.columns.iter().copied().enumerate())
             }
-            None => rows,
+            Source::Subquery { from, .. } => self.source(from),
+            Source::Exchanged { number, .. } => self.exchanges.get(number).map_or(1.0, |growth| growth.rows),
+            Source::Derived { query, .. } => {
+                let rows = self.shipped(query);
+                let outputs = query.output.iter().map(|(id, expr)| (*id, self.values_of(expr)));
+                self.values.extend(outputs.collect::<Vec<_>>());
+                rows
+            }
+            Source::Join { kind, left, right, on } => {
+                let (left, right) = (self.source(left), self.source(right));
+                let is_key =
+                    |it: &Expr| as_equality(it).is_some_and(|(a, b)| a.as_literal().or(b.as_literal()).is_none());
+                let (keys, others) = split(on.clone(), &is_key);
+                let by_keys = self.filtered(left * right, &keys).max(left.min(right));
+                match kind {
+                    JoinKind::Semi | JoinKind::Anti => left,
+                    JoinKind::Inner => self.filtered(by_keys, &others),
+                    _ => by_keys,
+                }
+            }
         }
     }
 

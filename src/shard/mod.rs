@@ -100,9 +100,16 @@ impl Shard {
             }
             Request::Schema { name } => self.schema = Some(name),
             Request::Store { table, columns, groups } => self.store(&table, Some((&columns, &groups)))?,
+            Request::Collect { table, columns, groups, growth } => {
+                growth.iter().try_for_each(check)?;
+                let name = [EXCHANGE_SCHEMA.to_owned(), table.clone()];
+                self.samples.retain(|(known, _)| *known != name);
+                self.samples.extend(growth.map(|growth| (name, growth)));
+                self.schema = Some(EXCHANGE_SCHEMA.into());
+                self.store(&table, Some((&columns, &groups)))?
+            }
             Request::Simulate { prices, samples } => {
-                let factors = || samples.iter().flat_map(|(_, growth)| growth.values.iter().chain([&growth.rows]));
-                factors().all(|factor| (1.0..=1e15).contains(factor)).then_some(()).ok_or_else(wire::corrupt)?;
+                samples.iter().try_for_each(|(_, growth)| check(growth))?;
                 self.session.simulate(Prices::from_list(&prices));
                 self.samples = samples;
                 self.load(self.session.catalog().clone())?;
@@ -129,7 +136,8 @@ impl Shard {
     /// Drops the cursors, and the rows that exchanges have sent.
     fn end_transaction(&mut self) -> Result<()> {
         self.cursors.clear();
-        let exchanged: Vec<_> = self.session.catalog().relations_in(EXCHANGE_SCHEMA).map(|table| table.id()).collect();
+        let exchanged: Vec<_> = exchanged(self.session.catalog()).map(|table| table.id).collect();
+        self.samples.retain(|([schema, _], _)| schema != EXCHANGE_SCHEMA);
         (self.incoming, self.schema) = (Vec::new(), None);
         if exchanged.is_empty() {
             return Ok(());
@@ -178,7 +186,10 @@ impl Shard {
                 |([schema, name], _): &&([String; 2], Growth)| (schema, name) == (&table.schema, &table.name);
             self.samples.iter().find(is_named).map(|(_, growth)| Pretence::Known(growth.clone()))
         };
-        let samples = catalog.tables().filter(|table| table.pretence.is_some() || growth(table).is_some());
+        let samples = catalog
+            .tables()
+            .chain(exchanged(&catalog))
+            .filter(|table| table.pretence.is_some() || growth(table).is_some());
         for id in samples.map(|table| table.id).collect::<Vec<_>>() {
             catalog.update(id, |table| table.pretence = growth(table))?;
         }
@@ -204,6 +215,17 @@ impl Shard {
         })?;
         self.session.load(catalog)
     }
+}
+
+fn exchanged(catalog: &Catalog) -> impl Iterator<Item = &Rc<Table>> {
+    catalog
+        .relations_in(EXCHANGE_SCHEMA)
+        .filter_map(|it| if let Relation::Table(table) = it { Some(table) } else { None })
+}
+
+fn check(growth: &Growth) -> Result<()> {
+    let is_sound = growth.values.iter().chain([&growth.rows]).all(|factor| (1.0..=1e15).contains(factor));
+    is_sound.then_some(()).ok_or_else(wire::corrupt)
 }
 
 type Fields = [(String, Type)];

@@ -88,6 +88,13 @@ pub enum Request {
         id: u64,
         work_ns: f64,
     },
+    /// Like `Store`, for such rows. The table lasts until the transaction ends.
+    Collect {
+        table: String,
+        columns: Vec<(String, Type)>,
+        groups: Vec<u64>,
+        growth: Option<Growth>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -114,7 +121,7 @@ impl Request {
             Request::Commit => "COMMIT",
             Request::Abort => "ABORT",
             Request::Group { .. } | Request::Schema { .. } | Request::Store { .. } => "COPY",
-            Request::Receive { .. } => "RECEIVE",
+            Request::Receive { .. } | Request::Collect { .. } => "RECEIVE",
             Request::Simulate { .. } => "SET",
             Request::Drop { .. } => "DROP",
             Request::Describe { .. } => "ANALYZE",

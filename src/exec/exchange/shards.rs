@@ -16,7 +16,7 @@ use crate::exec::remote::{Cargo, Connection};
 use crate::exec::statement::Coordinator;
 use crate::exec::work::receiving;
 use crate::expr::Evaluator;
-use crate::plan::{EXCHANGE_SCHEMA, Plan, Shipment};
+use crate::plan::{Plan, Shipment};
 use crate::runtime::{Reservation, milliseconds};
 use crate::types::{Result, Type};
 use crate::wire::Request;
@@ -48,16 +48,22 @@ impl ToShards {
     pub fn new(input: &Plan, shipment: &Shipment, coordinator: Rc<Coordinator>, ctx: NodeContext) -> Result<ToShards> {
         let layout: Vec<_> = input.output.iter().map(|(id, _)| *id).collect();
         let key = shipment.routing.iter().flat_map(|(key, _)| key).map(|part| Evaluator::new(part, &layout));
+        let growth = shipment.growth.clone().filter(|_| ctx.context().meters.scale_of(input.id) > 1.0);
         Ok(ToShards {
             key: key.collect::<Result<_>>()?,
             types: input.output.iter().map(|(_, expr)| expr.ty()).collect(),
             parcels: shipment.targets.iter().map(|_| Parcel::default()).collect(),
-            shipment: shipment.clone(),
+            shipment: Shipment { growth, ..shipment.clone() },
             held: ctx.reservation(),
             last_group: u64::from(shipment.number) << 32,
             coordinator,
             ctx,
         })
+    }
+
+    /// An amount as it would be at the tables' pretend sizes.
+    fn scaled(&self, amount: u64) -> u64 {
+        self.shipment.growth.as_ref().map_or(amount, |growth| (amount as f64 * growth.rows) as u64)
     }
 
     /// The rows for each target. Those of a partition that nobody reads are dropped.
@@ -99,8 +105,8 @@ impl ToShards {
         let cargo = Cargo { relayed: self.shipment.is_direct.then_some(1.0), ..std::mem::take(&mut parcel.cargo) };
         self.last_group += 1;
         parcel.groups.push(self.last_group);
-        connection.await_credit(self.coordinator.settings.read_ahead, node).await?;
-        let work_ns = receiving(self.ctx.pacer(), self.types.iter().copied()) * rows.rows as f64;
+        connection.await_credit(self.scaled(self.coordinator.settings.read_ahead), node).await?;
+        let work_ns = receiving(self.ctx.pacer(), self.types.iter().copied()) * self.scaled(rows.rows as u64) as f64;
         connection.send_with(Request::Receive { id: self.last_group, work_ns }, Some(&rows), cargo, node, None).await
     }
 
@@ -116,8 +122,8 @@ impl ToShards {
             ..Transfer::default()
         });
         transfer.end_ms = now_ms + half_trip_ms;
-        transfer.rows += rows.rows as u64;
-        transfer.bytes += rows.bytes();
+        transfer.rows += self.scaled(rows.rows as u64);
+        transfer.bytes += self.scaled(rows.bytes());
     }
 }
 
@@ -129,14 +135,14 @@ impl Outlet for ToShards {
             (actual.rows, actual.bytes) = (actual.rows + rows.rows as u64, actual.bytes + rows.bytes())
         });
         if source.is_none() {
-            self.ctx.charge_sending(rows.rows, self.types.iter().copied());
+            self.ctx.charge_sending(self.scaled(rows.rows as u64), self.types.iter().copied());
         }
         for (target, rows) in self.divide(&rows)?.into_iter().enumerate().filter(|(_, rows)| rows.rows > 0) {
             let server = &self.shipment.targets[target].0;
             if source.as_ref().is_none_or(|source| source.server().name != *server) {
                 source.iter().for_each(|source| self.note_transfer(source, server, &rows));
-                self.parcels[target].cargo.rows += rows.rows as u64;
-                self.parcels[target].cargo.bytes += rows.bytes();
+                self.parcels[target].cargo.rows += self.scaled(rows.rows as u64);
+                self.parcels[target].cargo.bytes += self.scaled(rows.bytes());
             }
             self.parcels[target].rows += rows.rows;
             self.parcels[target].batches.push(rows);
@@ -154,8 +160,8 @@ impl Outlet for ToShards {
             let (connection, node) = (self.connection(target).await?, Some(self.ctx.node()));
             let table = Shipment::table_name(self.shipment.number, self.shipment.targets[target].1);
             let groups = std::mem::take(&mut self.parcels[target].groups);
-            connection.call(Request::Schema { name: EXCHANGE_SCHEMA.into() }, node).await?;
-            connection.call(Request::Store { table, columns: columns.clone(), groups }, node).await?;
+            let (columns, growth) = (columns.clone(), self.shipment.growth.clone());
+            connection.call(Request::Collect { table, columns, groups, growth }, node).await?;
         }
         self.held.resize(0).map(|()| Vec::new())
     }

@@ -32,7 +32,7 @@ pub fn writing(pacer: &Pacer, table: &Table) -> f64 {
 }
 
 impl NodeContext {
-    pub(in crate::exec) fn charge_sending(&self, rows: usize, types: impl Iterator<Item = Type>) {
+    pub(in crate::exec) fn charge_sending(&self, rows: u64, types: impl Iterator<Item = Type>) {
         self.pacer().spend(sending(self.pacer(), types) * rows as f64);
     }
 

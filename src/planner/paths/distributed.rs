@@ -63,15 +63,13 @@ impl Planner<'_> {
         is_shippable.then(|| Rc::new(Remote { conditions: scan.conditions.clone(), async_capable: false, ..all }))
     }
 
-    /// The query as a subquery in FROM, to which any clause can be added. Nothing follows a real server's text, or a
-    /// pretend size, through one.
+    /// The query as a subquery in FROM, to which any clause can be added. Nothing follows a real server's text
+    /// through one.
     pub(super) fn derived(&self, query: &Remote, window: Option<Windowing>) -> Option<Remote> {
-        let is_sample = |scan: &&TableScan| self.catalog.row_growth(&scan.table) > 1.0;
         if !self.is_pipelined()
             || query.server.is_real()
             || !query.local.is_empty()
             || !query.output.iter().all(|(_, expr)| query.can_ship(expr))
-            || query.from.tables().iter().any(is_sample)
         {
             return None;
         }

@@ -8,7 +8,7 @@ use super::append::Parts;
 use super::partitions::Scheme;
 use super::remote::{Remote, Source};
 use super::{Path, Planner, Relation, Want};
-use crate::catalog::{Partitioning, Server, Table, TableRef};
+use crate::catalog::{Partitioning, Server, Table};
 use crate::expr::Expr;
 use crate::plan::{Among, InitPlan, InitResult, Operation, Plan, Shipment};
 use crate::planner::cost::Cost;
@@ -94,16 +94,11 @@ impl Planner<'_> {
         Remote { feeds: vec![feed.clone()], ..self.remote(from, server, &columns, cost, rows) }
     }
 
-    /// An exchange runs once, before the rest of the plan. Nothing follows a real server's text, or a pretend size, through one.
+    /// An exchange runs once, before the rest of the plan. Nothing follows a real server's text through one.
     pub(super) fn may_exchange(&self, rows: &Path) -> bool {
-        let is_sample =
-            |table: &TableRef| self.catalog.table(table.id).is_ok_and(|it| self.catalog.row_growth(it) > 1.0);
         let forbids = |operation: &Operation| match operation {
             Operation::CteScan { .. } | Operation::WorkTableScan { .. } => true,
-            Operation::Scan(scan) => is_sample(&scan.table),
-            Operation::ForeignScan(scan) => {
-                scan.modified_rows.is_some() || scan.tables.iter().any(|(it, _)| is_sample(it))
-            }
+            Operation::ForeignScan(scan) => scan.modified_rows.is_some(),
             _ => false,
         };
         self.correlated.is_empty()
@@ -156,7 +151,7 @@ impl Planner<'_> {
             }
         }
         let targets = targets.iter().map(|(server, partition)| (server.name.clone(), *partition)).collect();
-        let shipment = Shipment { number: self.new_remote_name(), targets, routing, is_direct };
+        let shipment = Shipment { number: self.new_remote_name(), targets, routing, is_direct, growth: None };
         let (width, operation) = (input.width, Operation::Exchange(Among::Shards(Box::new(shipment))));
         Some(Rc::new(Path {
             parallel_safe: false,

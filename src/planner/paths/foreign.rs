@@ -212,6 +212,8 @@ impl Planner<'_> {
         path.note.is_limited = remote.is_limited();
         path.note.index_conditions = remote.conditions.clone();
         path.note.pushed_grouping = remote.grouping.clone().map(Rc::new);
+        let is_scaled = !remote.feeds.is_empty() || tables.iter().any(|scan| self.catalog.is_sample(&scan.table));
+        path.note.remote = is_scaled.then(|| Rc::new(remote.clone()));
         path.note.pushed_outputs = computed;
         path.note.table_columns =
             tables.iter().map(|scan| scan.columns.iter().copied().chain(scan.row_id).collect()).collect();

@@ -37,6 +37,7 @@ use std::rc::Rc;
 use fanin_model::{Estimate, Pruned};
 use litemap::LiteMap;
 use path::{Path, Relation, Want};
+pub use remote::{Remote, Source};
 
 use super::Note;
 use super::cost::{Cost, Costs};

@@ -152,7 +152,8 @@ impl Interpreter {
                 | Request::Simulate { .. }
                 | Request::Modify { .. }
                 | Request::Write { .. }
-                | Request::Receive { .. },
+                | Request::Receive { .. }
+                | Request::Collect { .. },
                 _,
             ) => {
                 bail!(READ_ONLY_SQL_TRANSACTION, "a real PostgreSQL server is read-only")

@@ -2,6 +2,7 @@
 
 use fanin::model::{PlanNode, Record};
 use fanin_paste::analysis::network::Known;
+use fanin_paste::explain::Object;
 use fanin_paste::scenario::{self, Scenario};
 use serde_json::Value;
 
@@ -149,5 +150,41 @@ fn the_scenario_of_every_real_plan_runs_and_has_its_shards() {
                 + usize::from(text.starts_with("Foreign"))
         };
         assert_eq!(foreign(&ran), foreign(&pasted), "{pasted}\n{ran}");
+    }
+}
+
+/// Each plan's Execution Time, and its scenario.
+fn timed_scenarios(text: &str) -> Vec<(f64, String)> {
+    let plans = fanin_paste::read(text).unwrap().plans;
+    let made =
+        |plan| Some((Object::number(plan, "Execution Time")?, scenario::like(plan, Known::default()).ok()?.script));
+    plans.iter().filter_map(made).collect()
+}
+
+#[test]
+fn a_scenario_of_a_real_write_takes_as_long_as_its_plan() {
+    for (plan_ms, script) in timed_scenarios(include_str!("../../crates/paste/tests/plans/writes.txt")) {
+        let error = execution_ms(&last(&script)) / plan_ms - 1.0;
+        assert!(error.abs() < 0.03, "{error}\n{script}");
+    }
+}
+
+#[test]
+fn the_knobs_of_a_write_predict_what_the_real_server_did() {
+    let made = timed_scenarios(include_str!("../../crates/paste/tests/plans/writes.txt"));
+    let batched = made[1].1.replace("set batch_size 1\n", "set batch_size 100\n").replace("ceil(300 ", "ceil(2050 ");
+    let whole = made[5].1.replace("set whole false", "set whole true");
+    for (turned, real_ms) in [(batched, made[11].0), (whole, made[4].0)] {
+        let error = execution_ms(&last(&turned)) / real_ms - 1.0;
+        assert!(error.abs() < 0.1, "{error}\n{turned}");
+    }
+}
+
+#[test]
+fn a_scenario_of_citus_leaves_its_joins_to_the_shards() {
+    for (plan_ms, script) in timed_scenarios(include_str!("../../crates/paste/tests/plans/citus.txt")) {
+        let record = last(&script);
+        let error = execution_ms(&record) / plan_ms - 1.0;
+        assert!(error.abs() < 0.15 && printed(&record).contains("INNER JOIN"), "{error}\n{}", printed(&record));
     }
 }

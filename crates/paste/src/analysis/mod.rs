@@ -6,7 +6,7 @@ pub mod network;
 pub mod sources;
 mod stretches;
 mod times;
-mod writes;
+pub(crate) mod writes;
 
 use fanin_model::Plan;
 use fanin_model::format::{counted, duration, percent};

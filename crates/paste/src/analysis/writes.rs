@@ -1,7 +1,15 @@
 //! Writes that postgres_fdw cannot send as one statement, and so sends row by row.
 
+use super::Timed;
 use crate::explain::Object;
 use crate::explain::tree::{Node, Tree};
+
+/// Fewer slow rows say too little about whether a table is foreign.
+const FEWEST_GUESSED_WRITES: f64 = 10.0;
+/// A local table takes far less for a row, unless it waits for its disk.
+const SLOW_WRITE_MS: f64 = 0.2;
+/// A local INSERT leaves far less than this outside its plan.
+const SLOW_END_MS: f64 = 1.0;
 
 /// Whether this is a `Foreign Update` or a `Foreign Delete`, which is sent whole.
 pub fn is_direct(node: &Node) -> bool {
@@ -40,4 +48,32 @@ pub fn rows(tree: &Tree, id: usize) -> f64 {
         }
     }
     rows
+}
+
+/// Without VERBOSE, or through a partitioned table, an INSERT names no shard. But its rows are slow without touching
+/// a buffer or a trigger, and the DEALLOCATE after the plan is as slow as one of them.
+pub fn seems_remote(timed: &Timed, id: usize) -> bool {
+    waits_for_each_row(timed, id, SLOW_WRITE_MS)
+}
+
+/// Batches hide most of the wait. What remains is a slow end that nothing else in the plan accounts for.
+pub fn seems_batched(timed: &Timed, id: usize) -> bool {
+    let has_other_cause = timed.tree.top.has("JIT") || timed.tree.nodes.iter().any(|node| node.is_foreign());
+    let end_ms = timed.outside_ms() - timed.triggers_ms();
+    waits_for_each_row(timed, id, SLOW_WRITE_MS / 20.0) && end_ms >= SLOW_END_MS && !has_other_cause
+}
+
+fn waits_for_each_row(timed: &Timed, id: usize, least_ms: f64) -> bool {
+    let blocks = |node: &Object| {
+        ["Shared Hit Blocks", "Shared Read Blocks"].iter().filter_map(|key| node.number(key)).sum::<f64>()
+    };
+    let own_blocks =
+        blocks(&timed.tree[id]) - timed.tree.inputs(id).map(|input| blocks(&timed.tree[input])).sum::<f64>();
+    let written = rows(&timed.tree, id);
+    let (triggers_ms, row_ms) = (timed.triggers_ms(), timed.own_ms(id) / written.max(1.0));
+    written >= FEWEST_GUESSED_WRITES
+        && row_ms >= least_ms
+        && own_blocks < written
+        && triggers_ms < timed.own_ms(id) / 2.0
+        && timed.outside_ms() - triggers_ms >= row_ms * 0.75
 }

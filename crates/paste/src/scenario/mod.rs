@@ -1,10 +1,13 @@
 //! Writes a script that behaves like a pasted plan, so that its settings can be changed.
 //!
-//! [`shape`] takes the sizes and the steps from the plan, and [`script`] spells them in SQL. No name or constant of
-//! the plan gets into the script.
+//! [`shape`] takes the sizes and the steps from the plan, and [`script`] spells them in SQL. A [`write`] to shards and
+//! a query of [`citus`]'s have a shape and a script of their own. No name or constant of the plan gets into a script.
 
+mod citus;
 mod script;
 mod shape;
+mod spelling;
+mod write;
 
 use fanin_model::format::{count, counted, duration, number};
 use serde::Serialize;
@@ -20,7 +23,7 @@ pub struct Scenario {
     pub script: String,
     /// What the plan does not say, and what the script leaves out. The script's first lines have them too.
     pub guesses: Vec<String>,
-    /// `None` if the plan reads no shard.
+    /// `None` if the plan has no shard of postgres_fdw's.
     pub fetch_size: Option<u32>,
     pub connections: Option<u32>,
 }
@@ -28,6 +31,9 @@ pub struct Scenario {
 pub fn like(plan: &Object, known: Known) -> Result<Scenario, Refusal> {
     let timed = Timed::of(plan);
     let sources = sources::of(&timed);
+    if let Some(scenario) = citus::like(&timed).or_else(|| write::like(&timed, &sources, known)) {
+        return Ok(scenario);
+    }
     let fitted = Network::fit(&timed, &sources, known);
     let shape = Shape::of(&timed, &sources, fitted.as_ref())
         .ok_or_else(|| Refusal::at(plan.line, "this plan reads no table, so there is no scenario to make of it"))?;

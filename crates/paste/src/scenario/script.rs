@@ -1,67 +1,20 @@
 //! Spells a [`Shape`] as a script with knobs.
 
-use fanin_model::format::{decimals, duration};
-
 use super::shape::{Access, Order, Part, Shape, Table};
+use super::spelling::{comment, figure, heading, included_above, knob, round_trip_knob, switch};
 use crate::analysis::network::Network;
 
-/// The editor's width.
-const COMMENT_WIDTH: usize = 54;
 /// An `int` is the first four bytes of a row's width.
 const ID_BYTES: u32 = 4;
 
 pub fn write(shape: &Shape, network: Option<&Network>, execution_ms: Option<f64>, guesses: &[String]) -> String {
-    let took =
-        execution_ms.map(|ms| format!("The pasted plan’s Execution Time, before COMMIT, was {}. ", duration(ms)));
-    let mut sections = vec![
-        [
-            comment("@title A scenario like the pasted plan"),
-            comment(&format!(
-                "@note {}The script lists its guesses. Pin this run, then turn a knob.",
-                took.unwrap_or_default()
-            )),
-            comment(if network.is_some() { "@sweep fetch_size by enable_async_append" } else { "@sweep workers" }),
-        ]
-        .concat(),
-        guesses.iter().fold("-- Guesses\n".to_owned(), |text, guess| text + &comment(&format!("* {guess}"))),
-        knobs(shape, network),
-        parts(shape),
-    ];
+    let sweep = if network.is_some() { "fetch_size by enable_async_append" } else { "workers" };
+    let mut sections = vec![heading(execution_ms, sweep, guesses), knobs(shape, network), parts(shape)];
     sections.extend(network.map(|_| SERVERS.to_owned()));
     sections.extend(shape.tables.iter().zip(1..).map(|(table, number)| create(shape, table, number)));
     sections.push(settings(shape, network));
     sections.push(format!("EXPLAIN ANALYZE\n{};\n", query(shape)));
     sections.join("\n")
-}
-
-/// Wrapped, with the indentation that continues a directive.
-fn comment(text: &str) -> String {
-    let mut lines = vec!["--".to_owned()];
-    for word in text.split(' ') {
-        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < COMMENT_WIDTH) {
-            Some(line) => *line += &format!(" {word}"),
-            None => lines.push(format!("--   {word}")),
-        }
-    }
-    lines.join("\n") + "\n"
-}
-
-/// Three significant digits.
-fn figure(value: f64) -> String {
-    decimals(value, (2.0 - value.max(1e-6).log10().floor()).max(0.0) as usize)
-}
-
-/// A slider that has the plan's own value among its stops.
-fn knob(label: &str, stops: &[f64], value: f64, line: &str) -> String {
-    let mut stops: Vec<_> = stops.iter().copied().chain([value]).collect();
-    stops.sort_by(f64::total_cmp);
-    let mut stops: Vec<_> = stops.iter().map(f64::to_string).collect();
-    stops.dedup();
-    format!("{}{}\n", comment(&format!("@knob {label}: {}", stops.join(", "))), line.replace("{}", &value.to_string()))
-}
-
-fn switch(label: &str, setting: &str, is_on: bool) -> String {
-    format!("-- @knob {label}: off, on\nSET {setting} = {};\n", if is_on { "on" } else { "off" })
 }
 
 fn knobs(shape: &Shape, network: Option<&Network>) -> String {
@@ -77,8 +30,7 @@ fn knobs(shape: &Shape, network: Option<&Network>) -> String {
             1 => "\\set connections 1\n".to_owned(),
             _ => knob("Connections", &counts, connections.into(), "\\set connections {}"),
         };
-        let rtt = figure(network.rtt_ms).parse().unwrap_or(0.0);
-        knobs += &knob("Round trip (ms)", &[0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 40.0, 100.0], rtt, "\\set rtt {}");
+        knobs += &round_trip_knob(network.rtt_ms);
         knobs += &format!("\\set shard_row_ms {}\n", figure(network.shard_row_ms));
     }
     if network.is_none() || shape.workers > 0 {
@@ -236,13 +188,6 @@ fn settings(shape: &Shape, network: Option<&Network>) -> String {
         sql += "SET fanin.protocol = postgres;\n";
     }
     sql
-}
-
-/// Makes work free where a figure from the plan holds its time already.
-fn included_above(prices: &[&str]) -> String {
-    prices.iter().fold("-- The plan’s figures include these.\n".to_owned(), |sql, name| {
-        sql + &format!("SET fanin.price_{name} = 0;\n")
-    })
 }
 
 /// The conditions on a table's own rows.

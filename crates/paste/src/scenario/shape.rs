@@ -8,17 +8,17 @@ use crate::analysis::sources::Source;
 use crate::explain::heading;
 
 /// A scenario must run in a browser within seconds.
-const MOST_TABLES: usize = 6;
-const MOST_PARTITIONS: usize = 256;
-const MOST_ROWS: f64 = 400_000.0;
-const MOST_BYTES: f64 = 40_000_000.0;
+pub const MOST_TABLES: usize = 6;
+pub const MOST_PARTITIONS: usize = 256;
+pub const MOST_ROWS: f64 = 400_000.0;
+pub const MOST_BYTES: f64 = 40_000_000.0;
 const MOST_RESCANS: f64 = 5_000.0;
 const MOST_WORKERS: f64 = 64.0;
 /// A table that an index scan reads has this many rows for each that is found, so that the planner takes the index too.
 pub const ROWS_FOR_EACH_FOUND: f64 = 10.0;
 const DEFAULT_WORK_MEM_MB: f64 = 4.0;
 /// For a plan with neither costs nor actual rows.
-const ASSUMED_ROWS: f64 = 10_000.0;
+pub const ASSUMED_ROWS: f64 = 10_000.0;
 
 pub struct Shape {
     /// The first is the costliest, and the others are joined to it.
@@ -207,18 +207,10 @@ impl Shape {
     }
 
     fn add_caveats(&mut self, timed: &Timed, main: &Source) {
-        let (tree, root) = (&timed.tree, &timed.tree[0]);
-        let mut caveats = Vec::new();
+        let tree = &timed.tree;
+        let mut caveats = Vec::from_iter(rows_caveat(timed));
         let mut add = |applies: bool, caveat: &str| caveats.extend(applies.then(|| caveat.to_owned()));
-        let (rows, percent) = (count(ASSUMED_ROWS as u64), self.percent);
-        add(
-            !root.has("Actual Rows") && root.has("Plan Rows"),
-            "The plan was not run, so its rows are the planner’s estimates.",
-        );
-        add(
-            !root.has("Actual Rows") && !root.has("Plan Rows"),
-            &format!("The plan has no row counts, so each scan gets {rows} rows."),
-        );
+        let percent = self.percent;
         add(
             percent < 100.0,
             &format!(
@@ -248,10 +240,6 @@ impl Shape {
         add(
             tree.nodes.iter().any(|node| node.has("Relations")),
             "A join or an aggregate that a shard computes becomes a scan of its result.",
-        );
-        add(
-            tree.nodes.iter().any(|node| node.tasks().is_some()),
-            "Citus is not simulated. The rows that its tasks returned become a local table.",
         );
         if let Some(nanoseconds) = self.tuple_ns {
             add(true, &format!("A scan takes {} ns for a row and its filter, as in the plan.", number(nanoseconds)));
@@ -293,7 +281,8 @@ impl Shape {
     }
 }
 
-fn rows(timed: &Timed, id: usize) -> f64 {
+/// The rows that a node made, or else was expected to.
+pub fn rows(timed: &Timed, id: usize) -> f64 {
     let node = &timed.tree[id];
     match (node.has("Actual Rows"), node.has("Plan Rows")) {
         (true, _) => node.rows(),
@@ -420,9 +409,22 @@ fn shares(tables: &[Table]) -> (f64, f64) {
         }
         (rows / MOST_ROWS).max(bytes / MOST_BYTES).max(rescans / MOST_RESCANS).max(1.0)
     };
-    let round = |load: f64| {
-        let steps = (-24..=2).rev().flat_map(|power| [5, 2, 1].map(|digit| format!("{digit}e{power}")));
-        steps.filter_map(|step| step.parse().ok()).find(|step| *step <= 100.0 / load).unwrap_or(0.0)
-    };
-    (round(load(true)), round(load(false)))
+    (share_that_fits(load(true)), share_that_fits(load(false)))
+}
+
+/// The largest round percentage of something that is `load` times too large.
+pub fn share_that_fits(load: f64) -> f64 {
+    let steps = (-24..=2).rev().flat_map(|power| [5, 2, 1].map(|digit| format!("{digit}e{power}")));
+    steps.filter_map(|step| step.parse().ok()).find(|step| *step <= 100.0 / load.max(1.0)).unwrap_or(0.0)
+}
+
+/// What to say of a plan that has no actual rows.
+pub fn rows_caveat(timed: &Timed) -> Option<String> {
+    match (timed.tree[0].has("Actual Rows"), timed.tree[0].has("Plan Rows")) {
+        (true, _) => None,
+        (false, true) => Some("The plan was not run, so its rows are the planner’s estimates.".into()),
+        (false, false) => {
+            Some(format!("The plan has no row counts, so each scan gets {} rows.", count(ASSUMED_ROWS as u64)))
+        }
+    }
 }

@@ -162,3 +162,24 @@ fn size_is_bounded_and_text_without_a_plan_is_refused() {
     assert!(refusal("{\"rows\": [1, 2]}").starts_with("line 1: no plan"));
     assert!(read(&captured("18.txt")[0]).is_ok());
 }
+
+#[test]
+fn absurd_figures_give_finite_scripts() {
+    let plans = [captured("writes.txt"), captured("citus.txt")].concat();
+    for seed in 0..1500 {
+        let mut random = Random(seed);
+        let plan = random.pick(&plans).clone();
+        let change = |piece: &str| match piece.find(|letter: char| !letter.is_ascii_digit()) {
+            Some(1..) if random.below(6) == 0 => {
+                let figure = random.pick(&["0", "1", "4294967296", "99999999999999999999"]);
+                format!("{figure}{}", piece.trim_start_matches(|letter: char| letter.is_ascii_digit()))
+            }
+            _ => piece.to_owned(),
+        };
+        let text: String = plan.split_inclusive(['=', ' ']).map(change).collect();
+        for plan in read(&text).iter().flat_map(|paste| &paste.plans) {
+            let script = scenario::like(plan, Default::default()).map(|made| made.script).unwrap_or_default();
+            assert!(!script.contains("NaN") && !script.contains(" inf"), "{text}\n{script}");
+        }
+    }
+}

@@ -6,5 +6,6 @@ mod formats;
 mod golden;
 mod hypotheses;
 mod masking;
+mod scenarios;
 mod support;
 mod wrappers;

@@ -5,7 +5,7 @@ use fanin_model::format::{counted, duration};
 use super::{Cause, Hypothesis, cost, matters, rows};
 use crate::analysis::network::Network;
 use crate::analysis::{Timed, writes};
-use crate::explain::{Object, heading};
+use crate::explain::heading;
 
 /// A shorter wait may be no more than a cold cache.
 const SLOW_QUERY_MS: f64 = 20.0;
@@ -14,12 +14,8 @@ const FAR_MS: f64 = 25.0;
 /// A new connection's handshake and settings take this many round trips at least, with START and CLOSE.
 const OPENING_TRIPS: f64 = 6.0;
 const FEWEST_WRITES: f64 = 4.0;
-/// Fewer slow rows say too little about whether a table is foreign.
-const FEWEST_GUESSED_WRITES: f64 = 10.0;
 /// With batches of this many rows, the round trips are no longer what a write spends its time on.
 const AMPLE_BATCH: f64 = 50.0;
-/// A local table takes far less for a row, unless it waits for its disk.
-const SLOW_WRITE_MS: f64 = 0.2;
 
 pub fn slow_query(timed: &Timed, network: &Network) -> Option<Hypothesis> {
     let ms = network.query_ms;
@@ -119,7 +115,7 @@ pub fn row_by_row(timed: &Timed, id: usize) -> Option<Hypothesis> {
     let (written, batch) = (writes::rows(tree, id), node.number("Batch Size").unwrap_or(1.0).max(1.0));
     let (trips, ms) = ((written / batch).ceil(), timed.own_ms(id));
     let (is_insert, is_shown) = (node.text("Operation") == "Insert", writes::is_remote(tree, id));
-    let is_remote = is_shown || is_insert && seems_remote(timed, id, written);
+    let is_remote = is_shown || is_insert && writes::seems_remote(timed, id);
     if !is_remote || trips < FEWEST_WRITES || batch >= AMPLE_BATCH || !matters(timed, ms) {
         return None;
     }
@@ -159,20 +155,4 @@ pub fn row_by_row(timed: &Timed, id: usize) -> Option<Hypothesis> {
         nodes: vec![id],
         ms,
     })
-}
-
-/// Without VERBOSE, or through a partitioned table, an INSERT names no shard. But its rows are slow without touching
-/// a buffer or a trigger, and the DEALLOCATE after the plan is as slow as one of them.
-fn seems_remote(timed: &Timed, id: usize, written: f64) -> bool {
-    let blocks = |node: &Object| {
-        ["Shared Hit Blocks", "Shared Read Blocks"].iter().filter_map(|key| node.number(key)).sum::<f64>()
-    };
-    let own_blocks =
-        blocks(&timed.tree[id]) - timed.tree.inputs(id).map(|input| blocks(&timed.tree[input])).sum::<f64>();
-    let (triggers_ms, row_ms) = (timed.triggers_ms(), timed.own_ms(id) / written.max(1.0));
-    written >= FEWEST_GUESSED_WRITES
-        && row_ms >= SLOW_WRITE_MS
-        && own_blocks < written
-        && triggers_ms < timed.own_ms(id) / 2.0
-        && timed.outside_ms() - triggers_ms >= row_ms * 0.75
 }

@@ -59,7 +59,9 @@ impl Catalog {
     /// A column that refers to another table's key grows with that table. Any other grows if its values seldom repeat,
     /// unless they are dates: a larger table has more rows for each day, not more days.
     pub fn value_growth(&self, table: &Rc<Table>, position: usize) -> f64 {
-        let (rows, column) = (self.row_growth(table), &table.columns[position]);
+        let rows = self.row_growth(table);
+        // Beyond the columns is the row's id.
+        let Some(column) = table.columns.get(position) else { return rows };
         if let Some(Pretence::Known(growth)) = &table.pretence {
             return growth.values.get(position).copied().unwrap_or(1.0);
         } else if rows == 1.0 || column.ty == Type::Date {

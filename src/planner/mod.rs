@@ -24,6 +24,9 @@ use crate::plan::logical::{Columns, Condition, Query};
 use crate::plan::{NodeId, Plan, Scale};
 use crate::types::{Error, Result};
 
+/// The name of the parameter that says how many rows of a cursor will be read.
+pub const CURSOR_COUNT: &str = "cursor count";
+
 /// A plan, with what is needed to show it.
 pub struct Planned {
     /// Its output is the query's result, in order.
@@ -124,7 +127,12 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
         Err(_) => search(&without_local_order(settings), true)??,
     };
     Ok(Planned {
-        scales: scale::scales(&mut root, &notes, catalog),
+        scales: scale::scales(
+            &mut root,
+            &notes,
+            catalog,
+            parameters.iter().copied().find(|id| columns.get(*id).name == CURSOR_COUNT),
+        ),
         root,
         joins,
         undescribed,

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use litemap::LiteMap;
 
 use super::Note;
-use super::exprs::split;
+use super::exprs::{as_column, split};
 use super::exprs::{as_equality, as_integer};
 use super::paths::{Remote, Source};
 use crate::catalog::{Catalog, Growth, TableRef};
@@ -16,7 +16,7 @@ use crate::expr::{ColumnId, Expr};
 use crate::plan::{Among, Flow, InitResult, JoinKind, Operation, Plan, Scale};
 
 /// By node id. It is empty if no table is a sample. Also tells each exchange how its rows grow.
-pub fn scales(root: &mut Plan, notes: &[Note], catalog: &Catalog) -> Vec<Scale> {
+pub fn scales(root: &mut Plan, notes: &[Note], catalog: &Catalog, cursor: Option<ColumnId>) -> Vec<Scale> {
     let nodes = root.nodes();
     let is_sample = |table: &TableRef| catalog.table(table.id).is_ok_and(|table| catalog.row_growth(table) > 1.0);
     let reads_a_sample = |node: &&Plan| match &node.operation {
@@ -28,7 +28,8 @@ pub fn scales(root: &mut Plan, notes: &[Note], catalog: &Catalog) -> Vec<Scale> 
         return Vec::new();
     }
     let (values, ctes, exchanges) = Default::default();
-    let mut scaler = Scaler { catalog, notes, scales: vec![Scale::default(); nodes.len()], values, ctes, exchanges };
+    let mut scaler =
+        Scaler { catalog, notes, cursor, scales: vec![Scale::default(); nodes.len()], values, ctes, exchanges };
     scaler.scale_one_loop(root);
     scaler.repeat(root, 1.0, 1.0);
     super::finish::each_node(root, &mut |node| {
@@ -42,6 +43,8 @@ pub fn scales(root: &mut Plan, notes: &[Note], catalog: &Catalog) -> Vec<Scale> 
 struct Scaler<'a> {
     catalog: &'a Catalog,
     notes: &'a [Note],
+    /// The count of the Limit that stands for a cursor, and cuts no rows off.
+    cursor: Option<ColumnId>,
     scales: Vec<Scale>,
     /// How many times more different values each column has.
     values: BTreeMap<ColumnId, f64>,
@@ -90,7 +93,9 @@ impl Scaler<'_> {
                 (first, self.groups(&mut aggregate.keys.iter(), first))
             }
             Operation::Unique { keys } => (first, self.groups(&mut keys.iter(), first)),
-            Operation::Limit { limit: Some(limit), .. } => {
+            Operation::Limit { limit: Some(limit), .. }
+                if as_column(limit).is_none_or(|id| Some(id) != self.cursor) =>
+            {
                 let sampled = (node.children[0].estimate.rows / first).max(1.0);
                 (first, as_integer(limit).map_or(1.0, |limit| (limit as f64 / sampled).clamp(1.0, first)))
             }

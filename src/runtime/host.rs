@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures::future::LocalBoxFuture;
 use futures::stream::LocalBoxStream;
 
+use crate::batch::Batch;
 use crate::types::{Error, Result};
 
 /// The time of one process: a coordinator, a worker or a shard.
@@ -39,6 +40,8 @@ pub trait Clock {
 pub struct Frame {
     pub bytes: Vec<u8>,
     pub arrived: Duration,
+    /// What [`Link::lend`] has passed beside the bytes.
+    pub lent: Option<Batch>,
 }
 
 /// One end of a reliable, ordered channel of messages. Dropping it closes the channel.
@@ -48,6 +51,11 @@ pub struct Frame {
 pub trait Link {
     /// Sends without waiting, even while the link is still opening. A failure shows up in `poll_receive`.
     fn send(&self, bytes: Vec<u8>);
+
+    /// Sends a frame with rows that both ends will share, if they are in one process. Tells whether they are.
+    fn lend(&self, _bytes: &[u8], _rows: &Batch) -> bool {
+        false
+    }
 
     /// The next frame. Once the link has closed or failed, an error that gives the cause, on every call.
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>>;

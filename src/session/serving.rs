@@ -51,7 +51,7 @@ impl Session {
 /// PostgreSQL plans a cursor for reading a tenth of its rows (`cursor_tuple_fraction`). It takes a LIMIT whose count
 /// it does not know to mean the same, so this adds one whose count turns out to be NULL.
 pub fn as_cursor(mut query: Query, environment: &Environment) -> Query {
-    let count = query.columns.add("", Type::Int8);
+    let count = query.columns.add(planner::CURSOR_COUNT, Type::Int8);
     environment.set(count, Ok(Value::Null));
     query.parameters.push(count);
     let limit = Some(query.columns.reference(count));

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::bail;
 use crate::batch::Batch;
-use crate::runtime::{Link, receive};
+use crate::runtime::{Frame, Link, receive};
 use crate::types::Result;
 use crate::wire::{self, Reply, Request};
 
@@ -38,7 +38,7 @@ impl Requests {
 
     pub async fn next(&mut self) -> Result<Received> {
         let Some((request, bytes)) = self.queue.pop_front() else {
-            return Ok(wire::decode(receive(&*self.link).await?.bytes));
+            return Ok(read(receive(&*self.link).await?));
         };
         self.queued_bytes -= bytes;
         if matches!(request, Ok((Request::Cancel { .. }, _))) {
@@ -74,13 +74,13 @@ impl Requests {
 
     fn listen(&mut self, cx: &mut Context<'_>) -> Result<()> {
         while let Poll::Ready(frame) = self.link.poll_receive(cx) {
-            let frame = frame?.bytes;
-            let bytes = frame.len() + REQUEST_BYTES;
+            let frame = frame?;
+            let bytes = frame.bytes.len() + REQUEST_BYTES;
             self.queued_bytes += bytes;
             if self.queued_bytes > MOST_QUEUED_BYTES {
                 bail!(PROTOCOL_VIOLATION, "too many requests are waiting");
             }
-            let request: Received = wire::decode(frame);
+            let request = read(frame);
             if let Ok((Request::Cancel { cursor }, _)) = request {
                 self.cancelled.push(cursor);
             }
@@ -88,4 +88,8 @@ impl Requests {
         }
         Ok(())
     }
+}
+
+fn read(frame: Frame) -> Received {
+    wire::decode(frame.bytes).map(|(request, rows)| (request, rows.or(frame.lent)))
 }

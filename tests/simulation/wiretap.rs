@@ -157,10 +157,10 @@ impl Tap {
     fn listen(&self, cx: &mut Context<'_>) {
         let mut link = self.link.borrow_mut();
         while let Some(Poll::Ready(frame)) = link.as_ref().map(|link| link.poll_receive(cx)) {
-            let Ok(Frame { bytes, arrived }) = frame else { return *link = None };
+            let Ok(Frame { bytes, arrived, .. }) = frame else { return *link = None };
             for bytes in self.books.borrow_mut().received(bytes, &self.world) {
                 let Some(bytes) = self.world.carry(bytes) else { return *link = None };
-                self.arrived.borrow_mut().push_back(Frame { bytes, arrived });
+                self.arrived.borrow_mut().push_back(Frame { bytes, arrived, lent: None });
             }
         }
     }

@@ -5,9 +5,11 @@ use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker, ready};
 
+use crate::batch::Batch;
 use crate::catalog::Server;
 use crate::runtime::{Frame, Link};
 use crate::types::{Error, Result};
+use crate::wire::{self, Request};
 
 pub(super) struct ShardLink {
     link: Rc<dyn Link>,
@@ -49,6 +51,15 @@ impl ShardLink {
     pub fn send(&self, frame: Vec<u8>) {
         self.unanswered.set(self.unanswered.get() + 1);
         self.link.send(frame);
+    }
+
+    /// A simulated shard is lent the rows, and so holds no second copy.
+    pub fn send_rows(&self, request: &Request, rows: &Batch) -> Result<()> {
+        if !self.link.lend(&wire::encode(request, None)?, rows) {
+            self.link.send(wire::encode(request, Some(rows))?);
+        }
+        self.unanswered.set(self.unanswered.get() + 1);
+        Ok(())
     }
 
     pub async fn reply(&self) -> Result<Frame> {

@@ -380,7 +380,10 @@ impl Shard {
     /// One request and its reply, with no simulated delay.
     async fn exchange(&self, request: &Request, rows: Option<&Batch>) -> Result<Option<Batch>> {
         self.link.claim();
-        self.link.send(wire::encode(request, rows)?);
+        match rows {
+            Some(rows) => self.link.send_rows(request, rows)?,
+            None => self.link.send(wire::encode(request, None)?),
+        }
         let (Reply { error, .. }, rows) = wire::decode(self.link.reply().await?.bytes)?;
         error.map_or(Ok(()), Err)?;
         self.link.release();

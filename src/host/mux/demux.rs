@@ -87,7 +87,7 @@ pub async fn demultiplex(
                 servers.push(server);
                 links.insert(id, (inbox, abort));
             }
-            (Content::Frame(bytes), Some((inbox, _))) => inbox.push(Frame { bytes, arrived: clock.now() }),
+            (Content::Frame(bytes), Some((inbox, _))) => inbox.push(Frame { bytes, lent: None, arrived: clock.now() }),
             (Content::Frame(_), None) => reply(Packet::close(id, "the connection is closed")),
             (Content::Close(_), Some((_, abort))) => {
                 abort.abort();

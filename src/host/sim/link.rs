@@ -7,6 +7,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use super::world::{Process, WakerSlot};
+use crate::batch::Batch;
 use crate::runtime::{Clock, Frame, Link};
 use crate::types::{Error, Result, SqlState};
 
@@ -14,7 +15,7 @@ use crate::types::{Error, Result, SqlState};
 #[derive(Default)]
 struct Pipe {
     /// Each frame with its time of arrival. `None` is the end of the link.
-    frames: RefCell<VecDeque<(Duration, Option<Vec<u8>>)>>,
+    frames: RefCell<VecDeque<(Duration, Option<Frame>)>>,
     reader: WakerSlot,
 }
 
@@ -32,28 +33,35 @@ pub(super) fn pair(near: &Rc<Process>, far: &Rc<Process>, latency: Duration) -> 
 }
 
 impl End {
-    fn post(&self, bytes: Option<Vec<u8>>) {
+    fn post(&self, bytes: Option<Vec<u8>>, lent: Option<Batch>) {
         let arrival = self.process.now() + self.latency;
-        self.outgoing.frames.borrow_mut().push_back((arrival, bytes));
+        self.outgoing
+            .frames
+            .borrow_mut()
+            .push_back((arrival, bytes.map(|bytes| Frame { bytes, lent, arrived: arrival })));
         self.process.world.wake_at(arrival, self.outgoing.reader.clone());
     }
 }
 
 impl Link for End {
     fn send(&self, bytes: Vec<u8>) {
-        self.post(Some(bytes));
+        self.post(Some(bytes), None);
+    }
+
+    fn lend(&self, bytes: &[u8], rows: &Batch) -> bool {
+        self.post(Some(bytes.into()), Some(rows.clone()));
+        true
     }
 
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {
         let mut frames = self.incoming.frames.borrow_mut();
-        let Some((arrived, bytes)) = frames.front_mut().filter(|(arrival, _)| *arrival <= self.process.now()) else {
+        let Some((_, frame)) = frames.front_mut().filter(|(arrival, _)| *arrival <= self.process.now()) else {
             self.incoming.reader.replace(Some(cx.waker().clone()));
             return Poll::Pending;
         };
-        let Some(bytes) = bytes.take() else {
+        let Some(frame) = frame.take() else {
             return Poll::Ready(Err(Error::new(SqlState::CONNECTION_FAILURE, "the link was closed")));
         };
-        let frame = Frame { bytes, arrived: *arrived };
         frames.pop_front();
         Poll::Ready(Ok(frame))
     }
@@ -61,6 +69,6 @@ impl Link for End {
 
 impl Drop for End {
     fn drop(&mut self) {
-        self.post(None);
+        self.post(None, None);
     }
 }

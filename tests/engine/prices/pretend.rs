@@ -103,3 +103,25 @@ fn a_dump_of_statistics_gets_a_sample_that_fits_its_keys() {
         Database::new().last(&(server.dump("postgres", "--statistics") + "SELECT count(*) FROM public.people"));
     assert_eq!((value(&with_rows), with_rows.scaled), ("30000", false));
 }
+
+#[test]
+fn a_shard_s_scan_an_exchange_and_a_write_grow_with_the_table() {
+    let cluster = |rows: u32, more: &str| {
+        let mut database = Database::new();
+        database.last(&format!(
+            "CREATE TABLE t AS SELECT g AS k, {rows} - g AS other, g % 50 AS kind FROM generate_series(1, {rows}) g;
+            SELECT create_servers(2, fetch_size => 1000), create_distributed_table('t', 'k'); {more}"
+        ));
+        [
+            "SELECT k FROM t WHERE kind = 0",
+            "UPDATE t SET kind = 1 WHERE coalesce(kind, 0) = 2",
+            "SET fanin.protocol = pipelined; SELECT count(*) FROM t a JOIN t b ON a.other = b.k",
+        ]
+        .map(|script| database.last(script).elapsed_ms)
+    };
+    for (whole, scaled) in
+        cluster(100_000, "").into_iter().zip(cluster(5000, "ALTER TABLE t SET (fanin.rows = 100000);"))
+    {
+        assert!((0.7..1.4).contains(&(scaled / whole)), "{scaled} against {whole}");
+    }
+}

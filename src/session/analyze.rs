@@ -36,10 +36,14 @@ impl Task<'_> {
         let before =
             &if self.session.needs_samples() { self.invent_samples().await? } else { self.session.catalog().clone() };
         let context = self.session.context(&[]);
-        // As in PostgreSQL, a foreign table is analyzed only if it or its parent is named.
+        // As in PostgreSQL, a foreign table is analyzed only if it or its parent is named. A distributed table's shards always are.
         let all = before.schemas().filter(|_| names.is_empty()).flat_map(|schema| before.relations_in(schema));
         let local = |relation| {
-            if let Relation::Table(table) = relation { table.foreign.is_none().then_some(table) } else { None }
+            if let Relation::Table(table) = relation {
+                (table.foreign.is_none() || table.is_shard).then_some(table)
+            } else {
+                None
+            }
         };
         let mut tables: Vec<_> = all.filter_map(local).collect();
         for (name, columns) in names {

@@ -1,7 +1,10 @@
 //! The round trips of a write, as postgres_fdw makes them: it prepares a statement on the shard, runs that for each
 //! row or each batch, and deallocates it. Under `pipelined`, a shard is sent all its rows at once.
 
+use std::ops::Range;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use super::{Cargo, Connection, Transaction};
 use crate::catalog::{Catalog, ObjectId, Server, Table};
@@ -31,6 +34,8 @@ pub struct Outgoing {
     /// Whether one request may stand for a run of round trips.
     pub is_simulated: bool,
     destinations: Vec<Destination>,
+    /// Where each table's are in that list.
+    places: LiteMap<ObjectId, Range<usize>>,
 }
 
 /// A table on a server.
@@ -45,7 +50,7 @@ struct Destination {
 impl Outgoing {
     /// Takes note of rows that are to be sent. Each stands for `scale`.
     pub fn add(&mut self, catalog: &Catalog, table: ObjectId, tally: Tally, scale: f64) -> Result<()> {
-        if !self.destinations.iter().any(|known| known.table.id == table) {
+        if !self.places.contains_key(&table) {
             let table = catalog.table(table)?;
             let servers = match &table.foreign {
                 Some(foreign) => vec![catalog.server(&foreign.server)?],
@@ -57,10 +62,11 @@ impl Outgoing {
                 prepared: None,
                 unsent: Tally::default(),
             };
+            self.places.insert(table.id, self.destinations.len()..self.destinations.len() + servers.len());
             self.destinations.extend(servers.into_iter().map(destination));
         }
         let scaled = |count: u64| (count as f64 * scale).round() as u64;
-        for Destination { unsent, .. } in self.destinations.iter_mut().filter(|known| known.table.id == table) {
+        for Destination { unsent, .. } in &mut self.destinations[self.places[&table].clone()] {
             unsent.inserted += scaled(tally.inserted);
             unsent.deleted += scaled(tally.deleted);
             unsent.bytes += scaled(tally.bytes);
@@ -113,6 +119,7 @@ impl Outgoing {
     /// Sends all that is left, and waits until every shard has answered.
     pub async fn finish(&mut self, transaction: &Transaction, catalog: &Catalog) -> Result<()> {
         self.send(transaction, catalog, true).await?;
+        self.places.clear();
         for mut destination in std::mem::take(&mut self.destinations) {
             let connection = transaction.connection(catalog, &destination.server.name, None).await?;
             destination.prepare(None, &connection, transaction).await?;

@@ -64,7 +64,16 @@ fn set_config(row: &Row) -> Result<Value> {
 }
 
 fn ask_cluster(row: &Row) -> Result<()> {
-    row.call.environment.requests.borrow_mut().cluster_calls.push((0..row.count()).map(|at| row.value(at)).collect());
+    const MOST_CALLS: usize = 1000;
+    let calls = &mut row.call.environment.requests.borrow_mut().cluster_calls;
+    if calls.len() >= MOST_CALLS {
+        bail!(
+            PROGRAM_LIMIT_EXCEEDED,
+            "a statement can call functions such as {} at most {MOST_CALLS} times",
+            row.text(0)
+        );
+    }
+    calls.push((0..row.count()).map(|at| row.value(at)).collect());
     Ok(())
 }
 

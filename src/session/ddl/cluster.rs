@@ -181,7 +181,9 @@ impl Definer<'_> {
         if options.iter().all(|(name, _)| name != "async_capable") {
             options.push(("async_capable".into(), "true".into()));
         }
-        if self.catalog.server_id(name).is_none() {
+        if self.catalog.server_count() >= MOST_SERVERS {
+            bail!(PROGRAM_LIMIT_EXCEEDED, "these functions make no more than {MOST_SERVERS} servers");
+        } else if self.catalog.server_id(name).is_none() {
             let server = Server::new(name, options, self.notices)?;
             self.write_plain_server(&server, None);
             self.catalog.set_server(server);

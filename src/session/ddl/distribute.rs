@@ -166,6 +166,7 @@ impl Definer<'_> {
             ..Table::new(id, &whole.schema, &self.relation_name(whole, &[], suffix), &[])
         };
         shard.foreign = server.map(|server| Foreign::new(&shard, server, Vec::new(), self.notices)).transpose()?;
+        server.iter().try_for_each(|name| self.catalog.server(name).map(drop))?;
         self.add_table(shard)?;
         self.check_remote_name(id)?;
         let add = |parent: &mut Table| {

@@ -55,10 +55,7 @@ impl Planner<'_> {
             return self.add_repartitioned_join(joined, joining, want);
         } else if least >= work(joined) {
             return Ok(());
-        } else if self.settings.enable_colocated_join
-            && (least + work(pair.inner) >= work(joined) && pair.inner.is_on_shards()
-                || self.add_colocated_join(joined, pair, want)?)
-            || is_together()
+        } else if self.settings.enable_colocated_join && self.add_colocated_join(joined, pair, want)? || is_together()
         {
             return Ok(());
         }
@@ -79,8 +76,11 @@ impl Planner<'_> {
         self.add_repartitioned_join(joined, joining, want)
     }
 
-    /// Tells whether the shards can make the join as the rows lie.
+    /// Tells whether it is pointless to move any rows: the shards can join them as they lie, or a better way is known.
     fn add_colocated_join(&mut self, joined: &mut Relation, pair: &Pair, want: &Want) -> Result<bool> {
+        if work(pair.outer) + work(pair.inner) >= work(joined) {
+            return Ok(pair.inner.is_on_shards());
+        }
         let mut colocated = joined.like(want);
         self.add_partitionwise_joins(&mut colocated, &self.joining(pair, joined.rows), want)?;
         let is_possible = colocated.is_on_shards();

@@ -68,6 +68,15 @@ impl Planner<'_> {
             let kind = JoinKind::Mark { mark, test: Expr::all(pair.conditions.clone()) };
             return self.add_joins(joined, &Pair { kind, conditions: Vec::new(), ..pair.clone() }, want, lookups);
         }
+        if self.is_pipelined() && want.member && pair.outer.parts.is_none() && pair.inner.parts.is_none() {
+            if joined.remote.is_none() && let Some(Ok(remote)) = self.remote_pair(pair, joined.rows) && !remote.server.is_real() {
+                self.add_foreign_paths(joined, Remote { output: self.identity(&pair.output), ..remote }, want);
+            }
+            // Pulling a pair of partitions gains nothing over pulling the whole tables.
+            if joined.remote.is_some() {
+                return Ok(());
+            }
+        }
         let joining = self.joining(pair, joined.rows);
         let most = match pair.kind {
             JoinKind::Inner | JoinKind::Left if !joining.inner_is_unique => {

@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use litemap::LiteMap;
+
 use super::{Catalog, ColumnStatistics, Table};
 use crate::types::{Type, Value};
 
@@ -37,7 +39,8 @@ impl Catalog {
             Some((_, Pretence::Known(growth))) => growth.rows,
             Some((table, Pretence::Rows(rows))) => {
                 let holders = self.family(table).into_iter().flat_map(|member| self.holders(member));
-                let sampled = holders.map(|holder| (holder.id, holder.heap.rows())).collect::<litemap::LiteMap<_, _>>();
+                let mut sampled = LiteMap::new_vec();
+                holders.for_each(|holder| _ = sampled.insert(holder.id, holder.heap.rows()));
                 match sampled.values().sum::<u64>() {
                     0 => 1.0,
                     sampled => (rows / sampled as f64).max(1.0),

@@ -1,6 +1,8 @@
 //! What is settled once a plan has won: its nodes' numbers and aliases, and which foreign scans are asynchronous.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use litemap::LiteMap;
 
 use super::Note;
 use crate::catalog::{Protocol, Settings};
@@ -52,7 +54,8 @@ fn make_aliases_unique(root: &mut Plan, notes: &mut [Note]) {
         }
     });
     sort_by(&mut wanted, Ord::cmp);
-    let (mut taken, mut suffixes, mut chosen) = (BTreeSet::new(), BTreeMap::new(), vec![String::new(); wanted.len()]);
+    let (mut taken, mut suffixes, mut chosen) =
+        (BTreeSet::new(), LiteMap::new_vec(), vec![String::new(); wanted.len()]);
     for (_, position, alias) in wanted {
         let mut unique = alias.clone();
         while !taken.insert(unique.clone()) {

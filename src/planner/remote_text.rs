@@ -2,7 +2,7 @@
 //!
 //! fanin holds such a value as the text that the server prints. This check follows that text from its scan through the plan.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 use super::Note;
 use crate::catalog::{Catalog, TextKind};
@@ -25,9 +25,9 @@ struct Text {
 
 #[derive(Default)]
 struct Flow {
-    columns: BTreeMap<ColumnId, Text>,
+    columns: LiteMap<ColumnId, Text>,
     /// The columns that each CTE yields.
-    ctes: BTreeMap<(u32, bool), Vec<ColumnId>>,
+    ctes: LiteMap<(u32, bool), Vec<ColumnId>>,
     has_changed: bool,
 }
 

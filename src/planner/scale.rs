@@ -3,8 +3,6 @@
 //! A table that is 100 times larger gives 100 times the rows. But a test for one value of a key, which has 100 times the
 //! values, lets through only as many as before. The same reasoning gives the rows of joins and groups.
 
-use std::collections::BTreeMap;
-
 use litemap::LiteMap;
 
 use super::Note;
@@ -47,7 +45,7 @@ struct Scaler<'a> {
     cursor: Option<ColumnId>,
     scales: Vec<Scale>,
     /// How many times more different values each column has.
-    values: BTreeMap<ColumnId, f64>,
+    values: LiteMap<ColumnId, f64>,
     ctes: LiteMap<u32, f64>,
     exchanges: LiteMap<u32, Growth>,
 }

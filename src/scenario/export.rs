@@ -1,7 +1,5 @@
 //! Rewrites a run as a psql script for real PostgreSQL, in which every shard is the same database over postgres_fdw.
 
-use std::collections::BTreeSet;
-
 use fanin_syntax::ast::TableChange;
 use fanin_syntax::ast::{Copy, CreateTable, Definition, Name, OptionChange, Options, QualifiedName, Statement};
 use fanin_syntax::psql::{Script, Variables, is_include_line};
@@ -81,7 +79,7 @@ pub fn export(script: &str, records: &[Record]) -> Export {
 #[derive(Default)]
 struct Exporter<'a> {
     script: &'a str,
-    local_tables: BTreeSet<&'a str>,
+    local_tables: Vec<&'a str>,
     has_servers: bool,
     body: String,
     omissions: Vec<String>,
@@ -193,7 +191,7 @@ impl Exporter<'_> {
     fn add_shard_table(&mut self, table: &CreateTable) {
         let Some((_, options)) = &table.server else { return };
         let option = |wanted: &str| added(options).find(|(name, _)| *name == wanted).map(|(_, value)| value);
-        if option("table_name").is_some_and(|served| self.local_tables.contains(served)) {
+        if option("table_name").is_some_and(|served| self.local_tables.contains(&served)) {
             return;
         }
         let verb = |name: &str| if option(name).is_some() { "SET" } else { "ADD" };

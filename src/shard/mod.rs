@@ -3,8 +3,9 @@
 mod isolated;
 mod requests;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use isolated::Isolated;
 pub(crate) use requests::Requests;
@@ -46,7 +47,7 @@ async fn answer_requests(mut requests: Requests, clock: Rc<dyn Clock>) -> Result
 
 struct Shard {
     session: Session,
-    cursors: BTreeMap<u32, Cursor>,
+    cursors: LiteMap<u32, Cursor>,
     /// The row groups and the schema that were sent for the next `Store`.
     incoming: Vec<Rc<RowGroup>>,
     schema: Option<String>,
@@ -63,7 +64,7 @@ struct Cursor {
 impl Shard {
     fn new(clock: Rc<dyn Clock>) -> Shard {
         let session = Session::new(Rc::default(), Rc::new(Isolated(clock)), fanin_model::Clock::Real, 0);
-        Shard { session, cursors: BTreeMap::new(), incoming: Vec::new(), schema: None, samples: Vec::new() }
+        Shard { session, cursors: LiteMap::new(), incoming: Vec::new(), schema: None, samples: Vec::new() }
     }
 
     async fn handle(&mut self, request: Request, rows: Option<Batch>) -> Result<Option<Batch>> {
@@ -163,7 +164,10 @@ impl Shard {
             let known = old.iter().flat_map(|old| old.heap.groups.clone()).chain(self.incoming.clone());
             // An exchange may fill several tables at once.
             self.incoming.retain(|group| schema == EXCHANGE_SCHEMA && ids.binary_search(&group.id).is_err());
-            let known: BTreeMap<u64, Rc<RowGroup>> = known.map(|group| (group.id, group)).collect();
+            let known = known.fold(LiteMap::new_vec(), |mut by_id, group| {
+                by_id.insert(group.id, group);
+                by_id
+            });
             let types: Vec<Type> = columns.iter().map(|(_, ty)| *ty).collect();
             let group = |id| known.get(id).filter(|group| wire::has_types(&group.batch, &types)).cloned();
             let heap = Heap { groups: ids.iter().map(group).collect::<Option<_>>().ok_or_else(wire::corrupt)? };

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { transformSync } from 'esbuild';
 
 /** @type {(contents: string | Uint8Array) => string} */
 const integrityOf = (contents) => `sha256-${createHash('sha256').update(contents).digest('base64')}`;
@@ -58,6 +59,7 @@ export class Site {
 
   /**
    * Copies the npm package twice: to `pkg/` for whoever imports it, and to a place that only this version's page uses.
+   * The page's copy is minified.
    * @param {string} source
    */
   addPackage(source) {
@@ -68,7 +70,9 @@ export class Site {
     for (const { file, contents } of files) this.add(`pkg/${file}`, contents);
     const loaded = files.filter(({ file }) => /\.(js|wasm)$/.test(file));
     const directory = `assets/${nameOf(loaded.map(({ file, contents }) => file + integrityOf(contents)))}/pkg/`;
-    for (const { file, contents } of loaded) this.add(directory + file, contents);
+    for (const { file, contents } of loaded) {
+      this.add(directory + file, file.endsWith('.js') ? transformSync(contents, { minify: true, format: 'esm' }).code : contents);
+    }
     return directory;
   }
 

@@ -67,6 +67,8 @@ pub fn setup_script(scale: f64, shards: u32) -> String {
              FROM (VALUES {names}) tables (name) \\gexec\nANALYZE;\n",
             crate::PREFIX
         )
+        // As in PostgreSQL, a foreign partition is analysed only if its parent is named.
+        + if shards > 0 { "ANALYZE partsupp, orders, lineitem;\n" } else { "" }
 }
 
 fn column_list(columns: &str) -> String {

@@ -14,7 +14,7 @@ use crate::batch::Batch;
 use crate::catalog::{Catalog, Foreign, Growth, ObjectId, Server, Settings, Table, is_local_host};
 use crate::runtime::{Host, Machine, Pacer, Prices};
 use crate::storage::RowGroup;
-use crate::types::{Error, Result, SqlState, Type};
+use crate::types::{Error, Result, SqlState, Type, sort_by};
 use crate::wire::{self, Reply, Request};
 
 const QUERY_FETCH_SIZE: u32 = 1000;
@@ -340,9 +340,11 @@ impl Shard {
         catalog: &Catalog,
         table: &Rc<Table>,
         contents: &Contents,
-        held: BTreeSet<u64>,
+        mut held: Vec<u64>,
     ) -> Result<()> {
-        for (holder, group) in served_groups(catalog, table).filter(|(_, group)| !held.contains(&group.id)) {
+        sort_by(&mut held, Ord::cmp);
+        for (holder, group) in served_groups(catalog, table).filter(|(_, group)| held.binary_search(&group.id).is_err())
+        {
             // An attached partition may have its parent's columns in another order.
             let position = |(name, _): &(String, Type)| holder.columns.iter().position(|column| column.name == *name);
             let positions: Vec<usize> = contents.columns.iter().filter_map(position).collect();

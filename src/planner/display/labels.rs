@@ -1,6 +1,6 @@
 //! How columns are printed. As in PostgreSQL, a column is shown as the expression that made it, further down the plan.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 use super::Display;
 use crate::catalog::TableRef;
@@ -19,7 +19,7 @@ pub const TABLE_PLACEHOLDER: char = '?';
 /// A longer label gives way to the column's name, since each level of a plan can double it.
 const LONGEST_LABEL: usize = 4000;
 
-pub type Labels = BTreeMap<ColumnId, Label>;
+pub type Labels = LiteMap<ColumnId, Label>;
 
 /// A partial state takes several columns and prints as one, so the others have empty labels.
 #[derive(Clone, Default)]

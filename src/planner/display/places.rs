@@ -3,18 +3,21 @@
 //! A path remembers the clause for which it was made. Conditions are different, since the planner splits, copies and
 //! moves them. But columns keep their ids wherever they go, so a condition is known by the columns that it reads.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use fanin_syntax::Span;
+
+use litemap::LiteMap;
 
 use crate::expr::{ColumnId, Expr};
 use crate::plan::{Operation, Plan};
 use crate::planner::Planned;
+use crate::types::sort_by;
 
 impl Planned {
     /// By node id, and each in the order of the text.
-    pub fn places(&self) -> Vec<BTreeSet<Span>> {
-        let mut conditions = BTreeMap::<_, Vec<Span>>::new();
+    pub fn places(&self) -> Vec<Vec<Span>> {
+        let mut conditions = LiteMap::<_, Vec<Span>>::new();
         self.conditions
             .iter()
             .for_each(|condition| conditions.entry(&condition.columns).or_default().extend(condition.places));
@@ -22,7 +25,7 @@ impl Planned {
             let note = &self.notes[node.id as usize];
             let sources = note.ranks.iter().chain(note.parent.iter().map(|(rank, _)| rank));
             let clauses = sources.filter_map(|(source, _)| self.origins.scans.get(source)).chain(&note.places);
-            let mut places: BTreeSet<Span> = clauses.flat_map(|places| places.iter().copied()).collect();
+            let mut places: Vec<Span> = clauses.flat_map(|places| places.iter().copied()).collect();
             for columns in tested_columns(node).into_iter().chain(note.index_conditions.iter().map(Expr::columns)) {
                 places.extend(conditions.get(&columns).into_iter().flatten());
             }
@@ -31,6 +34,8 @@ impl Planned {
             let sent = conditions.iter().filter(|(columns, _)| !columns.is_empty() && columns.is_subset(&remote));
             places.extend(sent.take(if remote.is_empty() { 0 } else { usize::MAX }).flat_map(|(_, places)| places));
             places.retain(|span| !span.is_empty());
+            sort_by(&mut places, Ord::cmp);
+            places.dedup();
             places
         };
         self.root.nodes().into_iter().map(places_of).collect()

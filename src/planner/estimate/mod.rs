@@ -9,6 +9,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use litemap::LiteMap;
+
 use super::exprs::as_column;
 use crate::batch::{Batch, Column};
 use crate::catalog::{Catalog, ColumnStatistics, ObjectId, Table};
@@ -67,7 +69,7 @@ impl std::ops::Deref for Statistics<'_> {
     }
 }
 
-type Samples = BTreeMap<(ObjectId, usize), Option<Rc<ColumnStatistics>>>;
+type Samples = LiteMap<(ObjectId, usize), Option<Rc<ColumnStatistics>>>;
 
 pub struct Estimator<'a> {
     catalog: &'a Catalog,
@@ -244,7 +246,7 @@ impl<'a> Estimator<'a> {
 
     /// How many groups these keys make of so many rows.
     pub fn groups(&self, keys: &[Expr], rows: f64) -> f64 {
-        let (mut groups, mut by_origin) = (1.0, BTreeMap::<ColumnId, BTreeMap<ColumnId, &Facts>>::new());
+        let (mut groups, mut by_origin) = (1.0, LiteMap::<ColumnId, LiteMap<ColumnId, &Facts>>::new());
         for key in keys {
             if key.ty() == Type::Bool {
                 groups *= 2.0;

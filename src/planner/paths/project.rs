@@ -1,7 +1,8 @@
 //! Computing columns and filtering rows. Both are done by the node below wherever PostgreSQL would have it so.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use super::append::Parts;
 use super::order::{is_run_condition, with_run_condition};
@@ -215,7 +216,8 @@ fn has_distinct_ids(output: &[(ColumnId, Expr)]) -> bool {
 
 /// `outer` in terms of what `inner` reads, unless that would compute something twice.
 fn compose(outer: &[(ColumnId, Expr)], inner: &[(ColumnId, Expr)]) -> Option<Vec<(ColumnId, Expr)>> {
-    let definitions: BTreeMap<ColumnId, &Expr> = inner.iter().map(|(id, expr)| (*id, expr)).collect();
+    let mut definitions = LiteMap::new_vec();
+    inner.iter().for_each(|(id, expr)| _ = definitions.insert(*id, expr));
     let (mut computed, mut repeats) = (Vec::new(), false);
     for (_, expr) in outer {
         expr.visit_columns(&mut |id| {

@@ -1,8 +1,9 @@
 //! A query for one shard, and its SQL as postgres_fdw would write it.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use super::Path;
 use super::shippable::{Obstacle, Rules};
@@ -307,8 +308,8 @@ fn subquery(sql: &str, alias: &str, columns: usize) -> String {
 }
 
 /// How a query that reads `source` writes each of its columns.
-fn names_in(source: &Source, with_aliases: bool) -> BTreeMap<ColumnId, String> {
-    let mut names = BTreeMap::new();
+fn names_in(source: &Source, with_aliases: bool) -> LiteMap<ColumnId, String> {
+    let mut names = LiteMap::new();
     for item in source.items() {
         if let Some((alias, columns)) = item.made_columns() {
             names.extend(numbered(&alias, &columns));
@@ -326,7 +327,7 @@ fn names_in(source: &Source, with_aliases: bool) -> BTreeMap<ColumnId, String> {
 pub struct Writer<'a> {
     is_real: bool,
     is_question: bool,
-    names: BTreeMap<ColumnId, String>,
+    names: LiteMap<ColumnId, String>,
     parameters: &'a RefCell<Vec<Expr>>,
     reference: &'a dyn Fn(ColumnId) -> Expr,
 }

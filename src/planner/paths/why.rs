@@ -1,6 +1,6 @@
 //! What `EXPLAIN (WHY)` says of a step that could have been a shard's: why it is done here, and what would change that.
 
-use std::collections::BTreeSet;
+use litemap::LiteMap;
 
 use super::aggregate::Task;
 use super::remote::Remote;
@@ -19,9 +19,9 @@ fn sentence(step: &str, reason: &str) -> String {
 }
 
 /// The servers that a path reads.
-fn servers<'a>(path: &'a Path, found: &mut BTreeSet<&'a str>) {
+fn servers<'a>(path: &'a Path, found: &mut LiteMap<&'a str, ()>) {
     if let Operation::ForeignScan(scan) = &*path.operation {
-        found.insert(&scan.server);
+        found.insert(&scan.server, ());
     }
     path.children.iter().for_each(|child| servers(child, found));
 }
@@ -97,7 +97,7 @@ impl Planner<'_> {
 
     /// `obstacle` is what stood in the way, if both sides are whole queries for a shard.
     pub(super) fn why_not_joined_remotely(&self, sides: [(&Relation, &Path); 2], obstacle: Option<String>) -> String {
-        let mut read = BTreeSet::new();
+        let mut read = LiteMap::new();
         sides.iter().for_each(|(_, path)| servers(path, &mut read));
         let are = |test: fn(&Relation) -> bool| sides.iter().all(|(relation, _)| test(relation));
         let reason = match &obstacle {

@@ -3,6 +3,8 @@
 
 use std::collections::BTreeMap;
 
+use litemap::LiteMap;
+
 use super::decorrelate::{group_by_correlation, lift_correlation};
 use super::sub_plans::{SubPlanner, is_pulled_up, regroups, values_as_list};
 use crate::expr::{ColumnId, Expr};
@@ -26,7 +28,7 @@ pub fn unnest(
     for expr in inside.chain(block.output.iter().map(|(_, expr)| expr)) {
         expr.visit_columns(&mut |id| *mentions.entry(id).or_insert(0) += 1);
     }
-    Unnester { columns, stays_subplan, sub_planner, mentions, required: BTreeMap::new() }.visit(&mut block.root);
+    Unnester { columns, stays_subplan, sub_planner, mentions, required: LiteMap::new() }.visit(&mut block.root);
 }
 
 struct Unnester<'a> {
@@ -36,7 +38,7 @@ struct Unnester<'a> {
     sub_planner: Option<&'a mut SubPlanner>,
     mentions: BTreeMap<ColumnId, usize>,
     /// Results that WHERE requires to be true, or false, and that nothing else reads.
-    required: BTreeMap<ColumnId, bool>,
+    required: LiteMap<ColumnId, bool>,
 }
 
 impl Unnester<'_> {

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use fanin_syntax::ast::{Name, ObjectKind, QualifiedName};
 
+use litemap::LiteMap;
+
 use super::Definer;
 use crate::bail;
 use crate::catalog::{ObjectId, Table, TableColumn, sequences_of};
@@ -16,6 +18,12 @@ struct Cascade {
     users: BTreeSet<ObjectId>,
     /// All that only CASCADE allows to go.
     described: Vec<String>,
+}
+
+fn sorted(mut names: Vec<&String>) -> Vec<&String> {
+    sort_by(&mut names, Ord::cmp);
+    names.dedup();
+    names
 }
 
 fn loses_type(column: &TableColumn, gone: &BTreeSet<ObjectId>) -> bool {
@@ -228,7 +236,7 @@ impl Definer<'_> {
             );
         }
         let names = |columns: Vec<usize>| {
-            BTreeSet::from_iter(columns.into_iter().map(|position| &family[0].columns[position].name))
+            sorted(columns.into_iter().map(|position| &family[0].columns[position].name).collect())
         };
         let (keys, own) = (
             family[0].indexes.iter().filter(|it| it.unique).filter_map(|it| it.columns().map(names)),
@@ -236,7 +244,7 @@ impl Definer<'_> {
         );
         if keys.filter(|key| Some(key) == own.as_ref()).count() == 1
             && let Some((child, key)) =
-                self.catalog.references_to(table).find(|(_, key)| Some(BTreeSet::from_iter(&key.referenced)) == own)
+                self.catalog.references_to(table).find(|(_, key)| Some(sorted(key.referenced.iter().collect())) == own)
         {
             bail!(
                 DEPENDENT_OBJECTS_STILL_EXIST,
@@ -248,15 +256,15 @@ impl Definer<'_> {
         self.catalog.update(table, |table| {
             table.unmodelled.retain(|it| it.name != name || matches!(it.noun, "trigger" | "rule"))
         })?;
-        let mut dropped = BTreeSet::new();
+        let mut dropped = LiteMap::new_vec();
         for member in &family {
             let goes = |own: &str, parent: &Option<String>| match member.parent.zip(parent.clone()) {
-                Some(parent) if member.id != table => dropped.contains(&parent),
+                Some(parent) if member.id != table => dropped.contains_key(&parent),
                 _ => member.id == table && own == name,
             };
             let (gone, kept): (Vec<_>, _) =
                 member.indexes.iter().cloned().partition(|index| goes(&index.name, &index.parent));
-            dropped.extend(gone.into_iter().map(|index| (member.id, index.name)));
+            gone.into_iter().for_each(|index| _ = dropped.insert((member.id, index.name), ()));
             self.catalog.update(member.id, |member| member.indexes = kept)?;
         }
         Ok(())

@@ -1,9 +1,11 @@
 //! Applies what a [`Writer`] has gathered to its catalog, and follows the foreign keys from there.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use fanin_syntax::ast::ReferentialAction;
+
+use litemap::LiteMap;
 
 use super::references::{Removed, Suspects};
 use super::writer::{Replacement, Target};
@@ -11,7 +13,7 @@ use super::{Writer, unique};
 use crate::batch::{Batch, pack_bits};
 use crate::catalog::{Catalog, Table};
 use crate::runtime::Work;
-use crate::storage::{Heap, RowGroup};
+use crate::storage::Heap;
 use crate::types::{Error, Result, SqlState};
 
 impl Writer {
@@ -100,12 +102,12 @@ impl Writer {
                 .into_iter()
                 .filter(|holder| self.enforces_keys(holder) && catalog.lineage(holder).any(matters))
             {
-                let groups: BTreeMap<u64, &Rc<RowGroup>> =
-                    holder.heap.groups.iter().map(|group| (group.id, group)).collect();
+                let mut groups = LiteMap::new_vec();
+                holder.heap.groups.iter().for_each(|group| _ = groups.insert(group.id, group));
                 // The deleted rows, then the updated ones as they were, and as they will be.
                 let mut parts = [Vec::new(), Vec::new(), Vec::new()];
                 for Replacement { ids, new, .. } in run {
-                    let mut by_group = BTreeMap::<u64, (Vec<u32>, Vec<u32>)>::new();
+                    let mut by_group = LiteMap::<u64, (Vec<u32>, Vec<u32>)>::new();
                     for (id, place) in (0..ids.len())
                         .map(|place| (ids.int(place) as u64, place as u32))
                         .filter(|(id, _)| groups.contains_key(&(id >> 32)))

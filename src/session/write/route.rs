@@ -7,7 +7,7 @@ use super::evaluate;
 use crate::batch::{Batch, Column, partition_hashes};
 use crate::catalog::{Bound, Edge, Partitioning, Strategy, Table};
 use crate::expr::{Environment, Evaluator, quote_ident};
-use crate::types::{Error, Result, SqlState, Type, Value};
+use crate::types::{Error, Result, SqlState, Type, Value, sort_by};
 
 /// The place of a row that no partition holds.
 pub const NOWHERE: u32 = u32::MAX;
@@ -142,13 +142,13 @@ impl Lookup {
                     if let Value::Int(value) = *value { Some((value, value, place)) } else { None }
                 };
                 let mut points: Vec<_> = listed().filter_map(point).collect();
-                points.sort_unstable();
+                sort_by(&mut points, Ord::cmp);
                 Lookup::Intervals(points)
             }
             (Strategy::List, [Type::Text | Type::Varchar(_)]) => {
                 let mut words: Vec<_> =
                     listed().filter_map(|(value, place)| Some((value.to_text(Type::Text)?, place))).collect();
-                words.sort_unstable();
+                sort_by(&mut words, Ord::cmp);
                 Lookup::Words(words)
             }
             // The greatest modulus is last, and every other divides it.

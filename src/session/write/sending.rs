@@ -42,7 +42,8 @@ impl Task<'_> {
             }
         }
         // postgres_fdw connects for a foreign table at once, but for a partition only when a row comes.
-        writer.tallies = table.foreign.iter().map(|_| (table.id, Tally::default())).collect();
+        writer.tallies.clear();
+        table.foreign.iter().for_each(|_| _ = writer.tallies.insert(table.id, Tally::default()));
         let mut outgoing = Outgoing::default();
         (outgoing.is_unbatched, outgoing.is_simulated) = (is_unbatched, self.session.clock == Clock::Virtual);
         self.outgoing = Some(outgoing);

@@ -3,7 +3,7 @@
 //! Inner joins can be made in any order. The right side of any other join stays one input, which is *attached* to a
 //! set of inputs that has all that its conditions read.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::JoinKind;
@@ -84,9 +84,9 @@ pub struct Graph {
     pub clauses: Vec<Clause>,
     pub classes: Vec<Class>,
     pub columns: ColumnSet,
-    owners: BTreeMap<ColumnId, usize>,
+    owners: LiteMap<ColumnId, usize>,
     /// For each column, the inputs that must be joined before it can be dropped; `None` if the parent reads it.
-    lifetimes: BTreeMap<ColumnId, Option<Leaves>>,
+    lifetimes: LiteMap<ColumnId, Option<Leaves>>,
 }
 
 impl Graph {

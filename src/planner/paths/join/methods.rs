@@ -69,7 +69,10 @@ impl Planner<'_> {
             return self.add_joins(joined, &Pair { kind, conditions: Vec::new(), ..pair.clone() }, want, lookups);
         }
         if self.is_pipelined() && want.member && pair.outer.parts.is_none() && pair.inner.parts.is_none() {
-            if joined.remote.is_none() && let Some(Ok(remote)) = self.remote_pair(pair, joined.rows) && !remote.server.is_real() {
+            if joined.remote.is_none()
+                && let Some(Ok(remote)) = self.remote_pair(pair, joined.rows)
+                && !remote.server.is_real()
+            {
                 self.add_foreign_paths(joined, Remote { output: self.identity(&pair.output), ..remote }, want);
             }
             // Pulling a pair of partitions gains nothing over pulling the whole tables.

@@ -1,7 +1,8 @@
 //! The order of joins: every connected order while there are few, and otherwise the smallest result first.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+
+use litemap::LiteMap;
 
 use super::Problem;
 use super::graph::{Graph, Leaves};
@@ -84,8 +85,8 @@ impl<'a> Connections<'a> {
             if !is_postgres {
                 sort_by(&mut level, Ord::cmp);
             }
-            let mut seen = BTreeSet::new();
-            level.retain(|set| seen.insert(*set));
+            let mut seen = LiteMap::new_vec();
+            level.retain(|set| seen.insert(*set, ()).is_none());
             levels.push(level);
         }
         (!levels[count].is_empty()).then_some(pairs)
@@ -94,7 +95,7 @@ impl<'a> Connections<'a> {
     /// Joins, again and again, the two sets whose result is the smallest.
     fn greedy_pairs(&self, rows: &dyn Fn(Leaves) -> f64) -> Option<Vec<(Leaves, Leaves)>> {
         let mut sets: Vec<Leaves> = (0..self.neighbours.len()).map(Leaves::only).collect();
-        let (mut pairs, mut known) = (Vec::new(), BTreeMap::new());
+        let (mut pairs, mut known) = (Vec::new(), LiteMap::new_vec());
         while sets.len() > 1 {
             let all = || sets.iter().enumerate().flat_map(|(at, a)| sets[at + 1..].iter().map(move |b| (*a, *b)));
             let mut candidates: Vec<_> = all().filter_map(|(a, b)| self.connected(a, b)).collect();
@@ -121,8 +122,8 @@ impl Planner<'_> {
         let pairs =
             connections.all_pairs(is_postgres).or_else(|| connections.greedy_pairs(&|set| sizes.rows(graph, set)));
         let pairs = pairs.ok_or_else(|| Error::internal("no order of joins is possible"))?;
-        let mut relations: BTreeMap<Leaves, Relation> =
-            problem.inputs.iter().enumerate().map(|(at, input)| (Leaves::only(at), input.clone())).collect();
+        let mut relations = LiteMap::new_vec();
+        problem.inputs.iter().enumerate().for_each(|(at, input)| _ = relations.insert(Leaves::only(at), input.clone()));
         let want_of = |set| Want {
             orders: graph.orders_within(set, &want.orders, is_postgres),
             keys: if is_postgres { graph.keys_beyond(set, &want.keys) } else { Vec::new() },
@@ -173,7 +174,7 @@ fn pair_of<'a>(
     problem: &'a Problem,
     outer: Leaves,
     inner: Leaves,
-    relations: &'a BTreeMap<Leaves, Relation>,
+    relations: &'a LiteMap<Leaves, Relation>,
 ) -> Pair<'a> {
     let graph = &problem.graph;
     let mut pair = Pair {

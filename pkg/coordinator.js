@@ -197,6 +197,7 @@ export function coordinate(module) {
     else if (data.type === 'dismiss') await database.dismissWorkers();
     else if (data.type === 'export') self.postMessage({ answer: exportScript(data.sql, data.outlines) });
     else if (data.type === 'tables') self.postMessage({ answer: database.tables() });
+    else if (data.type === 'servers') self.postMessage({ answer: database.servers() });
     else if (data.type === 'checkpoint') self.postMessage({ answer: database.checkpoint() });
     else if (data.type === 'restore') self.postMessage({ answer: database.restore() });
     else if (data.type === 'close') {

@@ -39,6 +39,12 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {number | null} row_count With those of its partitions. `null` for a view, and if any are on a real server.
  * @property {string | null} server That of a foreign table.
  * @property {number} depth How many tables it is a partition of, at any remove.
+ * @property {number} bytes The size of the rows that `row_count` counts, as fanin keeps them.
+ * @property {'sharded' | 'reference' | null} distribution How a function has distributed it.
+ * @property {string | null} key Its shard key, or else the one column by which it or its parent is partitioned.
+ * @property {[string, number][]} common_keys The commonest values of `key` with their shares, as of the last ANALYZE.
+ *
+ * @typedef {{ name: string, rtt_ms: number, options: [string, string][] }} ServerSummary
  *
  * @typedef {{ sqlstate: string, message: string, detail?: string, hint?: string,
  *   position: { line: number, column: number } }} ErrorReport
@@ -184,6 +190,14 @@ export class Fanin {
    */
   async tables() {
     return JSON.parse(await this.#ask({ type: 'tables' }));
+  }
+
+  /**
+   * The simulated servers, oldest first.
+   * @returns {Promise<ServerSummary[]>}
+   */
+  async servers() {
+    return JSON.parse(await this.#ask({ type: 'servers' }));
   }
 
   /**

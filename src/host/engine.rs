@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use fanin_model::{Clock, ErrorReport, Record, TableSummary};
+use fanin_model::{Clock, ErrorReport, Record, ServerSummary, TableSummary};
 use futures::future::LocalBoxFuture;
 
 use super::sim::Simulation;
@@ -86,6 +86,11 @@ impl Engine {
     /// Every table and view, by schema and name. Partitions follow their parent.
     pub fn tables(&self) -> Vec<TableSummary> {
         self.runner.session().tables()
+    }
+
+    /// The simulated servers, oldest first.
+    pub fn servers(&self) -> Vec<ServerSummary> {
+        self.runner.session().servers()
     }
 
     /// Sets a psql variable.

@@ -5,10 +5,12 @@ use std::rc::Rc;
 use fanin_syntax::ast::QualifiedName;
 use fanin_syntax::quote_ident;
 
-use crate::catalog::{Catalog, Relation, Table};
-use crate::model::{ColumnSummary, Field, Record, TableSummary};
+use crate::catalog::{Catalog, Distribution, Relation, Table};
+use crate::model::{ColumnSummary, Field, Record, ServerSummary, TableSummary};
 use crate::sql::Context;
 use crate::types::Type;
+
+const MOST_COMMON_KEYS: usize = 3;
 
 /// `None` if there is no such relation. The list has those of the schemas on the search path.
 pub fn describe(context: Context, name: Option<&str>) -> Option<Record> {
@@ -55,6 +57,8 @@ fn summary(context: Context, schema: &str, relation: Relation, depth: u32) -> Ta
         if found.is_some_and(|found| found.id() == relation.id()) { String::new() } else { quote_ident(schema) + "." };
     let column =
         |(name, ty): (String, Type)| ColumnSummary { sql: quote_ident(&name), name, type_name: ty.to_string() };
+    let key = table.and_then(|table| key(context.catalog, table));
+    let holders = table.map_or(Vec::new(), |table| context.catalog.holders(table));
     TableSummary {
         schema: schema.into(),
         name: name.into(),
@@ -64,7 +68,40 @@ fn summary(context: Context, schema: &str, relation: Relation, depth: u32) -> Ta
         row_count: table.and_then(|table| row_count(context.catalog, table)),
         server: table.and_then(|table| Some(table.foreign.as_ref()?.server.clone())),
         depth,
+        bytes: holders.iter().map(|holder| holder.heap.bytes()).sum(),
+        distribution: table
+            .filter(|table| table.distribution.is_some())
+            .map(|table| if table.is_reference() { "reference" } else { "sharded" }.into()),
+        common_keys: table.and_then(|table| common_keys(table, key?)).unwrap_or_default(),
+        key: key.map(String::from),
     }
+}
+
+/// The simulated servers, oldest first.
+pub fn servers(catalog: &Catalog) -> Vec<ServerSummary> {
+    let mut list = Vec::new();
+    for server in catalog.simulated_servers() {
+        let rtt_ms = server.rtt.as_nanos() as f64 / 1e6;
+        list.push(ServerSummary { name: server.name.clone(), rtt_ms, options: server.options.clone() });
+    }
+    list
+}
+
+fn key<'a>(catalog: &'a Catalog, table: &'a Table) -> Option<&'a str> {
+    if let Some(Distribution::Sharded { key, .. }) = catalog.distribution(table) {
+        return Some(key);
+    }
+    let parent = catalog.lineage(table).find(|table| table.partitioning.is_some())?;
+    let [key] = &parent.partitioning.as_ref()?.key[..] else { return None };
+    (0..parent.columns.len()).find(|at| parent.column(*at) == *key).map(|at| parent.columns[at].name.as_str())
+}
+
+fn common_keys(table: &Table, key: &str) -> Option<Vec<(String, f64)>> {
+    let (position, mut keys) = (table.position(key)?, Vec::new());
+    for (value, share) in table.statistics.as_ref()?.columns.get(position)?.most_common.iter().take(MOST_COMMON_KEYS) {
+        keys.push((value.to_text(table.columns[position].ty)?, *share));
+    }
+    Some(keys)
 }
 
 fn row_count(catalog: &Catalog, table: &Rc<Table>) -> Option<u64> {

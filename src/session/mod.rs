@@ -50,7 +50,7 @@ use crate::catalog::{Catalog, Engine, Settings};
 use crate::database::{Database, Snapshot};
 use crate::exec::{Execution, Executor};
 use crate::expr::Environment;
-use crate::model::{Clock, Place, Record, TableSummary};
+use crate::model::{Clock, Place, Record, ServerSummary, TableSummary};
 use crate::planner;
 use crate::runtime::{Host, Prices, Work};
 use crate::sql::{self, Parameter};
@@ -165,6 +165,10 @@ impl Session {
 
     pub fn tables(&self) -> Vec<TableSummary> {
         describe::tables(self.context(&[]))
+    }
+
+    pub fn servers(&self) -> Vec<ServerSummary> {
+        describe::servers(self.context(&[]).catalog)
     }
 
     pub(crate) fn read_script(&self, name: &str) -> LocalBoxFuture<'static, Result<String>> {

@@ -77,6 +77,10 @@ export async function listTables() {
   return (tables ??= database?.tables().catch(() => [])) ?? [];
 }
 
+export async function listServers() {
+  return database?.servers().catch(() => []) ?? [];
+}
+
 export async function dismissWorkers() {
   await database?.dismissWorkers();
 }

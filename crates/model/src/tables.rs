@@ -1,9 +1,9 @@
-//! What a database holds, as `db.tables()` lists it.
+//! What a database holds, as `db.tables()` and `db.servers()` list it.
 
 use serde::{Deserialize, Serialize};
 
 /// A table or a view.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TableSummary {
     pub schema: String,
     pub name: String,
@@ -19,6 +19,23 @@ pub struct TableSummary {
     pub server: Option<String>,
     /// How many tables it is a partition of, at any remove. Partitions follow their parent in the list.
     pub depth: u32,
+    /// The size of the rows that `row_count` counts, as fanin keeps them.
+    pub bytes: u64,
+    /// `sharded` or `reference`, if a function has distributed it.
+    pub distribution: Option<String>,
+    /// Its shard key, or else the one column by which it or its parent is partitioned.
+    pub key: Option<String>,
+    /// The commonest values of `key`, each with its share of the rows, as of the last ANALYZE.
+    pub common_keys: Vec<(String, f64)>,
+}
+
+/// A simulated server.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ServerSummary {
+    pub name: String,
+    pub rtt_ms: f64,
+    /// As they were written.
+    pub options: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

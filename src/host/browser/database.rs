@@ -169,6 +169,11 @@ impl Database {
         json(&self.0.tables())
     }
 
+    /// As JSON.
+    pub fn servers(&self) -> String {
+        json(&self.0.servers())
+    }
+
     pub fn checkpoint(&mut self) -> bool {
         self.0.checkpoint()
     }

@@ -15,10 +15,7 @@
 -- Over loopback: the shards share this machine.
 -- @knob Cores: 1, 2, 4, 8
 SET fanin.cores = 8;
-SELECT format($$CREATE SERVER s%s
-  FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
-    host 'localhost', async_capable 'true')$$, i)
-FROM generate_series(1, 1) i \gexec
+SELECT create_servers(1, host => 'localhost');
 CREATE FOREIGN TABLE t (a int, b int) SERVER s1;
 
 INSERT INTO t

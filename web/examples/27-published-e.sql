@@ -16,10 +16,7 @@
 -- Over loopback: the shards share this machine.
 -- @knob Cores: 1, 2, 4, 8
 SET fanin.cores = 8;
-SELECT format($$CREATE SERVER s%s
-  FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
-    host 'localhost', async_capable 'true')$$, i)
-FROM generate_series(1, 4) i \gexec
+SELECT create_servers(4, host => 'localhost');
 
 CREATE TABLE t (a int, b int) PARTITION BY RANGE (a);
 SELECT format($$CREATE FOREIGN TABLE p%s PARTITION OF t

@@ -13,12 +13,8 @@
 -- @transport
 \set url ''
 
-SELECT format($$CREATE SERVER s%s
-  FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
-    async_capable 'true',
-    rtt %L, fetch_size %L, url %L)$$,
-  i, :'rtt', :'fetch_size', :'url')
-FROM generate_series(1, :shards) i \gexec
+SELECT create_servers(:shards, rtt => :'rtt',
+  fetch_size => :'fetch_size', url => :'url');
 
 CREATE TABLE t (a int, b int) PARTITION BY RANGE (a);
 SELECT format($$CREATE FOREIGN TABLE p%s PARTITION OF t

@@ -13,12 +13,8 @@
 -- @transport
 \set url ''
 
-SELECT format($$CREATE SERVER s%s
-  FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
-    async_capable 'true',
-    rtt %L, url %L)$$,
-  i, :'rtt', :'url')
-FROM generate_series(1, :shards) i \gexec
+SELECT create_servers(:shards, rtt => :'rtt',
+  url => :'url');
 
 CREATE TABLE t (a int, b int) PARTITION BY RANGE (a);
 SELECT format($$CREATE FOREIGN TABLE p%s PARTITION OF t
@@ -34,9 +30,7 @@ ANALYZE t;
 SET enable_async_append = on;
 SELECT sum(a) FROM t;
 
-SELECT format($$ALTER SERVER s%s
-  OPTIONS (ADD fetch_size %L)$$, i, :'fetch_size')
-FROM generate_series(1, :shards) i \gexec
+SELECT alter_servers(fetch_size => :'fetch_size');
 
 -- @after Another fetch_size
 -- @knob Async Append: off, on

@@ -16,12 +16,8 @@
 -- @transport
 \set url ''
 
-SELECT format($$CREATE SERVER s%s
-  FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
-    async_capable 'true', fetch_size '20',
-    rtt %L, url %L)$$,
-  i, :'rtt', :'url')
-FROM generate_series(1, :shards) i \gexec
+SELECT create_servers(:shards, fetch_size => '20',
+  rtt => :'rtt', url => :'url');
 
 CREATE TABLE t (a int, b int) PARTITION BY RANGE (a);
 SELECT format($$CREATE FOREIGN TABLE p%s PARTITION OF t

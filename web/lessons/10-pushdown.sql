@@ -13,12 +13,8 @@
 -- @transport
 \set url ''
 
-SELECT format($$CREATE SERVER s%s
-  FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
-    async_capable 'true',
-    rtt %L, url %L)$$,
-  i, :'rtt', :'url')
-FROM generate_series(1, :shards) i \gexec
+SELECT create_servers(:shards, rtt => :'rtt',
+  url => :'url');
 
 CREATE TABLE t (k int, a int, b int)
   PARTITION BY LIST (k);

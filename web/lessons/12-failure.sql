@@ -12,12 +12,7 @@
 -- @transport
 \set url ''
 
-SELECT format($$CREATE SERVER s%s
-  FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
-    async_capable 'true',
-    rtt %L, url %L)$$,
-  i, :'rtt', :'url')
-FROM generate_series(1, 4) i \gexec
+SELECT create_servers(4, rtt => :'rtt', url => :'url');
 
 CREATE TABLE t (a int, b int) PARTITION BY RANGE (a);
 SELECT format($$CREATE FOREIGN TABLE p%s PARTITION OF t

@@ -1,8 +1,9 @@
 //! A statement's record, as the page shows it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use fanin_model::{LaneKind, PlanNode, Record, Trace};
+use fanin_model::{Detail, LaneKind, PlanNode, Record, Trace};
 
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -37,6 +38,10 @@ impl Run {
         self.trace().map_or(self.record.elapsed_ms, |trace| trace.total_ms)
     }
 
+    pub fn is_write(&self) -> bool {
+        matches!(self.record.command.as_str(), "INSERT" | "UPDATE" | "DELETE" | "MERGE" | "COPY")
+    }
+
     pub fn lanes_of(&self, kind: LaneKind) -> usize {
         self.trace().map_or(0, |trace| trace.lanes.iter().filter(|lane| lane.kind == kind).count())
     }
@@ -45,9 +50,27 @@ impl Run {
         self.record.nodes()
     }
 
+    /// The nodes whose rows go from shard to shard, and never reach the coordinator.
+    pub fn relayed_nodes(&self) -> BTreeSet<u32> {
+        let mut relayed = BTreeSet::new();
+        for node in self.nodes() {
+            if is_direct_exchange(node).unwrap_or(relayed.contains(&node.id)) {
+                let below = node.children.iter().filter(|child| child.detail("Subplan Name").is_none());
+                relayed.extend(below.chain([node]).map(|node| node.id));
+            }
+        }
+        relayed
+    }
+
     pub fn node(&self, id: u32) -> Option<&PlanNode> {
         self.nodes().into_iter().find(|node| node.id == id)
     }
+}
+
+/// For an exchange that sends rows to shards, whether they come straight from other shards.
+pub fn is_direct_exchange(node: &PlanNode) -> Option<bool> {
+    let from = node.detail("From").filter(|_| node.node_type.ends_with("Exchange"))?;
+    Some(matches!(from, Detail::Text(from) if from == "shards"))
 }
 
 /// `Seq Scan on p1`: a node's title and its table, without the alias.

@@ -129,8 +129,13 @@ fn comparison(before: &Run, after: &Run, name: &str) -> (String, String) {
 
 fn single(run: &Run) -> (String, String) {
     let (record, time) = (&run.record, duration(run.total_ms()));
-    if record.error.is_some() {
-        return (format!("The statement fails after {time},"), "and gives no answer.".to_owned());
+    if let Some(error) = &record.error {
+        let outcome = match error.detail.as_ref().is_some_and(|detail| detail.contains("half done")) {
+            true => "and leaves its write half done.",
+            false if run.is_write() || record.command == "COMMIT" => "and changes nothing.",
+            false => "and gives no answer.",
+        };
+        return (format!("The statement fails after {time},"), outcome.to_owned());
     }
     let subject = match record.command.as_str() {
         "SELECT" if !record.columns.is_empty() => format!("{} in {time}", counted(record.row_count, "row")),
@@ -141,6 +146,7 @@ fn single(run: &Run) -> (String, String) {
             let (file, rows) = (record.file.as_deref().unwrap_or_default(), counted(record.row_count, "row"));
             return (format!("{file} is loaded,"), format!("with {rows}."));
         }
+        command if run.is_write() => format!("{command} of {} took {time}", counted(record.row_count, "row")),
         command => format!("{command} took {time}"),
     };
     let Some(totals) = run.trace().and_then(|trace| trace.lanes.first()).map(|lane| lane.totals) else {
@@ -201,6 +207,8 @@ pub fn answers(before: &Record, after: &Record) -> Option<&'static str> {
     };
     if [before, after].iter().any(|record| record.command == "EXPLAIN" || record.error.is_some()) {
         None
+    } else if before.columns.is_empty() && after.columns.is_empty() && before.rows.is_empty() {
+        (before.row_count == after.row_count && before.row_count > 0).then_some("same number of rows")
     } else if before.row_count != after.row_count {
         Some("different answers")
     } else if before.rows.len() as u64 != before.row_count {

@@ -27,6 +27,9 @@ extern "C" {
     /// Resolves to the database's `TableSummary`s.
     #[wasm_bindgen(js_name = listTables)]
     pub async fn list_tables() -> JsValue;
+    /// Resolves to the database's `ServerSummary`s.
+    #[wasm_bindgen(js_name = listServers)]
+    pub async fn list_servers() -> JsValue;
 
     #[wasm_bindgen(js_name = hadWorkers)]
     pub fn had_workers(record: &RawRecord) -> bool;
@@ -111,6 +114,14 @@ extern "C" {
     pub fn plan(this: &RawRecord) -> Option<js_sys::Object>;
     #[wasm_bindgen(method, getter)]
     pub fn error(this: &RawRecord) -> Option<js_sys::Object>;
+    #[wasm_bindgen(method, getter)]
+    pub fn plain_sql(this: &RawRecord) -> Option<js_sys::Object>;
+    #[wasm_bindgen(method, getter)]
+    pub fn trace(this: &RawRecord) -> Option<RawTrace>;
+
+    pub type RawTrace;
+    #[wasm_bindgen(method, getter)]
+    pub fn round_trips(this: &RawTrace) -> f64;
 
     /// Why a run failed. An error that is not the engine's has only a message.
     pub type Rejection;

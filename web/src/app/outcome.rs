@@ -77,8 +77,7 @@ impl Outcome {
     }
 
     pub fn queries(&self) -> Queries<'_> {
-        let queries =
-            self.records.iter().enumerate().filter(|(_, record)| returns_rows(record) || record.plan().is_some());
+        let queries = self.records.iter().enumerate().filter(|(_, record)| returns_rows(record) || is_drawn(record));
         let query = |(index, record): (usize, &RawRecord)| Query { index, line: record.line(), sql: record.sql() };
         Queries { script: &self.script, all: queries.map(query).collect() }
     }
@@ -138,7 +137,9 @@ impl Outcome {
 
     /// All that led up to a statement.
     pub fn conditions(&self, index: usize) -> Conditions<'_> {
-        let statements = self.records.iter().take(index + 1).map(|record| (record.command(), record.sql()));
+        // A call that lays out the cluster is a SELECT only in form.
+        let command = |record: &RawRecord| record.plain_sql().map_or_else(|| record.command(), |_| "ALTER".to_owned());
+        let statements = self.records.iter().take(index + 1).map(|record| (command(record), record.sql()));
         let settings =
             self.run(index).ok().and_then(|run| Some(run.record.plan.as_ref()?.settings.clone())).unwrap_or_default();
         Conditions { script: &self.script, seed: self.seed, settings, statements: statements.collect() }
@@ -164,7 +165,7 @@ impl Outcome {
     }
 
     pub fn query_after(&self, marker: &Marker) -> Option<usize> {
-        self.records.iter().position(|record| record.line() > marker.line && record.plan().is_some())
+        self.records.iter().position(|record| record.line() > marker.line && is_drawn(record))
     }
 
     fn compared(&self) -> Option<[(&str, usize); 2]> {
@@ -175,5 +176,11 @@ impl Outcome {
 }
 
 fn returns_rows(record: &RawRecord) -> bool {
-    record.columns().length() > 0
+    record.columns().length() > 0 && record.plain_sql().is_none()
+}
+
+/// As `fanin_course::script::is_drawn`.
+fn is_drawn(record: &RawRecord) -> bool {
+    let has_trips = record.trace().is_some_and(|trace| trace.round_trips() > 0.0);
+    record.plain_sql().is_none() && (record.plan().is_some() || has_trips)
 }

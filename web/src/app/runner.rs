@@ -240,7 +240,7 @@ fn is_worth_repeating((request, outcome): &(Request, Rc<Outcome>)) -> bool {
     let ms: f64 = outcome.records.iter().rev().take(repeated).map(RawRecord::elapsed_ms).sum();
     outcome.clock == Clock::Real
         && ms < REPEAT_BUDGET_MS
-        && outcome.records.iter().any(|record| record.plan().is_some())
+        && outcome.records.iter().any(|record| record.plan().is_some() && record.plain_sql().is_none())
 }
 
 fn failed_while_running(rejection: &Rejection) -> bool {

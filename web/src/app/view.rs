@@ -11,15 +11,18 @@ pub enum Tab {
     Sweep,
     Notices,
     Tables,
+    Cluster,
 }
 
 impl Tab {
-    pub const ALL: [Tab; 7] = [Tab::Plan, Tab::Rows, Tab::Explain, Tab::Compare, Tab::Sweep, Tab::Notices, Tab::Tables];
+    pub const ALL: [Tab; 8] =
+        [Tab::Plan, Tab::Rows, Tab::Explain, Tab::Compare, Tab::Sweep, Tab::Notices, Tab::Tables, Tab::Cluster];
 
     pub fn id(self) -> &'static str {
         match self {
             Tab::Notices => "notices",
             Tab::Tables => "tables",
+            Tab::Cluster => "cluster",
             tab => tab.panel().id(),
         }
     }
@@ -31,7 +34,7 @@ impl Tab {
     /// The panel that an embed must ask for to have this tab.
     pub fn panel(self) -> Panel {
         match self {
-            Tab::Plan => Panel::Plan,
+            Tab::Plan | Tab::Cluster => Panel::Plan,
             Tab::Rows | Tab::Notices | Tab::Tables => Panel::Rows,
             Tab::Explain => Panel::Explain,
             Tab::Compare => Panel::Compare,

@@ -4,9 +4,10 @@ use fanin_course::script::difference::Difference;
 use fanin_model::Clock;
 use leptos::prelude::*;
 
-use super::{focus, guide};
+use super::{focus, guide, parts};
 use crate::app::{Page, Panel, Tab, examples, use_page};
 use crate::format::{counted, duration, number};
+use crate::run::Run;
 use crate::verdict;
 
 /// Differences that take more characters than this are counted, and listed only under Compare.
@@ -103,7 +104,12 @@ fn warnings(page: Page) -> Vec<String> {
     let is_unmatched = page.pinned.with(Option::is_some) && !page.shows_pinned_run() && page.choice.get().is_some();
     let warnings = [
         is_unmatched.then(|| "The pinned run has no such statement to compare.".to_owned()),
-        error.map(|error| format!("{} ({})", error.message, error.sqlstate)),
+        error.as_ref().map(|error| format!("{} ({})", error.message, error.sqlstate)),
+        error.and_then(|error| error.detail),
+        // A commit that succeeds may still leave a shard in doubt.
+        page.focused()
+            .filter(has_failed_request)
+            .and_then(|run| run.record.notices.last().map(|text| parts::sentence(text))),
         page.runs.with(|runs| verdict::crowding(runs)),
         hidden.then(|| "The tab was in the background, where browsers slow timers down.".to_owned()),
         stale.then(|| "The script has changed since this run.".to_owned()),
@@ -113,6 +119,10 @@ fn warnings(page: Page) -> Vec<String> {
     let formulas = page.evidence.get().map(|evidence| evidence.outline.lesson.mistakes(&evidence.figures()));
     let mistakes = broken.chain(formulas.unwrap_or_default()).take(MOST_MISTAKES);
     warnings.into_iter().flatten().chain(mistakes.map(|(line, text)| format!("Line {line}: {text}."))).collect()
+}
+
+fn has_failed_request(run: &Run) -> bool {
+    run.trace().is_some_and(|trace| trace.lanes.iter().any(|lane| lane.totals.failed > 0.0))
 }
 
 fn in_brief(differences: &[Difference]) -> String {

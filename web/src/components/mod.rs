@@ -1,7 +1,9 @@
 //! The views, one a file. `App` is the root.
 
 mod app;
+mod cluster;
 mod compare;
+mod contents;
 pub mod copy_button;
 mod dock;
 mod editor;

@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 
-use super::{compare::Compare, tables::TableList};
+use super::{cluster::ClusterMap, compare::Compare, tables::TableList};
 use super::{explain::Explain, notices::Notices, plan::PlanDiagram, rows::RowGrid, segmented::Segmented};
-use crate::app::{Tab, use_page};
+use crate::app::{Panel, Tab, use_page};
 use crate::sweep::SweepPanel;
 
 fn caption(tab: Tab) -> &'static str {
@@ -16,6 +16,7 @@ fn caption(tab: Tab) -> &'static str {
         Tab::Sweep => "Sweep",
         Tab::Notices => "Notices",
         Tab::Tables => "Tables",
+        Tab::Cluster => "Cluster",
     }
 }
 
@@ -24,7 +25,9 @@ pub fn Results() -> impl IntoView {
     let page = use_page();
     // A lesson keeps to the tabs that it speaks of.
     let is_offered = move |tab: Tab| {
-        page.shows(tab.panel()) && (tab != Tab::Tables || !page.outline.with(|outline| outline.is_lesson()))
+        page.shows(tab.panel()) && (!matches!(tab, Tab::Tables | Tab::Cluster) || !page.outline.with(|outline| outline.is_lesson()))
+            // The map edits the script, so an embed has it only beside that.
+            && (tab != Tab::Cluster || page.shows(Panel::Sql))
     };
     // Until a tab is picked: an experiment is about its plan, a bare dump about its tables, and any other script about its rows.
     let tab = Memo::new(move |_| {
@@ -97,6 +100,7 @@ pub fn Results() -> impl IntoView {
                 Tab::Compare => view! { <Compare /> }.into_any(),
                 Tab::Sweep => view! { <SweepPanel /> }.into_any(),
                 Tab::Tables => view! { <TableList /> }.into_any(),
+                Tab::Cluster => view! { <ClusterMap /> }.into_any(),
                 Tab::Notices => view! { <Notices notices /> }.into_any(),
             }}
         </section>

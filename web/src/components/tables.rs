@@ -6,8 +6,10 @@ use std::sync::Arc;
 use fanin_model::TableSummary;
 use leptos::prelude::*;
 
+use super::contents::Contents;
 use super::parts::{button, sentence};
 use crate::app::{Page, glue, use_page};
+use crate::cluster::family;
 use crate::format::{count, counted};
 
 /// Longer lists are drawn this many at a time.
@@ -17,24 +19,8 @@ type Tables = Arc<Vec<TableSummary>>;
 
 #[component]
 pub fn TableList() -> impl IntoView {
-    let (page, tables, search) = (use_page(), RwSignal::new(None::<Tables>), RwSignal::new(String::new()));
-    let is_busy =
-        Memo::new(move |_| page.progress.with(Option::is_some) || page.sweeping.get() || page.repeating.get());
-    Effect::new(move || {
-        if is_busy.get() {
-            return;
-        }
-        if page.has_tables.get() {
-            leptos::task::spawn_local(async move {
-                _ = tables.try_set(glue::through_json(&glue::list_tables().await).ok().map(Arc::new));
-            });
-        } else if untrack(|| page.is_settled() && page.alert.with(Option::is_none)) {
-            // The picture was recorded, or a sweep has used the database since.
-            untrack(|| page.run());
-        } else {
-            tables.set(None);
-        }
-    });
+    let (page, search) = (use_page(), RwSignal::new(String::new()));
+    let Contents { tables, is_busy, .. } = Contents::follow(page);
     let roots = Memo::new(move |_| {
         tables.with(|tables| tables.iter().flat_map(|all| all.iter()).filter(|table| table.depth == 0).count())
     });
@@ -76,11 +62,6 @@ fn loading_notices(page: Page) -> AnyView {
         |record: &glue::RawRecord| Some(format!("{}: {}", record.file()?, sentence(record.notices()?.last()?)));
     let remarks = outcome.records.iter().filter(|record| record.command() == "\\i").filter_map(last_notice);
     remarks.map(|remark| view! { <p class="remark">{remark}</p> }).collect_view().into_any()
-}
-
-/// A table, and its partitions at any depth.
-fn family(tables: &[TableSummary], at: usize) -> &[TableSummary] {
-    &tables[at..=at + tables[at + 1..].iter().take_while(|table| table.depth > tables[at].depth).count()]
 }
 
 fn entries(tables: Tables, places: Vec<usize>) -> AnyView {
@@ -142,6 +123,7 @@ fn home(family: &[TableSummary]) -> String {
         false => shards,
     };
     match family[0].kind.as_str() {
+        _ if family[0].distribution.as_deref() == Some("reference") => "here, and copied to every server".into(),
         "partitioned table" => format!("{} {place}", counted(leaves.len() as u64, "partition")),
         "table" | "foreign table" => place,
         kind => kind.into(),

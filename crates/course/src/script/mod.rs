@@ -3,6 +3,7 @@
 //! A directive is a line comment such as `-- @title Four shards`. The engine sees only a comment.
 
 mod assignment;
+pub mod cluster;
 pub mod counterpart;
 pub mod difference;
 mod effect;
@@ -63,8 +64,13 @@ pub struct Marker {
 impl Marker {
     /// The record of the query that it names, among those of a run of its script.
     pub fn query<'a>(&self, records: &'a [Record]) -> Option<&'a Record> {
-        records.iter().find(|record| record.line > self.line && record.plan.is_some())
+        records.iter().find(|record| record.line > self.line && is_drawn(record))
     }
+}
+
+/// Whether a statement has a picture: a plan, or a timeline of round trips. A call that lays out the cluster has none.
+pub fn is_drawn(record: &Record) -> bool {
+    record.plain_sql.is_none() && (record.plan.is_some() || record.trace.as_ref().is_some_and(|it| it.round_trips > 0))
 }
 
 impl Outline {

@@ -34,10 +34,12 @@ impl Reading {
     pub fn of(outline: &Outline, records: &[Record]) -> Result<Reading, String> {
         let query_after = |marker: &Option<Marker>| {
             let line = marker.as_ref()?.line;
-            records.iter().position(|record| record.line > line && record.plan.is_some())
+            records.iter().position(|record| record.line > line && crate::script::is_drawn(record))
         };
         let end = outline.afterwards.as_ref().map_or(u32::MAX, |marker| marker.line);
-        let is_query = |record: &Record| record.line < end && (!record.columns.is_empty() || record.error.is_some());
+        let is_query = |record: &Record| {
+            record.line < end && (!record.columns.is_empty() && record.plain_sql.is_none() || record.error.is_some())
+        };
         let last = records.iter().rposition(is_query).or(records.len().checked_sub(1));
         let last = last.ok_or("the script ran no statement")?;
         let (before, after) = match (query_after(&outline.before), query_after(&outline.after)) {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use fanin_model::{LaneKind, PlanNode, Pruned};
+use fanin_model::{LaneKind, PlanNode, Pruned, Trace, Transfer};
 
 use super::words::{property, subtitle};
 use super::{Card, Figures, Process, fold, subtree};
+use crate::cluster::traffic::{Load, is_outward, trips};
 use crate::format::counted;
-use crate::run::Run;
+use crate::run::{Run, is_direct_exchange};
 
 /// A plan of this many nodes has room for four shards side by side.
 const SMALL_PLAN: usize = 12;
@@ -17,6 +18,7 @@ const SMALL_PLAN: usize = 12;
 struct Trips {
     total_ms: f64,
     work_ms: f64,
+    load: Load,
 }
 
 fn trips_by_node(run: &Run) -> BTreeMap<u32, Trips> {
@@ -27,6 +29,7 @@ fn trips_by_node(run: &Run) -> BTreeMap<u32, Trips> {
             let entry = trips.entry(node).or_default();
             entry.total_ms += span.end_ms - span.start_ms;
             entry.work_ms += span.work_ms;
+            entry.load = Load { rows: entry.load.rows + span.rows, bytes: entry.load.bytes + span.bytes };
         }
     }
     trips
@@ -41,6 +44,7 @@ enum Pending<'a> {
 
 struct Builder<'a> {
     trips: BTreeMap<u32, Trips>,
+    transfers: &'a [Transfer],
     /// `None` if nothing is to be folded.
     most_unfolded: Option<usize>,
     /// Those that have yet to find their place.
@@ -52,7 +56,9 @@ pub fn build(run: &Run, fold: bool) -> Vec<Card> {
     let Some(plan) = &run.record.plan else { return Vec::new() };
     let most_unfolded = fold.then(|| if run.nodes().len() <= SMALL_PLAN { 4 } else { 1 });
     let pruned = plan.pruned.iter().collect();
-    let mut builder = Builder { trips: trips_by_node(run), most_unfolded, pruned, cards: Vec::new() };
+    let transfers = run.trace().map_or(&[][..], |trace| &trace.transfers);
+    let mut builder = Builder { trips: trips_by_node(run), transfers, most_unfolded, pruned, cards: Vec::new() };
+    let relayed = run.relayed_nodes();
     let mut pending = vec![(Process::Coordinator, Pending::Nodes(vec![&plan.root]), None)];
     while let Some((process, next, parent)) = pending.pop() {
         match next {
@@ -63,6 +69,8 @@ pub fn build(run: &Run, fold: bool) -> Vec<Card> {
                 // A Gather's init plans run in the leader.
                 let site_of = |child: &Pending| match child {
                     Pending::Nodes(child) if is_gather && child[0].detail("Subplan Name").is_none() => Process::Workers,
+                    Pending::Nodes(child) if relayed.contains(&child[0].id) => Process::Shard,
+                    Pending::Nodes(_) if process == Process::Shard => Process::Coordinator,
                     _ => process,
                 };
                 let children = builder.children(&nodes).into_iter().rev();
@@ -70,6 +78,7 @@ pub fn build(run: &Run, fold: bool) -> Vec<Card> {
             }
         }
     }
+    run.trace().into_iter().for_each(|trace| builder.add_written_shards(trace));
     // No partition of their table is left.
     for Pruned { partitions, .. } in std::mem::take(&mut builder.pruned) {
         builder.add_pruned(partitions.len(), partitions.join(", "), Some(0), Process::Coordinator);
@@ -97,13 +106,19 @@ impl<'a> Builder<'a> {
             ..self.below(parent, process)
         });
         // A Gather keeps the count of its workers' time blocked, but it is their top node that cannot send.
-        if let Some(gather) = parent.filter(|_| self.cards[index].crosses)
+        if let Some(gather) = parent.filter(|_| self.cards[index].crosses && process == Process::Workers)
             && let Some(blocked_ms) = self.cards[gather].figures.as_mut().map(|it| std::mem::take(&mut it.blocked_ms))
             && let Some(own) = &mut self.cards[index].figures
         {
             own.blocked_ms += blocked_ms;
         }
-        if first.server.is_some() || first.detail("Remote SQL").is_some() {
+        if let Some(is_direct) = is_direct_exchange(first) {
+            let own = self.transfers.iter().filter(|transfer| nodes.iter().any(|node| node.id == transfer.node));
+            let card = &mut self.cards[index];
+            (card.crosses, card.is_outward) = (true, true);
+            card.load =
+                if is_direct { Some(Load::of_transfers(own)) } else { self.trips.get(&first.id).map(|it| it.load) };
+        } else if first.server.is_some() || first.detail("Remote SQL").is_some() {
             self.add_shard(nodes, index);
         }
         index
@@ -148,7 +163,33 @@ impl<'a> Builder<'a> {
             subtitle: property(nodes[0], "Remote SQL").unwrap_or_default(),
             figures: above.figures.map(|figures| Figures { work_ms, wait_ms, blocked_ms: 0.0, ..figures }),
             estimated_rows: above.estimated_rows,
+            load: trips()
+                .map(|trips| trips.load)
+                .reduce(|a, b| Load { rows: a.rows + b.rows, bytes: a.bytes + b.bytes }),
             ..self.below(Some(scan), Process::Shard)
+        });
+    }
+
+    /// The shards that a write sends its rows to. No node of the plan stands for them.
+    fn add_written_shards(&mut self, trace: &Trace) {
+        let lanes: Vec<_> = trace.lanes.iter().filter(|lane| lane.spans.iter().any(is_outward)).collect();
+        let spans = || lanes.iter().flat_map(|lane| &lane.spans).filter(|span| is_outward(span));
+        let Some((command, _)) = spans().find_map(|span| span.command()) else { return };
+        let (load, messages) = (Load::of_spans(spans()), spans().map(trips).sum());
+        let work_ms: f64 = spans().map(|span| span.work_ms).sum();
+        let wait_ms = (spans().map(|span| span.length_ms()).sum::<f64>() - work_ms).max(0.0);
+        self.cards.push(Card {
+            ids: self.cards[0].ids.clone(),
+            title: if let [lane] = lanes[..] {
+                format!("Server {}", lane.name)
+            } else {
+                counted(lanes.len() as u64, "server")
+            },
+            subtitle: counted(messages, command),
+            figures: Some(Figures { loops: 1, messages, work_ms, wait_ms, ..Figures::default() }),
+            load: Some(load),
+            is_outward: true,
+            ..self.below(Some(0), Process::Shard)
         });
     }
 

@@ -3,8 +3,12 @@
 use fanin_model::{Estimate, PlanNode};
 
 use super::words::detail_text;
+use crate::cluster::size;
 use crate::format::{bytes, count, counted, duration, number};
 use crate::run::{Run, node_name};
+
+/// Those among eight shards.
+const MOST_TRANSFERS: usize = 56;
 
 /// The word that must stand beside a plan's times. `None` if it has none.
 pub fn basis(run: &Run) -> Option<&'static str> {
@@ -51,6 +55,11 @@ pub fn facts(run: &Run, node: &PlanNode) -> Vec<(String, String)> {
         add("Estimate", format!("{}, cost {startup_cost:.2}..{total_cost:.2}", counted(rows.round() as u64, "row")));
     }
     node.server.iter().for_each(|server| add("Connection", server.clone()));
+    for transfer in
+        run.trace().into_iter().flat_map(|trace| &trace.transfers).filter(|it| it.node == node.id).take(MOST_TRANSFERS)
+    {
+        add(&format!("{} to {}", transfer.from, transfer.to), size(Some(transfer.rows), transfer.bytes));
+    }
     node.why.iter().for_each(|reason| add("Why not faster", reason.clone()));
     node.properties.iter().for_each(|property| add(&property.name, detail_text(&property.value)));
     facts

@@ -10,6 +10,7 @@ pub mod words;
 
 use fanin_model::PlanNode;
 
+use crate::cluster::traffic::Load;
 use crate::run::Run;
 
 /// Where a card's work is done.
@@ -33,6 +34,10 @@ pub struct Card {
     pub process: Process,
     /// Whether the edge above leads to another machine or thread.
     pub crosses: bool,
+    /// What crossed that edge, if it is a network.
+    pub load: Option<Load>,
+    /// Whether the rows go to the shards, as those of a write or an exchange do.
+    pub is_outward: bool,
     /// `None` if the plan was not run.
     pub figures: Option<Figures>,
     pub estimated_rows: f64,

@@ -35,7 +35,8 @@ pub fn statuses(cards: &[Card], scene: &Scene, ms: f64) -> Vec<Status> {
     let workers = tally(scene.strands(Kind::Worker).filter_map(|worker| worker.phase_at(ms)), true);
     let mut has_workers = vec![false; cards.len()];
     let status = |(index, card): (usize, &Card)| {
-        let readers = card.parent.filter(|_| card.crosses).map_or(&[][..], |parent| &cards[parent].ids);
+        let readers =
+            card.parent.filter(|_| card.crosses && !card.is_outward).map_or(&[][..], |parent| &cards[parent].ids);
         let is_gathered = gather.is_some_and(|id| readers.contains(&id));
         has_workers[index] = is_gathered || card.parent.is_some_and(|parent| has_workers[parent]);
         let scans: Vec<_> = card.ids.iter().filter_map(|id| scene.scans.get(id)).map(|scan| &**scan).collect();
@@ -43,6 +44,10 @@ pub fn statuses(cards: &[Card], scene: &Scene, ms: f64) -> Vec<Status> {
         let status = match card.process {
             _ if card.is_idle() => return Status::default(),
             _ if ms >= trace.executed_ms => ending(scene, &scans),
+            Process::Shard if card.is_outward && scans.is_empty() => {
+                remote(&scene.strands(Kind::Connection).collect::<Vec<_>>(), ms, true)
+            }
+            Process::Shard if scans.is_empty() && !scene.relayed.is_empty() => Status::default(),
             Process::Shard => remote(&scans, ms, true),
             Process::Workers if has_workers[index] => workers.clone().unwrap_or_else(|| plain(None)),
             _ if !scans.is_empty() && !is_entered => remote(&scans, ms, false),
@@ -76,7 +81,7 @@ fn remote(scans: &[&Strand], ms: f64, is_shard: bool) -> Status {
     };
     let mut status = tally(scans.iter().filter_map(phase), scans.len() > 1).unwrap_or_else(|| plain(None));
     if let ([scan], true) = (scans, is_shard && status.phase != Some(Phase::Failed))
-        && let Some(command) = scan.at(ms).and_then(|piece| piece.span.label.as_ref())
+        && let Some((command, _)) = scan.at(ms).and_then(|piece| piece.span.command())
     {
         status.text = format!("{command} in flight");
     }

@@ -8,15 +8,33 @@ use crate::timeline::Phase;
 
 /// What travels up the edge.
 pub fn flow(card: &Card) -> String {
+    let load = card.load.unwrap_or_default();
     let flow = match card.figures {
+        _ if load.rows > 0 => load.words() + if card.is_outward { " sent" } else { "" },
         None if card.estimated_rows == 0.0 => String::new(),
         None => format!("about {}", counted(card.estimated_rows.round() as u64, "row")),
-        Some(Figures { messages: trips @ 1.., .. }) if card.process == Process::Shard => counted(trips, "round trip"),
+        Some(Figures { messages: trips @ 1.., .. }) if card.process == Process::Shard && card.crosses => {
+            counted(trips, "round trip")
+        }
         Some(Figures { loops: 0, .. }) => "no rows".to_owned(),
         Some(Figures { rows, bytes: 0, .. }) => counted(rows, "row"),
         Some(Figures { rows, bytes: size, .. }) => format!("{} · {}", counted(rows, "row"), bytes(size)),
     };
     card.subplan.as_ref().map(|name| format!("{name}: ")).unwrap_or_default() + &flow
+}
+
+/// What is written on the dashed line above a card that is on another machine or thread.
+pub fn border(card: &Card) -> String {
+    match card.figures {
+        _ if card.process == Process::Workers => "workers".to_owned(),
+        _ if card.is_outward && card.subplan.is_some() => "network".to_owned(),
+        Some(Figures { messages: trips @ 1.., .. })
+            if card.process == Process::Shard && card.load.is_some_and(|it| it.rows > 0) =>
+        {
+            counted(trips, "trip")
+        }
+        _ => "network".to_owned(),
+    }
 }
 
 /// The parts of a card's own time that are not zero, each with its word.
@@ -62,6 +80,10 @@ pub fn subtitle(nodes: &[&PlanNode]) -> String {
     match (&first.target, &last.target, &first.actual) {
         (Some(from), Some(to), _) if nodes.len() > 1 => format!("{from} … {}", to.trim_start_matches("on ")),
         (Some(target), ..) => target.clone(),
+        _ if first.detail("To").is_some() => {
+            let [from, to] = ["From", "To"].map(|name| property(first, name).unwrap_or_default());
+            format!("{from} → {to}")
+        }
         (.., Some(actual)) if actual.workers_launched > 0 => {
             let messages = (actual.messages > 0).then(|| format!(", {}", counted(actual.messages, "message")));
             counted(actual.workers_launched.into(), "worker") + &messages.unwrap_or_default()

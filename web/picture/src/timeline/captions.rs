@@ -1,8 +1,11 @@
 //! The words on a track: one caption for each stretch of alike spans that has room for it.
 
+use fanin_model::Span;
+
 use super::Phase;
 use super::scale::Scale;
 use super::strand::Piece;
+use crate::cluster::traffic::trips;
 use crate::format::{count, counted};
 
 const CHARACTER_EM: f64 = 0.56;
@@ -42,10 +45,10 @@ pub fn captions(pieces: &[Piece], scale: &Scale, em: f64) -> Vec<Caption> {
             Some(last) if left - last.right < BREAK_PX && last.takes(piece, (right - left) / em) => {
                 last.right = right;
                 last.filled += right - left;
-                last.count += u64::from(span.count);
+                last.count += trips(span);
             }
             Some(last) if right - last.right < BREAK_PX && span.label.is_none() => {}
-            _ => stretches.push(Stretch { first: piece, left, right, count: span.count.into(), filled: right - left }),
+            _ => stretches.push(Stretch { first: piece, left, right, count: trips(span), filled: right - left }),
         }
     }
     let (mut captions, mut taken) = (Vec::new(), 0.0);
@@ -62,11 +65,11 @@ impl Stretch<'_> {
     /// A message with room for its own name keeps it, which is how a stretch opens on zoom.
     fn takes(&self, Piece { phase, span }: &Piece, width_em: f64) -> bool {
         *phase == self.first.phase
-            && span.label == self.first.span.label
+            && command(span) == command(&self.first.span)
             && span
                 .label
                 .as_ref()
-                .is_none_or(|label| span.node == self.first.span.node && (span.count > 1 || !fits(label, width_em)))
+                .is_none_or(|label| span.node == self.first.span.node && (trips(span) > 1 || !fits(label, width_em)))
     }
 
     /// A lone message that is too short for its name has it alongside, if the lane is idle there.
@@ -82,16 +85,20 @@ impl Stretch<'_> {
     /// The longest wording that fits.
     fn caption(&self, em: f64) -> Option<Caption> {
         let (phase, width) = (self.first.phase, self.right - self.left);
-        let wordings = match &self.first.span.label {
+        let wordings = match command(&self.first.span) {
             Some(label) if phase == Phase::Failed => [format!("{label} failed"), phase.word().to_owned()],
             Some(label) if self.count > 1 => [counted(self.count, label), format!("×{}", count(self.count))],
-            Some(label) => [label.clone(), label.clone()],
+            Some(label) => [label.to_owned(), label.to_owned()],
             None if self.filled < PURITY * width => return None,
             None => [phase.phrase().to_owned(), phase.word().to_owned()],
         };
         let text = wordings.into_iter().find(|text| fits(text, width / em))?;
         Some(Caption { centre: (self.left + self.right) / 2.0, text, is_bare: phase == Phase::Done })
     }
+}
+
+fn command(span: &Span) -> Option<&str> {
+    span.command().map(|(command, _)| command)
 }
 
 pub fn width_em(text: &str) -> f64 {

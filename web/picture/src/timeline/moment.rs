@@ -1,8 +1,11 @@
 //! One sentence on what is happening at a time.
 
+use std::collections::BTreeSet;
+
 use super::Phase;
 use super::scene::Scene;
 use super::strand::{Kind, Piece, Strand};
+use crate::cluster::traffic::{is_outward, trips, under_way};
 use crate::format::{bytes, count, counted, duration};
 
 pub fn describe(scene: &Scene, ms: f64) -> String {
@@ -21,7 +24,8 @@ pub fn describe(scene: &Scene, ms: f64) -> String {
         return format!("The leader and {} are working.", counted(busy_workers as u64, "worker"));
     }
     let has_backlog = !scene.backlog.is_empty() && scene.unread(ms) > 0;
-    let clauses: Vec<_> = [connections(scene, ms), workers(scene, ms)].into_iter().flatten().collect();
+    let clauses: Vec<_> =
+        [connections(scene, ms), transfers(scene, ms), workers(scene, ms)].into_iter().flatten().collect();
     let (opening, link) = match is_working && has_backlog && is_holding_up(scene, ms) {
         true => (format!("The {} is the bottleneck", coordinator.name), ":"),
         false => (own_clause(scene, coordinator, ms), if is_working { ", while" } else { ":" }),
@@ -46,29 +50,41 @@ fn own_clause(scene: &Scene, coordinator: &Strand, ms: f64) -> String {
     let node = span.node.and_then(|id| scene.name(id)).unwrap_or(&process);
     match phase {
         Phase::Starting => format!("{process} is waiting for set-up"),
+        Phase::Closing if is_committing(scene, ms) => format!("{process} is committing"),
         Phase::Closing => format!("{process} is closing down"),
         _ if span.count > 1 => format!("{node} is mostly {}", phase.word()),
         _ => format!("{node} is {}", phase.word()),
     }
 }
 
+/// A query's COMMIT only ends its reading.
+fn is_committing(scene: &Scene, ms: f64) -> bool {
+    let mut labels = scene.strands(Kind::Connection).filter_map(|strand| strand.at(ms)?.span.label.as_deref());
+    (scene.run.is_write() || scene.run.record.command == "COMMIT")
+        && labels.any(|label| label.starts_with("COMMIT") || label == "PREPARE TRANSACTION")
+}
+
 fn connections(scene: &Scene, ms: f64) -> Option<String> {
     let all: Vec<_> = scene.strands(Kind::Connection).collect();
     let pieces = all.iter().filter_map(|strand| Some((strand, &strand.at(ms)?.span)));
-    let busy: Vec<_> = pieces.filter_map(|(strand, span)| Some((strand, span, span.label.as_deref()?))).collect();
+    let busy: Vec<_> = pieces.filter_map(|(strand, span)| Some((strand, span, span.command()?.0))).collect();
     let has_failed = |strand: &Strand| {
         strand.ms(Phase::Failed) > 0.0
             && strand.pieces.iter().any(|piece| piece.phase == Phase::Failed && piece.span.end_ms <= ms)
     };
     let failed = all.iter().find(|strand| has_failed(strand)).map(|strand| format!("{} has failed", strand.name));
-    let a = |command: &str| format!("{} {command}", if command.starts_with('A') { "an" } else { "a" });
+    let a = |command: &str| format!("{} {command}", if command.starts_with(['A', 'E', 'I', 'U']) { "an" } else { "a" });
     let active = match &busy[..] {
         [] => None,
         [(strand, span, command)] => {
             let is_shared = !scene.units[strand.lane].shards.is_empty() && *command != "START";
             let shard = span.node.and_then(|node| scene.scans.get(&node)).filter(|_| is_shared);
             let purpose = shard.map(|shard| format!(" for {}", shard.name)).unwrap_or_default();
-            Some(format!("{} has {} in flight{purpose}", strand.name, a(command)))
+            let what = match span.command() {
+                Some((_, trips @ 2..)) => format!("one of {}", counted(trips.into(), command)),
+                _ => a(command),
+            };
+            Some(format!("{} has {what} in flight{purpose}", strand.name))
         }
         [(.., first), ..] => {
             let command = if busy.iter().all(|(.., command)| command == first) { first } else { "request" };
@@ -93,6 +109,11 @@ fn connections(scene: &Scene, ms: f64) -> Option<String> {
         idle => rest.push(format!("{} idle", are(idle, "connection"))),
     }
     listed(failed.into_iter().chain(active).chain(rest).collect())
+}
+
+fn transfers(scene: &Scene, ms: f64) -> Option<String> {
+    let senders: BTreeSet<_> = under_way(scene, ms).map(|transfer| &transfer.from).collect();
+    (!senders.is_empty()).then(|| format!("{} sending rows to others", are(senders.len() as u64, "shard")))
 }
 
 fn workers(scene: &Scene, ms: f64) -> Option<String> {
@@ -133,10 +154,11 @@ pub fn facts(scene: &Scene, strand: Option<&Strand>, ms: f64) -> String {
 }
 
 fn piece_facts(scene: &Scene, Piece { phase, span }: &Piece) -> Vec<String> {
-    let what = match (&span.label, span.count) {
+    let what = match (span.command().map(|(command, _)| command), span.count) {
         (Some(label), 1) if *phase == Phase::Failed => format!("{label} that failed"),
-        (Some(label), 1) => label.clone(),
-        (Some(label), count) => format!("{} merged, mostly {label}", counted(count.into(), "message")),
+        (Some(label), 1) if trips(span) > 1 => format!("{}, one after another", counted(trips(span), label)),
+        (Some(label), 1) => label.to_owned(),
+        (Some(label), _) => format!("{} merged, mostly {label}", counted(trips(span), "message")),
         (None, 1) => phase.phrase().to_owned(),
         (None, count) => format!("{} merged, mostly {}", counted(count.into(), "span"), phase.word()),
     };
@@ -144,7 +166,7 @@ fn piece_facts(scene: &Scene, Piece { phase, span }: &Piece) -> Vec<String> {
         Some(what),
         Some(duration(span.length_ms())),
         (span.label.is_some() && span.work_ms > 0.0).then(|| format!("{} on the shard", duration(span.work_ms))),
-        (span.rows > 0).then(|| counted(span.rows, "row")),
+        (span.rows > 0).then(|| counted(span.rows, "row") + if is_outward(span) { " sent" } else { "" }),
         (span.bytes > 0).then(|| bytes(span.bytes)),
         span.node.and_then(|id| scene.name(id)).map(str::to_owned),
     ];

@@ -1,6 +1,6 @@
 //! A run made ready to be drawn and asked about, once, so that no frame has to go through its whole trace.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use fanin_model::critical::CriticalPath;
@@ -32,6 +32,8 @@ pub struct Scene {
     /// The sum of the queues. Empty unless rows waited long enough to be worth showing.
     pub backlog: Vec<Depth>,
     pub path: CriticalPath,
+    /// The nodes whose rows go from shard to shard.
+    pub relayed: BTreeSet<u32>,
     names: BTreeMap<u32, String>,
 }
 
@@ -46,7 +48,8 @@ impl Scene {
         let names = run.nodes().into_iter().map(|node| (node.id, node_name(node))).collect();
         let (units, nodes, scans, backlog) = Default::default();
         let path = run.trace().map(CriticalPath::of).unwrap_or_default();
-        let mut scene = Scene { run: run.clone(), units, nodes, scans, backlog, path, names };
+        let mut scene =
+            Scene { run: run.clone(), units, nodes, scans, backlog, path, relayed: run.relayed_nodes(), names };
         let Some(trace) = run.trace() else { return scene };
         let sources = Sources::new(trace, run.record.error.is_none());
         let has_workers = trace.lanes.iter().any(|lane| lane.kind == LaneKind::Worker);

@@ -3,6 +3,7 @@
 use fanin_model::{Lane, Span, State};
 
 use super::{Phase, Times};
+use crate::cluster::traffic::trips;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -113,8 +114,13 @@ impl Strand {
         self.times.iter().sum::<f64>() - self.ms(Phase::Done) - self.ms(Phase::Queued) - self.ms(Phase::Waiting)
     }
 
+    /// A shard's own part of its round trips.
+    pub fn work_ms(&self) -> f64 {
+        self.pieces.iter().map(|piece| piece.span.work_ms).sum()
+    }
+
     pub fn messages(&self) -> u64 {
-        self.pieces.iter().filter(|piece| piece.span.label.is_some()).map(|piece| u64::from(piece.span.count)).sum()
+        self.pieces.iter().map(|piece| trips(&piece.span)).sum()
     }
 }
 

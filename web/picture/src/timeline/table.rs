@@ -17,10 +17,16 @@ pub struct Mark {
 
 pub fn marks(scene: &Scene) -> Vec<Mark> {
     let Some(trace) = scene.run.trace() else { return Vec::new() };
+    // The rows of a write's plan never reach the client.
+    let has_rows = |_: &f64| !scene.run.is_write() || !scene.run.record.columns.is_empty();
     let marks = [
-        ("mark first-row", "first row", trace.first_row_ms),
-        ("mark last-row", "last row", trace.last_row_ms.filter(|ms| Some(*ms) != trace.first_row_ms)),
-        ("mark executed", "Execution Time", scene.run.record.error.is_none().then_some(trace.executed_ms)),
+        ("mark first-row", "first row", trace.first_row_ms.filter(has_rows)),
+        ("mark last-row", "last row", trace.last_row_ms.filter(|ms| Some(*ms) != trace.first_row_ms).filter(has_rows)),
+        (
+            "mark executed",
+            "Execution Time",
+            (scene.run.record.error.is_none() && scene.run.record.plan.is_some()).then_some(trace.executed_ms),
+        ),
         ("mark control", "control back", Some(trace.total_ms)),
     ];
     marks.into_iter().filter_map(|(class, name, ms)| Some(Mark { class, name, ms: ms? })).collect()

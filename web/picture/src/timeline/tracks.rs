@@ -9,6 +9,8 @@ use crate::format::{count, counted, percent};
 
 /// A strand that is busy this many times as long as the median stays out of its fold.
 const OUTLIER: f64 = 1.5;
+/// A shard that works for this share of the run is summed up by that, and not by its messages.
+const NOTABLE_WORK: f64 = 0.25;
 /// More outliers than this make a fold of their own.
 const MOST_OUTLIERS: usize = 3;
 
@@ -109,8 +111,12 @@ fn track(strands: Vec<Arc<Strand>>, adjective: &str, total_ms: f64) -> Track {
     let mut track = Track { name, summary: String::new(), is_inner: kind == Kind::Shard, strands };
     let (times, messages) = (track.times(), track.strands.iter().map(|strand| strand.messages()).sum());
     let main = Phase::main(&times);
+    let work_ms = track.strands.iter().map(|strand| strand.work_ms()).sum::<f64>() / many as f64;
     track.summary = match kind {
         Kind::Node => format!("{} of the time", percent(times[main as usize] * many as f64, total_ms)),
+        Kind::Connection | Kind::Shard if work_ms >= NOTABLE_WORK * total_ms => {
+            format!("{} working", percent(work_ms, total_ms))
+        }
         Kind::Connection | Kind::Shard if main != Phase::Queued => counted(messages, "message"),
         _ => format!("{} {}", percent(times[main as usize], total_ms), main.word()),
     };

@@ -27,10 +27,10 @@ pub struct Setting {
 pub fn card(card: &Card, Setting { index, place, longest_ms, selected, statuses, nearby }: Setting) -> AnyView {
     let ids = card.ids.clone();
     let is_selected = move || selected.with(|all| ids.iter().any(|id| all.binary_search(id).is_ok())).to_string();
-    let (process, border) = match card.process {
-        Process::Coordinator => ("coordinator", ""),
-        Process::Workers => ("workers", "workers"),
-        Process::Shard => ("shard", "network"),
+    let process = match card.process {
+        Process::Coordinator => "coordinator",
+        Process::Workers => "workers",
+        Process::Shard => "shard",
     };
     let marks =
         [(" folded", card.ids.len() > 1), (" idle", card.is_idle()), (" cap", card.is_cap), (" crosses", card.crosses)];
@@ -60,7 +60,7 @@ pub fn card(card: &Card, Setting { index, place, longest_ms, selected, statuses,
                 <span class="meter">{bars.collect_view()}</span>
             </div>
             <span class="flow">{words::flow(card)}</span>
-            {card.crosses.then(|| view! { <span class="border">{border}</span> })}
+            {card.crosses.then(|| view! { <span class="border">{words::border(card)}</span> })}
             {status}
         </div>
     }

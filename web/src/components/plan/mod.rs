@@ -2,7 +2,7 @@
 
 mod card;
 mod inspector;
-mod player;
+pub mod player;
 mod reasons;
 mod tree;
 
@@ -21,10 +21,7 @@ use crate::timeline::scene::Scene;
 pub fn PlanDiagram() -> impl IntoView {
     let (page, viewport) = (use_page(), use_viewport());
     let run = Memo::new(move |_| page.focused().unwrap_or_else(|| Run::new("", Default::default())));
-    let scene = Memo::new(move |_| {
-        let is_focused = |scene: &&Arc<Scene>| scene.run == run.get() && !scene.units.is_empty();
-        viewport.scenes.read().iter().find(is_focused).cloned()
-    });
+    let scene = player::focused_scene(page, viewport);
     view! {
         {player::player(viewport, scene)}
         <PlanView run selected=page.selected playback=(scene, viewport.cursor_ms) />
@@ -32,7 +29,7 @@ pub fn PlanDiagram() -> impl IntoView {
 }
 
 /// A run's timeline, and the time at which to show it.
-type Playback = (Memo<Option<Arc<Scene>>>, Memo<f64>);
+pub type Playback = (Memo<Option<Arc<Scene>>>, Memo<f64>);
 
 /// Any plan. One that has times and no trace, as a pasted one has, is labelled as inferred.
 #[component]

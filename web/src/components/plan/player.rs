@@ -1,13 +1,22 @@
-//! The timeline's cursor once more, above the plan, which is often on screen when the timeline is not.
+//! The timeline's cursor once more, above the plan or the map, which are often on screen when the timeline is not.
 
 use std::sync::Arc;
 
 use leptos::prelude::*;
 
+use crate::app::Page;
 use crate::components::stage::{Viewport, transport};
 use crate::timeline::{moment, scene::Scene};
 
 const STOPS: f64 = 500.0;
+
+/// That of the run in focus, if it has a timeline.
+pub fn focused_scene(page: Page, viewport: Viewport) -> Memo<Option<Arc<Scene>>> {
+    Memo::new(move |_| {
+        let run = page.focused()?;
+        viewport.scenes.read().iter().find(|scene| scene.run == run && !scene.units.is_empty()).cloned()
+    })
+}
 
 pub fn player(viewport: Viewport, scene: Memo<Option<Arc<Scene>>>) -> AnyView {
     let total_ms = move || scene.get().map_or(1.0, |scene| scene.run.total_ms());

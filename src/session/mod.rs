@@ -164,11 +164,14 @@ impl Session {
     }
 
     pub fn tables(&self) -> Vec<TableSummary> {
-        describe::tables(self.context(&[]))
+        // A commit that failed halfway has changed the database since the session last looked.
+        let latest = self.database.snapshot().catalog;
+        let catalog = if self.transaction.is_some() { self.catalog() } else { &latest };
+        describe::tables(self.configuration.context(catalog, &[]))
     }
 
     pub fn servers(&self) -> Vec<ServerSummary> {
-        describe::servers(self.context(&[]).catalog)
+        describe::servers(self.catalog())
     }
 
     pub(crate) fn read_script(&self, name: &str) -> LocalBoxFuture<'static, Result<String>> {

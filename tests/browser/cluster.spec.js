@@ -10,7 +10,7 @@ SELECT count(*) FROM "<b>it's";`);
   await playground.tab('Cluster');
   await expect(machine(page, 'coordinator')).toContainText(`"<b>it's"200 rows`);
   await playground.pick('Placement of', 'sharded by the key');
-  await expect(page.getByText('Largest by the key: 50 (151 rows)')).toBeVisible();
+  await expect(page.getByText(/Largest by the key: 50\s\(151 rows\)/)).toBeVisible();
   await playground.button('Add a shard').click();
   await expect(machine(page, 's5')).toContainText(`"<b>it's"`);
 

@@ -8,8 +8,7 @@
 
 -- @knob Shard key: tenant, order_id, day
 \set key tenant
--- @knob Tenant: 1 = 1 (the largest), 7 = 7 (a small
---   one)
+-- @knob Tenant: 1 = the largest, 7 = a small one
 \set tenant 7
 -- @knob Shards: 1, 2, 3, 4, 8, 16
 \set shards 4

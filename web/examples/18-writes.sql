@@ -20,6 +20,8 @@
 SELECT create_servers(3, rtt => :'rtt');
 CREATE TABLE payments (id int, amount int);
 SELECT create_distributed_table('payments', 'id');
+-- Or a measured write would leave out the network.
+SET fanin.wait_for_writes = on;
 
 -- @before Row by row
 INSERT INTO payments

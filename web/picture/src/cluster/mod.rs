@@ -57,7 +57,7 @@ impl Holding {
     /// `Largest by tenant: 7 (4,000 rows), 9 (120)`.
     pub fn keys(&self) -> Option<String> {
         let key = |(at, (value, rows)): (usize, &(String, u64))| {
-            format!("{} ({})", excerpt(value, 20), if at == 0 { counted(*rows, "row") } else { count(*rows) })
+            format!("{}\u{a0}({})", excerpt(value, 20), if at == 0 { counted(*rows, "row") } else { count(*rows) })
         };
         let keys: Vec<_> = self.largest.iter().enumerate().map(key).collect();
         (!keys.is_empty()).then(|| format!("Largest by {}: {}", self.key, keys.join(", ")))
@@ -139,6 +139,6 @@ mod tests {
         let tables = [&[table("t", "partitioned table")][..], &shards, &[copied]].concat();
         let machines = machines(&tables, &[ServerSummary { name: "s1".into(), rtt_ms: 0.0, options: Vec::new() }]);
         assert_eq!(machines.iter().map(Machine::size).collect::<Vec<_>>(), ["1 row", "41 rows", "not counted"]);
-        assert_eq!(machines[1].holdings[0].keys().unwrap(), "Largest by k: c (15 rows), a (5)");
+        assert_eq!(machines[1].holdings[0].keys().unwrap().replace('\u{a0}', " "), "Largest by k: c (15 rows), a (5)");
     }
 }

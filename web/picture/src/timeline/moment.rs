@@ -51,6 +51,7 @@ fn own_clause(scene: &Scene, coordinator: &Strand, ms: f64) -> String {
     match phase {
         Phase::Starting => format!("{process} is waiting for set-up"),
         Phase::Closing if is_committing(scene, ms) => format!("{process} is committing"),
+        Phase::Closing if scene.run.is_write() => format!("{process} is tidying up"),
         Phase::Closing => format!("{process} is closing down"),
         _ if span.count > 1 => format!("{node} is mostly {}", phase.word()),
         _ => format!("{node} is {}", phase.word()),

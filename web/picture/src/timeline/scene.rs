@@ -175,7 +175,10 @@ impl<'a> Sources<'a> {
         if let Some(last) = spans.iter().rposition(|span| span.state == State::InFlight).filter(|_| self.succeeded) {
             let closing = spans.get(last + 1).map_or(self.trace.executed_ms, |span| span.start_ms);
             let queued = pieces.iter().map(|piece| piece.span.start_ms).filter(|ms| *ms >= spans[last].end_ms);
-            let end_ms = queued.fold(closing, f64::min);
+            // A write goes on using the connection when its scan is done.
+            let later = &lane.spans[lane.spans.partition_point(|span| span.start_ms < spans[last].end_ms)..];
+            let writing = later.first().filter(|span| span.node.is_none()).map(|span| span.start_ms);
+            let end_ms = queued.chain(writing).fold(closing, f64::min);
             pieces.extend((end_ms > spans[last].end_ms).then(|| idle(Phase::Done, spans[last].end_ms, end_ms)));
         }
         pieces

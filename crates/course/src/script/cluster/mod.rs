@@ -157,7 +157,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Takes away the last server, and the lines that alter it. `None` unless `create_servers` made them all.
+    /// Takes away the last server, and the lines that alter it. `None` unless one statement made them all.
     pub fn remove_server(&self) -> Option<String> {
         let (range, count) = self.server_count().filter(|(_, count)| *count > 1 && *count == self.servers.len())?;
         let mut script = self.replaced(range, Some((count - 1).to_string()));
@@ -168,10 +168,15 @@ impl<'a> Editor<'a> {
         Some(script)
     }
 
-    /// Where the number that `create_servers` is given stands, and what it is.
+    /// Where the number of servers stands, in `create_servers` or in a `\gexec` that makes them, and what it is.
     fn server_count(&self) -> Option<(Range<usize>, usize)> {
-        let call = self.statements.iter().find(|it| it.reads(0, "select create_servers ("))?;
-        let range = self.variable(call, 3).map(|variable| variable.range.clone()).or(call.argument(3))?;
+        let (call, at) = self.statements.iter().find_map(|it| match it.find("generate_series ( 1 ,") {
+            Some(at) if it.has("\\ gexec") && self.script[it.range.clone()].contains("CREATE SERVER") => {
+                Some((it, at + 4))
+            }
+            _ => it.reads(0, "select create_servers (").then_some((it, 3)),
+        })?;
+        let range = self.variable(call, at).map(|variable| variable.range.clone()).or(call.argument(at))?;
         Some((range.clone(), self.script[range].parse().ok()?))
     }
 

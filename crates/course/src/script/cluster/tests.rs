@@ -49,7 +49,7 @@ fn a_line_stays_out_of_rows_and_unfinished_statements() {
     let copy = "CREATE TABLE t (a text);\nCOPY t FROM stdin;\nit's; CREATE\n\\.\nSELECT 1;";
     assert!(place(copy, by("a")).contains("\\.\nSELECT create_servers"));
     assert!(place("CREATE TABLE t (a int) -- é", by("a")).contains("-- é\n;\nSELECT create_servers"));
-    for end in (0..copy.len()).chain([copy.len()]) {
+    for end in 0..=copy.len() {
         place(&copy[..end], by("a"));
     }
 }
@@ -73,6 +73,8 @@ fn servers_come_and_go_by_their_number() {
         Editor::new(script, &servers(2)).remove_server().unwrap(),
         "\\set n 1\nSELECT create_servers(:n);\nSELECT 1;"
     );
+    let by_hand = "\\set n 2\nSELECT format('CREATE SERVER s%s', i) FROM generate_series(1, :n) i \\gexec\nSELECT 1;";
+    assert_eq!(Editor::new(by_hand, &servers(2)).add_server(), by_hand.replace("n 2", "n 3"));
     let implied = "SELECT create_reference_table('t');";
     assert_eq!(
         Editor::new(implied, &servers(4)).add_server(),

@@ -24,6 +24,11 @@ pub struct Growth {
 }
 
 impl Catalog {
+    /// Whether it, or a table that it is a part of, has been given a pretend size.
+    pub fn is_sample(&self, table: &Rc<Table>) -> bool {
+        self.lineage(table).chain(self.lineage(self.backing(table))).any(|it| it.pretence.is_some())
+    }
+
     /// How many rows each row of the table stands for. A partition takes that from its parent.
     pub fn row_growth(&self, table: &Rc<Table>) -> f64 {
         let lineage = |table| std::iter::successors(Some(table), |table: &&Rc<Table>| self.table(table.parent?).ok());
@@ -54,7 +59,9 @@ impl Catalog {
     /// A column that refers to another table's key grows with that table. Any other grows if its values seldom repeat,
     /// unless they are dates: a larger table has more rows for each day, not more days.
     pub fn value_growth(&self, table: &Rc<Table>, position: usize) -> f64 {
-        let (rows, column) = (self.row_growth(table), &table.columns[position]);
+        let rows = self.row_growth(table);
+        // Beyond the columns is the row's id.
+        let Some(column) = table.columns.get(position) else { return rows };
         if let Some(Pretence::Known(growth)) = &table.pretence {
             return growth.values.get(position).copied().unwrap_or(1.0);
         } else if rows == 1.0 || column.ty == Type::Date {

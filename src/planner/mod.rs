@@ -24,6 +24,9 @@ use crate::plan::logical::{Columns, Condition, Query};
 use crate::plan::{NodeId, Plan, Scale};
 use crate::types::{Error, Result};
 
+/// The name of the parameter that says how many rows of a cursor will be read.
+pub const CURSOR_COUNT: &str = "cursor count";
+
 /// A plan, with what is needed to show it.
 pub struct Planned {
     /// Its output is the query's result, in order.
@@ -73,6 +76,8 @@ struct Note {
     /// Of a scan: each table's columns, and what its shard does besides joining and filtering them.
     table_columns: Vec<Vec<ColumnId>>,
     pushed_grouping: Option<Rc<Grouping>>,
+    /// The whole of that query, if a pretend size may bear on it.
+    remote: Option<Rc<paths::Remote>>,
     pushed_outputs: Vec<(ColumnId, Expr)>,
     is_limited: bool,
     async_capable: bool,
@@ -117,12 +122,17 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
         Ok::<_, Error>(allowed.map(|()| (root, notes, planner.pruned, planner.undescribed)))
     };
     // If the cheapest plan would handle a real server's value wrongly, one that leaves more to the server may not.
-    let (root, notes, pruned, undescribed) = match search(settings, false)? {
+    let (mut root, notes, pruned, undescribed) = match search(settings, false)? {
         Ok(found) => found,
         Err(_) => search(&without_local_order(settings), true)??,
     };
     Ok(Planned {
-        scales: scale::scales(&root, &notes, catalog),
+        scales: scale::scales(
+            &mut root,
+            &notes,
+            catalog,
+            parameters.iter().copied().find(|id| columns.get(*id).name == CURSOR_COUNT),
+        ),
         root,
         joins,
         undescribed,

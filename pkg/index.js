@@ -54,6 +54,7 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {{ name: string, type: string }[]} columns
  * @property {(string | null)[][]} rows Values as PostgreSQL prints them.
  * @property {number} row_count
+ * @property {{ statements: string[], omissions: string[] }} [plain_sql] For a call that lays out a cluster, the same with postgres_fdw alone.
  * @property {number} elapsed_ms
  * @property {'real' | 'virtual'} clock
  * @property {'postgres' | 'fanin'} engine Whose plan it is, and on the virtual clock, whose time.
@@ -180,7 +181,9 @@ export class Fanin {
   async export(sql, records) {
     check(typeof sql === 'string', 'the script must be a string');
     check(Array.isArray(records) && records.every((record) => typeof record?.sql === 'string'), 'records must be from run');
-    const outlines = records.map(({ sql, command, line, columns, error }) => [sql, `${command}`, line >>> 0, columns.length, Boolean(error)]);
+    const outlines = records.map(({ sql, command, line, columns, error, plain_sql: plain }) => {
+      return [sql, `${command}`, line >>> 0, columns.length, Boolean(error), plain && [plain.statements, plain.omissions]];
+    });
     return /** @type {{ script: string, omissions: string[] }} */ (await this.#ask({ type: 'export', sql, outlines }));
   }
 

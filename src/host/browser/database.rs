@@ -55,14 +55,15 @@ extern "C" {
 }
 
 /// What an export needs to know of a record. Reading whole records would add much to the download.
-type Outline = (String, String, u32, usize, bool);
+type Outline = (String, String, u32, usize, bool, Option<(Vec<String>, Vec<String>)>);
 
 /// Rewrites a run of a script for a real PostgreSQL.
 #[wasm_bindgen(js_name = exportScript)]
 pub fn export_script(script: &str, outlines: JsValue) -> Result<JsValue, JsValue> {
-    let record = |(sql, command, line, columns, failed): Outline| {
+    let record = |(sql, command, line, columns, failed, plain): Outline| {
+        let plain_sql = plain.map(|(statements, omissions)| fanin_model::PlainSql { statements, omissions });
         let columns = vec![Field { name: String::new(), type_name: String::new() }; columns];
-        Record { sql, command, line, columns, error: failed.then(Default::default), ..Record::default() }
+        Record { sql, command, line, columns, plain_sql, error: failed.then(Default::default), ..Record::default() }
     };
     let records: Vec<_> = serde_wasm_bindgen::from_value::<Vec<_>>(outlines)?.into_iter().map(record).collect();
     Ok(to_js(&scenario::export(script, &records)))

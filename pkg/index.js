@@ -39,6 +39,12 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {number | null} row_count With those of its partitions. `null` for a view, and if any are on a real server.
  * @property {string | null} server That of a foreign table.
  * @property {number} depth How many tables it is a partition of, at any remove.
+ * @property {number} bytes The size of the rows that `row_count` counts, as fanin keeps them.
+ * @property {'sharded' | 'reference' | null} distribution How a function has distributed it.
+ * @property {string | null} key Its shard key, or else the one column by which it or its parent is partitioned.
+ * @property {[string, number][]} common_keys The commonest values of `key` with their shares, as of the last ANALYZE.
+ *
+ * @typedef {{ name: string, rtt_ms: number, options: [string, string][] }} ServerSummary
  *
  * @typedef {{ sqlstate: string, message: string, detail?: string, hint?: string,
  *   position: { line: number, column: number } }} ErrorReport
@@ -48,6 +54,7 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {{ name: string, type: string }[]} columns
  * @property {(string | null)[][]} rows Values as PostgreSQL prints them.
  * @property {number} row_count
+ * @property {{ statements: string[], omissions: string[] }} [plain_sql] For a call that lays out a cluster, the same with postgres_fdw alone.
  * @property {number} elapsed_ms
  * @property {'real' | 'virtual'} clock
  * @property {'postgres' | 'fanin'} engine Whose plan it is, and on the virtual clock, whose time.
@@ -174,7 +181,9 @@ export class Fanin {
   async export(sql, records) {
     check(typeof sql === 'string', 'the script must be a string');
     check(Array.isArray(records) && records.every((record) => typeof record?.sql === 'string'), 'records must be from run');
-    const outlines = records.map(({ sql, command, line, columns, error }) => [sql, `${command}`, line >>> 0, columns.length, Boolean(error)]);
+    const outlines = records.map(({ sql, command, line, columns, error, plain_sql: plain }) => {
+      return [sql, `${command}`, line >>> 0, columns.length, Boolean(error), plain && [plain.statements, plain.omissions]];
+    });
     return /** @type {{ script: string, omissions: string[] }} */ (await this.#ask({ type: 'export', sql, outlines }));
   }
 
@@ -184,6 +193,14 @@ export class Fanin {
    */
   async tables() {
     return JSON.parse(await this.#ask({ type: 'tables' }));
+  }
+
+  /**
+   * The simulated servers, oldest first.
+   * @returns {Promise<ServerSummary[]>}
+   */
+  async servers() {
+    return JSON.parse(await this.#ask({ type: 'servers' }));
   }
 
   /**

@@ -50,7 +50,7 @@ use crate::catalog::{Catalog, Engine, Settings};
 use crate::database::{Database, Snapshot};
 use crate::exec::{Execution, Executor};
 use crate::expr::Environment;
-use crate::model::{Clock, Place, Record, TableSummary};
+use crate::model::{Clock, Place, Record, ServerSummary, TableSummary};
 use crate::planner;
 use crate::runtime::{Host, Prices, Work};
 use crate::sql::{self, Parameter};
@@ -164,7 +164,14 @@ impl Session {
     }
 
     pub fn tables(&self) -> Vec<TableSummary> {
-        describe::tables(self.context(&[]))
+        // A commit that failed halfway has changed the database since the session last looked.
+        let latest = self.database.snapshot().catalog;
+        let catalog = if self.transaction.is_some() { self.catalog() } else { &latest };
+        describe::tables(self.configuration.context(catalog, &[]))
+    }
+
+    pub fn servers(&self) -> Vec<ServerSummary> {
+        describe::servers(self.catalog())
     }
 
     pub(crate) fn read_script(&self, name: &str) -> LocalBoxFuture<'static, Result<String>> {

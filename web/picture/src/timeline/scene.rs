@@ -1,6 +1,6 @@
 //! A run made ready to be drawn and asked about, once, so that no frame has to go through its whole trace.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use fanin_model::critical::CriticalPath;
@@ -32,6 +32,8 @@ pub struct Scene {
     /// The sum of the queues. Empty unless rows waited long enough to be worth showing.
     pub backlog: Vec<Depth>,
     pub path: CriticalPath,
+    /// The nodes whose rows go from shard to shard.
+    pub relayed: BTreeSet<u32>,
     names: BTreeMap<u32, String>,
 }
 
@@ -46,7 +48,8 @@ impl Scene {
         let names = run.nodes().into_iter().map(|node| (node.id, node_name(node))).collect();
         let (units, nodes, scans, backlog) = Default::default();
         let path = run.trace().map(CriticalPath::of).unwrap_or_default();
-        let mut scene = Scene { run: run.clone(), units, nodes, scans, backlog, path, names };
+        let mut scene =
+            Scene { run: run.clone(), units, nodes, scans, backlog, path, relayed: run.relayed_nodes(), names };
         let Some(trace) = run.trace() else { return scene };
         let sources = Sources::new(trace, run.record.error.is_none());
         let has_workers = trace.lanes.iter().any(|lane| lane.kind == LaneKind::Worker);
@@ -172,7 +175,10 @@ impl<'a> Sources<'a> {
         if let Some(last) = spans.iter().rposition(|span| span.state == State::InFlight).filter(|_| self.succeeded) {
             let closing = spans.get(last + 1).map_or(self.trace.executed_ms, |span| span.start_ms);
             let queued = pieces.iter().map(|piece| piece.span.start_ms).filter(|ms| *ms >= spans[last].end_ms);
-            let end_ms = queued.fold(closing, f64::min);
+            // A write goes on using the connection when its scan is done.
+            let later = &lane.spans[lane.spans.partition_point(|span| span.start_ms < spans[last].end_ms)..];
+            let writing = later.first().filter(|span| span.node.is_none()).map(|span| span.start_ms);
+            let end_ms = queued.chain(writing).fold(closing, f64::min);
             pieces.extend((end_ms > spans[last].end_ms).then(|| idle(Phase::Done, spans[last].end_ms, end_ms)));
         }
         pieces

@@ -88,6 +88,7 @@ fn choose_async(node: &mut Plan, obstacle: &'static str, notes: &mut [Note], set
     let for_children = match &mut node.operation {
         Operation::ForeignScan(scan) => {
             let obstacle = match obstacle {
+                _ if scan.modified_rows.is_some() && !is_pipelined => "postgres_fdw never sends a write asynchronously",
                 "" if !note.async_capable => "async_capable is off for its table or its server",
                 "" if !settings.enable_async_append => "enable_async_append is off",
                 other => other,

@@ -46,8 +46,8 @@ pub fn tariffs(root: &Plan, scales: &[Scale], catalog: &Catalog, settings: &Sett
         .filter(|it| matches!(&it.operation, Operation::Exchange(Among::Shards(it)) if it.is_direct))
     {
         for Plan { id, .. } in node.children[0].nodes() {
-            all[*id as usize] =
-                Tariff { parent: all[*id as usize].parent, flow: all[*id as usize].flow, ..Tariff::default() };
+            let Tariff { parent, flow, scale, .. } = all[*id as usize];
+            all[*id as usize] = Tariff { parent, flow, scale, ..Tariff::default() };
         }
     }
     all.iter_mut().filter(|_| !settings.is_postgres()).for_each(|tariff| tariff.flow = Flow::Whole);

@@ -52,6 +52,12 @@ pub struct TableSize {
     pub pages: f64,
 }
 
+impl TableSize {
+    pub fn times(self, growth: f64) -> TableSize {
+        TableSize { rows: (self.rows * growth).round(), pages: (self.pages * growth).round() }
+    }
+}
+
 /// A column's statistics, wherever they are kept.
 pub enum Statistics<'a> {
     Analysed(&'a ColumnStatistics),
@@ -89,8 +95,7 @@ impl<'a> Estimator<'a> {
 
     /// The size of a table that is not partitioned.
     pub fn table_size(&self, table: &Rc<Table>) -> TableSize {
-        let (TableSize { rows, pages }, growth) = (self.stored_size(table), self.catalog.row_growth(table));
-        TableSize { rows: (rows * growth).round(), pages: (pages * growth).round() }
+        self.stored_size(table).times(self.catalog.row_growth(table))
     }
 
     fn stored_size(&self, table: &Rc<Table>) -> TableSize {

@@ -75,7 +75,7 @@ impl Planner<'_> {
         }
         let results = window.iter().flat_map(|(_, calls)| calls).map(|(id, _)| *id);
         let columns: Vec<ColumnId> = query.output.iter().map(|(id, _)| *id).chain(results).collect();
-        let from = Source::Derived { number: self.new_remote_name(), query: query.clone(), window };
+        let from = Source::Derived { number: self.new_remote_name(), query: query.clone().into(), window };
         Some(Remote {
             fetch_size: query.fetch_size,
             async_capable: query.async_capable,

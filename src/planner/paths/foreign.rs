@@ -37,7 +37,7 @@ impl Planner<'_> {
         // `pipelined` knows the size of the shards that it has laid out itself.
         if self.settings.is_postgres() && !use_remote_estimate && !(self.is_pipelined() && reading.scan.table.is_shard)
         {
-            size = size_last_seen(&reading.scan.table);
+            size = size_last_seen(&reading.scan.table, self.catalog.row_growth(&reading.scan.table));
             self.estimator.describe_scan(reading.scan, size.rows);
             relation.rows =
                 clamp_rows(size.rows * self.estimator.selectivity(&reading.scan.conditions, &reading.local));
@@ -67,7 +67,8 @@ impl Planner<'_> {
         self.add_foreign_paths(relation, remote, reading.want);
         if is_asked {
             let analysed = reading.scan.table.statistics.as_ref().map_or(0.0, |statistics| statistics.rows);
-            self.estimator.describe_scan(reading.scan, analysed.max(relation.rows));
+            let growth = self.catalog.row_growth(&reading.scan.table);
+            self.estimator.describe_scan(reading.scan, (analysed * growth).max(relation.rows));
         }
         self.estimator.describe_filtered(&reading.scan.columns, relation.rows);
         Ok(())

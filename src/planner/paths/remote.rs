@@ -62,7 +62,7 @@ pub enum Source {
     /// A whole query, whose columns are its output and then the results of any window functions.
     Derived {
         number: u32,
-        query: Remote,
+        query: Box<Remote>,
         window: Option<Windowing>,
     },
     /// The rows that an exchange has left on the shard.

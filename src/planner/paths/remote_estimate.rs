@@ -10,10 +10,13 @@ use crate::planner::estimate::{TableSize, clamp_rows};
 use crate::planner::exprs::{ascending, columns_of};
 
 /// Nothing analyses a foreign table by itself, and until someone does, postgres_fdw takes it to have ten pages.
-pub fn size_last_seen(table: &Table) -> TableSize {
+pub fn size_last_seen(table: &Table, growth: f64) -> TableSize {
     let width: u32 = table.columns.iter().map(|column| column.ty.average_width()).sum();
     let unseen = TableSize { rows: (10.0 * 8192.0 / f64::from(width + 24)).floor(), pages: 10.0 };
-    table.statistics.as_ref().map_or(unseen, |analysed| TableSize { rows: analysed.rows, pages: analysed.pages })
+    table
+        .statistics
+        .as_ref()
+        .map_or(unseen, |analysed| TableSize { rows: analysed.rows, pages: analysed.pages }.times(growth))
 }
 
 impl Planner<'_> {

@@ -67,26 +67,31 @@ impl Task<'_> {
         bound.returning.take_if(|_| explain.is_some());
         let (table, fields) = (bound.table.name.clone(), bound.returning.as_ref().map(|it| fields(Some(it))));
         let operation = write.command()[..1].to_owned() + &write.command()[1..].to_ascii_lowercase();
-        let written = self.run_write(source, write, bound, explain, sends).await?;
-        if let Some(writer) = self.writer.take() {
-            let catalog = writer.finish().await?;
-            // The client sees rows only once the write is known to be valid.
-            if let Some(fields) = &fields {
-                for batch in written.returned.iter().filter(|batch| batch.rows > 0) {
-                    self.deliver(fields, batch).await?;
-                }
-                self.end_result(fields).await?;
-            }
-            self.record.row_count = written.count;
-            self.load_shards_and_keep(catalog).await?;
-        }
+        let outcome = match self.run_write(source, write, bound, explain, sends).await {
+            Ok(written) => self.finish_write(written, fields).await,
+            Err(error) => Err(error),
+        };
         if explain.is_some() || sends {
             self.show_modification(&operation, &table);
         }
         if let (Some(modification), Some(plan)) = (modification, &mut self.record.plan) {
             modification.show(&mut plan.root);
         }
-        Ok(())
+        outcome
+    }
+
+    async fn finish_write(&mut self, written: Written, fields: Option<Vec<(String, Type)>>) -> Result<()> {
+        let Some(writer) = self.writer.take() else { return Ok(()) };
+        let catalog = writer.finish().await?;
+        // The client sees rows only once the write is known to be valid.
+        if let Some(fields) = &fields {
+            for batch in written.returned.iter().filter(|batch| batch.rows > 0) {
+                self.deliver(fields, batch).await?;
+            }
+            self.end_result(fields).await?;
+        }
+        self.record.row_count = written.count;
+        self.load_shards_and_keep(catalog).await
     }
 
     /// Runs the writes in a statement's WITH clause, or only binds them. Each leaves what it returns in a table that

@@ -53,9 +53,10 @@ impl Planner<'_> {
         };
         if readers.is_empty() && pair.kind != JoinKind::Inner {
             return self.add_repartitioned_join(joined, joining, want);
-        } else if least >= work(joined) {
-            return Ok(());
-        } else if self.settings.enable_colocated_join && self.add_colocated_join(joined, pair, want)? || is_together() {
+        } else if least >= work(joined)
+            || self.settings.enable_colocated_join && self.add_colocated_join(joined, pair, want)?
+            || is_together()
+        {
             return Ok(());
         }
         // Every shard sees all of the inner side, so none can tell which of its rows no shard has a match for.

@@ -126,7 +126,7 @@ impl<'a> Estimator<'a> {
     /// Whether it is a local table that is too small for autovacuum to have analysed it.
     fn is_overlooked(&self, table: &Rc<Table>) -> bool {
         let rows = || self.catalog.family(table).iter().map(|member| member.heap.rows()).sum::<u64>();
-        self.is_postgres && table.foreign.is_none() && rows() <= ANALYZE_THRESHOLD
+        self.is_postgres && table.foreign.is_none() && rows() <= ANALYZE_THRESHOLD && !self.catalog.is_sample(table)
     }
 
     /// The table or subquery that all the columns of these expressions come from, if there is just one.

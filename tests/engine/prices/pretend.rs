@@ -125,3 +125,16 @@ fn a_shard_s_scan_an_exchange_and_a_write_grow_with_the_table() {
         assert!((0.7..1.4).contains(&(scaled / whole)), "{scaled} against {whole}");
     }
 }
+
+#[test]
+fn shards_and_tiny_samples_are_planned_at_their_pretend_sizes() {
+    let mut database = Database::new();
+    database.last(
+        "CREATE TABLE spread AS SELECT generate_series(1, 1000) AS k; CREATE TABLE tiny AS SELECT generate_series(1, 20) AS k;
+        SELECT create_distributed_table('spread', 'k'); ANALYZE spread;
+        ALTER TABLE spread SET (fanin.rows = 100000); ALTER TABLE tiny SET (fanin.rows = 5000);",
+    );
+    for (table, rows) in [("spread", 100_000.0), ("tiny", 5000.0)] {
+        assert_eq!(database.last(&format!("EXPLAIN SELECT * FROM {table}")).plan.unwrap().root.estimate.rows, rows);
+    }
+}

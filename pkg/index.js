@@ -59,6 +59,7 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {'real' | 'virtual'} clock
  * @property {'postgres' | 'fanin'} engine Whose plan it is, and on the virtual clock, whose time.
  * @property {boolean} [scaled] Whether its times are those of tables at their pretend sizes.
+ * @property {boolean} [omits_network] Whether it wrote to shards without waiting for the round trips.
  * @property {string} sql
  * @property {number} line
  * @property {string[]} [notices]

@@ -82,6 +82,8 @@ test('an archive, a faulty dump, a cancel and a full storage are each explained'
   await choose(playground, 'shop.dump', 'PGDMP\x01\x10\0');
   await expect(page.getByRole('dialog')).toContainText('pg_restore -f - shop.dump');
   await choose(playground, 'faulty.sql', `${HEADER}SELECT nothing;`);
+  // Until it closes, the dialog has an alert of its own.
+  await expect(page.getByRole('dialog')).toBeHidden();
   await expect(playground.alert).toContainText('In faulty.sql, line 5, column 8.');
 
   await choose(playground, 'slow.sql', `${HEADER}SELECT count(*) FROM generate_series(1, 1000000000000);`);

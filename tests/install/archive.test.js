@@ -13,7 +13,7 @@ const fanin = path.join(home.directory, 'fanin');
 
 test("its command runs the README's scenario", () => {
   home.write('scenario.sql', readFileSync(path.join(home.directory, 'README.md'), 'utf8').match(/```sql\n(.*?)```/s)[1]);
-  assert.match(home.run(fanin, 'run', '--timeline', 'scenario.sql'), /Async Foreign Scan on p2.*Timeline \(measured\)/s);
+  assert.match(home.run(fanin, 'run', '--timeline', 'scenario.sql'), /Async Foreign Scan on t_2.*Timeline \(measured\)/s);
 });
 
 test('its command serves the playground from within itself', async (t) => {

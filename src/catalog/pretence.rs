@@ -70,8 +70,7 @@ impl Catalog {
         } else if rows == 1.0 || column.ty == Type::Date {
             return 1.0;
         }
-        let mut keys = std::iter::successors(Some(table), |table| self.table(table.parent?).ok())
-            .flat_map(|table| &table.foreign_keys);
+        let mut keys = self.lineage(table).flat_map(|table| &table.foreign_keys);
         let declared = keys.find(|key| key.columns == [column.name.clone()]).and_then(|key| self.table(key.table).ok());
         let statistics = table.statistics.as_ref().and_then(|statistics| statistics.columns.get(position));
         let is_unique = table.indexes.iter().any(|index| index.unique && index.columns() == Some(vec![position]));

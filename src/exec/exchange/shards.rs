@@ -106,7 +106,8 @@ impl ToShards {
         self.last_group += 1;
         parcel.groups.push(self.last_group);
         connection.await_credit(self.scaled(self.coordinator.settings.read_ahead), node).await?;
-        let work_ns = receiving(self.ctx.pacer(), self.types.iter().copied()) * self.scaled(rows.rows as u64) as f64;
+        let work_ns =
+            receiving(&self.ctx.pacer().prices(), self.types.iter().copied()) * self.scaled(rows.rows as u64) as f64;
         connection.send_with(Request::Receive { id: self.last_group, work_ns }, Some(&rows), cargo, node, None).await
     }
 

@@ -24,6 +24,10 @@ fn command(command: WriteCommand) -> Request {
     Request::Write { command, work_ns: 0.0 }
 }
 
+fn not_done<'a>(all: &'a [Rc<Connection>], done: &'a [Rc<Connection>]) -> impl Iterator<Item = &'a Rc<Connection>> {
+    all.iter().filter(|it| !done.iter().any(|other| Rc::ptr_eq(it, other)))
+}
+
 impl Transaction {
     /// Commits or aborts on the shards that have been used since BEGIN.
     pub async fn end(&self, commits: bool, in_two_phases: bool) -> Result<()> {
@@ -57,7 +61,7 @@ impl Transaction {
         let (done, outcome) = self.round(&connections, !in_two_phases, &first_round).await;
         let prepared: Vec<_> = done.iter().filter(|connection| prepares(connection)).cloned().collect();
         if outcome.is_err() {
-            for connection in connections.iter().filter(|it| !done.iter().any(|other| Rc::ptr_eq(it, other))) {
+            for connection in not_done(&connections, &done) {
                 connection.abort().await;
             }
             // The first error is the one to report.
@@ -70,7 +74,7 @@ impl Transaction {
         while !left.is_empty() {
             let together = if left.iter().all(|it| self.overlaps_commits(it)) { left.len() } else { 1 };
             let (done, _) = self.round(&left[..together], false, &second_round).await;
-            let lost = left[..together].iter().filter(|it| !done.iter().any(|other| Rc::ptr_eq(it, other)));
+            let lost = not_done(&left[..together], &done);
             self.shards.ending.borrow_mut().in_doubt.extend(lost.map(|it| it.server().name.clone()));
             left = &left[together..];
         }

@@ -174,7 +174,7 @@ impl Destination {
         let (pacer, rows) = (&transaction.pacer, cargo.rows as f64);
         let types = || self.table.columns.iter().map(|column| column.ty).filter(|_| command != WriteCommand::Delete);
         pacer.spend(sending(pacer, types()) * rows);
-        let each_row = receiving(pacer, types()) + writing(pacer, catalog.backing(&self.table));
+        let each_row = receiving(&pacer.prices(), types()) + writing(pacer, catalog.backing(&self.table));
         let work_ns = pacer.price(Work::Relation) * cargo.trips as f64 + each_row * rows;
         connection.send_with(Request::Write { command, work_ns }, None, cargo, None, None).await?;
         connection.make_way(None).await

@@ -203,8 +203,7 @@ impl Shards {
                 left.extend(written.remove(&id).map(|(before, _)| before));
             }
             // Its rows may also be those of a foreign table that serves it, or that serves one of its ancestors.
-            let ancestors = std::iter::successors(table, |table| catalog.table(table.parent?).ok());
-            let local = ancestors.filter(|_| now.is_none());
+            let local = table.filter(|_| now.is_none()).into_iter().flat_map(|table| catalog.lineage(table));
             for served in local.flat_map(|it| catalog.tables_serving(&it.schema, &it.name)).chain(table) {
                 let Some(foreign) = served.foreign.as_ref().filter(|_| !catalog.is_real(served)) else { continue };
                 let groups: Vec<_> = served_groups(catalog, served).map(|(_, group)| group.id).collect();

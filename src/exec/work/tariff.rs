@@ -1,11 +1,10 @@
 //! What each node of a plan costs PostgreSQL for each of its rows.
 
-use super::{comparing, conversions, doublings_beyond_cache, handling, is_numeric};
+use super::{comparing, doublings_beyond_cache, handling, is_numeric, receiving};
 use crate::catalog::{Catalog, Settings, Table};
 use crate::expr::{AggregateCall, AggregateFunction, Expr};
-use crate::plan::Among;
 use crate::plan::logical::columns_of;
-use crate::plan::{Access, Aggregate, AggregateMode, Flow, InitPlan, InitResult, Operation, Plan, Scale, Scan};
+use crate::plan::{Access, Aggregate, AggregateMode, Among, Flow, InitPlan, InitResult, Operation, Plan, Scale, Scan};
 use crate::runtime::{Prices, Work};
 use crate::types::Type;
 use crate::wire::Tariff;
@@ -75,8 +74,7 @@ impl Pricer<'_> {
                 table.map_or(0.0, |table| self.scan(node, scan, table, &mut tariff))
             }
             Operation::ForeignScan(_) => {
-                tariff.received =
-                    self.of(Work::ReceiveRow) + types().map(|ty| self.of(conversions(ty)[1])).sum::<f64>();
+                tariff.received = receiving(self.prices, types());
                 self.tuple(&mut types())
             }
             Operation::Series { .. } | Operation::CteScan { .. } | Operation::WorkTableScan { .. } => {

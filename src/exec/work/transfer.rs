@@ -4,7 +4,7 @@ use super::conversions;
 use crate::batch::Batch;
 use crate::catalog::Table;
 use crate::exec::{Execution, NodeContext};
-use crate::runtime::{Pacer, Work};
+use crate::runtime::{Pacer, Prices, Work};
 use crate::types::Type;
 
 /// For either end of a Gather's queue, and one message that stands for `scale` of them.
@@ -22,8 +22,8 @@ pub fn sending(pacer: &Pacer, types: impl Iterator<Item = Type>) -> f64 {
 }
 
 /// The price of making a tuple of that text again.
-pub fn receiving(pacer: &Pacer, types: impl Iterator<Item = Type>) -> f64 {
-    pacer.price(Work::ReceiveRow) + types.map(|ty| pacer.price(conversions(ty)[1])).sum::<f64>()
+pub fn receiving(prices: &Prices, types: impl Iterator<Item = Type>) -> f64 {
+    prices.of(Work::ReceiveRow) + types.map(|ty| prices.of(conversions(ty)[1])).sum::<f64>()
 }
 
 /// The price of adding a row to a table and its indexes, or of replacing one.

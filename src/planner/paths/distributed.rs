@@ -144,6 +144,9 @@ impl Planner<'_> {
         windowing: Windowing,
         want: &Want,
     ) {
+        if !self.is_pipelined() {
+            return;
+        }
         let (window, calls) = &windowing;
         let divides = |input: &Relation, parts: &Parts| {
             let is_key = |part: &Expr| window.partition.iter().any(|key| input.equalities.classes.same(key, part));
@@ -161,9 +164,6 @@ impl Planner<'_> {
             windowed.cost = planner.costs.sort(remote.cost, remote.rows, planner.width(&remote.output), None);
             reads.iter().all(|expr| windowed.can_ship(expr)).then_some(windowed)
         };
-        if !self.is_pipelined() {
-            return;
-        }
         let rival = self.on_shards(input, relation, want, &divides, &compute).or_else(|| {
             let moved = window.partition.iter().find_map(|key| self.rehashed(input, key, &input.remotes()))?;
             self.on_shards(&moved, relation, want, &divides, &compute)

@@ -167,8 +167,7 @@ impl Planner<'_> {
         let computed = if self.insists { remote.computable_outputs() } else { Vec::new() };
         let statement = remote.statement(&computed, &|id| self.columns.reference(id));
         let direct = remote.direct_modification(&|id| self.columns.reference(id));
-        let (tables, async_capable) =
-            (remote.from.tables(), remote.async_capable && (direct.is_none() || self.is_pipelined()));
+        let tables = remote.from.tables();
         let recheck = remote.recheck.as_ref().filter(|_| direct.is_none() && !remote.is_limited());
         let (sql, modified_rows) = match direct {
             Some((sql, returns)) => (sql, Some((statement.sql, returns))),
@@ -209,7 +208,7 @@ impl Planner<'_> {
         path.children.extend(recheck.map(|recheck| self.recheck_in_order(recheck, &remote.order)));
         path.feeds.clone_from(&remote.feeds);
         path.note.ranks = tables.iter().map(|scan| scan.rank()).collect();
-        path.note.async_capable = async_capable;
+        path.note.async_capable = remote.async_capable;
         path.note.is_limited = remote.is_limited();
         path.note.index_conditions = remote.conditions.clone();
         path.note.pushed_grouping = remote.grouping.clone().map(Rc::new);

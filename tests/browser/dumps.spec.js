@@ -26,6 +26,7 @@ test('a dump is loaded once, stays out of links, and outlasts a reload until it 
   await choose(playground, 'my shop.sql.gz', gzipSync(DUMP));
   await expect(listed(page)).toHaveText(['public.Order <b> 0 rows · here', 'public.customer 2 rows · here']);
   await expect(playground.headline).toHaveText('my shop.sql.gz is loaded, with 2 rows.');
+  await expect(playground.badges).toContainText('simulated for PostgreSQL');
   await expect(tables(page).locator('.remark')).toContainText('my shop.sql.gz: ');
   await listed(page).first().click();
   await expect(tables(page).getByRole('definition')).toHaveText(['integer', 'numeric(6,2)', 'text']);

@@ -64,6 +64,12 @@ fn json_has_a_line_for_each_statement() {
 }
 
 #[test]
+fn the_time_of_streamed_rows_says_whose_it_is() {
+    let outcome = fanin(&["run", "--clock", "virtual", "--format", "csv", "-"], "\\timing on\nSELECT 1");
+    assert!(outcome.stdout.ends_with("(simulated) for PostgreSQL\n"), "{outcome:?}");
+}
+
+#[test]
 fn an_error_shows_its_place() {
     let outcome = fanin(&["run", "--format", "csv", "-"], "SELECT 1 AS a;\nSELECT 'é',\n\t2, missing;\nSELECT 3;");
     let stderr = "ERROR:  column \"missing\" does not exist\nLINE 3:  2, missing;\n            ^\n\

@@ -41,6 +41,7 @@ impl Run<'_, '_> {
             sql,
             line: position.line,
             clock,
+            engine: self.runner.session.settings().engine,
             file: Some(path.clone()),
             has_effects: true,
             ..Record::default()

@@ -124,7 +124,8 @@ impl Observer for Printer {
             _ if record.error.is_some() => String::new(),
             _ if streamed.is_some() => {
                 // Without its columns, a record prints only its time.
-                let rest = Record { elapsed_ms: record.elapsed_ms, clock: record.clock, ..Record::default() };
+                let Record { elapsed_ms, clock, engine, scaled, omits_network, .. } = record;
+                let rest = Record { elapsed_ms, clock, engine, scaled, omits_network, ..Record::default() };
                 streamed.map_or_else(String::new, |stream| stream.text)
                     + &scenario::print(&rest, PrintFormat::Csv, options)
             }

@@ -154,7 +154,7 @@ pub struct Objects {
     pub last_id: Rc<Cell<u32>>,
     pub tables: usize,
     pub servers: usize,
-    /// Of all the tables' rows.
+    /// Of the tables' rows that this process holds.
     pub bytes: u64,
 }
 
@@ -195,10 +195,10 @@ impl Objects {
             new_keys.into_iter().for_each(|key| self.by_key.insert_mut((key, id)));
         }
         if let Some(Object::Table(table)) = &old {
-            (self.tables, self.bytes) = (self.tables - 1, self.bytes - table.heap.bytes());
+            (self.tables, self.bytes) = (self.tables - 1, self.bytes - table.heap.bytes_here());
         }
         if let Some(Object::Table(table)) = &new {
-            (self.tables, self.bytes) = (self.tables + 1, self.bytes + table.heap.bytes());
+            (self.tables, self.bytes) = (self.tables + 1, self.bytes + table.heap.bytes_here());
         }
         let servers = |object: &Option<Object>| usize::from(matches!(object, Some(Object::Server(_))));
         self.servers = self.servers + servers(&new) - servers(&old);

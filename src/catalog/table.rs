@@ -22,7 +22,7 @@ pub struct Table {
     pub name: String,
     /// A partition has its parent's columns, though an attached one may have them in another order.
     pub columns: Vec<TableColumn>,
-    /// Empty in a partitioned table. A simulated foreign table keeps its rows here too, and its shard gets a copy.
+    /// Empty in a partitioned table. A simulated foreign table lists its row groups here too, wherever they are held.
     pub heap: Heap,
     /// The rows that it will have once a prepared transaction commits. Until then, that holds a lock on it.
     pub in_doubt: Option<Heap>,

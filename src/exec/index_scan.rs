@@ -64,7 +64,25 @@ struct Cursor {
 }
 
 impl Cursor {
+    /// An index keeps its entries for deleted rows until the group is rewritten.
+    fn drop_deleted(&self, rows: &mut Vec<u32>) {
+        if !self.group.deleted.is_empty() {
+            let source = |row: u32| self.computed.as_ref().map_or(row, |computed| computed.sources[row as usize]);
+            rows.retain(|row| self.group.is_live(source(*row)));
+        }
+    }
+
+    /// It gives no rows only at the end.
     fn advance(&mut self, backward: bool) -> Vec<u32> {
+        let mut rows = Vec::new();
+        while rows.is_empty() && !self.ranges.is_empty() {
+            rows = self.next_stride(backward);
+            self.drop_deleted(&mut rows);
+        }
+        rows
+    }
+
+    fn next_stride(&mut self, backward: bool) -> Vec<u32> {
         let mut rows = Vec::new();
         while rows.len() < self.stride
             && let Some(range) = if backward { self.ranges.back_mut() } else { self.ranges.front_mut() }
@@ -173,17 +191,21 @@ impl IndexScan {
     }
 
     async fn next_unordered(&mut self) -> Result<Option<Batch>> {
-        let mut cursor = match self.cursors.pop() {
-            Some(cursor) => cursor,
-            None => match self.open().await? {
+        loop {
+            let mut cursor = match self.cursors.pop() {
                 Some(cursor) => cursor,
-                None => return Ok(None),
-            },
-        };
-        let rows = cursor.advance(false);
-        let batch = self.fetch(&cursor, &rows);
-        self.cursors.extend((!cursor.ranges.is_empty()).then_some(cursor));
-        Ok(Some(batch))
+                None => match self.open().await? {
+                    Some(cursor) => cursor,
+                    None => return Ok(None),
+                },
+            };
+            let rows = cursor.advance(false);
+            if !rows.is_empty() {
+                let batch = self.fetch(&cursor, &rows);
+                self.cursors.extend((!cursor.ranges.is_empty()).then_some(cursor));
+                return Ok(Some(batch));
+            }
+        }
     }
 
     async fn next_ordered(&mut self) -> Result<Option<Batch>> {
@@ -219,7 +241,8 @@ fn in_table_order(cursor: Cursor, ctx: &NodeContext) -> Cursor {
     for &row in cursor.ranges.iter().flat_map(|range| &cursor.order[range.clone()]) {
         words[row as usize / 64] |= 1 << (row % 64);
     }
-    let rows = set_rows(&BooleanBuffer::new(words.into(), 0, cursor.order.len()));
+    let mut rows = set_rows(&BooleanBuffer::new(words.into(), 0, cursor.order.len()));
+    cursor.drop_deleted(&mut rows);
     ctx.charge(Work::Copy, rows.len() as u64);
     ctx.count(|actual| actual.rows += rows.len() as u64);
     Cursor { ranges: std::iter::once(0..rows.len()).collect(), order: rows.into(), ..cursor }

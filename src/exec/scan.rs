@@ -97,10 +97,11 @@ impl Operator for SeqScan {
         if self.row_id {
             columns.push(row_ids(&group, start as u32..end as u32));
         }
+        let (batch, live) = (Batch::new(columns, end - start), group.live_among(start, end));
         if end < group.batch.rows {
             self.current = Some((group, end));
         }
-        Ok(Some(Batch::new(columns, end - start)))
+        Ok(Some(if let Some(live) = live { batch.filter(&live) } else { batch }))
     }
 
     fn reset(&mut self) {

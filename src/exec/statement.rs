@@ -65,7 +65,11 @@ impl Coordinator {
 #[async_trait(?Send)]
 impl Tables for Coordinator {
     async fn whole(&self, _: &NodeContext, table: ObjectId) -> Result<Vec<Rc<RowGroup>>> {
-        Ok(self.catalog.backing(self.catalog.table(table)?).heap.groups.clone())
+        let mut groups = self.catalog.backing(self.catalog.table(table)?).heap.groups.clone();
+        for group in groups.iter_mut().filter(|group| group.deposit.is_some()) {
+            *group = group.fetch().await?;
+        }
+        Ok(groups)
     }
 
     async fn share(&self, ctx: &NodeContext) -> Result<Option<Rc<RowGroup>>> {

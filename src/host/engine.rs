@@ -68,9 +68,13 @@ impl Engine {
         self.checkpoint.is_some()
     }
 
-    /// Goes back to the checkpoint, with new connections and workers. It gives `false` if there is none.
+    /// Goes back to the checkpoint, with new connections and workers. It gives `false` if there is none, or if its
+    /// shards have lost their rows.
     pub fn restore(&mut self) -> bool {
         let Some((kept, counters)) = &self.checkpoint else { return false };
+        if kept.session().catalog().tables().filter_map(|table| table.heap.keeper()).any(|keeper| keeper.has_failed()) {
+            return false;
+        }
         let (simulation, seen) = machine(&self.host, kept.session().clock());
         let Some(session) = kept.session().branch(seen, self.seed) else { return false };
         (self.runner, self.simulation) = (kept.on(session), simulation);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::future::LocalBoxFuture;
 use futures::stream::LocalBoxStream;
 
-use crate::batch::Batch;
+use crate::storage::RowGroup;
 use crate::types::{Error, Result};
 
 /// The time of one process: a coordinator, a worker or a shard.
@@ -40,8 +40,6 @@ pub trait Clock {
 pub struct Frame {
     pub bytes: Vec<u8>,
     pub arrived: Duration,
-    /// What [`Link::lend`] has passed beside the bytes.
-    pub lent: Option<Batch>,
 }
 
 /// One end of a reliable, ordered channel of messages. Dropping it closes the channel.
@@ -52,9 +50,14 @@ pub trait Link {
     /// Sends without waiting, even while the link is still opening. A failure shows up in `poll_receive`.
     fn send(&self, bytes: Vec<u8>);
 
-    /// Sends a frame with rows that both ends will share, if they are in one process. Tells whether they are.
-    fn lend(&self, _bytes: &[u8], _rows: &Batch) -> bool {
+    /// Passes a row group that both ends will share, if they are in one process. Tells whether they are.
+    fn lend(&self, _group: &Rc<RowGroup>) -> bool {
         false
+    }
+
+    /// The oldest of those that the other end has lent.
+    fn borrow_group(&self) -> Option<Rc<RowGroup>> {
+        None
     }
 
     /// The next frame. Once the link has closed or failed, an error that gives the cause, on every call.

@@ -11,6 +11,7 @@ use crate::batch::Column;
 use crate::catalog::{Catalog, Relation, Statistics, Table, TableColumn, summarize};
 use crate::runtime::Work;
 use crate::sql::{Context, check_served};
+use crate::storage::RowGroup;
 use crate::types::Result;
 
 /// Rows sampled for each unit of the statistics target.
@@ -92,11 +93,11 @@ impl Task<'_> {
         for (holder, group) in
             holders.iter().flat_map(|holder| holder.heap.groups.iter().map(move |group| (holder, group)))
         {
-            let chosen = sampler.choose(group.batch.rows);
+            let chosen = sampler.choose(group);
             memory.grow(2 * group.bytes() * chosen.len() as u64 / group.batch.rows.max(1) as u64)?;
+            let batch = group.take(&chosen).await?;
             for (column, parts) in table.columns.iter().zip(&mut parts) {
-                let position = position_in(holder, column);
-                parts.extend(position.map(|position| group.batch.columns[position].take(&chosen)));
+                parts.extend(position_in(holder, column).map(|position| batch.columns[position].clone()));
             }
             pacer.charge(Work::Copy, (chosen.len() * parts.len()) as u64);
             pacer.pause().await;
@@ -132,7 +133,7 @@ struct Sampler {
 }
 
 impl Sampler {
-    fn choose(&mut self, rows: usize) -> Vec<u32> {
+    fn choose(&mut self, group: &RowGroup) -> Vec<u32> {
         let take = |_: &u32| {
             self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
             let taken = ((self.state >> 32) * self.left) >> 32 < self.wanted;
@@ -140,6 +141,6 @@ impl Sampler {
             self.left -= 1;
             taken
         };
-        (0..rows as u32).filter(take).collect()
+        (0..group.batch.rows as u32).filter(|row| group.is_live(*row)).filter(take).collect()
     }
 }

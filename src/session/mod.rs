@@ -45,6 +45,7 @@ use self::summary::Summary;
 use self::task::Task;
 use self::transaction::Transaction;
 use self::write::Rules;
+pub(crate) use self::write::unique::Key;
 use crate::batch::Batch;
 use crate::catalog::{Catalog, Engine, Settings};
 use crate::database::{Database, Snapshot};

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::task::Task;
 use super::{remote_text, write};
 use crate::catalog::Question;
-use crate::model::{Lane, LaneKind, Span, Totals, Trace};
+use crate::model::{Clock, Lane, LaneKind, Span, Totals, Trace};
 use crate::plan::logical::Query;
 use crate::planner::{self, Planned};
 use crate::types::Result;
@@ -20,7 +20,7 @@ impl Task<'_> {
         if self.locks_rows {
             settings.max_parallel_workers_per_gather = 0;
         }
-        let may_ask = if settings.is_postgres() || self.outgoing.is_some() {
+        let may_ask = if settings.is_postgres() || self.outgoing.is_some() || self.session.clock == Clock::Real {
             self.catalog().has_servers()
         } else {
             self.catalog().has_real_server()
@@ -29,7 +29,7 @@ impl Task<'_> {
             return Ok((planner::plan(query, self.catalog(), &settings, now)?, Vec::new()));
         }
         let (catalog, executor) = (self.catalog().with_inquiry(), self.session.executor.clone());
-        let (mut inquiries, mut has_described) = (Vec::new(), false);
+        let (mut inquiries, mut has_described, mut samplings) = (Vec::new(), false, 0);
         loop {
             let planned = planner::plan(query.clone(), &catalog, &settings, now)?;
             let began = executor.pacer().now();
@@ -39,6 +39,15 @@ impl Task<'_> {
                     let outcome = remote_text::describe(&executor, &catalog, table).await;
                     outcome.or_else(|error| if is_run { Err(error) } else { Ok(()) })?;
                 }
+                self.leave_out_time_since(began);
+                continue;
+            }
+            let unseen = catalog.take_unseen();
+            if !unseen.is_empty() && samplings < MOST_INQUIRIES {
+                for (deposit, rows) in unseen {
+                    deposit.fetch_glimpse(rows).await?;
+                }
+                samplings += 1;
                 self.leave_out_time_since(began);
                 continue;
             }

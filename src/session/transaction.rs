@@ -185,7 +185,7 @@ impl Task<'_> {
             changed = self.commit_on_shards(changed).await?;
         }
         self.stop_clock();
-        self.session.executor.shards().load_changes(&changed, tables).await?;
+        self.session.executor.shards().load_changes(&mut changed, tables).await?;
         self.keep(changed)
     }
 }

@@ -1,5 +1,6 @@
 //! The far end of a connection: a database of its own, and a session on it that takes SQL with parameters, as a real server must.
 
+mod depot;
 mod isolated;
 mod requests;
 
@@ -7,6 +8,7 @@ use std::rc::Rc;
 
 use litemap::LiteMap;
 
+pub use depot::Depot;
 use isolated::Isolated;
 pub(crate) use requests::Requests;
 
@@ -21,17 +23,22 @@ use crate::storage::{Heap, RowGroup};
 use crate::types::{Result, Type, Value};
 use crate::wire::{self, Request, WriteCommand};
 
-/// Answers requests until the link closes, which also abandons the one being worked on.
-pub async fn serve(link: Rc<dyn Link>, clock: Rc<dyn Clock>) {
+/// Answers requests until the link closes, which also abandons the one being worked on. Without a depot, the shard's
+/// rows end with the link.
+pub async fn serve(link: Rc<dyn Link>, clock: Rc<dyn Clock>, depot: Option<Rc<Depot>>) {
     // There is nobody left to tell: the coordinator learns of it when the link is dropped.
-    let _ = answer_requests(Requests::new(link), clock).await;
+    let _ = answer_requests(Requests::new(link), Shard::new(clock, depot)).await;
 }
 
-async fn answer_requests(mut requests: Requests, clock: Rc<dyn Clock>) -> Result<()> {
-    let mut shard = Shard::new(clock);
+async fn answer_requests(mut requests: Requests, mut shard: Shard) -> Result<()> {
     let pacer = shard.session.executor().pacer().clone();
     loop {
         let request = requests.next().await?;
+        if let (Ok((Request::OpenDepot, _)), Some(depot)) = (&request, &shard.depot) {
+            return depot.serve(&*requests.link, shard.session.executor()).await;
+        }
+        shard.lent =
+            matches!(request, Ok((Request::Group { .. }, None))).then(|| requests.link.borrow_group()).flatten();
         let began = pacer.now();
         pacer.charge_message(0);
         pacer.spend(pacer.price(Work::Trip) / 2.0);
@@ -47,9 +54,12 @@ async fn answer_requests(mut requests: Requests, clock: Rc<dyn Clock>) -> Result
 
 struct Shard {
     session: Session,
+    depot: Option<Rc<Depot>>,
+    lent: Option<Rc<RowGroup>>,
     cursors: LiteMap<u32, Cursor>,
-    /// The row groups and the schema that were sent for the next `Store`.
+    /// The row groups, their marks and the schema that were sent for the next `Store`.
     incoming: Vec<Rc<RowGroup>>,
+    marks: Vec<(u64, u64, Vec<u32>)>,
     schema: Option<String>,
     /// The tables that are samples, by schema and name.
     samples: Vec<([String; 2], Growth)>,
@@ -62,9 +72,10 @@ struct Cursor {
 }
 
 impl Shard {
-    fn new(clock: Rc<dyn Clock>) -> Shard {
+    fn new(clock: Rc<dyn Clock>, depot: Option<Rc<Depot>>) -> Shard {
         let session = Session::new(Rc::default(), Rc::new(Isolated(clock)), fanin_model::Clock::Real, 0);
-        Shard { session, cursors: LiteMap::new(), incoming: Vec::new(), schema: None, samples: Vec::new() }
+        let (lent, cursors, incoming, marks, schema, samples) = Default::default();
+        Shard { session, depot, lent, cursors, incoming, marks, schema, samples }
     }
 
     async fn handle(&mut self, request: Request, rows: Option<Batch>) -> Result<Option<Batch>> {
@@ -94,10 +105,21 @@ impl Shard {
                 return Ok(batch);
             }
             Request::Close { cursor } | Request::Cancel { cursor } => drop(self.cursors.remove(&cursor)),
-            Request::Group { id } => self.accept(RowGroup::new(id, rows.ok_or_else(wire::corrupt)?))?,
+            Request::Group { id } => {
+                let group = self.lent.take().or(rows.map(|rows| Rc::new(RowGroup::new(id, rows))));
+                self.accept(group.ok_or_else(wire::corrupt)?)?
+            }
+            Request::Mark { groups } => self.marks = groups,
+            Request::Claim { groups } => {
+                let depot = self.depot.as_ref().ok_or_else(wire::corrupt)?;
+                groups
+                    .into_iter()
+                    .try_for_each(|(id, version)| depot.get(id, version).map(|it| self.incoming.push(it)))?
+            }
+            Request::OpenDepot => return Err(wire::corrupt()),
             Request::Receive { id, work_ns } => {
                 self.session.executor().pacer().spend(work_ns);
-                self.accept(RowGroup::new(id, rows.ok_or_else(wire::corrupt)?))?
+                self.accept(Rc::new(RowGroup::new(id, rows.ok_or_else(wire::corrupt)?)))?
             }
             Request::Schema { name } => self.schema = Some(name),
             Request::Store { table, columns, groups } => self.store(&table, Some((&columns, &groups)))?,
@@ -139,7 +161,7 @@ impl Shard {
         self.cursors.clear();
         let exchanged: Vec<_> = exchanged(self.session.catalog()).map(|table| table.id).collect();
         self.samples.retain(|([schema, _], _)| schema != EXCHANGE_SCHEMA);
-        (self.incoming, self.schema) = (Vec::new(), None);
+        (self.incoming, self.marks, self.schema) = Default::default();
         if exchanged.is_empty() {
             return Ok(());
         }
@@ -148,8 +170,8 @@ impl Shard {
         self.session.load(catalog)
     }
 
-    fn accept(&mut self, group: RowGroup) -> Result<()> {
-        self.incoming.push(Rc::new(group));
+    fn accept(&mut self, group: Rc<RowGroup>) -> Result<()> {
+        self.incoming.push(group);
         let bytes = self.incoming.iter().map(|group| group.bytes()).sum();
         self.session.executor().memory().reservation().grow(bytes).inspect_err(|_| self.incoming.clear())
     }
@@ -164,12 +186,18 @@ impl Shard {
             let known = old.iter().flat_map(|old| old.heap.groups.clone()).chain(self.incoming.clone());
             // An exchange may fill several tables at once.
             self.incoming.retain(|group| schema == EXCHANGE_SCHEMA && ids.binary_search(&group.id).is_err());
-            let known = known.fold(LiteMap::new_vec(), |mut by_id, group| {
+            let (mut by_id, mut by_origin) = (LiteMap::new_vec(), LiteMap::new_vec());
+            for group in known {
+                by_origin.insert(group.origin, group.clone());
                 by_id.insert(group.id, group);
-                by_id
-            });
+            }
+            for (id, origin, deleted) in std::mem::take(&mut self.marks) {
+                let fits = |group: &&Rc<RowGroup>| deleted.last().is_none_or(|row| (*row as usize) < group.batch.rows);
+                let whole = by_origin.get(&origin).filter(fits).filter(|_| deleted.is_sorted_by(|a, b| a < b));
+                by_id.insert(id, Rc::new(whole.ok_or_else(wire::corrupt)?.marked(id, deleted)));
+            }
             let types: Vec<Type> = columns.iter().map(|(_, ty)| *ty).collect();
-            let group = |id| known.get(id).filter(|group| wire::has_types(&group.batch, &types)).cloned();
+            let group = |id| by_id.get(id).filter(|group| wire::has_types(&group.batch, &types)).cloned();
             let heap = Heap { groups: ids.iter().map(group).collect::<Option<_>>().ok_or_else(wire::corrupt)? };
             let mut table = Table { heap, ..Table::new(catalog.new_id(), &schema, name, columns) };
             let fields =

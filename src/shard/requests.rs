@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::bail;
 use crate::batch::Batch;
-use crate::runtime::{Frame, Link, receive};
+use crate::runtime::{Link, receive};
 use crate::types::Result;
 use crate::wire::{self, Reply, Request};
 
@@ -24,7 +24,7 @@ pub type Received = Result<(Request, Option<Batch>)>;
 
 /// An error from any method means that the link is lost.
 pub struct Requests {
-    link: Rc<dyn Link>,
+    pub link: Rc<dyn Link>,
     queue: VecDeque<(Received, usize)>,
     queued_bytes: usize,
     /// The cursors of the CANCELs in the queue.
@@ -38,7 +38,7 @@ impl Requests {
 
     pub async fn next(&mut self) -> Result<Received> {
         let Some((request, bytes)) = self.queue.pop_front() else {
-            return Ok(read(receive(&*self.link).await?));
+            return Ok(wire::decode(receive(&*self.link).await?.bytes));
         };
         self.queued_bytes -= bytes;
         if matches!(request, Ok((Request::Cancel { .. }, _))) {
@@ -80,7 +80,7 @@ impl Requests {
             if self.queued_bytes > MOST_QUEUED_BYTES {
                 bail!(PROTOCOL_VIOLATION, "too many requests are waiting");
             }
-            let request = read(frame);
+            let request = wire::decode(frame.bytes);
             if let Ok((Request::Cancel { cursor }, _)) = request {
                 self.cancelled.push(cursor);
             }
@@ -88,8 +88,4 @@ impl Requests {
         }
         Ok(())
     }
-}
-
-fn read(frame: Frame) -> Received {
-    wire::decode(frame.bytes).map(|(request, rows)| (request, rows.or(frame.lent)))
 }

@@ -65,3 +65,9 @@ pub fn has_types(batch: &Batch, types: &[Type]) -> bool {
 pub fn corrupt() -> Error {
     Error::new(SqlState::PROTOCOL_VIOLATION, "received a corrupt message")
 }
+
+/// The error for rows that a shard owned, and no longer has.
+pub fn rows_lost() -> Error {
+    Error::new(SqlState::CONNECTION_FAILURE, "the shard's rows were lost when the worker that held them ended")
+        .with_hint("Run the whole script again.")
+}

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::Growth;
 pub use crate::catalog::{ColumnStatistics, Statistics};
+use crate::storage::Version;
 use crate::types::{Error, Type, Value};
 
 /// The commands that postgres_fdw sends, and a few of fanin's own, such as those that load a simulated shard.
@@ -70,7 +71,7 @@ pub enum Request {
         sql: String,
     },
     /// A whole UPDATE or DELETE. The shard finds its rows with `sql`, and pays for changing each. The reply carries
-    /// them, since it is the coordinator that keeps the rows.
+    /// them, since it is the coordinator that decides which versions of the rows a snapshot sees.
     Modify {
         command: WriteCommand,
         cursor: u32,
@@ -95,6 +96,16 @@ pub enum Request {
         groups: Vec<u64>,
         growth: Option<Growth>,
     },
+    /// Like `Group`, for new versions of groups that the table has or was just sent: an id, an origin and the deleted rows.
+    Mark {
+        groups: Vec<(u64, u64, Vec<u32>)>,
+    },
+    /// Like `Group`, for groups that the shard owns, by their ids.
+    Claim {
+        groups: Vec<(u64, Version)>,
+    },
+    /// Turns the link into one for [`DepotRequest`](crate::storage::DepotRequest)s. Only a host's own shards allow it.
+    OpenDepot,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -121,6 +132,7 @@ impl Request {
             Request::Commit => "COMMIT",
             Request::Abort => "ABORT",
             Request::Group { .. } | Request::Schema { .. } | Request::Store { .. } => "COPY",
+            Request::Mark { .. } | Request::Claim { .. } | Request::OpenDepot => "COPY",
             Request::Receive { .. } | Request::Collect { .. } => "RECEIVE",
             Request::Simulate { .. } => "SET",
             Request::Drop { .. } => "DROP",

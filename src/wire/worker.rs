@@ -17,6 +17,7 @@ pub enum ToWorker {
     Cache {
         group: u64,
         positions: Vec<usize>,
+        deleted: Vec<u32>,
     },
     Evict {
         groups: Vec<u64>,

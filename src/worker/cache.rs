@@ -16,7 +16,9 @@ impl Cache {
     /// Follows `Cache` and `Evict`. Any other message belongs to a job that is over.
     pub fn apply(&mut self, message: ToWorker, rows: Option<Batch>) -> Result<()> {
         match message {
-            ToWorker::Cache { group, positions } => self.add(group, &positions, rows.ok_or_else(corrupt)?),
+            ToWorker::Cache { group, positions, deleted } => {
+                self.add(group, &positions, deleted, rows.ok_or_else(corrupt)?)
+            }
             ToWorker::Evict { groups } => groups.iter().for_each(|group| drop(self.0.remove(group))),
             _ => {}
         }
@@ -27,7 +29,7 @@ impl Cache {
         groups.iter().map(|group| self.0.get(group).cloned().ok_or_else(corrupt)).collect()
     }
 
-    fn add(&mut self, id: u64, positions: &[usize], sent: Batch) {
+    fn add(&mut self, id: u64, positions: &[usize], deleted: Vec<u32>, sent: Batch) {
         let mut columns = self.0.get(&id).map_or(Vec::new(), |group| group.batch.columns.clone());
         for (&position, column) in positions.iter().zip(sent.columns) {
             if position >= columns.len() {
@@ -35,6 +37,6 @@ impl Cache {
             }
             columns[position] = column;
         }
-        self.0.insert(id, Rc::new(RowGroup::new(id, Batch { columns, rows: sent.rows })));
+        self.0.insert(id, Rc::new(RowGroup::new(id, Batch { columns, rows: sent.rows }).marked(id, deleted)));
     }
 }

@@ -160,7 +160,7 @@ impl Tap {
             let Ok(Frame { bytes, arrived, .. }) = frame else { return *link = None };
             for bytes in self.books.borrow_mut().received(bytes, &self.world) {
                 let Some(bytes) = self.world.carry(bytes) else { return *link = None };
-                self.arrived.borrow_mut().push_back(Frame { bytes, arrived, lent: None });
+                self.arrived.borrow_mut().push_back(Frame { bytes, arrived });
             }
         }
     }

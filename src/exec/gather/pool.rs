@@ -161,7 +161,7 @@ impl Worker {
         let columns = group.batch.project(&positions);
         cached.bytes += columns.bytes();
         self.cached_bytes += columns.bytes();
-        self.send(&ToWorker::Cache { group: group.id, positions }, Some(&columns))
+        self.send(&ToWorker::Cache { group: group.id, positions, deleted: group.deleted.clone() }, Some(&columns))
     }
 
     /// Evicts the groups used longest ago, until the cache is within its budget.

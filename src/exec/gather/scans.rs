@@ -130,7 +130,7 @@ fn cut_up(groups: &[Rc<RowGroup>], pieces: usize, scale: f64) -> Vec<Rc<RowGroup
     let size = (rows / pieces).max((128.0 / scale) as usize).clamp(1, GROUP_ROWS).next_power_of_two();
     let piece = |group: &RowGroup, start: usize| {
         let id = 1 << 63 | u64::from(size.ilog2()) << 56 | (group.id * GROUP_ROWS as u64 + start as u64);
-        Rc::new(RowGroup::new(id, group.batch.slice(start, size.min(group.batch.rows - start))))
+        Rc::new(group.slice(id, start, group.batch.rows.min(start + size)))
     };
     groups.iter().flat_map(|group| (0..group.batch.rows).step_by(size).map(move |start| piece(group, start))).collect()
 }

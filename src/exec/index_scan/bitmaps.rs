@@ -77,9 +77,10 @@ impl Bitmap {
         let (order, _) = order_of(keys, &index.key, &index.orders);
         let (mut marks, mut found) = (vec![false; group.batch.rows], 0);
         for range in search(keys, &index.key, &order, index.restrictions.as_deref().unwrap_or_default()) {
-            found += range.len() as u64;
             for &row in &order[range] {
-                marks[computed.as_ref().map_or(row, |computed| computed.sources[row as usize]) as usize] = true;
+                let row = computed.as_ref().map_or(row, |computed| computed.sources[row as usize]);
+                marks[row as usize] = group.is_live(row);
+                found += u64::from(marks[row as usize]);
             }
         }
         index.ctx.charge(Work::Compare, u64::from((order.len() + 1).ilog2()));

@@ -5,13 +5,13 @@ use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker, ready};
 
-use crate::batch::Batch;
 use crate::catalog::Server;
 use crate::runtime::{Frame, Link};
+use crate::storage::RowGroup;
 use crate::types::{Error, Result};
 use crate::wire::{self, Request};
 
-pub(super) struct ShardLink {
+pub struct ShardLink {
     link: Rc<dyn Link>,
     url: Option<String>,
     shard: Option<String>,
@@ -38,6 +38,10 @@ impl ShardLink {
         self.claimed.set(false);
     }
 
+    pub fn is_the_hosts_own(&self) -> bool {
+        self.url.is_none()
+    }
+
     pub fn is_claimed(&self) -> bool {
         self.claimed.get()
     }
@@ -53,12 +57,10 @@ impl ShardLink {
         self.link.send(frame);
     }
 
-    /// A simulated shard is lent the rows, and so holds no second copy.
-    pub fn send_rows(&self, request: &Request, rows: &Batch) -> Result<()> {
-        if !self.link.lend(&wire::encode(request, None)?, rows) {
-            self.link.send(wire::encode(request, Some(rows))?);
-        }
-        self.unanswered.set(self.unanswered.get() + 1);
+    /// A shard in this process is lent the group, with its indexes. Any other is sent all the rows, without their marks.
+    pub fn send_group(&self, group: &Rc<RowGroup>) -> Result<()> {
+        let rows = (!self.link.lend(group)).then_some(&group.batch);
+        self.send(wire::encode(&Request::Group { id: group.origin }, rows)?);
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! A session's shards, and the copying of foreign tables' rows to them.
+//! A session's shards, and the handing of foreign tables' rows to them.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -9,13 +9,15 @@ use litemap::LiteMap;
 
 use super::Ending;
 use super::design::Design;
+use super::keeper::DepotLink;
 use super::link::{ShardLink, name_server};
+use super::shard::{Address, Shard, address, served_groups};
 use crate::batch::Batch;
-use crate::catalog::{Catalog, Foreign, Growth, ObjectId, Server, Settings, Table, is_local_host};
-use crate::runtime::{Host, Machine, Pacer, Prices};
-use crate::storage::RowGroup;
-use crate::types::{Error, Result, SqlState, Type, sort_by};
-use crate::wire::{self, Reply, Request};
+use crate::catalog::{Catalog, Foreign, ObjectId, Server, Settings, Table, is_local_host};
+use crate::runtime::{Host, Machine, Pacer};
+use crate::storage::{Heap, Keeper};
+use crate::types::{Error, Result, SqlState, Type};
+use crate::wire::{self, Request};
 
 const QUERY_FETCH_SIZE: u32 = 1000;
 
@@ -37,40 +39,28 @@ pub struct Shards {
     copies: RefCell<LiteMap<Address, ObjectId>>,
     /// Whether shards are given their tables' indexes and statistics.
     sends_designs: Cell<bool>,
-}
-
-/// A server, and a schema and a table there.
-type Address = [String; 3];
-
-fn address(foreign: &Foreign) -> Address {
-    [&foreign.server, &foreign.remote_schema, &foreign.remote_name].map(String::clone)
+    keeper: RefCell<Option<Rc<dyn Keeper>>>,
 }
 
 type Started = (Rc<Server>, Weak<ShardLink>);
 
-/// A shard starts empty, so one whose link is replaced is loaded again.
-struct Shard {
-    link: Rc<ShardLink>,
-    tables: RefCell<LiteMap<Address, Contents>>,
-    is_signed_in: Cell<bool>,
-    machine: Machine,
-    /// What it was last told by `Simulate`.
-    simulated: RefCell<(Prices, LiteMap<[String; 2], Growth>)>,
-}
-
-/// Row groups never change, so their ids identify a table's rows.
-#[derive(Clone)]
-struct Contents {
-    columns: Vec<(String, Type)>,
-    groups: Vec<u64>,
-    design: Design,
-}
-
 impl Shards {
     pub fn new(host: Rc<dyn Host>, pacer: Pacer) -> Shards {
         let (by_server, written, pending, block, is_block_implicit, sends_designs) = Default::default();
-        let (ending, copies) = Default::default();
-        Shards { host, pacer, ending, copies, by_server, written, pending, block, is_block_implicit, sends_designs }
+        let (ending, copies, keeper) = Default::default();
+        Shards {
+            host,
+            pacer,
+            ending,
+            copies,
+            by_server,
+            written,
+            pending,
+            block,
+            is_block_implicit,
+            sends_designs,
+            keeper,
+        }
     }
 
     pub fn begin_statement(&self, settings: &Settings) {
@@ -115,7 +105,7 @@ impl Shards {
                 let message = "the connection was lost, and the transaction's snapshot with it";
                 return Err(name_server(Error::new(SqlState::CONNECTION_FAILURE, message), server));
             }
-            // A simulated shard is loaded again with the same rows.
+            // A new connection to a simulated shard is given the same versions of the rows.
             lost => drop(lost.map(|at| block.remove(at))),
         }
         block.push((server.clone(), Rc::downgrade(link)));
@@ -151,10 +141,8 @@ impl Shards {
             true => self.host.connect_real(server.url.as_deref(), server.shard.as_deref()),
             false => self.host.connect_on(server.url.as_deref(), &machine),
         };
-        let link = Rc::new(ShardLink::new(link.map_err(|error| name_server(error, server))?, server));
-        let simulated = (Prices::fanin(), LiteMap::new()).into();
         let shard =
-            Rc::new(Shard { link, tables: RefCell::default(), is_signed_in: Cell::new(false), machine, simulated });
+            Rc::new(Shard::new(ShardLink::new(link.map_err(|error| name_server(error, server))?, server), machine));
         self.by_server.borrow_mut().insert(server.name.clone(), shard.clone());
         Ok(shard)
     }
@@ -181,7 +169,9 @@ impl Shards {
     }
 
     /// After a write to these objects: loads the foreign tables whose rows changed, and frees what was dropped.
-    pub async fn load_changes(&self, catalog: &Catalog, mut objects: Vec<ObjectId>) -> Result<()> {
+    pub async fn load_changes(&self, catalog: &mut Catalog, mut objects: Vec<ObjectId>) -> Result<()> {
+        self.hand_over(catalog, &objects).await?;
+        let catalog = &*catalog;
         objects.extend(self.pending.take());
         if objects.iter().any(|id| catalog.relation_by_id(*id).is_none()) {
             self.by_server.borrow_mut().retain(|name, _| catalog.server_id(name).is_some());
@@ -224,7 +214,29 @@ impl Shards {
         Ok(())
     }
 
-    /// Brings the shards' copies of these foreign tables up to date, all servers at once. A real server has its own
+    /// Gives the host's own shards the new rows of their tables. On the virtual clock they share this process's memory.
+    /// A shard at a `url` has only a copy, since that server keeps nothing once a connection ends.
+    async fn hand_over(&self, catalog: &mut Catalog, objects: &[ObjectId]) -> Result<()> {
+        for id in BTreeSet::from_iter(objects).into_iter().filter(|_| !self.host.is_simulated()) {
+            let Some(table) = catalog.table(*id).ok().filter(|it| it.heap.bytes_here() > 0).cloned() else { continue };
+            let server = table.foreign.as_ref().map(|foreign| catalog.server(&foreign.server)).transpose()?;
+            if server.is_some_and(|server| server.url.is_none() && !server.is_real()) {
+                let keeper = table.heap.keeper().cloned().map_or_else(|| self.keeper(), Ok)?;
+                let heap = Heap::hand_over(&table.heap.groups, &keeper).await?;
+                catalog.update(*id, |table| table.heap = heap)?;
+            }
+        }
+        catalog.take_recent();
+        Ok(())
+    }
+
+    fn keeper(&self) -> Result<Rc<dyn Keeper>> {
+        let working = self.keeper.take().filter(|keeper| !keeper.has_failed());
+        let keeper = working.map_or_else(|| DepotLink::open(self.host.connect(None)?), Ok)?;
+        Ok(self.keeper.borrow_mut().insert(keeper).clone())
+    }
+
+    /// Has the connections read these versions of these foreign tables, all servers at once. A real server has its own
     /// rows, and is only signed in to.
     pub async fn load(&self, catalog: &Catalog, tables: &[&Rc<Table>]) -> Result<()> {
         let mut by_server: LiteMap<&str, Vec<(&Foreign, &Rc<Table>)>> = LiteMap::new();
@@ -272,7 +284,7 @@ impl Shards {
         // Out of the map meanwhile, so that failing or being dropped closes the link.
         let shard = self.shard(server)?;
         self.by_server.borrow_mut().remove(&server.name);
-        let ask = async |request| shard.exchange(&request, None).await.map_err(|error| name_server(error, server));
+        let ask = async |request| shard.exchange(&request).await.map_err(|error| name_server(error, server));
         if self.needs_start(server, &shard.link)? {
             ask(Request::Start).await?;
         }
@@ -292,108 +304,10 @@ impl Shards {
                 .tables_serving(schema, table)
                 .any(|it| it.foreign.as_ref().is_some_and(|it| it.server == *server));
             let shard = self.by_server.borrow().get(server).cloned();
-            if let Some(shard) = shard.filter(|shard| !is_used && shard.tables.borrow_mut().remove(wanted).is_some()) {
-                // If this fails the link is closed, which frees the table just as well.
-                let _ = shard.exchange_in(schema, &Request::Drop { table: table.clone() }).await;
+            if let Some(shard) = shard.filter(|_| !is_used) {
+                shard.drop_table(wanted).await;
             }
         }
         self.close_abandoned();
     }
-}
-
-impl Shard {
-    async fn sign_in(&self) -> Result<()> {
-        if !self.is_signed_in.replace(true) {
-            self.exchange(&Request::Connect, None).await?;
-        }
-        Ok(())
-    }
-
-    async fn load(&self, address: Address, catalog: &Catalog, table: &Rc<Table>, design: Design) -> Result<()> {
-        let contents = Contents {
-            columns: catalog
-                .backing(table)
-                .columns
-                .iter()
-                .map(|column| (column.remote_name().into(), column.ty))
-                .collect(),
-            groups: served_groups(catalog, table).map(|(_, group)| group.id).collect(),
-            design,
-        };
-        let held = self.tables.borrow().get(&address).filter(|held| held.columns == contents.columns).cloned();
-        let (held_groups, held_design) = held.map(|held| (held.groups, held.design)).unzip();
-        if held_groups.as_ref() != Some(&contents.groups) {
-            self.store(&address, catalog, table, &contents, held_groups.into_iter().flatten().collect()).await?;
-        }
-        if held_design.unwrap_or_default() != contents.design {
-            self.exchange_in(&address[1], &contents.design.request(&address[2])).await?;
-        }
-        self.tables.borrow_mut().insert(address, contents);
-        Ok(())
-    }
-
-    /// `held` are the row groups that the shard already has.
-    async fn store(
-        &self,
-        address: &Address,
-        catalog: &Catalog,
-        table: &Rc<Table>,
-        contents: &Contents,
-        mut held: Vec<u64>,
-    ) -> Result<()> {
-        sort_by(&mut held, Ord::cmp);
-        for (holder, group) in served_groups(catalog, table).filter(|(_, group)| held.binary_search(&group.id).is_err())
-        {
-            // An attached partition may have its parent's columns in another order.
-            let position = |(name, _): &(String, Type)| holder.columns.iter().position(|column| column.name == *name);
-            let positions: Vec<usize> = contents.columns.iter().filter_map(position).collect();
-            self.exchange(&Request::Group { id: group.id }, Some(&group.batch.project(&positions))).await?;
-        }
-        let Contents { columns, groups, .. } = contents.clone();
-        self.exchange_in(&address[1], &Request::Store { table: address[2].clone(), columns, groups }).await
-    }
-
-    /// Tells the shard of any change in the prices, or in the pretend sizes of these tables.
-    async fn simulate(&self, prices: Prices, catalog: &Catalog, tables: &[(&Foreign, &Rc<Table>)]) -> Result<()> {
-        let mut now = (prices, self.simulated.borrow().1.clone());
-        for (foreign, table) in tables {
-            let name = [foreign.remote_schema.clone(), foreign.remote_name.clone()];
-            match catalog.growth(catalog.backing(table)).or_else(|| catalog.growth(table)) {
-                Some(growth) => drop(now.1.insert(name, growth)),
-                None => drop(now.1.remove(&name)),
-            }
-        }
-        if now != *self.simulated.borrow() {
-            let samples = now.1.iter().map(|(name, growth)| (name.clone(), growth.clone())).collect();
-            self.exchange(&Request::Simulate { prices: now.0.to_list(), samples }, None).await?;
-            self.simulated.replace(now);
-        }
-        Ok(())
-    }
-
-    async fn exchange_in(&self, schema: &str, request: &Request) -> Result<()> {
-        if schema != "public" {
-            self.exchange(&Request::Schema { name: schema.into() }, None).await?;
-        }
-        self.exchange(request, None).await.map(drop)
-    }
-
-    /// One request and its reply, with no simulated delay.
-    async fn exchange(&self, request: &Request, rows: Option<&Batch>) -> Result<Option<Batch>> {
-        self.link.claim();
-        match rows {
-            Some(rows) => self.link.send_rows(request, rows)?,
-            None => self.link.send(wire::encode(request, None)?),
-        }
-        let (Reply { error, .. }, rows) = wire::decode(self.link.reply().await?.bytes)?;
-        error.map_or(Ok(()), Err)?;
-        self.link.release();
-        Ok(rows)
-    }
-}
-
-/// The row groups that a foreign table serves, each with the table or partition that holds it.
-fn served_groups<'a>(catalog: &'a Catalog, table: &'a Rc<Table>) -> impl Iterator<Item = (&'a Table, &'a RowGroup)> {
-    let holders = catalog.holders(table).into_iter();
-    holders.flat_map(|holder| holder.heap.groups.iter().map(move |group| (&**holder, &**group)))
 }

@@ -18,6 +18,7 @@ const MAX_LINKS: usize = 4096;
 
 /// What serves the links of a multiplexer.
 pub enum Role {
+    /// A host's own shards, which keep their rows from one link to the next.
     Shard,
     /// Shards for a client of `fanin serve`, which may be real ones.
     #[cfg_attr(target_arch = "wasm32", expect(dead_code))]
@@ -58,7 +59,7 @@ pub async fn demultiplex(
     clock: Rc<dyn Clock>,
 ) {
     let mut links: LiteMap<LinkId, (Inbox, AbortHandle)> = LiteMap::new();
-    let mut servers = FuturesUnordered::new();
+    let (mut servers, depot) = (FuturesUnordered::new(), Rc::new(shard::Depot::default()));
     loop {
         let Packet { link: id, content } = futures::select_biased! {
             packet = incoming.next() => match packet {
@@ -80,14 +81,15 @@ pub async fn demultiplex(
                 let link = Rc::new(FarLink { id, inbox: inbox.clone(), reply: reply.clone() });
                 let server = match (&role, credentials) {
                     (Role::Served(gateway), Some(credentials)) => gateway.serve(&credentials, link),
-                    (Role::Served(_) | Role::Shard, _) => shard::serve(link, clock.clone()).boxed_local(),
+                    (Role::Served(_), None) => shard::serve(link, clock.clone(), None).boxed_local(),
+                    (Role::Shard, _) => shard::serve(link, clock.clone(), Some(depot.clone())).boxed_local(),
                     (Role::Worker, _) => worker::serve(link, clock.clone()).boxed_local(),
                 };
                 let (server, abort) = abortable(server.map(move |_| id));
                 servers.push(server);
                 links.insert(id, (inbox, abort));
             }
-            (Content::Frame(bytes), Some((inbox, _))) => inbox.push(Frame { bytes, lent: None, arrived: clock.now() }),
+            (Content::Frame(bytes), Some((inbox, _))) => inbox.push(Frame { bytes, arrived: clock.now() }),
             (Content::Frame(_), None) => reply(Packet::close(id, "the connection is closed")),
             (Content::Close(_), Some((_, abort))) => {
                 abort.abort();

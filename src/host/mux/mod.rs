@@ -112,7 +112,7 @@ impl Routes {
             return self.fail(wire::corrupt());
         }
         match (table.inboxes.get(&packet.link), packet.content) {
-            (Some(inbox), Content::Frame(bytes)) => inbox.push(Frame { bytes, lent: None, arrived }),
+            (Some(inbox), Content::Frame(bytes)) => inbox.push(Frame { bytes, arrived }),
             (Some(inbox), Content::Close(reason)) => inbox.close(Error::new(SqlState::CONNECTION_FAILURE, reason)),
             _ => {}
         }

@@ -7,8 +7,8 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use super::world::{Process, WakerSlot};
-use crate::batch::Batch;
 use crate::runtime::{Clock, Frame, Link};
+use crate::storage::RowGroup;
 use crate::types::{Error, Result, SqlState};
 
 /// One direction of a link.
@@ -16,6 +16,7 @@ use crate::types::{Error, Result, SqlState};
 struct Pipe {
     /// Each frame with its time of arrival. `None` is the end of the link.
     frames: RefCell<VecDeque<(Duration, Option<Frame>)>>,
+    lent: RefCell<VecDeque<Rc<RowGroup>>>,
     reader: WakerSlot,
 }
 
@@ -33,24 +34,25 @@ pub(super) fn pair(near: &Rc<Process>, far: &Rc<Process>, latency: Duration) -> 
 }
 
 impl End {
-    fn post(&self, bytes: Option<Vec<u8>>, lent: Option<Batch>) {
+    fn post(&self, bytes: Option<Vec<u8>>) {
         let arrival = self.process.now() + self.latency;
-        self.outgoing
-            .frames
-            .borrow_mut()
-            .push_back((arrival, bytes.map(|bytes| Frame { bytes, lent, arrived: arrival })));
+        self.outgoing.frames.borrow_mut().push_back((arrival, bytes.map(|bytes| Frame { bytes, arrived: arrival })));
         self.process.world.wake_at(arrival, self.outgoing.reader.clone());
     }
 }
 
 impl Link for End {
     fn send(&self, bytes: Vec<u8>) {
-        self.post(Some(bytes), None);
+        self.post(Some(bytes));
     }
 
-    fn lend(&self, bytes: &[u8], rows: &Batch) -> bool {
-        self.post(Some(bytes.into()), Some(rows.clone()));
+    fn lend(&self, group: &Rc<RowGroup>) -> bool {
+        self.outgoing.lent.borrow_mut().push_back(group.clone());
         true
+    }
+
+    fn borrow_group(&self) -> Option<Rc<RowGroup>> {
+        self.incoming.lent.borrow_mut().pop_front()
     }
 
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {
@@ -69,6 +71,6 @@ impl Link for End {
 
 impl Drop for End {
     fn drop(&mut self) {
-        self.post(None, None);
+        self.post(None);
     }
 }

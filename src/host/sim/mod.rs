@@ -144,7 +144,7 @@ impl Host for Simulation {
                 Machine::Shared(number)
             }
         };
-        Ok(self.spawn(machine, (Duration::ZERO, Duration::ZERO), shard::serve))
+        Ok(self.spawn(machine, (Duration::ZERO, Duration::ZERO), |link, clock| shard::serve(link, clock, None)))
     }
 
     fn start_process(&self) -> Result<Rc<dyn Link>> {

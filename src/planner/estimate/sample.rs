@@ -9,12 +9,13 @@ use fanin_model::Random;
 
 use crate::batch::Column;
 use crate::catalog::{Catalog, ColumnStatistics, Table, summarize};
+use crate::storage::RowGroup;
 use crate::types::Value;
 
 const SAMPLE_ROWS: u64 = 512;
 const BUCKETS: usize = 100;
 
-/// `None` if the table is empty.
+/// `None` if the table is empty, or if its shards have yet to be asked for the rows.
 pub fn sample(catalog: &Catalog, table: &Rc<Table>, position: usize) -> Option<ColumnStatistics> {
     let column = &table.columns[position];
     let mut parts = Vec::new();
@@ -22,22 +23,36 @@ pub fn sample(catalog: &Catalog, table: &Rc<Table>, position: usize) -> Option<C
         let stored = catalog.backing(member);
         let name = member.position(&column.name).map(|own| member.columns[own].remote_name())?;
         let position = stored.remote_position(name).filter(|found| stored.columns[*found].ty == column.ty)?;
-        parts.extend(stored.heap.groups.iter().map(|group| &group.batch.columns[position]));
+        parts.extend(stored.heap.groups.iter().map(|group| (group, position, Vec::new())));
     }
-    let rows: u64 = parts.iter().map(|part| part.len() as u64).sum();
+    // The few rows that are only marked as deleted count too.
+    let rows: u64 = parts.iter().map(|(group, ..)| group.batch.rows as u64).sum();
     let (taken, mut random) = (Some(rows.min(SAMPLE_ROWS)).filter(|taken| *taken > 0)?, Random(0));
-    let (mut values, mut run_starts, mut part, mut start) = (Vec::new(), 0.0, 0, 0);
+    let (mut part, mut start) = (0, 0);
     for step in 0..taken {
         let (from, to) = (step * rows / taken, (step + 1) * rows / taken);
         let row = from + random.below((to - from) as usize) as u64;
-        while row >= start + parts[part].len() as u64 {
-            start += parts[part].len() as u64;
+        while row >= start + parts[part].0.batch.rows as u64 {
+            start += parts[part].0.batch.rows as u64;
             part += 1;
         }
-        let row = (row - start) as usize;
-        let value = parts[part].value(row);
-        run_starts += f64::from(!value.is_null() && (row == 0 || parts[part].value(row - 1) != value));
-        values.push(value);
+        let row = (row - start) as u32;
+        parts[part].2.extend([row.saturating_sub(1), row]);
+    }
+    // Each sampled row comes after the one that is stored before it.
+    parts.retain(|(.., pairs)| !pairs.is_empty());
+    let read = |(group, position, pairs): &(&Rc<RowGroup>, usize, Vec<u32>)| match &group.deposit {
+        Some(deposit) => Some(catalog.glimpse(deposit, pairs)?.columns[*position].clone()),
+        None => Some(group.batch.columns[*position].take(pairs)),
+    };
+    let (mut values, mut run_starts) = (Vec::new(), 0.0);
+    for (read, (.., pairs)) in parts.iter().map(read).collect::<Vec<_>>().into_iter().zip(&parts) {
+        let read = read?;
+        for place in (1..pairs.len()).step_by(2) {
+            let value = read.value(place);
+            run_starts += f64::from(!value.is_null() && (pairs[place] == 0 || read.value(place - 1) != value));
+            values.push(value);
+        }
     }
     let statistics = summarize(&Column::from_values(&values, column.ty), column.ty, rows as f64, BUCKETS);
     // Values that lie side by side seldom meet in a sample, but there are no more of them than there are runs.

@@ -106,14 +106,14 @@ impl Definer<'_> {
                         bail!(INVALID_PARAMETER_VALUE, "a table is distributed by hash or range, not by {other}")
                     }
                 };
-                let layout = self.choose_layout(table, &key, is_ranged, arguments)?;
+                let layout = self.choose_layout(table, &key, is_ranged, arguments).await?;
                 self.distribute(vec![(table.id, Some(Distribution::Sharded { key, layout }))]).await
             }
             ("undistribute_table", Some(_)) => self.distribute(vec![(table.id, None)]).await,
             ("alter_distributed_table", Some(Distribution::Sharded { key: old_key, layout: old })) => {
                 let key = arguments.get("distribution_column").unwrap_or(old_key).to_owned();
                 let is_ranged = old.splits.is_some() || arguments.get("split_points").is_some();
-                let layout = self.choose_layout(table, &key, is_ranged, arguments)?;
+                let layout = self.choose_layout(table, &key, is_ranged, arguments).await?;
                 let cascades = arguments.get("cascade_to_colocated").and_then(units::boolean) != Some(false);
                 if cascades && key == *old_key && arguments.get("colocate_with").is_none() {
                     return self.lay_out_colocated(table, layout).await;
@@ -205,7 +205,7 @@ impl Definer<'_> {
         Ok(())
     }
 
-    fn choose_layout(
+    async fn choose_layout(
         &mut self,
         table: &Rc<Table>,
         key: &str,
@@ -239,7 +239,7 @@ impl Definer<'_> {
         }
         let mut splits = match points {
             _ if !is_ranged => None,
-            None => Some(self.even_splits(table, key, shards)?),
+            None => Some(self.even_splits(table, key, shards).await?),
             Some(points) => {
                 Some(Array::load(&Value::read(points, ty.array(), &self.environment.formats)?, ty.array())?.elements)
             }
@@ -255,12 +255,14 @@ impl Definer<'_> {
     }
 
     /// The keys that cut a table's rows into ranges of about equal size.
-    fn even_splits(&self, table: &Rc<Table>, key: &str, shards: usize) -> Result<Vec<Value>> {
+    async fn even_splits(&self, table: &Rc<Table>, key: &str, shards: usize) -> Result<Vec<Value>> {
         let (holders, ty, mut keys) = (self.catalog.holders(table), key_type(table, key)?, Vec::new());
         let step = 1 + holders.iter().map(|holder| holder.heap.rows()).sum::<u64>() / SAMPLED_KEYS;
-        for holder in holders {
-            for column in holder.heap.groups.iter().filter_map(|group| group.batch.columns.get(holder.position(key)?)) {
-                keys.extend((0..column.len()).step_by(step as usize).map(|row| column.value(row)));
+        for (holder, position) in holders.into_iter().filter_map(|holder| Some((holder, holder.position(key)?))) {
+            for group in &holder.heap.groups {
+                let rows = (0..group.batch.rows as u32).filter(|row| group.is_live(*row)).step_by(step as usize);
+                let sample = group.take(&rows.collect::<Vec<_>>()).await?;
+                keys.extend((0..sample.rows).map(|row| sample.columns[position].value(row)));
             }
         }
         keys.retain(|key| !key.is_null());

@@ -12,6 +12,7 @@ use crate::catalog::{Distribution, Generation, ObjectId, Table, TableColumn, mov
 use crate::expr::{Coercion, ColumnId, Evaluator, Expr, coerce};
 use crate::session::write::check::layout;
 use crate::sql::{assign, ddl, default_of};
+use crate::storage::RowGroup;
 use crate::types::{Error, Result};
 
 impl Definer<'_> {
@@ -101,10 +102,15 @@ impl Definer<'_> {
             (Evaluator::new(value, &layout(table))?, self.executor.memory().reservation(), Vec::new());
         let environment = self.environment.with_sequences(Rc::new(self.sequences()));
         for group in &table.heap.groups {
-            let (mut batch, values) = (group.batch.clone(), evaluator.evaluate(&group.batch, &environment)?);
+            let mut batch = group.fetch().await?.live();
+            let values = evaluator.evaluate(&batch, &environment)?;
             memory.grow(values.bytes())?;
             batch.columns.splice(position..(position + 1).min(table.columns.len()), [values]);
-            groups.push(self.catalog.group_ids.group(batch));
+            let rewritten = self.catalog.group_ids.group(batch);
+            groups.push(match &group.deposit {
+                Some(deposit) => rewritten.hand_over(&deposit.keeper).await?,
+                None => rewritten,
+            });
             self.executor.pacer().pause().await;
         }
         self.environment.random.set(environment.random.get());
@@ -187,7 +193,9 @@ impl Definer<'_> {
             table.indexes.retain(|index| !index.reads(dropped));
             table.foreign_keys.retain(|key| !key.columns.contains(&column.text));
             table.expressions_mut().for_each(|expr| *expr = move_columns(expr, &moved));
-            table.heap.groups.iter_mut().for_each(|group| *group = ids.group(group.batch.project(&kept)));
+            for group in &mut table.heap.groups {
+                *group = Rc::new(RowGroup::merged(ids.draw(), std::slice::from_ref(group), Some(&kept))?);
+            }
             if let Some(statistics) = &mut table.statistics {
                 Rc::make_mut(statistics).columns.remove(dropped);
             }

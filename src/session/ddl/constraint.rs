@@ -186,7 +186,7 @@ impl Definer<'_> {
             };
             let (checks, name) = (RowChecks::new(&self.catalog, &valid, self.is_restoring())?, &table.name);
             for group in &table.heap.groups {
-                match checks.find(table, &group.batch, self.environment)? {
+                match checks.find(table, &group.fetch().await?.live(), self.environment)? {
                     Some((_, Broken::NotNull(column) | Broken::Domain(column, None))) => {
                         bail!(NOT_NULL_VIOLATION, "column \"{column}\" of relation \"{name}\" contains null values")
                     }

@@ -180,7 +180,8 @@ impl Definer<'_> {
         for holder in before.holders(old) {
             for group in &holder.heap.groups {
                 memory.grow(group.bytes())?;
-                self.deal(&table, &group.batch.project(&table.positions_in(holder)), server_of(holder), deal)?;
+                let rows = group.fetch().await?.live();
+                self.deal(&table, &rows.project(&table.positions_in(holder)), server_of(holder), deal)?;
                 self.executor.pacer().pause().await;
             }
         }

@@ -103,11 +103,9 @@ impl Definer<'_> {
     pub(super) async fn verify_foreign_key(&self, table: &Table, key: &ForeignKey, member: &Rc<Table>) -> Result<()> {
         let mut suspects = Suspects::new(table, key, false);
         for holder in self.catalog.family(member) {
-            holder
-                .heap
-                .groups
-                .iter()
-                .try_for_each(|group| suspects.add_referencing(&self.catalog, key, holder, &group.batch))?;
+            for group in &holder.heap.groups {
+                suspects.add_referencing(&self.catalog, key, holder, &group.fetch().await?.live())?;
+            }
         }
         suspects.check(&self.catalog, self.executor).await
     }

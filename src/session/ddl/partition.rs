@@ -70,7 +70,7 @@ impl Definer<'_> {
     async fn has_stray_rows(&self, id: ObjectId) -> Result<bool> {
         for table in self.family(id)? {
             for group in &table.heap.groups {
-                if outside_bounds(&self.catalog, &table, &group.batch, self.environment)?.is_some() {
+                if outside_bounds(&self.catalog, &table, &group.fetch().await?.live(), self.environment)?.is_some() {
                     return Ok(true);
                 }
                 self.executor.pacer().pause().await;

@@ -33,7 +33,8 @@ impl Task<'_> {
                     .all(|other| other == root(&catalog, **id) || waiting.keys().all(|it| root(&catalog, *it) != other))
             };
             let Some(id) = waiting.keys().find(is_ready).or(waiting.keys().next()).copied() else { break };
-            let (Some(dumped), Ok(table)) = (waiting.remove(&id), catalog.table(id).cloned()) else { continue };
+            let empty = catalog.table(id).ok().filter(|table| table.heap.groups.is_empty()).cloned();
+            let (Some(dumped), Some(table)) = (waiting.remove(&id), empty) else { continue };
             let root = root(&catalog, id);
             let total: f64 = all.iter().filter(|(other, _)| *other == root).map(|(_, rows)| rows).sum();
             let rows = (dumped.rows * (SAMPLE_ROWS / total).min(1.0)).ceil() as usize;
@@ -65,7 +66,7 @@ impl Task<'_> {
         rows: usize,
     ) -> Result<Catalog> {
         let mut batch = Batch::new(values::columns(table, dumped, rows), rows);
-        refer_to_real_rows(catalog, table, dumped, &mut batch)?;
+        refer_to_real_rows(catalog, table, dumped, &mut batch).await?;
         for key in table.indexes.iter().filter(|index| index.unique).filter_map(|index| index.columns()) {
             let types: Vec<_> = key.iter().map(|at| table.columns[*at].ty).collect();
             let has_nulls = key.iter().any(|at| batch.columns[*at].nulls().is_some());
@@ -103,16 +104,18 @@ fn root(catalog: &Catalog, id: ObjectId) -> ObjectId {
 }
 
 /// Gives each foreign key the values of rows that the other table's sample has. NULLs stay.
-fn refer_to_real_rows(catalog: &Catalog, table: &Table, dumped: &DumpedTable, batch: &mut Batch) -> Result<()> {
+async fn refer_to_real_rows(catalog: &Catalog, table: &Table, dumped: &DumpedTable, batch: &mut Batch) -> Result<()> {
     for (number, key) in catalog.lineage(table).flat_map(|table| &table.foreign_keys).enumerate() {
         let referenced = catalog.table(key.table)?;
         let of_columns = |holder: &Table, rows: &Batch| {
             rows.project(&key.referenced.iter().filter_map(|name| holder.position(name)).collect::<Vec<_>>())
         };
-        let holders = catalog.holders(referenced).into_iter();
-        let mut parts: Vec<Batch> = holders
-            .flat_map(|holder| holder.heap.groups.iter().map(|group| of_columns(holder, &group.batch)))
-            .collect();
+        let mut parts = Vec::new();
+        for holder in catalog.holders(referenced) {
+            for group in &holder.heap.groups {
+                parts.push(of_columns(holder, &group.fetch().await?.live()));
+            }
+        }
         parts.extend((key.table == table.id).then(|| of_columns(table, batch)));
         if parts.is_empty() {
             continue;

@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use arrow_buffer::BooleanBuffer;
 use fanin_syntax::ast::ReferentialAction;
-
 use litemap::LiteMap;
 
 use super::references::{Removed, Suspects};
 use super::writer::{Replacement, Target};
 use super::{Writer, unique};
-use crate::batch::{Batch, pack_bits};
+use crate::batch::{Batch, set_rows};
 use crate::catalog::{Catalog, Table};
 use crate::runtime::Work;
 use crate::storage::Heap;
@@ -48,7 +48,7 @@ impl Writer {
     }
 
     async fn apply(&mut self, removed: &mut VecDeque<Removed>, suspects: &mut Vec<Suspects>) -> Result<()> {
-        let replaced = self.removed_rows()?;
+        let replaced = self.removed_rows().await?;
         self.apply_deletions().await?;
         self.target_numbers.clear();
         for Target { table, rows, .. } in std::mem::take(&mut self.targets) {
@@ -57,8 +57,13 @@ impl Writer {
                 continue;
             }
             let table = self.catalog.table(table.id)?;
+            let stored = match table.heap.keeper() {
+                Some(keeper) => Heap::hand_over(&added, keeper).await?.groups,
+                None => added.clone(),
+            };
             for index in &table.indexes {
-                if let Some(key) = unique::check_added(table, index, &table.heap.groups, &added, &self.executor).await?
+                if let Some(key) =
+                    unique::check_added(table, index, &table.heap.groups, &stored, &self.executor).await?
                 {
                     let message = format!("duplicate key value violates unique constraint \"{}\"", index.name);
                     return Err(Error::new(SqlState::UNIQUE_VIOLATION, message)
@@ -81,7 +86,7 @@ impl Writer {
                 }
             }
             self.catalog
-                .update(table.id, |table| added.into_iter().try_for_each(|group| table.heap.push(group, &ids)))??;
+                .update(table.id, |table| stored.into_iter().try_for_each(|group| table.heap.push(group, &ids)))??;
             self.executor.pacer().pause().await;
         }
         removed.extend(replaced);
@@ -89,7 +94,7 @@ impl Writer {
     }
 
     /// The rows that are about to go, for each table to which a foreign key matters.
-    fn removed_rows(&mut self) -> Result<Vec<Removed>> {
+    async fn removed_rows(&mut self) -> Result<Vec<Removed>> {
         let (replacements, catalog, mut removed) = (std::mem::take(&mut self.replacements), &self.catalog, Vec::new());
         let matters = |table: &Table| {
             catalog.references_to(table.id).next().is_some()
@@ -117,7 +122,7 @@ impl Writer {
                         places.push(place);
                     }
                     for (group, (rows, places)) in by_group {
-                        parts[usize::from(new.is_some())].push(groups[&group].batch.take(&rows));
+                        parts[usize::from(new.is_some())].push(groups[&group].take(&rows).await?);
                         parts[2].extend(new.iter().map(|new| new.project(&holder.positions_in(root)).take(&places)));
                     }
                 }
@@ -151,14 +156,10 @@ impl Writer {
                         heap.push(group.clone(), ids)?;
                         continue;
                     };
-                    let kept =
-                        group.batch.filter(&pack_bits(group.batch.rows, |row| bits[row / 64] >> (row % 64) & 1 == 0));
-                    // Not counted against the budget: it is smaller than the group that it replaces, and a session at
-                    // its limit must be able to delete.
-                    pacer.charge(Work::Copy, (kept.rows * kept.columns.len()) as u64);
-                    if kept.rows > 0 {
-                        heap.push(ids.group(kept), ids)?;
-                    }
+                    let rows = set_rows(&BooleanBuffer::new(bits.clone().into(), 0, group.batch.rows));
+                    // A copy is not counted against the budget: it is smaller than the group that it replaces, and a
+                    // session at its limit must be able to delete.
+                    pacer.charge(Work::Copy, (heap.push_without(group, &rows, ids)? * table.columns.len()) as u64);
                     pacer.pause().await;
                 }
                 self.catalog.update(table.id, |table| table.heap = heap)?;

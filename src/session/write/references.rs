@@ -17,6 +17,7 @@ use crate::catalog::{Catalog, ForeignKey, ObjectId, Table};
 use crate::exec::Executor;
 use crate::expr::{Coercion, ColumnId, Environment, Evaluator, Expr, coerce};
 use crate::kernel::KeyTable;
+use crate::runtime::Work;
 use crate::sql::{assign, default_of};
 use crate::types::{Error, Result, SqlState, Type};
 
@@ -185,7 +186,8 @@ async fn find(
 ) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     for holder in catalog.family(table).into_iter().filter(|holder| keys.rows > 0 && !holder.heap.groups.is_empty()) {
-        found.extend(key_of(catalog, key, holder, names)?.find_distinct(holder, keys, executor).await?);
+        executor.pacer().charge(Work::HashProbe, keys.rows as u64);
+        found.extend(key_of(catalog, key, holder, names)?.find(holder, keys, true, executor).await?);
     }
     Ok(found)
 }
@@ -251,7 +253,7 @@ impl Writer {
                 self.replace(&ids, None)?;
                 continue;
             }
-            let mut rows = group.batch.project(&table.positions_in(catalog.table(holder)?)).take(&rows);
+            let mut rows = group.take(&rows).await?.project(&table.positions_in(catalog.table(holder)?));
             rows.columns.extend(new.iter().flat_map(|new| new.take(&wanted).columns));
             let rows = followed(&catalog, table, key, action, &rows, &types, &self.environment)?;
             self.replace(&ids, Some(&self.complete(rows)?))?;

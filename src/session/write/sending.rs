@@ -1,7 +1,7 @@
 //! Sends a write's rows to their shards, as the [`Writer`] routes them.
 //!
-//! The shards pay for the work and the network for the trips. The rows themselves change in the coordinator's
-//! catalog, from which the shards' copies are brought up to date afterwards.
+//! The shards pay for the work and the network for the trips. The new row groups themselves are made by the
+//! coordinator, and handed to the shards afterwards.
 
 use std::rc::Rc;
 

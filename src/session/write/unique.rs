@@ -9,7 +9,7 @@ use crate::exec::Executor;
 use crate::expr::{Expr, quote_ident, syntax_call};
 use crate::kernel::{KeyTable, Order, compare_rows};
 use crate::runtime::Work;
-use crate::storage::{ComputedKey, GROUP_ROWS, KeyRows, RowGroup};
+use crate::storage::{ComputedKey, DepotRequest, GROUP_ROWS, Heap, Keeper, KeyRows, RowGroup, Version};
 use crate::types::{Result, Type};
 
 /// An entry holds a row's number in its low bits, and the rest of its hash above.
@@ -27,7 +27,8 @@ fn hash_of(entry: u64) -> u64 {
 pub struct Key {
     /// Positions in the table, or else among the computed keys.
     columns: Vec<usize>,
-    computed: Option<ComputedKey>,
+    definition: ComputedKey,
+    is_computed: bool,
     pub types: Vec<Type>,
     orders: Vec<Order>,
 }
@@ -40,8 +41,25 @@ pub struct Found {
     pub wanted: Vec<u32>,
 }
 
-/// A group that holds the keys of another's rows, and which rows those are if that is not plain.
-type Keyed = (Rc<RowGroup>, Option<Rc<KeyRows>>);
+/// Each match is the number of a row in a group, and that of the key which it has.
+type Matches = Vec<(Rc<RowGroup>, Vec<(u32, u32)>)>;
+
+/// A group's keys, which are its own columns unless they have to be computed.
+struct Keyed<'a> {
+    group: &'a Rc<RowGroup>,
+    computed: Option<Rc<KeyRows>>,
+}
+
+impl Keyed<'_> {
+    fn keys(&self) -> &RowGroup {
+        self.computed.as_ref().map_or(self.group, |computed| &computed.keys)
+    }
+
+    /// The row that has the key with this number, unless it is deleted.
+    fn row(&self, key: usize) -> Option<u32> {
+        Some(self.computed.as_ref().map_or(key as u32, |it| it.sources[key])).filter(|row| self.group.is_live(*row))
+    }
+}
 
 impl Key {
     pub fn new(keys: Vec<Expr>, predicate: Option<Expr>) -> Key {
@@ -52,7 +70,8 @@ impl Key {
             orders: types.iter().map(|ty| Order::ascending(*ty)).collect(),
             types,
             columns,
-            computed: index.computed(),
+            is_computed: index.computed().is_some(),
+            definition: ComputedKey { keys: index.keys, predicate: index.predicate },
         }
     }
 
@@ -67,15 +86,14 @@ impl Key {
 
     /// The keys of some rows, and the numbers of those rows.
     pub fn evaluate(&self, batch: &Batch) -> Result<(Batch, Vec<u32>)> {
-        match &self.computed {
-            Some(key) => key.evaluate(batch).map(|rows| (rows.keys.batch.clone(), rows.sources)),
-            None => Ok((batch.project(&self.columns), (0..batch.rows as u32).collect())),
+        match self.is_computed {
+            true => self.definition.evaluate(batch).map(|rows| (rows.keys.batch.clone(), rows.sources)),
+            false => Ok((batch.project(&self.columns), (0..batch.rows as u32).collect())),
         }
     }
 
-    fn keyed(&self, group: &Rc<RowGroup>) -> Result<Keyed> {
-        let rows = self.computed.as_ref().map(|key| key.of(group)).transpose()?;
-        Ok((rows.as_ref().map_or(group, |rows| &rows.keys).clone(), rows))
+    fn keyed<'a>(&self, group: &'a Rc<RowGroup>) -> Result<Keyed<'a>> {
+        Ok(Keyed { group, computed: self.is_computed.then(|| self.definition.of(group)).transpose()? })
     }
 
     /// The sorted entries of at most a group's worth of keys. A key with a NULL equals no other, and has no entry.
@@ -100,54 +118,150 @@ impl Key {
         compare_rows(&self.orders, &left.columns, row, &right.columns, other).is_eq()
     }
 
-    /// A table's rows that have any of at most a group's worth of keys.
-    pub fn find(&self, table: &Table, keys: &Batch) -> Result<Vec<Found>> {
-        let (entries, mut found) = (self.entries(keys), Vec::new());
-        for group in &table.heap.groups {
-            let (keyed, mut pairs) = (self.keyed(group)?, Vec::new());
-            let (stored, own) = (self.stored_entries(&keyed.0), keyed.0.batch.project(&self.columns));
-            same_hashes(&entries, &stored, &mut |ours, theirs| {
-                let (wanted, row) = (row_of(entries[ours]), row_of(stored[theirs]));
-                pairs.extend(self.equal((keys, wanted), (&own, row)).then_some((row as u32, wanted as u32)));
-            });
-            found.extend(Found::new(table, group, &keyed, pairs));
-        }
-        Ok(found)
+    /// A table's rows that have any of these keys. There may be a group's worth, or any number that `are_distinct`.
+    pub async fn find(
+        &self,
+        table: &Table,
+        keys: &Batch,
+        are_distinct: bool,
+        executor: &Executor,
+    ) -> Result<Vec<Found>> {
+        let matches = match table.heap.keeper() {
+            Some(keeper) => self.find_there(keeper, &table.heap, keys, are_distinct).await?,
+            None => self.find_here(&table.heap.groups, keys, are_distinct, executor).await?,
+        };
+        let found = |(group, pairs): (_, Vec<_>)| {
+            let (rows, wanted) = pairs.into_iter().unzip();
+            Found { table: table.id, group, rows, wanted }
+        };
+        Ok(matches.into_iter().map(found).collect())
     }
 
-    /// The same for any number of distinct keys. For many, one pass over the table is quicker than a search for each.
-    pub async fn find_distinct(&self, table: &Table, keys: &Batch, executor: &Executor) -> Result<Vec<Found>> {
-        executor.pacer().charge(Work::HashProbe, keys.rows as u64);
-        if keys.rows <= GROUP_ROWS / 32 {
-            return self.find(table, keys);
+    async fn find_there(
+        &self,
+        keeper: &Rc<dyn Keeper>,
+        heap: &Heap,
+        keys: &Batch,
+        are_distinct: bool,
+    ) -> Result<Matches> {
+        let there = Heap::hand_over(&heap.groups, keeper).await?;
+        let request = DepotRequest::Find { key: self.definition.clone(), groups: versions(&there), are_distinct };
+        let mut matches = Matches::new();
+        let Some(found) = keeper.ask(&request, Some(keys)).await? else { return Ok(matches) };
+        for row in 0..found.rows {
+            let [place, row, wanted] = [0, 1, 2].map(|column| found.columns[column].int(row) as u32);
+            match (matches.last_mut(), &heap.groups[place as usize]) {
+                (Some((last, pairs)), group) if last.id == group.id => pairs.push((row, wanted)),
+                (_, group) => matches.push((group.clone(), vec![(row, wanted)])),
+            }
         }
-        let (mut wanted, mut found, mut memory) =
-            (KeyTable::new(&self.types), Vec::new(), executor.memory().reservation());
-        wanted.insert(&keys.columns, keys.rows);
-        memory.grow(wanted.bytes())?;
-        for group in &table.heap.groups {
-            let keyed = self.keyed(group)?;
-            let numbers = wanted.find(&keyed.0.batch.project(&self.columns).columns, keyed.0.batch.rows);
-            found.extend(Found::new(
-                table,
-                group,
-                &keyed,
-                (0..).zip(numbers).filter(|(_, number)| *number != NO_ROW).collect(),
-            ));
-            executor.pacer().pause().await;
+        Ok(matches)
+    }
+
+    /// For many keys, one pass over the table is quicker than a search for each.
+    pub async fn find_here(
+        &self,
+        groups: &[Rc<RowGroup>],
+        keys: &Batch,
+        are_distinct: bool,
+        executor: &Executor,
+    ) -> Result<Matches> {
+        let (mut matches, mut memory) = (Matches::new(), executor.memory().reservation());
+        let mut table = (are_distinct && keys.rows > GROUP_ROWS / 32).then(|| KeyTable::new(&self.types));
+        if let Some(table) = &mut table {
+            table.insert(&keys.columns, keys.rows);
+            memory.grow(table.bytes())?;
         }
-        Ok(found)
+        let entries = if table.is_some() { Vec::new() } else { self.entries(keys) };
+        for group in groups {
+            let (keyed, mut pairs) = (self.keyed(group)?, Vec::new());
+            if let Some(table) = &mut table {
+                let own = keyed.keys().batch.project(&self.columns);
+                let numbers = table.find(&own.columns, own.rows).into_iter().enumerate();
+                pairs.extend(
+                    numbers.filter(|(_, it)| *it != NO_ROW).filter_map(|(key, it)| Some((keyed.row(key)?, it))),
+                );
+                executor.pacer().pause().await;
+            } else {
+                pairs = self.search(&keyed, keys, &entries);
+            }
+            matches.extend((!pairs.is_empty()).then(|| (group.clone(), pairs)));
+        }
+        Ok(matches)
+    }
+
+    /// `entries` are those of `keys`.
+    fn search(&self, keyed: &Keyed, keys: &Batch, entries: &[u64]) -> Vec<(u32, u32)> {
+        let (stored, mut own, mut pairs) = (self.stored_entries(keyed.keys()), None, Vec::new());
+        same_hashes(entries, &stored, &mut |ours, theirs| {
+            let (wanted, key) = (row_of(entries[ours]), row_of(stored[theirs]));
+            if self.equal((keys, wanted), (own.get_or_insert_with(|| keyed.keys().batch.project(&self.columns)), key)) {
+                pairs.extend(keyed.row(key).map(|row| (row, wanted as u32)));
+            }
+        });
+        pairs
+    }
+
+    /// Computes the keys of added rows, which may fail. If they must be unique, gives one that another row has too.
+    pub async fn check_here(
+        &self,
+        is_unique: bool,
+        existing: &[Rc<RowGroup>],
+        added: &[Rc<RowGroup>],
+        executor: &Executor,
+    ) -> Result<Option<Batch>> {
+        let groups = added.iter().chain(existing.iter().filter(|_| is_unique));
+        let (keyed, pacer) = (groups.map(|group| self.keyed(group)).collect::<Result<Vec<_>>>()?, executor.pacer());
+        if !is_unique {
+            return Ok(None);
+        }
+        let keys: Vec<_> = keyed.iter().map(|keyed| keyed.keys().batch.project(&self.columns)).collect();
+        let added_rows: u64 = keys[..added.len()].iter().map(|keys| keys.rows as u64).sum();
+        let mut memory = executor.memory().reservation();
+        memory.grow(8 * added_rows)?;
+        pacer.charge(Work::HashInsert, added_rows);
+        let mut entries = Vec::new();
+        for keyed in &keyed {
+            entries.push(self.stored_entries(keyed.keys()));
+            pacer.pause().await;
+        }
+        // Each round takes one range of hashes from all groups, and so handles about a group's worth of new rows.
+        let rounds = added_rows.div_ceil(GROUP_ROWS as u64).max(1);
+        for round in 0..rounds {
+            let in_round = |number: usize| {
+                let start_of = |round: u64| entries[number].partition_point(|it| ((it >> 32) * rounds) >> 32 < round);
+                &entries[number][start_of(round)..start_of(round + 1)]
+            };
+            let mut fresh: Vec<_> =
+                (0..added.len()).flat_map(|group| in_round(group).iter().map(move |entry| (*entry, group))).collect();
+            fresh.retain(|(entry, group)| keyed[*group].row(row_of(*entry)).is_some());
+            fresh.sort_unstable();
+            let row = |position: usize| (&keys[fresh[position].1], row_of(fresh[position].0));
+            let hashes: Vec<_> = fresh.iter().map(|(entry, _)| *entry).collect();
+            let mut duplicate = (1..fresh.len()).find(|&later| {
+                let mut alike = (0..later).rev().take_while(|it| hash_of(hashes[*it]) == hash_of(hashes[later]));
+                alike.any(|earlier| self.equal(row(later), row(earlier)))
+            });
+            for (number, group) in keys.iter().enumerate().skip(added.len()) {
+                let stored = in_round(number);
+                same_hashes(&hashes, stored, &mut |ours, theirs| {
+                    let key = row_of(stored[theirs]);
+                    if duplicate.is_none() && keyed[number].row(key).is_some() && self.equal(row(ours), (group, key)) {
+                        duplicate = Some(ours);
+                    }
+                });
+            }
+            if let Some((batch, row)) = duplicate.map(row) {
+                return Ok(Some(batch.slice(row, 1)));
+            }
+            pacer.pause().await;
+        }
+        Ok(None)
     }
 }
 
-impl Found {
-    fn new(table: &Table, group: &Rc<RowGroup>, (_, computed): &Keyed, pairs: Vec<(u32, u32)>) -> Option<Found> {
-        let (rows, wanted): (Vec<_>, _) = pairs
-            .into_iter()
-            .map(|(row, wanted)| (computed.as_ref().map_or(row, |it| it.sources[row as usize]), wanted))
-            .unzip();
-        (!rows.is_empty()).then(|| Found { table: table.id, group: group.clone(), rows, wanted })
-    }
+fn versions(heap: &Heap) -> Vec<Version> {
+    heap.groups.iter().filter_map(|group| group.version()).collect()
 }
 
 /// Calls `found` with the positions of each two entries that have one hash. It searches the longer list.
@@ -163,8 +277,8 @@ fn same_hashes(left: &[u64], right: &[u64], found: &mut dyn FnMut(usize, usize))
     }
 }
 
-/// Computes an index's keys for added rows, which may fail. If it is unique, gives a key that another row has too, as
-/// errors show it: `(a, b)=(1, 2)`.
+/// Tests added rows against an index, where the table's rows are held. Gives a key that is not unique, as errors show
+/// it: `(a, b)=(1, 2)`.
 pub async fn check_added(
     table: &Table,
     index: &Index,
@@ -175,53 +289,18 @@ pub async fn check_added(
     if !(index.unique || index.is_btree && index.columns().is_none()) {
         return Ok(None);
     }
-    let (key, pacer) = (Key::of(index)?, executor.pacer());
-    let keyed =
-        |groups: &[Rc<RowGroup>]| groups.iter().map(|group| Ok(key.keyed(group)?.0)).collect::<Result<Vec<_>>>();
-    let (added, existing) = (keyed(added)?, if index.unique { keyed(existing)? } else { return Ok(None) });
-    let keys: Vec<_> = added.iter().chain(&existing).map(|group| group.batch.project(&key.columns)).collect();
-    let added_rows: u64 = added.iter().map(|group| group.batch.rows as u64).sum();
-    let mut memory = executor.memory().reservation();
-    memory.grow(8 * added_rows)?;
-    pacer.charge(Work::HashInsert, added_rows);
-    let mut entries = Vec::new();
-    for group in added.iter().chain(&existing) {
-        entries.push(key.stored_entries(group));
-        pacer.pause().await;
-    }
-    // Each round takes one range of hashes from all groups, and so handles about a group's worth of new rows.
-    let rounds = added_rows.div_ceil(GROUP_ROWS as u64).max(1);
-    for round in 0..rounds {
-        let in_round = |number: usize| {
-            let start_of = |round: u64| entries[number].partition_point(|entry| ((entry >> 32) * rounds) >> 32 < round);
-            &entries[number][start_of(round)..start_of(round + 1)]
-        };
-        let mut fresh: Vec<_> =
-            (0..added.len()).flat_map(|group| in_round(group).iter().map(move |entry| (*entry, group))).collect();
-        fresh.sort_unstable();
-        let row = |position: usize| (&keys[fresh[position].1], row_of(fresh[position].0));
-        let hashes: Vec<_> = fresh.iter().map(|(entry, _)| *entry).collect();
-        let mut duplicate = (1..fresh.len()).find(|&later| {
-            let mut alike = (0..later).rev().take_while(|earlier| hash_of(hashes[*earlier]) == hash_of(hashes[later]));
-            alike.any(|earlier| key.equal(row(later), row(earlier)))
-        });
-        for (number, group) in keys.iter().enumerate().skip(added.len()) {
-            let stored = in_round(number);
-            same_hashes(&hashes, stored, &mut |ours, theirs| {
-                if duplicate.is_none() && key.equal(row(ours), (group, row_of(stored[theirs]))) {
-                    duplicate = Some(ours);
-                }
-            });
+    let key = Key::of(index)?;
+    let duplicate = match table.heap.keeper() {
+        None => key.check_here(index.unique, existing, added, executor).await?,
+        Some(keeper) => {
+            let there = [Heap::hand_over(existing, keeper).await?, Heap::hand_over(added, keeper).await?];
+            let (key, [existing, added]) = (key.definition.clone(), there.each_ref().map(versions));
+            keeper.ask(&DepotRequest::Check { key, is_unique: index.unique, existing, added }, None).await?
         }
-        if let Some((batch, row)) = duplicate.map(row) {
-            let names: Vec<_> = index
-                .keys
-                .iter()
-                .map(|key| key.explain(&|id| quote_ident(&table.columns[id.0 as usize].name)))
-                .collect();
-            return Ok(Some(format!("({})={}", names.join(", "), describe(&batch.columns, key.types.clone(), row))));
-        }
-        pacer.pause().await;
-    }
-    Ok(None)
+    };
+    Ok(duplicate.map(|duplicate| {
+        let name = |key: &Expr| key.explain(&|id| quote_ident(&table.columns[id.0 as usize].name));
+        let names: Vec<_> = index.keys.iter().map(name).collect();
+        format!("({})={}", names.join(", "), describe(&duplicate.columns, key.types.clone(), 0))
+    }))
 }

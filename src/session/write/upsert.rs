@@ -75,7 +75,7 @@ impl Task<'_> {
             (vec![batch.slice(0, 0)], if upsert.runs_a_query() { usize::MAX } else { BATCH_ROWS });
         for start in (0..batch.rows).step_by(at_once) {
             let offered = batch.slice(start, at_once.min(batch.rows - start));
-            let matches = upsert.find_matches(&offered, writer.catalog())?;
+            let matches = upsert.find_matches(&offered, writer.catalog()).await?;
             let updated = match upsert.update.as_ref().filter(|_| !matches.offered.is_empty()) {
                 None => Vec::new(),
                 Some(Update::Expressions { values, condition }) => {
@@ -130,19 +130,20 @@ impl Upsert {
         matches!(self.update, Some(Update::Query(_)))
     }
 
-    fn find_matches(&mut self, batch: &Batch, catalog: &Catalog) -> Result<Matches> {
+    async fn find_matches(&mut self, batch: &Batch, catalog: &Catalog) -> Result<Matches> {
         self.executor.pacer().charge(Work::HashProbe, batch.rows as u64);
         let mut matches = Matches { conflicts: vec![false; batch.rows], ..Matches::default() };
         for arbiter in &mut self.arbiters {
             let (keys, sources) = arbiter.key.evaluate(batch)?;
-            for Found { table, group, rows, wanted } in find_stored(catalog, &self.table, &arbiter.index, &keys)? {
+            let found = find_stored(catalog, &self.table, &arbiter.index, &keys, &self.executor).await?;
+            for Found { table, group, rows, wanted } in found {
                 let fresh = |(_, wanted): &(u32, u32)| {
                     !std::mem::replace(&mut matches.conflicts[sources[*wanted as usize] as usize], true)
                 };
                 let (rows, wanted): (Vec<_>, Vec<_>) = rows.into_iter().zip(wanted).filter(fresh).unzip();
                 matches.offered.extend(wanted.iter().map(|wanted| sources[*wanted as usize]));
                 matches.row_ids.extend(rows.iter().map(|row| (group.id << 32 | u64::from(*row)) as i64));
-                matches.stored.push(group.batch.project(&self.table.positions_in(catalog.table(table)?)).take(&rows));
+                matches.stored.push(group.take(&rows).await?.project(&self.table.positions_in(catalog.table(table)?)));
             }
             let mut numbers = vec![None; batch.rows];
             for (row, number) in arbiter.offered.insert(&keys.columns, keys.rows).ids.into_iter().enumerate() {
@@ -191,12 +192,18 @@ impl Upsert {
 }
 
 /// A unique key includes the partition key, so a match in any partition is a match in the right one.
-fn find_stored(catalog: &Catalog, table: &Rc<Table>, index: &Index, keys: &Batch) -> Result<Vec<Found>> {
+async fn find_stored(
+    catalog: &Catalog,
+    table: &Rc<Table>,
+    index: &Index,
+    keys: &Batch,
+    executor: &Executor,
+) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     for holder in catalog.family(table).into_iter().filter(|holder| !holder.heap.groups.is_empty()) {
         let (mut index, positions) = (index.clone(), table.positions_in(holder));
         index.expressions_mut().for_each(|expr| *expr = move_columns(expr, &positions));
-        found.extend(Key::of(&index)?.find(holder, keys)?);
+        found.extend(Key::of(&index)?.find(holder, keys, false, executor).await?);
     }
     Ok(found)
 }

@@ -147,6 +147,9 @@ impl Interpreter {
             (Request::Abort, _) => "ABORT TRANSACTION".to_owned(),
             (
                 Request::Group { .. }
+                | Request::Mark { .. }
+                | Request::Claim { .. }
+                | Request::OpenDepot
                 | Request::Store { .. }
                 | Request::Drop { .. }
                 | Request::Simulate { .. }

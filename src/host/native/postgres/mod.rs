@@ -50,7 +50,7 @@ impl Pipe {
 
 impl Link for Pipe {
     fn send(&self, bytes: Vec<u8>) {
-        self.outgoing.push(Frame { bytes, lent: None, arrived: SystemClock.now() });
+        self.outgoing.push(Frame { bytes, arrived: SystemClock.now() });
     }
 
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {

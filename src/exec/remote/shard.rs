@@ -1,0 +1,182 @@
+//! One connection's shard, and which versions of its tables that connection reads.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use litemap::LiteMap;
+
+use super::design::Design;
+use super::link::ShardLink;
+use crate::batch::Batch;
+use crate::catalog::{Catalog, Foreign, Growth, Table};
+use crate::runtime::{Machine, Prices};
+use crate::storage::RowGroup;
+use crate::types::{Result, Type, sort_by};
+use crate::wire::{self, Reply, Request};
+
+/// A server, and a schema and a table there.
+pub type Address = [String; 3];
+
+pub fn address(foreign: &Foreign) -> Address {
+    [&foreign.server, &foreign.remote_schema, &foreign.remote_name].map(String::clone)
+}
+
+/// A new connection knows no table, so one that replaces another is told of them again.
+pub struct Shard {
+    pub link: Rc<ShardLink>,
+    tables: RefCell<LiteMap<Address, Contents>>,
+    is_signed_in: Cell<bool>,
+    pub machine: Machine,
+    /// What it was last told by `Simulate`.
+    simulated: RefCell<(Prices, LiteMap<[String; 2], Growth>)>,
+}
+
+/// Row groups never change, so their ids identify a table's rows.
+#[derive(Clone)]
+struct Contents {
+    columns: Vec<(String, Type)>,
+    groups: Vec<u64>,
+    origins: Vec<u64>,
+    design: Design,
+}
+
+impl Shard {
+    pub fn new(link: ShardLink, machine: Machine) -> Shard {
+        let simulated = (Prices::fanin(), LiteMap::new()).into();
+        Shard { link: Rc::new(link), tables: RefCell::default(), is_signed_in: Cell::new(false), machine, simulated }
+    }
+
+    pub async fn drop_table(&self, address: &Address) {
+        if self.tables.borrow_mut().remove(address).is_some() {
+            // If this fails the link is closed, which frees the table just as well.
+            let _ = self.exchange_in(&address[1], &Request::Drop { table: address[2].clone() }).await;
+        }
+    }
+
+    pub async fn sign_in(&self) -> Result<()> {
+        if !self.is_signed_in.replace(true) {
+            self.exchange(&Request::Connect).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn load(&self, address: Address, catalog: &Catalog, table: &Rc<Table>, design: Design) -> Result<()> {
+        let contents = Contents {
+            columns: catalog
+                .backing(table)
+                .columns
+                .iter()
+                .map(|column| (column.remote_name().into(), column.ty))
+                .collect(),
+            groups: served_groups(catalog, table).map(|(_, group)| group.id).collect(),
+            origins: served_groups(catalog, table).map(|(_, group)| group.origin).collect(),
+            design,
+        };
+        let held = self.tables.borrow().get(&address).filter(|held| held.columns == contents.columns).cloned();
+        if held.as_ref().is_none_or(|held| held.groups != contents.groups) {
+            self.store(&address, catalog, table, &contents, held.as_ref()).await?;
+        }
+        if held.map(|held| held.design).unwrap_or_default() != contents.design {
+            self.exchange_in(&address[1], &contents.design.request(&address[2])).await?;
+        }
+        self.tables.borrow_mut().insert(address, contents);
+        Ok(())
+    }
+
+    /// `held` is what the connection has been told before.
+    async fn store(
+        &self,
+        address: &Address,
+        catalog: &Catalog,
+        table: &Rc<Table>,
+        contents: &Contents,
+        held: Option<&Contents>,
+    ) -> Result<()> {
+        let [mut ids, mut origins] = held.map_or_else(Default::default, |it| [it.groups.clone(), it.origins.clone()]);
+        [&mut ids, &mut origins].into_iter().for_each(|list| sort_by(list, Ord::cmp));
+        let (mut marks, mut claims) = (Vec::new(), Vec::new());
+        for (holder, group) in served_groups(catalog, table).filter(|(_, group)| ids.binary_search(&group.id).is_err())
+        {
+            // An attached partition may have its parent's columns in another order.
+            let position = |(name, _): &(String, Type)| match holder.id == table.id {
+                true => holder.remote_position(name),
+                false => holder.position(name),
+            };
+            let positions: Vec<usize> = contents.columns.iter().filter_map(position).collect();
+            let is_as_stored = positions.iter().copied().eq(0..holder.columns.len());
+            if let Some(deposit) = group.deposit.as_ref().filter(|_| is_as_stored && self.link.is_the_hosts_own()) {
+                deposit.keeper.settle().await?;
+                claims.extend(group.version().map(|version| (group.id, version)));
+                continue;
+            }
+            if origins.binary_search(&group.origin).is_err() {
+                let mut rows = group.fetch().await?;
+                if !is_as_stored {
+                    rows = Rc::new(RowGroup::new(group.origin, rows.batch.project(&positions)));
+                }
+                self.link.claim();
+                self.link.send_group(&rows)?;
+                self.reply().await?;
+            }
+            if group.id != group.origin || origins.binary_search(&group.origin).is_ok() {
+                marks.push((group.id, group.origin, group.deleted.clone()));
+            }
+        }
+        if !claims.is_empty() {
+            self.exchange(&Request::Claim { groups: claims }).await?;
+        }
+        if !marks.is_empty() {
+            self.exchange(&Request::Mark { groups: marks }).await?;
+        }
+        let Contents { columns, groups, .. } = contents.clone();
+        self.exchange_in(&address[1], &Request::Store { table: address[2].clone(), columns, groups }).await
+    }
+
+    /// Tells the shard of any change in the prices, or in the pretend sizes of these tables.
+    pub async fn simulate(&self, prices: Prices, catalog: &Catalog, tables: &[(&Foreign, &Rc<Table>)]) -> Result<()> {
+        let mut now = (prices, self.simulated.borrow().1.clone());
+        for (foreign, table) in tables {
+            let name = [foreign.remote_schema.clone(), foreign.remote_name.clone()];
+            match catalog.growth(catalog.backing(table)).or_else(|| catalog.growth(table)) {
+                Some(growth) => drop(now.1.insert(name, growth)),
+                None => drop(now.1.remove(&name)),
+            }
+        }
+        if now != *self.simulated.borrow() {
+            let samples = now.1.iter().map(|(name, growth)| (name.clone(), growth.clone())).collect();
+            self.exchange(&Request::Simulate { prices: now.0.to_list(), samples }).await?;
+            self.simulated.replace(now);
+        }
+        Ok(())
+    }
+
+    async fn exchange_in(&self, schema: &str, request: &Request) -> Result<()> {
+        if schema != "public" {
+            self.exchange(&Request::Schema { name: schema.into() }).await?;
+        }
+        self.exchange(request).await.map(drop)
+    }
+
+    /// One request and its reply, with no simulated delay.
+    pub async fn exchange(&self, request: &Request) -> Result<Option<Batch>> {
+        self.link.claim();
+        self.link.send(wire::encode(request, None)?);
+        self.reply().await
+    }
+
+    async fn reply(&self) -> Result<Option<Batch>> {
+        let (Reply { error, .. }, rows) = wire::decode(self.link.reply().await?.bytes)?;
+        error.map_or(Ok(()), Err)?;
+        self.link.release();
+        Ok(rows)
+    }
+}
+
+/// The row groups that a foreign table serves, each with the table or partition that holds it.
+pub fn served_groups<'a>(
+    catalog: &'a Catalog,
+    table: &'a Rc<Table>,
+) -> impl Iterator<Item = (&'a Table, &'a Rc<RowGroup>)> {
+    let holders = catalog.holders(table).into_iter();
+    holders.flat_map(|holder| holder.heap.groups.iter().map(move |group| (&**holder, group)))
+}

@@ -47,6 +47,10 @@ pub struct Coordinator {
 }
 
 impl Coordinator {
+    fn relay(&self, node: NodeId) -> Result<Rc<Relay>> {
+        self.relays.borrow().get(&node).cloned().ok_or_else(|| Error::internal("an exchange has no Gather"))
+    }
+
     /// Starts recording the depth of a queue that the operator at `ctx` reads.
     pub fn gauge(&self, queue: Queue, ctx: &NodeContext) -> Gauge {
         Gauge::new(&self.queues, queue, ctx.context().profile.origin())
@@ -82,10 +86,13 @@ impl Tables for Coordinator {
 
 #[async_trait(?Send)]
 impl Peers for Coordinator {
+    async fn offer(&self, ctx: &NodeContext, rows: Batch) -> Result<()> {
+        let relay = self.relay(ctx.node())?;
+        relay.pass_on(ctx.node(), relay.leader(), rows)
+    }
+
     async fn exchange(&self, ctx: &NodeContext, rows: Option<Batch>, audience: Audience) -> Result<Option<Vec<Batch>>> {
-        let node = ctx.node();
-        let relay = self.relays.borrow().get(&node).cloned();
-        let relay = relay.ok_or_else(|| Error::internal("an exchange has no Gather"))?;
+        let (node, relay) = (ctx.node(), self.relay(ctx.node())?);
         relay.contribute(node, relay.leader(), rows, audience)?;
         Ok(match audience {
             Audience::Everyone => Some(ctx.wait(State::Waiting, until(|| relay.collect(node))).await),

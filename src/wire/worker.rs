@@ -37,6 +37,8 @@ pub enum ToWorker {
         node: NodeId,
         from: u32,
     },
+    /// The leader has relayed a `Part`, so another may be sent.
+    PartCredit,
     /// Ends an exchange. If it is complete, the worker has been sent everyone's rows.
     Exchanged {
         node: NodeId,
@@ -113,7 +115,9 @@ pub enum FromWorker {
     Want { job: u64, scan: NodeId, sent_ms: f64 },
     /// The job's last message.
     Done { job: u64, summary: Box<Summary> },
-    /// Contributes to an exchange, with rows if the worker has any.
+    /// Carries some of the worker's rows for an exchange among all.
+    Part { job: u64, node: NodeId },
+    /// Ends its contribution to an exchange, with rows if it has any left.
     Share { job: u64, node: NodeId, audience: Audience },
 }
 

@@ -135,6 +135,7 @@ fn listen(
             (ToWorker::Credit { bytes }, _) => uplink.credit.set(uplink.credit.get() + bytes as i64),
             (ToWorker::Deal { scan, groups }, _) => supply.assigned(scan, cache.get(&groups)?),
             (ToWorker::Share { node, from }, rows) => exchanges.add(node, from, rows),
+            (ToWorker::PartCredit, _) => exchanges.add_credit(),
             (ToWorker::Exchanged { node, is_complete }, _) => exchanges.conclude(node, is_complete),
             (other, rows) => cache.apply(other, rows)?,
         }

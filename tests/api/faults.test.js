@@ -52,6 +52,9 @@ test('the worker of in-page shards is killed in mid-query', async () => {
   await startSlowQuery();
   await context.page.workers().at(-1).evaluate(() => setTimeout(() => self.close()));
   assert.match((await inPage(() => globalThis.running)).message, /^server "far": .*ended from outside/);
+  const lost = await inPage((sum) => failure(db.run(`ALTER SERVER far OPTIONS (SET rtt '0'); ${sum}`)), SUM);
+  assert.match(lost.message, /^server "far": the shard's rows were lost/);
+  await inPage(() => rows('TRUNCATE t; INSERT INTO t SELECT generate_series(1, 100000)'));
   await assertWorks();
 });
 

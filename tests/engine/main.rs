@@ -22,6 +22,7 @@ mod layers;
 mod lessons;
 mod operators;
 mod own_database;
+mod owned_rows;
 mod parallel_joins;
 mod planner;
 mod postgres_fdw;

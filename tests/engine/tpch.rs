@@ -1,7 +1,10 @@
 //! TPC-H's 22 queries give PostgreSQL's answers: locally, over shards, and with workers.
 
+use fanin::host::native::server::Options;
+use fanin::model::Clock;
 use fanin::scenario::{PrintFormat, PrintOptions, print};
 
+use crate::serve::TestServer;
 use crate::support::{Database, shared_file};
 
 /// Makes a parallel plan the cheapest wherever there is one.
@@ -28,10 +31,14 @@ pub fn run_as_csv(database: &mut Database, script: &str) -> (String, bool) {
 
 /// Loads the data once, and checks the answers under each of the settings. Returns how many runs used workers.
 fn check(shards: u32, indexes: &str, settings: &[String]) -> usize {
+    check_on(Clock::Virtual, shards, indexes, settings)
+}
+
+fn check_on(clock: Clock, shards: u32, indexes: &str, settings: &[String]) -> usize {
     let case =
         |n| Some((shared_file(&format!("tpch/q{n:02}.sql"))?, shared_file(&format!("tpch/sf0.01/q{n:02}.csv"))?));
     let Some(cases) = (1..=22).map(case).collect::<Option<Vec<_>>>() else { return usize::MAX };
-    let mut database = Database::new();
+    let mut database = Database::on(clock);
     database.last(&(fanin_tpch::setup_script(0.01, shards) + indexes));
     let mut parallel_runs = 0;
     for settings in settings {
@@ -59,35 +66,44 @@ fn answers_hold_over_four_shards() {
     check(4, "", &["SET fanin.engine = fanin;".into(), format!("SET fanin.protocol = pipelined; {partitionwise}")]);
 }
 
-/// Tables that are not named stay on the coordinator.
-fn check_distributed(keys: &[(&str, &str)], references: &[&str], settings: &[&str]) {
-    let mut layout = String::from("SELECT create_servers(8, rtt => '1ms');");
-    layout.extend(keys.iter().map(|(table, key)| format!("SELECT create_distributed_table('{table}', '{key}');")));
-    layout.extend(references.iter().map(|table| format!("SELECT create_reference_table('{table}');")));
-    let pipelined = |setting: &&str| format!("SET fanin.protocol = pipelined; {setting}");
-    check(0, &format!("{INDEXES} {layout}"), &settings.iter().map(pipelined).collect::<Vec<_>>());
+/// Forces each strategy in turn, on both clocks and every transport. Tables that are not named stay on the coordinator.
+fn check_distributed(keys: &[(&str, &str)], references: &[&str]) {
+    let strategies = ["colocated_join", "broadcast_join", "repartition", "semijoin_reduction", "pull_join"];
+    let forced = |only: &str| strategies.map(|name| format!("SET fanin.enable_{name} = {};", name == only)).concat();
+    let settings = strategies.map(|only| format!("SET fanin.engine = fanin; {}", forced(only)));
+    let settings = [String::new()]
+        .iter()
+        .chain(&settings)
+        .map(|it| format!("SET fanin.protocol = pipelined; {it}"))
+        .collect::<Vec<_>>();
+    let server = TestServer::start(Options::default());
+    let real = [String::new(), server.url("ws"), server.url("http")].map(|url| (Clock::Real, "0ms", url));
+    for (clock, rtt, url) in real.into_iter().chain([(Clock::Virtual, "1ms", String::new())]) {
+        let mut layout = format!("SELECT create_servers(8, rtt => '{rtt}', url => '{url}', fetch_size => 10000);");
+        layout.extend(keys.iter().map(|(table, key)| format!("SELECT create_distributed_table('{table}', '{key}');")));
+        layout.extend(references.iter().map(|table| format!("SELECT create_reference_table('{table}');")));
+        check_on(clock, 0, &format!("{INDEXES} {layout}"), &settings);
+    }
 }
 
 const BY_ORDER: [(&str, &str); 2] = [("lineitem", "l_orderkey"), ("orders", "o_orderkey")];
-const NO_PULLING: &str = "SET fanin.enable_pull_join = off; SET fanin.engine = fanin;";
 
 #[test]
 fn answers_hold_with_reference_tables() {
-    check_distributed(&BY_ORDER, &["region", "nation", "supplier", "customer", "part", "partsupp"], &["", NO_PULLING]);
+    check_distributed(&BY_ORDER, &["region", "nation", "supplier", "customer", "part", "partsupp"]);
 }
 
 #[test]
 fn answers_hold_with_every_large_table_on_its_own_key() {
     let keys =
         [("customer", "c_custkey"), ("part", "p_partkey"), ("partsupp", "ps_partkey"), ("supplier", "s_suppkey")];
-    let settings = ["", NO_PULLING, "SET fanin.enable_broadcast_join = off; SET fanin.engine = fanin;"];
-    check_distributed(&[&BY_ORDER[..], &keys].concat(), &["region", "nation"], &settings);
+    check_distributed(&[&BY_ORDER[..], &keys].concat(), &["region", "nation"]);
 }
 
 #[test]
 fn answers_hold_with_orders_apart_from_their_lines() {
     let keys = [("lineitem", "l_partkey"), ("part", "p_partkey"), ("orders", "o_custkey"), ("customer", "c_custkey")];
-    check_distributed(&keys, &[], &[NO_PULLING, "SET fanin.enable_colocated_join = off; SET fanin.engine = fanin;"]);
+    check_distributed(&keys, &[]);
 }
 
 #[test]

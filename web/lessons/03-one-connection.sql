@@ -19,16 +19,11 @@ SET fanin.row_time = '0ms';
 SELECT create_servers(:connections, rtt => :'rtt',
   fetch_size => :'fetch_size', url => :'url');
 
-CREATE TABLE t (a int, b int) PARTITION BY RANGE (a);
-SELECT format($$CREATE FOREIGN TABLE p%s PARTITION OF t
-  FOR VALUES FROM (%s) TO (%s) SERVER s%s$$,
-  i, (i - 1) * :rows, i * :rows,
-  (i - 1) % :connections + 1)
-FROM generate_series(1, 4) i \gexec
-
+CREATE TABLE t (a int, b int);
 INSERT INTO t SELECT g, g % 100
 FROM generate_series(0, 4 * :rows - 1) g;
-ANALYZE t;
+SELECT create_distributed_table('t', 'a', 'range',
+  shard_count => 4);
 
 -- @before Sync Append
 SET enable_async_append = off;

@@ -19,15 +19,10 @@
 SELECT create_servers(:shards, rtt => :'rtt',
   fetch_size => :'fetch_size', url => :'url');
 
-CREATE TABLE t (a int, b int) PARTITION BY RANGE (a);
-SELECT format($$CREATE FOREIGN TABLE p%s PARTITION OF t
-  FOR VALUES FROM (%s) TO (%s) SERVER s%s$$,
-  i, (i - 1) * :rows, i * :rows, i)
-FROM generate_series(1, :shards) i \gexec
-
+CREATE TABLE t (a int, b int);
 INSERT INTO t SELECT g, g % 100
 FROM generate_series(0, :shards * :rows - 1) g;
-ANALYZE t;
+SELECT create_distributed_table('t', 'a', 'range');
 
 -- @before Sync Append
 SET enable_async_append = off;

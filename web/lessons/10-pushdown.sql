@@ -16,15 +16,10 @@
 SELECT create_servers(:shards, rtt => :'rtt',
   url => :'url');
 
-CREATE TABLE t (k int, a int, b int)
-  PARTITION BY LIST (k);
-SELECT format($$CREATE FOREIGN TABLE p%s PARTITION OF t
-  FOR VALUES IN (%s) SERVER s%s$$, i, i, i)
-FROM generate_series(1, :shards) i \gexec
-
+CREATE TABLE t (k int, a int, b int);
 INSERT INTO t SELECT g / :rows + 1, g, g % 100
 FROM generate_series(0, :shards * :rows - 1) g;
-ANALYZE t;
+SELECT create_distributed_table('t', 'k', 'range');
 
 -- @before One Aggregate
 SELECT sum(a) FROM t :grouping;

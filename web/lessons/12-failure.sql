@@ -14,15 +14,10 @@
 
 SELECT create_servers(4, rtt => :'rtt', url => :'url');
 
-CREATE TABLE t (a int, b int) PARTITION BY RANGE (a);
-SELECT format($$CREATE FOREIGN TABLE p%s PARTITION OF t
-  FOR VALUES FROM (%s) TO (%s) SERVER s%s$$,
-  i, (i - 1) * :rows, i * :rows, i)
-FROM generate_series(1, 4) i \gexec
-
+CREATE TABLE t (a int, b int);
 INSERT INTO t SELECT g, g % 100
 FROM generate_series(0, 4 * :rows - 1) g;
-ANALYZE t;
+SELECT create_distributed_table('t', 'a', 'range');
 
 -- @before The healthy cluster
 -- @knob Protocol [more]: postgres = PostgreSQL 18,

@@ -18,6 +18,8 @@ pub struct Relay {
     pacer: Pacer,
     /// For each node, the rows of each participant that has contributed.
     exchanges: RefCell<LiteMap<NodeId, LiteMap<usize, Option<Batch>>>>,
+    /// The parts that came ahead of those, if the leader takes part and so needs them.
+    parts: RefCell<LiteMap<(NodeId, usize), Vec<Batch>>>,
 }
 
 impl Relay {
@@ -27,6 +29,7 @@ impl Relay {
             links,
             pacer,
             exchanges: Default::default(),
+            parts: Default::default(),
         }
     }
 
@@ -34,7 +37,17 @@ impl Relay {
         self.links.len()
     }
 
-    /// Takes a participant's rows, and passes on whatever is now due.
+    /// Sends a part of a participant's rows to all the others.
+    pub fn pass_on(&self, node: NodeId, from: usize, rows: Batch) -> Result<()> {
+        let message = ToWorker::Share { node, from: from as u32 };
+        (0..self.links.len()).filter(|to| *to != from).try_for_each(|to| self.send(to, &message, Some(&rows)))?;
+        if self.participants > self.leader() {
+            self.parts.borrow_mut().entry((node, from)).or_default().push(rows);
+        }
+        Ok(())
+    }
+
+    /// Takes a participant's last rows, and passes on whatever is now due.
     pub fn contribute(&self, node: NodeId, from: usize, rows: Option<Batch>, audience: Audience) -> Result<()> {
         let mut exchanges = self.exchanges.borrow_mut();
         let shares = exchanges.entry(node).or_default();
@@ -68,7 +81,8 @@ impl Relay {
     pub fn collect(&self, node: NodeId) -> Option<Vec<Batch>> {
         let mut exchanges = self.exchanges.borrow_mut();
         exchanges.get(&node).filter(|shares| shares.len() == self.participants)?;
-        Some(exchanges.remove(&node)?.into_iter().filter_map(|(_, share)| share).collect())
+        let whole = |(from, last)| self.parts.borrow_mut().remove(&(node, from)).into_iter().flatten().chain(last);
+        Some(exchanges.remove(&node)?.into_iter().flat_map(whole).collect())
     }
 
     fn send(&self, worker: usize, message: &ToWorker, rows: Option<&Batch>) -> Result<()> {

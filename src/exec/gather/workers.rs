@@ -231,6 +231,10 @@ impl Workers {
                 let mut workers: Vec<_> = self.members.iter_mut().map(|member| &mut member.worker).collect();
                 self.scans.assign(scan, number, &mut workers)?;
             }
+            (FromWorker::Part { job, node }, Some(rows)) if job == self.job && !self.stopping => {
+                self.relay.pass_on(node, number, rows)?;
+                member.worker.send(&ToWorker::PartCredit, None)?;
+            }
             (FromWorker::Share { job, node, audience }, rows) if job == self.job && !self.stopping => {
                 self.relay.contribute(node, number, rows, audience)?;
             }

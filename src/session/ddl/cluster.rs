@@ -6,7 +6,9 @@ use fanin_syntax::ast::{Name, OptionChange};
 
 use super::Definer;
 use crate::bail;
+use crate::batch::Column;
 use crate::catalog::{Distribution, Layout, Options, Relation, Server, Table, units};
+use crate::kernel::{Order, sort_rows};
 use crate::session::task::Task;
 use crate::sql::ShowSetting;
 use crate::types::{Array, Result, Type, Value, sort_by};
@@ -16,7 +18,7 @@ const MOST_SERVERS: usize = 1024;
 const MOST_SHARDS: usize = 4096;
 
 /// About how many keys are looked at to find ranges of equal size.
-const SAMPLED_KEYS: u64 = 30_000;
+const SAMPLED_KEYS: u64 = 2_000_000;
 
 /// By name. Those that were NULL are left out.
 struct Arguments(Options);
@@ -258,23 +260,27 @@ impl Definer<'_> {
     async fn even_splits(&self, table: &Rc<Table>, key: &str, shards: usize) -> Result<Vec<Value>> {
         let (holders, ty, mut keys) = (self.catalog.holders(table), key_type(table, key)?, Vec::new());
         let step = 1 + holders.iter().map(|holder| holder.heap.rows()).sum::<u64>() / SAMPLED_KEYS;
+        let mut memory = self.executor.memory().reservation();
         for (holder, position) in holders.into_iter().filter_map(|holder| Some((holder, holder.position(key)?))) {
             for group in &holder.heap.groups {
-                let rows = (0..group.batch.rows as u32).filter(|row| group.is_live(*row)).step_by(step as usize);
-                let sample = group.take(&rows.collect::<Vec<_>>()).await?;
-                keys.extend((0..sample.rows).map(|row| sample.columns[position].value(row)));
+                let column = group.fetch().await?.live().columns.swap_remove(position);
+                let rows = (0..column.len() as u32).step_by(step as usize).filter(|row| !column.is_null(*row as usize));
+                keys.push(column.take(&rows.collect::<Vec<_>>()));
+                memory.grow(2 * keys[keys.len() - 1].bytes())?;
             }
         }
-        keys.retain(|key| !key.is_null());
-        if keys.is_empty() {
+        if keys.iter().all(|keys| keys.len() == 0) {
             bail!(
                 INVALID_PARAMETER_VALUE,
                 "\"{}\" has no keys from which to choose ranges, so it needs split_points",
                 table.name
             );
         }
-        sort_by(&mut keys, |a, b| a.compare(b, ty));
-        Ok((1..shards).map(|shard| keys[shard * keys.len() / shards].clone()).collect())
+        let keys = Column::concat(&keys)?;
+        let order = sort_rows(std::slice::from_ref(&keys), &[Order::ascending(ty)], keys.len());
+        Ok((1..shards)
+            .map(|shard| keys.value(order[(shard as u64 * order.len() as u64 / shards as u64) as usize] as usize))
+            .collect())
     }
 
     /// Gives a new layout to a table, and to those that have its old one.

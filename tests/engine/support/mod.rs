@@ -22,7 +22,11 @@ pub struct Database(pub Engine);
 
 impl Database {
     pub fn new() -> Database {
-        Database(Engine::new(Rc::new(NativeHost::default()), Clock::Virtual, 0))
+        Database::on(Clock::Virtual)
+    }
+
+    pub fn on(clock: Clock) -> Database {
+        Database(Engine::new(Rc::new(NativeHost::default()), clock, 0))
     }
 
     /// The record of each statement, up to the first that fails.

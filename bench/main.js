@@ -16,6 +16,7 @@ import { baseline, operators, quickEngine, sum, tpch, tpchParallel } from './sec
 import { published, scale, workerMemory } from './sections/command.js';
 import { knobs } from './sections/lessons.js';
 import { limits } from './sections/limits.js';
+import { overShards, onLoopback, workloadSpeed } from './sections/pgbench.js';
 import { firstRow, ring } from './sections/queues.js';
 import { servers } from './sections/servers.js';
 import { timeline } from './sections/timeline.js';
@@ -57,6 +58,9 @@ const SECTIONS = {
   'join-bytes': ["The bytes that each join strategy moves, against the textbook's formula", bytesByStrategy],
   'join-choice': ['The strategy that the planner chooses, against the best forced one', strategyChoice],
   'tpch-shards': ['TPC-H at scale 0.1 on 8 shards, simulated: pipelined against postgres', tpchOnShards],
+  'pgbench-shards': ['Workloads, against pgbench over postgres_fdw behind a delaying proxy', overShards],
+  'pgbench-local': ["The same for pgbench's own scripts on one machine, calibrated", onLoopback],
+  'workload-speed': ['Simulated transactions in a real second', workloadSpeed],
   csv: ['Loading 100 MB of CSV, against DuckDB-Wasm', csv],
   dump: ['Loading a dump of 200 MB in the command, against psql and PostgreSQL', loadDump],
   predictions: ['Scenarios made from pasted plans, against PostgreSQL behind a delaying proxy', predictions],

@@ -62,6 +62,8 @@ pub mod session;
 
 mod shard;
 
+mod workload;
+
 pub mod scenario;
 
 pub mod host;

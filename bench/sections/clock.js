@@ -24,11 +24,11 @@ const TPCH_ROWS = { supplier: 1e4, customer: 15e4, part: 2e5, partsupp: 8e5, ord
 /** @typedef {Awaited<ReturnType<typeof startCluster>>} Cluster */
 
 /** @type {(args: string[], input?: string, env?: NodeJS.ProcessEnv) => string} */
-const fanin = (args, input, env) =>
+export const fanin = (args, input, env) =>
   execFileSync(FANIN, args, { input, env, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 30 });
 
 /** By how many times two figures differ, either way. */
-const apart = (/** @type {number} */ a, /** @type {number} */ b) => Math.max(a / b, b / a);
+export const apart = (/** @type {number} */ a, /** @type {number} */ b) => Math.max(a / b, b / a);
 
 /**
  * The record of the last statement of each script.
@@ -57,7 +57,7 @@ function timeOnServer(cluster, scripts) {
 }
 
 /** @param {(cluster: Cluster, calibration: string) => void} compare */
-async function onCalibratedServer(compare) {
+export async function onCalibratedServer(compare) {
   if (!process.env.FANIN_POSTGRES_BIN) return console.log('Skipped: this needs PostgreSQL.');
   const cluster = await startCluster();
   try {

@@ -3,6 +3,7 @@
 mod constraint;
 mod counters;
 mod distribution;
+mod edits;
 mod estimates;
 mod objects;
 mod pairing;
@@ -24,6 +25,7 @@ use std::rc::Rc;
 pub use constraint::{Check, ForeignKey, Index, Unmodelled, move_columns};
 pub use counters::Counters;
 pub use distribution::{Distribution, Layout};
+pub use edits::Edit;
 pub use estimates::Question;
 use fanin_syntax::ast::ObjectKind;
 pub use fanin_syntax::ast::{KeyConstraint, Strategy};
@@ -42,7 +44,7 @@ pub use statistics::{ColumnStatistics, Statistics, summarize};
 pub use table::{DirectModify, Generation, Reads, RowMark, Table, TableColumn, TableRef, View};
 pub use user::{Domain, UserFunction, UserType};
 
-use crate::storage::GroupIds;
+use crate::storage::{GroupIds, Heap};
 use crate::types::{Error, Result, SqlState};
 
 /// One version of a database. A copy takes constant time, so a statement changes a copy and a failure leaves the original.
@@ -318,8 +320,25 @@ impl Catalog {
         self.objects.take_recent()
     }
 
-    /// This version with another's changes, which either stay pending or are committed.
-    pub fn with_changes_of(&self, other: &Catalog, stays_pending: bool) -> Result<Catalog> {
-        Ok(Catalog { objects: self.objects.with_changes_of(&other.objects, stays_pending)?, ..self.clone() })
+    /// Replaces a table's rows with some that differ by these edits.
+    pub fn edit(&mut self, id: ObjectId, heap: Heap, edits: &[Edit]) -> Result<()> {
+        let table = Table { heap, ..Table::clone(self.table(id)?) };
+        self.objects.edit(Rc::new(table), edits);
+        Ok(())
+    }
+
+    /// See [`Objects::with_changes_of`].
+    pub fn with_changes_of(&self, other: &Catalog, unseen: Option<&[ObjectId]>) -> Result<Catalog> {
+        Ok(Catalog { objects: self.objects.with_changes_of(&other.objects, unseen, &self.group_ids)?, ..self.clone() })
+    }
+
+    /// Takes the edits of the rows that a server holds out of this copy, to be committed apart.
+    pub fn split_off(&mut self, server: &str) -> Catalog {
+        Catalog { objects: self.objects.split_off(&self.held_by(server)), ..self.clone() }
+    }
+
+    /// Takes a later version of the rows that a server holds.
+    pub fn adopt(&mut self, later: &Catalog, server: &str) {
+        self.held_by(server).into_iter().for_each(|id| self.objects.adopt(&later.objects, id));
     }
 }

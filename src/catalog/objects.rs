@@ -6,11 +6,12 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use rpds::{RedBlackTreeMap, RedBlackTreeSet};
+use rpds::{RedBlackTreeMap, RedBlackTreeSet, Vector};
 use serde::{Deserialize, Serialize};
 
-use super::{Sequence, Server, Table, UserFunction, UserType, View, sequences_of};
-use crate::types::{Error, Result, SqlState, Type};
+use super::{Edit, Sequence, Server, Table, UserFunction, UserType, View, sequences_of};
+use crate::storage::GroupIds;
+use crate::types::{Error, Result, Type};
 
 /// Names an object for its whole life, whatever it is renamed to. PostgreSQL calls it an OID.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -148,6 +149,8 @@ pub struct Objects {
     by_key: RedBlackTreeSet<(Key, ObjectId)>,
     /// The objects that this copy has changed, each as it was before.
     originals: RedBlackTreeMap<ObjectId, Option<Object>>,
+    /// For the tables among them whose rows alone have changed, how. Only a workload's sessions keep these.
+    edits: RedBlackTreeMap<ObjectId, Vector<Edit>>,
     /// Those of them that were changed since [`Objects::take_recent`].
     recent: Vec<ObjectId>,
     /// All copies share it, so that no id is given out twice.
@@ -184,7 +187,38 @@ impl Objects {
         if !self.originals.contains_key(&id) {
             self.originals.insert_mut(id, original);
         }
+        self.edits.remove_mut(&id);
         self.recent.push(id);
+    }
+
+    /// Replaces a table with one that differs only by these edits.
+    pub fn edit(&mut self, table: Rc<Table>, edits: &[Edit]) {
+        let id = table.id;
+        let earlier = self.edits.get(&id).cloned().or_else(|| (!self.originals.contains_key(&id)).then(Vector::new));
+        self.set(id, Some(Object::Table(table)));
+        if let Some(mut all) = earlier {
+            edits.iter().for_each(|edit| all.push_back_mut(edit.clone()));
+            self.edits.insert_mut(id, all);
+        }
+    }
+
+    /// Gives a copy in which only the edits of these tables count as changes. Here they no longer do.
+    pub fn split_off(&mut self, tables: &[ObjectId]) -> Objects {
+        let mut part = Objects { originals: RedBlackTreeMap::new(), ..self.clone() };
+        for id in tables.iter().filter(|id| part.edits.contains_key(id)) {
+            self.originals.get(id).into_iter().for_each(|original| part.originals.insert_mut(*id, original.clone()));
+            self.originals.remove_mut(id);
+            self.edits.remove_mut(id);
+        }
+        part
+    }
+
+    /// Takes another copy's version of an object, unless this one has changed it. That is no change of its own.
+    pub fn adopt(&mut self, other: &Objects, id: ObjectId) {
+        let version = |objects: &Objects| objects.get(id).map(Object::version);
+        if !self.originals.contains_key(&id) && version(self) != version(other) && other.get(id).is_some() {
+            self.replace(id, other.get(id).cloned());
+        }
     }
 
     fn replace(&mut self, id: ObjectId, new: Option<Object>) -> Option<Object> {
@@ -218,21 +252,35 @@ impl Objects {
     }
 
     /// These objects with the changes that a copy of an earlier version has made. It fails if one of those was also
-    /// changed here meanwhile, or if a name was taken.
-    pub fn with_changes_of(&self, copy: &Objects, stays_pending: bool) -> Result<Objects> {
-        let conflict =
-            || Error::new(SqlState::SERIALIZATION_FAILURE, "could not serialize access due to concurrent update");
-        let mut merged = Objects {
-            originals: if stays_pending { &copy.originals } else { &self.originals }.clone(),
-            ..self.clone()
-        };
+    /// changed here meanwhile, unless its edits can be made again, or if a name was taken.
+    ///
+    /// With `unseen`, the changes stay pending, and the tables in that list stay just as they are in the copy.
+    pub fn with_changes_of(&self, copy: &Objects, unseen: Option<&[ObjectId]>, ids: &GroupIds) -> Result<Objects> {
+        let conflict = Error::concurrent_update;
+        let pending = if unseen.is_some() { copy } else { self };
+        let mut merged = Objects { originals: pending.originals.clone(), edits: pending.edits.clone(), ..self.clone() };
+        let unseen_ids = unseen.unwrap_or_default();
         for (id, original) in &copy.originals {
-            let replaced = merged.replace(*id, copy.get(*id).cloned());
-            (replaced.as_ref().map(Object::version) == original.as_ref().map(Object::version))
-                .then_some(())
-                .ok_or_else(conflict)?;
+            let (theirs, mut ours) = (self.get(*id), copy.get(*id).cloned());
+            if theirs.map(Object::version) != original.as_ref().map(Object::version) && !unseen_ids.contains(id) {
+                let (Some(Object::Table(latest)), Some(Object::Table(own)), Some(edits)) =
+                    (theirs, &ours, copy.edits.get(id))
+                else {
+                    return Err(conflict());
+                };
+                ours = Some(Object::Table(Rc::new(latest.replay(own, edits.iter(), ids)?.ok_or_else(conflict)?)));
+                if unseen.is_some() {
+                    merged.originals.insert_mut(*id, theirs.cloned());
+                }
+            }
+            merged.replace(*id, ours);
         }
-        let mut keys = copy.changed().filter_map(|id| copy.get(id)).flat_map(Object::keys);
+        unseen_ids.iter().for_each(|id| merged.adopt(copy, *id));
+        let mut keys = copy
+            .changed()
+            .filter(|id| !copy.edits.contains_key(id))
+            .filter_map(|id| copy.get(id))
+            .flat_map(Object::keys);
         if keys.any(|key| key < Key::AnyServer && merged.find(key).nth(1).is_some()) {
             Err(conflict())
         } else {

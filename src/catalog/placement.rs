@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::objects::Key;
-use super::{Catalog, Foreign, Relation, Table};
+use super::{Catalog, Foreign, ObjectId, Relation, Table};
 use crate::types::{Error, Result, SqlState};
 
 impl Catalog {
@@ -74,6 +74,12 @@ impl Catalog {
     pub fn holders<'a>(&'a self, table: &'a Rc<Table>) -> Vec<&'a Rc<Table>> {
         let leaves = self.family(table).into_iter().filter(|member| member.partitioning.is_none());
         leaves.flat_map(|leaf| self.family(self.backing(leaf))).collect()
+    }
+
+    /// The tables that hold the rows of a server's foreign tables.
+    pub fn held_by(&self, server: &str) -> Vec<ObjectId> {
+        let foreign = self.tables_on(server).filter_map(|id| self.table(id).ok());
+        foreign.flat_map(|table| self.holders(table)).map(|holder| holder.id).collect()
     }
 
     /// A table and all its partitions at any depth, parents first and in the order of their bounds.

@@ -18,8 +18,11 @@ const UNMODELLED_OPTIONS: &str = "analyze_sampling application_name channel_bind
     load_balance_hosts options parallel_abort passfile require_auth service sslcert sslcrl sslkey sslmode \
     sslnegotiation sslrootcert sslsni target_session_attrs tcp_user_timeout truncatable updatable use_scram_passthrough";
 
-const SERVER_OPTIONS: &str = "async_capable, bandwidth, batch_size, cores, dbname, fail, fdw_startup_cost, fdw_tuple_cost, fetch_size, \
-    host, jitter, parallel_commit, port, row_time, rtt, shard, url, use_remote_estimate";
+const SERVER_OPTIONS: &str = "async_capable, bandwidth, batch_size, cores, dbname, fail, fail_rate, fdw_startup_cost, fdw_tuple_cost, \
+    fetch_size, hedge_after, host, jitter, max_connections, parallel_commit, pause, pool_size, port, replicas, row_time, rtt, \
+    rtt_p99, shard, url, use_remote_estimate";
+
+const MOST_REPLICAS: u32 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Foreign {
@@ -82,9 +85,20 @@ pub struct Server {
     pub fdw_tuple_cost: f64,
     pub rtt: Duration,
     pub jitter: Duration,
+    /// One round trip in a hundred takes this long or longer.
+    pub rtt_p99: Duration,
+    /// How long it stalls, and about how often.
+    pub pause: Option<(Duration, Duration)>,
+    pub replicas: u32,
+    /// How long a read waits for a reply before it asks a replica too.
+    pub hedge_after: Option<Duration>,
+    pub pool_size: Option<u32>,
+    pub max_connections: Option<u32>,
     pub bits_per_second: Option<u64>,
     pub row_time: Duration,
     pub fail: Option<Fault>,
+    /// The share of a workload's statements that may meet that fault.
+    pub fail_rate: f64,
     /// Those of its `host`, which it shares with the other servers there.
     pub cores: Option<u32>,
     /// The options as they were written, from which the fields above follow.
@@ -131,6 +145,13 @@ impl Server {
             fdw_tuple_cost: 0.2,
             rtt: Duration::ZERO,
             jitter: Duration::ZERO,
+            rtt_p99: Duration::ZERO,
+            pause: None,
+            replicas: 0,
+            hedge_after: None,
+            pool_size: None,
+            max_connections: None,
+            fail_rate: 1.0,
             bits_per_second: None,
             row_time: Duration::ZERO,
             fail: None,
@@ -151,6 +172,14 @@ impl Server {
                 "fdw_tuple_cost" => server.fdw_tuple_cost = cost(name, value)?,
                 "rtt" => server.rtt = duration(name, value)?,
                 "jitter" => server.jitter = duration(name, value)?,
+                "rtt_p99" => server.rtt_p99 = duration(name, value)?,
+                "pause" => server.pause = pause(value)?,
+                "hedge_after" => server.hedge_after = Some(duration(name, value)?).filter(|time| !time.is_zero()),
+                "replicas" | "pool_size" if value.trim() == "0" => {}
+                "replicas" => server.replicas = positive(name, value)?,
+                "pool_size" => server.pool_size = Some(positive(name, value)?),
+                "max_connections" => server.max_connections = Some(positive(name, value)?),
+                "fail_rate" => server.fail_rate = share(name, value)?,
                 "row_time" => server.row_time = duration(name, value)?,
                 "bandwidth" => server.bits_per_second = bandwidth(value)?,
                 "cores" => server.cores = Some(positive(name, value)?),
@@ -161,6 +190,11 @@ impl Server {
                 }
                 _ => return Err(unknown(name, SERVER_OPTIONS)),
             }
+        }
+        if server.replicas > MOST_REPLICAS {
+            bail!(INVALID_PARAMETER_VALUE, "a server can have at most {MOST_REPLICAS} replicas");
+        } else if !server.rtt_p99.is_zero() && server.rtt.is_zero() {
+            bail!(INVALID_PARAMETER_VALUE, "the option \"rtt_p99\" needs an \"rtt\", which is the median");
         }
         if server.shard.is_some() && server.url.as_deref().is_some_and(is_postgres_url) {
             bail!(INVALID_PARAMETER_VALUE, "with the option \"shard\", the url must be that of a \"fanin serve\"");
@@ -191,6 +225,8 @@ impl Server {
             ("fail", self.fail.is_some()),
             ("jitter", !self.jitter.is_zero()),
             ("parallel_commit", self.parallel_commit),
+            ("pause", self.pause.is_some()),
+            ("rtt_p99", self.rtt_p99 > self.rtt),
             ("row_time", !self.row_time.is_zero()),
             ("use_remote_estimate", self.use_remote_estimate),
             ("a table's own", { tables }.any(is_overridden)),
@@ -208,6 +244,12 @@ impl Server {
     pub fn address(&self) -> [Option<&str>; 4] {
         ADDRESS_OPTIONS
             .map(|wanted| self.options.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.as_str()))
+    }
+
+    /// The machine that it names, if any.
+    pub fn host(&self) -> Option<&str> {
+        let [host, address, ..] = self.address();
+        host.or(address)
     }
 
     /// Whether it stands for this very database: it has no address, or that of PostgreSQL's loopback examples.
@@ -275,6 +317,22 @@ fn cost(name: &str, value: &str) -> Result<f64> {
 fn duration(name: &str, value: &str) -> Result<Duration> {
     let time = units::duration(value).filter(|time| time.as_secs() <= 86_400);
     time.ok_or_else(|| invalid(name, value, "Give a time between zero and a day, such as '10ms', '0.5s' or '20us'."))
+}
+
+fn share(name: &str, value: &str) -> Result<f64> {
+    let (number, unit) = value.trim().strip_suffix('%').map_or((value, 1.0), |percent| (percent, 0.01));
+    let share = units::quantity(number, &[], unit).filter(|share| (0.0..=1.0).contains(share));
+    share.ok_or_else(|| invalid(name, value, "Give a share from 0 to 1, or from 0% to 100%."))
+}
+
+fn pause(value: &str) -> Result<Option<(Duration, Duration)>> {
+    let times =
+        value.split_once("every").and_then(|(length, period)| units::duration(length).zip(units::duration(period)));
+    match times {
+        _ if matches!(value.trim(), "" | "off") => Ok(None),
+        Some((length, period)) if length < period && period.as_secs() <= 86_400 => Ok(times),
+        _ => Err(invalid("pause", value, "Write how long and how often, such as '200ms every 10s', or off.")),
+    }
 }
 
 fn bandwidth(value: &str) -> Result<Option<u64>> {

@@ -57,6 +57,12 @@ pub struct Settings {
     pub default_statistics_target: u32,
     /// Zero is no limit.
     pub statement_timeout: Duration,
+    pub lock_timeout: Duration,
+    /// These three matter only in a workload.
+    pub deadlock_timeout: Duration,
+    pub max_connections: u32,
+    /// `citus.recover_2pc_interval`.
+    pub recovery_interval: Duration,
     /// `fanin.protocol`.
     pub protocol: Protocol,
     /// `fanin.push_partial_aggregate`, `fanin.push_limit` and `fanin.push_top_n`, which only `pipelined` heeds.
@@ -197,6 +203,10 @@ impl Default for Settings {
             max_parallel_workers: 8,
             default_statistics_target: 100,
             statement_timeout: Duration::ZERO,
+            lock_timeout: Duration::ZERO,
+            deadlock_timeout: Duration::from_secs(1),
+            max_connections: 100,
+            recovery_interval: Duration::from_secs(60),
             protocol: Protocol::Postgres,
             push_partial_aggregate: true,
             push_limit: true,

@@ -39,6 +39,10 @@ impl Executor {
         }
     }
 
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
     pub fn memory(&self) -> &Memory {
         &self.memory
     }

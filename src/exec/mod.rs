@@ -54,7 +54,7 @@ pub(crate) use node::Node;
 pub(crate) use operator::{Answer, Changed, Operator};
 pub(crate) use peers::Peers;
 pub(crate) use profile::Profile;
-pub use remote::{Ending, Errand, Outgoing, Tally, injected_fault};
+pub use remote::{CommitWatcher, Ending, Errand, Outgoing, Tally, injected_fault};
 pub(crate) use scan::Tables;
 pub use statement::{Execution, Measurements};
 pub(crate) use work::{Meters, charge_queue};

@@ -18,7 +18,7 @@ use super::scan::Tables;
 use super::work::{Meters, tariffs};
 use super::{Executor, Node, NodeContext};
 use crate::batch::Batch;
-use crate::catalog::{Catalog, ObjectId, Settings, Table};
+use crate::catalog::{Catalog, ObjectId, Settings};
 use crate::expr::Environment;
 use crate::plan::{NodeId, Operation, Plan};
 use crate::planner::Planned;
@@ -60,8 +60,11 @@ impl Coordinator {
     pub async fn digest(&self, batch: Option<&Batch>, ctx: &NodeContext) {
         if let Some(batch) = batch.filter(|_| !self.settings.row_time.is_zero()) {
             let rows = batch.rows as f64 * ctx.meter().map_or(1.0, |meter| meter.tariff.scale.yielded);
-            let done = self.pacer.now() + self.settings.row_time.saturating_mul(rows as u32);
-            self.pacer.clock().sleep_until(done).await;
+            let length = self.settings.row_time.saturating_mul(rows as u32);
+            match self.transaction.shards().sharing() {
+                Some(_) => self.pacer.clock().charge(length),
+                None => self.pacer.clock().sleep_until(self.pacer.now() + length).await,
+            }
         }
     }
 }
@@ -113,7 +116,7 @@ pub struct Execution {
     context: Rc<Context>,
     coordinator: Rc<Coordinator>,
     executor: Executor,
-    foreign_tables: Vec<Rc<Table>>,
+    foreign_tables: Vec<(ObjectId, String)>,
     types: Vec<Type>,
     planning: Duration,
     started: bool,
@@ -166,7 +169,7 @@ impl Execution {
             context,
             coordinator,
             executor: executor.clone(),
-            foreign_tables: foreign_tables(plan, catalog)?,
+            foreign_tables: foreign_scans(plan),
             types: plan.output.iter().map(|(_, expr)| expr.ty()).collect(),
             planning: Duration::ZERO,
             started: false,
@@ -214,14 +217,33 @@ impl Execution {
     }
 
     async fn pull(&mut self) -> Result<Option<Batch>> {
-        if !std::mem::replace(&mut self.started, true) {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        if !self.started {
             // Loading a simulated shard is no part of the query, so time starts after it.
-            self.executor.shards.load(&self.coordinator.catalog, &Vec::from_iter(&self.foreign_tables)).await?;
-            self.context.profile.restart(self.planning);
-            self.context.memory.take_peak();
-            self.root.start().await?;
+            self.read_shards_as_of(&self.coordinator.catalog).await?;
+            self.start().await?;
         }
         self.root.next().await
+    }
+
+    /// Sends START to the plan's servers.
+    pub async fn start(&mut self) -> Result<()> {
+        self.started = true;
+        self.context.profile.restart(self.planning);
+        self.context.memory.take_peak();
+        self.root.start().await
+    }
+
+    /// Has the shards serve this catalog's versions of the plan's foreign tables.
+    pub async fn read_shards_as_of(&self, catalog: &Catalog) -> Result<()> {
+        let tables = self.foreign_tables.iter().map(|(id, server)| Ok(catalog.table(*id)?.copy_on(server)));
+        let tables = tables.collect::<Result<Vec<_>>>()?;
+        self.executor.shards.load(catalog, &Vec::from_iter(&tables)).await
+    }
+
+    /// The names of the servers that it reads, some perhaps twice.
+    pub fn servers(&self) -> impl Iterator<Item = &String> {
+        self.foreign_tables.iter().map(|(_, server)| server)
     }
 
     pub fn transaction(&self) -> &Transaction {
@@ -282,14 +304,13 @@ impl Execution {
     }
 }
 
-fn foreign_tables(plan: &Plan, catalog: &Catalog) -> Result<Vec<Rc<Table>>> {
+/// The tables that a plan reads on shards, each with its server.
+fn foreign_scans(plan: &Plan) -> Vec<(ObjectId, String)> {
     let scans = plan.nodes().into_iter().filter_map(|node| match &node.operation {
         Operation::ForeignScan(scan) => Some(scan),
         _ => None,
     });
-    scans
-        .flat_map(|scan| scan.tables.iter().map(|(table, _)| Ok(catalog.table(table.id)?.copy_on(&scan.server))))
-        .collect()
+    scans.flat_map(|scan| scan.tables.iter().map(|(table, _)| (table.id, scan.server.clone()))).collect()
 }
 
 /// About how many rows the plan's leaves will read.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures::future::LocalBoxFuture;
 use futures::stream::LocalBoxStream;
 
+use super::Sharing;
 use crate::storage::RowGroup;
 use crate::types::{Error, Result};
 
@@ -34,6 +35,11 @@ pub trait Clock {
 
     /// Accounts for work just done. That moves a virtual clock on; a real one has moved by itself.
     fn charge(&self, _cost: Duration) {}
+
+    /// How long the process has waited for a core, since this was last asked.
+    fn take_queued(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 /// One message, and when it arrived by the receiver's clock.
@@ -50,10 +56,12 @@ pub trait Link {
     /// Sends without waiting, even while the link is still opening. A failure shows up in `poll_receive`.
     fn send(&self, bytes: Vec<u8>);
 
-    /// Passes a row group that both ends will share, if they are in one process. Tells whether they are.
-    fn lend(&self, _group: &Rc<RowGroup>) -> bool {
+    /// Whether both ends are in one process, and so can lend each other row groups.
+    fn shares_memory(&self) -> bool {
         false
     }
+
+    fn lend(&self, _group: &Rc<RowGroup>) {}
 
     /// The oldest of those that the other end has lent.
     fn borrow_group(&self) -> Option<Rc<RowGroup>> {
@@ -85,6 +93,15 @@ pub enum Machine {
         host: String,
         cores: u32,
     },
+}
+
+/// What a process of a workload does, given a host of its own.
+pub type Client = Box<dyn FnOnce(Rc<dyn Host>) -> LocalBoxFuture<'static, ()>>;
+
+/// How much a simulated machine's cores have worked.
+pub struct Usage {
+    pub machine: Machine,
+    pub busy: Duration,
 }
 
 /// Everything that a coordinator needs from its platform.
@@ -137,6 +154,24 @@ pub trait Host {
 
     fn is_simulated(&self) -> bool {
         false
+    }
+
+    /// Starts another process on the coordinator's machine. Only a simulation can.
+    fn start_client(&self, _sharing: Rc<Sharing>, _client: Client) {}
+
+    /// Set in the host of such a process.
+    fn sharing(&self) -> Option<&Rc<Sharing>> {
+        None
+    }
+
+    /// Ends when every other process has ended, or waits for something that will never happen.
+    fn standstill(&self) -> LocalBoxFuture<'static, ()> {
+        Box::pin(std::future::ready(()))
+    }
+
+    /// Since this was last asked.
+    fn take_usage(&self) -> Vec<Usage> {
+        Vec::new()
     }
 
     /// The date and time, in microseconds since 1970.

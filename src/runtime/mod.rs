@@ -1,17 +1,21 @@
 //! The small traits through which the world enters, and the bookkeeping that every query shares.
 
 mod host;
+mod interface;
 mod memory;
 mod pacer;
 mod prices;
 mod queues;
 mod recorder;
+mod sharing;
 mod work;
 
-pub use host::{Clock, Frame, Host, Link, Machine, receive, until};
+pub use host::{Client, Clock, Frame, Host, Link, Machine, Usage, receive, until};
+pub use interface::Interface;
 pub use memory::{Memory, Reservation};
 pub use pacer::Pacer;
 pub use prices::Prices;
 pub use queues::{Gauge, QueueRecorder};
 pub use recorder::{LaneRecorder, milliseconds};
+pub use sharing::{COORDINATOR, Resources, Sharing};
 pub use work::Work;

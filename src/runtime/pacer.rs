@@ -16,12 +16,13 @@ pub struct Pacer {
 struct Times {
     slice_start: Cell<Duration>,
     last_reading: Cell<Duration>,
+    is_free: Cell<bool>,
 }
 
 impl Pacer {
     pub fn new(clock: Rc<dyn Clock>) -> Pacer {
         let now = clock.now();
-        let times = Rc::new(Times { slice_start: now.into(), last_reading: now.into() });
+        let times = Rc::new(Times { slice_start: now.into(), last_reading: now.into(), is_free: false.into() });
         Pacer { clock, times, prices: Rc::new(Prices::fanin().into()) }
     }
 
@@ -55,6 +56,11 @@ impl Pacer {
         self.prices.replace(prices);
     }
 
+    /// For work that fanin does and the engine which it simulates would not.
+    pub fn set_free(&self, is_free: bool) {
+        self.times.is_free.set(is_free);
+    }
+
     /// In nanoseconds.
     pub fn price(&self, work: Work) -> f64 {
         self.prices.borrow().of(work)
@@ -68,7 +74,7 @@ impl Pacer {
     pub fn spend(&self, nanoseconds: f64) {
         /// A year, so that no sum of charges can overflow a clock.
         const MOST: f64 = 3e16;
-        if nanoseconds >= 1.0 {
+        if nanoseconds >= 1.0 && !self.times.is_free.get() {
             self.clock.charge(Duration::from_nanos(nanoseconds.min(MOST) as u64));
         }
     }

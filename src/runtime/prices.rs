@@ -33,6 +33,11 @@ impl Prices {
     }
 
     pub fn postgres() -> Prices {
+        thread_local!(static BUILT_IN: Prices = Prices::read_calibration());
+        BUILT_IN.with(Prices::clone)
+    }
+
+    fn read_calibration() -> Prices {
         let mut prices = Prices::from_fn(&|_| 0.0);
         for line in CALIBRATION.lines() {
             if let Some((name, price)) = line.strip_prefix("SET ").and_then(|rest| rest.split_once(" = "))

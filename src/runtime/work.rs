@@ -197,4 +197,10 @@ kinds! {
     InsertTuple "insert_tuple",
     /// One entry added to an index.
     IndexInsert "index_insert",
+
+    // What counts only in a workload.
+    /// The work of both ends for one statement from a client on the same machine.
+    ClientTrip "client_trip",
+    /// The wait for the commit of a write to reach the disk.
+    Commit "commit",
 }

@@ -95,6 +95,8 @@ pub fn print(record: &Record, default: PrintFormat, options: &PrintOptions) -> S
     let mut grid = Grid { fields: &record.columns, rows: rows.collect(), options, out: String::new() };
     if record.error.is_some() {
         return String::new();
+    } else if let Some(workload) = &record.workload {
+        return workload.report(&record.label());
     } else if record.command == "COPY" {
         grid.out = grid.rows.iter().map(|line| line.concat() + "\n").collect();
     } else if !record.columns.is_empty() {

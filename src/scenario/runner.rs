@@ -2,6 +2,7 @@
 
 mod dump;
 mod include;
+mod workload;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -11,6 +12,7 @@ use fanin_syntax::lexer::is_word_part;
 use fanin_syntax::psql::{self, Buffer, Item, Script, Variables};
 use fanin_syntax::{Span, hide_passwords};
 use futures::future::LocalBoxFuture;
+use litemap::LiteMap;
 
 use self::include::Nesting;
 use super::print::switch;
@@ -20,6 +22,7 @@ use crate::batch::Batch;
 use crate::model::{ErrorReport, Place, Progress, Record};
 use crate::session::{Client, RowProgress, Session};
 use crate::types::{Error, Result, SqlState, Type};
+use crate::workload::Source;
 
 /// The longest script, with the data of its COPYs.
 pub const MAX_SCRIPT_BYTES: usize = 256 << 20;
@@ -32,6 +35,8 @@ pub struct Runner {
     options: PrintOptions,
     progress: ProgressHandle,
     nesting: Nesting,
+    /// What `\script` has defined.
+    scripts: LiteMap<String, Rc<Source>>,
 }
 
 /// Tells how far a run has come, while it runs.
@@ -65,12 +70,18 @@ impl Runner {
             options: PrintOptions::default(),
             progress,
             nesting: Nesting::default(),
+            scripts: LiteMap::new(),
         }
     }
 
     /// A runner for another session, with this one's variables and print options.
     pub fn on(&self, session: Session) -> Runner {
-        Runner { variables: self.variables.clone(), options: self.options.clone(), ..Runner::new(session) }
+        Runner {
+            variables: self.variables.clone(),
+            options: self.options.clone(),
+            scripts: self.scripts.clone(),
+            ..Runner::new(session)
+        }
     }
 
     /// Says which file the following scripts come from, for `\ir`.
@@ -151,6 +162,9 @@ impl Run<'_, '_> {
                 Item::Command { name, offset } if matches!(name.as_str(), "if" | "elif" | "else" | "endif") => {
                     self.branch(&name, offset, running).map_err(|error| self.fail(&name, offset, &error))?;
                 }
+                Item::Command { name, offset } if name == "script" => {
+                    self.define_script(running).map_err(|error| self.fail(&name, offset, &error))?;
+                }
                 Item::Command { name, offset } if running => self.command(&name, offset).await?,
                 Item::Command { .. } => {
                     self.script.rest_of_line();
@@ -189,6 +203,8 @@ impl Run<'_, '_> {
         let arguments = arguments.map_err(|error| self.fail(name, offset, &error.into()))?;
         if psql::is_include(name) {
             return self.include(name, &arguments, offset).await;
+        } else if name == "workload" {
+            return Box::pin(self.workload(&arguments, offset)).await;
         }
         if !matches!((name, &arguments[..]), ("g" | "gexec", []) | ("gset", [] | [_])) {
             return self.local_command(name, &arguments).map_err(|error| self.fail(name, offset, &error));

@@ -5,6 +5,7 @@
 
 mod analyze;
 mod branch;
+mod concurrent;
 mod copy;
 mod ddl;
 mod describe;
@@ -32,9 +33,10 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use fanin_syntax::Span;
-use futures::future::{Either, LocalBoxFuture, pending, select};
+use futures::future::{Either, LocalBoxFuture, OptionFuture, pending, select};
 use litemap::LiteMap;
 
+use self::concurrent::Concurrency;
 pub(crate) use self::copy::is_import;
 use self::invent::DumpedStatistics;
 use self::prepare::Prepared;
@@ -98,6 +100,8 @@ pub struct Session {
     database_name: String,
     /// Those of the dump that is being loaded.
     dumped_statistics: DumpedStatistics,
+    /// Set in a workload.
+    concurrency: Option<Concurrency>,
 }
 
 /// How many rows the running statement has read, and about how many it will.
@@ -134,6 +138,7 @@ impl Session {
             databases: LiteMap::new(),
             database_name: String::new(),
             dumped_statistics: DumpedStatistics::default(),
+            concurrency: None,
         }
     }
 
@@ -198,8 +203,13 @@ impl Session {
         let (pacer, limit) = (self.executor.pacer().clone(), self.settings().statement_timeout);
         self.choose_prices();
         pacer.pause().await;
-        let timeout =
-            if limit.is_zero() { Box::pin(pending()) } else { pacer.clock().sleep_until(pacer.now() + limit) };
+        let deadline = (!limit.is_zero()).then(|| pacer.clock().sleep_until(pacer.now() + limit));
+        let is_committing = self.concurrency.as_ref().map(|it| it.is_committing.clone()).unwrap_or_default();
+        let timeout = pin!(async {
+            if OptionFuture::from(deadline).await.is_none() || is_committing.get() {
+                pending::<()>().await;
+            }
+        });
         self.progress.own.set(Some((0, 0)));
         self.statements += 1;
         let mut task = Task::new(self, client, sql);
@@ -217,6 +227,7 @@ impl Session {
         if outcome.is_err() && self.fail() {
             record.notices.push("the transaction was rolled back".into());
         }
+        self.end_concurrent_statement();
         // A worker whose link has failed is replaced when it is next needed.
         let _ = self.executor.forget_dropped_rows();
         (record, outcome)

@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
+use super::concurrent::Publisher;
 use super::task::Task;
 use crate::catalog::{Catalog, ObjectId, Table};
-use crate::exec::Ending;
+use crate::exec::{CommitWatcher, Ending};
 use crate::types::{Error, Result, SqlState};
-
-const LOCK_NOT_AVAILABLE: SqlState = SqlState(*b"55P03");
 
 fn has_same_rows(a: &Table, b: &Table) -> bool {
     a.heap.groups.iter().map(|group| group.id).eq(b.heap.groups.iter().map(|group| group.id))
@@ -19,9 +18,8 @@ fn has_same_columns(a: &Table, b: &Table) -> bool {
 
 /// The tables whose rows these servers hold and a transaction has changed, each as it was and as it would be.
 fn changed_on<'a>(servers: &[String], before: &'a Catalog, after: &'a Catalog) -> Vec<[&'a Rc<Table>; 2]> {
-    let foreign = servers.iter().flat_map(|server| after.tables_on(server)).filter_map(|id| after.table(id).ok());
-    let pairs =
-        foreign.flat_map(|table| after.holders(table)).filter_map(|new| Some([before.table(new.id).ok()?, new]));
+    let held = servers.iter().flat_map(|server| after.held_by(server));
+    let pairs = held.filter_map(|id| Some([before.table(id).ok()?, after.table(id).ok()?]));
     pairs.filter(|[old, new]| has_same_columns(old, new) && !has_same_rows(old, new)).collect()
 }
 
@@ -32,7 +30,13 @@ impl Task<'_> {
         }
         self.begin_errand();
         let Some(errand) = &self.errand else { return Ok(()) };
-        let outcome = errand.transaction.end(commits, self.session.settings().two_phase_commit).await;
+        let changes = self.committing.clone().filter(|_| self.session.concurrency.is_some());
+        let publisher = changes.map(|changes| Publisher { session: self.session, left: changes.into() });
+        let watcher = publisher.as_ref().map(|publisher| publisher as &dyn CommitWatcher);
+        let outcome = errand.transaction.end(commits, self.session.settings().two_phase_commit, watcher).await;
+        if let Some(Publisher { left, .. }) = publisher {
+            self.committing = Some(left.into_inner());
+        }
         self.end_errand();
         outcome
     }
@@ -44,6 +48,11 @@ impl Task<'_> {
         let Some(mut kept) = self.committing.take() else { return Ok(changed) };
         let (in_doubt, before) =
             (self.session.executor.shards().ending.take().in_doubt, self.session.database.snapshot().catalog);
+        if self.session.concurrency.is_some() {
+            self.session.concurrency.iter().for_each(|it| it.is_committing.set(true));
+            in_doubt.iter().for_each(|server| self.session.leave_prepared(&mut kept, server));
+            return Ok(kept);
+        }
         for [old, new] in changed_on(&in_doubt, &before, &changed) {
             kept.update(new.id, |table| (table.heap, table.in_doubt) = (old.heap.clone(), Some(new.heap.clone())))?;
         }
@@ -59,7 +68,7 @@ impl Task<'_> {
 
     /// After a commit that has failed, keeps the writes of the shards that had committed, and adds that to the error.
     pub(super) fn keep_damage(&mut self, error: Error) -> Error {
-        let Some(changed) = self.committing.take() else { return error };
+        let Some(mut changed) = self.committing.take() else { return error };
         let Ending { written, committed, .. } = self.session.executor.shards().ending.take();
         let (kept, lost): (Vec<_>, Vec<_>) = written.into_iter().partition(|server| committed.contains(server));
         // A cancel that meets no fault must leave nothing half done.
@@ -67,13 +76,17 @@ impl Task<'_> {
         {
             return error;
         }
-        let before = self.session.database.snapshot().catalog;
-        let mut damaged = before.clone();
-        for [_, new] in changed_on(&kept, &before, &changed) {
-            let _ = damaged.update(new.id, |table| table.heap = new.heap.clone());
+        if self.session.concurrency.is_some() {
+            kept.iter().for_each(|server| self.session.commit_part(&mut changed, server));
+        } else {
+            let before = self.session.database.snapshot().catalog;
+            let mut damaged = before.clone();
+            for [_, new] in changed_on(&kept, &before, &changed) {
+                let _ = damaged.update(new.id, |table| table.heap = new.heap.clone());
+            }
+            self.session.executor.shards().defer(damaged.take_recent());
+            self.record.has_effects |= self.session.database.commit(&damaged).is_ok();
         }
-        self.session.executor.shards().defer(damaged.take_recent());
-        self.record.has_effects |= self.session.database.commit(&damaged).is_ok();
         error
             .with_detail(format!(
                 "The write is half done. It had been committed on {}, and was rolled back on {} and on the coordinator.",
@@ -92,7 +105,7 @@ impl Task<'_> {
                 |new: &Rc<Table>| new.in_doubt.is_none() || has_same_rows(old, new) && has_same_columns(old, new);
             if !changed.table(old.id).is_ok_and(is_allowed) {
                 return Err(Error::new(
-                    LOCK_NOT_AVAILABLE,
+                    SqlState::LOCK_NOT_AVAILABLE,
                     format!("could not obtain lock on relation \"{}\"", old.name),
                 )
                 .with_detail("A prepared transaction holds it, and is waiting to be told whether to commit.")

@@ -101,10 +101,14 @@ impl Task<'_> {
             Statement::Write(write) => return self.write(source, write, explain).await,
             _ => return Err(Error::internal("this statement has no plan")),
         };
+        if self.session.concurrency.is_some() && syntax.locking.is_some() && explain.is_none() && self.writer.is_none()
+        {
+            return Box::pin(self.run_locking(source, syntax)).await;
+        }
         let BoundQuery { mut query, fields, .. } = self.bind(source, syntax)?;
         self.locks_rows = self.session.settings().is_postgres() && locking::mark_scans(&mut query.root, &syntax.locks);
         let written = match self.writer.take() {
-            Some(writer) => Some(writer.finish().await?),
+            Some(writer) => Some(self.finish_writing(writer, true).await?),
             None => None,
         };
         if !self.open(source, query, explain).await? {
@@ -156,7 +160,7 @@ impl Task<'_> {
             Shown { planned, planning_ms: milliseconds(planning), inquiries, explain, is_prepared: source.is_prepared };
         if explain.is_some_and(|options| !options.analyze) {
             if executor.shards().is_in_implicit_block() || std::mem::take(&mut self.has_own_block) {
-                executor.errand(session.settings(), Duration::ZERO).transaction.end(true, false).await?;
+                executor.errand(session.settings(), Duration::ZERO).transaction.end(true, false, None).await?;
             }
             self.record.plan = Some(self.display(&shown, None));
             return Ok(false);
@@ -169,6 +173,9 @@ impl Task<'_> {
         }
         session.progress.own.set(None);
         self.running = Some(Running { execution, shown });
+        if let (Err(error), Some(running)) = (self.start_on_shards().await, &mut self.running) {
+            running.execution.fail(error);
+        }
         Ok(true)
     }
 
@@ -204,7 +211,9 @@ impl Task<'_> {
     pub(super) fn report(&mut self, shown: &Shown, Measurements { actuals, mut trace }: Measurements) {
         self.record.elapsed_ms += trace.total_ms;
         self.uncounted_since = Some(self.session.executor.pacer().now());
-        if self.client.wants_plans() || shown.explain.is_some() {
+        if let Some(concurrency) = self.session.concurrency.as_ref().filter(|_| shown.explain.is_none()) {
+            concurrency.sharing.note_trace(self.session.executor.pacer().now(), trace);
+        } else if self.client.wants_plans() || shown.explain.is_some() {
             let execution_ms = Some((trace.executed_ms - shown.planning_ms).max(0.0));
             self.record.plan = Some(model::Plan { execution_ms, ..self.display(shown, Some(&actuals)) });
             shown.inquiries.iter().rev().for_each(|inquiry| planning::begin_with(&mut trace, inquiry));

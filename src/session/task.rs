@@ -43,6 +43,8 @@ pub struct Task<'a> {
     pub own_catalog: Option<Catalog>,
     /// Whether the query is planned as PostgreSQL plans one with FOR UPDATE or FOR SHARE.
     pub locks_rows: bool,
+    /// Whether its error only means that a row has changed since its snapshot, at READ COMMITTED.
+    pub must_run_again: bool,
 }
 
 impl<'a> Task<'a> {
@@ -67,6 +69,7 @@ impl<'a> Task<'a> {
             committing: None,
             own_catalog: None,
             locks_rows: false,
+            must_run_again: false,
             session,
             client,
             sql,
@@ -83,12 +86,12 @@ impl<'a> Task<'a> {
 
     pub async fn run(&mut self) -> Result<()> {
         self.session.take_snapshot()?;
+        self.session.begin_concurrent_statement()?;
         self.environment = self.session.environment();
         self.session.count_memory();
         self.session.executor.shards().begin_statement(self.session.settings());
-        let pacer = self.session.executor.pacer();
+        let pacer = self.session.executor.pacer().clone();
         self.uncounted_since = Some(pacer.now());
-        pacer.charge(Work::Statement, 1);
         self.record.notices.extend(lexer::lookalike(self.sql));
         let mut parsed = self.session.executor.memory().reservation();
         let too_long = |error: Error| {
@@ -97,14 +100,29 @@ impl<'a> Task<'a> {
         parsed.grow(memory_to_parse(self.sql)?).map_err(too_long)?;
         let statement = fanin_syntax::parse(self.sql)?;
         self.record.command = statement.command();
+        // These are not planned, and take no snapshot.
+        if !matches!(
+            statement,
+            Statement::Begin(_)
+                | Statement::SetTransaction(_)
+                | Statement::Commit
+                | Statement::Rollback
+                | Statement::Set(_)
+        ) {
+            pacer.charge(Work::Statement, 1);
+            self.session.transaction.iter_mut().for_each(|transaction| transaction.has_snapshot = true);
+        }
         self.check_not_failed(&statement)?;
         self.check_strings()?;
         if self.session.passes_over(self.sql) {
             return Ok(());
         }
-        match self.dispatch(&statement).await {
-            Err(error) if self.session.has_nothing_to_clear(self.sql, &error) => {}
-            outcome => outcome?,
+        while let Err(error) = self.dispatch(&statement).await {
+            match std::mem::take(&mut self.must_run_again) {
+                true => self.prepare_to_run_again()?,
+                false if self.session.has_nothing_to_clear(self.sql, &error) => break,
+                false => return Err(error),
+            }
         }
         self.grant_requests().await
     }
@@ -233,9 +251,10 @@ impl<'a> Task<'a> {
         let Some(later) = self.errand.take().and_then(Errand::finish) else { return };
         self.stop_clock();
         self.uncounted_since = Some(self.session.executor.pacer().now());
-        match &mut self.record.trace {
-            Some(trace) => trace.append(later),
-            None => self.record.trace = Some(later),
+        match (&self.session.concurrency, &mut self.record.trace) {
+            (Some(concurrency), _) => concurrency.sharing.note_trace(self.session.executor.pacer().now(), later),
+            (None, Some(trace)) => trace.append(later),
+            (None, None) => self.record.trace = Some(later),
         }
     }
 

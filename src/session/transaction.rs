@@ -25,6 +25,8 @@ pub(super) struct Transaction {
     savepoints: Vec<Savepoint>,
     /// Whether an error has left it waiting for ROLLBACK.
     has_failed: bool,
+    /// Whether a statement has read or written. REPEATABLE READ keeps the snapshot of the first that does.
+    pub has_snapshot: bool,
 }
 
 /// A snapshot shares all that has not changed since, so a savepoint costs next to nothing.
@@ -35,9 +37,14 @@ struct Savepoint {
     configuration: Configuration,
     lasting: Configuration,
     deferral: Deferral,
+    locks: usize,
 }
 
 impl Transaction {
+    pub fn has_savepoints(&self) -> bool {
+        !self.savepoints.is_empty()
+    }
+
     fn find(&self, name: &Name) -> Result<usize> {
         let missing = || Error::new(SqlState(*b"3B001"), format!("savepoint \"{}\" does not exist", name.text));
         self.savepoints.iter().rposition(|savepoint| savepoint.name == name.text).ok_or_else(missing)
@@ -64,6 +71,7 @@ impl Task<'_> {
             deferral: Rc::default(),
             savepoints: Vec::new(),
             has_failed: false,
+            has_snapshot: false,
         });
         session.configuration.set_modes(modes);
         session.executor.shards().begin_block();
@@ -92,6 +100,7 @@ impl Task<'_> {
     }
 
     pub(super) fn savepoint(&mut self, name: &Name) -> Result<()> {
+        let locks = self.session.lock_count();
         let Session { transaction, snapshot, configuration, .. } = &mut *self.session;
         let Transaction { savepoints, lasting, deferral, .. } = block(transaction, "SAVEPOINT")?;
         savepoints.push(Savepoint {
@@ -100,6 +109,7 @@ impl Task<'_> {
             configuration: configuration.clone(),
             lasting: lasting.clone(),
             deferral: deferral.borrow().clone(),
+            locks,
         });
         Ok(())
     }
@@ -115,11 +125,12 @@ impl Task<'_> {
         let transaction = block(&mut session.transaction, "ROLLBACK TO SAVEPOINT")?;
         let place = transaction.find(name)?;
         transaction.savepoints.truncate(place + 1);
-        let Savepoint { snapshot, configuration, lasting, deferral, .. } = transaction.savepoints[place].clone();
+        let Savepoint { snapshot, configuration, lasting, deferral, locks, .. } = transaction.savepoints[place].clone();
         session.executor.shards().defer(session.snapshot.catalog.changed());
         (transaction.lasting, transaction.deferral, transaction.has_failed) =
             (lasting, Rc::new(deferral.into()), false);
         (session.snapshot, session.configuration, self.record.has_effects) = (snapshot, configuration, true);
+        session.release_locks_after(locks);
         Ok(())
     }
 
@@ -159,6 +170,7 @@ impl Task<'_> {
         }
         let changed = self.commit_on_shards(self.session.catalog().clone()).await?;
         let session = &mut *self.session;
+        session.flush_log(&changed).await;
         session.commit(changed)?;
         if let Some(transaction) = session.transaction.take() {
             session.configuration = transaction.lasting;
@@ -184,6 +196,9 @@ impl Task<'_> {
         if std::mem::take(&mut self.has_own_block) {
             changed = self.commit_on_shards(changed).await?;
         }
+        if self.session.transaction.is_none() {
+            self.session.flush_log(&changed).await;
+        }
         self.stop_clock();
         self.session.executor.shards().load_changes(&mut changed, tables).await?;
         self.keep(changed)
@@ -193,22 +208,24 @@ impl Task<'_> {
 impl Session {
     /// Chooses what the next statement sees.
     pub(super) fn take_snapshot(&mut self) -> Result<()> {
-        if self.transaction.is_some() && self.configuration.repeats_reads() {
+        let unseen = self.tables_with_snapshots();
+        if self.transaction.as_ref().is_some_and(|it| it.has_snapshot) && self.configuration.repeats_reads() {
             return Ok(());
         }
-        self.database.refresh(&mut self.snapshot)
+        self.database.refresh(&mut self.snapshot, &unseen)
     }
 
     pub(super) fn commit(&mut self, mut changed: Catalog) -> Result<()> {
         changed.end_transaction(&self.configuration.connection.temporary_schema)?;
         self.database.commit(&changed)?;
+        self.note_commit();
         self.snapshot = self.database.snapshot();
         Ok(())
     }
 
     /// After an error, a transaction waits for ROLLBACK TO if it has a savepoint. Tells if it was rolled back instead.
     pub(super) fn fail(&mut self) -> bool {
-        let waiting = self.transaction.as_mut().filter(|transaction| !transaction.savepoints.is_empty());
+        let waiting = self.transaction.as_mut().filter(|transaction| transaction.has_savepoints());
         waiting.map(|transaction| transaction.has_failed = true).is_none() && self.roll_back()
     }
 

@@ -32,17 +32,23 @@ pub async fn serve(link: Rc<dyn Link>, clock: Rc<dyn Clock>, depot: Option<Rc<De
 
 async fn answer_requests(mut requests: Requests, mut shard: Shard) -> Result<()> {
     let pacer = shard.session.executor().pacer().clone();
+    // That of a request which got no reply.
+    let mut failure = None;
     loop {
         let request = requests.next().await?;
         if let (Ok((Request::OpenDepot, _)), Some(depot)) = (&request, &shard.depot) {
             return depot.serve(&*requests.link, shard.session.executor()).await;
         }
-        shard.lent =
-            matches!(request, Ok((Request::Group { .. }, None))).then(|| requests.link.borrow_group()).flatten();
+        if matches!(request, Ok((Request::Quietly, _))) && requests.link.shares_memory() {
+            let (request, rows) = requests.next().await??;
+            shard.lent = matches!(request, Request::Group { .. }).then(|| requests.link.borrow_group()).flatten();
+            failure = failure.or(shard.handle(request, rows).await.err());
+            continue;
+        }
         let began = pacer.now();
         pacer.charge_message(0);
         pacer.spend(pacer.price(Work::Trip) / 2.0);
-        let outcome = match request {
+        let outcome = match failure.take().map_or(request, Err) {
             Ok((request, rows)) => requests.attend(request, |request| shard.handle(request, rows)).await?,
             Err(unreadable) => Err(unreadable),
         };
@@ -63,6 +69,8 @@ struct Shard {
     schema: Option<String>,
     /// The tables that are samples, by schema and name.
     samples: Vec<([String; 2], Growth)>,
+    /// What making a row costs beside its work.
+    row_ns: f64,
 }
 
 struct Cursor {
@@ -75,7 +83,7 @@ impl Shard {
     fn new(clock: Rc<dyn Clock>, depot: Option<Rc<Depot>>) -> Shard {
         let session = Session::new(Rc::default(), Rc::new(Isolated(clock)), fanin_model::Clock::Real, 0);
         let (lent, cursors, incoming, marks, schema, samples) = Default::default();
-        Shard { session, depot, lent, cursors, incoming, marks, schema, samples }
+        Shard { session, depot, lent, cursors, incoming, marks, schema, samples, row_ns: 0.0 }
     }
 
     async fn handle(&mut self, request: Request, rows: Option<Batch>) -> Result<Option<Batch>> {
@@ -88,7 +96,10 @@ impl Shard {
             Request::Write { work_ns, .. } => self.session.executor().pacer().spend(work_ns),
             Request::Modify { sql, parameters, row_ns, .. } => {
                 let rows = self.declare(&sql, &parameters)?.fetch(usize::MAX, &self.session).await?;
-                self.session.executor().pacer().spend(row_ns * rows.as_ref().map_or(0, |rows| rows.rows) as f64);
+                self.session
+                    .executor()
+                    .pacer()
+                    .spend((row_ns + self.row_ns) * rows.as_ref().map_or(0, |rows| rows.rows) as f64);
                 return Ok(rows);
             }
             Request::Declare { cursor, sql, parameters, .. } => {
@@ -100,7 +111,10 @@ impl Shard {
                     bail!(INVALID_CURSOR_NAME, "cursor \"c{number}\" does not exist")
                 };
                 let batch = cursor.fetch(rows as usize, &self.session).await?;
-                batch.iter().for_each(|batch| cursor.execution.charge_sending(batch));
+                if let Some(batch) = &batch {
+                    cursor.execution.charge_sending(batch);
+                    self.session.executor().pacer().spend(self.row_ns * batch.rows as f64 * cursor.execution.scale());
+                }
                 self.cursors.insert(number, cursor);
                 return Ok(batch);
             }
@@ -116,7 +130,7 @@ impl Shard {
                     .into_iter()
                     .try_for_each(|(id, version)| depot.get(id, version).map(|it| self.incoming.push(it)))?
             }
-            Request::OpenDepot => return Err(wire::corrupt()),
+            Request::OpenDepot | Request::Quietly => return Err(wire::corrupt()),
             Request::Receive { id, work_ns } => {
                 self.session.executor().pacer().spend(work_ns);
                 self.accept(Rc::new(RowGroup::new(id, rows.ok_or_else(wire::corrupt)?)))?
@@ -131,10 +145,10 @@ impl Shard {
                 self.schema = Some(EXCHANGE_SCHEMA.into());
                 self.store(&table, Some((&columns, &groups)))?
             }
-            Request::Simulate { prices, samples } => {
+            Request::Simulate { prices, row_time, samples } => {
                 samples.iter().try_for_each(|(_, growth)| check(growth))?;
                 self.session.simulate(Prices::from_list(&prices));
-                self.samples = samples;
+                (self.samples, self.row_ns) = (samples, row_time.as_nanos() as f64);
                 self.load(self.session.catalog().clone())?;
             }
             Request::Drop { table } => self.store(&table, None)?,

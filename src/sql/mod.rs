@@ -77,6 +77,8 @@ pub struct Connection {
     pub is_restoring: bool,
     /// Whether tables have the column `ctid`, as they do for a coordinator that is about to change a shard's rows.
     pub has_row_ids: bool,
+    /// In a workload, the place of the one FOR UPDATE or FOR SHARE whose locks the session will take.
+    pub locking: Option<Span>,
 }
 
 /// The schema in which a statement finds the rows that its own writes have returned.

@@ -31,6 +31,11 @@ impl Binder<'_> {
             );
         } else if query.locking.is_some() && self.context.settings.show("transaction_read_only")? == "on" {
             bail!(READ_ONLY_SQL_TRANSACTION, "cannot execute SELECT FOR UPDATE in a read-only transaction");
+        } else if let Some(at) =
+            query.locking.filter(|at| self.context.connection.locking.is_some_and(|own| own != *at))
+        {
+            let message = "FOR UPDATE or FOR SHARE inside another statement is not supported in a workload";
+            return fail(SqlState::FEATURE_NOT_SUPPORTED, at, message);
         }
         let outer_ctes = self.ctes.len();
         self.define_ctes(&query.with)?;

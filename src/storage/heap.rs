@@ -72,7 +72,10 @@ impl Heap {
     }
 
     /// Adds what is left of a group without these rows, which are live. Tells how many rows it had to copy.
-    pub fn push_without(&mut self, group: &RowGroup, rows: &[u32], ids: &GroupIds) -> Result<usize> {
+    pub fn push_without(&mut self, group: &Rc<RowGroup>, rows: &[u32], ids: &GroupIds) -> Result<usize> {
+        if rows.is_empty() {
+            return self.push(group.clone(), ids).map(|()| 0);
+        }
         let mut deleted = [&group.deleted, rows].concat();
         deleted.sort_unstable();
         let left = Rc::new(group.marked(ids.draw(), deleted));

@@ -70,6 +70,7 @@ states! {
     INVALID_SAVEPOINT = b"3B001",
     INVALID_SCHEMA_NAME = b"3F000",
     SERIALIZATION_FAILURE = b"40001",
+    DEADLOCK_DETECTED = b"40P01",
     INSUFFICIENT_PRIVILEGE = b"42501",
     INVALID_NAME = b"42602",
     SYNTAX_ERROR = b"42601",
@@ -107,6 +108,7 @@ states! {
     PROGRAM_LIMIT_EXCEEDED = b"54000",
     STATEMENT_TOO_COMPLEX = b"54001",
     OBJECT_NOT_IN_PREREQUISITE_STATE = b"55000",
+    LOCK_NOT_AVAILABLE = b"55P03",
     QUERY_CANCELED = b"57014",
     IO_ERROR = b"58030",
     UNDEFINED_FILE = b"58P01",
@@ -165,6 +167,10 @@ impl Error {
     }
 
     /// A fault in fanin itself.
+    pub fn concurrent_update() -> Error {
+        Error::new(SqlState::SERIALIZATION_FAILURE, "could not serialize access due to concurrent update")
+    }
+
     pub fn internal(message: impl Into<String>) -> Self {
         Error::new(SqlState::INTERNAL_ERROR, message)
     }

@@ -56,6 +56,7 @@ pub enum Request {
     /// Has a simulated shard work at its coordinator's prices, and tells it which of its tables are samples.
     Simulate {
         prices: Vec<f64>,
+        row_time: Duration,
         samples: Vec<([String; 2], Growth)>,
     },
     /// Replaces what the planner knows of a table. That lasts for as long as the table keeps its columns.
@@ -106,6 +107,8 @@ pub enum Request {
     },
     /// Turns the link into one for [`DepotRequest`](crate::storage::DepotRequest)s. Only a host's own shards allow it.
     OpenDepot,
+    /// Neither this nor the next request gets a reply, or costs any time. Only a simulated link allows it.
+    Quietly,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,7 +135,7 @@ impl Request {
             Request::Commit => "COMMIT",
             Request::Abort => "ABORT",
             Request::Group { .. } | Request::Schema { .. } | Request::Store { .. } => "COPY",
-            Request::Mark { .. } | Request::Claim { .. } | Request::OpenDepot => "COPY",
+            Request::Mark { .. } | Request::Claim { .. } | Request::OpenDepot | Request::Quietly => "COPY",
             Request::Receive { .. } | Request::Collect { .. } => "RECEIVE",
             Request::Simulate { .. } => "SET",
             Request::Drop { .. } => "DROP",

@@ -19,6 +19,8 @@ pub enum ToWorker {
         positions: Vec<usize>,
         deleted: Vec<u32>,
     },
+    /// The same for a whole group that the link has lent.
+    Borrow,
     Evict {
         groups: Vec<u64>,
     },

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use litemap::LiteMap;
 
 use crate::batch::{Batch, Column};
+use crate::runtime::Link;
 use crate::storage::RowGroup;
 use crate::types::{Result, Type};
 use crate::wire::{ToWorker, corrupt};
@@ -13,9 +14,12 @@ use crate::wire::{ToWorker, corrupt};
 pub(super) struct Cache(LiteMap<u64, Rc<RowGroup>>);
 
 impl Cache {
-    /// Follows `Cache` and `Evict`. Any other message belongs to a job that is over.
-    pub fn apply(&mut self, message: ToWorker, rows: Option<Batch>) -> Result<()> {
+    /// Follows `Cache`, `Borrow` and `Evict`. Any other message belongs to a job that is over.
+    pub fn apply(&mut self, message: ToWorker, rows: Option<Batch>, link: &dyn Link) -> Result<()> {
         match message {
+            ToWorker::Borrow => {
+                link.borrow_group().map(|group| self.0.insert(group.id, group)).map(drop).ok_or_else(corrupt)?
+            }
             ToWorker::Cache { group, positions, deleted } => {
                 self.add(group, &positions, deleted, rows.ok_or_else(corrupt)?)
             }

@@ -137,7 +137,7 @@ fn listen(
             (ToWorker::Share { node, from }, rows) => exchanges.add(node, from, rows),
             (ToWorker::PartCredit, _) => exchanges.add_credit(),
             (ToWorker::Exchanged { node, is_complete }, _) => exchanges.conclude(node, is_complete),
-            (other, rows) => cache.apply(other, rows)?,
+            (other, rows) => cache.apply(other, rows, &*uplink.link)?,
         }
     }
     Ok(None)

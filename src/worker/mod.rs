@@ -30,7 +30,7 @@ async fn run_jobs(link: Rc<dyn Link>, pacer: Pacer) -> Result<()> {
                     next = job::run(*job, &link, &pacer, &mut cache).await?;
                 }
             }
-            (other, rows) => cache.apply(other, rows)?,
+            (other, rows) => cache.apply(other, rows, &*link)?,
         }
     }
 }

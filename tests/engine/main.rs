@@ -38,3 +38,4 @@ mod sweeps;
 mod terminal;
 mod tpch;
 mod transports;
+mod workloads;

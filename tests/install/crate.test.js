@@ -11,7 +11,7 @@ const read = (file) => readFileSync(path.join(ROOT, file), 'utf8');
 
 test('the example runs against the packaged crates', () => {
   const [, version] = read('Cargo.toml').match(/^version = "(.*)"/m);
-  const crates = ['fanin', 'fanin-course', 'fanin-import', 'fanin-model', 'fanin-paste', 'fanin-syntax', 'fanin-tpch'];
+  const crates = ['fanin', 'fanin-course', 'fanin-import', 'fanin-model', 'fanin-paste', 'fanin-pgbench', 'fanin-syntax', 'fanin-tpch'];
   const program = project({
     // The same versions and profile as the checkout's, so that the dependencies need not be compiled again.
     'Cargo.lock': read('Cargo.lock'),

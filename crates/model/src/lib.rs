@@ -11,6 +11,7 @@ mod random;
 pub mod record;
 pub mod tables;
 mod trace;
+pub mod workload;
 
 pub use chrome::chrome_trace;
 pub use plan::{Actual, Detail, Estimate, Plan, PlanNode, Property, Pruned, Server, Setting, WorkerShare};

@@ -1,6 +1,7 @@
 //! Seeded random numbers that are the same on every platform: for `random()`, jitter, and tests that replay.
 
 /// Steele, Lea and Flood's SplitMix64. Its state is the seed.
+#[derive(Clone)]
 pub struct Random(pub u64);
 
 impl Random {

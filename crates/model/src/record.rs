@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::workload::Workload;
 use crate::{Plan, PlanNode, Trace};
 
 /// Which clock timed a run.
@@ -82,6 +83,9 @@ pub struct Record {
     /// Present for a statement that ran a query.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
+    /// Present for `\workload`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workload: Option<Box<Workload>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<ErrorReport>,
 }

@@ -59,6 +59,11 @@ pub struct Database {
 }
 
 impl Database {
+    pub fn new(clock: model::Clock, seed: u64) -> Database {
+        let host = Rc::new(NativeHost::default());
+        Database { engine: Engine::new(host.clone(), clock, seed), host }
+    }
+
     /// `None`, after saying why, if a `--table` cannot be loaded.
     pub fn open(Options { clock, seed, server, tables }: Options) -> io::Result<Option<Database>> {
         let server = server.or_else(|| std::env::var("FANIN_SERVER").ok()).filter(|server| !server.is_empty());
@@ -66,7 +71,7 @@ impl Database {
         let host = Rc::new(host.map_err(|error| io::Error::other(error.message.clone()))?);
         let mut database = Database { engine: Engine::new(host.clone(), clock.into(), seed), host };
         for copy in tables.statements()? {
-            if let Err(error) = database.watch(&copy, &mut Statements::with_notices(), pending()) {
+            if let Err(error) = database.watch(&copy, &mut Statements::with_notices(), pending::<()>()) {
                 report::to_stderr(&report::table_error(&error));
                 return Ok(None);
             }
@@ -76,19 +81,14 @@ impl Database {
 
     /// Runs a script until it ends, Ctrl-C is pressed or its output cannot be written.
     pub fn run(&mut self, script: &str, printer: &mut Printer) -> io::Result<Result<(), ErrorReport>> {
-        let stop = select(interrupt::next(), printer.failed()).map(drop);
+        let stop = select(interrupt::next(), printer.failed());
         let outcome = self.watch(script, printer, stop);
         printer.take_failure().map(|()| outcome)
     }
 
-    fn watch(
-        &mut self,
-        script: &str,
-        observer: &mut dyn Observer,
-        stop: impl Future<Output = ()>,
-    ) -> Result<(), ErrorReport> {
+    pub fn watch(&mut self, script: &str, observer: &mut dyn Observer, stop: impl Future) -> Result<(), ErrorReport> {
         let bar = pin!(progress::follow(self.engine.progress(), self.host.clock()));
-        let work = pin!(self.engine.run(script, observer, stop.boxed_local()));
+        let work = pin!(self.engine.run(script, observer, stop.map(drop).boxed_local()));
         let (outcome, _) = block_on(select(work, bar)).factor_first();
         progress::clear();
         outcome
@@ -103,17 +103,16 @@ pub struct Statements {
 }
 
 impl Statements {
-    fn with_notices() -> Statements {
+    pub fn with_notices() -> Statements {
         Statements { prints_notices: true, ..Statements::default() }
     }
 
     /// Runs a script in an empty database, for its records alone.
     pub fn of(script: &str, source: &Script, clock: model::Clock, seed: u64) -> (Vec<Record>, Result<(), ErrorReport>) {
-        let host = Rc::new(NativeHost::default());
-        let mut database = Database { engine: Engine::new(host.clone(), clock, seed), host };
+        let mut database = Database::new(clock, seed);
         source.prepare(&mut database.engine);
         let mut statements = Statements::default();
-        let outcome = database.watch(script, &mut statements, pending());
+        let outcome = database.watch(script, &mut statements, pending::<()>());
         (statements.records, outcome)
     }
 }

@@ -12,6 +12,7 @@ mod serve;
 mod sweep;
 mod terminal;
 mod tpch;
+mod workload;
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
@@ -41,6 +42,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Run a script at every stop of one knob, by another
     Sweep(sweep::Arguments),
+    /// Run pgbench scripts with many simulated clients, and report throughput, latency and the bottleneck
+    Workload(Box<workload::Arguments>),
     /// Serve the playground, and shards over HTTP and WebSocket, on loopback
     Serve(serve::Arguments),
     /// Time small probes on a real PostgreSQL, and print the SET lines that make a script simulate that machine
@@ -67,6 +70,7 @@ fn main() -> ExitCode {
         Command::Export(source) => database::on_engine_thread(|| export::main(source)),
         Command::Explain(arguments) => database::on_engine_thread(|| explain::main(arguments)),
         Command::Sweep(arguments) => database::on_engine_thread(|| sweep::main(arguments)),
+        Command::Workload(arguments) => database::on_engine_thread(|| workload::main(*arguments)),
         Command::Calibrate(arguments) => database::on_engine_thread(|| calibrate::main(arguments)),
         Command::Serve(arguments) => serve::main(arguments),
         Command::Import(arguments) => import::main(arguments),

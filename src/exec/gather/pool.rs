@@ -75,6 +75,10 @@ impl Pool {
         let Some(number) = (0..settings.max_parallel_workers).find(|number| !busy.contains(number)) else {
             return Ok(None);
         };
+        let all_busy = self.host.sharing().map(|sharing| &sharing.resources.busy_workers);
+        if all_busy.is_some_and(|count| count.get() >= settings.max_parallel_workers) {
+            return Ok(None);
+        }
         let idle = self.idle.borrow_mut().remove(&number);
         let worker = match idle.filter(|worker| worker.kind == kind && worker.is_alive()) {
             Some(worker) => worker,
@@ -85,6 +89,7 @@ impl Pool {
             },
         };
         busy.insert(number);
+        all_busy.inspect(|count| count.update(|count| count + 1));
         // When the leader yields decides when it serves its workers, which earlier statements must not shift.
         pacer.renew(pacer.now());
         Ok(Some(worker))
@@ -100,6 +105,7 @@ impl Pool {
 
     pub(super) fn take_back(&self, worker: Worker, healthy: bool) {
         self.busy.borrow_mut().remove(&worker.number);
+        self.host.sharing().inspect(|sharing| sharing.resources.busy_workers.update(|count| count - 1));
         if healthy {
             self.idle.borrow_mut().insert(worker.number, worker);
         }
@@ -158,6 +164,11 @@ impl Worker {
             return Ok(());
         }
         let positions: Vec<usize> = positions.iter().copied().filter(|&it| cached.positions.insert(it)).collect();
+        if self.kind == Kind::Process && self.link.shares_memory() {
+            // PostgreSQL's workers read the shared buffers, and have no copy either.
+            self.link.lend(group);
+            return self.send(&ToWorker::Borrow, None);
+        }
         let columns = group.batch.project(&positions);
         cached.bytes += columns.bytes();
         self.cached_bytes += columns.bytes();

@@ -57,11 +57,20 @@ impl ShardLink {
         self.link.send(frame);
     }
 
-    /// A shard in this process is lent the group, with its indexes. Any other is sent all the rows, without their marks.
-    pub fn send_group(&self, group: &Rc<RowGroup>) -> Result<()> {
-        let rows = (!self.link.lend(group)).then_some(&group.batch);
-        self.send(wire::encode(&Request::Group { id: group.origin }, rows)?);
-        Ok(())
+    /// A shard in this process is lent a group, with its indexes. Tells whether this is one.
+    pub fn lend(&self, group: &Rc<RowGroup>) -> bool {
+        self.link.lend(group);
+        self.link.shares_memory()
+    }
+
+    /// Sends a frame that is to get no reply, or gives it back if the link does not allow that.
+    pub fn send_quietly(&self, frame: Vec<u8>) -> Result<Option<Vec<u8>>> {
+        if !self.link.shares_memory() {
+            return Ok(Some(frame));
+        }
+        self.link.send(wire::encode(&Request::Quietly, None)?);
+        self.link.send(frame);
+        Ok(None)
     }
 
     pub async fn reply(&self) -> Result<Frame> {

@@ -15,10 +15,11 @@ mod outgoing;
 mod protocol;
 mod shard;
 mod shards;
+mod tail;
 mod transaction;
 mod trip;
 
-pub use commit::Ending;
+pub use commit::{CommitWatcher, Ending};
 pub use connection::Connection;
 pub use errand::Errand;
 pub use network::Cargo;

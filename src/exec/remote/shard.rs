@@ -1,7 +1,8 @@
 //! One connection's shard, and which versions of its tables that connection reads.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
+use std::time::Duration;
 
 use litemap::LiteMap;
 
@@ -28,7 +29,7 @@ pub struct Shard {
     is_signed_in: Cell<bool>,
     pub machine: Machine,
     /// What it was last told by `Simulate`.
-    simulated: RefCell<(Prices, LiteMap<[String; 2], Growth>)>,
+    simulated: RefCell<((Prices, Duration), LiteMap<[String; 2], Growth>)>,
 }
 
 /// Row groups never change, so their ids identify a table's rows.
@@ -38,29 +39,42 @@ struct Contents {
     groups: Vec<u64>,
     origins: Vec<u64>,
     design: Design,
+    /// The tables that it was made from, and whether their design was wanted.
+    source: (Vec<Weak<Table>>, bool),
 }
 
 impl Shard {
     pub fn new(link: ShardLink, machine: Machine) -> Shard {
-        let simulated = (Prices::fanin(), LiteMap::new()).into();
+        let simulated = ((Prices::fanin(), Duration::ZERO), LiteMap::new()).into();
         Shard { link: Rc::new(link), tables: RefCell::default(), is_signed_in: Cell::new(false), machine, simulated }
     }
 
     pub async fn drop_table(&self, address: &Address) {
         if self.tables.borrow_mut().remove(address).is_some() {
             // If this fails the link is closed, which frees the table just as well.
-            let _ = self.exchange_in(&address[1], &Request::Drop { table: address[2].clone() }).await;
+            let _ = self.tell_in(&address[1], &Request::Drop { table: address[2].clone() }).await;
         }
     }
 
     pub async fn sign_in(&self) -> Result<()> {
         if !self.is_signed_in.replace(true) {
-            self.exchange(&Request::Connect).await?;
+            self.ask(&Request::Connect).await?;
         }
         Ok(())
     }
 
-    pub async fn load(&self, address: Address, catalog: &Catalog, table: &Rc<Table>, design: Design) -> Result<()> {
+    pub async fn load(&self, address: Address, catalog: &Catalog, table: &Rc<Table>, sends_design: bool) -> Result<()> {
+        // Versions are immutable, so a table that is the same object needs no closer look.
+        let holders = catalog.holders(table).into_iter().chain([catalog.backing(table)]);
+        let source = (holders.map(Rc::downgrade).collect::<Vec<_>>(), sends_design);
+        let is_same = |held: &Contents| {
+            held.source.1 == sends_design
+                && held.source.0.iter().map(Weak::as_ptr).eq(source.0.iter().map(Weak::as_ptr))
+        };
+        if self.tables.borrow().get(&address).is_some_and(is_same) {
+            return Ok(());
+        }
+        let design = if sends_design { Design::of(catalog.backing(table)) } else { Design::default() };
         let contents = Contents {
             columns: catalog
                 .backing(table)
@@ -71,13 +85,14 @@ impl Shard {
             groups: served_groups(catalog, table).map(|(_, group)| group.id).collect(),
             origins: served_groups(catalog, table).map(|(_, group)| group.origin).collect(),
             design,
+            source,
         };
         let held = self.tables.borrow().get(&address).filter(|held| held.columns == contents.columns).cloned();
         if held.as_ref().is_none_or(|held| held.groups != contents.groups) {
             self.store(&address, catalog, table, &contents, held.as_ref()).await?;
         }
         if held.map(|held| held.design).unwrap_or_default() != contents.design {
-            self.exchange_in(&address[1], &contents.design.request(&address[2])).await?;
+            self.tell_in(&address[1], &contents.design.request(&address[2])).await?;
         }
         self.tables.borrow_mut().insert(address, contents);
         Ok(())
@@ -114,27 +129,31 @@ impl Shard {
                 if !is_as_stored {
                     rows = Rc::new(RowGroup::new(group.origin, rows.batch.project(&positions)));
                 }
-                self.link.claim();
-                self.link.send_group(&rows)?;
-                self.reply().await?;
+                let is_lent = self.link.lend(&rows);
+                self.tell(&Request::Group { id: group.origin }, (!is_lent).then_some(&rows.batch)).await?;
             }
             if group.id != group.origin || origins.binary_search(&group.origin).is_ok() {
                 marks.push((group.id, group.origin, group.deleted.clone()));
             }
         }
         if !claims.is_empty() {
-            self.exchange(&Request::Claim { groups: claims }).await?;
+            self.tell(&Request::Claim { groups: claims }, None).await?;
         }
         if !marks.is_empty() {
-            self.exchange(&Request::Mark { groups: marks }).await?;
+            self.tell(&Request::Mark { groups: marks }, None).await?;
         }
         let Contents { columns, groups, .. } = contents.clone();
-        self.exchange_in(&address[1], &Request::Store { table: address[2].clone(), columns, groups }).await
+        self.tell_in(&address[1], &Request::Store { table: address[2].clone(), columns, groups }).await
     }
 
-    /// Tells the shard of any change in the prices, or in the pretend sizes of these tables.
-    pub async fn simulate(&self, prices: Prices, catalog: &Catalog, tables: &[(&Foreign, &Rc<Table>)]) -> Result<()> {
-        let mut now = (prices, self.simulated.borrow().1.clone());
+    /// Tells the shard of any change in the prices and its time for each row, or in the pretend sizes of these tables.
+    pub async fn simulate(
+        &self,
+        pace: (Prices, Duration),
+        catalog: &Catalog,
+        tables: &[(&Foreign, &Rc<Table>)],
+    ) -> Result<()> {
+        let mut now = (pace, self.simulated.borrow().1.clone());
         for (foreign, table) in tables {
             let name = [foreign.remote_schema.clone(), foreign.remote_name.clone()];
             match catalog.growth(catalog.backing(table)).or_else(|| catalog.growth(table)) {
@@ -144,27 +163,35 @@ impl Shard {
         }
         if now != *self.simulated.borrow() {
             let samples = now.1.iter().map(|(name, growth)| (name.clone(), growth.clone())).collect();
-            self.exchange(&Request::Simulate { prices: now.0.to_list(), samples }).await?;
+            self.tell(&Request::Simulate { prices: now.0.0.to_list(), row_time: now.0.1, samples }, None).await?;
             self.simulated.replace(now);
         }
         Ok(())
     }
 
-    async fn exchange_in(&self, schema: &str, request: &Request) -> Result<()> {
+    async fn tell_in(&self, schema: &str, request: &Request) -> Result<()> {
         if schema != "public" {
-            self.exchange(&Request::Schema { name: schema.into() }).await?;
+            self.tell(&Request::Schema { name: schema.into() }, None).await?;
         }
-        self.exchange(request).await.map(drop)
+        self.tell(request, None).await
+    }
+
+    /// A request that loads the shard. One that shares this process's memory takes it without a reply, and in no time.
+    async fn tell(&self, request: &Request, rows: Option<&Batch>) -> Result<()> {
+        match self.link.send_quietly(wire::encode(request, rows)?)? {
+            Some(unsent) => self.exchange(unsent).await.map(drop),
+            None => Ok(()),
+        }
     }
 
     /// One request and its reply, with no simulated delay.
-    pub async fn exchange(&self, request: &Request) -> Result<Option<Batch>> {
-        self.link.claim();
-        self.link.send(wire::encode(request, None)?);
-        self.reply().await
+    pub async fn ask(&self, request: &Request) -> Result<Option<Batch>> {
+        self.exchange(wire::encode(request, None)?).await
     }
 
-    async fn reply(&self) -> Result<Option<Batch>> {
+    async fn exchange(&self, frame: Vec<u8>) -> Result<Option<Batch>> {
+        self.link.claim();
+        self.link.send(frame);
         let (Reply { error, .. }, rows) = wire::decode(self.link.reply().await?.bytes)?;
         error.map_or(Ok(()), Err)?;
         self.link.release();

@@ -3,18 +3,18 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
+use std::time::Duration;
 
 use futures::future::try_join_all;
 use litemap::LiteMap;
 
 use super::Ending;
-use super::design::Design;
 use super::keeper::DepotLink;
 use super::link::{ShardLink, name_server};
 use super::shard::{Address, Shard, address, served_groups};
 use crate::batch::Batch;
 use crate::catalog::{Catalog, Foreign, ObjectId, Server, Settings, Table, is_local_host};
-use crate::runtime::{Host, Machine, Pacer};
+use crate::runtime::{Host, Machine, Pacer, Sharing};
 use crate::storage::{Heap, Keeper};
 use crate::types::{Error, Result, SqlState, Type};
 use crate::wire::{self, Request};
@@ -132,7 +132,7 @@ impl Shards {
     }
 
     fn shard(&self, server: &Server) -> Result<Rc<Shard>> {
-        let machine = self.machine(server);
+        let machine = self.machine(server, self.sharing().is_some());
         let can_serve = |shard: &&Rc<Shard>| shard.machine == machine && shard.link.can_serve(server);
         if let Some(shard) = self.by_server.borrow().get(&server.name).filter(can_serve) {
             return Ok(shard.clone());
@@ -147,15 +147,25 @@ impl Shards {
         Ok(shard)
     }
 
-    /// Simulated PostgreSQL servers that name the same host share its cores.
-    fn machine(&self, server: &Server) -> Machine {
+    /// Simulated PostgreSQL servers that name the same host share its cores. In a workload, so do a server's sessions.
+    pub fn machine(&self, server: &Server, is_shared: bool) -> Machine {
         const USUAL_CORES: u32 = 8;
-        let [host, address, ..] = server.address();
-        match host.or(address).filter(|_| self.pacer.prices().are_postgres()) {
+        match server.host().filter(|_| is_shared || self.pacer.prices().are_postgres()) {
             Some(host) if is_local_host(host) => Machine::Coordinators,
-            Some(host) => Machine::Named { host: host.into(), cores: server.cores.unwrap_or(USUAL_CORES) },
-            None => Machine::Own,
+            None if !is_shared => Machine::Own,
+            host => {
+                Machine::Named { host: host.unwrap_or(&server.name).into(), cores: server.cores.unwrap_or(USUAL_CORES) }
+            }
         }
+    }
+
+    pub fn sharing(&self) -> Option<&Rc<Sharing>> {
+        self.host.sharing()
+    }
+
+    /// The servers that have been sent START since BEGIN.
+    pub fn started(&self) -> Vec<Rc<Server>> {
+        self.block.borrow().iter().flatten().map(|(server, _)| server.clone()).collect()
     }
 
     /// Closes links that were abandoned in the middle of a request, which also stops their shards' work.
@@ -165,11 +175,15 @@ impl Shards {
 
     /// Leaves these changes for the next write to load.
     pub fn defer(&self, objects: impl IntoIterator<Item = ObjectId>) {
-        self.pending.borrow_mut().extend(objects);
+        self.pending.borrow_mut().extend(objects.into_iter().filter(|_| self.sharing().is_none()));
     }
 
     /// After a write to these objects: loads the foreign tables whose rows changed, and frees what was dropped.
     pub async fn load_changes(&self, catalog: &mut Catalog, mut objects: Vec<ObjectId>) -> Result<()> {
+        if self.sharing().is_some() {
+            // Others will have written again before these tables are next read.
+            return Ok(());
+        }
         self.hand_over(catalog, &objects).await?;
         let catalog = &*catalog;
         objects.extend(self.pending.take());
@@ -250,21 +264,27 @@ impl Shards {
         }
         let loads = by_server.into_iter().map(|(name, tables)| async move {
             let server = catalog.server(name)?;
-            let shard = self.shard(server)?;
+            // In a workload the statement has begun on its connections already.
+            let in_use = self
+                .by_server
+                .borrow()
+                .get(name)
+                .filter(|it| self.sharing().is_some() && it.link.is_claimed())
+                .cloned();
+            let shard = in_use.map_or_else(|| self.shard(server), Ok)?;
             if server.is_real() {
                 return shard.sign_in().await.map_err(|error| name_server(error, server));
             }
             for (foreign, table) in &tables {
-                let design =
-                    if self.sends_designs.get() { Design::of(catalog.backing(table)) } else { Design::default() };
                 shard
-                    .load(address(foreign), catalog, table, design)
+                    .load(address(foreign), catalog, table, self.sends_designs.get())
                     .await
                     .map_err(|error| name_server(error, server))?;
             }
             if self.host.is_simulated() {
+                let row_time = if self.sharing().is_some() { server.row_time } else { Duration::ZERO };
                 shard
-                    .simulate(self.pacer.prices(), catalog, &tables)
+                    .simulate((self.pacer.prices(), row_time), catalog, &tables)
                     .await
                     .map_err(|error| name_server(error, server))?;
             }
@@ -284,7 +304,7 @@ impl Shards {
         // Out of the map meanwhile, so that failing or being dropped closes the link.
         let shard = self.shard(server)?;
         self.by_server.borrow_mut().remove(&server.name);
-        let ask = async |request| shard.exchange(&request).await.map_err(|error| name_server(error, server));
+        let ask = async |request| shard.ask(&request).await.map_err(|error| name_server(error, server));
         if self.needs_start(server, &shard.link)? {
             ask(Request::Start).await?;
         }

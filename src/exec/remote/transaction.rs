@@ -3,18 +3,20 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::time::Duration;
 
+use fanin_model::State;
 use litemap::LiteMap;
 
 use super::link::ShardLink;
-use super::network::{Interface, Network};
+use super::network::{Conditions, Network};
 use super::trip::Route;
 use super::{Connection, Shards};
 use crate::catalog::{Catalog, Protocol, Server, Settings};
 use crate::exec::profile::Profile;
 use crate::plan::NodeId;
-use crate::runtime::{Pacer, Work};
-use crate::types::Result;
+use crate::runtime::{COORDINATOR, Interface, Pacer, Work};
+use crate::types::{Error, Result, SqlState};
 use crate::wire::Request;
 
 pub struct Transaction {
@@ -26,16 +28,30 @@ pub struct Transaction {
     by_server: RefCell<LiteMap<String, Rc<Connection>>>,
     in_order_of_use: RefCell<Vec<Rc<Connection>>>,
     cursors: Cell<u32>,
-    /// The coordinator's, and that of each host that servers name.
-    interface: Rc<Interface>,
-    hosts: RefCell<LiteMap<String, Rc<Interface>>>,
+    bits_per_second: Option<u64>,
+    max_connections: u32,
+    /// By machine. A workload has its own, which outlast the statement.
+    interfaces: RefCell<LiteMap<String, Rc<Interface>>>,
 }
 
 impl Transaction {
     pub fn new(shards: Rc<Shards>, settings: &Settings, seed: u64, pacer: Pacer, profile: Rc<Profile>) -> Transaction {
-        let (by_server, in_order_of_use, cursors, hosts) = Default::default();
-        let (protocol, interface) = (settings.protocol, Interface::new(settings.bits_per_second()));
-        Transaction { shards, protocol, seed, pacer, profile, by_server, in_order_of_use, cursors, interface, hosts }
+        let (by_server, in_order_of_use, cursors, interfaces) = Default::default();
+        let Settings { protocol, max_connections, .. } = *settings;
+        let bits_per_second = settings.bits_per_second();
+        Transaction {
+            shards,
+            protocol,
+            seed,
+            pacer,
+            profile,
+            by_server,
+            in_order_of_use,
+            cursors,
+            bits_per_second,
+            max_connections,
+            interfaces,
+        }
     }
 
     /// The server's connection. Its first user pays for START.
@@ -55,6 +71,7 @@ impl Transaction {
             return Ok(connection.clone());
         }
         let server = catalog.server(name)?;
+        self.admit(server, node).await?;
         let link = self.shards.link(server)?;
         let needs_start = self.shards.needs_start(server, &link)?;
         let connection = self.connect(server, link);
@@ -65,6 +82,36 @@ impl Transaction {
             connection.call(Request::Start, node).await?;
         }
         Ok(connection)
+    }
+
+    /// In a workload, a session waits for a connection of the server's pool, or else keeps one of its own.
+    async fn admit(&self, server: &Server, node: Option<NodeId>) -> Result<()> {
+        let Some(sharing) = self.shards.sharing() else { return Ok(()) };
+        let most = server.max_connections.unwrap_or(self.max_connections);
+        match server.pool_size {
+            Some(size) => {
+                let joining = sharing.join_pool(&server.name, size.min(most) as usize, &**self.pacer.clock());
+                self.profile.wait(State::Blocked, node, joining).await
+            }
+            None if sharing.connect(&server.name, most as usize) => {}
+            None => {
+                let message =
+                    format!("could not connect to server \"{}\": sorry, too many clients already", server.name);
+                return Err(Error::new(SqlState::UNABLE_TO_CONNECT, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn interface(&self, machine: &str, bits_per_second: Option<u64>) -> Rc<Interface> {
+        match self.shards.sharing() {
+            Some(sharing) => sharing.interface(machine, bits_per_second),
+            None if bits_per_second.is_none() => Interface::new(machine, None),
+            None => {
+                let mut interfaces = self.interfaces.borrow_mut();
+                interfaces.entry(machine.into()).or_insert_with(|| Interface::new(machine, bits_per_second)).clone()
+            }
+        }
     }
 
     /// Takes over the remote transactions that have been open since BEGIN, in order to end them.
@@ -80,17 +127,29 @@ impl Transaction {
     }
 
     fn connect(&self, server: &Rc<Server>, link: Rc<ShardLink>) -> Rc<Connection> {
-        let ([host, address, ..], mut own) = (server.address(), Interface::new(server.bits_per_second));
-        if let Some(host) = host.or(address).filter(|_| server.bits_per_second.is_some()) {
-            own = self.hosts.borrow_mut().entry(host.into()).or_insert(own).clone();
-        }
-        let network = Network::new(server.clone(), [own, self.interface.clone()], self.seed, self.profile.origin());
+        let flush = Duration::from_nanos(self.pacer.price(Work::Commit) as u64);
+        let conditions = Conditions {
+            interfaces: [
+                self.interface(server.host().unwrap_or(&server.name), server.bits_per_second),
+                self.interface(COORDINATOR, self.bits_per_second),
+            ],
+            seed: self.seed,
+            began: self.profile.origin(),
+            // postgres_fdw's cursors and a transaction's snapshot live on one server.
+            may_hedge: self.protocol.pipelines() && !self.shards.is_in_block(),
+            sharing: self.shards.sharing().map(|sharing| (sharing.clone(), flush)),
+        };
+        let network = Network::new(server.clone(), conditions);
         let (clock, half_trip_ns) = (self.pacer.clock().clone(), self.pacer.price(Work::Trip) / 2.0);
         let route = Route { server: server.clone(), link, network: network.into(), clock, half_trip_ns };
         let connection = Rc::new(Connection::new(route, self.protocol, self.pacer.clone(), self.profile.clone()));
         self.by_server.borrow_mut().insert(server.name.clone(), connection.clone());
         self.in_order_of_use.borrow_mut().push(connection.clone());
         connection
+    }
+
+    pub fn shards(&self) -> &Shards {
+        &self.shards
     }
 
     pub fn new_cursor(&self) -> u32 {

@@ -46,9 +46,12 @@ impl Link for End {
         self.post(Some(bytes));
     }
 
-    fn lend(&self, group: &Rc<RowGroup>) -> bool {
-        self.outgoing.lent.borrow_mut().push_back(group.clone());
+    fn shares_memory(&self) -> bool {
         true
+    }
+
+    fn lend(&self, group: &Rc<RowGroup>) {
+        self.outgoing.lent.borrow_mut().push_back(group.clone());
     }
 
     fn borrow_group(&self) -> Option<Rc<RowGroup>> {

@@ -13,14 +13,13 @@ use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use futures::stream::LocalBoxStream;
-use litemap::LiteMap;
+use futures::stream::{self, LocalBoxStream};
+use futures::{FutureExt, StreamExt};
 use world::{Machine, Process, ProcessId, World};
 
-use crate::runtime::{self, Clock, Host, Link, Pacer};
-use crate::types::Result;
+use crate::runtime::{self, Client, Clock, Host, Link, Pacer, Sharing, Usage};
+use crate::types::{Error, Result};
 use crate::{shard, worker};
 
 /// What starting a web worker takes, and passing a message to one.
@@ -38,14 +37,21 @@ pub struct Census {
     pub their_timers: usize,
 }
 
+/// The simulation as one process on the coordinator's machine sees it.
 pub struct Simulation {
+    all: Rc<Processes>,
+    coordinator: Rc<Process>,
+    /// Set for a client of a workload. The others are part of the first, and end with it.
+    sharing: Option<Rc<Sharing>>,
+}
+
+struct Processes {
     real: Rc<dyn Host>,
     world: Rc<World>,
-    coordinator: Rc<Process>,
-    /// Every process but the coordinator, whose future `run` is given.
-    tasks: RefCell<LiteMap<ProcessId, LocalBoxFuture<'static, ()>>>,
+    /// By id, every process but the first, whose future `run` is given.
+    tasks: RefCell<Vec<Option<LocalBoxFuture<'static, ()>>>>,
     /// The machines that shards have named. They are numbered after the coordinator's.
-    hosts: RefCell<Vec<String>>,
+    hosts: RefCell<Vec<(String, u32)>>,
 }
 
 impl Simulation {
@@ -53,39 +59,39 @@ impl Simulation {
     pub fn new(real: Rc<dyn Host>) -> Simulation {
         let world = Rc::new(World::default());
         world.set_cores(0, 1);
-        let (tasks, hosts) = Default::default();
-        Simulation { real, coordinator: Process::new(&world, Machine::COORDINATORS), world, tasks, hosts }
+        let (coordinator, (tasks, hosts)) = (Process::new(&world, Machine::COORDINATORS), Default::default());
+        Simulation { all: Rc::new(Processes { real, world, tasks, hosts }), coordinator, sharing: None }
     }
 
     /// Runs `work` as the coordinator, and the other processes beside it, until it is done.
     pub async fn run<T>(&self, work: impl Future<Output = T>) -> T {
-        let mut work = pin!(work);
-        let real = Pacer::new(self.real.clock());
-        self.world.wake(self.coordinator.id());
+        let (mut work, world) = (pin!(work), &self.all.world);
+        let real = Pacer::new(self.all.real.clock());
+        world.wake(self.coordinator.id());
         loop {
             // With no event left, only the real world can help: a file, a reader of rows, or a cancel.
-            let (id, waker) = poll_fn(|cx| self.world.poll_next_slice(cx)).await;
+            let (id, waker) = poll_fn(|cx| world.poll_next_slice(cx)).await;
             let mut cx = Context::from_waker(&waker);
-            let outcome = if id == self.coordinator.id() {
-                work.as_mut().poll(&mut cx)
+            if id != self.coordinator.id() {
+                world.end_slice(id, self.poll_task(id, &mut cx).is_ready());
             } else {
-                self.poll_task(id, &mut cx);
-                Poll::Pending
-            };
-            self.world.end_slice(id);
-            if let Poll::Ready(outcome) = outcome {
-                return outcome;
+                let outcome = work.as_mut().poll(&mut cx);
+                world.end_slice(id, false);
+                if let Poll::Ready(outcome) = outcome {
+                    return outcome;
+                }
             }
             real.pause().await;
         }
     }
 
     pub fn census(&self) -> Census {
-        let tasks = self.tasks.borrow();
+        let tasks = self.all.tasks.borrow();
+        let alive = (0..tasks.len()).filter(|id| tasks[*id].is_some());
         Census {
-            coordinator_timers: self.world.timers(self.coordinator.id()),
-            processes: tasks.len(),
-            their_timers: tasks.keys().map(|&id| self.world.timers(id)).sum(),
+            coordinator_timers: self.all.world.timers(self.coordinator.id()),
+            processes: alive.clone().count(),
+            their_timers: alive.map(|id| self.all.world.timers(id)).sum(),
         }
     }
 
@@ -94,13 +100,30 @@ impl Simulation {
         self.spawn(Machine::COORDINATORS, (start, latency), worker::serve)
     }
 
-    fn poll_task(&self, id: ProcessId, cx: &mut Context<'_>) {
-        let task = self.tasks.borrow_mut().remove(&id);
-        if let Some(mut task) = task
-            && task.poll_unpin(cx).is_pending()
-        {
-            self.tasks.borrow_mut().insert(id, task);
+    fn poll_task(&self, id: ProcessId, cx: &mut Context<'_>) -> Poll<()> {
+        let Some(mut task) = self.all.tasks.borrow_mut()[id].take() else { return Poll::Ready(()) };
+        let outcome = task.poll_unpin(cx);
+        if outcome.is_pending() {
+            self.all.tasks.borrow_mut()[id] = Some(task);
         }
+        outcome
+    }
+
+    /// It begins `start` after the present moment of this process.
+    fn launch(&self, process: &Process, start: Duration, task: LocalBoxFuture<'static, ()>) {
+        let (started, mut tasks) = (process.sleep_until(self.coordinator.now() + start), self.all.tasks.borrow_mut());
+        let count = tasks.len().max(process.id() + 1);
+        tasks.resize_with(count, || None);
+        tasks[process.id()] = Some(started.then(|()| task).boxed_local());
+        self.all.world.wake(process.id());
+    }
+
+    /// A client that waited for a file would look as if it were stuck.
+    fn with_files(&self) -> Result<&dyn Host> {
+        self.sharing
+            .is_none()
+            .then_some(&*self.all.real)
+            .ok_or_else(|| Error::unsupported("reading a file in a workload"))
     }
 
     /// Starts a process at the far end of a new link.
@@ -110,13 +133,18 @@ impl Simulation {
         (start, latency): (Duration, Duration),
         serve: impl FnOnce(Rc<dyn Link>, Rc<dyn Clock>) -> F,
     ) -> Rc<dyn Link> {
-        let process = Process::new(&self.world, machine);
+        let process = Process::new(&self.all.world, machine);
         let (near, far) = link::pair(&self.coordinator, &process, latency);
-        let started = process.sleep_until(self.coordinator.now() + start);
-        let served = serve(far, process.clone());
-        self.tasks.borrow_mut().insert(process.id(), started.then(|()| served).boxed_local());
-        self.world.wake(process.id());
+        self.launch(&process, start, serve(far, process.clone()).boxed_local());
         near
+    }
+}
+
+impl Drop for Simulation {
+    fn drop(&mut self) {
+        if self.sharing.is_none() {
+            self.all.tasks.take();
+        }
     }
 }
 
@@ -135,12 +163,13 @@ impl Host for Simulation {
             runtime::Machine::Own => Machine::Own,
             runtime::Machine::Coordinators => Machine::COORDINATORS,
             runtime::Machine::Named { host, cores } => {
-                let mut hosts = self.hosts.borrow_mut();
-                let number = 1 + hosts.iter().position(|known| known == host).unwrap_or(hosts.len());
-                if number > hosts.len() {
-                    hosts.push(host.clone());
+                let mut hosts = self.all.hosts.borrow_mut();
+                let number = 1 + hosts.iter().position(|(known, _)| known == host).unwrap_or(hosts.len());
+                match hosts.get_mut(number - 1) {
+                    Some((_, known)) => *known = *cores,
+                    None => hosts.push((host.clone(), *cores)),
                 }
-                self.world.set_cores(number, *cores);
+                self.all.world.set_cores(number, *cores);
                 Machine::Shared(number)
             }
         };
@@ -156,27 +185,48 @@ impl Host for Simulation {
     }
 
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {
-        self.real.read_file(name)
+        self.with_files().map_or_else(|error| stream::iter([Err(error)]).boxed_local(), |real| real.read_file(name))
     }
 
     fn read_script(&self, name: &str) -> LocalBoxFuture<'static, Result<String>> {
-        self.real.read_script(name)
+        self.all.real.read_script(name)
     }
 
     fn import_file(&self, name: &str, request: Vec<u8>) -> LocalBoxStream<'static, Result<Vec<u8>>> {
-        self.real.import_file(name, request)
+        self.with_files().map_or_else(|_| self.read_file(name), |real| real.import_file(name, request))
     }
 
     fn cores(&self) -> u32 {
-        self.world.cores()
+        self.all.world.cores()
     }
 
     fn simulate_cores(&self, cores: u32) {
-        self.world.set_cores(0, cores);
+        self.all.world.set_cores(0, cores);
     }
 
     fn is_simulated(&self) -> bool {
         true
+    }
+
+    fn start_client(&self, sharing: Rc<Sharing>, client: Client) {
+        let process = Process::new(&self.all.world, Machine::COORDINATORS);
+        let host = Simulation { all: self.all.clone(), coordinator: process.clone(), sharing: Some(sharing) };
+        self.launch(&process, Duration::ZERO, client(Rc::new(host)));
+    }
+
+    fn sharing(&self) -> Option<&Rc<Sharing>> {
+        self.sharing.as_ref()
+    }
+
+    fn standstill(&self) -> LocalBoxFuture<'static, ()> {
+        self.all.world.standstill().map(drop).boxed_local()
+    }
+
+    fn take_usage(&self) -> Vec<Usage> {
+        let hosts = self.all.hosts.borrow();
+        let named = hosts.iter().cloned().map(|(host, cores)| runtime::Machine::Named { host, cores });
+        let machines = [runtime::Machine::Coordinators].into_iter().chain(named);
+        machines.zip(self.all.world.take_work()).map(|(machine, busy)| Usage { machine, busy }).collect()
     }
 
     fn wall_time(&self) -> i64 {

@@ -12,6 +12,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use futures::FutureExt;
+use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
 use futures::task::AtomicWaker;
 
@@ -43,6 +44,7 @@ impl Machine {
 struct Cores {
     count: u32,
     busy: u32,
+    worked: Duration,
     /// The processes that wait for one.
     queue: VecDeque<ProcessId>,
 }
@@ -62,6 +64,10 @@ struct State {
     machines: Vec<Cores>,
     /// Processes that can run, and have a machine of their own.
     own_queue: VecDeque<ProcessId>,
+    /// The places of processes that have ended, which new ones take.
+    vacant: Vec<ProcessId>,
+    /// Told when no event is left.
+    standstill: Option<oneshot::Sender<()>>,
 }
 
 enum Event {
@@ -75,6 +81,8 @@ struct Entry {
     status: Status,
     waker: Waker,
     timers: usize,
+    queued_since: Duration,
+    queued: Duration,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,6 +90,7 @@ enum Status {
     Asleep,
     Queued,
     Running { woken: bool },
+    Ended,
 }
 
 /// A waker must be `Send`, so wake-ups collect here until the scheduler looks.
@@ -125,6 +134,17 @@ impl World {
         self.state.borrow_mut().schedule(time, Event::Wake(slot))
     }
 
+    /// How long each shared machine's cores have worked, since this was last asked.
+    pub fn take_work(&self) -> Vec<Duration> {
+        self.state.borrow_mut().machines.iter_mut().map(|cores| std::mem::take(&mut cores.worked)).collect()
+    }
+
+    pub fn standstill(&self) -> oneshot::Receiver<()> {
+        let (sender, receiver) = oneshot::channel();
+        self.state.borrow_mut().standstill = Some(sender);
+        receiver
+    }
+
     /// Moves time on until some process can run, and starts its slice.
     pub fn poll_next_slice(&self, cx: &mut Context<'_>) -> Poll<(ProcessId, Waker)> {
         if let Some(slice) = self.next_slice() {
@@ -134,9 +154,16 @@ impl World {
         self.next_slice().map_or(Poll::Pending, Poll::Ready)
     }
 
-    pub fn end_slice(&self, id: ProcessId) {
-        let mut state = self.state.borrow_mut();
-        let end = state.processes[id].time;
+    pub fn end_slice(&self, id: ProcessId, is_last: bool) {
+        let state = &mut *self.state.borrow_mut();
+        let process = &mut state.processes[id];
+        let end = process.time;
+        if let Machine::Shared(number) = process.machine {
+            state.machines[number].worked += end.saturating_sub(state.now);
+        }
+        if is_last {
+            process.status = Status::Ended;
+        }
         state.schedule(end, Event::SliceEnd(id));
     }
 
@@ -149,7 +176,10 @@ impl World {
             if let Some(slice) = state.start_slice() {
                 return Some(slice);
             }
-            let ((time, _), event) = state.events.pop_first()?;
+            let Some(((time, _), event)) = state.events.pop_first() else {
+                state.standstill.take()?.send(()).ok()?;
+                continue;
+            };
             state.now = time;
             match event {
                 Event::Wake(slot) => slot.take().into_iter().for_each(Waker::wake),
@@ -171,14 +201,14 @@ impl State {
         let process = &mut self.processes[id];
         match process.status {
             Status::Asleep => {
-                process.status = Status::Queued;
+                (process.status, process.queued_since) = (Status::Queued, self.now);
                 match process.machine {
                     Machine::Own => self.own_queue.push_back(id),
                     Machine::Shared(number) => self.machines[number].queue.push_back(id),
                 }
             }
             Status::Running { .. } => process.status = Status::Running { woken: true },
-            Status::Queued => {}
+            Status::Queued | Status::Ended => {}
         }
     }
 
@@ -195,6 +225,7 @@ impl State {
         let process = &mut self.processes[id];
         process.status = Status::Running { woken: false };
         process.time = process.time.max(self.now);
+        process.queued += self.now - process.queued_since;
         Some((id, process.waker.clone()))
     }
 
@@ -203,7 +234,9 @@ impl State {
         if let Machine::Shared(number) = process.machine {
             self.machines[number].busy -= 1;
         }
-        if std::mem::replace(&mut process.status, Status::Asleep) == (Status::Running { woken: true }) {
+        if process.status == Status::Ended {
+            self.vacant.push(id);
+        } else if std::mem::replace(&mut process.status, Status::Asleep) == (Status::Running { woken: true }) {
             self.wake(id);
         }
     }
@@ -218,9 +251,21 @@ pub(super) struct Process {
 impl Process {
     pub fn new(world: &Rc<World>, machine: Machine) -> Rc<Process> {
         let mut state = world.state.borrow_mut();
-        let (id, time) = (state.processes.len(), state.now);
+        let (id, time) = (state.vacant.pop().unwrap_or(state.processes.len()), state.now);
         let waker = Waker::from(Arc::new(ProcessWaker(id, world.woken.clone())));
-        state.processes.push(Entry { time, machine, status: Status::Asleep, waker, timers: 0 });
+        let entry = Entry {
+            time,
+            machine,
+            status: Status::Asleep,
+            waker,
+            timers: 0,
+            queued_since: time,
+            queued: Duration::ZERO,
+        };
+        match state.processes.get_mut(id) {
+            Some(vacant) => *vacant = entry,
+            None => state.processes.push(entry),
+        }
         Rc::new(Process { world: world.clone(), id })
     }
 
@@ -257,6 +302,10 @@ impl Clock for Process {
 
     fn charge(&self, cost: Duration) {
         self.world.state.borrow_mut().processes[self.id].time += cost;
+    }
+
+    fn take_queued(&self) -> Duration {
+        std::mem::take(&mut self.world.state.borrow_mut().processes[self.id].queued)
     }
 }
 

@@ -20,7 +20,7 @@ const PAGE: u64 = 8192;
 const UNMODELLED: &str = include_str!("unmodelled.txt");
 
 /// Those of them that are on or off by default, but have other values too.
-const MORE_THAN_FLAGS: &str = "archive_mode synchronous_commit wal_compression";
+const MORE_THAN_FLAGS: &str = "archive_mode wal_compression";
 
 /// Settings that would change answers, with the one behaviour that fanin has and other ways to spell it.
 const FIXED: &[(&str, &str, &[&str])] = &[
@@ -53,17 +53,22 @@ const READ_ONLY: [(&str, &str); 5] = [
 /// The other settings that fanin models, with their defaults.
 const OTHERS: [(&str, &str); 3] = [("timezone", "UTC"), ("extra_float_digits", "1"), ("search_path", SEARCH_PATH)];
 /// Settings that take one of some words; the first is the default.
-const CHOICES: [(&str, &[&str]); 7] = [
+const CHOICES: [(&str, &[&str]); 9] = [
     (
         "client_min_messages",
         &["notice", "debug", "debug1", "debug2", "debug3", "debug4", "debug5", "log", "warning", "error"],
     ),
     ("constraint_exclusion", &["partition", "on", "off", "true", "false", "yes", "no", "1", "0"]),
     ("debug_parallel_query", &["off", "on", "regress", "false", "true", "no", "yes", "0", "1"]),
+    ("default_transaction_isolation", &["read committed", "read uncommitted", "repeatable read", "serializable"]),
     ("fanin.gather_transport", &["message", "ring"]),
     ("fanin.protocol", &["postgres", "presend", "pipelined"]),
     ("plan_cache_mode", &["auto", "force_generic_plan", "force_custom_plan"]),
     ("session_replication_role", &["origin", "replica", "local"]),
+    (
+        "synchronous_commit",
+        &["on", "off", "local", "remote_write", "remote_apply", "true", "false", "yes", "no", "1", "0"],
+    ),
 ];
 
 const SEARCH_PATH: &str = "\"$user\", public";
@@ -108,6 +113,10 @@ enum Slot<'a> {
 
 fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
     let mut slots = vec![
+        ("citus.recover_2pc_interval", Slot::Time(&mut settings.recovery_interval)),
+        ("deadlock_timeout", Slot::Time(&mut settings.deadlock_timeout)),
+        ("lock_timeout", Slot::Time(&mut settings.lock_timeout)),
+        ("max_connections", Slot::Count(&mut settings.max_connections, 1, 262_143)),
         ("default_statistics_target", Slot::Count(&mut settings.default_statistics_target, 1, 10_000)),
         ("effective_cache_size", Slot::Size(&mut settings.effective_cache_size, PAGE, PAGE, PAGE)),
         ("max_parallel_workers", Slot::Count(&mut settings.max_parallel_workers, 0, 1024)),
@@ -273,7 +282,7 @@ impl Configuration {
             return Ok(None);
         };
         // As in PostgreSQL, anyone may make up a name with a period in it.
-        let custom = name.contains('.') && !name.starts_with("fanin.");
+        let custom = name.contains('.') && !name.starts_with("fanin.") && slot(&mut self.settings, name).is_none();
         let default = if custom { String::new() } else { self.defaults().show(name)? };
         let value = value.unwrap_or(&default);
         let (lower, mut notice) = (value.to_ascii_lowercase(), None);
@@ -357,9 +366,7 @@ impl Configuration {
 
     /// As BEGIN and SET TRANSACTION do.
     pub fn set_modes(&mut self, modes: TransactionModes) {
-        if let Some(level) =
-            modes.isolation.or(self.word("transaction_isolation")).or(self.word("default_transaction_isolation"))
-        {
+        if let Some(level) = modes.isolation.or(self.isolation()) {
             self.words.insert("transaction_isolation".into(), level.into());
         }
         self.set_flag("transaction_read_only", modes.read_only.unwrap_or(self.is_read_only()));
@@ -379,7 +386,15 @@ impl Configuration {
 
     /// Whether a transaction keeps one snapshot to its end.
     pub fn repeats_reads(&self) -> bool {
-        matches!(self.word("transaction_isolation"), Some("repeatable read" | "serializable"))
+        matches!(self.isolation(), Some("repeatable read" | "serializable"))
+    }
+
+    pub fn isolation(&self) -> Option<&str> {
+        self.word("transaction_isolation").or(self.word("default_transaction_isolation"))
+    }
+
+    pub fn waits_for_flush(&self) -> bool {
+        self.word("synchronous_commit").and_then(units::boolean) != Some(false)
     }
 
     pub fn context<'a>(&'a self, catalog: &'a Catalog, parameters: &'a [Parameter]) -> Context<'a> {

@@ -11,13 +11,17 @@ use super::references::{Removed, Suspects};
 use super::writer::{Replacement, Target};
 use super::{Writer, unique};
 use crate::batch::{Batch, set_rows};
-use crate::catalog::{Catalog, Table};
+use crate::catalog::{Catalog, Edit, ObjectId, Table};
 use crate::runtime::Work;
 use crate::storage::Heap;
 use crate::types::{Error, Result, SqlState};
 
 impl Writer {
     pub async fn finish(mut self) -> Result<Catalog> {
+        self.apply_all().await.map(|()| self.catalog)
+    }
+
+    pub async fn apply_all(&mut self) -> Result<()> {
         let (mut removed, mut suspects) = (VecDeque::new(), Vec::new());
         self.apply(&mut removed, &mut suspects).await?;
         while let Some(rows) = removed.pop_front() {
@@ -40,7 +44,20 @@ impl Writer {
                 None => suspects.check(&self.catalog, &self.executor).await?,
             }
         }
-        Ok(self.catalog)
+        Ok(())
+    }
+
+    fn keeps_edits(&self) -> bool {
+        self.executor.shards().sharing().is_some()
+    }
+
+    fn set_heap(&mut self, table: ObjectId, heap: Heap, edits: Vec<Edit>) -> Result<()> {
+        if !self.keeps_edits() {
+            return self.catalog.update(table, |table| table.heap = heap);
+        }
+        self.catalog.edit(table, heap, &edits)?;
+        self.edits.entry(table).or_default().extend(edits);
+        Ok(())
     }
 
     fn enforces_keys(&self, table: &Table) -> bool {
@@ -85,8 +102,9 @@ impl Writer {
                     suspects.push(new);
                 }
             }
-            self.catalog
-                .update(table.id, |table| stored.into_iter().try_for_each(|group| table.heap.push(group, &ids)))??;
+            let mut heap = table.heap.clone();
+            stored.into_iter().try_for_each(|group| heap.push(group, &ids))?;
+            self.set_heap(table.id, heap, added.into_iter().map(Edit::Added).collect())?;
             self.executor.pacer().pause().await;
         }
         removed.extend(replaced);
@@ -141,7 +159,7 @@ impl Writer {
     /// Replaces each group that lost a row.
     async fn apply_deletions(&mut self) -> Result<()> {
         let (deleted, aims) = (std::mem::take(&mut self.deleted), std::mem::take(&mut self.aims));
-        let (before, pacer) = (self.catalog.clone(), self.executor.pacer());
+        let (before, pacer) = (self.catalog.clone(), self.executor.pacer().clone());
         let ids = &before.group_ids;
         for (root, events) in aims.iter().filter(|_| !deleted.is_empty()) {
             for table in before.holders(root) {
@@ -150,19 +168,20 @@ impl Writer {
                     continue;
                 }
                 self.rules.check_unmodelled(&before, table, events)?;
-                let mut heap = Heap::default();
+                let (mut heap, mut edits) = (Heap::default(), Vec::new());
                 for group in &table.heap.groups {
                     let Some(bits) = deleted.get(&group.id) else {
                         heap.push(group.clone(), ids)?;
                         continue;
                     };
                     let rows = set_rows(&BooleanBuffer::new(bits.clone().into(), 0, group.batch.rows));
+                    edits.extend(self.keeps_edits().then(|| Edit::Removed(group.batch.take(&rows))));
                     // A copy is not counted against the budget: it is smaller than the group that it replaces, and a
                     // session at its limit must be able to delete.
                     pacer.charge(Work::Copy, (heap.push_without(group, &rows, ids)? * table.columns.len()) as u64);
                     pacer.pause().await;
                 }
-                self.catalog.update(table.id, |table| table.heap = heap)?;
+                self.set_heap(table.id, heap, edits)?;
             }
         }
         Ok(())

@@ -66,9 +66,10 @@ impl Task<'_> {
         let modification = is_shown.then(|| Modification::new(self, write, &mut bound, explain, sends));
         bound.returning.take_if(|_| explain.is_some());
         let (table, fields) = (bound.table.name.clone(), bound.returning.as_ref().map(|it| fields(Some(it))));
+        let has_arbiter = bound.conflict.is_some();
         let operation = write.command()[..1].to_owned() + &write.command()[1..].to_ascii_lowercase();
         let outcome = match self.run_write(source, write, bound, explain, sends).await {
-            Ok(written) => self.finish_write(written, fields).await,
+            Ok(written) => self.finish_write(written, fields, has_arbiter).await,
             Err(error) => Err(error),
         };
         if explain.is_some() || sends {
@@ -80,9 +81,14 @@ impl Task<'_> {
         outcome
     }
 
-    async fn finish_write(&mut self, written: Written, fields: Option<Vec<(String, Type)>>) -> Result<()> {
+    async fn finish_write(
+        &mut self,
+        written: Written,
+        fields: Option<Vec<(String, Type)>>,
+        has_arbiter: bool,
+    ) -> Result<()> {
         let Some(writer) = self.writer.take() else { return Ok(()) };
-        let catalog = writer.finish().await?;
+        let catalog = self.finish_writing(writer, has_arbiter).await?;
         // The client sees rows only once the write is known to be valid.
         if let Some(fields) = &fields {
             for batch in written.returned.iter().filter(|batch| batch.rows > 0) {
@@ -185,6 +191,11 @@ impl Task<'_> {
         if listed.is_none() && !self.open(source, query, explain).await? {
             return Ok(Written::default());
         }
+        if self.session.concurrency.is_some() && self.own_catalog.is_none() {
+            // Its shards have only now taken their snapshots.
+            writer.catalog = self.session.catalog().clone();
+            writer.find_owners(table.id);
+        }
         writer.aim(table.id, &events)?;
         // Rows that come from a shard go back between its FETCHes. Any others are sent together, which is quicker to compute.
         let mut is_interleaved = false;
@@ -274,7 +285,7 @@ impl Task<'_> {
         computed
     }
 
-    async fn remaining_rows(&mut self) -> Result<Vec<Batch>> {
+    pub(super) async fn remaining_rows(&mut self) -> Result<Vec<Batch>> {
         let mut rows = Vec::new();
         while let Some(batch) = self.next().await? {
             self.result_memory.grow(batch.bytes())?;

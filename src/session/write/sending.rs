@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::Writer;
-use crate::catalog::Table;
+use crate::catalog::{ObjectId, Table};
 use crate::exec::{Outgoing, Tally};
 use crate::model::Clock;
 use crate::session::task::Task;
@@ -34,13 +34,7 @@ impl Task<'_> {
             shards.begin_block();
             self.has_own_block = true;
         }
-        let catalog = writer.catalog.clone();
-        let sent = catalog.family(table).into_iter().filter(|member| member.foreign.is_some() || member.is_reference());
-        for member in sent {
-            for group in catalog.holders(member).into_iter().flat_map(|holder| &holder.heap.groups) {
-                writer.owners.insert(group.id, member.id);
-            }
-        }
+        writer.find_owners(table.id);
         // postgres_fdw connects for a foreign table at once, but for a partition only when a row comes.
         writer.tallies.clear();
         table.foreign.iter().for_each(|_| _ = writer.tallies.insert(table.id, Tally::default()));
@@ -84,6 +78,19 @@ impl Task<'_> {
         self.end_errand();
         self.outgoing = None;
         Ok(())
+    }
+}
+
+impl Writer {
+    /// Notes which foreign table or reference table each of a table's row groups is changed through.
+    pub(super) fn find_owners(&mut self, table: ObjectId) {
+        let (catalog, owners) = (&self.catalog, &mut self.owners);
+        let family = catalog.table(table).into_iter().flat_map(|table| catalog.family(table));
+        for member in family.filter(|member| member.foreign.is_some() || member.is_reference()) {
+            for group in catalog.holders(member).into_iter().flat_map(|holder| &holder.heap.groups) {
+                owners.insert(group.id, member.id);
+            }
+        }
     }
 }
 

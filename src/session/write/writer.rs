@@ -11,7 +11,7 @@ use super::references::Deferral;
 use super::route::{Router, split};
 use crate::bail;
 use crate::batch::{Batch, Column, pack_bits};
-use crate::catalog::{Catalog, Generation, ObjectId, Table, TableColumn};
+use crate::catalog::{Catalog, Edit, Generation, ObjectId, Table, TableColumn};
 use crate::exec::{Executor, Tally};
 use crate::expr::{Environment, Evaluator};
 use crate::runtime::{Reservation, Work};
@@ -39,6 +39,8 @@ pub struct Writer {
     pub tallies: LiteMap<ObjectId, Tally>,
     /// For each row group that the statement could change on a shard, that table.
     pub(super) owners: LiteMap<u64, ObjectId>,
+    /// What has been applied to each table. Kept only in a workload.
+    pub edits: LiteMap<ObjectId, Vec<Edit>>,
 }
 
 /// What the session allows a write, and asks of it.
@@ -103,6 +105,7 @@ impl Writer {
             replacements,
             tallies: LiteMap::new(),
             owners: LiteMap::new(),
+            edits: LiteMap::new(),
         }
     }
 
@@ -128,7 +131,11 @@ impl Writer {
         &self.aims[self.aims.len() - 1].0
     }
 
-    /// The catalog as it was before the statement.
+    pub fn named_tables(&self) -> Vec<Rc<Table>> {
+        self.aims.iter().map(|(table, _)| table.clone()).collect()
+    }
+
+    /// The catalog as it was before the statement, until its changes are applied.
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
     }

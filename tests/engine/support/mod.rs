@@ -52,10 +52,15 @@ impl Database {
 
     /// Runs a script that must come to a standstill, and cancels it there.
     pub fn cancelled_when_stuck(&mut self, script: &str) -> ErrorReport {
+        self.cancelled_after(10_000, script)
+    }
+
+    /// Cancels a script once it has yielded so many times.
+    pub fn cancelled_after(&mut self, yields: usize, script: &str) -> ErrorReport {
         let (cancel, cancelled) = oneshot::channel::<()>();
         let mut records = Vec::new();
         let mut run = pin!(self.0.run(script, &mut records, cancelled.map(drop).boxed_local()));
-        for _ in 0..10_000 {
+        for _ in 0..yields {
             assert!(run.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
         }
         cancel.send(()).unwrap();

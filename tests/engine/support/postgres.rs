@@ -61,6 +61,15 @@ impl Postgres {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    /// Runs a script through pgbench, which must succeed.
+    pub fn pgbench(&self, flags: &[&str], script: &str) {
+        let file = self.directory.join("script");
+        std::fs::write(&file, script).unwrap();
+        let address = ["-n", "-h", "127.0.0.1", "-U", "postgres", "-d", "postgres", "-p", &self.port.to_string(), "-f"];
+        let output = Command::new(self.bin.join("pgbench")).args(address).arg(file).args(flags).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+
     /// What `pg_dump` writes with these options.
     pub fn dump(&self, database: &str, options: &str) -> String {
         let address = ["-h", "127.0.0.1", "-U", "postgres", "-p", &self.port.to_string(), database];

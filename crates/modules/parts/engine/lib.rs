@@ -29,7 +29,7 @@ mod exec;
 #[path = "../../../../src/worker/mod.rs"]
 mod worker;
 
-#[path = "../../../../src/database.rs"]
+#[path = "../../../../src/database/mod.rs"]
 pub mod database;
 
 #[path = "../../../../src/session/mod.rs"]
@@ -37,6 +37,9 @@ pub mod session;
 
 #[path = "../../../../src/shard/mod.rs"]
 mod shard;
+
+#[path = "../../../../src/workload/mod.rs"]
+mod workload;
 
 #[path = "../../../../src/scenario/mod.rs"]
 pub mod scenario;

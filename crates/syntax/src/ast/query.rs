@@ -19,8 +19,23 @@ pub struct Query {
 /// FOR UPDATE or FOR SHARE. Without OF, it names no tables.
 #[derive(Debug)]
 pub struct Lock {
-    pub is_exclusive: bool,
+    pub strength: LockStrength,
     pub tables: Vec<QualifiedName>,
+    /// `nowait` or `skip locked`.
+    pub impatience: Option<&'static str>,
+}
+
+/// From the weakest to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LockStrength {
+    KeyShare,
+    Share,
+    NoKeyUpdate,
+    Update,
+}
+
+impl LockStrength {
+    pub const ALL: [LockStrength; 4] = [Self::KeyShare, Self::Share, Self::NoKeyUpdate, Self::Update];
 }
 
 impl Query {

@@ -2,7 +2,8 @@
 
 use super::Parser;
 use crate::ast::{
-    Body, Cte, Expr, ExprKind, FromItem, GroupItem, Limit, Lock, Query, Select, SetOperation, Target, With,
+    Body, Cte, Expr, ExprKind, FromItem, GroupItem, Limit, Lock, LockStrength, Query, Select, SetOperation, Target,
+    With,
 };
 use crate::keywords::needs_as;
 use crate::lexer::Kind;
@@ -252,11 +253,12 @@ impl Parser<'_> {
     fn locking(&mut self, locks: &mut Vec<Lock>) -> Result<Option<Span>> {
         let start = self.token.span;
         while self.eat("for") {
-            let strength = self.expect_any(&["update", "no key update", "share", "key share", "read only"])?;
+            const WORDS: [&str; 5] = ["key share", "share", "no key update", "update", "read only"];
+            let written = self.expect_any(&WORDS)?;
+            let strength = WORDS.iter().zip(LockStrength::ALL).find(|(words, _)| **words == written);
             let tables = self.after("of", |parser| parser.list(Self::qualified_name))?.unwrap_or_default();
-            locks
-                .extend((strength != "read only").then(|| Lock { is_exclusive: strength.ends_with("update"), tables }));
-            self.eat_any(&["nowait", "skip locked"]);
+            let impatience = self.eat_any(&["nowait", "skip locked"]);
+            locks.extend(strength.map(|(_, strength)| Lock { strength, tables, impatience }));
         }
         Ok((!locks.is_empty() && start != self.token.span).then(|| start.to(self.previous)))
     }

@@ -179,7 +179,7 @@ impl<'a> Script<'a> {
         loop {
             let token = token_at(rest, 0);
             rest = match rest.strip_prefix('\\') {
-                Some(command) if !command.starts_with(['g', 'i']) && !command.starts_with("copy") => {
+                Some(command) if !command.starts_with(['g', 'i', 'w']) && !command.starts_with("copy") => {
                     command.split_once('\n').map_or("", |(_, after)| after)
                 }
                 _ if token.is_blank() || rest.starts_with(';') => &rest[token.span.end as usize..],
@@ -196,6 +196,17 @@ impl<'a> Script<'a> {
 
     /// The lines that follow COPY … FROM STDIN, up to `\.`.
     pub fn copy_data(&mut self) -> &'a str {
+        self.lines_until(|line| line.trim_end_matches(['\r', '\n']) == "\\.").0
+    }
+
+    /// The lines up to one that holds only this command. `None` if there is no such line.
+    pub fn block_until(&mut self, command: &str) -> Option<&'a str> {
+        let (lines, is_closed) = self.lines_until(|line| line.trim() == command);
+        is_closed.then_some(lines)
+    }
+
+    /// From the next line on. Also tells whether the last line was found.
+    fn lines_until(&mut self, is_last: impl Fn(&str) -> bool) -> (&'a str, bool) {
         if !self.text[..self.offset].ends_with('\n') {
             self.rest_of_line();
         }
@@ -203,8 +214,8 @@ impl<'a> Script<'a> {
         loop {
             let end = self.offset;
             let line = self.rest_of_line();
-            if line.is_empty() || line.trim_end_matches(['\r', '\n']) == "\\." {
-                return &self.text[start..end];
+            if line.is_empty() || is_last(line) {
+                return (&self.text[start..end], !line.is_empty());
             }
         }
     }
@@ -259,6 +270,8 @@ pub fn needs_more(text: &str) -> bool {
             }
             Ok(Item::Command { name, .. }) => {
                 match name.as_str() {
+                    "script" if script.block_until("\\endscript").is_none() => return true,
+                    "script" => continue,
                     "if" => open_branches += 1,
                     "endif" => open_branches -= 1,
                     "g" | "gexec" | "gset" | "r" | "reset" | "q" | "quit" => drop(script.take_buffer()),

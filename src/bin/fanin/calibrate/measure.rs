@@ -32,6 +32,8 @@ pub struct Measured {
     pub settings: String,
     /// For each probe, the nanoseconds that its query takes beyond its baseline; `None` if it could not be run.
     pub times: Vec<Option<f64>>,
+    /// The prices that count only in a workload, by name. They need no fitting.
+    pub workload: Vec<(&'static str, f64)>,
 }
 
 struct Server<'a> {
@@ -67,7 +69,8 @@ impl Server<'_> {
     fn measure(&mut self, schema: &str, probes: &Probes, rounds: u32) -> Result<Measured> {
         let (version, mut settings) =
             (self.value("SELECT version()")?.replace(['\r', '\n'], " "), self.value(SETTINGS)?);
-        if let (Ok(cores), "t") = (std::thread::available_parallelism(), self.value(IS_ON_THIS_MACHINE)?.as_str()) {
+        let is_on_this_machine = self.value(IS_ON_THIS_MACHINE)? == "t";
+        if let (Ok(cores), true) = (std::thread::available_parallelism(), is_on_this_machine) {
             settings += &format!("SET fanin.cores = {cores};\n");
         }
         report::to_stderr("Making the probes' tables\n");
@@ -93,7 +96,28 @@ impl Server<'_> {
             }
         }
         let times = samples.into_iter().map(|[baseline, query]| Some(undisturbed(query)? - undisturbed(baseline)?));
-        Ok(Measured { version, settings, times: times.collect() })
+        let mut workload = vec![("commit", self.commit_time(rounds)?)];
+        if is_on_this_machine {
+            workload.push(("client_trip", self.usual_time(";", rounds)?));
+        }
+        Ok(Measured { version, settings, times: times.collect(), workload })
+    }
+
+    /// The median of many runs in a row, as a busy client meets them.
+    fn usual_time(&mut self, query: &str, rounds: u32) -> Result<f64> {
+        let once = |_| self.stopwatch.run(query, &mut self.cancel).map(|(time, _)| time.as_nanos() as f64);
+        let mut times = (0..50 * rounds).map(once).collect::<Result<Vec<_>>>()?;
+        times.sort_by(f64::total_cmp);
+        Ok(times[times.len() / 2])
+    }
+
+    /// What a write takes beyond one that does not wait for the log to reach the disk.
+    fn commit_time(&mut self, rounds: u32) -> Result<f64> {
+        const WRITE: &str = "INSERT INTO logged VALUES (1)";
+        self.value("CREATE TABLE logged (a int)")?;
+        let waiting = self.usual_time(WRITE, rounds)?;
+        self.value("SET synchronous_commit = off")?;
+        Ok((waiting - self.usual_time(WRITE, rounds)?).max(1.0))
     }
 
     /// An empty query is the least baseline, so that the network does not count.

@@ -45,6 +45,9 @@ pub fn main(arguments: Arguments) -> io::Result<ExitCode> {
         script += if price.is_measured { "" } else { "-- Inferred from the machine's other prices:\n" };
         script += &format!("SET fanin.price_{} = {};\n", price.name, three_digits(price.nanoseconds));
     }
+    for (name, nanoseconds) in measured.workload {
+        script += &format!("SET fanin.price_{name} = {};\n", three_digits(nanoseconds));
+    }
     io::stdout().write_all(script.as_bytes()).map(|()| ExitCode::SUCCESS)
 }
 

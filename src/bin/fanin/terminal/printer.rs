@@ -122,7 +122,7 @@ impl Observer for Printer {
             Format::Json => serde_json::to_string(&record).expect("records are plain data") + "\n",
             Format::Arrow => String::new(),
             _ if record.error.is_some() => String::new(),
-            _ if streamed.is_some() => {
+            _ if streamed.is_some() && record.workload.is_none() => {
                 // Without its columns, a record prints only its time.
                 let Record { elapsed_ms, clock, engine, scaled, omits_network, .. } = record;
                 let rest = Record { elapsed_ms, clock, engine, scaled, omits_network, ..Record::default() };

@@ -27,11 +27,19 @@ pub fn table_error(error: &ErrorReport) -> String {
     format!("ERROR:  {}\n{hint}SQLSTATE {}\n", error.message, error.sqlstate)
 }
 
+/// For an error that has no place in a script.
+pub fn placeless_error(error: &ErrorReport) -> String {
+    format!("ERROR:  {}\n{}SQLSTATE {}\n", error.message, notes(error), error.sqlstate)
+}
+
+fn notes(error: &ErrorReport) -> String {
+    let notes = [("DETAIL", &error.detail), ("HINT", &error.hint)].into_iter();
+    notes.filter_map(|(label, note)| Some(format!("{label}:  {}\n", note.as_ref()?))).collect()
+}
+
 pub fn error(error: &ErrorReport, file: &str, script: &str) -> String {
-    let mut text = format!("ERROR:  {}\n{}", error.message, excerpt(script, error.position).unwrap_or_default());
-    for (label, note) in [("DETAIL", &error.detail), ("HINT", &error.hint)] {
-        text.extend(note.iter().map(|note| format!("{label}:  {note}\n")));
-    }
+    let text =
+        format!("ERROR:  {}\n{}{}", error.message, excerpt(script, error.position).unwrap_or_default(), notes(error));
     let Place { line, column } = error.position;
     text + &format!("SQLSTATE {} at {file}:{line}:{column}\n", error.sqlstate)
 }

@@ -150,6 +150,7 @@ impl Interpreter {
                 | Request::Mark { .. }
                 | Request::Claim { .. }
                 | Request::OpenDepot
+                | Request::Quietly
                 | Request::Store { .. }
                 | Request::Drop { .. }
                 | Request::Simulate { .. }

@@ -1,0 +1,199 @@
+//! A session that runs beside others, in a workload: its snapshots, its row locks and its commits.
+//!
+//! A statement runs on its snapshot as any does, and only then locks the rows that it has changed. If one of them has
+//! changed since the snapshot, READ COMMITTED runs the statement again, and REPEATABLE READ fails. A shard's
+//! transaction is always REPEATABLE READ, as in postgres_fdw.
+//!
+//! A request reaches a simulated shard at once, and the whole round trip is spent on its reply. So a shard's snapshot
+//! is taken, and its commit is seen, when the request leaves. Its locks are taken and released when the reply is back.
+
+mod commit;
+mod keys;
+mod waiting;
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use fanin_syntax::Span;
+use litemap::LiteMap;
+
+pub(super) use self::commit::Publisher;
+use super::Session;
+use super::task::Task;
+use crate::catalog::ObjectId;
+use crate::database::{Database, Owner};
+use crate::runtime::{COORDINATOR, Host, Machine, Sharing, Usage};
+use crate::types::{Error, Result};
+
+pub(super) struct Concurrency {
+    pub sharing: Rc<Sharing>,
+    /// For each server whose transaction has begun, the number of commits in its snapshot.
+    snapshots: LiteMap<ObjectId, u64>,
+    /// Whether a shard has been told to commit, so that it is too late for a timeout.
+    pub is_committing: Rc<Cell<bool>>,
+    /// The words for the lock that it is waiting for.
+    awaited: Option<String>,
+}
+
+impl Concurrency {
+    fn owner(&self) -> Owner {
+        self.sharing.client
+    }
+}
+
+impl Session {
+    /// A database for a workload to change, which begins as this session's is now.
+    pub(crate) fn lend_database(&mut self) -> Result<Rc<Database>> {
+        if self.transaction.is_some() {
+            return Err(Error::unsupported("a workload inside a transaction").with_hint("COMMIT first."));
+        }
+        self.choose_prices();
+        self.progress.own.set(Some((0, 0)));
+        self.host.simulate_cores(self.settings().cores);
+        Ok(Rc::new(self.database.branch()))
+    }
+
+    pub(crate) fn keep_database(&mut self, changed: &Database) {
+        self.database.catch_up_with(changed);
+        self.snapshot = self.database.snapshot();
+    }
+
+    pub(crate) fn host(&self) -> &Rc<dyn Host> {
+        &self.host
+    }
+
+    /// What makes a session for a client of a workload, with this one's settings and prepared statements.
+    pub(crate) fn client(&self, database: &Rc<Database>, seed: u64) -> impl FnOnce(Rc<dyn Host>) -> Session + use<> {
+        let (database, mut configuration, prepared) =
+            (database.clone(), self.configuration.clone(), self.prepared.clone());
+        configuration.connection.temporary_schema = format!("pg_temp_{}", self.catalog().new_id().0);
+        configuration.connection.locking = Some(Span::default());
+        let noted =
+            self.databases.iter().filter(|(name, _)| self.database_name.is_empty() || **name == self.database_name);
+        // They were tested when ALTER DATABASE noted them.
+        noted
+            .flat_map(|(_, it)| &it.settings)
+            .for_each(|(name, value)| drop(configuration.set(Some(name), value.as_deref())));
+        let clock = self.clock;
+        move |host| {
+            let concurrency = host.sharing().cloned().map(|sharing| Concurrency {
+                sharing,
+                snapshots: LiteMap::new(),
+                is_committing: Rc::default(),
+                awaited: None,
+            });
+            let session = Session { configuration, prepared, concurrency, ..Session::new(database, host, clock, seed) };
+            session.choose_prices();
+            session
+        }
+    }
+
+    /// The coordinator's machine and each of its servers', with their names and their cores.
+    pub(crate) fn machines(&self, usage: &[Usage]) -> Vec<(String, u32, std::time::Duration)> {
+        let servers = self.catalog().simulated_servers().map(|server| self.executor.shards().machine(server, true));
+        let mut machines = Vec::<(String, _, _)>::new();
+        for machine in [Machine::Coordinators].into_iter().chain(servers) {
+            let name = |machine: &Machine| match machine {
+                Machine::Named { host, cores } => (host.clone(), *cores),
+                _ => (COORDINATOR.to_owned(), self.host.cores()),
+            };
+            let used = usage.iter().find(|it| name(&it.machine).0 == name(&machine).0);
+            let (name, cores) = name(used.map_or(&machine, |it| &it.machine));
+            if machines.iter().all(|(known, ..)| *known != name) {
+                machines.push((name, cores, used.map(|it| it.busy).unwrap_or_default()));
+            }
+        }
+        machines
+    }
+
+    pub(crate) fn is_in_transaction(&self) -> bool {
+        self.transaction.is_some()
+    }
+
+    /// The lock that a statement was waiting for when it was dropped.
+    pub(crate) fn awaited_lock(&self) -> Option<String> {
+        self.concurrency.as_ref()?.awaited.clone()
+    }
+
+    /// The tables whose shards have a snapshot already, and so must not see later commits.
+    pub(super) fn tables_with_snapshots(&mut self) -> Vec<ObjectId> {
+        let Some(concurrency) = &mut self.concurrency else { return Vec::new() };
+        let (catalog, started) = (&self.snapshot.catalog, self.executor.shards().started());
+        for id in started.iter().filter_map(|server| catalog.server_id(&server.name)) {
+            concurrency.snapshots.entry(id).or_insert(self.snapshot.commits);
+        }
+        started.iter().flat_map(|server| catalog.held_by(&server.name)).collect()
+    }
+
+    /// How many locks it holds.
+    pub(super) fn lock_count(&self) -> usize {
+        self.concurrency.as_ref().map_or(0, |it| self.database.locks.count(it.owner()))
+    }
+
+    pub(super) fn release_locks_after(&self, kept: usize) {
+        let now = self.executor.pacer().now();
+        self.concurrency.iter().for_each(|it| self.database.locks.release(it.owner(), kept, &|_| true, now));
+    }
+
+    pub(super) fn begin_concurrent_statement(&self) -> Result<()> {
+        let Some(concurrency) = &self.concurrency else { return Ok(()) };
+        self.database.locks.begin(concurrency.owner(), self.snapshot.commits);
+        if self.configuration.isolation() == Some("serializable") {
+            return Err(Error::unsupported("SERIALIZABLE in a workload").with_hint("Use REPEATABLE READ."));
+        }
+        Ok(())
+    }
+
+    /// Gives up whatever a statement, or with it its transaction, has held.
+    pub(super) fn end_concurrent_statement(&mut self) {
+        let (Some(concurrency), pacer) = (&mut self.concurrency, self.executor.pacer()) else { return };
+        pacer.set_free(false);
+        concurrency.is_committing.set(false);
+        concurrency.awaited = None;
+        self.database.locks.stop_waiting(concurrency.owner(), pacer.now());
+        if self.transaction.is_none() {
+            self.database.locks.end(concurrency.owner(), pacer.now());
+            concurrency.sharing.leave_pools(pacer.now());
+            concurrency.snapshots.clear();
+        }
+    }
+}
+
+impl Task<'_> {
+    /// Starts the running query. Each shard that it is the first to use takes its snapshot only now, after START.
+    pub(super) async fn start_on_shards(&mut self) -> Result<()> {
+        let Session { concurrency: Some(concurrency), snapshot, database, executor, .. } = &mut *self.session else {
+            return Ok(());
+        };
+        let Some(running) = self.running.as_mut().filter(|it| it.execution.servers().next().is_some()) else {
+            return Ok(());
+        };
+        for id in executor.shards().started().iter().filter_map(|server| snapshot.catalog.server_id(&server.name)) {
+            concurrency.snapshots.entry(id).or_insert(snapshot.commits);
+        }
+        running.execution.start().await?;
+        let latest = database.snapshot();
+        // A writer that has begun knows its rows by their places in the snapshot that it has.
+        for server in running.execution.servers().filter(|_| self.own_catalog.is_none()) {
+            let Some(id) = snapshot.catalog.server_id(server).filter(|id| !concurrency.snapshots.contains_key(id))
+            else {
+                continue;
+            };
+            concurrency.snapshots.insert(id, latest.commits);
+            if latest.commits != snapshot.commits {
+                snapshot.catalog.adopt(&latest.catalog, server);
+            }
+        }
+        running.execution.read_shards_as_of(self.own_catalog.as_ref().unwrap_or(&snapshot.catalog)).await
+    }
+
+    /// Forgets a statement that has found one of its rows changed, so that it can run again with the locks it has.
+    /// PostgreSQL would only test the new version of the row, so the rest of the work is free.
+    pub(super) fn prepare_to_run_again(&mut self) -> Result<()> {
+        let pacer = self.session.executor.pacer();
+        pacer.charge(crate::runtime::Work::HeapFetch, 1);
+        pacer.set_free(true);
+        (self.writer, self.outgoing, self.own_catalog) = (None, None, None);
+        self.session.take_snapshot()
+    }
+}

@@ -16,7 +16,7 @@ import { baseline, operators, quickEngine, sum, tpch, tpchParallel } from './sec
 import { published, scale, workerMemory } from './sections/command.js';
 import { knobs } from './sections/lessons.js';
 import { limits } from './sections/limits.js';
-import { overShards, onLoopback, workloadSpeed } from './sections/pgbench.js';
+import { onLoopback, overShards, workloadSpeed } from './sections/pgbench.js';
 import { firstRow, ring } from './sections/queues.js';
 import { servers } from './sections/servers.js';
 import { timeline } from './sections/timeline.js';

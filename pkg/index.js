@@ -1,6 +1,7 @@
 // fanin's JavaScript API. The engine runs in workers, so nothing here can freeze the page.
 
 import { CANCELLED, Connection } from './connection.js';
+import { workloadScript } from './workload.js';
 
 export * from './files.js';
 export * from './plans.js';
@@ -67,6 +68,7 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {string} [file] The file that a COPY read, or that `\i` ran.
  * @property {any} [plan]
  * @property {any} [trace]
+ * @property {import('./workload.js').Workload} [workload] For `\workload`.
  * @property {ErrorReport} [error]
  */
 
@@ -120,6 +122,15 @@ export class Fanin {
    */
   run(sql, options = {}) {
     return this.#run(sql, options);
+  }
+
+  /**
+   * Runs pgbench scripts with many clients, on the virtual clock, and gives the report. Their changes stay.
+   * @param {import('./workload.js').WorkloadOptions & Pick<RunOptions, 'signal' | 'onProgress'>} options
+   */
+  async workload({ signal, onProgress, ...options }) {
+    const [record] = await this.#run(workloadScript(options), { signal, onProgress });
+    return /** @type {import('./workload.js').Workload} */ (record.workload);
   }
 
   /**

@@ -9,8 +9,7 @@ import { startProxies } from '../proxy.js';
 import { median, percent, table, target, times } from '../report.js';
 import { apart, fanin, onCalibratedServer } from './clock.js';
 
-const SECONDS = 6;
-const RTT = 20;
+const RTT = 10;
 const ACCOUNTS = 10_000;
 const SHARDS = [1, 2, 3, 4];
 
@@ -32,7 +31,7 @@ const CASES = [
   ['A hot row, without pauses', HOT, '-c 8'],
   ['Read, then write', `\\set id random(1, 30)\nBEGIN;\nSELECT balance FROM accounts WHERE id = :id \\gset
     UPDATE accounts SET balance = :balance + 1 WHERE id = :id;\nCOMMIT;`, '-c 8'],
-  ['A fixed rate', READ, '-c 16 -R 80'],
+  ['A fixed rate', READ, '-c 16 -R 150'],
 ];
 
 /** @typedef {{ tps: number, p95: number, failing: number }} Figures */
@@ -55,18 +54,15 @@ function compare({ admin }, setup, script, flags) {
     writeFileSync(file, script);
     const common = ['-f', file, ...flags.split(' ')];
     const options = { cwd: directory, env: { PGPASSWORD: admin.password } };
-    const real = spawnSync(program('pgbench'), ['-n', '-l', '-T', `${SECONDS}`, ...common, admin.url('postgres')], options);
+    const real = spawnSync(program('pgbench'), ['-n', '-l', ...common, admin.url('postgres')], options);
     if (real.status !== 0) throw new Error(`pgbench failed: ${real.stderr}`);
     const logs = readdirSync(directory).filter((name) => name.startsWith('pgbench_log'));
     const lines = logs.flatMap((name) => readFileSync(path.join(directory, name), 'utf8').trim().split('\n'));
-    // The first second is left out, since postgres_fdw then makes its connections.
-    const all = lines.map((line) => line.split(' ')).map(([, , time, , seconds, micros]) => [Number(time) / 1000, Number(seconds) + Number(micros) / 1e6]);
-    const began = all.reduce((least, [, ended]) => Math.min(least, ended), Infinity) + 1;
-    const counted = all.filter(([, ended]) => ended >= began && ended < began + SECONDS - 2);
-    const latencies = counted.map(([ms]) => ms).filter((ms) => ms >= 0).sort((a, b) => a - b);
-    const { tps, latency_ms, failed, transactions } = JSON.parse(fanin(['workload', '-', '-T', `${SECONDS}`, ...common, '--format', 'json'], setup));
+    const all = lines.map((line) => Number(line.split(' ')[2]) / 1000);
+    const latencies = all.filter((ms) => ms >= 0).sort((a, b) => a - b);
+    const { tps, latency_ms, failed, transactions } = JSON.parse(fanin(['workload', '-', ...common, '--format', 'json'], setup));
     return [
-      { tps: latencies.length / (SECONDS - 2), p95: latencies[Math.floor(latencies.length * 0.95)], failing: 1 - latencies.length / counted.length },
+      { tps: Number(/^tps = ([\d.]+)/m.exec(`${real.stdout}`)?.[1]), p95: latencies[Math.floor(latencies.length * 0.95)], failing: 1 - latencies.length / all.length },
       { tps, p95: latency_ms.p95, failing: failed / (failed + transactions) },
     ];
   } finally {
@@ -82,15 +78,28 @@ const layout = (options) => `CREATE TABLE accounts (id int, balance int) PARTITI
       SERVER s${n} OPTIONS (table_name 'stored${n}', batch_size '1000');`).join('\n')}`;
 const FILL = `INSERT INTO accounts SELECT g, 100 FROM generate_series(1, ${ACCOUNTS}) g; ANALYZE; ANALYZE accounts;`;
 
+/**
+ * As a user would measure it. Timers make it a little longer than was asked for.
+ * @param {import('./clock.js').Cluster} cluster
+ * @param {number} port
+ */
+function roundTrip({ admin }, port) {
+  const flags = ['-n', '-f', '-', '-c', '8', '-T', '2', `postgres://postgres@127.0.0.1:${port}/postgres`];
+  const report = execFileSync(program('pgbench'), flags, { input: 'SELECT;', env: { PGPASSWORD: admin.password }, encoding: 'utf8' });
+  return Number(/latency average = ([\d.]+)/.exec(report)?.[1]);
+}
+
 export async function overShards() {
   if (!process.env.FANIN_POSTGRES_BIN) return console.log('Skipped: this needs PostgreSQL.');
   const cluster = await startCluster();
   const proxies = await startProxies(cluster.admin.port, [RTT]);
   try {
-    const mappings = SHARDS.map((n) => `CREATE USER MAPPING FOR postgres SERVER s${n} OPTIONS (password '${cluster.admin.password}');`);
+    const mappings = SHARDS.map((n) => `CREATE USER MAPPING FOR postgres SERVER s${n} OPTIONS (user 'postgres', password '${cluster.admin.password}');`);
     const address = () => `host '127.0.0.1', port '${proxies.portFor(RTT)}', dbname 'postgres'`;
     cluster.psql('postgres', `CREATE EXTENSION postgres_fdw; ${layout(address)} ${mappings.join('')} ${FILL}`);
-    const results = CASES.map(([, script, flags]) => compare(cluster, layout(() => `rtt '${RTT}ms'`) + FILL, script, flags));
+    const rtt = roundTrip(cluster, proxies.portFor(RTT));
+    console.log(`The proxy's round trip is ${rtt} ms.\n`);
+    const results = CASES.map(([, script, flags]) => compare(cluster, layout(() => `rtt '${rtt}ms'`) + FILL, script, `${flags} -T 15`));
     table(
       ['Workload', 'tps', 'simulated', 'p95', 'simulated', 'Failing', 'simulated'],
       results.map(([real, own], at) => [CASES[at][0], real.tps, own.tps, real.p95, own.p95, percent(real.failing), percent(own.failing)]),
@@ -119,7 +128,7 @@ export const onLoopback = () =>
     for (const name of ['select-only', 'tpcb-like']) {
       const script = spawnSync(program('pgbench'), [`--show-script=${name}`], { encoding: 'utf8' }).stderr;
       const ready = `${setup}\nRESET search_path; ANALYZE;`;
-      const results = CLIENTS.map((clients) => compare(cluster, ready, script, `-c ${clients} -j 2 -s ${SCALE}`));
+      const results = CLIENTS.map((clients) => compare(cluster, ready, script, `-c ${clients} -j 2 -T 3 -s ${SCALE}`));
       const [real, own] = [0, 1].map((side) => results.map((figures) => figures[side].tps));
       table([`${name}: clients`, 'tps', 'simulated', 'Ratio'], CLIENTS.map((clients, at) => [`${clients}`, real[at], own[at], times(own[at] / real[at])]));
       const worst = Math.max(...real.map((tps, at) => apart(tps, own[at])));

@@ -169,6 +169,10 @@ pub trait Host {
         Box::pin(std::future::ready(()))
     }
 
+    fn has_idle_core(&self) -> bool {
+        false
+    }
+
     /// Since this was last asked.
     fn take_usage(&self) -> Vec<Usage> {
         Vec::new()

@@ -21,6 +21,8 @@ const MOST_KEPT: usize = 100;
 pub struct Resources {
     /// Decides when each machine pauses.
     pub seed: u64,
+    /// Whether a connection to a shard takes no time to make.
+    pub begins_connected: bool,
     pub interfaces: RefCell<LiteMap<String, Rc<Interface>>>,
     pub busy_workers: Cell<u32>,
     pub hedged_requests: Cell<u64>,
@@ -37,8 +39,8 @@ struct Place {
 }
 
 impl Resources {
-    pub fn new(seed: u64) -> Resources {
-        Resources { seed, ..Resources::default() }
+    pub fn new(seed: u64, begins_connected: bool) -> Resources {
+        Resources { seed, begins_connected, ..Resources::default() }
     }
 }
 

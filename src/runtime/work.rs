@@ -201,6 +201,8 @@ kinds! {
     // What counts only in a workload.
     /// The work of both ends for one statement from a client on the same machine.
     ClientTrip "client_trip",
+    /// What that takes longer while a core is idle, since each end is then woken up on such a core.
+    WakeUp "wake_up",
     /// The wait for the commit of a write to reach the disk.
     Commit "commit",
 }

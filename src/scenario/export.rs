@@ -49,6 +49,9 @@ pub fn export(script: &str, records: &[Record]) -> Export {
         _ => None,
     });
     let mut exporter = Exporter { script, local_tables: local_tables.collect(), ..Exporter::default() };
+    if records.iter().any(|record| record.command == "WORKLOAD") {
+        exporter.omit("\\workload: save each \\script as a file, and give pgbench the same flags".into());
+    }
     let lines: Vec<_> = script.lines().collect();
     let mut included = 0;
     for (record, statement) in &statements {

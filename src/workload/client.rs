@@ -145,6 +145,7 @@ impl Client {
         }
         pacer.renew(pacer.now());
         pacer.charge(Work::ClientTrip, 1);
+        pacer.charge(Work::WakeUp, self.session.host().has_idle_core().into());
         let (record, outcome) =
             self.session.execute(&sql, &mut Reader { keeps_rows }, &mut pending().boxed_local()).await;
         transaction.add_statement(sql, began, pacer.now());

@@ -111,7 +111,7 @@ pub async fn run(
     // Whatever earlier statements have left running must not count.
     host.standstill().await;
     host.take_usage();
-    let (began, resources) = (host.clock().now(), Rc::new(Resources::new(seeds.draw())));
+    let (began, resources) = (host.clock().now(), Rc::new(Resources::new(seeds.draw(), options.begins_connected)));
     let run = Rc::new(Run {
         schedule: RefCell::new((began, Random(seeds.draw()))),
         tally: Tally::new(&options.scripts, began).into(),

@@ -12,6 +12,7 @@ use crate::{data, paste, share};
 #[derive(Clone, Copy)]
 pub struct Deferred {
     pub results: fn() -> AnyView,
+    pub load: fn() -> AnyView,
     pub share: fn(RwSignal<usize>, Callback<()>) -> AnyView,
     pub paste: fn(RwSignal<paste::Request>) -> AnyView,
     pub data: fn(data::Request) -> AnyView,
@@ -23,6 +24,7 @@ impl Deferred {
     fn new() -> Deferred {
         Deferred {
             results: || Results().into_any(),
+            load: crate::components::load::load_panel,
             share: share::section,
             paste: paste::dialog,
             data: data::dialog,

@@ -11,7 +11,7 @@ mod share;
 mod sweep;
 
 use fanin_model::format;
-use fanin_picture::{cluster, diagram, run, timeline, verdict};
+use fanin_picture::{cluster, diagram, load, run, timeline, verdict};
 
 fn main() {
     leptos::mount::mount_to_body(components::App);

@@ -9,8 +9,9 @@ use crate::script::check_name;
 const MOST_CLIENTS: f64 = 1000.0;
 const MOST_SCRIPTS: usize = 128;
 
-/// Each long name, with its letter. The first two take no value.
-const FLAGS: [(&str, &str); 15] = [
+/// Each long name, with its letter. The first three take no value.
+const FLAGS: [(&str, &str); 16] = [
+    ("connected", ""),
     ("continue-on-error", ""),
     ("no-vacuum", "n"),
     ("client", "c"),
@@ -40,6 +41,8 @@ pub struct Options {
     /// Zero is no limit.
     pub max_tries: u32,
     pub continues_on_error: bool,
+    /// `--connected`, which is fanin's own.
+    pub begins_connected: bool,
     pub variables: Vec<(String, String)>,
     pub seed: Option<u64>,
 }
@@ -59,6 +62,7 @@ impl Options {
             length: Length::Transactions(10),
             max_tries: 1,
             continues_on_error: false,
+            begins_connected: false,
             scripts,
             variables,
             rate,
@@ -68,7 +72,7 @@ impl Options {
         let (mut arguments, mut given) = (arguments.iter(), Vec::new());
         while let Some(argument) = arguments.next() {
             let (place, attached) = flag(argument).ok_or_else(|| format!("unrecognized option \"{argument}\""))?;
-            let value = if place < 2 { Some("") } else { attached.or_else(|| arguments.next().map(String::as_str)) };
+            let value = if place < 3 { Some("") } else { attached.or_else(|| arguments.next().map(String::as_str)) };
             options.set(FLAGS[place].0, value.ok_or_else(|| format!("option {argument} needs a value"))?)?;
             given.push(FLAGS[place].0);
         }
@@ -107,6 +111,7 @@ impl Options {
             "rate" => self.rate = Some(number(0.001..=1e9)?),
             "latency-limit" => self.latency_limit = Some(Duration::from_secs_f64(number(0.001..=1e8)? / 1000.0)),
             "max-tries" => self.max_tries = whole(0.0..=1e9)? as u32,
+            "connected" => self.begins_connected = true,
             "continue-on-error" => self.continues_on_error = true,
             "seed" | "random-seed" => {
                 self.seed =

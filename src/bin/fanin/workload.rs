@@ -47,6 +47,9 @@ pub struct Arguments {
     /// Count a transaction with an error in its data, such as a duplicate key, as failed, and go on
     #[arg(long)]
     continue_on_error: bool,
+    /// Leave out the time that each session takes to connect to a shard, as in a run that has long been going
+    #[arg(long)]
+    connected: bool,
     /// Decides every random draw
     #[arg(long, alias = "random-seed", default_value_t = 0, value_name = "N")]
     seed: u64,
@@ -87,7 +90,8 @@ impl Arguments {
         ];
         let flags =
             lists.into_iter().flat_map(|(name, values)| values.iter().map(move |value| format!("--{name}={value}")));
-        flags.chain(self.continue_on_error.then(|| "--continue-on-error".into())).collect()
+        let switches = [("--connected", self.connected), ("--continue-on-error", self.continue_on_error)];
+        flags.chain(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.into())).collect()
     }
 }
 

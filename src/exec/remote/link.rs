@@ -19,12 +19,21 @@ pub struct ShardLink {
     unanswered: Cell<u32>,
     unwanted: Cell<u32>,
     claimed: Cell<bool>,
+    is_new: Cell<bool>,
 }
 
 impl ShardLink {
     pub fn new(link: Rc<dyn Link>, server: &Server) -> ShardLink {
         let (url, shard) = (server.url.clone(), server.shard.clone());
-        ShardLink { link, url, shard, unanswered: 0.into(), unwanted: 0.into(), claimed: false.into() }
+        ShardLink {
+            link,
+            url,
+            shard,
+            unanswered: 0.into(),
+            unwanted: 0.into(),
+            claimed: false.into(),
+            is_new: true.into(),
+        }
     }
 
     /// A link that is claimed and never released was abandoned in the middle of something, and is not used again.
@@ -36,6 +45,11 @@ impl ShardLink {
     pub fn release(&self) {
         self.unwanted.set(self.unanswered.get());
         self.claimed.set(false);
+    }
+
+    /// Whether this is the first statement to use it.
+    pub fn take_newness(&self) -> bool {
+        self.is_new.take()
     }
 
     pub fn is_the_hosts_own(&self) -> bool {

@@ -9,7 +9,7 @@ use fanin_model::State;
 use litemap::LiteMap;
 
 use super::link::ShardLink;
-use super::network::{Conditions, Network};
+use super::network::{Cargo, Conditions, Network};
 use super::trip::Route;
 use super::{Connection, Shards};
 use crate::catalog::{Catalog, Protocol, Server, Settings};
@@ -18,6 +18,9 @@ use crate::plan::NodeId;
 use crate::runtime::{COORDINATOR, Interface, Pacer, Work};
 use crate::types::{Error, Result, SqlState};
 use crate::wire::Request;
+
+/// postgres_fdw signs in, and then sets five settings one by one.
+const TRIPS_TO_CONNECT: u64 = 6;
 
 pub struct Transaction {
     pub(super) shards: Rc<Shards>,
@@ -74,9 +77,16 @@ impl Transaction {
         self.admit(server, node).await?;
         let link = self.shards.link(server)?;
         let needs_start = self.shards.needs_start(server, &link)?;
+        let is_new = link.take_newness() && self.shards.sharing().is_some_and(|it| !it.resources.begins_connected);
         let connection = self.connect(server, link);
         if !may_fail {
             connection.spend_fault();
+        }
+        if is_new && server.pool_size.is_none() && !self.protocol.pipelines() {
+            connection
+                .send_with(Request::Connect, None, Cargo { trips: TRIPS_TO_CONNECT, ..Cargo::default() }, node, None)
+                .await?;
+            connection.make_way(node).await?;
         }
         if needs_start {
             connection.call(Request::Start, node).await?;

@@ -107,7 +107,9 @@ impl Trip {
     ) -> Trip {
         use WriteCommand::*;
         let (state, fetch) = match *request {
-            Request::Start | Request::Declare { .. } | Request::Explain { .. } => (State::Starting, None),
+            Request::Connect | Request::Start | Request::Declare { .. } | Request::Explain { .. } => {
+                (State::Starting, None)
+            }
             Request::Write { command: Prepare, .. } => (State::Starting, None),
             Request::Fetch { cursor, rows } => (State::InFlight, Some((cursor, rows))),
             Request::Modify { cursor, .. } => (State::InFlight, Some((cursor, u32::MAX))),

@@ -222,6 +222,10 @@ impl Host for Simulation {
         self.all.world.standstill().map(drop).boxed_local()
     }
 
+    fn has_idle_core(&self) -> bool {
+        self.all.world.has_idle_core()
+    }
+
     fn take_usage(&self) -> Vec<Usage> {
         let hosts = self.all.hosts.borrow();
         let named = hosts.iter().cloned().map(|(host, cores)| runtime::Machine::Named { host, cores });

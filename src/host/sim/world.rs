@@ -114,6 +114,12 @@ impl World {
         self.state.borrow().machines[0].count
     }
 
+    /// Whether the coordinator's machine has one that no process has or is waiting for.
+    pub fn has_idle_core(&self) -> bool {
+        let cores = &self.state.borrow().machines[0];
+        cores.busy + (cores.queue.len() as u32) < cores.count
+    }
+
     /// Adds the machine, if it is the next by number.
     pub fn set_cores(&self, machine: usize, cores: u32) {
         let machines = &mut self.state.borrow_mut().machines;

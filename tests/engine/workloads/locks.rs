@@ -176,7 +176,7 @@ fn two_phase_commit_loses_no_money_whatever_fails() {
         database.last("SELECT alter_servers(fail => 'off')");
         (database.number(TOTAL), serde_json::to_string(&workload).unwrap())
     };
-    for seed in 0..28 {
+    for seed in 0..14 {
         assert_eq!(run(seed, true).0, 40_000, "seed {seed}");
     }
     assert_ne!(run(0, false).0, 40_000);

@@ -27,7 +27,7 @@ fn script(scripts: &[&str], flags: &str) -> String {
     let blocks = scripts.iter().enumerate().map(|(name, text)| format!("\\script {name}\n{text}\n\\endscript\n"));
     let files: String =
         (0..scripts.len()).filter(|_| !flags.contains("-f")).map(|name| format!("-f {name} ")).collect();
-    format!("{}\\workload {files}{flags}\n", blocks.collect::<String>())
+    format!("{}\\workload --connected {files}{flags}\n", blocks.collect::<String>())
 }
 
 impl Database {
@@ -109,7 +109,7 @@ fn the_command_takes_pgbench_s_flags() {
         let arguments = ["workload", "-", "-f", &weighted, "-v", "rtt=2ms"].into_iter().chain(flags.split(' '));
         fanin(&arguments.collect::<Vec<_>>(), &format!("{ACCOUNTS} {SHARDED} SELECT alter_servers(rtt => :'rtt');"))
     };
-    let json = run("-c4 -T 1 -R 100 -D most=50 --max-tries 2 --seed 5 -n -j 2 --format json").stdout;
+    let json = run("-c4 --connected -T 1 -R 100 -D most=50 --max-tries 2 --seed 5 -n -j 2 --format json").stdout;
     let report: serde_json::Value = serde_json::from_str(&json).unwrap();
     assert_eq!(report["scripts"][0]["transactions"], report["transactions"]);
     assert_eq!(report["failed"], 0);

@@ -7,7 +7,7 @@ use crate::tpch::FORCE_WORKERS;
 
 #[test]
 fn throughput_grows_with_clients_until_the_cores_are_busy() {
-    let mut database = database(&format!("{ACCOUNTS} SET fanin.cores = 4"));
+    let mut database = database(&format!("{ACCOUNTS} SET fanin.cores = 4; SET fanin.price_wake_up = 0"));
     let [one, four, many] = [1, 4, 32].map(|clients| database.workload(&[READ], &format!("-c {clients} -t 50")));
     assert_near(four.all.tps, 4.0 * one.all.tps, 0.02);
     assert_near(many.all.tps, four.all.tps, 0.02);
@@ -83,4 +83,11 @@ fn a_replica_hides_a_pause_from_a_pipelined_read() {
     assert!(hedged.all.latency_ms.p99 < 4.5);
     assert_near(hedged.hedged as f64, 0.048 * 2000.0, 0.25);
     assert_eq!(run("SET fanin.protocol = postgres").hedged, 0);
+}
+
+#[test]
+fn a_session_s_first_use_of_a_shard_pays_for_connecting() {
+    let workload = "\\script a\nSELECT * FROM accounts WHERE id = 1;\n\\endscript\n\\workload -f a -t 2";
+    let run = database(&format!("{ACCOUNTS} {SHARDED}")).last(workload).workload.unwrap();
+    assert_eq!(run.slowest.iter().map(|it| it.trace.round_trips).collect::<Vec<_>>(), [11, 5]);
 }

@@ -4,6 +4,7 @@
 
 pub mod cluster;
 pub mod diagram;
+pub mod load;
 pub mod run;
 pub mod timeline;
 pub mod verdict;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use fanin_model::workload::SlowTransaction;
 use fanin_model::{Detail, LaneKind, PlanNode, Record, Trace};
 
 #[derive(Clone, Debug)]
@@ -12,6 +13,8 @@ pub struct Run {
     pub record: Arc<Record>,
     /// The total of each measured repeat, shortest first. `record` is the median one.
     pub samples: Vec<f64>,
+    /// For a workload, which of its slowest transactions the record's trace is that of.
+    pub transaction: usize,
 }
 
 /// Records are large and never change, so identity is enough.
@@ -23,7 +26,29 @@ impl PartialEq for Run {
 
 impl Run {
     pub fn new(label: &str, record: Record) -> Run {
-        Run { label: label.to_owned(), record: Arc::new(record), samples: Vec::new() }
+        Run::at_transaction(label, record, 0)
+    }
+
+    pub fn at_transaction(label: &str, mut record: Record, transaction: usize) -> Run {
+        if let Some(workload) = &record.workload {
+            record.trace = workload.slowest.get(transaction).map(|slow| slow.trace.clone());
+        }
+        Run { label: label.to_owned(), record: Arc::new(record), samples: Vec::new(), transaction }
+    }
+
+    pub fn slow_transaction(&self) -> Option<&SlowTransaction> {
+        self.record.workload.as_ref()?.slowest.get(self.transaction)
+    }
+
+    /// What its timeline is of.
+    pub fn caption(&self) -> String {
+        let Some(slow) = self.slow_transaction() else { return self.label.clone() };
+        let rank = if self.transaction == 0 {
+            "The slowest".into()
+        } else {
+            format!("Number {} by latency", self.transaction + 1)
+        };
+        format!("{rank}: {}, on client {}", slow.script, slow.client)
     }
 
     pub fn named(self, label: &str) -> Run {

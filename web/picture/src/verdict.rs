@@ -73,6 +73,9 @@ pub fn sampling(runs: &[Run]) -> Option<String> {
 
 /// The sentence at the top of the page, and the end of it that is stressed.
 pub fn headline(runs: &[Run], differences: &[Difference]) -> (String, String) {
+    if let Some(words) = crate::load::headline(runs) {
+        return words;
+    }
     match runs {
         [before, after] if Arc::ptr_eq(&before.record, &after.record) => {
             (format!("Pinned at {}.", duration(before.total_ms())), "Now turn a knob, or edit the SQL.".to_owned())

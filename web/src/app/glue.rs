@@ -117,6 +117,8 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     pub fn plain_sql(this: &RawRecord) -> Option<js_sys::Object>;
     #[wasm_bindgen(method, getter)]
+    pub fn workload(this: &RawRecord) -> Option<js_sys::Object>;
+    #[wasm_bindgen(method, getter)]
     pub fn trace(this: &RawRecord) -> Option<RawTrace>;
 
     pub type RawTrace;

@@ -69,7 +69,9 @@ impl Outcome {
     pub fn default_choice(&self) -> Option<Choice> {
         let end = self.outline.afterwards.as_ref().map_or(u32::MAX, |marker| marker.line);
         let is_query = |record: &RawRecord| record.line() < end && (returns_rows(record) || record.error().is_some());
-        let last = self.records.iter().rposition(is_query).or(self.records.len().checked_sub(1));
+        // A query after a workload only looks at what that has left.
+        let last = self.records.iter().rposition(|record| record.workload().is_some());
+        let last = last.or(self.records.iter().rposition(is_query)).or(self.records.len().checked_sub(1));
         match self.compared() {
             Some([_, (_, after)]) if last <= Some(after) => Some(Choice::Comparison),
             _ => last.map(Choice::Statement),
@@ -182,5 +184,5 @@ fn returns_rows(record: &RawRecord) -> bool {
 /// As `fanin_course::script::is_drawn`.
 fn is_drawn(record: &RawRecord) -> bool {
     let has_trips = record.trace().is_some_and(|trace| trace.round_trips() > 0.0);
-    record.plain_sql().is_none() && (record.plan().is_some() || has_trips)
+    record.plain_sql().is_none() && (record.plan().is_some() || record.workload().is_some() || has_trips)
 }

@@ -1,11 +1,12 @@
 //! Before against after, as tables: what differs, and what that did to the totals.
 
 use fanin_model::critical::CriticalPath;
+use fanin_model::workload::Workload;
 use fanin_model::{Clock, Trace};
 use leptos::prelude::*;
 
 use crate::app::use_page;
-use crate::format::{bytes, count, counted, duration, percent};
+use crate::format::{bytes, count, counted, duration, number, percent};
 use crate::run::Run;
 use crate::verdict::{self, Change};
 
@@ -38,8 +39,8 @@ pub fn Compare() -> impl IntoView {
         let answers = verdict::answers(&before.record, &after.record).unwrap_or("no two results to compare");
         view! {
             {table("differences", heading, &["What", "Before", "After"], listed)}
-            {table("totals", format!("Totals, {clock}"), &["Figure", "Before", "After", "Change"], totals(before, after))}
-            <p><b>"Result: "</b>{answers}"."</p>
+            {table("totals", format!("Totals, {clock}"), &["Figure", "Before", "After", "Change"], load(before, after).unwrap_or_else(|| totals(before, after)))}
+            <p hidden=after.record.workload.is_some()><b>"Result: "</b>{answers}"."</p>
         }
         .into_any()
     };
@@ -109,4 +110,22 @@ fn change(old: f64, new: f64) -> String {
         _ if new > 0.0 && new < old * 0.01 => "over 99% less".to_owned(),
         _ => format!("{} less", percent(old - new, old)),
     }
+}
+
+/// `None` unless both are workloads.
+fn load(before: &Run, after: &Run) -> Option<Vec<Vec<String>>> {
+    let [before, after] = [before, after].map(|run| run.record.workload.as_deref());
+    let row = |name: &str, figure: fn(&Workload) -> f64, text: fn(f64) -> String| {
+        let (old, new) = (figure(before?), figure(after?));
+        let change = if old > 0.0 { format!("{}×", number(new / old)) } else { String::new() };
+        Some(vec![name.to_owned(), text(old), text(new), change])
+    };
+    let rows = [
+        row("Transactions a second", |it| it.all.tps, number),
+        row("Latency, p50", |it| it.all.latency_ms.p50, duration),
+        row("Latency, p95", |it| it.all.latency_ms.p95, duration),
+        row("Latency, p99", |it| it.all.latency_ms.p99, duration),
+        row("Failed", |it| it.all.failed as f64, |failed| count(failed as u64)),
+    ];
+    rows.into_iter().collect()
 }

@@ -53,9 +53,9 @@ fn doing(progress: &Progress) -> String {
     }
 }
 
-/// How far the included file or else the running statement has come, if that is known.
+/// How far the included file, the workload or else the running statement has come, if that is known.
 fn share(progress: &Progress) -> Option<f64> {
-    if progress.file.is_some() {
+    if progress.file.is_some() || progress.statement.starts_with("\\workload") {
         return Some(progress.script_done);
     }
     (progress.rows_expected > 0).then(|| (progress.rows_done as f64 / progress.rows_expected as f64).min(1.0))

@@ -14,6 +14,7 @@ mod header;
 mod headline;
 mod knob;
 mod knobs;
+pub mod load;
 mod notices;
 pub mod parts;
 pub mod plan;

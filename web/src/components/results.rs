@@ -29,20 +29,23 @@ pub fn Results() -> impl IntoView {
             // The map edits the script, so an embed has it only beside that.
             && (tab != Tab::Cluster || page.shows(Panel::Sql))
     };
-    // Until a tab is picked: an experiment is about its plan, a bare dump about its tables, and any other script about its rows.
+    // Until a tab is picked: an experiment is about its plan, a bare dump about its tables, a workload about
+    // its sweep, and any other script about its rows.
     let tab = Memo::new(move |_| {
         let titled = page.outcome.get().is_some_and(|outcome| outcome.outline.title.is_some());
         let about_plan = titled || page.selected.with(|ids| !ids.is_empty());
         let is_dump = page.focused().is_some_and(|run| run.record.command == "\\i");
-        let wanted = page.tab.get().into_iter().chain(is_dump.then_some(Tab::Tables)).chain([if about_plan {
-            Tab::Plan
-        } else {
-            Tab::Rows
-        }]);
+        let is_workload = page.focused().is_some_and(|run| run.record.workload.is_some());
+        let usual = is_dump.then_some(Tab::Tables).or(is_workload.then_some(Tab::Sweep));
+        let wanted = page.tab.get().into_iter().chain(usual).chain([if about_plan { Tab::Plan } else { Tab::Rows }]);
         wanted.chain(Tab::ALL).find(|tab| is_offered(*tab)).unwrap_or(Tab::Plan)
     });
     let notices = Memo::new(move |_| page.outcome.get().map(|outcome| outcome.notices()).unwrap_or_default());
     let is_blank = Memo::new(move |_| page.runs.with(Vec::is_empty));
+    let report = Memo::new(move |_| {
+        let record = page.focused()?.record;
+        Some(record.workload.as_ref()?.report(&record.label()))
+    });
     let tab_button = move |this: Tab| {
         let count = move || match this {
             Tab::Rows => page.focused().filter(|run| !run.record.columns.is_empty()).map(|run| run.record.row_count),
@@ -93,6 +96,9 @@ pub fn Results() -> impl IntoView {
             {move || match tab.get() {
                 Tab::Plan | Tab::Rows | Tab::Explain | Tab::Compare if is_blank.get() => {
                     view! { <p class="empty">"There is no run to show."</p> }.into_any()
+                }
+                Tab::Plan | Tab::Rows | Tab::Explain if report.with(Option::is_some) => {
+                    view! { <div class="scroller" tabindex="0"><pre class="explain">{move || report.get()}</pre></div> }.into_any()
                 }
                 Tab::Plan => view! { <PlanDiagram /> }.into_any(),
                 Tab::Rows => view! { <RowGrid /> }.into_any(),

@@ -19,9 +19,17 @@ pub fn SweepPanel() -> impl IntoView {
     let holds = Memo::new(move |_| page.sweep_holds());
     let query = Memo::new(move |_| page.swept_query());
     let compares = Memo::new(move |_| page.outline.with(|outline| outline.before.is_some()) && query.get().is_none());
-    let is_offered = move |measure: &Measure| *measure != Measure::Gain || compares.get();
-    let measure =
-        Memo::new(move |_| Measure::from_id(&swept.get().measure).filter(is_offered).unwrap_or(Measure::Time));
+    let has_load = Memo::new(move |_| page.outline.with(|outline| outline.has_workload) && query.get().is_none());
+    // A workload's latency has a chart of its own, below the chosen one.
+    let is_offered = move |measure: &Measure| match measure {
+        Measure::Percentiles => false,
+        Measure::Gain => compares.get() && !has_load.get(),
+        _ => measure.is_of_a_workload() == has_load.get(),
+    };
+    let measure = Memo::new(move |_| {
+        Measure::from_id(&swept.get().measure).into_iter().chain(Measure::ALL).find(is_offered).unwrap_or(Measure::Time)
+    });
+    let latency = Memo::new(|_| Measure::Percentiles);
     let refusal = RwSignal::new(None);
     let proceed = move || refusal.set(untrack(|| page.continue_sweep()).err());
 
@@ -126,6 +134,7 @@ pub fn SweepPanel() -> impl IntoView {
             </div>
             <p class="empty" role="status">{advice}</p>
             {move || has_sweep.get().then(|| view! { <SweepChart measure holds /> }.into_any())}
+            {move || (has_sweep.get() && has_load.get()).then(|| view! { <SweepChart measure=latency holds /> }.into_any())}
         </div>
     }
     .into_any()

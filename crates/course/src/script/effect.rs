@@ -16,7 +16,7 @@ pub fn why_no_effect(knob: &Knob, script: &str, runs: &[&Record]) -> Option<Stri
     let lacks = |kind| traces().all(|trace| trace.lanes.iter().all(|lane| lane.kind != kind));
     let (no_shard, no_worker) = (lacks(LaneKind::Connection), lacks(LaneKind::Worker));
     let reason = match name {
-        _ if traces().next().is_none() => return None,
+        _ if traces().next().is_none() || runs.iter().any(|run| run.workload.is_some()) => return None,
         "enable_async_append" | "fanin.protocol" if no_shard => "no query here reads a foreign table.",
         "fanin.read_ahead" if no_shard || traces().all(|trace| trace.protocol != "pipelined") => {
             "only fanin’s pipelined protocol reads ahead from shards."

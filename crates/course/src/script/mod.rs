@@ -13,6 +13,7 @@ pub mod lesson;
 pub mod load;
 mod transport;
 mod typed;
+pub mod workload;
 
 pub use assignment::Assignment;
 pub use effect::why_no_effect;
@@ -51,6 +52,7 @@ pub struct Outline {
     pub afterwards: Option<Marker>,
     /// The byte offset at which the set-up ends, if its data may be kept from one run to the next.
     pub keep: Option<usize>,
+    pub has_workload: bool,
 }
 
 /// Names the first query that follows it.
@@ -68,9 +70,12 @@ impl Marker {
     }
 }
 
-/// Whether a statement has a picture: a plan, or a timeline of round trips. A call that lays out the cluster has none.
+/// Whether a statement has a picture: a plan, a workload, or a timeline of round trips. A call that lays out the cluster has none.
 pub fn is_drawn(record: &Record) -> bool {
-    record.plain_sql.is_none() && (record.plan.is_some() || record.trace.as_ref().is_some_and(|it| it.round_trips > 0))
+    record.plain_sql.is_none()
+        && (record.plan.is_some()
+            || record.workload.is_some()
+            || record.trace.as_ref().is_some_and(|it| it.round_trips > 0))
 }
 
 impl Outline {
@@ -80,6 +85,11 @@ impl Outline {
         while let Some(((offset, line), number)) = lines.next() {
             let Some(directive) = line.strip_prefix("-- @") else {
                 outline.variables.extend(Assignment::read(line, offset).filter(|line| !line.is_setting));
+                outline.has_workload |= workload::is_command(line);
+                // A pgbench script's `\set` is not psql's.
+                while line.starts_with("\\script")
+                    && lines.next_if(|((_, line), _)| line.trim() != "\\endscript").is_some()
+                {}
                 continue;
             };
             let (name, text) = directive.split_once(' ').unwrap_or((directive, ""));

@@ -9,6 +9,7 @@ use fanin_model::Clock;
 
 /// With more series than this, a "before" line for each would hide the rest.
 const MOST_BASELINES: usize = 4;
+pub(super) const PERCENTILES: [Measure; 3] = [Measure::P50, Measure::P95, Measure::P99];
 
 pub struct Chart<'a> {
     pub sweep: &'a Sweep,
@@ -39,10 +40,21 @@ pub struct Dot {
 }
 
 impl<'a> Chart<'a> {
-    /// Without a comparison there is no gain, so the time is drawn instead.
+    /// A measure that the sweep lacks gives way to one that it has: without a comparison, there is no gain.
     pub fn of(sweep: &'a Sweep, measure: Measure) -> Chart<'a> {
-        let measure = if measure == Measure::Gain && !sweep.compares() { Measure::Time } else { measure };
-        let lines = lines(sweep, measure);
+        let measure = match measure {
+            _ if sweep.has_load() && !measure.is_of_a_workload() => Measure::Throughput,
+            Measure::Gain if !sweep.compares() => Measure::Time,
+            Measure::Percentiles if sweep.compares() || sweep.series.is_some() => Measure::P99,
+            _ => measure,
+        };
+        let percentile = |(place, part): (usize, Measure)| {
+            lines(sweep, part).pop().map(|line| Line { name: part.label().into(), series: Some(place), ..line })
+        };
+        let lines = match measure {
+            Measure::Percentiles => PERCENTILES.into_iter().enumerate().filter_map(percentile).collect(),
+            _ => lines(sweep, measure),
+        };
         let dots = lines.iter().flat_map(|line| &line.dots);
         let values: Vec<_> = dots.flat_map(|dot| [Some(dot.value), dot.postgres_ms]).flatten().collect();
         let axis = Axis::over(&values, measure != Measure::Gain);

@@ -44,7 +44,7 @@ fn between(chart: &Chart, line: &Line, other: &Line) -> Vec<Crossing> {
         let at = (from..to).find(|at| gap(*at) * gap(at + 1) <= 0.0).filter(|_| gap(from) * gap(to) < 0.0)?;
         let [start, end] = [pairs[at].0, pairs[at + 1].0].map(|dot| chart.place(dot.stop, dot.value));
         let share = gap(at) / (gap(at) - gap(at + 1));
-        let was_better = (pairs[from].0.value < pairs[from].1.value) != (chart.measure == Measure::Gain);
+        let was_better = (pairs[from].0.value < pairs[from].1.value) != chart.measure.is_better_when_higher();
         let verb = if was_better { "stops beating" } else { "starts to beat" };
         let [from, to] = [from, to].map(|at| chart.sweep.x.stop_name(pairs[at].0.stop));
         Some(Crossing {

@@ -13,7 +13,7 @@ mod svg;
 mod table;
 
 pub use chart::{Chart, Dot, Line};
-pub use reading::{Figures, Measure, Reading};
+pub use reading::{Figures, Load, Measure, Reading};
 pub use svg::Frame;
 
 use crate::script::counterpart::Seat;
@@ -133,6 +133,11 @@ impl Sweep {
         self.readings().any(|(_, reading)| reading.before.is_some())
     }
 
+    /// Whether its runs are workloads.
+    pub fn has_load(&self) -> bool {
+        self.readings().any(|(_, reading)| reading.after.load.is_some())
+    }
+
     /// The points that ran well, by their index.
     fn readings(&self) -> impl Iterator<Item = (usize, &Reading)> {
         self.points
@@ -146,7 +151,11 @@ impl Sweep {
         fn label(marker: &Option<Marker>) -> &str {
             marker.as_ref().map_or("", |marker| &marker.label)
         }
-        if self.compares() { [label(&self.outline.before), label(&self.outline.after)] } else { ["", "The query"] }
+        if self.compares() {
+            [label(&self.outline.before), label(&self.outline.after)]
+        } else {
+            ["", if self.has_load() { "The workload" } else { "The query" }]
+        }
     }
 }
 

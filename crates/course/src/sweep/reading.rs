@@ -3,7 +3,8 @@
 use super::recorded;
 use crate::script::{Marker, Outline};
 use fanin_model::Record;
-use fanin_model::format::{bytes, count, duration};
+use fanin_model::format::{bytes, count, duration, number};
+use fanin_model::workload::{Latency, Workload};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Reading {
@@ -27,6 +28,16 @@ pub struct Figures {
     pub failed: bool,
     /// Whose time it is.
     pub whose: &'static str,
+    /// For a workload.
+    pub load: Option<Load>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Load {
+    pub tps: f64,
+    pub latency_ms: Latency,
+    /// From 0 to 1.
+    pub failed: f64,
 }
 
 impl Reading {
@@ -40,7 +51,9 @@ impl Reading {
         let is_query = |record: &Record| {
             record.line < end && (!record.columns.is_empty() && record.plain_sql.is_none() || record.error.is_some())
         };
-        let last = records.iter().rposition(is_query).or(records.len().checked_sub(1));
+        // A query after a workload only looks at what that has left.
+        let last = records.iter().rposition(|record| record.workload.is_some());
+        let last = last.or(records.iter().rposition(is_query)).or(records.len().checked_sub(1));
         let last = last.ok_or("the script ran no statement")?;
         let (before, after) = match (query_after(&outline.before), query_after(&outline.after)) {
             (Some(before), Some(after)) if before != after && last <= after.max(before) => (Some(before), after),
@@ -63,7 +76,10 @@ impl Reading {
 impl Figures {
     fn of(record: &Record, earlier: &[Record]) -> Figures {
         let Some(trace) = &record.trace else {
-            return Figures { total_ms: record.elapsed_ms, whose: record.whose(), ..Figures::default() };
+            let load =
+                |it: &Workload| Load { tps: it.all.tps, latency_ms: it.all.latency_ms, failed: it.failed_share() };
+            let load = record.workload.as_deref().map(load);
+            return Figures { total_ms: record.elapsed_ms, whose: record.whose(), load, ..Figures::default() };
         };
         Figures {
             total_ms: trace.total_ms,
@@ -74,6 +90,7 @@ impl Figures {
             postgres_ms: recorded::postgres_ms(record, earlier),
             failed: record.error.is_some(),
             whose: record.whose(),
+            load: None,
         }
     }
 }
@@ -88,15 +105,50 @@ pub enum Measure {
     RoundTrips,
     RowsShipped,
     Memory,
+    /// These are a workload's.
+    Throughput,
+    /// The next three together.
+    Percentiles,
+    P50,
+    P95,
+    P99,
+    Failed,
 }
 
 impl Measure {
-    pub const ALL: [Measure; 6] =
-        [Measure::Time, Measure::Gain, Measure::FirstRow, Measure::RoundTrips, Measure::RowsShipped, Measure::Memory];
+    pub const ALL: [Measure; 12] = {
+        use Measure::*;
+        [Time, Gain, FirstRow, RoundTrips, RowsShipped, Memory, Throughput, Percentiles, P50, P95, P99, Failed]
+    };
 
-    /// Its name in links and on the command line.
+    /// Its name in links and on the command line, its label, and the unit of [`Measure::value`].
+    fn words(self) -> [&'static str; 3] {
+        match self {
+            Measure::Time => ["time", "Time", "ms"],
+            Measure::Gain => ["gain", "Time saved", "%"],
+            Measure::FirstRow => ["first-row", "Time to the first row", "ms"],
+            Measure::RoundTrips => ["round-trips", "Round trips", ""],
+            Measure::RowsShipped => ["rows-shipped", "Rows shipped", ""],
+            Measure::Memory => ["memory", "Peak memory", "kB"],
+            Measure::Throughput => ["tps", "Throughput", "transactions a second"],
+            Measure::Percentiles => ["latency", "Latency", "ms"],
+            Measure::P50 => ["p50", "p50", "ms"],
+            Measure::P95 => ["p95", "p95", "ms"],
+            Measure::P99 => ["p99", "p99", "ms"],
+            Measure::Failed => ["failed", "Failed transactions", "%"],
+        }
+    }
+
     pub fn id(self) -> &'static str {
-        ["time", "gain", "first-row", "round-trips", "rows-shipped", "memory"][self as usize]
+        self.words()[0]
+    }
+
+    pub fn is_of_a_workload(self) -> bool {
+        self as usize >= Measure::Throughput as usize
+    }
+
+    pub(super) fn is_better_when_higher(self) -> bool {
+        matches!(self, Measure::Gain | Measure::Throughput)
     }
 
     pub fn from_id(id: &str) -> Option<Measure> {
@@ -104,16 +156,15 @@ impl Measure {
     }
 
     pub fn label(self) -> &'static str {
-        ["Time", "Time saved", "Time to the first row", "Round trips", "Rows shipped", "Peak memory"][self as usize]
+        self.words()[1]
     }
 
     pub(super) fn is_time(self) -> bool {
-        matches!(self, Measure::Time | Measure::FirstRow)
+        self.unit() == "ms"
     }
 
-    /// The unit of [`Measure::value`].
     pub(super) fn unit(self) -> &'static str {
-        ["ms", "%", "ms", "", "", "kB"][self as usize]
+        self.words()[2]
     }
 
     /// For one of a reading's two runs. "Before" saves nothing against itself.
@@ -128,15 +179,23 @@ impl Measure {
             Measure::RoundTrips => Some(run.round_trips as f64),
             Measure::RowsShipped => Some(run.rows_shipped as f64),
             Measure::Memory => Some(run.peak_memory_bytes as f64 / 1000.0),
+            Measure::Throughput => Some(run.load?.tps),
+            Measure::Failed => Some(100.0 * run.load?.failed),
+            // Only transactions that succeed have a latency.
+            _ if run.load?.tps == 0.0 => None,
+            Measure::P50 => Some(run.load?.latency_ms.p50),
+            Measure::P95 => Some(run.load?.latency_ms.p95),
+            Measure::P99 | Measure::Percentiles => Some(run.load?.latency_ms.p99),
         }
     }
 
     pub fn text(self, value: f64) -> String {
         match self {
-            Measure::Time | Measure::FirstRow => duration(value),
-            Measure::Gain => format!("{}{:.1}%", if value <= -0.05 { "−" } else { "" }, value.abs()),
+            Measure::Gain | Measure::Failed => format!("{}{:.1}%", if value <= -0.05 { "−" } else { "" }, value.abs()),
             Measure::RoundTrips | Measure::RowsShipped => count(value as u64),
             Measure::Memory => bytes((value * 1000.0).round() as u64),
+            Measure::Throughput => format!("{}\u{a0}tps", number(value)),
+            _ => duration(value),
         }
     }
 }

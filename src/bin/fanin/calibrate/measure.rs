@@ -1,5 +1,7 @@
 //! Times the probes on the server, in a schema that is removed however the run ends.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use fanin::host::native::postgres::{Stopwatch, Target};
 use fanin::types::{Error, Result};
 use futures::FutureExt;
@@ -98,7 +100,8 @@ impl Server<'_> {
         let times = samples.into_iter().map(|[baseline, query]| Some(undisturbed(query)? - undisturbed(baseline)?));
         let mut workload = vec![("commit", self.commit_time(rounds)?)];
         if is_on_this_machine {
-            workload.push(("client_trip", self.usual_time(";", rounds)?));
+            let busy = with_other_cores_busy(|| self.usual_time(";", rounds))?;
+            workload.extend([("client_trip", busy), ("wake_up", (self.usual_time(";", rounds)? - busy).max(1.0))]);
         }
         Ok(Measured { version, settings, times: times.collect(), workload })
     }
@@ -106,7 +109,7 @@ impl Server<'_> {
     /// The median of many runs in a row, as a busy client meets them.
     fn usual_time(&mut self, query: &str, rounds: u32) -> Result<f64> {
         let once = |_| self.stopwatch.run(query, &mut self.cancel).map(|(time, _)| time.as_nanos() as f64);
-        let mut times = (0..50 * rounds).map(once).collect::<Result<Vec<_>>>()?;
+        let mut times = (0..200 * rounds).map(once).collect::<Result<Vec<_>>>()?;
         times.sort_by(f64::total_cmp);
         Ok(times[times.len() / 2])
     }
@@ -130,6 +133,23 @@ impl Server<'_> {
         self.value(&probe.preparation)?;
         Ok([self.time(probe.baseline.as_deref().unwrap_or(";"))?, self.time(&probe.query)?])
     }
+}
+
+/// A client and its backend then take turns on one core, and neither has to wake another up.
+fn with_other_cores_busy<T>(work: impl FnOnce() -> T) -> T {
+    let is_done = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        for _ in 1..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while !is_done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
+        }
+        let outcome = work();
+        is_done.store(true, Ordering::Relaxed);
+        outcome
+    })
 }
 
 /// The least, since whatever else a machine does can only add to a time.

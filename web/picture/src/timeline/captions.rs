@@ -86,6 +86,7 @@ impl Stretch<'_> {
     fn caption(&self, em: f64) -> Option<Caption> {
         let (phase, width) = (self.first.phase, self.right - self.left);
         let wordings = match command(&self.first.span) {
+            Some(object) if phase == Phase::Blocked => [format!("waiting for {object}"), phase.word().to_owned()],
             Some(label) if phase == Phase::Failed => [format!("{label} failed"), phase.word().to_owned()],
             Some(label) if self.count > 1 => [counted(self.count, label), format!("×{}", count(self.count))],
             Some(label) => [label.to_owned(), label.to_owned()],

@@ -11,7 +11,9 @@ use crate::format::{bytes, count, counted, duration};
 pub fn describe(scene: &Scene, ms: f64) -> String {
     let (Some(coordinator), total_ms) = (scene.coordinator(), scene.run.total_ms()) else { return String::new() };
     if ms >= total_ms {
-        let what = if scene.run.record.error.is_some() { "its error" } else { "control back" };
+        let has_failed =
+            scene.run.record.error.is_some() || scene.run.slow_transaction().is_some_and(|it| it.error.is_some());
+        let what = if has_failed { "its error" } else { "control back" };
         return match ms > total_ms {
             true => format!("The client has had {what} for {}.", duration(ms - total_ms)),
             false => format!("The client has {what}."),
@@ -49,6 +51,9 @@ fn own_clause(scene: &Scene, coordinator: &Strand, ms: f64) -> String {
     let Some(Piece { phase, span }) = coordinator.at(ms) else { return format!("{process} is between steps") };
     let node = span.node.and_then(|id| scene.name(id)).unwrap_or(&process);
     match phase {
+        Phase::Blocked if span.label.is_some() => {
+            format!("The transaction is waiting for {}", span.label.as_deref().unwrap_or_default())
+        }
         Phase::Starting => format!("{process} is waiting for set-up"),
         Phase::Closing if is_committing(scene, ms) => format!("{process} is committing"),
         Phase::Closing if scene.run.is_write() => format!("{process} is tidying up"),
@@ -156,6 +161,7 @@ pub fn facts(scene: &Scene, strand: Option<&Strand>, ms: f64) -> String {
 
 fn piece_facts(scene: &Scene, Piece { phase, span }: &Piece) -> Vec<String> {
     let what = match (span.command().map(|(command, _)| command), span.count) {
+        (Some(object), _) if *phase == Phase::Blocked => format!("waiting for {object}"),
         (Some(label), 1) if *phase == Phase::Failed => format!("{label} that failed"),
         (Some(label), 1) if trips(span) > 1 => format!("{}, one after another", counted(trips(span), label)),
         (Some(label), 1) => label.to_owned(),

@@ -46,8 +46,11 @@ pub fn Stage() -> impl IntoView {
             view! { <p class="withheld"><span class="side">"After"</span><span>"Hidden until you have made your prediction."</span></p> }
         })
     };
+    let has_workload = Memo::new(move |_| page.runs.with(|runs| runs.iter().any(|run| run.record.workload.is_some())));
+    let load = move || has_workload.get().then(|| crate::deferred::view(|deferred| (deferred.load)()));
     view! {
         <section class="stage" style=longest_name aria-label="Timeline">
+            {load}
             <div class="rulers"><div class="ruler" node_ref=em_ruler></div><div class="room" node_ref=room_ruler></div></div>
             <div class="timelines" hidden=move || !traced.get()>
                 {axis::axis(viewport, em)}

@@ -114,7 +114,7 @@ fn heading(scene: &Scene, side: Option<usize>) -> Vec<Label> {
     let run = &scene.run;
     let parts = [
         ("side", side.map_or("", |side| ["Before", "After"][side.min(1)]).to_owned()),
-        ("name", run.label.clone()),
+        ("name", run.caption()),
         ("total", duration(run.total_ms())),
         ("clock", run.record.label()),
         ("traffic", table::traffic(scene)),

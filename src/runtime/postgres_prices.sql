@@ -78,3 +78,6 @@ SET fanin.price_queue_byte = 0.0466;
 SET fanin.price_queue_flush = 33.5;
 SET fanin.price_receive_row = 204;
 SET fanin.price_trip = 41600;
+SET fanin.price_commit = 1;
+SET fanin.price_client_trip = 1;
+SET fanin.price_wake_up = 1;

@@ -28,8 +28,10 @@ pub(super) fn draw(
         label: Some(wait.object()),
         ..Span::new(State::Blocked, wait.start_ms, wait.start_ms + wait.ms)
     }));
-    trace.lanes.insert(0, coordinator_lane(idle, latency_ms));
-    (trace.executed_ms, trace.total_ms) = (latency_ms, latency_ms);
+    // Rounding may put the last reply a hair after the end.
+    let total_ms = idle.iter().map(|span| span.end_ms).fold(latency_ms, f64::max);
+    trace.lanes.insert(0, coordinator_lane(idle, total_ms));
+    (trace.executed_ms, trace.total_ms) = (total_ms, total_ms);
     let since_due = |time| milliseconds(time - due);
     SlowTransaction {
         client,

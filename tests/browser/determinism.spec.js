@@ -20,10 +20,16 @@ SELECT a FROM t WHERE x < 0.02;
 CREATE TABLE big WITH (parallel_workers = 3) AS SELECT g, (random() * 1000)::int AS r FROM generate_series(1, 60000) g;
 ANALYZE big;
 SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET max_parallel_workers_per_gather = 3;
-SELECT g FROM big WHERE r = 5;`;
+SELECT g FROM big WHERE r = 5;
+SELECT alter_servers(rtt_p99 => '40ms', pause => '20ms every 100ms');
+\\script bump
+\\set a random_zipfian(0, 1499, 1.2) + int(sqrt(random_gaussian(0, 9, 2)))
+UPDATE t SET x = x + 1 WHERE a = :a;
+\\endscript
+\\workload -f bump -c 8 -R 300 -T 0.3`;
 
 /** What each statement returned, and all its times. */
-const numbers = (records) => records.map(({ rows, elapsed_ms, trace, plan }) => ({ rows, elapsed_ms, trace, plan }));
+const numbers = (records) => records.map(({ rows, elapsed_ms, trace, plan, workload }) => ({ rows, elapsed_ms, trace, plan, workload }));
 
 async function runInPage({ script, seed }) {
   const { Fanin } = await import('/some/course/pkg/index.js');

@@ -97,3 +97,18 @@ fn an_error_or_a_timeout_before_a_broadcast_leaves_nobody_waiting() {
     assert_eq!(database.failure(&slow).error.unwrap().sqlstate, "57014");
     assert_eq!(database.last(&format!("RESET statement_timeout; {};", QUERIES[0].0)).rows, expected);
 }
+
+#[test]
+fn a_large_inner_side_goes_round_in_parts_under_credit() {
+    let setup = "SET fanin.engine = fanin; CREATE TABLE t AS SELECT g AS a, repeat('x', 200) || g AS b FROM generate_series(1, 100000) g;
+        ANALYZE t; SET max_parallel_workers_per_gather = 2; SET enable_mergejoin = off;";
+    let query =
+        "SELECT count(*), sum(length(x.b || y.b)) FROM t x JOIN t y ON x.a = y.a AND md5(x.b) <> '' AND md5(y.b) <> ''";
+    let mut database = Database::new();
+    database.last(&format!("{setup} {FORCE_WORKERS}"));
+    for leader in ["on", "off"] {
+        let record = database.last(&format!("SET parallel_leader_participation = {leader}; {query}"));
+        assert!(record.nodes().iter().any(|node| node.node_type == "Broadcast Exchange"));
+        assert_eq!(record.rows, [[Some("100000".into()), Some("40977790".into())]]);
+    }
+}

@@ -15,10 +15,12 @@ SET fanin.cores = 1;
 -- @knob Slowest 1% of trips (ms): 1, 2, 5, 10, 50
 \set tail 2ms
 
-CREATE TABLE accounts (id int PRIMARY KEY, balance int);
+CREATE TABLE accounts
+  (id int PRIMARY KEY, balance int);
 INSERT INTO accounts
 SELECT g, 100 FROM generate_series(1, 1000) g;
-SELECT create_servers(4, rtt => '1ms', rtt_p99 => :'tail');
+SELECT create_servers(4, rtt => '1ms',
+  rtt_p99 => :'tail');
 SELECT create_distributed_table('accounts', 'id');
 -- No shard can see a deadlock that spans two of them.
 SET lock_timeout = '50ms';

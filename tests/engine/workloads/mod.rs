@@ -5,6 +5,7 @@ mod locks;
 mod resources;
 mod theory;
 
+use fanin::model::critical::CriticalPath;
 use fanin::model::workload::Workload;
 
 use crate::command::fanin;
@@ -62,6 +63,10 @@ fn scripts_are_picked_by_weight_and_every_transaction_really_runs() {
     assert_eq!(run.distribution.iter().map(|(_, count)| count).sum::<u64>(), 2000);
     assert_eq!(run.slowest[0].latency_ms, run.all.latency_ms.max);
     assert_eq!(run.slowest[0].trace.round_trips, 5);
+    let everywhere = database.workload(&["BEGIN; UPDATE accounts SET balance = 1; COMMIT;"], "-t 8");
+    for slow in everywhere.slowest {
+        assert_eq!(CriticalPath::of(&slow.trace).trips_in_a_row(), 12);
+    }
 }
 
 #[test]

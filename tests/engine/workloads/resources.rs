@@ -12,7 +12,7 @@ fn throughput_grows_with_clients_until_the_cores_are_busy() {
     assert_near(four.all.tps, 4.0 * one.all.tps, 0.02);
     assert_near(many.all.tps, four.all.tps, 0.02);
     assert_near(many.all.latency_ms.mean, 8.0 * four.all.latency_ms.mean, 0.05);
-    assert_eq!(many.bottleneck, "The bottleneck is coordinator, whose 4 cores are 100% busy.");
+    assert_eq!(many.bottleneck, "The bottleneck is the coordinator, whose 4 cores are 100% busy.");
     assert!(one.bottleneck.contains("the number of clients"), "{}", one.bottleneck);
 }
 
@@ -44,7 +44,7 @@ fn sessions_share_bandwidth() {
     let bytes = database.last("TABLE accounts").trace.unwrap().bytes_shipped as f64;
     let run = database.workload(&["TABLE accounts;"], "-c 16 -t 10");
     assert_near(run.all.tps, 1e6 / 8.0 / bytes, 0.1);
-    assert!(run.bottleneck.contains("the bandwidth of coordinator"), "{}", run.bottleneck);
+    assert!(run.bottleneck.contains("the bandwidth of the coordinator"), "{}", run.bottleneck);
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub fn headline(runs: &[Run]) -> Option<(String, String)> {
     Some(match (ratio - 1.0).abs() <= SIMULATED_TIE.max(0.02) {
         true => (format!("{} gives the same {}:", run.label, throughput(after)), tail),
         false => (
-            format!("{} takes {} to {}:", run.label, throughput(before), throughput(after)),
+            format!("{} gives {}, against {}:", run.label, throughput(after), throughput(before)),
             format!("{}×, and {tail}", decimals(ratio, if ratio < 10.0 { 2 } else { 0 })),
         ),
     })

@@ -62,14 +62,16 @@ fn one_run(
     let figure =
         |(name, value): (&'static str, String)| view! { <div><dt>{name}</dt><dd>{value}</dd></div> }.into_any();
     let slow = |(place, slow): (usize, &SlowTransaction)| {
+        let id = move || format!("slow-{index}-{place}");
         let choose = move |_| {
             page.runs.update(|runs| {
                 runs[index] = Run::at_transaction(&runs[index].label, (*runs[index].record).clone(), place)
             });
             page.cursor_ms.set(None);
+            super::focus::give_to(id());
         };
         let (is_chosen, words) = (place == run.transaction, format!("{}, on client {}", slow.script, slow.client));
-        view! { <button aria-pressed=is_chosen.to_string() class:failed=slow.error.is_some() title=words on:click=choose>{duration(slow.latency_ms)}</button> }
+        view! { <button id=id() aria-pressed=is_chosen.to_string() class:failed=slow.error.is_some() title=words on:click=choose>{duration(slow.latency_ms)}</button> }
             .into_any()
     };
     view! {

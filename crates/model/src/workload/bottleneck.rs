@@ -1,6 +1,6 @@
 //! The one sentence that says what holds a workload back.
 
-use super::{MachineLoad, WaitKind, Workload};
+use super::{MachineLoad, WaitKind, Workload, spoken};
 use crate::format::{counted, number};
 
 /// A machine or a link is the bottleneck from this load on, and a wait or an error from this share on.
@@ -47,14 +47,14 @@ impl Workload {
         } else if let Some(MachineLoad { name, cores, busy, .. }) =
             self.busiest(|it| it.busy).filter(|it| it.busy >= SATURATED)
         {
-            let verb = if *cores == 1 { "is" } else { "are" };
+            let (name, verb) = (spoken(name), if *cores == 1 { "is" } else { "are" });
             format!(
                 "The bottleneck is {name}, whose {} {verb} {} busy.",
                 counted((*cores).into(), "core"),
                 percent(*busy)
             )
         } else if let Some(it) = self.busiest(|it| it.link_busy).filter(|it| it.link_busy >= SATURATED) {
-            format!("The bottleneck is the bandwidth of {}, which is {} used.", it.name, percent(it.link_busy))
+            format!("The bottleneck is the bandwidth of {}, which is {} used.", spoken(&it.name), percent(it.link_busy))
         } else if let Some(wait) = largest {
             let others = if share_of(wait.kind) > 1.5 * wait.share { ", or the like elsewhere" } else { "" };
             let (share, object) = (percent(share_of(wait.kind) / under_way), wait.kind.object(&wait.place));
@@ -67,7 +67,7 @@ impl Workload {
                     number(rate)
                 ),
                 None => format!(
-                    "The bottleneck is the number of clients: no machine is over {most} busy, so more would do more."
+                    "The bottleneck is the number of clients: no machine is over {most} busy, so more clients would get more done."
                 ),
             }
         }

@@ -141,9 +141,15 @@ pub struct Wait {
     pub holder: Option<String>,
 }
 
+/// A machine's name in a sentence.
+fn spoken(machine: &str) -> &str {
+    if machine == "coordinator" { "the coordinator" } else { machine }
+}
+
 impl WaitKind {
     /// What is waited for, as in `a core of s1`.
     pub fn object(self, place: &str) -> String {
+        let place = if self == WaitKind::Lock { place } else { spoken(place) };
         match self {
             WaitKind::Client => "a free client".into(),
             WaitKind::Core => format!("a core of {place}"),

@@ -138,6 +138,9 @@ impl<'a> Parser<'a> {
     /// Whether these words, with spaces between them, come next.
     fn sees(&self, words: &str) -> bool {
         let first = self.word(0);
+        if words.as_bytes().first() != first.as_bytes().first() {
+            return false;
+        }
         match words.strip_prefix(first) {
             Some("") => true,
             Some(rest) if rest.starts_with(' ') => {

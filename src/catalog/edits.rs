@@ -3,6 +3,7 @@
 //! Row groups are merged and rewritten, so a row has no lasting place. It is found again by its values. The
 //! transaction's locks see to it that nobody else has changed it meanwhile.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::Table;
@@ -71,7 +72,7 @@ impl Table {
         let (key, orders): (_, Vec<_>) =
             (self.identity(), self.columns.iter().map(|it| Order::ascending(it.ty)).collect());
         let key_orders: Vec<_> = key.iter().map(|position| orders[*position]).collect();
-        let mut places = vec![std::collections::BTreeSet::new(); self.heap.groups.len()];
+        let mut places = vec![BTreeSet::new(); self.heap.groups.len()];
         for row in 0..rows.rows {
             let equals = |(part, at): (usize, &usize)| {
                 Restriction::new(

@@ -1,7 +1,7 @@
 //! Row locks: who holds them, who waits, and which rows have changed since a snapshot.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
@@ -209,8 +209,7 @@ impl Locks {
         let Some(Holdings { locks, .. }) = state.owners.get_mut(&owner) else { return };
         let mut released: Vec<_> = locks.extract_if(kept.min(locks.len()).., |(lock, _)| is_wanted(*lock)).collect();
         // A lock is listed again for each write under it, and may be older than a savepoint.
-        let older: std::collections::BTreeSet<_> =
-            locks.iter().take(kept).map(|(it, _)| (it.key, it.mode as u8)).collect();
+        let older: BTreeSet<_> = locks.iter().take(kept).map(|(it, _)| (it.key, it.mode as u8)).collect();
         released.retain(|(lock, _)| !older.contains(&(lock.key, lock.mode as u8)));
         released.into_iter().for_each(|(lock, _)| state.withdraw(owner, lock, now));
     }

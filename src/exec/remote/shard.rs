@@ -28,8 +28,15 @@ pub struct Shard {
     tables: RefCell<LiteMap<Address, Contents>>,
     is_signed_in: Cell<bool>,
     pub machine: Machine,
-    /// What it was last told by `Simulate`.
-    simulated: RefCell<((Prices, Duration), LiteMap<[String; 2], Growth>)>,
+    simulated: RefCell<Simulated>,
+}
+
+/// What a shard was last told by `Simulate`.
+#[derive(Clone, PartialEq)]
+struct Simulated {
+    prices: Prices,
+    row_time: Duration,
+    samples: LiteMap<[String; 2], Growth>,
 }
 
 /// Row groups never change, so their ids identify a table's rows.
@@ -39,13 +46,14 @@ struct Contents {
     groups: Vec<u64>,
     origins: Vec<u64>,
     design: Design,
-    /// The tables that it was made from, and whether their design was wanted.
-    source: (Vec<Weak<Table>>, bool),
+    has_design: bool,
+    /// The versions of the tables that it was made from.
+    sources: Vec<Weak<Table>>,
 }
 
 impl Shard {
     pub fn new(link: ShardLink, machine: Machine) -> Shard {
-        let simulated = ((Prices::fanin(), Duration::ZERO), LiteMap::new()).into();
+        let simulated = Simulated { prices: Prices::fanin(), row_time: Duration::ZERO, samples: LiteMap::new() }.into();
         Shard { link: Rc::new(link), tables: RefCell::default(), is_signed_in: Cell::new(false), machine, simulated }
     }
 
@@ -66,10 +74,10 @@ impl Shard {
     pub async fn load(&self, address: Address, catalog: &Catalog, table: &Rc<Table>, sends_design: bool) -> Result<()> {
         // Versions are immutable, so a table that is the same object needs no closer look.
         let holders = catalog.holders(table).into_iter().chain([catalog.backing(table)]);
-        let source = (holders.map(Rc::downgrade).collect::<Vec<_>>(), sends_design);
+        let sources: Vec<_> = holders.map(Rc::downgrade).collect();
         let is_same = |held: &Contents| {
-            held.source.1 == sends_design
-                && held.source.0.iter().map(Weak::as_ptr).eq(source.0.iter().map(Weak::as_ptr))
+            held.has_design == sends_design
+                && held.sources.iter().map(Weak::as_ptr).eq(sources.iter().map(Weak::as_ptr))
         };
         if self.tables.borrow().get(&address).is_some_and(is_same) {
             return Ok(());
@@ -85,7 +93,8 @@ impl Shard {
             groups: served_groups(catalog, table).map(|(_, group)| group.id).collect(),
             origins: served_groups(catalog, table).map(|(_, group)| group.origin).collect(),
             design,
-            source,
+            has_design: sends_design,
+            sources,
         };
         let held = self.tables.borrow().get(&address).filter(|held| held.columns == contents.columns).cloned();
         if held.as_ref().is_none_or(|held| held.groups != contents.groups) {
@@ -149,21 +158,22 @@ impl Shard {
     /// Tells the shard of any change in the prices and its time for each row, or in the pretend sizes of these tables.
     pub async fn simulate(
         &self,
-        pace: (Prices, Duration),
+        prices: Prices,
+        row_time: Duration,
         catalog: &Catalog,
         tables: &[(&Foreign, &Rc<Table>)],
     ) -> Result<()> {
-        let mut now = (pace, self.simulated.borrow().1.clone());
+        let mut now = Simulated { prices, row_time, samples: self.simulated.borrow().samples.clone() };
         for (foreign, table) in tables {
             let name = [foreign.remote_schema.clone(), foreign.remote_name.clone()];
             match catalog.growth(catalog.backing(table)).or_else(|| catalog.growth(table)) {
-                Some(growth) => drop(now.1.insert(name, growth)),
-                None => drop(now.1.remove(&name)),
+                Some(growth) => drop(now.samples.insert(name, growth)),
+                None => drop(now.samples.remove(&name)),
             }
         }
         if now != *self.simulated.borrow() {
-            let samples = now.1.iter().map(|(name, growth)| (name.clone(), growth.clone())).collect();
-            self.tell(&Request::Simulate { prices: now.0.0.to_list(), row_time: now.0.1, samples }, None).await?;
+            let samples = now.samples.iter().map(|(name, growth)| (name.clone(), growth.clone())).collect();
+            self.tell(&Request::Simulate { prices: now.prices.to_list(), row_time, samples }, None).await?;
             self.simulated.replace(now);
         }
         Ok(())

@@ -284,7 +284,7 @@ impl Shards {
             if self.host.is_simulated() {
                 let row_time = if self.sharing().is_some() { server.row_time } else { Duration::ZERO };
                 shard
-                    .simulate((self.pacer.prices(), row_time), catalog, &tables)
+                    .simulate(self.pacer.prices(), row_time, catalog, &tables)
                     .await
                     .map_err(|error| name_server(error, server))?;
             }

@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use fanin_model::Random;
 
-use crate::batch::Batch;
+use crate::batch::{Batch, Column};
 use crate::catalog::{Catalog, Edit, ObjectId, Table};
 use crate::database::{Lock, Mode};
 use crate::session::Key;
 use crate::session::write::check::describe;
-use crate::types::{Result, Type, Value};
+use crate::types::{Error, Result, Type, Value};
 
 /// A lock, and what it is for.
 pub struct Wanted {
@@ -39,7 +39,7 @@ impl Keys {
 
     /// It does not depend on the order of the columns.
     fn hash(&self, row: usize) -> u64 {
-        let part = |((name, ty), column): ((&String, &Type), &crate::batch::Column)| {
+        let part = |((name, ty), column): ((&String, &Type), &Column)| {
             let of_name = Value::Text(name.clone()).hash(Type::Text).unwrap_or(0);
             Random(of_name ^ column.value(row).hash(*ty).unwrap_or(0).rotate_left(32)).draw()
         };
@@ -112,7 +112,7 @@ pub fn for_edits(catalog: &Catalog, table: &Table, edits: &[Edit], machine: Opti
             let Some(mode) = modes[usize::from(comes) + usize::from(goes && comes)] else { continue };
             wanted.push(Wanted { lock: Lock { mode, ..found.lock }, is_new: !goes && mode == Mode::Update, ..found });
         }
-        Ok::<_, crate::types::Error>(())
+        Ok::<_, Error>(())
     };
     let unique: Vec<_> = table.indexes.iter().filter(|index| index.unique).collect();
     let is_keyed = unique.iter().any(|index| index.columns().as_ref() == Some(&identity));

@@ -7,6 +7,7 @@
 //! A request reaches a simulated shard at once, and the whole round trip is spent on its reply. So a shard's snapshot
 //! is taken, and its commit is seen, when the request leaves. Its locks are taken and released when the reply is back.
 
+mod clients;
 mod commit;
 mod keys;
 mod waiting;
@@ -14,15 +15,14 @@ mod waiting;
 use std::cell::Cell;
 use std::rc::Rc;
 
-use fanin_syntax::Span;
 use litemap::LiteMap;
 
 pub(super) use self::commit::Publisher;
 use super::Session;
 use super::task::Task;
 use crate::catalog::ObjectId;
-use crate::database::{Database, Owner};
-use crate::runtime::{COORDINATOR, Host, Machine, Sharing, Usage};
+use crate::database::Owner;
+use crate::runtime::{Sharing, Work};
 use crate::types::{Error, Result};
 
 pub(super) struct Concurrency {
@@ -42,79 +42,6 @@ impl Concurrency {
 }
 
 impl Session {
-    /// A database for a workload to change, which begins as this session's is now.
-    pub(crate) fn lend_database(&mut self) -> Result<Rc<Database>> {
-        if self.transaction.is_some() {
-            return Err(Error::unsupported("a workload inside a transaction").with_hint("COMMIT first."));
-        }
-        self.choose_prices();
-        self.progress.own.set(Some((0, 0)));
-        self.host.simulate_cores(self.settings().cores);
-        Ok(Rc::new(self.database.branch()))
-    }
-
-    pub(crate) fn keep_database(&mut self, changed: &Database) {
-        self.database.catch_up_with(changed);
-        self.snapshot = self.database.snapshot();
-    }
-
-    pub(crate) fn host(&self) -> &Rc<dyn Host> {
-        &self.host
-    }
-
-    /// What makes a session for a client of a workload, with this one's settings and prepared statements.
-    pub(crate) fn client(&self, database: &Rc<Database>, seed: u64) -> impl FnOnce(Rc<dyn Host>) -> Session + use<> {
-        let (database, mut configuration, prepared) =
-            (database.clone(), self.configuration.clone(), self.prepared.clone());
-        configuration.connection.temporary_schema = format!("pg_temp_{}", self.catalog().new_id().0);
-        configuration.connection.locking = Some(Span::default());
-        let noted =
-            self.databases.iter().filter(|(name, _)| self.database_name.is_empty() || **name == self.database_name);
-        // They were tested when ALTER DATABASE noted them.
-        noted
-            .flat_map(|(_, it)| &it.settings)
-            .for_each(|(name, value)| drop(configuration.set(Some(name), value.as_deref())));
-        let clock = self.clock;
-        move |host| {
-            let concurrency = host.sharing().cloned().map(|sharing| Concurrency {
-                sharing,
-                snapshots: LiteMap::new(),
-                is_committing: Rc::default(),
-                awaited: None,
-            });
-            let session = Session { configuration, prepared, concurrency, ..Session::new(database, host, clock, seed) };
-            session.choose_prices();
-            session
-        }
-    }
-
-    /// The coordinator's machine and each of its servers', with their names and their cores.
-    pub(crate) fn machines(&self, usage: &[Usage]) -> Vec<(String, u32, std::time::Duration)> {
-        let servers = self.catalog().simulated_servers().map(|server| self.executor.shards().machine(server, true));
-        let mut machines = Vec::<(String, _, _)>::new();
-        for machine in [Machine::Coordinators].into_iter().chain(servers) {
-            let name = |machine: &Machine| match machine {
-                Machine::Named { host, cores } => (host.clone(), *cores),
-                _ => (COORDINATOR.to_owned(), self.host.cores()),
-            };
-            let used = usage.iter().find(|it| name(&it.machine).0 == name(&machine).0);
-            let (name, cores) = name(used.map_or(&machine, |it| &it.machine));
-            if machines.iter().all(|(known, ..)| *known != name) {
-                machines.push((name, cores, used.map(|it| it.busy).unwrap_or_default()));
-            }
-        }
-        machines
-    }
-
-    pub(crate) fn is_in_transaction(&self) -> bool {
-        self.transaction.is_some()
-    }
-
-    /// The lock that a statement was waiting for when it was dropped.
-    pub(crate) fn awaited_lock(&self) -> Option<String> {
-        self.concurrency.as_ref()?.awaited.clone()
-    }
-
     /// The tables whose shards have a snapshot already, and so must not see later commits.
     pub(super) fn tables_with_snapshots(&mut self) -> Vec<ObjectId> {
         let Some(concurrency) = &mut self.concurrency else { return Vec::new() };
@@ -191,7 +118,7 @@ impl Task<'_> {
     /// PostgreSQL would only test the new version of the row, so the rest of the work is free.
     pub(super) fn prepare_to_run_again(&mut self) -> Result<()> {
         let pacer = self.session.executor.pacer();
-        pacer.charge(crate::runtime::Work::HeapFetch, 1);
+        pacer.charge(Work::HeapFetch, 1);
         pacer.set_free(true);
         (self.writer, self.outgoing, self.own_catalog) = (None, None, None);
         self.session.take_snapshot()

@@ -269,7 +269,7 @@ impl Definer<'_> {
                 memory.grow(2 * keys[keys.len() - 1].bytes())?;
             }
         }
-        if keys.iter().all(|keys| keys.len() == 0) {
+        if keys.iter().all(Column::is_empty) {
             bail!(
                 INVALID_PARAMETER_VALUE,
                 "\"{}\" has no keys from which to choose ranges, so it needs split_points",

@@ -112,7 +112,7 @@ fn the_command_takes_pgbench_s_flags() {
     let run = |flags: &str| {
         let weighted = format!("{}@3", file.display());
         let arguments = ["workload", "-", "-f", &weighted, "-v", "rtt=2ms"].into_iter().chain(flags.split(' '));
-        fanin(&arguments.collect::<Vec<_>>(), &format!("{ACCOUNTS} {SHARDED} SELECT alter_servers(rtt => :'rtt');"))
+        fanin(&arguments.collect::<Vec<_>>(), format!("{ACCOUNTS} {SHARDED} SELECT alter_servers(rtt => :'rtt');"))
     };
     let json = run("-c4 --connected -T 1 -R 100 -D most=50 --max-tries 2 --seed 5 -n -j 2 --format json").stdout;
     let report: serde_json::Value = serde_json::from_str(&json).unwrap();

@@ -2,12 +2,18 @@
 
 import { readFile } from './node.js';
 
-/** @param {URL} url */
-export async function compile(url) {
-  if (url.protocol === 'file:') return WebAssembly.compile(await readFile(url));
+/**
+ * A response that can be compiled as it arrives. That needs a media type that not every static server knows.
+ * @param {URL} url
+ */
+export async function fetchWasm(url) {
+  const asWasm = { headers: { 'content-type': 'application/wasm' } };
+  if (url.protocol === 'file:') return new Response(await readFile(url), asWasm);
   const response = await fetch(url);
   if (!response.ok) throw new Error(`${response.url} answered with HTTP status ${response.status}`);
-  // Streaming needs a media type that not every static server knows.
-  if (response.headers.get('content-type') === 'application/wasm') return WebAssembly.compileStreaming(response);
-  return WebAssembly.compile(await response.arrayBuffer());
+  // A browser caches the compiled code only of a response as it came.
+  return response.headers.get('content-type') === 'application/wasm' ? response : new Response(response.body, asWasm);
 }
+
+/** @param {URL} url */
+export const compile = (url) => WebAssembly.compileStreaming(fetchWasm(url));

@@ -163,7 +163,7 @@ impl Run<'_, '_> {
                     self.branch(&name, offset, running).map_err(|error| self.fail(&name, offset, &error))?;
                 }
                 Item::Command { name, offset } if name == "script" => {
-                    self.define_script(running).map_err(|error| self.fail(&name, offset, &error))?;
+                    self.define_script(running).await.map_err(|error| self.fail(&name, offset, &error))?;
                 }
                 Item::Command { name, offset } if running => self.command(&name, offset).await?,
                 Item::Command { .. } => {

@@ -101,9 +101,12 @@ impl Task<'_> {
             Statement::Write(write) => return self.write(source, write, explain).await,
             _ => return Err(Error::internal("this statement has no plan")),
         };
-        if self.session.concurrency.is_some() && syntax.locking.is_some() && explain.is_none() && self.writer.is_none()
+        if let Some(steps) = self.concurrent_steps()
+            && syntax.locking.is_some()
+            && explain.is_none()
+            && self.writer.is_none()
         {
-            return Box::pin(self.run_locking(source, syntax)).await;
+            return (steps.run_locking)(self, source, syntax).await;
         }
         let BoundQuery { mut query, fields, .. } = self.bind(source, syntax)?;
         self.locks_rows = self.session.settings().is_postgres() && locking::mark_scans(&mut query.root, &syntax.locks);
@@ -173,7 +176,9 @@ impl Task<'_> {
         }
         session.progress.own.set(None);
         self.running = Some(Running { execution, shown });
-        if let (Err(error), Some(running)) = (self.start_on_shards().await, &mut self.running) {
+        if let Some(steps) = self.concurrent_steps()
+            && let (Err(error), Some(running)) = ((steps.start_on_shards)(self).await, &mut self.running)
+        {
             running.execution.fail(error);
         }
         Ok(true)

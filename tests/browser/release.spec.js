@@ -35,7 +35,7 @@ test('the first picture takes at most 500 kB, and the rest of the page can come 
   await expect(playground.nodes.first()).toBeVisible();
 });
 
-test('the engine takes at most 1.53 MB', async ({ context, playground }) => {
+test('the engine takes at most 1.6 MB', async ({ context, playground }) => {
   const downloaded = weighDownloads(context);
   await playground.open();
   await expect(playground.nodes.first()).toBeVisible();
@@ -44,7 +44,7 @@ test('the engine takes at most 1.53 MB', async ({ context, playground }) => {
   await expect(playground.cells).toHaveText(['42']);
   const { names, bytes } = downloaded();
   expect(names).toContain('fanin_bg.wasm');
-  expect(bytes).toBeLessThanOrEqual(1_530_000);
+  expect(bytes).toBeLessThanOrEqual(1_600_000);
 });
 
 test('the second module has the result tabs and Share', async ({ page, playground }) => {
@@ -54,6 +54,20 @@ test('the second module has the result tabs and Share', async ({ page, playgroun
   await playground.tab('Plan');
   await expect(playground.nodes.first()).toContainText('Function Scan');
   expect(await playground.script()).toContain('generate_series(1, 2)');
+});
+
+test('workloads are downloaded when one is first run, and a failed download loses nothing', async ({ host, page }) => {
+  await page.context().route('**/split_workloads.wasm', (route) => route.abort(), { times: 1 });
+  await page.goto(host);
+  const found = await page.evaluate(async () => {
+    const { Fanin } = await import('/some/course/pkg/index.js');
+    const db = await Fanin.open({ clock: 'virtual' });
+    await db.run(`CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0);
+      SELECT create_servers(2), create_distributed_table('t', 'id'); UPDATE t SET n = 100; SELECT * FROM t FOR UPDATE`);
+    const load = '\\script add\nUPDATE t SET n = n + 1 WHERE id = 1;\n\\endscript\n\\workload -f add -c 3 -t 4 --max-tries 100\nSELECT n FROM t';
+    return [await db.run(load).catch((error) => error.message), (await db.run(load)).at(-1).rows];
+  });
+  expect(found).toEqual([expect.stringContaining('could not load the part of the engine that runs workloads'), [['112']]]);
 });
 
 test('each module of the package works, and no depth of SQL overflows the optimised stack', async ({ host, page }) => {

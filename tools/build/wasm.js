@@ -75,21 +75,43 @@ async function compileQuickly() {
   ]);
 }
 
+const RELEASE = ['--package', 'fanin-modules', '--features', 'split', '--target', WASM, '--profile', 'wasm', ...LESS_INLINING];
+const FOR_SPEED = ['-O2', '--low-memory-unused'];
+const FOR_SPLITTER = ['--', '-Clink-arg=--emit-relocs'];
+
 async function releasePackage() {
-  await cargo('build', ['--package', 'fanin-modules', '--target', WASM, '--profile', 'wasm', ...examples, ...LESS_INLINING]);
   const directory = bindings('release', 'package');
+  const others = Object.entries(PACKAGE).filter(([example]) => example !== 'engine');
   const finish = (/** @type {string[]} */ [example, name]) =>
     whenChanged(`wasm/examples/${example}.wasm`, resolve(directory, `${name}.stamp`), async (module) => {
       await bind(module, directory, name);
-      await optimise(resolve(directory, `${name}_bg.wasm`), '-O2', '--low-memory-unused');
+      await optimise(resolve(directory, `${name}_bg.wasm`), ...FOR_SPEED);
     });
-  await Promise.all(Object.entries(PACKAGE).map(finish));
+  await cargo('rustc', [...RELEASE, '--example', 'engine', ...FOR_SPLITTER]);
+  await Promise.all([
+    whenChanged('wasm/examples/engine.wasm', resolve(directory, 'fanin.stamp'), (module) => splitEngine(module, directory)),
+    cargo('build', [...RELEASE, ...others.flatMap(([example]) => ['--example', example])]).then(() => Promise.all(others.map(finish))),
+  ]);
+}
+
+/**
+ * Cuts off what only the entries in src/scenario/runner/workload.rs reach.
+ * @param {string} module
+ * @param {string} directory
+ */
+async function splitEngine(module, directory) {
+  const [unbound, loader] = [resolve(directory, 'fanin.wasm'), resolve(directory, '__wasm_split.js')];
+  await run('wasm-split-cli', [module, directory, '--out-name', 'fanin']);
+  await bind(unbound, directory, 'fanin', '--split');
+  rmSync(unbound);
+  writeFileSync(loader, `import { fetchWasm as fetch } from '../compile.js';\n${readFileSync(loader)}`);
+  await Promise.all(['fanin_bg.wasm', 'split_workloads.wasm'].map((file) => optimise(resolve(directory, file), ...FOR_SPEED)));
 }
 
 /** Two modules: what the first picture needs, and the rest. */
 async function releasePage() {
   const page = ['--package', 'fanin-web', '--features', 'split', '--target', WASM, '--profile', 'page'];
-  await cargo('rustc', [...page, '--', '-Clink-arg=--emit-relocs']);
+  await cargo('rustc', [...page, ...FOR_SPLITTER]);
   const directory = bindings('release', 'page');
   await whenChanged('page/fanin-web.wasm', resolve(directory, 'fanin-web.stamp'), async (module) => {
     rmSync(directory, { recursive: true, force: true });

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use fanin_pgbench::Options;
+use futures::future::LocalBoxFuture;
 
 use super::Run;
 use crate::bail;
@@ -11,9 +12,35 @@ use crate::model::{ErrorReport, Progress, Record};
 use crate::types::{Error, Result, SqlState};
 use crate::workload::{self, Source};
 
+/// The ways into workloads. The released wasm module leaves out whatever only these reach, and downloads it when asked.
+struct Workloads {
+    read: fn(&str, &str, u32) -> Result<Source>,
+    run: for<'a> fn(&'a mut Run, &'a [String], usize) -> LocalBoxFuture<'a, Result<Workload>>,
+}
+
+const WORKLOADS: Workloads =
+    Workloads { read: Source::read, run: |run, arguments, offset| Box::pin(run.run_workload(arguments, offset)) };
+
+#[cfg(not(feature = "split"))]
+async fn workloads() -> Result<Workloads> {
+    Ok(WORKLOADS)
+}
+
+#[cfg(feature = "split")]
+async fn workloads() -> Result<Workloads> {
+    #[wasm_split_helpers::wasm_split(workloads, fallible)]
+    fn download() -> Result<Workloads, wasm_split_helpers::SplitLoaderError> {
+        Ok(WORKLOADS)
+    }
+    download().await.map_err(|_| {
+        Error::new(SqlState::IO_ERROR, "could not load the part of the engine that runs workloads")
+            .with_hint("It is downloaded when it is first needed. Check the connection, and try again.")
+    })
+}
+
 impl Run<'_, '_> {
     /// Its text is passed over even in a branch that does not run.
-    pub(super) fn define_script(&mut self, is_running: bool) -> Result<()> {
+    pub(super) async fn define_script(&mut self, is_running: bool) -> Result<()> {
         let arguments = self.script.arguments(&self.runner.variables)?;
         let lines_before = self.script.line(self.script.offset());
         let Some(text) = self.script.block_until("\\endscript") else {
@@ -21,7 +48,8 @@ impl Run<'_, '_> {
         };
         let [name] = &arguments[..] else { bail!(SYNTAX_ERROR, "\\script takes one name") };
         if is_running {
-            self.runner.scripts.insert(name.clone(), Rc::new(Source::read(name, text, lines_before)?));
+            let source = (workloads().await?.read)(name, text, lines_before)?;
+            self.runner.scripts.insert(name.clone(), Rc::new(source));
         }
         Ok(())
     }
@@ -30,7 +58,7 @@ impl Run<'_, '_> {
         let (sql, line) = (format!("\\workload {}", arguments.join(" ")), self.script.line(offset));
         let (clock, engine) = (self.runner.session.clock(), self.runner.session.settings().engine);
         self.observer.begin(&sql, &self.runner.options);
-        let outcome = self.run_workload(arguments, offset).await;
+        let outcome = async { (workloads().await?.run)(self, arguments, offset).await }.await;
         let workload = outcome.map_err(|error| self.fail("workload", offset, &error))?;
         let (row_count, elapsed_ms) = (workload.all.transactions, 1000.0 * workload.duration_s);
         let (command, workload) = ("WORKLOAD".into(), Some(Box::new(workload)));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use fanin_syntax::Span;
 use litemap::LiteMap;
 
-use super::Concurrency;
+use super::{Concurrency, STEPS};
 use crate::database::Database;
 use crate::runtime::{COORDINATOR, Host, Machine, Usage};
 use crate::session::Session;
@@ -52,6 +52,7 @@ impl Session {
                 snapshots: LiteMap::new(),
                 is_committing: Rc::default(),
                 awaited: None,
+                steps: &STEPS,
             });
             let session = Session { configuration, prepared, concurrency, ..Session::new(database, host, clock, seed) };
             session.choose_prices();

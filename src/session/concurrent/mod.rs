@@ -15,12 +15,16 @@ mod waiting;
 use std::cell::Cell;
 use std::rc::Rc;
 
+use fanin_syntax::ast;
+use futures::future::LocalBoxFuture;
 use litemap::LiteMap;
 
 pub(super) use self::commit::Publisher;
 use super::Session;
+use super::query::Source;
 use super::task::Task;
-use crate::catalog::ObjectId;
+use super::write::Writer;
+use crate::catalog::{Catalog, ObjectId};
 use crate::database::Owner;
 use crate::runtime::{Sharing, Work};
 use crate::types::{Error, Result};
@@ -33,7 +37,24 @@ pub(super) struct Concurrency {
     pub is_committing: Rc<Cell<bool>>,
     /// The words for the lock that it is waiting for.
     awaited: Option<String>,
+    pub steps: &'static Steps,
 }
+
+type Step<'a> = LocalBoxFuture<'a, Result<()>>;
+
+/// What a statement does only in a workload. Other code calls it through these pointers, so that a browser need not
+/// download it before then.
+pub(super) struct Steps {
+    pub start_on_shards: for<'a> fn(&'a mut Task) -> Step<'a>,
+    pub run_locking: for<'a> fn(&'a mut Task, Source<'a>, &'a ast::Query) -> Step<'a>,
+    lock_edits: for<'a> fn(&'a mut Task, &'a mut Writer, bool) -> Step<'a>,
+}
+
+const STEPS: Steps = Steps {
+    start_on_shards: |task| Box::pin(task.start_on_shards()),
+    run_locking: |task, source, syntax| Box::pin(task.run_locking(source, syntax)),
+    lock_edits: |task, writer, has_arbiter| Box::pin(task.lock_edits(writer, has_arbiter)),
+};
 
 impl Concurrency {
     fn owner(&self) -> Owner {
@@ -87,8 +108,20 @@ impl Session {
 }
 
 impl Task<'_> {
+    pub(super) fn concurrent_steps(&self) -> Option<&'static Steps> {
+        Some(self.session.concurrency.as_ref()?.steps)
+    }
+
+    /// Applies a statement's writes, and gives the catalog with them once it has their locks.
+    pub(super) async fn finish_writing(&mut self, mut writer: Writer, has_arbiter: bool) -> Result<Catalog> {
+        if let Some(steps) = self.concurrent_steps() {
+            (steps.lock_edits)(self, &mut writer, has_arbiter).await?;
+        }
+        writer.finish().await
+    }
+
     /// Starts the running query. Each shard that it is the first to use takes its snapshot only now, after START.
-    pub(super) async fn start_on_shards(&mut self) -> Result<()> {
+    async fn start_on_shards(&mut self) -> Result<()> {
         let Session { concurrency: Some(concurrency), snapshot, database, executor, .. } = &mut *self.session else {
             return Ok(());
         };

@@ -11,7 +11,7 @@ use litemap::LiteMap;
 
 use super::keys::{self, Wanted};
 use crate::batch::Batch;
-use crate::catalog::{Catalog, Table};
+use crate::catalog::Table;
 use crate::database::{Locks, Owner};
 use crate::runtime::{Clock, Sharing, milliseconds};
 use crate::session::locking::{mark_scans, visit_scans};
@@ -22,12 +22,8 @@ use crate::sql::{BoundQuery, Connection, Context};
 use crate::types::{Error, Result, SqlState};
 
 impl Task<'_> {
-    /// Applies a statement's writes, and gives the catalog with them once it has their locks.
-    pub(in crate::session) async fn finish_writing(
-        &mut self,
-        mut writer: Writer,
-        has_arbiter: bool,
-    ) -> Result<Catalog> {
+    /// Applies a statement's writes, and locks the rows that they change.
+    pub(super) async fn lock_edits(&mut self, writer: &mut Writer, has_arbiter: bool) -> Result<()> {
         let named = writer.named_tables();
         writer.apply_all().await?;
         let mut wanted = Vec::new();
@@ -40,11 +36,11 @@ impl Task<'_> {
         if let Some(concurrency) = &self.session.concurrency {
             self.session.database.locks.note_writes(concurrency.owner(), wanted.iter().map(|wanted| wanted.lock));
         }
-        writer.finish().await
+        Ok(())
     }
 
     /// Runs a query with FOR UPDATE or FOR SHARE. Its client sees the rows only once they are locked.
-    pub(in crate::session) async fn run_locking(&mut self, source: Source<'_>, syntax: &ast::Query) -> Result<()> {
+    pub(super) async fn run_locking(&mut self, source: Source<'_>, syntax: &ast::Query) -> Result<()> {
         if syntax.locks.iter().any(|lock| lock.impatience == Some("skip locked")) {
             return Err(Error::unsupported("SKIP LOCKED in a workload"));
         }

@@ -99,7 +99,8 @@ export async function overShards() {
     cluster.psql('postgres', `CREATE EXTENSION postgres_fdw; ${layout(address)} ${mappings.join('')} ${FILL}`);
     const rtt = roundTrip(cluster, proxies.portFor(RTT));
     console.log(`The proxy's round trip is ${rtt} ms.\n`);
-    const results = CASES.map(([, script, flags]) => compare(cluster, layout(() => `rtt '${rtt}ms'`) + FILL, script, `${flags} -T 15`));
+    // After an error, pgbench stops all of a thread's clients until the shards have aborted. So each gets a thread of its own.
+    const results = CASES.map(([, script, flags]) => compare(cluster, layout(() => `rtt '${rtt}ms'`) + FILL, script, `${flags} -j 16 -T 15`));
     table(
       ['Workload', 'tps', 'simulated', 'p95', 'simulated', 'Failing', 'simulated'],
       results.map(([real, own], at) => [CASES[at][0], real.tps, own.tps, real.p95, own.p95, percent(real.failing), percent(own.failing)]),

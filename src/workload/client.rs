@@ -27,7 +27,7 @@ const OWN_WORK_NS: f64 = 1000.0;
 pub(super) struct Client {
     pub session: Session,
     pub state: State,
-    /// Picks its scripts.
+    /// Picks its scripts, and how long it takes to wake up.
     pub chooser: Random,
     /// The one that it is running.
     pub script: usize,
@@ -145,11 +145,20 @@ impl Client {
         }
         pacer.renew(pacer.now());
         pacer.charge(Work::ClientTrip, 1);
-        pacer.charge(Work::WakeUp, self.session.host().has_idle_core().into());
+        // It varies around its price. Clients would otherwise fall into step, as real ones never do.
+        let wake_up = 2.0 * fanin_pgbench::unit(&mut self.chooser) * pacer.price(Work::WakeUp);
+        if self.session.host().has_idle_core() {
+            pacer.spend(wake_up);
+        }
         let (record, outcome) =
             self.session.execute(&sql, &mut Reader { keeps_rows }, &mut pending().boxed_local()).await;
         transaction.add_statement(sql, began, pacer.now());
-        outcome.map(|()| record)
+        // Nobody sees a client's notices, and one may name the cause.
+        outcome.map_err(|mut error| {
+            error.hint = error.hint.take().or(record.notices.first().cloned());
+            error
+        })?;
+        Ok(record)
     }
 
     fn capture(&mut self, capture: &Capture, mut record: Record) -> Result<()> {

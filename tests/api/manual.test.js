@@ -25,6 +25,7 @@ const directory = mkdtempSync(path.join(os.tmpdir(), 'fanin-manual-'));
 after(() => rmSync(directory, { recursive: true }));
 const WITH_KNOBS = `\\set rtt 10ms\nSET enable_async_append = on;\n${SCENARIO.replace("'10ms'", ":'rtt'")}`;
 const FILES = { 'scenario.sql': SCENARIO, 'script.sql': WITH_KNOBS, 'plan.txt': PLAN, 'sales.csv': SALES, 'dump.sql.gz': gzipSync(SCENARIO) };
+FILES['read.sql'] = 'SELECT b FROM t WHERE a = :client_id;';
 for (const [name, contents] of Object.entries(FILES)) writeFileSync(path.join(directory, name), contents);
 cpSync(path.join(ROOT, 'web/lessons'), path.join(directory, 'web/lessons'), { recursive: true });
 

@@ -23,7 +23,8 @@ fn read_committed_waits_and_loses_no_update() {
         let mut database = database(&format!("{ACCOUNTS} {keys}"));
         let run = database.workload(&[INCREMENT], "-c 8 -t 25");
         assert_eq!((run.all.failed, database.number(TOTAL)), (0, 10_200));
-        assert_near(run.all.tps, 950.0, 0.06);
+        // The lock is held for the sleep, the COMMIT's trip and the flush of the log.
+        assert_near(run.all.tps, 1000.0 / (1.0 + 0.051 + 0.115), 0.02);
         assert!(run.bottleneck.contains("a row lock in accounts"), "{}", run.bottleneck);
         let wait = run.slowest[0].waits.iter().find(|wait| wait.kind == WaitKind::Lock).unwrap();
         assert!(wait.row.as_ref().unwrap().contains(")=(1") && wait.holder.as_ref().unwrap().starts_with("client "));
@@ -54,6 +55,14 @@ fn repeatable_read_and_any_shard_fail_on_a_hot_row() {
         assert!(retried.all.failed == 0 && retried.all.retries > 0);
         assert_eq!(database.number(TOTAL), 10_040 + run.all.transactions);
     }
+}
+
+#[test]
+fn clients_that_fail_together_do_not_stay_in_step() {
+    let mut database = database(&format!("{ACCOUNTS} {SHARDED} SELECT alter_servers(rtt => '10ms')"));
+    let run = database.workload(&["UPDATE accounts SET balance = balance + 1 WHERE id = 1;"], "-c 8 -T 2");
+    // In step, only one of them would commit in every three round trips.
+    assert!(run.all.tps > 1.5 * 1000.0 / 30.0, "{}", run.all.tps);
 }
 
 #[test]

@@ -70,6 +70,12 @@ fn scripts_are_picked_by_weight_and_every_transaction_really_runs() {
 }
 
 #[test]
+fn a_space_that_only_looks_like_one_is_named() {
+    let error = Database::new().failure(&script(&["SELECT\u{a0}1;"], "")).error.unwrap();
+    assert!(error.hint.unwrap().contains("a no-break or other unusual space"));
+}
+
+#[test]
 fn a_mistake_names_its_place_and_changes_nothing() {
     let mut database = database(ACCOUNTS);
     let spend = "UPDATE accounts SET balance = 0;";

@@ -16,4 +16,8 @@ export async function fetchWasm(url) {
 }
 
 /** @param {URL} url */
-export const compile = (url) => WebAssembly.compileStreaming(fetchWasm(url));
+export async function compile(url) {
+  // To make a `Response`, Node would first load its whole HTTP client.
+  if (url.protocol === 'file:') return WebAssembly.compile(await readFile(url));
+  return WebAssembly.compileStreaming(fetchWasm(url));
+}

@@ -85,11 +85,6 @@ impl Sharing {
         }
     }
 
-    pub fn interface(&self, machine: &str, bits_per_second: Option<u64>) -> Rc<Interface> {
-        let mut interfaces = self.resources.interfaces.borrow_mut();
-        interfaces.entry(machine.into()).or_insert_with(|| Interface::new(machine, bits_per_second)).clone()
-    }
-
     /// When a commit that is ready now is on disk. It joins a flush that has yet to begin, as in group commit.
     pub fn flush(&self, machine: &str, ready: Duration, length: Duration) -> Duration {
         let mut flushes = self.resources.flushes.borrow_mut();

@@ -48,8 +48,8 @@ impl Task<'_> {
         let Some(mut kept) = self.committing.take() else { return Ok(changed) };
         let (in_doubt, before) =
             (self.session.executor.shards().ending.take().in_doubt, self.session.database.snapshot().catalog);
-        if self.session.concurrency.is_some() {
-            self.session.concurrency.iter().for_each(|it| it.is_committing.set(true));
+        if let Some(concurrency) = &self.session.concurrency {
+            concurrency.is_committing.set(true);
             in_doubt.iter().for_each(|server| self.session.leave_prepared(&mut kept, server));
             return Ok(kept);
         }

@@ -114,14 +114,16 @@ impl Transaction {
     }
 
     fn interface(&self, machine: &str, bits_per_second: Option<u64>) -> Rc<Interface> {
-        match self.shards.sharing() {
-            Some(sharing) => sharing.interface(machine, bits_per_second),
-            None if bits_per_second.is_none() => Interface::new(machine, None),
-            None => {
-                let mut interfaces = self.interfaces.borrow_mut();
-                interfaces.entry(machine.into()).or_insert_with(|| Interface::new(machine, bits_per_second)).clone()
-            }
-        }
+        let interfaces = match self.shards.sharing() {
+            Some(sharing) => &sharing.resources.interfaces,
+            None if bits_per_second.is_none() => return Interface::new(machine, None),
+            None => &self.interfaces,
+        };
+        interfaces
+            .borrow_mut()
+            .entry(machine.into())
+            .or_insert_with(|| Interface::new(machine, bits_per_second))
+            .clone()
     }
 
     /// Takes over the remote transactions that have been open since BEGIN, in order to end them.

@@ -24,8 +24,8 @@ use super::Session;
 use super::query::Source;
 use super::task::Task;
 use super::write::Writer;
-use crate::catalog::{Catalog, ObjectId};
-use crate::database::Owner;
+use crate::catalog::{Catalog, ObjectId, Server};
+use crate::database::{Owner, Snapshot};
 use crate::runtime::{Sharing, Work};
 use crate::types::{Error, Result};
 
@@ -37,7 +37,7 @@ pub(super) struct Concurrency {
     pub is_committing: Rc<Cell<bool>>,
     /// The words for the lock that it is waiting for.
     awaited: Option<String>,
-    pub steps: &'static Steps,
+    steps: &'static Steps,
 }
 
 type Step<'a> = LocalBoxFuture<'a, Result<()>>;
@@ -60,6 +60,13 @@ impl Concurrency {
     fn owner(&self) -> Owner {
         self.sharing.client
     }
+
+    /// Gives this snapshot to each of these servers that has none yet.
+    fn note_snapshots(&mut self, started: &[Rc<Server>], snapshot: &Snapshot) {
+        for id in started.iter().filter_map(|server| snapshot.catalog.server_id(&server.name)) {
+            self.snapshots.entry(id).or_insert(snapshot.commits);
+        }
+    }
 }
 
 impl Session {
@@ -67,9 +74,7 @@ impl Session {
     pub(super) fn tables_with_snapshots(&mut self) -> Vec<ObjectId> {
         let Some(concurrency) = &mut self.concurrency else { return Vec::new() };
         let (catalog, started) = (&self.snapshot.catalog, self.executor.shards().started());
-        for id in started.iter().filter_map(|server| catalog.server_id(&server.name)) {
-            concurrency.snapshots.entry(id).or_insert(self.snapshot.commits);
-        }
+        concurrency.note_snapshots(&started, &self.snapshot);
         started.iter().flat_map(|server| catalog.held_by(&server.name)).collect()
     }
 
@@ -128,9 +133,7 @@ impl Task<'_> {
         let Some(running) = self.running.as_mut().filter(|it| it.execution.servers().next().is_some()) else {
             return Ok(());
         };
-        for id in executor.shards().started().iter().filter_map(|server| snapshot.catalog.server_id(&server.name)) {
-            concurrency.snapshots.entry(id).or_insert(snapshot.commits);
-        }
+        concurrency.note_snapshots(&executor.shards().started(), snapshot);
         running.execution.start().await?;
         let latest = database.snapshot();
         // A writer that has begun knows its rows by their places in the snapshot that it has.

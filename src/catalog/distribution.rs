@@ -58,6 +58,19 @@ impl Catalog {
         self.lineage(table).find_map(|table| table.distribution.as_ref())
     }
 
+    /// What keeps a table on the coordinator, as the end of a sentence about it.
+    pub fn obstacle_to_distributing(&self, table: &Rc<Table>) -> Option<&'static str> {
+        let is_by_hand = |member: &&Rc<Table>| member.foreign.is_some() && !member.is_shard;
+        match table {
+            _ if table.parent.is_some() => Some("is a partition"),
+            _ if table.view.is_some() => Some("is a materialized view"),
+            _ if table.schema.starts_with("pg_temp") => Some("is temporary"),
+            _ if !table.inherits.is_empty() || self.heirs(table.id).next().is_some() => Some("takes part in inheritance"),
+            _ if self.family(table).iter().any(is_by_hand) => Some("is foreign, or has foreign partitions"),
+            _ => None,
+        }
+    }
+
     /// Why no one machine could check a foreign key by itself, if that is so.
     pub fn obstacle_to(&self, table: &Table, key: &ForeignKey) -> Option<String> {
         use Distribution::*;

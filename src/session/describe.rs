@@ -5,8 +5,9 @@ use std::rc::Rc;
 use fanin_syntax::ast::QualifiedName;
 use fanin_syntax::quote_ident;
 
-use crate::catalog::{Catalog, Distribution, Relation, Table};
-use crate::model::{ColumnSummary, Field, Record, ServerSummary, TableSummary};
+use crate::catalog::{Catalog, Distribution, KeyConstraint, Relation, Table};
+use crate::expr::Expr;
+use crate::model::{ColumnSummary, Field, KeySummary, Record, ServerSummary, TableSummary};
 use crate::sql::Context;
 use crate::types::Type;
 
@@ -52,9 +53,6 @@ pub fn tables(context: Context) -> Vec<TableSummary> {
 
 fn summary(context: Context, schema: &str, relation: Relation, depth: u32) -> TableSummary {
     let (name, table) = (relation.name(), if let Relation::Table(table) = relation { Some(table) } else { None });
-    let found = context.relation(&QualifiedName { text: name.into(), ..Default::default() });
-    let prefix =
-        if found.is_some_and(|found| found.id() == relation.id()) { String::new() } else { quote_ident(schema) + "." };
     let column =
         |(name, ty): (String, Type)| ColumnSummary { sql: quote_ident(&name), name, type_name: ty.to_string() };
     let key = table.and_then(|table| key(context.catalog, table));
@@ -62,7 +60,7 @@ fn summary(context: Context, schema: &str, relation: Relation, depth: u32) -> Ta
     TableSummary {
         schema: schema.into(),
         name: name.into(),
-        sql: prefix + &quote_ident(name),
+        sql: written_name(context, relation),
         kind: kind(relation),
         columns: if depth == 0 { columns(relation).into_iter().map(column).collect() } else { Vec::new() },
         row_count: table.and_then(|table| row_count(context.catalog, table)),
@@ -74,7 +72,38 @@ fn summary(context: Context, schema: &str, relation: Relation, depth: u32) -> Ta
             .map(|table| if table.is_reference() { "reference" } else { "sharded" }.into()),
         common_keys: table.and_then(|table| common_keys(table, key?)).unwrap_or_default(),
         key: key.map(String::from),
+        growth: table.map_or(1.0, |table| context.catalog.row_growth(table)),
+        is_distributable: table
+            .is_some_and(|table| table.refusal.is_none() && context.catalog.obstacle_to_distributing(table).is_none()),
+        keys: table.filter(|_| depth == 0).map_or(Vec::new(), |table| keys(context, table)),
     }
+}
+
+fn written_name(context: Context, relation: Relation) -> String {
+    let found = context.relation(&QualifiedName { text: relation.name().into(), ..Default::default() });
+    let is_found = found.is_some_and(|found| found.id() == relation.id());
+    (if is_found { String::new() } else { quote_ident(relation.schema()) + "." }) + &quote_ident(relation.name())
+}
+
+fn keys(context: Context, table: &Table) -> Vec<KeySummary> {
+    let mut keys = Vec::new();
+    for index in table.indexes.iter().filter(|index| index.unique) {
+        let kind = match index.constraint {
+            Some(KeyConstraint::Primary) => "primary key",
+            Some(KeyConstraint::Unique) => "unique constraint",
+            None => "unique index",
+        };
+        let name = |key: &Expr| (0..table.columns.len()).find(|at| table.column(*at) == *key);
+        let columns = index.keys.iter().filter_map(name).map(|at| table.columns[at].name.clone()).collect();
+        keys.push(KeySummary { name: index.name.clone(), kind: kind.into(), columns, references: None });
+    }
+    for key in &table.foreign_keys {
+        let other = context.catalog.relation_by_id(key.table);
+        let references = other.map(|other| (written_name(context, other), key.referenced.clone()));
+        let (name, columns) = (key.name.clone(), key.columns.clone());
+        keys.push(KeySummary { name, kind: "foreign key".into(), columns, references });
+    }
+    keys
 }
 
 /// The simulated servers, oldest first.

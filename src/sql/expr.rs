@@ -6,9 +6,9 @@ use fanin_syntax::ast::{self, ExprKind as Syntax, TypeName};
 use super::record::{anonymous, conform, field};
 use super::{At, Binder, Clause, Parameter};
 use crate::bail;
-use crate::catalog::{Domain, ObjectId, Relation};
+use crate::catalog::{Domain, ObjectId};
 use crate::expr::{
-    Coercion, Expr, can_coerce, coerce, common_type, function, marked, number, operator, quote_ident, syntax_call,
+    Coercion, Expr, can_coerce, coerce, common_type, function, marked, number, operator, syntax_call,
 };
 use crate::types::{Error, Kind, Result, Type, Value};
 
@@ -232,12 +232,7 @@ impl Binder<'_> {
             }
             // The same as `tableoid::regclass` would give.
             Syntax::String(name) if written.name.text == "regclass" => {
-                let relation = self.context.regclass(name)?;
-                return Ok(if let Relation::Table(table) = relation {
-                    self.table_label(table)
-                } else {
-                    text(&quote_ident(relation.name()))
-                });
+                return Ok(self.relation_label(self.context.regclass(name)?));
             }
             _ => {}
         }

@@ -30,12 +30,21 @@ impl<'a> Binder<'a> {
         }
     }
 
+    /// A relation as the type `regclass` prints it.
+    pub(super) fn relation_label(&self, relation: Relation<'a>) -> Expr {
+        if let Relation::Table(table) = relation { self.table_label(table) } else { text(&quote_ident(relation.name())) }
+    }
+
     /// `None` if the call is of some other function.
     pub(super) fn sequence_call(&mut self, call: &Call) -> Result<Option<Expr>> {
         let (function, name, rest) = match (call.name.text.as_str(), &call.arguments[..]) {
             (function @ ("nextval" | "currval"), [name]) => (function, name, &[][..]),
             ("setval", [name, rest @ ..]) if matches!(rest.len(), 1 | 2) => ("setval", name, rest),
             ("pg_get_serial_sequence", [table, column]) => return self.serial_sequence(table, column).map(Some),
+            ("to_regclass", [name]) => {
+                let found = self.context.regclass(&self.constant_name(name)?);
+                return Ok(Some(found.map_or(Expr::null(Type::Text), |relation| self.relation_label(relation))));
+            }
             _ => return Ok(None),
         };
         let written = self.constant_name(name)?;

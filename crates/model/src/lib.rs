@@ -17,5 +17,5 @@ pub use chrome::chrome_trace;
 pub use plan::{Actual, Detail, Estimate, Plan, PlanNode, Property, Pruned, Server, Setting, WorkerShare};
 pub use random::Random;
 pub use record::{Clock, Engine, ErrorReport, Field, Place, PlainSql, Progress, Record};
-pub use tables::{ColumnSummary, ServerSummary, TableSummary};
+pub use tables::{ColumnSummary, KeySummary, ServerSummary, TableSummary};
 pub use trace::{Depth, Lane, LaneKind, Queue, Span, State, Totals, Trace, Transfer};

@@ -27,6 +27,24 @@ pub struct TableSummary {
     pub key: Option<String>,
     /// The commonest values of `key`, each with its share of the rows, as of the last ANALYZE.
     pub common_keys: Vec<(String, f64)>,
+    /// How many rows each of its rows stands for, which is 1 unless it has a pretend size.
+    pub growth: f64,
+    /// Whether `create_distributed_table` would take it.
+    pub is_distributable: bool,
+    /// Those that are enforced. A partition lists none.
+    pub keys: Vec<KeySummary>,
+}
+
+/// A primary, unique or foreign key.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KeySummary {
+    pub name: String,
+    /// `primary key`, `unique constraint`, `unique index` or `foreign key`.
+    pub kind: String,
+    /// Without those of its parts that are expressions.
+    pub columns: Vec<String>,
+    /// For a foreign key: the other table, as a query writes it, and its columns.
+    pub references: Option<(String, Vec<String>)>,
 }
 
 /// A simulated server.

@@ -60,6 +60,12 @@ pub struct Revealed {
     pub has_query: bool,
 }
 
+/// Whether a word, in any case, is one of the keywords, functions and types that masking keeps.
+pub fn is_sql_word(word: &str) -> bool {
+    let lines = VOCABULARY.lines().filter(|line| !line.starts_with('#')).take_while(|line| *line != "setting:");
+    lines.flat_map(str::split_whitespace).any(|known| known.eq_ignore_ascii_case(word))
+}
+
 pub fn mask<'a>(plans: impl IntoIterator<Item = &'a Object>) -> Masked {
     let mut masker = Masker::default();
     let mut section = "";

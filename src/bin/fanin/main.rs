@@ -1,5 +1,6 @@
 //! The `fanin` command: a file for each subcommand, and `terminal` for what they show while they run.
 
+mod advise;
 mod calibrate;
 mod database;
 mod explain;
@@ -44,6 +45,8 @@ enum Command {
     Sweep(sweep::Arguments),
     /// Run pgbench scripts with many simulated clients, and report throughput, latency and the bottleneck
     Workload(Box<workload::Arguments>),
+    /// Compare ways to shard a database on its workload, and recommend one
+    Advise(advise::Arguments),
     /// Serve the playground, and shards over HTTP and WebSocket, on loopback
     Serve(serve::Arguments),
     /// Time small probes on a real PostgreSQL, and print the SET lines that make a script simulate that machine
@@ -71,6 +74,7 @@ fn main() -> ExitCode {
         Command::Explain(arguments) => database::on_engine_thread(|| explain::main(arguments)),
         Command::Sweep(arguments) => database::on_engine_thread(|| sweep::main(arguments)),
         Command::Workload(arguments) => database::on_engine_thread(|| workload::main(*arguments)),
+        Command::Advise(arguments) => database::on_engine_thread(|| advise::main(arguments)),
         Command::Calibrate(arguments) => database::on_engine_thread(|| calibrate::main(arguments)),
         Command::Serve(arguments) => serve::main(arguments),
         Command::Import(arguments) => import::main(arguments),

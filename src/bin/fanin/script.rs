@@ -44,6 +44,12 @@ impl Script {
         Script { name: "<prompt>".into(), text, variables: Vec::new() }
     }
 
+    /// `None` unless it came from a file that can be read again.
+    pub fn absolute_path(&self) -> Option<String> {
+        let path = std::path::absolute(&self.name).ok().filter(|path| path.is_file())?;
+        Some(path.display().to_string())
+    }
+
     /// Gives an engine the script's variables, and tells it where the script is.
     pub fn prepare(&self, engine: &mut Engine) {
         self.variables.iter().for_each(|(name, value)| engine.set_variable(name, value));

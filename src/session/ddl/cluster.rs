@@ -152,18 +152,10 @@ impl Definer<'_> {
         let Relation::Table(table) = self.context().regclass(written)? else {
             bail!(WRONG_OBJECT_TYPE, "\"{written}\" is not a table")
         };
-        let is_by_hand = |member: &&Rc<Table>| member.foreign.is_some() && !member.is_shard;
-        let obstacle = match table {
-            _ if table.parent.is_some() => "is a partition",
-            _ if table.view.is_some() => "is a materialized view",
-            _ if table.schema.starts_with("pg_temp") => "is temporary",
-            _ if !table.inherits.is_empty() || self.catalog.heirs(table.id).next().is_some() => {
-                "takes part in inheritance"
-            }
-            _ if self.catalog.family(table).iter().any(is_by_hand) => "is foreign, or has foreign partitions",
-            _ => return table.refusal.clone().map_or(Ok(table.clone()), Err),
-        };
-        bail!(WRONG_OBJECT_TYPE, "cannot distribute \"{}\", because it {obstacle}", table.name)
+        if let Some(obstacle) = self.catalog.obstacle_to_distributing(table) {
+            bail!(WRONG_OBJECT_TYPE, "cannot distribute \"{}\", because it {obstacle}", table.name)
+        }
+        table.refusal.clone().map_or(Ok(table.clone()), Err)
     }
 
     /// The names of the simulated servers. If there are none, it makes some.

@@ -46,6 +46,19 @@ pub async fn follow<T>(progress: ProgressHandle, clock: Rc<dyn Clock>) -> T {
     pending().await
 }
 
+/// For work that knows how far it has come, from 0 to 1.
+pub fn show_step(step: &str, done: f64) {
+    BAR.with_borrow_mut(|bar| {
+        if let Bar::HiddenSince(_) = bar {
+            *bar = Bar::Shown(ProgressBar::new(STEPS).with_style(style()));
+        }
+        if let Bar::Shown(bar) = bar {
+            bar.set_position((done * STEPS as f64) as u64);
+            bar.set_message(step.replace(char::is_control, " "));
+        }
+    });
+}
+
 fn style() -> ProgressStyle {
     ProgressStyle::with_template("{spinner} [{bar:20}] {wide_msg}")
         .expect("the template is valid")

@@ -2,6 +2,7 @@
 
 import os from 'node:os';
 import { Rig } from './rig.js';
+import { adviceOnPostgres, adviceSpeed, againstEveryLayout } from './sections/advisor.js';
 import { append, fidelity, partitions, pipelined } from './sections/append.js';
 import { postgresClock, postgresTpch, pretendSizes } from './sections/clock.js';
 import { bytesByStrategy, strategyChoice, tpchOnShards } from './sections/cluster.js';
@@ -61,6 +62,9 @@ const SECTIONS = {
   'pgbench-shards': ['Workloads, against pgbench over postgres_fdw behind a delaying proxy', overShards],
   'pgbench-local': ["The same for pgbench's own scripts on one machine, calibrated", onLoopback],
   'workload-speed': ['Simulated transactions in a real second', workloadSpeed],
+  'advice-speed': ['The advisor on 70 tables and 50 statements', adviceSpeed],
+  'advice-best': ["The advisor's first layout, against running every layout", againstEveryLayout],
+  'advice-pgbench': ["The advisor's order, against pgbench over postgres_fdw", adviceOnPostgres],
   csv: ['Loading 100 MB of CSV, against DuckDB-Wasm', csv],
   dump: ['Loading a dump of 200 MB in the command, against psql and PostgreSQL', loadDump],
   predictions: ['Scenarios made from pasted plans, against PostgreSQL behind a delaying proxy', predictions],

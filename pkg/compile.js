@@ -21,3 +21,25 @@ export async function compile(url) {
   if (url.protocol === 'file:') return WebAssembly.compile(await readFile(url));
   return WebAssembly.compileStreaming(fetchWasm(url));
 }
+
+/**
+ * What starts a module on the calling thread when it is first wanted. After a failure, the next call tries again.
+ * @template {{ default: (options: { module_or_path: WebAssembly.Module }) => Promise<unknown> }} Bindings
+ * @param {() => Promise<Bindings>} importBindings
+ * @param {URL} url
+ */
+export function loader(importBindings, url) {
+  /** @type {Promise<Bindings> | undefined} */
+  let loading;
+  const load = async () => {
+    try {
+      const [bindings, module] = await Promise.all([importBindings(), compile(url)]);
+      await bindings.default({ module_or_path: module });
+      return bindings;
+    } catch (error) {
+      loading = undefined;
+      throw error;
+    }
+  };
+  return () => (loading ??= load());
+}

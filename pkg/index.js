@@ -1,8 +1,10 @@
 // fanin's JavaScript API. The engine runs in workers, so nothing here can freeze the page.
 
+import { compareLayouts } from './advisor.js';
 import { CANCELLED, Connection } from './connection.js';
 import { workloadScript } from './workload.js';
 
+export { adviceAsMarkdown } from './advisor.js';
 export * from './files.js';
 export * from './plans.js';
 
@@ -44,6 +46,10 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {'sharded' | 'reference' | null} distribution How a function has distributed it.
  * @property {string | null} key Its shard key, or else the one column by which it or its parent is partitioned.
  * @property {[string, number][]} common_keys The commonest values of `key` with their shares, as of the last ANALYZE.
+ * @property {number} growth How many rows each of its rows stands for, which is 1 unless it has a pretend size.
+ * @property {boolean} is_distributable Whether `create_distributed_table` would take it.
+ * @property {{ name: string, kind: string, columns: string[], references: [string, string[]] | null }[]} keys The primary,
+ *   unique and foreign keys that are enforced.
  *
  * @typedef {{ name: string, rtt_ms: number, options: [string, string][] }} ServerSummary
  *
@@ -131,6 +137,21 @@ export class Fanin {
   async workload({ signal, onProgress, ...options }) {
     const [record] = await this.#run(workloadScript(options), { signal, onProgress });
     return /** @type {import('./workload.js').Workload} */ (record.workload);
+  }
+
+  /**
+   * Compares layouts of the database that a script makes, on a workload. It first empties this database, and puts it on
+   * the virtual clock. No other call may be made until it has ended.
+   * @param {string} sql
+   * @param {import('./advisor.js').AdviceOptions} options
+   */
+  async advise(sql, options) {
+    check(typeof sql === 'string', 'the script must be a string');
+    check(Array.isArray(options?.workload), 'workload must be an array of objects, each with a name');
+    await this.reset({ clock: 'virtual' });
+    const outcome = await compareLayouts(this, sql, options);
+    if ('failure' in outcome) throw new FaninError(outcome.failure);
+    return outcome.advice;
   }
 
   /**

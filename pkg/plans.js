@@ -1,6 +1,6 @@
 // Reads pasted PostgreSQL plans. The reader is a small wasm module of its own: it needs no database, and sends nothing anywhere.
 
-import { compile } from './compile.js';
+import { loader } from './compile.js';
 
 /**
  * @typedef {{ fetchSize?: number, connections?: number }} Known What a plan does not say, if you know it.
@@ -35,15 +35,7 @@ import { compile } from './compile.js';
  * @typedef {{ text: string, revealed: { names: string[], constants: string[], has_query: boolean } }} MaskedPlan
  */
 
-/** @type {Promise<typeof import('./wasm/fanin_paste.js')> | undefined} */
-let loading;
-
-async function load() {
-  const url = new URL('./wasm/fanin_paste_bg.wasm', import.meta.url);
-  const [reader, module] = await Promise.all([import('./wasm/fanin_paste.js'), compile(url)]);
-  await reader.default({ module_or_path: module });
-  return reader;
-}
+const load = loader(() => import('./wasm/fanin_paste.js'), new URL('./wasm/fanin_paste_bg.wasm', import.meta.url));
 
 /**
  * @param {unknown} text
@@ -58,12 +50,7 @@ async function ask(text, counts, call) {
       throw new RangeError(`${name} must be a whole number from ${least}`);
     }
   }
-  loading ??= load();
-  const reader = await loading.catch((error) => {
-    loading = undefined;
-    throw error;
-  });
-  const { Ok, Err } = call(reader, text);
+  const { Ok, Err } = call(await load(), text);
   if (Err) throw Object.assign(new Error(Err.message), { line: Err.line ?? null });
   return Ok;
 }

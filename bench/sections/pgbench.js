@@ -37,7 +37,7 @@ const CASES = [
 /** @typedef {{ tps: number, p95: number, failing: number }} Figures */
 
 /** @param {string} name */
-const program = (name) => path.join(process.env.FANIN_POSTGRES_BIN ?? '', name);
+export const program = (name) => path.join(process.env.FANIN_POSTGRES_BIN ?? '', name);
 
 /**
  * Runs a script on both, and gives the real figures and then the simulated ones.
@@ -83,7 +83,7 @@ const FILL = `INSERT INTO accounts SELECT g, 100 FROM generate_series(1, ${ACCOU
  * @param {import('./clock.js').Cluster} cluster
  * @param {number} port
  */
-function roundTrip({ admin }, port) {
+export function roundTrip({ admin }, port) {
   const flags = ['-n', '-f', '-', '-c', '8', '-T', '2', `postgres://postgres@127.0.0.1:${port}/postgres`];
   const report = execFileSync(program('pgbench'), flags, { input: 'SELECT;', env: { PGPASSWORD: admin.password }, encoding: 'utf8' });
   return Number(/latency average = ([\d.]+)/.exec(report)?.[1]);

@@ -65,7 +65,9 @@ impl Catalog {
             _ if table.parent.is_some() => Some("is a partition"),
             _ if table.view.is_some() => Some("is a materialized view"),
             _ if table.schema.starts_with("pg_temp") => Some("is temporary"),
-            _ if !table.inherits.is_empty() || self.heirs(table.id).next().is_some() => Some("takes part in inheritance"),
+            _ if !table.inherits.is_empty() || self.heirs(table.id).next().is_some() => {
+                Some("takes part in inheritance")
+            }
             _ if self.family(table).iter().any(is_by_hand) => Some("is foreign, or has foreign partitions"),
             _ => None,
         }

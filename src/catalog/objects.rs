@@ -42,6 +42,8 @@ pub enum Key {
     /// Those above find one object each, and those below any number.
     AnyServer,
     RealServer,
+    /// The tables that have statistics, but for the shards of distributed ones.
+    Analysed,
     /// The temporary tables of a schema that last, or whose rows last, for one transaction.
     OnCommit(String),
     Function(String, String),
@@ -117,6 +119,7 @@ impl Object {
                         .filter(|action| *action != "preserve rows")
                         .map(|_| Key::OnCommit(table.schema.clone())),
                 );
+                keys.extend((table.statistics.is_some() && !table.is_shard).then_some(Key::Analysed));
                 keys.extend(table.inherits.iter().copied().map(Key::Inherits));
                 keys.extend(table.foreign_keys.iter().map(|key| Key::References(key.table)));
                 if let Some(foreign) = &table.foreign {

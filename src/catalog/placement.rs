@@ -12,7 +12,10 @@ impl Catalog {
         if let Some(source) = table.foreign.as_ref().and_then(|foreign| self.table(foreign.source?).ok()) {
             return source;
         }
-        let is_here = |foreign: &&Foreign| self.server(&foreign.server).is_ok_and(|server| server.points_back());
+        let is_here = |foreign: &&Foreign| {
+            let names_itself = foreign.remote_name == table.name && foreign.remote_schema == table.schema;
+            !names_itself && self.server(&foreign.server).is_ok_and(|server| server.points_back())
+        };
         let served =
             table.foreign.as_ref().filter(is_here).and_then(|it| self.relation(&it.remote_schema, &it.remote_name));
         match served {

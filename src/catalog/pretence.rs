@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use litemap::LiteMap;
 
+use super::objects::Key;
 use super::{Catalog, ColumnStatistics, Table};
 use crate::types::{Type, Value};
 
@@ -62,6 +63,10 @@ impl Catalog {
     /// A column that refers to another table's key grows with that table. Any other grows if its values seldom repeat,
     /// unless they are dates: a larger table has more rows for each day, not more days.
     pub fn value_growth(&self, table: &Rc<Table>, position: usize) -> f64 {
+        // A shard has too few of a column's values to show what that refers to.
+        if let Some(whole) = table.parent.filter(|_| table.is_shard).and_then(|id| self.table(id).ok()) {
+            return self.value_growth(whole, position);
+        }
         let rows = self.row_growth(table);
         // Beyond the columns is the row's id.
         let Some(column) = table.columns.get(position) else { return rows };
@@ -70,7 +75,7 @@ impl Catalog {
         } else if rows == 1.0 || column.ty == Type::Date {
             return 1.0;
         }
-        let mut keys = self.lineage(table).flat_map(|table| &table.foreign_keys);
+        let mut keys = self.lineage(table).flat_map(|table| table.foreign_keys.iter().chain(&table.idle_keys));
         let declared = keys.find(|key| key.columns == [column.name.clone()]).and_then(|key| self.table(key.table).ok());
         let statistics = table.statistics.as_ref().and_then(|statistics| statistics.columns.get(position));
         let is_unique = table.indexes.iter().any(|index| index.unique && index.columns() == Some(vec![position]));
@@ -88,15 +93,16 @@ impl Catalog {
     fn seems_to_refer_to(&self, column: &ColumnStatistics, rows: f64) -> Option<&Rc<Table>> {
         let (low, high) = integer_range(column)?;
         let fits = |table: &&Rc<Table>| {
-            let analysed = self.family(table).into_iter().filter_map(|member| member.statistics.as_ref());
             let is_key = |key: &ColumnStatistics| {
                 let is_near =
                     |(start, end): (f64, f64)| (start - low).abs() + (end - high).abs() <= 0.02 * (end - start);
                 key.distinct == -1.0 && integer_range(key).is_some_and(is_near)
             };
-            analysed.take(1).any(|it| 2.0 * column.distinct(rows) >= it.rows && it.columns.iter().any(is_key))
+            table.statistics.iter().any(|it| 2.0 * column.distinct(rows) >= it.rows && it.columns.iter().any(is_key))
         };
-        self.tables().filter(|table| table.parent.is_none()).filter(fits).min_by_key(|table| table.pretence.is_none())
+        let analysed = self.objects.find(Key::Analysed).filter_map(|id| self.table(id).ok());
+        let whole = |table| std::iter::successors(Some(table), |it: &&Rc<Table>| self.table(it.parent?).ok()).last();
+        analysed.filter(fits).filter_map(whole).min_by_key(|table| table.pretence.is_none())
     }
 }
 

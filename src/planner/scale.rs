@@ -167,8 +167,9 @@ impl Scaler<'_> {
 
     /// By how much the result of a query for a shard grows.
     fn shipped(&mut self, remote: &Remote) -> f64 {
-        let rows = self.source(&remote.from);
-        let rows = self.filtered(rows, &remote.conditions);
+        let mut conditions = remote.conditions.clone();
+        let rows = self.source(&remote.from, &mut conditions);
+        let rows = self.filtered(rows, &conditions);
         let rows = remote.grouping.as_ref().map_or(rows, |grouping| {
             let keys = grouping.keys.iter().map(|(id, key)| (*id, self.values_of(key)));
             self.values.extend(keys.collect::<Vec<_>>());
@@ -177,12 +178,17 @@ impl Scaler<'_> {
         if remote.is_limited() { 1.0 } else { rows }
     }
 
-    fn source(&mut self, source: &Source) -> f64 {
+    /// Applies those of `conditions` that read one table alone, as the shard will before it joins, and leaves the rest.
+    fn source(&mut self, source: &Source, conditions: &mut Vec<Expr>) -> f64 {
         match source {
             Source::Table(scan) | Source::Filtered(scan, _) => {
-                self.describe(&scan.table.reference(), &mut scan.columns.iter().copied().enumerate())
+                let rows = self.describe(&scan.table.reference(), &mut scan.columns.iter().copied().enumerate());
+                let own;
+                (own, *conditions) =
+                    split(std::mem::take(conditions), &|it| it.columns().iter().all(|id| scan.columns.contains(id)));
+                self.filtered(rows, &own)
             }
-            Source::Subquery { from, .. } => self.source(from),
+            Source::Subquery { from, .. } => self.source(from, conditions),
             Source::Exchanged { number, .. } => self.exchanges.get(number).map_or(1.0, |growth| growth.rows),
             Source::Derived { query, .. } => {
                 let rows = self.shipped(query);
@@ -191,16 +197,13 @@ impl Scaler<'_> {
                 rows
             }
             Source::Join { kind, left, right, on } => {
-                let (left, right) = (self.source(left), self.source(right));
                 let is_key =
                     |it: &Expr| as_equality(it).is_some_and(|(a, b)| a.as_literal().or(b.as_literal()).is_none());
                 let (keys, others) = split(on.clone(), &is_key);
+                conditions.extend(others.into_iter().filter(|_| *kind == JoinKind::Inner));
+                let (left, right) = (self.source(left, conditions), self.source(right, conditions));
                 let by_keys = self.filtered(left * right, &keys).max(left.min(right));
-                match kind {
-                    JoinKind::Semi | JoinKind::Anti => left,
-                    JoinKind::Inner => self.filtered(by_keys, &others),
-                    _ => by_keys,
-                }
+                if matches!(kind, JoinKind::Semi | JoinKind::Anti) { left } else { by_keys }
             }
         }
     }

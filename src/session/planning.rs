@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::task::Task;
 use super::{remote_text, write};
-use crate::catalog::Question;
+use crate::catalog::{Protocol, Question};
+use crate::expr::{Evaluator, Expr, Volatility};
 use crate::model::{Clock, Lane, LaneKind, Span, Totals, Trace};
-use crate::plan::logical::Query;
+use crate::plan::logical::{Join, Node, Op, Query};
 use crate::planner::{self, Planned};
 use crate::types::Result;
 
@@ -19,6 +20,9 @@ impl Task<'_> {
         let (mut settings, now) = (self.session.settings().clone(), self.environment.now);
         if self.locks_rows {
             settings.max_parallel_workers_per_gather = 0;
+        }
+        if settings.protocol == Protocol::Pipelined {
+            self.settle_stable_conditions(&mut query);
         }
         let may_ask = if settings.is_postgres() || self.outgoing.is_some() || self.session.clock == Clock::Real {
             self.catalog().has_servers()
@@ -64,6 +68,24 @@ impl Task<'_> {
             } else if !write::withdraw_misplaced(&planned.root, &mut query) {
                 return Ok((planned, inquiries));
             }
+        }
+    }
+
+    /// Works out what has one value for the whole statement, such as `now() - interval '1 day'`, so that a shard can be
+    /// sent the condition that it is in. postgres_fdw does not.
+    fn settle_stable_conditions(&self, query: &mut Query) {
+        let varies = |part: &Expr| matches!(part, Expr::Column(..)) || part.volatility() == Volatility::Volatile;
+        let mut settle = |part: &Expr| {
+            let is_stable = !part.ty().is_text() && part.volatility() == Volatility::Stable && !part.contains(&mut |it| varies(it));
+            Some(Expr::Literal(is_stable.then(|| Evaluator::scalar(part, &self.environment))?.ok()?, part.ty()))
+        };
+        let reads_a_shard = |node: &&Node| matches!(&node.op, Op::Scan(scan) if self.catalog().reads_a_shard(&scan.table));
+        if query.root.descendants().iter().any(reads_a_shard) {
+            query.root.walk_mut(&mut |node| {
+                if let Op::Filter(conditions) | Op::Join(Join { conditions, .. }) = &mut node.op {
+                    conditions.iter_mut().for_each(|condition| *condition = condition.clone().replace(&mut settle));
+                }
+            });
         }
     }
 

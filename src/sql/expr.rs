@@ -7,9 +7,7 @@ use super::record::{anonymous, conform, field};
 use super::{At, Binder, Clause, Parameter};
 use crate::bail;
 use crate::catalog::{Domain, ObjectId};
-use crate::expr::{
-    Coercion, Expr, can_coerce, coerce, common_type, function, marked, number, operator, syntax_call,
-};
+use crate::expr::{Coercion, Expr, can_coerce, coerce, common_type, function, marked, number, operator, syntax_call};
 use crate::types::{Error, Kind, Result, Type, Value};
 
 pub fn untyped(text: &str) -> Expr {

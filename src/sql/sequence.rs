@@ -32,7 +32,11 @@ impl<'a> Binder<'a> {
 
     /// A relation as the type `regclass` prints it.
     pub(super) fn relation_label(&self, relation: Relation<'a>) -> Expr {
-        if let Relation::Table(table) = relation { self.table_label(table) } else { text(&quote_ident(relation.name())) }
+        if let Relation::Table(table) = relation {
+            self.table_label(table)
+        } else {
+            text(&quote_ident(relation.name()))
+        }
     }
 
     /// `None` if the call is of some other function.

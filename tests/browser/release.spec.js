@@ -81,7 +81,8 @@ test('each module of the package works, and no depth of SQL overflows the optimi
     for (const sql of deep) await db.reset().then(() => db.run(sql)).catch((error) => error.sqlstate === 'XX000' && crashes.push(sql));
     const copy = "CREATE TABLE r (k int, n text, c text); COPY r FROM 'tpch:0.01/region' (FORMAT csv); SELECT sum(k) FROM r";
     const regions = (await db.run(copy)).at(-1).rows;
-    return { crashes, regions, rows: (await inspectFile('a;b\n1,5;x\n')).rows, plans: (await readPlans(plan)).plans.length };
+    const advised = await db.advise('CREATE TABLE t (a int)', { workload: [{ name: 'w', text: 'TABLE u' }] }).catch(({ message }) => message);
+    return { crashes, regions, advised, rows: (await inspectFile('a;b\n1,5;x\n')).rows, plans: (await readPlans(plan)).plans.length };
   }, [plan, deep]);
-  expect(found).toEqual({ crashes: [], regions: [['10']], rows: [['1.5', 'x']], plans: 1 });
+  expect(found).toEqual({ crashes: [], regions: [['10']], advised: expect.stringContaining('relation "u" does not exist'), rows: [['1.5', 'x']], plans: 1 });
 });

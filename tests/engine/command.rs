@@ -196,3 +196,23 @@ fn help_explains_every_option_and_completions_know_them() {
     }
     assert!(fanin(&["swep"], "").stderr.contains("'sweep'"));
 }
+
+#[test]
+fn advice_has_layouts_whose_scripts_run_alone_or_after_the_database() {
+    let (database, workload) = (scratch("shop.sql"), scratch("sums@home.sql"));
+    let tables = "CREATE TABLE orders AS SELECT g % 100 AS shop FROM generate_series(1, 40000) g;\n";
+    std::fs::write(&workload, "\\set shop random(1, :shops)\nSELECT count(*) FROM orders WHERE shop = :shop").unwrap();
+    std::fs::write(&database, format!("\\set shops 99\n{tables}")).unwrap();
+    let weighted = format!("{}@3", workload.display());
+    let outcome = fanin(&["advise", database.to_str().unwrap(), "-f", &weighted, "--format", "json"], "");
+    let advice: Value = serde_json::from_str(&outcome.stdout).expect(&outcome.stderr);
+    let [sharded, alone] = &advice["layouts"].as_array().unwrap()[..] else { panic!("{advice}") };
+    assert_eq!(sharded["tables"], json!({ "orders": { "kind": "distributed", "key": "shop" } }));
+    assert_eq!(alone["tables"], json!({ "orders": { "kind": "local", "key": null } }));
+    let scaling: Vec<_> = sharded["scaling"].as_array().unwrap().iter().map(|it| it["tps"].as_f64().unwrap()).collect();
+    assert!(scaling.len() == 6 && scaling[1] == sharded["tps"] && scaling[1] > 2.0 * scaling[0], "{scaling:?}");
+    for before in ["", tables] {
+        let script = format!("{before}{}SELECT count(*) > 0 FROM orders_4", sharded["script"].as_str().unwrap());
+        assert!(fanin(&["run", "--format", "csv", "-"], script).stdout.ends_with("\nt\n"));
+    }
+}

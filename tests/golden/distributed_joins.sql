@@ -33,3 +33,10 @@ SET fanin.enable_semijoin_reduction = off;
 SET fanin.enable_pull_join = on;
 EXPLAIN (WHY, COSTS OFF) EXECUTE by_kind;
 EXECUTE by_kind;
+
+-- What depends on the session is worked out here, so that the shards can filter.
+SET timezone = 'Asia/Tokyo';
+CREATE TABLE visits AS SELECT g AS id, timestamptz '2026-01-01 00:00Z' + g * interval '1 hour' AS at FROM generate_series(1, 48) g;
+SELECT create_distributed_table('visits', 'id');
+EXPLAIN (VERBOSE, COSTS OFF) SELECT at FROM visits WHERE id = 15 AND at >= timestamptz '2026-01-01' + interval '1 day';
+SELECT count(*) FROM visits WHERE at >= timestamptz '2026-01-01' + interval '1 day';

@@ -10,7 +10,14 @@ import { cargo, ROOT, run, TARGET } from './programs.js';
 
 const WASM = 'wasm32-unknown-unknown';
 /** The examples of crates/modules that pkg/ loads, with the names of their files. */
-const PACKAGE = { engine: 'fanin', import: 'fanin_import', paste: 'fanin_paste', tpch: 'fanin_tpch', zones: 'fanin_zones' };
+const PACKAGE = {
+  advisor: 'fanin_advisor',
+  engine: 'fanin',
+  import: 'fanin_import',
+  paste: 'fanin_paste',
+  tpch: 'fanin_tpch',
+  zones: 'fanin_zones',
+};
 // LLVM's own limits (275 and 325) copy allocation and clean-up everywhere, which makes the code slow to compile and a
 // fifth larger. Optimising the kernels for size instead would turn vectorisation off.
 // Browsers unroll hot loops themselves, so unrolled copies would only lengthen the download.

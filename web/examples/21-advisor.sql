@@ -3,8 +3,8 @@
 -- @note A help desk with 300 tenants, of which one has
 --   a quarter of the tickets. Each $1 is drawn from the
 --   data, as for pg_stat_statements.
--- @advise -f open@40 -f inbox@25 -f reply@15 -f sign_in@8
---   -f thread@6 -f search@4 -f report@2
+-- @advise -f inbox@45 -f open@30 -f reply@15
+--   -f sign_in@3 -f thread@3 -f report@4
 
 CREATE TABLE plans (id int PRIMARY KEY, seats int);
 CREATE TABLE tenants (id int PRIMARY KEY,
@@ -63,10 +63,6 @@ SELECT tenant_id, id FROM agents WHERE email = $1;
 SELECT subject, minutes FROM tickets t
 JOIN replies ON ticket_id = t.id
 WHERE t.tenant_id = $1 AND t.id = $2;
-\endscript
-\script search
-SELECT id FROM tickets WHERE tenant_id = $1
-AND subject LIKE '%refund%';
 \endscript
 \script report
 SELECT seats, avg(minutes) FROM replies

@@ -43,6 +43,9 @@ export function forgetFile(name) {
   hasNewFiles = true;
 }
 
+/** @param {string} name */
+export const keptFile = (name) => files.get(name);
+
 export const keptFiles = () => [...files.keys()];
 
 /** @param {(files: File[]) => void} take Gets the files that are dropped anywhere on the page. */

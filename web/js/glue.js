@@ -131,6 +131,11 @@ export async function exportResult(format, script, virtualClock, statement, reco
   await downloadResult({ format, script, statement, record }, openDatabase, signal);
 }
 
+/** @type {typeof import('./advice.js').advise} */
+export async function advise(...values) {
+  return (await import('./advice.js')).advise(...values);
+}
+
 /** The address of the `fanin serve` that serves this page, or else of the service worker that stands in for one. */
 export async function findServer() {
   return (server ??= findFaninServe().then((found) => found ?? startStandIn(() => scriptsRunning > 0)));

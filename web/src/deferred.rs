@@ -13,6 +13,7 @@ use crate::{data, paste, share};
 pub struct Deferred {
     pub results: fn() -> AnyView,
     pub load: fn() -> AnyView,
+    pub advice: fn() -> AnyView,
     pub share: fn(RwSignal<usize>, Callback<()>) -> AnyView,
     pub paste: fn(RwSignal<paste::Request>) -> AnyView,
     pub data: fn(data::Request) -> AnyView,
@@ -25,6 +26,7 @@ impl Deferred {
         Deferred {
             results: || Results().into_any(),
             load: crate::components::load::load_panel,
+            advice: crate::advice::section,
             share: share::section,
             paste: paste::dialog,
             data: data::dialog,

@@ -1,5 +1,6 @@
 //! The playground's page. It draws what the engine recorded, and reaches the engine only through its JavaScript API.
 
+mod advice;
 mod app;
 mod components;
 mod data;

@@ -1,6 +1,6 @@
 //! The answer, as plain data. In its sentences, whatever comes from the user's database stands between backticks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,8 @@ pub struct Advice {
     pub rate: Option<f64>,
     /// The words that must stand beside its times.
     pub label: String,
+    /// For masking, since a column may be called what is also a word of SQL.
+    pub column_names: BTreeSet<String>,
     /// Whether nothing is left to run.
     pub is_complete: bool,
 }

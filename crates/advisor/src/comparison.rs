@@ -1,11 +1,11 @@
 //! The order of the work, which gives a first answer early and then betters it.
 
 use fanin_model::Record;
-use fanin_model::format::{counted, number};
-use fanin_syntax::psql::include_line;
+use fanin_model::format::number;
+use fanin_syntax::psql::{include_line, needs_more};
 use fanin_syntax::quote_literal;
 
-use crate::advice::{Advice, Layout, Scale, TIE};
+use crate::advice::{Advice, Layout, Scale};
 use crate::findings::verdict::{self, Reasons};
 use crate::layout::Candidate;
 use crate::search::Search;
@@ -38,8 +38,9 @@ pub async fn advise(database: &mut impl Database, question: &Question, listener:
     question.check()?;
     let study = Study::run(database, question, listener).await?;
     study.rows.iter().enumerate().for_each(|(at, row)| listener.record(0, at, study.record(row)));
-    let tried = vec![Tried::one_machine(&study)];
-    let mut comparison = Comparison { database, listener, question, study: &study, tried, rate: question.rate };
+    let (tried, opening) = (vec![Tried::one_machine(&study)], opening(question, &study));
+    let mut comparison =
+        Comparison { database, listener, question, study: &study, tried, opening, rate: question.rate };
     comparison.try_layouts().await?;
     comparison.take_latencies().await?;
     comparison.scale().await?;
@@ -53,6 +54,7 @@ struct Comparison<'a, D, L> {
     study: &'a Study,
     /// By id.
     tried: Vec<Tried>,
+    opening: String,
     rate: Option<f64>,
 }
 
@@ -69,11 +71,16 @@ impl<D: Database, L: Listener> Comparison<'_, D, L> {
             self.try_layout(candidate, 0.05 + 0.25 * number as f64 / MOST_BUILT as f64).await?;
         }
         // What the best proposals' slow statements ask for.
-        let best: Vec<_> = self.ranked().iter().map(|layout| layout.id).filter(|id| !self.tried[*id].candidate.core.is_empty()).collect();
-        for id in best.into_iter().take(2) {
+        let best: Vec<_> = self
+            .ranked()
+            .iter()
+            .map(|layout| layout.id)
+            .filter(|id| !self.tried[*id].candidate.core.is_empty())
+            .collect();
+        for (place, id) in best.into_iter().enumerate() {
             let Tried { candidate, wanted_copy, .. } = &self.tried[id];
-            let variants = [search.with_largest_key_alone(candidate), wanted_copy.and_then(|table| search.with_copy_of(table, candidate))];
-            for variant in variants.into_iter().flatten() {
+            let copy = wanted_copy.filter(|_| place < 2).and_then(|table| search.with_copy_of(table, candidate));
+            for variant in [search.with_largest_key_alone(candidate), copy].into_iter().flatten() {
                 self.try_layout(variant, 0.3).await?;
             }
         }
@@ -88,12 +95,16 @@ impl<D: Database, L: Listener> Comparison<'_, D, L> {
             return Ok(());
         }
         self.listener.progress(&format!("Trying: {}", candidate.name), done);
-        // A layout is not run with many clients if even its machines' limits would not get it shown.
-        let rivals: Vec<_> = self.ranked().into_iter().filter(|layout| !layout.is_one_machine() && layout.failing_share == 0.0).collect();
-        let floor = if rivals.len() < MOST_SHOWN || !candidate.written.is_empty() { 0.0 } else { (1.0 - TIE) * rivals[0].tps };
+        let is_rival = |layout: &Layout| !layout.is_one_machine() && layout.failing_share == 0.0;
+        let rivals: Vec<_> = self.ranked().into_iter().filter(is_rival).collect();
+        let bar =
+            (rivals.first().map_or(0.0, |best| best.tps), rivals.len() < MOST_SHOWN || !candidate.written.is_empty());
         let id = self.tried.len();
-        if let Some((tried, records)) = Tried::run(self.database, study, cluster, candidate, id, floor).await? {
-            records.iter().enumerate().for_each(|(at, record)| record.iter().for_each(|record| self.listener.record(id, at, record)));
+        if let Some((tried, records)) = Tried::run(self.database, study, cluster, candidate, id, bar).await? {
+            records
+                .iter()
+                .enumerate()
+                .for_each(|(at, record)| record.iter().for_each(|record| self.listener.record(id, at, record)));
             self.tried.push(tried);
             self.publish();
         }
@@ -118,14 +129,23 @@ impl<D: Database, L: Listener> Comparison<'_, D, L> {
 
     async fn scale(&mut self) -> Result<()> {
         let shown: Vec<_> = self.ranked().into_iter().filter(|layout| !layout.is_one_machine()).collect();
-        let runs: Vec<_> = shown.iter().flat_map(|layout| SCALES.map(|shards| (layout, shards))).collect();
-        for (number, (layout, shards)) in runs.iter().enumerate() {
-            let step = format!("On {}: {}", counted((*shards).into(), "shard"), layout.name);
-            self.listener.progress(&step, 0.45 + 0.55 * number as f64 / runs.len() as f64);
-            let tried = &mut self.tried[layout.id];
-            let tps = tried.tps_on(self.database, self.study, &self.question.cluster, *shards).await?;
-            tried.layout.scaling.extend(tps.map(|tps| Scale { shards: *shards, tps }));
-            self.publish();
+        let (study, cluster) = (self.study, &self.question.cluster);
+        for (number, layout) in shown.iter().enumerate() {
+            // A short run errs alike on any number of shards, so one on the stated number tells by how much.
+            let stated = self.tried[layout.id].glance(self.database, study, cluster, cluster.shards).await?;
+            let correction = stated.filter(|tps| *tps > 0.0).map_or(1.0, |tps| layout.tps / tps);
+            for (step, shards) in SCALES.into_iter().enumerate() {
+                let done = (number * SCALES.len() + step) as f64 / (shown.len() * SCALES.len()) as f64;
+                self.listener.progress(&format!("On {shards} shards: {}", layout.name), 0.45 + 0.55 * done);
+                let tried = &mut self.tried[layout.id];
+                let tps = if shards == cluster.shards {
+                    stated
+                } else {
+                    tried.glance(self.database, study, cluster, shards).await?
+                };
+                tried.layout.scaling.extend(tps.map(|tps| Scale { shards, tps: tps * correction }));
+                self.publish();
+            }
         }
         Ok(())
     }
@@ -148,38 +168,51 @@ impl<D: Database, L: Listener> Comparison<'_, D, L> {
 
     fn advice(&self) -> Advice {
         let (study, mut layouts) = (self.study, self.ranked());
-        let opening = self.opening();
-        layouts.iter_mut().for_each(|layout| layout.script = format!("{opening}{}", layout.sql));
+        layouts.iter_mut().for_each(|layout| layout.script = format!("{}{}", self.opening, layout.sql));
         let notes = [
-            (study.workload.has_drawn_values, "Parameters, and the keys of statements that come with few examples, were drawn from the data."),
-            (study.is_scaled(), "Times are scaled to the stated sizes. Rows moved, skew and waits for rows are those of the samples."),
+            (
+                study.workload.has_drawn_values,
+                "Parameters, and the keys of statements that come with few examples, were drawn from the data.",
+            ),
+            (
+                study.is_scaled(),
+                "Times and rows moved are scaled to the stated sizes. Skew, and waits for locks, are those of the samples.",
+            ),
+            (study.workload.has_loose_ends, "A BEGIN or COMMIT that belongs to no known transaction is left out. pg_stat_statements does not say which statements shared one."),
             (true, "All data is taken to be in memory, since the clock has no price for reading from a disk."),
         ];
         let mut advice = Advice {
             layouts,
             statements: study.statements(),
+            column_names: study.schema.tables.iter().flat_map(|table| &table.columns).map(|it| it.name.clone()).collect(),
             not_run: study.workload.not_run.clone(),
             notes: notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into()).collect(),
             cluster: self.question.cluster.clone(),
             rate: self.rate,
-            label: study.rows.iter().map(|row| study.record(row)).max_by_key(|record| record.scaled).map_or("simulated".into(), Record::label),
+            label: study
+                .rows
+                .iter()
+                .map(|row| study.record(row))
+                .max_by_key(|record| record.scaled)
+                .map_or("simulated".into(), Record::label),
             ..Advice::default()
         };
-        let reasons = |layout: &Layout| Reasons { demand: &self.tried[layout.id].demand, is_contended: self.tried[layout.id].is_contended };
+        let reasons = |layout: &Layout| Reasons {
+            demand: &self.tried[layout.id].demand,
+            is_contended: self.tried[layout.id].is_contended,
+        };
         advice.recommendation = verdict::recommendation(&advice, reasons);
         advice
     }
+}
 
-    /// What makes the database. A file is run only if that has not been done, so a layout's script can also follow it.
-    fn opening(&self) -> String {
-        let (Question { database, path, .. }, study) = (self.question, self.study);
-        match path.as_ref().filter(|_| database.ends_with(&study.parts.database)) {
-            Some(path) => {
-                let table = quote_literal(&study.schema.tables[0].sql);
-                format!("SELECT to_regclass({table}) IS NULL AS is_empty \\gset\n\\if :is_empty\n{}\n\\endif\nANALYZE;\n", include_line(path))
-            }
-            None if study.parts.database.trim_end().ends_with(';') => format!("{}\nANALYZE;\n", study.parts.database.trim_end()),
-            None => format!("{}\n;\nANALYZE;\n", study.parts.database.trim_end()),
-        }
-    }
+/// What makes the database. A file is run only if that has not been done, so a layout's script can also follow it.
+fn opening(Question { database, path, .. }: &Question, study: &Study) -> String {
+    let (script, analysis) =
+        (study.parts.database.trim_end(), if study.parts.ends_analysed { "" } else { "ANALYZE;\n" });
+    let Some(path) = path.as_ref().filter(|_| database.ends_with(&study.parts.database)) else {
+        return format!("{script}\n{}{analysis}\n", if needs_more(script) { ";\n" } else { "" });
+    };
+    let (table, include) = (quote_literal(&study.schema.tables[0].sql), include_line(path));
+    format!("SELECT to_regclass({table}) IS NULL AS is_empty \\gset\n\\if :is_empty\n{include}\n\\endif\n{analysis}")
 }

@@ -3,7 +3,7 @@
 use fanin_model::{ErrorReport, Record, TableSummary};
 use serde::{Deserialize, Serialize};
 
-pub type Result<T> = std::result::Result<T, Stop>;
+pub type Result<T, E = Stop> = std::result::Result<T, E>;
 
 /// Why there is no advice.
 #[derive(Debug, Serialize)]

@@ -45,7 +45,11 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn one_machine(schema: &Schema) -> Candidate {
-        Candidate { name: "One machine".into(), places: vec![Place::Local; schema.tables.len()], ..Candidate::default() }
+        Candidate {
+            name: "One machine".into(),
+            places: vec![Place::Local; schema.tables.len()],
+            ..Candidate::default()
+        }
     }
 
     pub fn is_sharded(&self) -> bool {
@@ -71,19 +75,26 @@ impl Candidate {
         let servers = |count| format!("SELECT create_servers({count}, rtt => {})", quote_literal(&cluster.rtt));
         if !self.written.is_empty() {
             let more = i64::from(shards) - i64::from(cluster.shards);
-            return with_more_servers(&self.written, more).unwrap_or_else(|| [&[servers(shards)], &self.written[..]].concat());
+            return with_more_servers(&self.written, more)
+                .unwrap_or_else(|| [&[servers(shards)], &self.written[..]].concat());
         }
         let name = |table: usize| quote_literal(&schema.tables[table].sql);
         let mut calls = vec![servers(shards - u32::from(self.isolated.is_some()))];
-        let (core, others): (Vec<_>, _) = parents_first(schema).into_iter().partition(|table| self.core.contains(table));
+        let (core, others): (Vec<_>, _) =
+            parents_first(schema).into_iter().partition(|table| self.core.contains(table));
         for (number, &table) in core.iter().chain(&others).enumerate() {
             let is_partner = |other: &&usize| match (self.places[**other], self.places[table]) {
-                (Place::Hashed(a), Place::Hashed(b)) | (Place::Ranged(a), Place::Ranged(b)) => schema.have_one_type(a, b),
+                (Place::Hashed(a), Place::Hashed(b)) | (Place::Ranged(a), Place::Ranged(b)) => {
+                    schema.have_one_type(a, b)
+                }
                 _ => false,
             };
             // Tables that are hashed over as many servers are co-located without being told.
             let is_special = self.isolated.is_some() || matches!(self.places[table], Place::Ranged(_));
-            let partner = core.get(..number).filter(|_| is_special && number < core.len()).and_then(|it| it.iter().find(is_partner));
+            let partner = core
+                .get(..number)
+                .filter(|_| is_special && number < core.len())
+                .and_then(|it| it.iter().find(is_partner));
             let more = match (partner, self.places[table]) {
                 (Some(partner), _) => format!(", colocate_with => {}", name(*partner)),
                 (None, Place::Ranged(_)) => ", 'range'".into(),
@@ -107,10 +118,12 @@ impl Candidate {
 
 /// The statements, with a change to the count of their first `create_servers`. `None` if they have no such call.
 fn with_more_servers(statements: &[String], more: i64) -> Option<Vec<String>> {
-    let at = statements.iter().position(|it| tokens(it).any(|(_, word)| word.eq_ignore_ascii_case("create_servers")))?;
+    let at =
+        statements.iter().position(|it| tokens(it).any(|(_, word)| word.eq_ignore_ascii_case("create_servers")))?;
     let mut statements = statements.to_vec();
     let first = tokens(&statements[at]).find(|(token, _)| token.kind == Kind::Number);
-    if let Some((range, count)) = first.and_then(|(token, text)| Some((token.span.range(), text.parse::<i64>().ok()?))) {
+    if let Some((range, count)) = first.and_then(|(token, text)| Some((token.span.range(), text.parse::<i64>().ok()?)))
+    {
         statements[at].replace_range(range, &(count + more).max(1).to_string());
     }
     Some(statements)
@@ -122,7 +135,8 @@ pub fn parents_first(schema: &Schema) -> Vec<usize> {
     let mut waiting: Vec<_> = (0..schema.tables.len()).map(|table| (table, parents(table))).collect();
     let mut order = Vec::new();
     while !waiting.is_empty() {
-        let is_ready = |(table, parents): &(usize, Vec<usize>)| parents.iter().all(|it| it == table || order.contains(it));
+        let is_ready =
+            |(table, parents): &(usize, Vec<usize>)| parents.iter().all(|it| it == table || order.contains(it));
         order.push(waiting.remove(waiting.iter().position(is_ready).unwrap_or(0)).0);
     }
     order

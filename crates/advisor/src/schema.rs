@@ -130,7 +130,8 @@ impl Schema {
             let plural = table.strip_suffix("ies").map(|stem| format!("{stem}y"));
             let singular = plural.unwrap_or_else(|| table.strip_suffix('s').unwrap_or(&table).to_owned());
             let name = if name == "id" { format!("{singular}_id") } else { name };
-            if self.is_in_key(column) && name.ends_with("id") || !matches!(&*name, "name" | "code" | "status" | "type") {
+            if self.is_in_key(column) && name.ends_with("id") || !matches!(&*name, "name" | "code" | "status" | "type")
+            {
                 self.unite_alike(&mut families, *named.entry(name).or_insert(column), column);
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fanin_syntax::lexer::{Kind, tokens};
-use fanin_syntax::psql::{Item, Script, Variables};
+use fanin_syntax::psql::{Item, Script, Variables, reads_stdin};
 
 use crate::sql::first_word;
 
@@ -25,6 +25,8 @@ pub struct Parts {
     pub database: String,
     pub layout: Vec<String>,
     pub scripts: BTreeMap<String, String>,
+    /// Whether the last thing that `database` does is to analyse all its tables.
+    pub ends_analysed: bool,
 }
 
 /// What cannot be read is left for the engine to refuse.
@@ -39,17 +41,21 @@ pub fn take_apart(text: &str) -> Parts {
         let buffer = script.take_buffer();
         match item {
             Item::End => break,
-            Item::Statement if reads_data(&buffer.sql) => drop(script.copy_data()),
+            Item::Statement if reads_stdin(&buffer.sql) => (_, parts.ends_analysed) = (script.copy_data(), false),
             Item::Statement if lays_out(&buffer.sql, !parts.layout.is_empty()) => {
                 leave_out(&mut parts, buffer.locate(0), script.offset());
                 parts.layout.push(buffer.sql);
             }
-            Item::Statement => {}
+            Item::Statement if !parts.layout.is_empty() && sets_up_cluster(&buffer.sql) => {
+                leave_out(&mut parts, buffer.locate(0), script.offset());
+            }
+            Item::Statement => parts.ends_analysed = buffer.sql.eq_ignore_ascii_case("analyze"),
             Item::Command { name, offset } => {
                 let arguments = script.rest_of_line();
+                parts.ends_analysed &= matches!(&*name, "script" | "workload");
                 match &*name {
                     "workload" => leave_out(&mut parts, offset, script.offset()),
-                    "copy" if reads_data(&format!("copy {arguments}")) => drop(script.copy_data()),
+                    "copy" if reads_stdin(&format!("copy {arguments}")) => drop(script.copy_data()),
                     "script" => {
                         let block = script.block_until("\\endscript").unwrap_or_default();
                         parts.scripts.insert(arguments.trim().trim_matches('\'').into(), block.into());
@@ -67,16 +73,19 @@ fn words(sql: &str) -> impl Iterator<Item = String> {
     tokens(sql).filter(|(token, _)| token.kind == Kind::Word).map(|(_, word)| word.to_ascii_lowercase())
 }
 
-fn reads_data(sql: &str) -> bool {
-    first_word(sql) == "copy" && words(sql).any(|word| word == "stdin")
-}
-
 fn lays_out(sql: &str, has_begun: bool) -> bool {
     match &*first_word(sql) {
         "select" => words(sql).any(|word| LAYS_OUT.contains(&&*word)),
         "alter" => has_begun && words(sql).nth(1).is_some_and(|word| word == "server"),
         _ => false,
     }
+}
+
+/// Whether it is one of the SETs with which the advisor ends every layout.
+fn sets_up_cluster(sql: &str) -> bool {
+    let is_setting =
+        |word: String| matches!(&*word, "protocol" | "lock_timeout") || word.starts_with("enable_partitionwise_");
+    first_word(sql) == "set" && words(sql).any(is_setting)
 }
 
 #[cfg(test)]

@@ -7,7 +7,8 @@ use crate::schema::Sort;
 
 /// A string that stays one in a pgbench script, where a line could end the script and a colon could name a variable.
 pub fn string(text: &str) -> String {
-    let names_variable = text.split(':').skip(1).any(|after| after.starts_with(|c: char| c.is_alphabetic() || c == '_'));
+    let names_variable =
+        text.split(':').skip(1).any(|after| after.starts_with(|c: char| c.is_alphabetic() || c == '_'));
     if !names_variable && !text.contains(['\\', '\n', '\r']) {
         return fanin_syntax::quote_literal(text);
     }
@@ -18,7 +19,9 @@ pub fn string(text: &str) -> String {
 pub fn literal(value: Option<&str>, sort: Sort) -> String {
     match value {
         None => "NULL".into(),
-        Some(text) if sort == Sort::Number && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') => text.into(),
+        Some(text) if sort == Sort::Number && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') => {
+            text.into()
+        }
         Some(text) => string(text),
     }
 }
@@ -29,7 +32,9 @@ pub fn on_one_line(sql: &str) -> String {
     for (token, text) in tokens(sql) {
         match token.kind {
             _ if token.is_blank() => line += if line.ends_with(' ') { "" } else { " " },
-            Kind::String if text.contains(['\n', '\r', ':']) => line += &token.value(sql).map_or(text.into(), |it| string(&it)),
+            Kind::String if text.contains(['\n', '\r', ':']) => {
+                line += &token.value(sql).map_or(text.into(), |it| string(&it))
+            }
             _ => line += text,
         }
     }
@@ -62,7 +67,10 @@ pub fn first_word(sql: &str) -> String {
 
 /// Whether a statement reads or writes rows, unlike BEGIN or SET.
 pub fn is_query(sql: &str) -> bool {
-    matches!(&*first_word(sql), "select" | "insert" | "update" | "delete" | "merge" | "with" | "values" | "table" | "execute" | "(")
+    matches!(
+        &*first_word(sql),
+        "select" | "insert" | "update" | "delete" | "merge" | "with" | "values" | "table" | "execute" | "("
+    )
 }
 
 /// Under any casts, and under the functions with which text is compared whatever its case.

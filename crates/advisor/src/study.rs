@@ -53,8 +53,17 @@ impl Study {
         let all = 0..workload.transactions.len();
         let weight = |at| if baseline.samples_of(at).next().is_some() { workload.transactions[at].share } else { 0.0 };
         let cores = value(database, "SHOW fanin.cores").await?.and_then(|cores| cores.parse().ok());
-        let (weights, demands) = (all.clone().map(weight).collect(), all.clone().map(|at| baseline.demand(at)).collect());
-        let mut load = Load { weights, demands, coordinator_cores: cores.unwrap_or(1.0), usual_effort: 1.0, brevity: 1.0, failures: Vec::new(), runs: 0 };
+        let (weights, demands) =
+            (all.clone().map(weight).collect(), all.clone().map(|at| baseline.demand(at)).collect());
+        let mut load = Load {
+            weights,
+            demands,
+            coordinator_cores: cores.unwrap_or(1.0),
+            usual_effort: 1.0,
+            brevity: 1.0,
+            failures: Vec::new(),
+            runs: 0,
+        };
         load.usual_effort = load.mean().effort.max(1.0);
         let peak = load.peak(database).await?;
         note_failures(&mut workload, &baseline, &std::mem::take(&mut load.failures), &load.weights)?;
@@ -79,7 +88,14 @@ impl Study {
 
     pub fn uses(&self) -> Vec<Use<'_>> {
         let scale = |row: &Row| row.mean_ms / self.record(row).elapsed_ms.max(1e-6);
-        self.rows.iter().map(|row| Use { access: &row.access, weight: self.load.weights[row.transaction] * row.runs, scale: scale(row) }).collect()
+        self.rows
+            .iter()
+            .map(|row| Use {
+                access: &row.access,
+                weight: self.load.weights[row.transaction] * row.runs,
+                scale: scale(row),
+            })
+            .collect()
     }
 
     pub fn statements(&self) -> Vec<Statement> {
@@ -106,25 +122,50 @@ async fn load_database(database: &mut impl Database, script: &str) -> Result<Sch
     }
     database.run("ANALYZE", Keep::NOTHING).await?;
     let tables = database.tables().await?;
-    Err(Stop::Refused(match tables.iter().find(|table| table.distribution.is_some() || table.depth > 0 && table.server.is_some()) {
-        Some(table) => format!("{} is on a server already; give the database as one machine has it, and any layout as calls in the script itself", table.sql),
-        None if tables.iter().any(|table| table.is_distributable) => return Ok(Schema::new(tables)),
-        None => "the database has no table that could be distributed".into(),
-    }))
+    Err(Stop::Refused(
+        match tables.iter().find(|table| table.distribution.is_some() || table.depth > 0 && table.server.is_some()) {
+            Some(table) => format!(
+                "{} is on a server already; give the database as one machine has it, and any layout as calls in the script itself",
+                table.sql
+            ),
+            None if tables.iter().any(|table| table.is_distributable) => return Ok(Schema::new(tables)),
+            None => "the database has no table that could be distributed".into(),
+        },
+    ))
 }
 
 /// `refused` are those that ran alone, but not among other clients.
-fn note_failures(workload: &mut Workload, baseline: &Baseline, refused: &[(usize, ErrorReport)], weights: &[f64]) -> Result<()> {
+fn note_failures(
+    workload: &mut Workload,
+    baseline: &Baseline,
+    refused: &[(usize, ErrorReport)],
+    weights: &[f64],
+) -> Result<()> {
     for (at, transaction) in workload.transactions.iter().enumerate().filter(|(at, _)| weights[*at] == 0.0) {
-        let whole = || baseline.samples_of(at).next().map_or(String::new(), |(_, sample)| sample.statements.join("\n; "));
+        let whole =
+            || baseline.samples_of(at).next().map_or(String::new(), |(_, sample)| sample.statements.join("\n; "));
         let failure = refused.iter().find(|(culprit, _)| *culprit == at).map(|(_, error)| (whole(), error.clone()));
         let (sql, error) = failure.or_else(|| baseline.failures.get(&at).cloned()).unwrap_or_default();
         let (name, share, sql) = (transaction.name.clone(), transaction.share, sql::on_one_line(&sql));
-        workload.not_run.push(NotRun { transaction: name, sql, share, sqlstate: Some(error.sqlstate), reason: error.message });
+        workload.not_run.push(NotRun {
+            transaction: name,
+            sql,
+            share,
+            sqlstate: Some(error.sqlstate),
+            reason: error.message,
+        });
     }
     workload.not_run.sort_by(|a, b| b.share.total_cmp(&a.share));
-    match workload.not_run.iter().min_by_key(|it| it.sqlstate.is_none()).filter(|_| weights.iter().all(|weight| *weight == 0.0)) {
-        Some(first) => Err(Stop::Refused(format!("none of the workload can be run; for {}, {}", first.transaction, first.reason))),
+    match workload
+        .not_run
+        .iter()
+        .min_by_key(|it| it.sqlstate.is_none())
+        .filter(|_| weights.iter().all(|weight| *weight == 0.0))
+    {
+        Some(first) => {
+            Err(Stop::Refused(format!("none of the workload can be run; for {}, {}", first.transaction, first.reason)))
+        }
+        None if weights.is_empty() => Err(Stop::Refused("the workload has no query and no write".into())),
         None => Ok(()),
     }
 }

@@ -2,18 +2,15 @@
 
 use fanin_model::{ErrorReport, Record};
 
-use crate::advice::{Cell, Layout, WideWrite};
+use crate::advice::{Cell, Layout, TIE, WideWrite};
 use crate::findings::cause::Examiner;
 use crate::findings::{citus, consequences};
 use crate::layout::{Candidate, Place};
 use crate::study::Study;
-use crate::trial::load::Load;
+use crate::trial::load::{Load, MOST_CLIENTS};
 use crate::trial::measure::Demand;
 use crate::trial::replay::Replay;
 use crate::{Cluster, Database, Keep, Outcome, Result, Stop};
-
-/// The runs for other numbers of shards are shorter by this much.
-const BRIEFER: f64 = 2.0;
 
 pub struct Tried {
     pub candidate: Candidate,
@@ -27,7 +24,7 @@ pub struct Tried {
 }
 
 /// By row of the grid.
-pub type Records = Vec<std::result::Result<Record, ErrorReport>>;
+pub type Records = Vec<Result<Record, ErrorReport>>;
 
 impl Tried {
     pub fn one_machine(study: &Study) -> Tried {
@@ -38,21 +35,25 @@ impl Tried {
             tps: peak.tps,
             clients: peak.workload.clients,
             bottleneck: peak.workload.bottleneck.replace("the coordinator", "the machine"),
-            cells: study.rows.iter().map(|row| Cell { ms: study.record(row).elapsed_ms, ratio: 1.0, ..Cell::default() }).collect(),
+            cells: study
+                .rows
+                .iter()
+                .map(|row| Cell { ms: study.record(row).elapsed_ms, ratio: 1.0, ..Cell::default() })
+                .collect(),
             ..Layout::default()
         };
         let (demand, load) = (study.load.mean(), study.load.clone());
         Tried { candidate, layout, demand, is_contended: peak.is_contended, wanted_copy: None, load }
     }
 
-    /// `None` if its machines could not reach `floor` transactions a second.
+    /// `None` if its machines could not come near `best_tps`, and it is not wanted anyway.
     pub async fn run(
         database: &mut impl Database,
         study: &Study,
         cluster: &Cluster,
         mut candidate: Candidate,
         id: usize,
-        floor: f64,
+        (best_tps, is_wanted): (f64, bool),
     ) -> Result<Option<(Tried, Records)>> {
         let (schema, sql) = (&study.schema, candidate.sql(&study.schema, cluster, cluster.shards));
         let built = build(database, &sql).await?;
@@ -66,11 +67,14 @@ impl Tried {
             };
             candidate.places = schema.tables.iter().enumerate().map(place).collect();
         }
-        let replay = Replay::run(database, &study.baseline, &study.rows, &study.load.weights, &candidate.places).await?;
+        let replay =
+            Replay::run(database, &study.baseline, &study.rows, &study.load.weights, &candidate.places).await?;
         let mut load = Load { demands: replay.demands.clone(), runs: 0, ..study.load.clone() };
         replay.failures.keys().for_each(|transaction| load.weights[*transaction] = 0.0);
-        if load.ceiling() < floor {
+        if load.ceiling() < (1.0 - TIE) * best_tps && !is_wanted {
             return Ok(None);
+        } else if load.ceiling() < best_tps / 2.0 {
+            load.brevity = 3.0;
         }
         let peak = load.peak(database).await?;
         let (cells, wanted_copy) = cells(study, cluster, &candidate, &replay, &load.failures);
@@ -93,24 +97,38 @@ impl Tried {
             lost_constraints,
             ..Layout::default()
         };
-        Ok(Some((Tried { candidate, layout, demand: load.mean(), is_contended: peak.is_contended, wanted_copy, load }, replay.records)))
+        Ok(Some((
+            Tried { candidate, layout, demand: load.mean(), is_contended: peak.is_contended, wanted_copy, load },
+            replay.records,
+        )))
     }
 
-    pub async fn p99(&self, database: &mut impl Database, study: &Study, cluster: &Cluster, rate: f64) -> Result<Option<f64>> {
+    pub async fn p99(
+        &self,
+        database: &mut impl Database,
+        study: &Study,
+        cluster: &Cluster,
+        rate: f64,
+    ) -> Result<Option<f64>> {
         build(database, &self.candidate.sql(&study.schema, cluster, cluster.shards)).await?;
         Load { runs: 0, ..self.load.clone() }.p99(database, self.layout.clients, rate).await
     }
 
-    /// `None` if the layout cannot be made with so many shards.
-    pub async fn tps_on(&self, database: &mut impl Database, study: &Study, cluster: &Cluster, shards: u32) -> Result<Option<f64>> {
-        if shards == cluster.shards {
-            return Ok(Some(self.layout.tps));
-        } else if build(database, &self.candidate.sql(&study.schema, cluster, shards)).await?.error.is_some() {
+    /// Its throughput in a short run. `None` if it cannot be made with so many shards.
+    pub async fn glance(
+        &self,
+        database: &mut impl Database,
+        study: &Study,
+        cluster: &Cluster,
+        shards: u32,
+    ) -> Result<Option<f64>> {
+        if build(database, &self.candidate.sql(&study.schema, cluster, shards)).await?.error.is_some() {
             return Ok(None);
         }
-        let demands = self.load.demands.iter().map(|demand| demand.spread_over(f64::from(shards) / f64::from(cluster.shards)));
-        let mut load = Load { demands: demands.collect(), brevity: BRIEFER, runs: 0, ..self.load.clone() };
-        Ok(Some(load.peak(database).await?.tps))
+        let demands =
+            self.load.demands.iter().map(|demand| demand.spread_over(f64::from(shards) / f64::from(cluster.shards)));
+        let mut load = Load { demands: demands.collect(), runs: 0, ..self.load.clone() };
+        Ok(Some(load.glance(database, if self.is_contended { self.layout.clients } else { MOST_CLIENTS }).await?))
     }
 }
 
@@ -121,19 +139,34 @@ async fn build(database: &mut impl Database, sql: &str) -> Result<Outcome> {
 
 /// An export begins by asking for an empty database.
 fn after_the_database(export: &str) -> String {
-    let heading = "-- For a copy of the database, as a superuser. Every server is that same database, until you change its host.";
+    let heading =
+        "-- For a copy of the database, as a superuser. Every server is that same database, until you change its host.";
     format!("{heading}\n{}", export.split_once('\n').unwrap_or_default().1)
 }
 
 /// `refused` are the transactions that failed only among other clients.
-fn cells(study: &Study, cluster: &Cluster, candidate: &Candidate, replay: &Replay, refused: &[(usize, ErrorReport)]) -> (Vec<Cell>, Option<usize>) {
-    let examiner = Examiner { schema: &study.schema, families: &study.families, places: &candidate.places, protocol: cluster.protocol };
+fn cells(
+    study: &Study,
+    cluster: &Cluster,
+    candidate: &Candidate,
+    replay: &Replay,
+    refused: &[(usize, ErrorReport)],
+) -> (Vec<Cell>, Option<usize>) {
+    let examiner = Examiner {
+        schema: &study.schema,
+        families: &study.families,
+        places: &candidate.places,
+        protocol: cluster.protocol,
+    };
     let (mut cells, mut wanted) = (Vec::new(), (0.0, None));
     for (row, record) in study.rows.iter().zip(&replay.records) {
         let refusal = refused.iter().find(|(transaction, _)| *transaction == row.transaction).map(|(_, error)| error);
         let (cell, copy) = match refusal.map_or(record.as_ref(), Err) {
             Ok(record) => examiner.cell(&row.access, study.record(row), record),
-            Err(error) => (Cell { sqlstate: Some(error.sqlstate.clone()), error: Some(error.message.clone()), ..Cell::default() }, None),
+            Err(error) => (
+                Cell { sqlstate: Some(error.sqlstate.clone()), error: Some(error.message.clone()), ..Cell::default() },
+                None,
+            ),
         };
         let time = study.load.weights[row.transaction] * cell.ms;
         if copy.is_some() && time > wanted.0 {
@@ -147,7 +180,8 @@ fn cells(study: &Study, cluster: &Cluster, candidate: &Candidate, replay: &Repla
 fn wide_writes(study: &Study, replay: &Replay) -> Vec<WideWrite> {
     let wide = |(at, machines): (usize, &Vec<usize>)| {
         let most_machines = machines.iter().copied().max().filter(|most| *most > 1)?;
-        let share = study.load.weights[at] * machines.iter().filter(|count| **count > 1).count() as f64 / machines.len() as f64;
+        let share =
+            study.load.weights[at] * machines.iter().filter(|count| **count > 1).count() as f64 / machines.len() as f64;
         Some(WideWrite { transaction: study.workload.transactions[at].name.clone(), share, most_machines })
     };
     replay.machines_written.iter().enumerate().filter_map(wide).collect()

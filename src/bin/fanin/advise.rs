@@ -103,7 +103,11 @@ fn read_file(written: &str, script: &Script) -> io::Result<File> {
     let (name, weight) = written.rsplit_once('@').filter(|_| !Path::new(written).exists()).unwrap_or((written, "1"));
     let weight = weight.parse().map_err(|_| io::Error::other(format!("invalid weight in \"{written}\"")))?;
     let is_block = !Path::new(name).is_file() && script.text.contains("\\script");
-    Ok(File { name: name.into(), text: if is_block { None } else { Some(Script::read(Path::new(name))?.text) }, weight })
+    Ok(File {
+        name: name.into(),
+        text: if is_block { None } else { Some(Script::read(Path::new(name))?.text) },
+        weight,
+    })
 }
 
 struct Lent<'a>(&'a mut Engine);

@@ -138,3 +138,16 @@ fn shards_and_tiny_samples_are_planned_at_their_pretend_sizes() {
         assert_eq!(database.last(&format!("EXPLAIN SELECT * FROM {table}")).plan.unwrap().root.estimate.rows, rows);
     }
 }
+
+#[test]
+fn a_lookup_by_a_key_finds_as_few_rows_on_shards_as_on_one_machine() {
+    let mut database = database(
+        "CREATE TABLE agents AS SELECT g AS id FROM generate_series(1, 400) g;
+         CREATE TABLE tickets AS SELECT g AS id, 1 + g % 400 AS agent, g % 20 AS tenant FROM generate_series(1, 8000) g;
+         ALTER TABLE agents SET (fanin.rows = 40000); ALTER TABLE tickets SET (fanin.rows = 800000); ANALYZE;
+         SELECT create_distributed_table('tickets', 'tenant'); SET fanin.protocol = pipelined;",
+    );
+    let mut shipped = |query| database.last(query).trace.unwrap().rows_shipped;
+    assert_eq!(shipped("SELECT * FROM tickets WHERE agent = 7"), 20);
+    assert_eq!(shipped("SELECT a.agent FROM tickets a JOIN tickets b USING (tenant, id) WHERE id = 7"), 1);
+}

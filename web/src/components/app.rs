@@ -18,10 +18,12 @@ pub fn App() -> impl IntoView {
     provide_context(super::stage::Viewport::new(page));
     let busy = Memo::new(move |_| page.progress.with(Option::is_some));
     let is_lesson = move || page.outline.with(|outline| outline.is_lesson());
+    let has_advice = move || page.embed.with(Option::is_none) && page.outline.with(|outline| outline.advise.is_some());
     let has_results = move || Tab::ALL.iter().any(|tab| page.shows(tab.panel()));
     view! {
         {part(move || page.embed.with(Option::is_none), || Header().into_any())}
         <main aria-busy=move || busy.get().to_string()>
+            {part(has_advice, || deferred::view(|deferred| (deferred.advice)()))}
             <div class="picture" class:lesson=is_lesson class:asking=move || !page.answer_shown.get()>
                 {part(move || page.shows(Panel::Headline), || Headline().into_any())}
                 {part(move || page.shows(Panel::Lesson) && is_lesson(), || Guide().into_any())}

@@ -41,6 +41,15 @@ pub fn renewed(version: RwSignal<u32>, build: impl Fn() -> AnyView + Clone + Sen
     view! { <For each=move || [version.get()] key=|version| *version children=move |_| untrack(&build) /> }.into_any()
 }
 
+/// A sentence in which what stands between backticks is code.
+pub fn with_code(sentence: &str) -> AnyView {
+    let stretch = |(at, text): (usize, &str)| match at % 2 {
+        0 => text.to_owned().into_any(),
+        _ => view! { <code>{text.to_owned()}</code> }.into_any(),
+    };
+    sentence.split('`').enumerate().map(stretch).collect_view().into_any()
+}
+
 /// With a capital and a full stop. A first word that is a name, such as `sales.csv`, stays as it is.
 pub fn sentence(text: &str) -> String {
     format!("{}.", capitalised(text).trim_end_matches('.'))

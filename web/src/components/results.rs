@@ -89,7 +89,7 @@ pub fn Results() -> impl IntoView {
                         on_choose=Callback::new(move |run| page.select(run, Vec::new()))
                     />
                 </div>
-                <select aria-label="Statement" hidden={move || choices.with(Vec::len) < 2} on:change=on_choose>
+                <select aria-label="Statement" hidden={move || choices.with(Vec::len) < 2 || page.choice.get().is_none() && page.outline.read().advise.is_some()} on:change=on_choose>
                     {options}
                 </select>
             </div>

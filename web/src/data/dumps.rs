@@ -8,7 +8,7 @@ use web_sys::File;
 
 use super::glue;
 use super::loader::{Loader, is_script};
-use crate::app::Alert;
+use crate::app::{Alert, Page};
 use crate::components::parts::button;
 use crate::format::bytes;
 use crate::package::Failure;
@@ -20,6 +20,26 @@ async fn kind_of(file: &File) -> String {
 fn script_for(names: &[String]) -> String {
     let lines: String = names.iter().map(|name| include_line(name) + "\n").collect();
     format!("{lines}\n-- Write your queries here.\n")
+}
+
+/// Gives the files to the engine, and to the browser to keep. Their names come back in the order in which to run them.
+pub fn keep(page: Page, mut dumps: Vec<(String, File)>) -> Vec<String> {
+    // A database that comes in two files has its definitions in one, and its rows in the other.
+    dumps.sort_by_cached_key(|(name, _)| (!name.to_lowercase().contains("schema"), name.clone()));
+    for (name, file) in dumps.clone() {
+        glue::keep_file(&name, &file);
+        spawn_local(async move {
+            let refusal = glue::call_dumps("store", vec![name.as_str().into(), file.into()]).await;
+            if let Some(why) = refusal.ok().and_then(|why| why.as_string()) {
+                let reason = format!(
+                    "{why} It is loaded all the same, but after a reload you must drop it again. Load data lists the dumps that take up room."
+                );
+                page.alert
+                    .set(Some(Alert::Refused { title: format!("{name} could not be kept in this browser."), reason }));
+            }
+        });
+    }
+    dumps.into_iter().map(|(name, _)| name).collect()
 }
 
 impl Loader {
@@ -71,25 +91,8 @@ impl Loader {
         self.show(Some(Err(Failure { hint, ..Failure::new("This is one of pg_dump’s archives, and not SQL") })));
     }
 
-    fn load_dumps(self, mut dumps: Vec<(String, File)>, is_wanted: bool) {
-        // A database that comes in two files has its definitions in one, and its rows in the other.
-        dumps.sort_by_cached_key(|(name, _)| (!name.to_lowercase().contains("schema"), name.clone()));
-        let (page, names) = (self.page, dumps.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
-        for (name, file) in dumps {
-            glue::keep_file(&name, &file);
-            spawn_local(async move {
-                let refusal = glue::call_dumps("store", vec![name.as_str().into(), file.into()]).await;
-                if let Some(why) = refusal.ok().and_then(|why| why.as_string()) {
-                    let reason = format!(
-                        "{why} It is loaded all the same, but after a reload you must drop it again. Load data lists the dumps that take up room."
-                    );
-                    page.alert.set(Some(Alert::Refused {
-                        title: format!("{name} could not be kept in this browser."),
-                        reason,
-                    }));
-                }
-            });
-        }
+    fn load_dumps(self, dumps: Vec<(String, File)>, is_wanted: bool) {
+        let names = keep(self.page, dumps);
         self.open_dumps(&names, is_wanted);
     }
 

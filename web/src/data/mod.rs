@@ -12,7 +12,9 @@ use wasm_bindgen::prelude::*;
 use web_sys::File;
 
 pub use self::dialog::dialog;
+pub use self::dumps::keep as keep_dumps;
 pub use self::export::ExportButtons;
+pub use self::glue::keep_file;
 use crate::app::{Alert, use_page};
 use crate::deferred;
 

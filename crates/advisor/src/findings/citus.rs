@@ -7,13 +7,21 @@ use crate::layout::{Candidate, Place, parents_first};
 use crate::schema::Schema;
 
 pub fn ddl(schema: &Schema, candidate: &Candidate, lost: &[Constraint]) -> String {
-    let mut lines = vec!["CREATE EXTENSION IF NOT EXISTS citus;".to_owned(), "-- Add each worker with citus_add_node first.".into()];
+    let mut lines = vec![
+        "CREATE EXTENSION IF NOT EXISTS citus;".to_owned(),
+        "-- Add each worker with citus_add_node first.".into(),
+    ];
     // A foreign key depends on the unique key that it refers to.
     let (foreign, unique): (Vec<_>, Vec<_>) = lost.iter().partition(|constraint| constraint.kind == "foreign key");
     for Constraint { table, name, kind, columns } in foreign.into_iter().chain(unique) {
-        let own_schema = schema.written(table).map(|table| &schema.tables[table]).filter(|it| it.sql != quote_ident(&it.name));
+        let own_schema =
+            schema.written(table).map(|table| &schema.tables[table]).filter(|it| it.sql != quote_ident(&it.name));
         lines.push(match kind.as_str() {
-            "unique index" => format!("DROP INDEX {}{};", own_schema.map_or(String::new(), |it| quote_ident(&it.schema) + "."), quote_ident(name)),
+            "unique index" => format!(
+                "DROP INDEX {}{};",
+                own_schema.map_or(String::new(), |it| quote_ident(&it.schema) + "."),
+                quote_ident(name)
+            ),
             _ => format!("ALTER TABLE {table} DROP CONSTRAINT {};", quote_ident(name)),
         });
         if kind != "foreign key" && !columns.is_empty() {
@@ -28,7 +36,11 @@ pub fn ddl(schema: &Schema, candidate: &Candidate, lost: &[Constraint]) -> Strin
             lines.push("-- Citus hashes this key, where fanin ran ranges of it.".into());
         }
         lines.extend(match place.key() {
-            Some(key) => Some(format!("SELECT create_distributed_table({}, {});", name(table), quote_literal(&schema.summary(key).name))),
+            Some(key) => Some(format!(
+                "SELECT create_distributed_table({}, {});",
+                name(table),
+                quote_literal(&schema.summary(key).name)
+            )),
             None => (place == Place::Reference).then(|| format!("SELECT create_reference_table({});", name(table))),
         });
     }

@@ -27,7 +27,9 @@ pub fn placements(schema: &Schema, places: &[Place]) -> BTreeMap<String, Placeme
 /// `after` is the engine's list of the tables once they are laid out.
 pub fn lost_constraints(schema: &Schema, after: &[TableSummary]) -> Vec<Constraint> {
     let mut lost = Vec::new();
-    for (table, now) in schema.tables.iter().filter_map(|table| Some((table, after.iter().find(|now| now.sql == table.sql)?))) {
+    for (table, now) in
+        schema.tables.iter().filter_map(|table| Some((table, after.iter().find(|now| now.sql == table.sql)?)))
+    {
         for key in table.keys.iter().filter(|key| !now.keys.contains(key)).cloned() {
             lost.push(Constraint { table: table.sql.clone(), name: key.name, kind: key.kind, columns: key.columns });
         }
@@ -35,16 +37,28 @@ pub fn lost_constraints(schema: &Schema, after: &[TableSummary]) -> Vec<Constrai
     lost
 }
 
-pub fn skew(schema: &Schema, places: &[Place], spreads: &Spreads, after: &[TableSummary], workload: &Workload) -> Option<Skew> {
+pub fn skew(
+    schema: &Schema,
+    places: &[Place],
+    spreads: &Spreads,
+    after: &[TableSummary],
+    workload: &Workload,
+) -> Option<Skew> {
     let servers = workload.machines.get(1..).filter(|servers| !servers.is_empty())?;
     let bytes = |server: &str| -> f64 {
-        after.iter().filter(|table| table.server.as_deref() == Some(server)).map(|table| table.bytes as f64 * table.growth).sum()
+        after
+            .iter()
+            .filter(|table| table.server.as_deref() == Some(server))
+            .map(|table| table.bytes as f64 * table.growth)
+            .sum()
     };
     let mut sharded: Vec<_> = places.iter().filter_map(|place| place.key()).collect();
     sharded.sort_by(|a, b| schema.bytes(b.table).total_cmp(&schema.bytes(a.table)));
     let (total, mut keys) = (sharded.iter().map(|key| schema.bytes(key.table)).sum::<f64>(), Vec::<LargeKey>::new());
     for key in sharded.into_iter().filter(|key| schema.bytes(key.table) >= 0.05 * total) {
-        for (value, share) in spreads.of(key).largest.iter().filter(|(_, share)| share * servers.len() as f64 >= LARGE_KEY) {
+        for (value, share) in
+            spreads.of(key).largest.iter().filter(|(_, share)| share * servers.len() as f64 >= LARGE_KEY)
+        {
             let (table, column) = (schema.tables[key.table].sql.clone(), schema.summary(key).sql.clone());
             if keys.len() < MOST_KEYS && keys.iter().all(|known| known.value != *value) {
                 keys.push(LargeKey { table, column, value: value.clone(), share: *share });

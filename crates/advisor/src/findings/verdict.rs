@@ -30,7 +30,9 @@ pub fn rank(layouts: &mut [Layout]) {
     layouts.sort_by(|a, b| a.failing_share.total_cmp(&b.failing_share).then(b.tps.total_cmp(&a.tps)));
     let sharded: Vec<_> = (0..layouts.len()).filter(|at| !layouts[*at].is_one_machine()).collect();
     let tied = sharded.iter().copied().filter(|at| are_tied(&layouts[sharded[0]], &layouts[*at]));
-    if let Some(best) = tied.min_by_key(|at| (is_skewed(&layouts[*at]), layouts[*at].lost_constraints.len(), layouts[*at].id)) {
+    if let Some(best) =
+        tied.min_by_key(|at| (is_skewed(&layouts[*at]), layouts[*at].lost_constraints.len(), layouts[*at].id))
+    {
         layouts[sharded[0]..=best].rotate_right(1);
     }
     for at in 1..layouts.len() {
@@ -54,18 +56,29 @@ pub fn recommendation<'a>(advice: &Advice, reasons: impl Fn(&Layout) -> Reasons<
     };
     let (rate, own) = (|layout: &Layout| format!("{} transactions a second", number(layout.tps)), reasons(sharded));
     let mut text = if are_tied(alone, sharded) {
-        format!("It is a tie: one machine reaches {}, and {} reaches {}. So shard only for room.", rate(alone), called(sharded), number(sharded.tps))
+        format!(
+            "It is a tie: one machine reaches {}, and {} reaches {}. So shard only for room.",
+            rate(alone),
+            called(sharded),
+            number(sharded.tps)
+        )
     } else if first.is_one_machine() {
         let whole_ms = reasons(alone).demand.coordinator_ms;
         let cause = match () {
-            () if sharded.failing_share > 0.0 => format!("{} of the transactions fail there", percent(sharded.failing_share, 1.0)),
-            () if own.is_contended => "on a shard, transactions that change the same row fail and must be tried again".into(),
+            () if sharded.failing_share > 0.0 => {
+                format!("{} of the transactions fail there", percent(sharded.failing_share, 1.0))
+            }
+            () if own.is_contended => {
+                "on a shard, transactions that change the same row fail and must be tried again".into()
+            }
             () if own.demand.coordinator_ms > (1.0 - TIE) * whole_ms => format!(
                 "the coordinator spends {} on passing a transaction on, where one machine runs it in {}",
                 duration(own.demand.coordinator_ms),
                 duration(whole_ms)
             ),
-            () if sharded.skew.as_ref().is_some_and(|skew| skew.work >= SKEWED) => "one server gets most of the work".into(),
+            () if sharded.skew.as_ref().is_some_and(|skew| skew.work >= SKEWED) => {
+                "one server gets most of the work".into()
+            }
             () => "its transactions wait for the network".into(),
         };
         format!(
@@ -76,7 +89,13 @@ pub fn recommendation<'a>(advice: &Advice, reasons: impl Fn(&Layout) -> Reasons<
         )
     } else {
         let share = |is_counted: fn(usize) -> bool| -> f64 {
-            advice.statements.iter().zip(&first.cells).filter(|(_, cell)| is_counted(cell.shards)).map(|(it, _)| it.share).sum()
+            advice
+                .statements
+                .iter()
+                .zip(&first.cells)
+                .filter(|(_, cell)| is_counted(cell.shards))
+                .map(|(it, _)| it.share)
+                .sum()
         };
         format!(
             "{}: it reaches {}, {} times what one machine does, because the shards take over {} of the work, and {} of the statements need at most one of them.",
@@ -87,7 +106,8 @@ pub fn recommendation<'a>(advice: &Advice, reasons: impl Fn(&Layout) -> Reasons<
             percent(share(|shards| shards <= 1), share(|_| true)),
         )
     };
-    if let Some(rival) = layouts.iter().find(|it| it.id != sharded.id && !it.is_one_machine() && are_tied(it, sharded)) {
+    if let Some(rival) = layouts.iter().find(|it| it.id != sharded.id && !it.is_one_machine() && are_tied(it, sharded))
+    {
         text += &format!(" That ties with {}.", called(rival).trim_end_matches(','));
     }
     let left_out: f64 = advice.not_run.iter().map(|it| it.share).sum();

@@ -13,7 +13,8 @@ use super::phrases::stretches;
 use crate::advice::{Advice, Layout};
 
 /// Keywords that a plan never has, and that could be names.
-const KEYWORDS: &str = "begin commit conflict locked matched merge no nothing nowait recursive rollback savepoint skip key day";
+const KEYWORDS: &str =
+    "begin commit conflict locked matched merge no nothing nowait recursive rollback savepoint skip key day year month hour epoch public";
 /// The words and strings of fanin's own DDL that are not in capitals.
 const OWN_WORDS: &str = "async_capable batch_size citus create_distributed_table create_reference_table dbname enable_partitionwise_aggregate \
     enable_partitionwise_join fanin_rows fanin_views format host isolate_tenant_to_new_shard lock_timeout loopback_dbname loopback_host \
@@ -26,6 +27,7 @@ pub fn masked(advice: &Advice) -> Advice {
     for (table, placement) in advice.layouts.iter().flat_map(|layout| &layout.tables) {
         masker.known.extend(tokens(table).filter_map(|(token, _)| token.value(table)).chain(placement.key.clone()));
     }
+    masker.known.append(&mut advice.column_names);
     advice.recommendation = masker.sentence(&advice.recommendation);
     for statement in &mut advice.statements {
         (statement.transaction, statement.sql) = (masker.file(&statement.transaction), masker.sql(&statement.sql));
@@ -39,7 +41,7 @@ pub fn masked(advice: &Advice) -> Advice {
 
 #[derive(Default)]
 struct Masker {
-    /// Those of tables and keys, which are masked even if they are words of SQL too.
+    /// Those of tables and columns, which are masked even if they are words of SQL too.
     known: BTreeSet<String>,
     names: BTreeMap<String, usize>,
     constants: BTreeMap<String, usize>,
@@ -54,7 +56,10 @@ fn number_of(text: &str, numbers: &mut BTreeMap<String, usize>) -> usize {
 impl Masker {
     fn name(&mut self, name: &str) -> String {
         // A shard is named after its table.
-        match name.rsplit_once('_').filter(|(table, end)| self.known.contains(*table) && (*end == "rest" || end.parse::<u32>().is_ok())) {
+        match name
+            .rsplit_once('_')
+            .filter(|(table, end)| self.known.contains(*table) && (*end == "rest" || end.parse::<u32>().is_ok()))
+        {
             Some((table, end)) => format!("{}_{end}", self.name(table)),
             None => format!("name{}", number_of(name, &mut self.names)),
         }
@@ -70,9 +75,10 @@ impl Masker {
 
     fn token(&mut self, kind: Kind, text: &str, value: Option<String>) -> String {
         let value = value.unwrap_or_else(|| text.into());
-        let is_keyword = || is_sql_word(&value) || KEYWORDS.split(' ').any(|word| word == value) || value.is_ascii() && !value.contains('$') && quote_ident(&value) != value;
+        let is_reserved = || value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && quote_ident(&value) != value;
+        let is_word = || is_sql_word(&value) || KEYWORDS.split(' ').any(|word| word == value);
         match kind {
-            Kind::Word if is_keyword() && (!self.known.contains(&value) || text.chars().all(|c| c.is_ascii_uppercase())) => text.into(),
+            Kind::Word if is_reserved() || is_word() && !self.known.contains(&value) => text.into(),
             Kind::Word | Kind::QuotedName => self.name(&value),
             Kind::String | Kind::BitString => format!("'text{}'", number_of(&value, &mut self.constants)),
             Kind::Number => number_of(&value, &mut self.constants).to_string(),
@@ -89,15 +95,26 @@ impl Masker {
         let mut before = ["", ""];
         for (token, text) in tokens(rest) {
             let value = token.value(rest).unwrap_or_default();
-            let is_server = value.strip_prefix('s').is_some_and(|number| number.parse::<u32>().is_ok()) && before[0].eq_ignore_ascii_case("server") || before == ["EXISTS", "NOT"];
-            let is_own = OWN_WORDS.split(' ').any(|word| word == value) || value.contains(' ') && OWN_WORDS.contains(value.trim());
+            let is_server = value.strip_prefix('s').is_some_and(|number| number.parse::<u32>().is_ok())
+                && before[0].eq_ignore_ascii_case("server")
+                || before == ["EXISTS", "NOT"];
+            let is_own = OWN_WORDS.split(' ').any(|word| word == value)
+                || value.contains(' ') && OWN_WORDS.contains(value.trim());
             masked += &match token.kind {
                 Kind::Comment => text.into(),
                 Kind::Number if matches!(before[0], "MODULUS" | "REMAINDER") => text.into(),
-                Kind::Word if is_server || value.starts_with("fanin_emptied_") || !text.contains(|c: char| c.is_lowercase()) => text.into(),
+                Kind::Word
+                    if is_server
+                        || value.starts_with("fanin_emptied_")
+                        || text.starts_with(|c: char| c.is_ascii_uppercase()) =>
+                {
+                    text.into()
+                }
                 Kind::Word | Kind::String if is_own && !self.known.contains(&value) => text.into(),
                 Kind::String if self.known.contains(&value) => format!("'{}'", self.name(&value)),
-                Kind::String if before[0] == "table_name" || before[0] == "(" && before[1].ends_with("_table") => format!("'{}'", self.sql(&value)),
+                Kind::String if before[0] == "table_name" || before[0] == "(" && before[1].ends_with("_table") => {
+                    format!("'{}'", self.sql(&value))
+                }
                 kind => self.token(kind, text, token.value(rest)),
             };
             if !token.is_blank() {
@@ -112,7 +129,9 @@ impl Masker {
         if self.known.iter().any(|name| name.contains('`')) || !sentence.matches('`').count().is_multiple_of(2) {
             return HIDDEN.into();
         }
-        stretches(sentence).map(|(text, is_name)| if is_name { format!("`{}`", self.sql(text)) } else { text.into() }).collect()
+        stretches(sentence)
+            .map(|(text, is_name)| if is_name { format!("`{}`", self.sql(text)) } else { text.into() })
+            .collect()
     }
 
     fn layout(&mut self, layout: &mut Layout) {
@@ -123,7 +142,10 @@ impl Masker {
             layout.tables.insert(self.sql(&table), placement);
         }
         // Only the sentences about machines and clients are sure to have no name in them.
-        if layout.is_own || !layout.bottleneck.starts_with("The bottleneck is") || layout.bottleneck.contains("contention") {
+        if layout.is_own
+            || !layout.bottleneck.starts_with("The bottleneck is")
+            || layout.bottleneck.contains("contention")
+        {
             layout.bottleneck.clear();
         }
         for key in layout.skew.iter_mut().flat_map(|skew| &mut skew.keys) {

@@ -15,12 +15,27 @@ fn listed(items: Vec<String>, separator: &str) -> String {
 }
 
 fn times(ratio: f64) -> String {
-    format!("{}×", if (0.095..9.95).contains(&ratio) { decimals(ratio, 1) } else if ratio < 1.0 { decimals(ratio, 3) } else { number(ratio.round()) })
+    format!(
+        "{}×",
+        if (0.095..9.95).contains(&ratio) {
+            decimals(ratio, 1)
+        } else if ratio < 1.0 {
+            decimals(ratio, 3)
+        } else {
+            number(ratio.round())
+        }
+    )
 }
 
 pub fn conditions(advice: &Advice) -> String {
     let cluster = &advice.cluster;
-    format!("All times are {}, with {} shards {} away, under the protocol {}.", advice.label, cluster.shards, cluster.rtt, cluster.protocol.name())
+    format!(
+        "All times are {}, with {} shards {} away, under the protocol {}.",
+        advice.label,
+        cluster.shards,
+        cluster.rtt,
+        cluster.protocol.name()
+    )
 }
 
 pub fn heading(layout: &Layout) -> String {
@@ -43,7 +58,10 @@ pub fn cell(layout: &Layout, cell: &Cell) -> [String; 2] {
 
 /// Why a cell is slower or fails, and what to change.
 pub fn remark(cell: &Cell) -> Option<String> {
-    let failure = cell.error.as_ref().map(|error| format!("It fails with error {}: `{error}`", cell.sqlstate.as_deref().unwrap_or_default()));
+    let failure = cell
+        .error
+        .as_ref()
+        .map(|error| format!("It fails with error {}: `{error}`", cell.sqlstate.as_deref().unwrap_or_default()));
     failure.or_else(|| Some(format!("{} {}", cell.cause.as_ref()?, cell.change.as_ref()?)))
 }
 
@@ -56,8 +74,14 @@ pub fn summary(advice: &Advice) -> Vec<(String, Vec<String>)> {
         (None, Some(rate)) if layout.tps <= rate => "cannot keep up".into(),
         _ => "…".into(),
     };
-    let skew = |layout: &Layout| layout.skew.as_ref().map_or("–".into(), |skew| format!("data {}, work {}", times(skew.data), times(skew.work)));
-    let wide = |layout: &Layout| percent(layout.multi_shard_writes.iter().fold(0.0, |sum, write| sum + write.share), 1.0);
+    let skew = |layout: &Layout| {
+        layout
+            .skew
+            .as_ref()
+            .map_or("–".into(), |skew| format!("data {}, work {}", times(skew.data), times(skew.work)))
+    };
+    let wide =
+        |layout: &Layout| percent(layout.multi_shard_writes.iter().fold(0.0, |sum, write| sum + write.share), 1.0);
     vec![
         row("Transactions a second".into(), &|layout| number(layout.tps) + if layout.ties { " (a tie)" } else { "" }),
         row(advice.rate.map_or("p99".into(), |rate| format!("p99 at {} a second", number(rate))), &latency),
@@ -71,7 +95,8 @@ pub fn summary(advice: &Advice) -> Vec<(String, Vec<String>)> {
 pub fn facts(layout: &Layout) -> Vec<(&'static str, String)> {
     let tables = |kind| {
         let of_kind = layout.tables.iter().filter(|(_, placement)| placement.kind == kind && !layout.is_one_machine());
-        let named = of_kind.map(|(name, it)| it.key.as_ref().map_or(format!("`{name}`"), |key| format!("`{name}` by `{key}`")));
+        let named =
+            of_kind.map(|(name, it)| it.key.as_ref().map_or(format!("`{name}`"), |key| format!("`{name}` by `{key}`")));
         listed(named.collect(), ", ")
     };
     let failing = match layout.failing_share {
@@ -79,30 +104,62 @@ pub fn facts(layout: &Layout) -> Vec<(&'static str, String)> {
         share => format!(" That leaves out the {} of the transactions that fail.", percent(share, 1.0)),
     };
     let skew = layout.skew.iter().map(|skew| {
-        let key = |key: &crate::advice::LargeKey| format!(" `{} = {}` has {} of `{}`.", key.column, key.value, percent(key.share, 1.0), key.table);
+        let key = |key: &crate::advice::LargeKey| {
+            format!(" `{} = {}` has {} of `{}`.", key.column, key.value, percent(key.share, 1.0), key.table)
+        };
         let keys: String = skew.keys.iter().map(key).collect();
-        let hint = if keys.is_empty() && skew.work >= SKEWED { " No key has many rows, so the workload favours some." } else { "" };
-        format!("The fullest server has {} its share of the data, and the busiest {} its share of the work.{keys}{hint}", times(skew.data), times(skew.work))
+        let hint = if keys.is_empty() && skew.work >= SKEWED {
+            " No key has many rows, so the workload favours some."
+        } else {
+            ""
+        };
+        format!(
+            "The fullest server has {} its share of the data, and the busiest {} its share of the work.{keys}{hint}",
+            times(skew.data),
+            times(skew.work)
+        )
     });
-    let lost = layout.lost_constraints.iter().map(|it| format!("{} `{}` on `{} ({})`", it.kind, it.name, it.table, it.columns.join(", ")));
-    let wide = (layout.multi_shard_writes.iter())
-        .map(|it| format!("`{}` to up to {} machines, in {} of all transactions", it.transaction, it.most_machines, percent(it.share, 1.0)));
+    let lost = layout
+        .lost_constraints
+        .iter()
+        .map(|it| format!("{} `{}` on `{} ({})`", it.kind, it.name, it.table, it.columns.join(", ")));
+    let wide = (layout.multi_shard_writes.iter()).map(|it| {
+        format!(
+            "`{}` to up to {} machines, in {} of all transactions",
+            it.transaction,
+            it.most_machines,
+            percent(it.share, 1.0)
+        )
+    });
     let scaling = layout.scaling.iter().map(|scale| format!("{} on {}", number(scale.tps), scale.shards));
     let facts = [
         ("Distributed", tables(Kind::Distributed)),
         ("Reference tables", tables(Kind::Reference)),
         ("On the coordinator", tables(Kind::Local)),
-        ("Throughput", format!("{} transactions a second, with {} clients.{failing} {}", number(layout.tps), layout.clients, layout.bottleneck)),
+        (
+            "Throughput",
+            format!(
+                "{} transactions a second, with {} clients.{failing} {}",
+                number(layout.tps),
+                layout.clients,
+                layout.bottleneck
+            ),
+        ),
         ("Skew", skew.collect()),
         ("No longer enforced", lost.collect::<Vec<_>>().join("; ")),
         ("Writes to several machines", listed(wide.collect(), "; ")),
         ("Transactions a second, by shards", scaling.collect::<Vec<_>>().join("; ")),
     ];
-    facts.into_iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| (label, text.trim_end().into())).collect()
+    facts
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(label, text)| (label, text.trim_end().into()))
+        .collect()
 }
 
 pub fn not_run(it: &NotRun) -> String {
-    let reason = it.sqlstate.as_ref().map_or(it.reason.clone(), |sqlstate| format!("error {sqlstate}: `{}`", it.reason));
+    let reason =
+        it.sqlstate.as_ref().map_or(it.reason.clone(), |sqlstate| format!("error {sqlstate}: `{}`", it.reason));
     format!("`{}`, {} of the workload: {reason}", it.transaction, percent(it.share, 1.0))
 }
 
@@ -118,7 +175,10 @@ pub fn remarks(layout: &Layout) -> Vec<(String, String)> {
     }
     remarks.sort_by_key(|(_, _, only_travels)| *only_travels);
     let numbers = |all: Vec<usize>| all.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
-    remarks.into_iter().map(|(all, text, _)| (format!("Statement{} {}", if all.len() > 1 { "s" } else { "" }, numbers(all)), text)).collect()
+    remarks
+        .into_iter()
+        .map(|(all, text, _)| (format!("Statement{} {}", if all.len() > 1 { "s" } else { "" }, numbers(all)), text))
+        .collect()
 }
 
 /// The stretches of a sentence, each with whether it stood between backticks.

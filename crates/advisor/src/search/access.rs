@@ -78,12 +78,14 @@ impl Access {
         };
         let alias = text(node, "Alias").unwrap_or(name);
         let alias = if name == schema.tables[table].name { alias } else { without_number(alias) };
-        let at = self.scans.iter().position(|scan| (scan.table, &*scan.alias) == (table, alias)).unwrap_or(self.scans.len());
+        let at =
+            self.scans.iter().position(|scan| (scan.table, &*scan.alias) == (table, alias)).unwrap_or(self.scans.len());
         if at == self.scans.len() {
             self.scans.push(Scan { table, alias: alias.into(), ..Scan::default() });
         }
         let scan = &mut self.scans[at];
-        (scan.work_ms, scan.rows) = (scan.work_ms + actual.work_ms, scan.rows + node.estimate.rows * actual.loops as f64);
+        (scan.work_ms, scan.rows) =
+            (scan.work_ms + actual.work_ms, scan.rows + node.estimate.rows * actual.loops as f64);
         scan.is_sequential |= node.node_type == "Seq Scan";
         Some(at)
     }
@@ -101,7 +103,9 @@ impl Access {
         match &condition.value {
             ExprKind::And(parts) => parts.iter().for_each(|part| self.add_condition(part, own, schema)),
             ExprKind::Quantified { left, operator, all: false, .. } if operator.text == "=" => {
-                self.resolve(left, own, schema).into_iter().for_each(|(scan, column)| self.scans[scan].listed.push(column));
+                self.resolve(left, own, schema)
+                    .into_iter()
+                    .for_each(|(scan, column)| self.scans[scan].listed.push(column));
             }
             ExprKind::Infix(left, operator, right) => {
                 let sides = [left, right].map(|side| self.resolve(side, own, schema));
@@ -112,7 +116,9 @@ impl Access {
                     _ => return,
                 };
                 match (&*operator.text, &bare(other).value) {
-                    ("=", ExprKind::Number(value) | ExprKind::String(value)) => self.scans[scan].equal.push((column, value.clone())),
+                    ("=", ExprKind::Number(value) | ExprKind::String(value)) => {
+                        self.scans[scan].equal.push((column, value.clone()))
+                    }
                     ("<" | "<=" | ">" | ">=", _) => self.scans[scan].bounded.push(column),
                     _ => {}
                 }
@@ -124,7 +130,9 @@ impl Access {
     /// A write to one machine has no plan of its own, so this reads its text.
     fn add_writes(&mut self, sql: &str, schema: &Schema) {
         let (found, mut last_row) = (holes::find(sql, schema).unwrap_or_default(), None);
-        for (hole, usage) in found.holes.iter().filter_map(|hole| Some((hole, hole.usage?))).filter(|it| it.1.role == Role::Inserted) {
+        for (hole, usage) in
+            found.holes.iter().filter_map(|hole| Some((hole, hole.usage?))).filter(|it| it.1.role == Role::Inserted)
+        {
             if last_row.replace(usage.row) != Some(usage.row) {
                 self.scans.push(Scan { table: usage.column.table, is_insert: true, ..Scan::default() });
             }

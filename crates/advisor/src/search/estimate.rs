@@ -29,7 +29,8 @@ pub struct Piece {
 /// Whether equal keys of the two tables are on one shard.
 pub fn are_colocated(schema: &Schema, places: &[Place], a: Column, b: Column) -> bool {
     let pair = (places[a.table], places[b.table]);
-    schema.have_one_type(a, b) && [(Place::Hashed(a), Place::Hashed(b)), (Place::Ranged(a), Place::Ranged(b))].contains(&pair)
+    schema.have_one_type(a, b)
+        && [(Place::Hashed(a), Place::Hashed(b)), (Place::Ranged(a), Place::Ranged(b))].contains(&pair)
 }
 
 /// Of the distributed tables alone.
@@ -39,13 +40,15 @@ pub fn pieces(access: &Access, schema: &Schema, places: &[Place]) -> Vec<Piece> 
         let Some((ours, theirs)) = key(a).zip(key(b)) else { return false };
         let is_joined = access.joins.iter().any(|ends| ends.contains(&(a, ours)) && ends.contains(&(b, theirs)));
         let constant = access.scans[a].constant(ours);
-        are_colocated(schema, places, ours, theirs) && (is_joined || constant.is_some() && constant == access.scans[b].constant(theirs))
+        are_colocated(schema, places, ours, theirs)
+            && (is_joined || constant.is_some() && constant == access.scans[b].constant(theirs))
     };
     let mut pieces = Vec::<Piece>::new();
     for (at, scan) in access.scans.iter().enumerate() {
         let Some(key) = key(at) else { continue };
         let is_bounded = places[scan.table] == Place::Ranged(key) && scan.bounded.contains(&key);
-        let mut piece = Piece { scans: vec![at], is_pinned: scan.is_insert || is_bounded || scan.constant(key).is_some() };
+        let mut piece =
+            Piece { scans: vec![at], is_pinned: scan.is_insert || is_bounded || scan.constant(key).is_some() };
         for other in pieces.extract_if(.., |other| other.scans.iter().any(|other| meet(at, *other))) {
             piece.scans.extend(other.scans);
             piece.is_pinned |= other.is_pinned;
@@ -68,10 +71,13 @@ impl Estimator<'_> {
         let (mut requests, mut work, mut busiest, mut rows) = (0.0, 0.0, 0.0_f64, Vec::new());
         for piece in &pieces {
             let scans = || piece.scans.iter().map(|at| &access.scans[*at]);
-            let largest = scans().map(|scan| scan.table).max_by(|a, b| self.schema.rows(*a).total_cmp(&self.schema.rows(*b)));
+            let largest =
+                scans().map(|scan| scan.table).max_by(|a, b| self.schema.rows(*a).total_cmp(&self.schema.rows(*b)));
             let fullest = largest.map_or(1.0, |table| self.fullest(places[table]));
             // A sequential scan of one shard reads only that shard's part of the table.
-            work += scans().map(|scan| scan.work_ms * fullest * if piece.is_pinned && scan.is_sequential { fullest } else { 1.0 }).sum::<f64>();
+            work += scans()
+                .map(|scan| scan.work_ms * fullest * if piece.is_pinned && scan.is_sequential { fullest } else { 1.0 })
+                .sum::<f64>();
             requests += if piece.is_pinned { 1.0 } else { shards };
             busiest = busiest.max(fullest);
             // Only `pipelined` sends a join's keys to the shards, to have fewer rows back.

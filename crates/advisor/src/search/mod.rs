@@ -16,6 +16,8 @@ use crate::schema::{Column, Families, Schema, Sort};
 
 /// The kinds of key that are tried, from the one that the most data has.
 const MOST_FAMILIES: usize = 16;
+/// One that has less data than this share of the first's is not tried.
+const MINOR: f64 = 0.3;
 /// A table with more of the data than this is what sharding is for, so it is neither copied nor left behind.
 const BULK: f64 = 1.0 / 3.0;
 /// A table leaves its first place only to gain this share of the cost.
@@ -69,8 +71,14 @@ impl Search<'_> {
         let schema = self.estimator.schema;
         let mut tables = BTreeMap::<_, BTreeSet<_>>::new();
         self.keys.iter().for_each(|key| _ = tables.entry(self.families.of(*key)).or_default().insert(key.table));
-        let mut families: Vec<_> = tables.iter().map(|(family, tables)| (*family, tables.iter().map(|it| schema.bytes(*it)).sum::<f64>())).collect();
+        let mut families: Vec<_> = tables
+            .iter()
+            .map(|(family, tables)| (*family, tables.iter().map(|it| schema.bytes(*it)).sum::<f64>()))
+            .collect();
         families.sort_by(|a, b| b.1.total_cmp(&a.1));
+        // A layout around a key that little of the data has would only be another one with a few tables moved.
+        let least = families.first().map_or(0.0, |(_, bytes)| MINOR * bytes);
+        families.retain(|(_, bytes)| *bytes >= least);
         let around = families.iter().filter_map(|(family, _)| self.around(*family)).take(MOST_FAMILIES);
         let mut proposals: Vec<_> = around.map(|candidate| (self.cost(&candidate.places), candidate)).collect();
         proposals.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -105,7 +113,11 @@ impl Search<'_> {
     /// Times are asked for by range, and anything else by value.
     fn by(&self, key: Column) -> Place {
         let schema = self.estimator.schema;
-        if schema.sort(key) == Sort::Time && schema.rows(key.table) > 0.0 { Place::Ranged(key) } else { Place::Hashed(key) }
+        if schema.sort(key) == Sort::Time && schema.rows(key.table) > 0.0 {
+            Place::Ranged(key)
+        } else {
+            Place::Hashed(key)
+        }
     }
 
     /// The first is the usual one.
@@ -117,9 +129,11 @@ impl Search<'_> {
         let own = own.into_iter().map(|key| self.by(key));
         let is_read = self.uses.iter().any(|it| it.access.scans.iter().any(|scan| scan.table == table));
         let is_written = self.uses.iter().any(|it| it.access.written_tables.contains(&table));
-        let is_referred_to = (0..schema.tables.len()).flat_map(|other| schema.foreign_keys(other)).any(|key| key[0].1.table == table);
+        let is_referred_to =
+            (0..schema.tables.len()).flat_map(|other| schema.foreign_keys(other)).any(|key| key[0].1.table == table);
         // postgres_fdw would never read a copy.
-        let can_be_copied = cluster.protocol == Protocol::Pipelined && summary.is_distributable && summary.kind == "table";
+        let can_be_copied =
+            cluster.protocol == Protocol::Pipelined && summary.is_distributable && summary.kind == "table";
         let options: Vec<_> = match () {
             () if self.share_of_data(table) > BULK => own.collect(),
             () if is_written => own.chain(can_be_copied.then_some(Place::Reference)).collect(),
@@ -133,7 +147,8 @@ impl Search<'_> {
     fn climb(&self, options: Vec<Vec<Place>>) -> Vec<Place> {
         let mut places: Vec<_> = options.iter().map(|options| options[0]).collect();
         let mut cost = self.cost(&places);
-        let moves = || options.iter().enumerate().flat_map(|(table, options)| options.iter().map(move |place| (table, *place)));
+        let moves =
+            || options.iter().enumerate().flat_map(|(table, options)| options.iter().map(move |place| (table, *place)));
         loop {
             let before = cost;
             for (table, place) in moves() {
@@ -159,7 +174,10 @@ impl Search<'_> {
         let work: f64 = self.uses.iter().map(|it| it.weight * estimator.cost(it.access, it.scale, places)).sum();
         let (mut lost, mut fullest, mut bytes) = (0, 0.0, 1.0);
         for (table, place) in places.iter().enumerate() {
-            lost += schema.unique_keys(table).filter(|unique| place.key().is_some_and(|key| !unique.contains(&key))).count();
+            lost += schema
+                .unique_keys(table)
+                .filter(|unique| place.key().is_some_and(|key| !unique.contains(&key)))
+                .count();
             let is_kept = |key: &[(Column, Column)]| match places[key[0].1.table] {
                 Place::Local => place.key().is_none(),
                 Place::Reference => true,
@@ -168,7 +186,8 @@ impl Search<'_> {
             lost += schema.foreign_keys(table).filter(|key| !is_kept(key)).count();
             (fullest, bytes) = (fullest + schema.bytes(table) * estimator.fullest(*place), bytes + schema.bytes(table));
         }
-        work * (1.0 + SKEW_PENALTY * fullest / bytes) * (0..lost).fold(1.0, |factor, _| factor * (1.0 + CONSTRAINT_PENALTY))
+        work * (1.0 + SKEW_PENALTY * fullest / bytes)
+            * (0..lost).fold(1.0, |factor, _| factor * (1.0 + CONSTRAINT_PENALTY))
     }
 
     /// The same with a server for the largest key alone, if that nearly fills one or more.
@@ -179,7 +198,11 @@ impl Search<'_> {
         let [(value, share), .., (_, third)] = &spreads.of(key).largest[..] else { return None };
         let stands_out = value != "NULL" && share * f64::from(cluster.shards) > 0.8 && *share > 2.0 * third;
         let name = format!("{}, with `{value}` alone", candidate.name);
-        (stands_out && candidate.isolated.is_none()).then(|| Candidate { name, isolated: Some(value.clone()), ..candidate.clone() })
+        (stands_out && candidate.isolated.is_none()).then(|| Candidate {
+            name,
+            isolated: Some(value.clone()),
+            ..candidate.clone()
+        })
     }
 
     /// The same with a copy of one table on every server.
@@ -192,13 +215,13 @@ impl Search<'_> {
     }
 }
 
-/// After the commonest name of the key, or of those the shortest.
+/// After the commonest name of the key, and rather after a table's whole key than a part of one.
 fn name(schema: &Schema, core: &[usize], places: &[Place]) -> String {
     let keys: Vec<_> = core.iter().filter_map(|table| places[*table].key()).collect();
     let written = |key: &Column| &schema.summary(*key).sql;
     let rank = |key: &&Column| {
         let count = keys.iter().filter(|other| written(other) == written(key)).count();
-        (written(key) == "id", std::cmp::Reverse(count), written(key).len())
+        (written(key) == "id", std::cmp::Reverse(count), !schema.unique_keys(key.table).any(|unique| unique == [**key]))
     };
     let Some(key) = keys.iter().min_by_key(rank) else { return String::new() };
     let table = if written(key) == "id" { format!("{}.", schema.tables[key.table].sql) } else { String::new() };

@@ -43,10 +43,15 @@ impl Spreads {
         }
         let (name, table) = (&schema.summary(column).sql, &schema.tables[column.table].sql);
         let counts = "count(*) / sum(count(*)) OVER (), count(*) OVER ()";
-        let rows = query(database, &format!("SELECT {name}, {counts} FROM {table} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3")).await?;
+        let rows =
+            query(database, &format!("SELECT {name}, {counts} FROM {table} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3"))
+                .await?;
         let number = |value: &Option<String>| value.as_ref().and_then(|value| value.parse().ok()).unwrap_or(0.0);
         let largest = rows.iter().map(|row| (sql::literal(row[0].as_deref(), schema.sort(column)), number(&row[1])));
-        self.0.insert(column, Spread { values: rows.first().map_or(0.0, |row| number(&row[2])), largest: largest.collect() });
+        self.0.insert(
+            column,
+            Spread { values: rows.first().map_or(0.0, |row| number(&row[2])), largest: largest.collect() },
+        );
         Ok(())
     }
 }

@@ -75,7 +75,8 @@ impl Baseline {
             let mut state = State::new(self.tries);
             // They are what pgbench gives a client. Each try is another client, with new keys of its own.
             let (client, counter) = (self.tries % 64, self.tries / 64 * 100);
-            let automatic = [("client_id", client), ("default_seed", 0), ("random_seed", 0), ("scale", 1), (COUNTER, counter)];
+            let automatic =
+                [("client_id", client), ("default_seed", 0), ("random_seed", 0), ("scale", 1), (COUNTER, counter)];
             automatic.iter().for_each(|(name, value)| state.set(name, &value.to_string()));
             variables.iter().for_each(|(name, value)| state.set(name, value));
             let mut sample = Sample { transaction: at, statements: Vec::new(), records: Vec::new(), sleep_ms: 0.0 };
@@ -115,7 +116,14 @@ impl Baseline {
             let ((_, sample, step), count) = (runs[runs.len() / 2], runs.len() as f64);
             let access = Access::of(&self.samples[sample].records[step], schema);
             let mean_ms = runs.iter().map(|run| run.0).sum::<f64>() / count;
-            Row { transaction, sample, step, access, runs: count / self.samples_of(transaction).count() as f64, mean_ms }
+            Row {
+                transaction,
+                sample,
+                step,
+                access,
+                runs: count / self.samples_of(transaction).count() as f64,
+                mean_ms,
+            }
         };
         shapes.into_iter().map(row).collect()
     }

@@ -24,12 +24,17 @@ impl Demand {
     pub fn of(record: &Record) -> Demand {
         let actuals = record.nodes().into_iter().filter_map(|node| node.actual.as_ref());
         let rows: u64 = actuals.map(|actual| actual.rows + actual.rows_removed).sum();
-        let mut demand = Demand { elapsed_ms: record.elapsed_ms, effort: 1.0 + rows as f64 / ROWS_PER_STATEMENT, ..Demand::default() };
+        let mut demand = Demand {
+            elapsed_ms: record.elapsed_ms,
+            effort: 1.0 + rows as f64 / ROWS_PER_STATEMENT,
+            ..Demand::default()
+        };
         let Some(trace) = &record.trace else { return Demand { coordinator_ms: record.elapsed_ms, ..demand } };
         let mut requests = 0.0;
         for lane in &trace.lanes {
             if lane.kind == LaneKind::Connection {
-                *demand.shard_ms.entry(lane.name.clone()).or_default() += lane.spans.iter().map(|span| span.work_ms).sum::<f64>();
+                *demand.shard_ms.entry(lane.name.clone()).or_default() +=
+                    lane.spans.iter().map(|span| span.work_ms).sum::<f64>();
                 requests += lane.spans.iter().map(|span| f64::from(span.count)).sum::<f64>();
             } else {
                 demand.coordinator_ms += lane.totals.working;
@@ -63,7 +68,8 @@ impl Demand {
 
     /// The transactions a second at which the first machine is full, by the utilisation law.
     pub fn capacity(&self, coordinator_cores: f64) -> f64 {
-        let busiest = self.shard_ms.values().map(|ms| ms / SHARD_CORES).fold(self.coordinator_ms / coordinator_cores, f64::max);
+        let busiest =
+            self.shard_ms.values().map(|ms| ms / SHARD_CORES).fold(self.coordinator_ms / coordinator_cores, f64::max);
         1000.0 / busiest.max(1e-6)
     }
 

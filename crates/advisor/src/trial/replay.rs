@@ -21,23 +21,31 @@ pub struct Replay {
     /// The transactions that cannot run here.
     pub failures: BTreeMap<usize, ErrorReport>,
     /// By row.
-    pub records: Vec<std::result::Result<Record, ErrorReport>>,
+    pub records: Vec<Result<Record, ErrorReport>>,
 }
 
 impl Replay {
     /// Transactions without weight are left out.
-    pub async fn run(database: &mut impl Database, baseline: &Baseline, rows: &[Row], weights: &[f64], places: &[Place]) -> Result<Replay> {
+    pub async fn run(
+        database: &mut impl Database,
+        baseline: &Baseline,
+        rows: &[Row],
+        weights: &[f64],
+        places: &[Place],
+    ) -> Result<Replay> {
         let (mut demands, mut errors) = (vec![Vec::<Demand>::new(); weights.len()], BTreeMap::new());
         let mut machines_written = vec![Vec::new(); weights.len()];
         let mut records = vec![Err(ErrorReport::default()); rows.len()];
-        for (at, sample) in baseline.samples.iter().enumerate().filter(|(_, sample)| weights[sample.transaction] > 0.0) {
+        for (at, sample) in baseline.samples.iter().enumerate().filter(|(_, sample)| weights[sample.transaction] > 0.0)
+        {
             let is_hopeless = demands[sample.transaction].iter().any(|demand| demand.effort > HOPELESS);
             if is_hopeless && rows.iter().all(|row| row.sample != at) {
                 continue;
             }
             let outcome = database.run(&sample.statements.join("\n;\n"), Keep::PLANS).await?;
             for (record, row) in records.iter_mut().zip(rows).filter(|(_, row)| row.sample == at) {
-                *record = outcome.records.get(row.step).cloned().ok_or_else(|| outcome.error.clone().unwrap_or_default());
+                *record =
+                    outcome.records.get(row.step).cloned().ok_or_else(|| outcome.error.clone().unwrap_or_default());
             }
             if let Some(error) = outcome.error {
                 database.run("ROLLBACK", Keep::NOTHING).await?;
@@ -47,7 +55,10 @@ impl Replay {
             demands[sample.transaction].push(sample.demand(&outcome.records));
             let own = rows.iter().filter(|row| row.transaction == sample.transaction);
             let is_local = own.flat_map(|row| &row.access.written_tables).any(|table| places[*table].key().is_none());
-            let writes = outcome.records.iter().filter(|record| matches!(&*record.command, "INSERT" | "UPDATE" | "DELETE" | "MERGE"));
+            let writes = outcome
+                .records
+                .iter()
+                .filter(|record| matches!(&*record.command, "INSERT" | "UPDATE" | "DELETE" | "MERGE"));
             let servers: BTreeSet<_> = writes.flat_map(measure::servers).collect();
             machines_written[sample.transaction].push(servers.len() + usize::from(is_local));
         }

@@ -54,7 +54,15 @@ type Placed<'a> = (&'a Hole, Usage, (Column, String));
 impl<'a> Drawer<'a> {
     pub fn new(schema: &'a Schema) -> Drawer<'a> {
         let (samples, ordered, identifiers) = Default::default();
-        Drawer { schema, families: schema.families(), samples, ordered, identifiers, random: Random(0), has_drawn: false }
+        Drawer {
+            schema,
+            families: schema.families(),
+            samples,
+            ordered,
+            identifiers,
+            random: Random(0),
+            has_drawn: false,
+        }
     }
 
     /// The inner error says why the transaction cannot be run.
@@ -63,7 +71,7 @@ impl<'a> Drawer<'a> {
         database: &mut impl Database,
         examples: &[Vec<String>],
         share: f64,
-    ) -> Result<std::result::Result<String, String>> {
+    ) -> Result<Result<String, String>> {
         if examples[0][0].starts_with("<insufficient privilege") {
             return Ok(Err("its text is hidden; export the statistics as a member of pg_read_all_stats".into()));
         } else if !examples[0].iter().any(|statement| sql::is_query(statement)) {
@@ -142,9 +150,12 @@ impl<'a> Drawer<'a> {
 
     /// `values` are by the start of their hole.
     fn fill_row(&mut self, holes: &[Placed], draw: &mut Draw, values: &mut BTreeMap<usize, String>) {
-        let is_tied = |usage: &Usage| matches!(usage.role, Role::Equal | Role::Inserted) && self.identifiers.contains(&usage.column);
+        let is_tied = |usage: &Usage| {
+            matches!(usage.role, Role::Equal | Role::Inserted) && self.identifiers.contains(&usage.column)
+        };
         let tied: Vec<_> = holes.iter().filter(|(_, usage, _)| is_tied(usage)).collect();
-        let known: Vec<_> = tied.iter().filter_map(|(_, it, tie)| Some((it.column, draw.chosen.get(tie)?.clone()))).collect();
+        let known: Vec<_> =
+            tied.iter().filter_map(|(_, it, tie)| Some((it.column, draw.chosen.get(tie)?.clone()))).collect();
         let (row, start) = (self.pick_row(holes, &known), self.random.below(1000) as f64 / 1000.0 * (1.0 - RANGE));
         let (new_keys, mut seen) = (self.new_keys(holes, &known), BTreeSet::new());
         for (hole, Usage { role, column, .. }, tie) in holes {
@@ -197,8 +208,10 @@ impl<'a> Drawer<'a> {
 
     /// For each unique key that an INSERT gives whole, the column that is to make it differ from those that exist.
     fn new_keys(&self, holes: &[Placed], known: &[(Column, String)]) -> Vec<Column> {
-        let is_given = |column: &Column| holes.iter().any(|(_, it, _)| (it.column, it.role) == (*column, Role::Inserted));
-        let mut chosen: Vec<_> = known.iter().filter(|(_, value)| value.contains(":fanin_new")).map(|it| it.0).collect();
+        let is_given =
+            |column: &Column| holes.iter().any(|(_, it, _)| (it.column, it.role) == (*column, Role::Inserted));
+        let mut chosen: Vec<_> =
+            known.iter().filter(|(_, value)| value.contains(":fanin_new")).map(|it| it.0).collect();
         let inherited = chosen.len();
         for key in self.schema.unique_keys(holes[0].1.column.table).filter(|key| key.iter().all(is_given)) {
             if !key.iter().any(|column| chosen.contains(column)) {
@@ -211,7 +224,8 @@ impl<'a> Drawer<'a> {
     fn new_key(&mut self, column: Column, holes: &[Placed], row: Option<usize>, draw: &mut Draw) -> Option<String> {
         if self.schema.refers(column) {
             // A link between rows that exist. It takes this end from another row, with the same tenant or the like.
-            let partners = self.schema.foreign_keys(column.table).filter(|key| key.iter().any(|(own, _)| *own == column));
+            let partners =
+                self.schema.foreign_keys(column.table).filter(|key| key.iter().any(|(own, _)| *own == column));
             let same = |(own, _): (Column, _)| Some((own, self.samples[&own][row.filter(|_| own != column)?].clone()));
             let known: Vec<_> = partners.flatten().filter_map(same).collect();
             return self.pick_row(holes, &known).map(|row| self.samples[&column][row].clone());
@@ -226,7 +240,8 @@ impl<'a> Drawer<'a> {
             (Sort::Time, time) => format!("{}::{time} + :{name} * interval '1 microsecond'", greatest?),
             (Sort::Other, _) => return None,
         };
-        draw.commands.push(format!("\\set {COUNTER} :{COUNTER} + 1\n\\set {name} {base} + :{COUNTER} * 256 + :client_id\n"));
+        draw.commands
+            .push(format!("\\set {COUNTER} :{COUNTER} + 1\n\\set {name} {base} + :{COUNTER} * 256 + :client_id\n"));
         Some(key)
     }
 }

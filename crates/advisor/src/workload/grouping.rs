@@ -31,7 +31,8 @@ struct Group {
 impl Groups {
     pub fn add_from(&mut self, session: &str, statement: &str) {
         let (word, statement) = (first_word(statement), tidy(statement));
-        let ends = matches!(&*word, "commit" | "end" | "abort") || word == "rollback" && !shape(&statement).contains(" to ");
+        let ends =
+            matches!(&*word, "commit" | "end" | "abort") || word == "rollback" && !shape(&statement).contains(" to ");
         match self.open.get_mut(session) {
             Some(open) => open.push(statement),
             None if matches!(&*word, "begin" | "start") => drop(self.open.insert(session.into(), vec![statement])),

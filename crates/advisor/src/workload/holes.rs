@@ -203,7 +203,8 @@ impl Finder<'_> {
     }
 
     fn fill(&mut self, value: &Expr, usage: Usage) {
-        let guess = if usage.role == Role::Array { "'{}'" } else { guess_for(&self.schema.summary(usage.column).type_name) };
+        let guess =
+            if usage.role == Role::Array { "'{}'" } else { guess_for(&self.schema.summary(usage.column).type_name) };
         self.note(bare(value), Some(usage), guess);
     }
 

@@ -28,7 +28,8 @@ pub fn read(text: &str) -> Option<Result<Groups, String>> {
     let mut groups = Groups::default();
     for Message { process, text, detail } in &messages {
         // Under the extended protocol, `parse` and `bind` repeat the statement that is then executed.
-        let text = text.strip_prefix("duration: ").and_then(|rest| rest.split_once(" ms")).map_or(&**text, |(_, rest)| rest);
+        let text =
+            text.strip_prefix("duration: ").and_then(|rest| rest.split_once(" ms")).map_or(&**text, |(_, rest)| rest);
         let Some((kind, sql)) = text.trim_start().split_once(": ") else { continue };
         if kind == "statement" || kind.starts_with("execute ") && !kind.starts_with("execute fetch ") {
             psql::split(&with_parameters(sql, detail)).into_iter().for_each(|sql| groups.add_from(process, sql));
@@ -51,7 +52,11 @@ fn from_json(text: &str) -> Vec<Message> {
 fn from_csv(text: &str) -> Vec<Message> {
     let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes());
     let is_message = |row: &csv::StringRecord| row.len() > DETAIL && LEVELS.contains(&&row[SEVERITY]);
-    let message = |row: csv::StringRecord| Message { process: row[PROCESS].into(), text: row[MESSAGE].into(), detail: row[DETAIL].into() };
+    let message = |row: csv::StringRecord| Message {
+        process: row[PROCESS].into(),
+        text: row[MESSAGE].into(),
+        detail: row[DETAIL].into(),
+    };
     reader.into_records().flatten().filter(is_message).map(message).collect()
 }
 
@@ -59,12 +64,14 @@ fn from_csv(text: &str) -> Vec<Message> {
 fn from_stderr(text: &str) -> Vec<Message> {
     let (mut messages, mut level) = (Vec::<Message>::new(), "");
     for line in text.lines() {
-        let ends_level = |(at, _): (usize, &str)| Some((at, *LEVELS.iter().find(|level| line[..at].ends_with(**level))?));
+        let ends_level =
+            |(at, _): (usize, &str)| Some((at, *LEVELS.iter().find(|level| line[..at].ends_with(**level))?));
         let rest = match line.match_indices(": ").find_map(ends_level).filter(|_| !line.starts_with('\t')) {
             Some((at, found)) => {
                 // A DETAIL belongs to the statement only if it follows that at once.
                 level = if found == "DETAIL" && level != "LOG" { "" } else { found };
-                messages.extend((level == "LOG").then(|| Message { process: process(&line[..at]), ..Message::default() }));
+                messages
+                    .extend((level == "LOG").then(|| Message { process: process(&line[..at]), ..Message::default() }));
                 line[at + 1..].trim_start()
             }
             None => line,
@@ -87,7 +94,8 @@ fn process(prefix: &str) -> String {
 /// From a detail such as `Parameters: $1 = '7', $2 = NULL`.
 fn with_parameters(sql: &str, detail: &str) -> String {
     let parts: Vec<_> = tokens(detail).filter(|(token, _)| !token.is_blank()).collect();
-    let is_given = |three: &&[(fanin_syntax::lexer::Token, &str)]| three[0].0.kind == Kind::Parameter && three[1].1 == "=";
+    let is_given =
+        |three: &&[(fanin_syntax::lexer::Token, &str)]| three[0].0.kind == Kind::Parameter && three[1].1 == "=";
     let values: BTreeMap<_, _> = parts.windows(3).filter(is_given).map(|three| (three[0].1, three[2].1)).collect();
     tokens(sql).map(|(_, text)| values.get(text).copied().unwrap_or(text)).collect()
 }

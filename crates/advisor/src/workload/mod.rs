@@ -48,6 +48,8 @@ pub struct Workload {
     pub transactions: Vec<Transaction>,
     pub not_run: Vec<NotRun>,
     pub has_drawn_values: bool,
+    /// Whether a BEGIN or COMMIT stood alone.
+    pub has_loose_ends: bool,
 }
 
 /// Each statement of a plain file has the file's weight, as if pgbench ran it. Those of a log or a CSV share it.
@@ -91,8 +93,10 @@ fn is_for_pgbench(text: &str) -> bool {
 
 impl Workload {
     pub async fn prepare(database: &mut impl Database, schema: &Schema, mut entries: Vec<Entry>) -> Result<Workload> {
-        let (total, mut workload) = (entries.iter().map(|entry| entry.weight).sum::<f64>(), Workload::default());
-        entries.retain(|entry| entry.weight > 0.0);
+        let has_loose_ends = entries.iter().any(|entry| entry.form.is_loose_end());
+        entries.retain(|entry| entry.weight > 0.0 && !entry.form.is_loose_end());
+        let total: f64 = entries.iter().map(|entry| entry.weight).sum();
+        let mut workload = Workload { has_loose_ends, ..Workload::default() };
         entries.sort_by(|a, b| b.importance.total_cmp(&a.importance));
         let rare = entries.split_off(entries.len().min(MOST_TRANSACTIONS));
         let mut drawer = Drawer::new(schema);
@@ -109,7 +113,9 @@ impl Workload {
             };
             match text.and_then(read) {
                 Ok((script, text)) => workload.transactions.push(Transaction { name, share, text, script }),
-                Err(reason) => workload.not_run.push(NotRun { transaction: name, sql: shown, share, sqlstate: None, reason }),
+                Err(reason) => {
+                    workload.not_run.push(NotRun { transaction: name, sql: shown, share, sqlstate: None, reason })
+                }
             }
         }
         workload.not_run.extend(rare.first().map(|first| NotRun {
@@ -125,7 +131,8 @@ impl Workload {
 
     /// What gives the engine the scripts, each named after its place.
     pub fn definitions(&self) -> String {
-        let define = |(at, it): (usize, &Transaction)| format!("\\script {}\n{}\n\\endscript\n", script_name(at), it.text);
+        let define =
+            |(at, it): (usize, &Transaction)| format!("\\script {}\n{}\n\\endscript\n", script_name(at), it.text);
         self.transactions.iter().enumerate().map(define).collect()
     }
 }
@@ -135,6 +142,12 @@ pub fn script_name(transaction: usize) -> String {
 }
 
 impl Form {
+    fn is_loose_end(&self) -> bool {
+        let Form::Examples(examples) = self else { return false };
+        let words = ["begin", "start", "commit", "end", "rollback", "savepoint", "release"];
+        examples[0].iter().all(|statement| words.contains(&&*sql::first_word(statement)))
+    }
+
     fn shown(&self) -> String {
         match self {
             Form::Script(text) => sql::on_one_line(text),

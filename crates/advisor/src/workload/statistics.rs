@@ -12,7 +12,8 @@ pub fn read(text: &str) -> Option<Result<Groups, String>> {
     let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).take(MOST_LINES_ABOVE + 1);
     let mut ways = starts.enumerate().flat_map(|start| b",;\t".map(|delimiter| (start, delimiter)));
     let (above, heading, rows) = ways.find_map(|((above, start), delimiter)| {
-        let mut reader = ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(&text.as_bytes()[start..]);
+        let mut reader =
+            ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(&text.as_bytes()[start..]);
         let heading: Vec<_> = reader.headers().ok()?.iter().map(|name| name.trim().to_lowercase()).collect();
         heading.iter().any(|name| name == "query").then_some((above, heading, reader.into_records()))
     })?;
@@ -31,7 +32,8 @@ pub fn read(text: &str) -> Option<Result<Groups, String>> {
         } else if row.iter().skip(heading.len()).any(|extra| !extra.trim().is_empty()) {
             return Err(format!("line {line} has more fields than the heading, so its query may lack its quotes"));
         }
-        let count = count(field(calls)).ok_or_else(|| format!("line {line}: \"{}\" is no number of calls", field(calls)))?;
+        let count =
+            count(field(calls)).ok_or_else(|| format!("line {line}: \"{}\" is no number of calls", field(calls)))?;
         let ms = ms.and_then(|at| field(at).replace(',', ".").parse().ok()).filter(|ms: &f64| ms.is_finite());
         groups.add_counted(field(query), count, ms.unwrap_or(0.0));
         Ok(())
@@ -53,7 +55,8 @@ mod tests {
 
     #[test]
     fn counts_are_read_as_spreadsheets_write_them() {
-        for written in ["1230000", "1,230,000", "1.230.000", "1\u{a0}230\u{a0}000", "1.23E+06", "1,23E+06", "1230000.0"] {
+        for written in ["1230000", "1,230,000", "1.230.000", "1\u{a0}230\u{a0}000", "1.23E+06", "1,23E+06", "1230000.0"]
+        {
             assert_eq!(count(written), Some(1_230_000.0), "{written}");
         }
         assert_eq!(["", "many", "-1", "inf"].map(count), [None; 4]);

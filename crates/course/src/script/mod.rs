@@ -2,6 +2,7 @@
 //!
 //! A directive is a line comment such as `-- @title Four shards`. The engine sees only a comment.
 
+pub mod advice;
 mod assignment;
 pub mod cluster;
 pub mod counterpart;
@@ -53,6 +54,8 @@ pub struct Outline {
     /// The byte offset at which the set-up ends, if its data may be kept from one run to the next.
     pub keep: Option<usize>,
     pub has_workload: bool,
+    /// The flags of the advice that it asks for.
+    pub advise: Option<Marker>,
 }
 
 /// Names the first query that follows it.
@@ -113,6 +116,7 @@ impl Outline {
                 "before" => outline.before = marker("The first query"),
                 "after" => outline.after = marker("The second query"),
                 "watch" => outline.watch = marker(""),
+                "advise" => outline.advise = marker(""),
                 "sweep" => outline.sweep = text,
                 "failure" => outline.draws_failure = true,
                 "afterwards" => outline.afterwards = marker(""),

@@ -5,5 +5,5 @@ mod script;
 mod variables;
 
 pub use include::{include_line, is_include, is_include_line};
-pub use script::{Buffer, Item, Script, needs_more, split};
+pub use script::{Buffer, Item, Script, needs_more, reads_stdin, split};
 pub use variables::{Reference, Variables};

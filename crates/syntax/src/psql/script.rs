@@ -288,7 +288,8 @@ pub fn needs_more(text: &str) -> bool {
     }
 }
 
-fn reads_stdin(sql: &str) -> bool {
+/// Whether a statement is a COPY whose data follows it in the script.
+pub fn reads_stdin(sql: &str) -> bool {
     let mut words =
         tokens(sql).filter(|(token, _)| token.kind == Kind::Word).map(|(_, word)| word.to_ascii_lowercase());
     words.next().is_some_and(|first| first == "copy")

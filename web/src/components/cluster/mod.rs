@@ -3,14 +3,16 @@
 mod controls;
 mod machine;
 
+use fanin_course::script::advice::Wish;
 use leptos::html::Div;
 use leptos::prelude::*;
 
 use super::contents::Contents;
+use super::parts::button;
 use super::plan::player::{focused_scene, player};
 use super::stage::use_viewport;
 use super::width::track_width;
-use crate::app::use_page;
+use crate::app::{glue, use_page};
 use crate::cluster::{drawing::Map, machines};
 use crate::run::Run;
 use crate::timeline::scene::Scene;
@@ -42,6 +44,11 @@ pub fn ClusterMap() -> impl IntoView {
         let own = Memo::new(move |_| machines.read().get(at).cloned().unwrap_or_default());
         machine::card(page, contents, own, (at > 0).then_some((scene, viewport.cursor_ms)))
     };
+    let asks_for_advice = move || page.embed.with(Option::is_some) || page.outline.with(|it| it.advise.is_some());
+    let ask_for_advice = move || {
+        page.edit(page.script.with_untracked(|script| Wish::default().written_in(script)));
+        glue::show_picture();
+    };
     view! {
         <p class="empty" hidden=is_known>
             {move || if contents.is_busy.get() { "The script is running." } else { "Run the script to see its cluster." }}
@@ -54,6 +61,7 @@ pub fn ClusterMap() -> impl IntoView {
             <ul class="machines" aria-label="Machines"><For each=places key=|at| *at children=card /></ul>
             <div class="footer">
                 <span>"The rows are those that the script left, and the keys are as of the last ANALYZE."</span>
+                <span hidden=asks_for_advice>{button("Compare layouts", "", ask_for_advice)}</span>
                 {controls::server_count(page, contents)}
             </div>
         </div>

@@ -2,7 +2,7 @@
 CREATE TABLE devices (id int PRIMARY KEY, site text);
 CREATE TABLE readings (device_id int REFERENCES devices, at timestamptz, value float8);
 INSERT INTO devices SELECT g, 'site ' || g % 10 FROM generate_series(1, 200) g;
-INSERT INTO readings SELECT id, timestamptz '2026-01-01 00:00Z' + h * interval '1 hour', (id * h) % 97
+INSERT INTO readings SELECT id, now() - h * interval '1 hour', (id * h) % 97
 FROM generate_series(1, 60) h, devices;
 ALTER TABLE readings SET (fanin.rows = 1200000);
 
@@ -15,5 +15,5 @@ SELECT date_trunc($1, at), avg(value) FROM readings WHERE device_id = $2 AND at 
 \endscript
 
 \script sites
-SELECT site, max(value) FROM readings JOIN devices ON id = device_id WHERE at >= $1 GROUP BY 1;
+SELECT site, max(value) FROM readings JOIN devices ON id = device_id WHERE at >= now() - interval '2 hours' GROUP BY 1;
 \endscript

@@ -17,7 +17,7 @@ import { loader } from './compile.js';
  *
  * @typedef {{ id: number, name: string, tps: number, script: string,
  *   tables: { [name: string]: { kind: 'distributed' | 'reference' | 'local', key: string | null } }, [field: string]: any }} Layout
- * @typedef {{ recommendation: string, layouts: Layout[], is_complete: boolean, [field: string]: any }} Advice
+ * @typedef {{ recommendation: string, layouts: Layout[], is_ranked: boolean, is_complete: boolean, [field: string]: any }} Advice
  */
 
 const load = loader(() => import('./wasm/fanin_advisor.js'), new URL('./wasm/fanin_advisor_bg.wasm', import.meta.url));

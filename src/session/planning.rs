@@ -76,10 +76,12 @@ impl Task<'_> {
     fn settle_stable_conditions(&self, query: &mut Query) {
         let varies = |part: &Expr| matches!(part, Expr::Column(..)) || part.volatility() == Volatility::Volatile;
         let mut settle = |part: &Expr| {
-            let is_stable = !part.ty().is_text() && part.volatility() == Volatility::Stable && !part.contains(&mut |it| varies(it));
+            let is_stable =
+                !part.ty().is_text() && part.volatility() == Volatility::Stable && !part.contains(&mut |it| varies(it));
             Some(Expr::Literal(is_stable.then(|| Evaluator::scalar(part, &self.environment))?.ok()?, part.ty()))
         };
-        let reads_a_shard = |node: &&Node| matches!(&node.op, Op::Scan(scan) if self.catalog().reads_a_shard(&scan.table));
+        let reads_a_shard =
+            |node: &&Node| matches!(&node.op, Op::Scan(scan) if self.catalog().reads_a_shard(&scan.table));
         if query.root.descendants().iter().any(reads_a_shard) {
             query.root.walk_mut(&mut |node| {
                 if let Op::Filter(conditions) | Op::Join(Join { conditions, .. }) = &mut node.op {

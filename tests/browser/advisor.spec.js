@@ -4,14 +4,14 @@ import { readFileSync } from 'node:fs';
 import AxeBuilder from '@axe-core/playwright';
 import { expect, test } from './playground.js';
 
-const SLOW = { timeout: 150_000 };
+const SLOW = { timeout: 90_000 };
 const file = (name, text) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
 
 test('the worked example gives its large tenant a server, and a cell opens its run', async ({ page, playground }) => {
   test.slow();
   await playground.open('#example=advisor');
   const advice = page.getByRole('region', { name: 'Advice' });
-  await expect(advice).toContainText('On 4 shards: ', SLOW);
+  await expect(advice.getByText('Best', { exact: true })).toBeVisible(SLOW);
   await playground.button('Stop').click();
   await expect(advice.getByRole('heading', { level: 2 })).toContainText('Shard by tenant_id, with 1 alone: it reaches');
   await expect(advice).toContainText('It was stopped before it had run everything.');
@@ -46,7 +46,7 @@ test('one’s own files are advised on, exported, and changed on the map', async
   expect(readFileSync(await download.path(), 'utf8')).toMatch(/^# How to shard this database\n.*CREATE FOREIGN TABLE public\.name/s);
 
   await playground.button('Change it on the cluster map').click();
-  await page.locator('.cluster').getByRole('combobox', { name: /<b>t/ }).selectOption({ label: 'by a' });
+  await page.locator('.cluster').getByRole('combobox', { name: /<b>t/ }).selectOption({ index: 2 });
   await expect(advice.getByRole('columnheader', { name: /Your layout/ })).toBeVisible(SLOW);
   await expect(advice.locator('.picked')).toContainText('It does not say which a of "<b>t" it wants', SLOW);
 

@@ -91,11 +91,10 @@ fn only_the_host_knows_a_platform() {
 
 #[test]
 fn no_other_crate_depends_on_the_engine() {
-    let small = ["course", "import", "model", "paste", "syntax", "tpch"].map(|name| format!("crates/{name}"));
-    for name in small.iter().map(String::as_str).chain(["web", "web/picture"]) {
+    let small = ["advisor", "course", "import", "model", "paste", "pgbench", "syntax", "tpch"];
+    for name in small.map(|name| format!("crates/{name}")).iter().map(String::as_str).chain(["web", "web/picture"]) {
         let manifest = read(&format!("{name}/Cargo.toml"));
-        let is_shared =
-            |line: &&str| ["fanin-course ", "fanin-model ", "fanin-syntax "].iter().any(|it| line.starts_with(it));
+        let is_shared = |line: &&str| small.iter().any(|it| line.starts_with(&format!("fanin-{it} ")));
         let others = manifest.lines().filter(|line| line.contains("path = \"..") && !is_shared(line));
         assert_eq!(others.collect::<Vec<_>>(), [""; 0], "{name}");
     }

@@ -27,7 +27,8 @@ pub struct Advice {
     pub label: String,
     /// For masking, since a column may be called what is also a word of SQL.
     pub column_names: BTreeSet<String>,
-    /// Whether nothing is left to run.
+    /// Whether every layout has been tried, and whether nothing at all is left to run.
+    pub is_ranked: bool,
     pub is_complete: bool,
 }
 

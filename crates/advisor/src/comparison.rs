@@ -39,9 +39,19 @@ pub async fn advise(database: &mut impl Database, question: &Question, listener:
     let study = Study::run(database, question, listener).await?;
     study.rows.iter().enumerate().for_each(|(at, row)| listener.record(0, at, study.record(row)));
     let (tried, opening) = (vec![Tried::one_machine(&study)], opening(question, &study));
-    let mut comparison =
-        Comparison { database, listener, question, study: &study, tried, opening, rate: question.rate };
+    let mut comparison = Comparison {
+        database,
+        listener,
+        question,
+        study: &study,
+        tried,
+        opening,
+        rate: question.rate,
+        is_ranked: false,
+    };
     comparison.try_layouts().await?;
+    comparison.is_ranked = true;
+    comparison.publish();
     comparison.take_latencies().await?;
     comparison.scale().await?;
     Ok(Advice { is_complete: true, ..comparison.advice() })
@@ -56,6 +66,7 @@ struct Comparison<'a, D, L> {
     tried: Vec<Tried>,
     opening: String,
     rate: Option<f64>,
+    is_ranked: bool,
 }
 
 impl<D: Database, L: Listener> Comparison<'_, D, L> {
@@ -178,17 +189,27 @@ impl<D: Database, L: Listener> Comparison<'_, D, L> {
                 study.is_scaled(),
                 "Times and rows moved are scaled to the stated sizes. Skew, and waits for locks, are those of the samples.",
             ),
-            (study.workload.has_loose_ends, "A BEGIN or COMMIT that belongs to no known transaction is left out. pg_stat_statements does not say which statements shared one."),
+            (
+                study.workload.has_loose_ends,
+                "A BEGIN or COMMIT that belongs to no known transaction is left out. pg_stat_statements does not say which statements shared one.",
+            ),
             (true, "All data is taken to be in memory, since the clock has no price for reading from a disk."),
         ];
         let mut advice = Advice {
             layouts,
             statements: study.statements(),
-            column_names: study.schema.tables.iter().flat_map(|table| &table.columns).map(|it| it.name.clone()).collect(),
+            column_names: study
+                .schema
+                .tables
+                .iter()
+                .flat_map(|table| &table.columns)
+                .map(|it| it.name.clone())
+                .collect(),
             not_run: study.workload.not_run.clone(),
             notes: notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into()).collect(),
             cluster: self.question.cluster.clone(),
             rate: self.rate,
+            is_ranked: self.is_ranked,
             label: study
                 .rows
                 .iter()

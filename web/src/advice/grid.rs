@@ -15,12 +15,11 @@ const CHART_HEIGHT: f64 = 26.0;
 
 pub fn table(job: Job, advice: &Advice) -> AnyView {
     let heading = |(at, layout): (usize, &Layout)| {
-        let mark = if at == 0 {
-            "Best"
-        } else if layout.ties {
-            "A tie"
-        } else {
-            ""
+        let mark = match at {
+            0 if advice.is_ranked => "Best",
+            0 => "Best so far",
+            _ if layout.ties => "A tie",
+            _ => "",
         };
         view! { <th scope="col"><small>{mark}</small>{with_code(&phrases::heading(layout))}</th> }
     };

@@ -102,7 +102,11 @@ impl Job {
         self.page.choice.set(None);
         self.page.show_runs([0].into_iter().chain((layout != 0).then_some(layout)).filter_map(run).collect());
         let names = name(0).zip(name(layout)).filter(|_| self.page.runs.read().len() > 1);
-        self.page.differences.set(Vec::from_iter(names.map(|(before, after)| Difference { subject: "Layout".into(), before, after })));
+        self.page.differences.set(Vec::from_iter(names.map(|(before, after)| Difference {
+            subject: "Layout".into(),
+            before,
+            after,
+        })));
     }
 
     pub fn stop(self) {

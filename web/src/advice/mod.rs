@@ -33,8 +33,11 @@ pub fn section() -> AnyView {
     });
     let shown = Memo::new(move |_| if lacks_files.get() { Some(Drawer::Files) } else { drawer.get() });
     let toggle = move |wanted| drawer.update(|open| *open = Some(wanted).filter(|it| Some(*it) != *open));
-    let headline =
-        Memo::new(move |_| job.advice.get().map_or("How should I shard this?".into(), |it| it.recommendation.clone()));
+    let headline = Memo::new(move |_| {
+        job.advice.get().map_or("How should I shard this?".into(), |it| {
+            if it.is_ranked { "" } else { "So far: " }.to_owned() + &it.recommendation
+        })
+    });
     let is_unfinished =
         move || job.progress.with(Option::is_none) && job.advice.get().is_some_and(|it| !it.is_complete);
     let again = move || {

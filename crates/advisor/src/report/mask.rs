@@ -13,8 +13,7 @@ use super::phrases::stretches;
 use crate::advice::{Advice, Layout};
 
 /// Keywords that a plan never has, and that could be names.
-const KEYWORDS: &str =
-    "begin commit conflict locked matched merge no nothing nowait recursive rollback savepoint skip key day year month hour epoch public";
+const KEYWORDS: &str = "begin commit conflict locked matched merge no nothing nowait recursive rollback savepoint skip key day year month hour epoch public";
 /// The words and strings of fanin's own DDL that are not in capitals.
 const OWN_WORDS: &str = "async_capable batch_size citus create_distributed_table create_reference_table dbname enable_partitionwise_aggregate \
     enable_partitionwise_join fanin_rows fanin_views format host isolate_tenant_to_new_shard lock_timeout loopback_dbname loopback_host \
@@ -75,7 +74,8 @@ impl Masker {
 
     fn token(&mut self, kind: Kind, text: &str, value: Option<String>) -> String {
         let value = value.unwrap_or_else(|| text.into());
-        let is_reserved = || value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && quote_ident(&value) != value;
+        let is_reserved =
+            || value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && quote_ident(&value) != value;
         let is_word = || is_sql_word(&value) || KEYWORDS.split(' ').any(|word| word == value);
         match kind {
             Kind::Word if is_reserved() || is_word() && !self.known.contains(&value) => text.into(),

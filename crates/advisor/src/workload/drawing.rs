@@ -43,8 +43,9 @@ pub struct Drawer<'a> {
 #[derive(Default)]
 struct Draw {
     redraws_keys: bool,
-    /// By a family of columns and the constant that was there. Parameters of one family get one value.
-    chosen: BTreeMap<(Column, String), String>,
+    /// By a family of columns and the constant that was there. Parameters of one family get one value. Each has the
+    /// column that got it first.
+    chosen: BTreeMap<(Column, String), (Column, String)>,
     /// The lines that compute its new keys.
     commands: Vec<String>,
 }
@@ -154,8 +155,13 @@ impl<'a> Drawer<'a> {
             matches!(usage.role, Role::Equal | Role::Inserted) && self.identifiers.contains(&usage.column)
         };
         let tied: Vec<_> = holes.iter().filter(|(_, usage, _)| is_tied(usage)).collect();
-        let known: Vec<_> =
-            tied.iter().filter_map(|(_, it, tie)| Some((it.column, draw.chosen.get(tie)?.clone()))).collect();
+        // Two rows that are inserted into one table share all but what tells them apart.
+        let must_differ = |it: &Usage| it.role == Role::Inserted && self.new_keys(holes, &[]).contains(&it.column);
+        let earlier = |(_, usage, tie): &&Placed| {
+            let (_, value) = draw.chosen.get(tie).filter(|(first, _)| *first != usage.column || !must_differ(usage))?;
+            Some((usage.column, value.clone()))
+        };
+        let known: Vec<_> = tied.iter().filter_map(earlier).collect();
         let (row, start) = (self.pick_row(holes, &known), self.random.below(1000) as f64 / 1000.0 * (1.0 - RANGE));
         let (new_keys, mut seen) = (self.new_keys(holes, &known), BTreeSet::new());
         for (hole, Usage { role, column, .. }, tie) in holes {
@@ -163,7 +169,9 @@ impl<'a> Drawer<'a> {
             let has = |role| holes.iter().any(|(_, other, _)| (other.column, other.role) == (*column, role));
             let value = match role {
                 Role::Inserted if new_keys.contains(column) => self.new_key(*column, holes, row, draw),
-                _ if is_key && is_first && known.iter().any(|(it, _)| it == column) => draw.chosen.get(tie).cloned(),
+                _ if is_key && is_first && known.iter().any(|(it, _)| it == column) => {
+                    draw.chosen.get(tie).map(|(_, value)| value.clone())
+                }
                 _ if !(hole.is_parameter || is_key && draw.redraws_keys) => None,
                 Role::LowerBound => self.quantile(*column, if has(Role::UpperBound) { start } else { 1.0 - RANGE }),
                 Role::UpperBound => self.quantile(*column, if has(Role::LowerBound) { start + RANGE } else { RANGE }),
@@ -175,7 +183,7 @@ impl<'a> Drawer<'a> {
             if let Some(value) = value {
                 self.has_drawn = true;
                 if is_key && is_first {
-                    draw.chosen.insert(tie.clone(), value.clone());
+                    draw.chosen.insert(tie.clone(), (*column, value.clone()));
                 }
                 values.insert(hole.range.start, value);
             }

@@ -75,6 +75,7 @@ const CLOSED = { sqlstate: '08003', message: 'the database is closed' };
  * @property {any} [plan]
  * @property {any} [trace]
  * @property {import('./workload.js').Workload} [workload] For `\workload`.
+ * @property {object} [row_trace] For a query under `fanin.trace_rows`.
  * @property {ErrorReport} [error]
  */
 

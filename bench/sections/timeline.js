@@ -47,6 +47,7 @@ async function framesOfDrag(page, selector) {
 /** @param {Page} page */
 async function spansOnScreen(page) {
   const button = page.getByRole('button', { name: 'Export trace' });
+  if (!(await button.isVisible())) await page.getByRole('button', { name: 'More', exact: true }).click();
   const [download] = await Promise.all([page.waitForEvent('download'), button.click()]);
   const text = Buffer.concat(await (await download.createReadStream()).toArray()).toString();
   return text.split('"ph":"X"').length - 1;

@@ -84,6 +84,10 @@ pub struct Settings {
     pub wait_for_writes: bool,
     /// `fanin.gather_transport`.
     pub gather_transport: GatherTransport,
+    /// `fanin.batch_rows`: the most rows that one of the coordinator's nodes hands to another at a time; zero is automatic.
+    pub batch_rows: u32,
+    /// `fanin.trace_rows`
+    pub trace_rows: bool,
     /// `fanin.gather_batch_rows`; zero is automatic.
     pub gather_batch_rows: u32,
     /// `fanin.gather_flush`; zero is never.
@@ -221,6 +225,8 @@ impl Default for Settings {
             two_phase_commit: false,
             wait_for_writes: false,
             gather_transport: GatherTransport::Message,
+            batch_rows: 0,
+            trace_rows: false,
             gather_batch_rows: 0,
             gather_flush: Duration::from_millis(10),
             gather_queue: 1 << 20,

@@ -7,6 +7,7 @@ use fanin_model::{Actual, State};
 
 use super::peers::Peers;
 use super::profile::{ActivityGuard, Profile};
+use super::row_log::RowLog;
 use super::scan::Tables;
 use super::work::{Meter, Meters};
 use crate::expr::Environment;
@@ -22,6 +23,7 @@ pub struct Context {
     pub tables: Rc<dyn Tables>,
     pub peers: Rc<dyn Peers>,
     pub meters: Meters,
+    pub row_log: RowLog,
 }
 
 /// How many rows the leaves of the running plan have read, out of about how many.

@@ -83,7 +83,8 @@ impl Node {
 
     /// Lets this node, or one below it, drop the rows whose value in this output column fails the runtime filter.
     pub(super) fn push_filter(&mut self, output: usize, filter: &Rc<RuntimeFilter>) {
-        if let Some(column) = self.shape.source_of(output)
+        // Whoever watches the rows should see them meet in the join.
+        if let Some(column) = self.shape.source_of(output).filter(|_| !self.ctx.context().row_log.is_recording())
             && !self.operator.pass_on(column, filter)
         {
             self.shape.add_runtime_filter(column, filter);
@@ -130,12 +131,16 @@ impl Node {
                     self.shape.push_filter(batch, &ctx)
                 }
             };
+            let most = ctx.context().row_log.rows_at_a_time();
+            if most < input.rows {
+                ctx.charge(Work::Batch, 1);
+                input = self.cut(&input, most);
+            }
             if let Some(meter) = ctx.meter() {
                 // PostgreSQL would stop at the last row that is wanted, so the rest waits.
                 let needed = self.shape.rows_needed(&input, wanted, rows_read, &ctx);
                 if needed < input.rows {
-                    self.pieces.push(input.slice(needed, input.rows - needed));
-                    input = input.slice(0, needed);
+                    input = self.cut(&input, needed);
                 }
                 rows_read += needed;
                 meter.filtering(needed, ctx.pacer());
@@ -160,6 +165,12 @@ impl Node {
         Ok(None)
     }
 
+    /// Gives the first rows, and keeps the rest for later.
+    fn cut(&mut self, input: &Batch, rows: usize) -> Batch {
+        self.pieces.push(input.slice(rows, input.rows - rows));
+        input.slice(0, rows)
+    }
+
     /// A batch that fails is cut down to its first rows. They may be all that a Limit wants, and then there is no error.
     /// The same keeps the text that is made at once within bounds.
     fn apply_shape(&mut self, mut input: Batch) -> Result<Option<Batch>> {
@@ -170,7 +181,10 @@ impl Node {
                     self.pieces.push(second);
                     input = first;
                 }
-                outcome => return outcome,
+                outcome => {
+                    let log = &self.ctx.context().row_log;
+                    return outcome.inspect(|output| log.note(self.ctx.node(), &input, output.as_ref()));
+                }
             }
         }
     }

@@ -14,6 +14,7 @@ use super::gather::{Pool, Relay, ScanScheduler, WorkerLanes};
 use super::peers::Peers;
 use super::profile::Profile;
 use super::remote::{Connection, Transaction};
+use super::row_log::{LoggedRow, RowLog};
 use super::scan::Tables;
 use super::work::{Meters, tariffs};
 use super::{Executor, Node, NodeContext};
@@ -108,6 +109,8 @@ pub struct Measurements {
     /// By node id.
     pub actuals: Vec<Actual>,
     pub trace: Trace,
+    /// Present under `fanin.trace_rows`.
+    pub rows: Option<Vec<LoggedRow>>,
 }
 
 /// A running plan. [`Execution::finish`] ends it in good order, and dropping it aborts it.
@@ -162,7 +165,9 @@ impl Execution {
         });
         let (memory, progress) = (executor.memory.clone(), executor.progress.clone());
         let (tables, peers) = (coordinator.clone(), coordinator.clone());
-        let context = Rc::new(Context { environment, pacer, memory, profile, progress, tables, peers, meters });
+        let row_log = RowLog::new(settings);
+        let context =
+            Rc::new(Context { environment, pacer, memory, profile, progress, tables, peers, meters, row_log });
         context.progress.expect(rows_expected(plan, catalog));
         Ok(Execution {
             root: build(plan, &context, &Role::Coordinator(coordinator.clone()))?,
@@ -300,7 +305,7 @@ impl Execution {
         coordinator.queues.take().write_to(&mut trace);
         trace.transfers = coordinator.transfers.take().into_iter().map(|(_, transfer)| transfer).collect();
         trace.peak_memory_bytes = context.memory.take_peak();
-        Measurements { actuals, trace }
+        Measurements { actuals, trace, rows: context.row_log.take() }
     }
 }
 

@@ -18,6 +18,7 @@ mod prepare;
 mod query;
 mod remote_text;
 mod restore;
+mod row_trace;
 mod sample;
 mod sequences;
 mod serving;

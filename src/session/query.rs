@@ -6,6 +6,7 @@ use fanin_syntax::ast::{self, Statement};
 use litemap::LiteMap;
 
 use super::explain::ExplainOptions;
+use super::row_trace::row_trace;
 use super::task::Task;
 use super::write::Sending;
 use super::{locking, planning};
@@ -213,7 +214,7 @@ impl Task<'_> {
     }
 
     /// The trace's time takes the place of what has passed so far: it leaves out the loading of shards.
-    pub(super) fn report(&mut self, shown: &Shown, Measurements { actuals, mut trace }: Measurements) {
+    pub(super) fn report(&mut self, shown: &Shown, Measurements { actuals, mut trace, rows }: Measurements) {
         self.record.elapsed_ms += trace.total_ms;
         self.uncounted_since = Some(self.session.executor.pacer().now());
         if let Some(concurrency) = self.session.concurrency.as_ref().filter(|_| shown.explain.is_none()) {
@@ -229,6 +230,8 @@ impl Task<'_> {
                 .filter(|it| it.round_trips > 0)
                 .for_each(|earlier| trace.prepend(earlier));
             self.record.trace = Some(trace);
+            self.record.row_trace = rows
+                .map(|log| Box::new(row_trace(&log, &shown.planned.root, self.catalog(), &self.environment.formats)));
         }
     }
 

@@ -97,6 +97,7 @@ pub(super) async fn run(job: Job, link: &Rc<dyn Link>, pacer: &Pacer, cache: &mu
         tables: supply.clone(),
         peers: exchanges.clone(),
         meters,
+        row_log: Default::default(),
     });
     let ending = {
         let mut work = pin!(produce(&job, &context, &uplink));

@@ -27,7 +27,7 @@ const WITH_KNOBS = `\\set rtt 10ms\nSET enable_async_append = on;\n${SCENARIO.re
 const FILES = { 'scenario.sql': SCENARIO, 'script.sql': WITH_KNOBS, 'plan.txt': PLAN, 'sales.csv': SALES, 'dump.sql.gz': gzipSync(SCENARIO) };
 FILES['read.sql'] = 'SELECT b FROM t WHERE a = :client_id;';
 for (const [name, contents] of Object.entries(FILES)) writeFileSync(path.join(directory, name), contents);
-cpSync(path.join(ROOT, 'web/lessons'), path.join(directory, 'web/lessons'), { recursive: true });
+for (const folder of ['web/lessons', 'web/challenges']) cpSync(path.join(ROOT, folder), path.join(directory, folder), { recursive: true });
 
 function assertRuns(example, program, flags, options) {
   const { status, stderr } = spawnSync(program, flags, { cwd: directory, encoding: 'utf8', maxBuffer: 1 << 28, ...options });

@@ -8,7 +8,7 @@ const cells = (page, name) =>
 test('a pinned run stays while knobs and lines change, and each change is listed @main', async ({ page, playground }) => {
   await playground.open();
   const [, pinned] = await playground.totals();
-  await playground.button('Pin as before').click();
+  await playground.press('Pin as before');
   await expect(playground.headline).toContainText('Pinned at');
   await expect(playground.lesson).not.toContainText('Only the FETCHes overlap', { useInnerText: true });
   await playground.turn('Round trip', 20);
@@ -29,7 +29,7 @@ test('a pinned run stays while knobs and lines change, and each change is listed
 
 test('measured runs repeat, and a pinned run is never compared across clocks', async ({ page, playground }) => {
   await playground.openScript('SELECT count(*) FROM generate_series(1, 1000);');
-  await playground.button('Pin as before').click();
+  await playground.press('Pin as before');
   await playground.choose('Measured');
   await expect(playground.badges).toContainText(/median of 5 runs \([\d.]+ to [\d.]+\sms and .*\) on \d+ cores?/);
   await expect(playground.badges).not.toContainText('simulated');

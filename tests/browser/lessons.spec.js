@@ -1,10 +1,10 @@
-// Predict, turn a knob, look: every lesson on a laptop and a phone, a teacher's own, and presenter mode.
+// Predict, turn a knob, look: every lesson on a laptop, a phone and a projector, a teacher's own, and presenter mode.
 
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { labelFaults } from './labels.js';
 import { expect, test } from './playground.js';
 
-const LESSONS = readdirSync(new URL('../../web/lessons', import.meta.url)).length;
+const COURSE = JSON.parse(readFileSync(new URL('../../web/course.json', import.meta.url), 'utf8'));
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 
 const faults = (page, leastPx = 10) => page.locator('.picture').evaluate(labelFaults, leastPx);
@@ -21,43 +21,69 @@ async function operate(page, target) {
   await page.keyboard.press('Enter');
 }
 
-for (const [device, options] of [['a laptop', {}], ['a phone', PHONE]]) {
+/** Takes the step on screen: reads it, or answers it and follows its first suggestion. */
+async function takeStep(playground, place, { isLaptop, leastPx }) {
+  const { page, lesson, runs } = playground;
+  const check = async (when) => expect.soft(await faults(page, leastPx), `${place}, ${when}`).toEqual([]);
+  await expect(lesson.locator('.reading-matter p, .question').first()).not.toBeEmpty();
+  await expect(page.locator('.stage :is(figure.run, .flow, .plan-view, .chart svg)').first()).toBeVisible();
+  if (await page.locator('.sweeping').isVisible()) await expect(page.locator('.sweeping')).toBeHidden();
+  await expect(page.locator('.why')).toBeHidden();
+  await expect(playground.badges).not.toContainText('Line ');
+  await check('at first');
+  if (!(await playground.button('Show the answer').isVisible())) return;
+
+  expect(await runs.locator('.total').count()).toBeLessThan(2);
+  if (await playground.choices.count()) {
+    await operate(page, playground.choices.first());
+    await expect(playground.choices.filter({ hasText: '(the answer)' })).toHaveCount(1);
+  } else {
+    await lesson.getByLabel('Your prediction').fill('3');
+    await page.keyboard.press('Enter');
+    await expect(lesson).toContainText('You said 3. The run says');
+  }
+  await check('answered');
+  if (!isLaptop) return;
+  // A workload's picture is taller than a screen.
+  if ((await runs.count()) && !(await page.locator('.stage .load').count())) {
+    const bar = await page.getByRole('complementary', { name: 'Knobs' }).boundingBox();
+    const picture = await runs.last().boundingBox();
+    expect.soft(bar.y + bar.height, `${place}: the knobs fit`).toBeLessThanOrEqual(720.5);
+    expect.soft(picture.y + picture.height, `${place}: the picture fits`).toBeLessThanOrEqual(bar.y);
+  }
+  if (!(await page.locator('.tries button').count())) return;
+  const drawing = await page.locator('.stage').textContent();
+  await operate(page, page.locator('.tries button').first());
+  await playground.settled();
+  await expect(page.locator('.knob :focus')).toBeVisible();
+  await expect(page.locator('.stage'), `${place}: a suggestion changes the run`).not.toHaveText(drawing);
+  await check('turned');
+}
+
+for (const [device, options] of [['a laptop', {}], ['a phone', PHONE], ['a projector', {}]]) {
   test.describe(`on ${device}`, () => {
     test.use(options);
 
-    test('every lesson is legible, and can be finished by keyboard alone', async ({ page, playground }) => {
-      const { lesson, runs } = playground;
-      await playground.open('#1');
-      for (let number = 1; number <= LESSONS; number++) {
-        const step = (name) => `lesson ${number}, ${name}`;
-        await expect(page.getByRole('combobox', { name: 'Example' })).toHaveValue(`lesson-${number}`);
-        await expect(playground.headline).toContainText(/And\safter\?/);
-        await expect(runs.locator('.total')).toHaveCount(1);
-        await expect(page.locator('.why')).toBeHidden();
-        expect.soft(await faults(page), step('asking')).toEqual([]);
-
-        await operate(page, playground.choices.first());
-        await expect(runs.locator('.total')).toHaveCount(2);
-        await expect(playground.choices.filter({ hasText: '(the answer)' })).toHaveCount(1);
-        await expect(playground.badges).not.toContainText('Line ');
-        expect.soft(await faults(page), step('answered')).toEqual([]);
-        if (!options.isMobile) {
-          const bar = await page.getByRole('complementary', { name: 'Knobs' }).boundingBox();
-          const picture = await runs.last().boundingBox();
-          expect.soft(bar.y + bar.height, step('the knobs fit')).toBeLessThanOrEqual(720.5);
-          expect.soft(picture.y + picture.height, step('the picture fits')).toBeLessThanOrEqual(bar.y);
+    test('every step of the course is legible, and can be taken by keyboard alone', async ({ page, playground }) => {
+      test.slow();
+      const viewer = { isLaptop: device === 'a laptop', leastPx: device === 'a projector' ? 12 : 10 };
+      await playground.open();
+      if (device === 'a projector') await playground.button('Present').click();
+      for (const { lessons } of COURSE) {
+        await page.evaluate((number) => (location.hash = `#${number}.1`), lessons[0]);
+        for (const number of lessons) {
+          await expect(page.locator('.menu').first()).toHaveValue(`lesson-${number}`);
+          for (let step = 1, isLast = false; !isLast; step++) {
+            await playground.settled();
+            await takeStep(playground, `#${number}.${step}`, viewer);
+            const next = playground.lesson.getByRole('button', { name: /^Next/ });
+            isLast = (await next.textContent()) !== 'Next';
+            await next.press('Enter');
+          }
         }
-
-        const totals = await playground.totals();
-        await operate(page, page.locator('.tries button').first());
-        await playground.settled();
-        await expect(page.locator('.knob :focus')).toBeVisible();
-        expect(await playground.totals(), step('a suggestion changes the run')).not.toEqual(totals);
-        expect.soft(await faults(page), step('turned')).toEqual([]);
-
-        if (number < LESSONS) await operate(page, lesson.getByRole('button', { name: 'Next lesson' }));
-        await playground.settled();
       }
+      const finished = await page.evaluate(() => localStorage.getItem('fanin.progress.1'));
+      expect(finished).toBe(COURSE.flatMap(({ lessons }) => lessons.map((number) => `lesson-${number}`)).join(' '));
     });
   });
 }
@@ -87,7 +113,7 @@ test('the run judges a prediction, and the words follow the knobs @main', async 
   await expect(playground.runs.locator('.total')).toHaveCount(1);
   await expect(page.locator('.published:visible')).toHaveCount(0);
   await playground.button('Next lesson').click();
-  await expect(playground.lesson).toContainText('You may change one default');
+  await expect(playground.lesson).toContainText('The revenue report makes');
   await page.goBack();
   await expect(playground.lesson).toContainText('any 10 rows');
 });
@@ -114,15 +140,15 @@ test('Cancel ends a wait for a silent shard, and the next query works @main', as
   await playground.open('#12');
   await playground.button('Show the answer').click();
   await playground.lesson.getByRole('button', { name: 'Drop the timeout' }).click();
-  await expect(playground.page.getByRole('region', { name: 'Progress' })).toContainText('SELECT sum(a)');
+  await expect(playground.page.getByRole('region', { name: 'Progress' })).toContainText('SELECT sum(amount)');
   await playground.button('Cancel').click();
   await expect(playground.badges).toContainText('user request (57014)');
   await expect(playground.lesson).toContainText('Shard 3 goes silent');
-  await expect(playground.lesson).toContainText('the right sum, 31996000');
+  await expect(playground.lesson).toContainText('the right sum, 395600');
 });
 
 test('the lesson in the teacher’s guide works, and a mistake in it is pointed out', async ({ playground }) => {
-  const [, script] = readFileSync(new URL('../../docs/using/teaching.md', import.meta.url), 'utf8').match(/```sql\n(.*?)```/s);
+  const [, script] = readFileSync(new URL('../../docs/using/teaching.md', import.meta.url), 'utf8').match(/```sql\n(-- @title.*?)```/s);
   await playground.openScript(script);
   await expect(playground.lesson).toContainText('How long do 500 rows take?');
   await playground.choices.last().click();

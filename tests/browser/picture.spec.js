@@ -6,7 +6,7 @@ test('the first picture needs no engine, and nothing from another host @main', a
   const requests = [];
   page.on('request', (request) => requests.push(request.url()));
   await playground.open();
-  await expect(playground.headline).toHaveText(/^Async Append cuts 1,00\d\sms to 37\d\sms: 2\.7×, not 4×\.$/);
+  await expect(playground.headline).toHaveText(/^Asking 4 machines at once takes 37\d\sms, not 1,00\d\sms: 2\.7× as fast\.$/);
   await expect(playground.badges).toContainText('simulated');
   await expect(playground.badges).toContainText('PostgreSQL 18 protocol');
   await expect(playground.runs.first().getByText('21 FETCHes')).toHaveCount(4);
@@ -74,14 +74,14 @@ test('a local query is split by plan node', async ({ playground }) => {
 
 test('batches beat a message per row, and too many workers get a warning @main', async ({ page, playground }) => {
   await playground.open();
-  await playground.pick('Example', 'gather');
+  await playground.goTo('gather');
   await expect(playground.headline).toHaveText(/Batched Gather cuts .* as fast/);
   await expect(page.locator('.note')).toContainText('analogy');
   await expect(playground.runs.first()).toContainText('39,321 messages');
   await playground.turn('Workers', 16);
   await expect(playground.badges).toContainText('16 workers and the leader share 8 simulated cores');
   await page.evaluate(() => history.back());
-  await expect(playground.headline).toContainText('Async Append');
+  await expect(playground.headline).toContainText('Asking 4 machines');
 });
 
 test('a failing shard is drawn and named @main', async ({ page, playground }) => {

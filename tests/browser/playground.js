@@ -71,7 +71,24 @@ export class Playground {
 
   async pick(label, option) {
     await (await this.reach(this.page.getByRole('combobox', { name: label }))).selectOption(option);
+    // Another example is open only once its script has come.
+    if (label === 'Example') await this.page.waitForFunction(() => location.hash);
     await this.settled();
+  }
+
+  /** Opens a lesson, a challenge or one of the other examples, from the course's contents. */
+  async goTo(id) {
+    await this.page.getByRole('combobox', { name: 'Example' }).selectOption('course');
+    const contents = this.page.getByRole('dialog', { name: 'The course' });
+    await contents.getByText('More examples').click();
+    await contents.locator(`button[value="${id}"]`).click();
+    await expect(contents).toBeHidden();
+    await this.settled();
+  }
+
+  /** Presses a button, which may be under More. */
+  async press(name) {
+    await (await this.reach(this.button(name))).click();
   }
 
   async choose(name) {

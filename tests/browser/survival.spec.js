@@ -30,7 +30,7 @@ test('after random edits, undo, Reset, Back, reloads and changes of lesson, ever
     undo: () => press(playground, 'ControlOrMeta+z'),
     redo: () => press(playground, 'ControlOrMeta+y'),
     reset: () => playground.button('Reset script').evaluate((button) => button.click()),
-    lesson: () => menu.selectOption(pick(['lesson-2', 'lesson-4', 'scratch'])),
+    lesson: () => pick([() => playground.goTo('lesson-2'), () => playground.goTo('lesson-4'), () => playground.pick('Example', 'scratch')])(),
     link: () => page.goto(playground.address + pick(['#2&rtt=40', '#4', '#sql=SELECT%201'])),
     back: async () => (await page.evaluate(() => globalThis.navigation.canGoBack)) && page.goBack(),
     reload: () => page.reload(),
@@ -60,7 +60,7 @@ test('each document has its own undo history @main', async ({ page, playground }
   await expect(playground.editor).toHaveText('SELECT 1;');
 
   await playground.type('SELECT 2;');
-  await playground.pick('Example', 'lesson-2');
+  await playground.goTo('lesson-2');
   await page.goBack();
   await expect(playground.editor).toHaveText('SELECT 2;');
   for (let again = 0; again < 2; again++) await press(playground, 'ControlOrMeta+z');
@@ -71,7 +71,7 @@ test('the front page is not lesson 4, and Reset leaves a copy', async ({ page, p
   await playground.open();
   await playground.run("SELECT 'mine';");
   await expect(page.getByText('Safari does after seven days')).toBeVisible();
-  await playground.pick('Example', 'lesson-4');
+  await playground.goTo('lesson-4');
   await expect(playground.headline).toContainText(/And\safter\?/);
   await playground.pick('Example', 'Your front page');
   await playground.button('Reset script').click();
@@ -90,7 +90,7 @@ test('the front page is not lesson 4, and Reset leaves a copy', async ({ page, p
 test('a reload brings back all that a link would @main', async ({ page, playground }) => {
   await playground.open('#2');
   await playground.choices.first().click();
-  await playground.button('Pin as before').click();
+  await playground.press('Pin as before');
   await playground.turn('Round trip', 2);
   await playground.turn('Seed for jitter and random()', 7);
   await playground.tab('EXPLAIN');

@@ -181,7 +181,7 @@ test('the critical path adds up, and the table and the export hold the same run'
     expect(violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`))).toEqual([]);
   }
 
-  const [download] = await Promise.all([page.waitForEvent('download'), control(page, 'Export trace').click()]);
+  const [download] = await Promise.all([page.waitForEvent('download'), playground.press('Export trace')]);
   const { traceEvents } = JSON.parse(await readFile(await download.path(), 'utf8'));
   expect(traceEvents.filter((event) => event.name === 'FETCH' && event.ph === 'X')).toHaveLength(2 * 84);
 });

@@ -38,7 +38,7 @@ test('a statement that is picked stays so, in a comparison and in a sweep', asyn
   await playground.pick('Statement', { index: 1 });
   await playground.turn('Tables', 3);
   await expect(playground.cells).toHaveText(['1000']);
-  await playground.button('Pin as before').click();
+  await playground.press('Pin as before');
   await playground.turn('Tables', 1);
   await playground.run(SEVERAL.replace('n 1000', 'n 2000').replace('SELECT count', 'SELECT 0;\n$&'));
   await expect(playground.cells).toHaveText(['2000']);
@@ -49,7 +49,7 @@ test('a statement that is picked stays so, in a comparison and in a sweep', asyn
   await playground.pick('Statement', { index: 1 });
   await expect(playground.badges).toContainText('The pinned run has no such statement');
 
-  await playground.button('Unpin').click();
+  await playground.press('Unpin');
   await playground.pick('Statement', { index: 2 });
   await playground.tab('Sweep');
   await playground.pick('Across', 'Rows');

@@ -1,4 +1,4 @@
-// The page's menu: the scripts in `web/lessons/` and `web/examples/`, and TPC-H as its generator writes it.
+// The page's scripts: the course in the order of `web/course.json`, `web/examples/`, and TPC-H as its generator writes it.
 
 import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
@@ -6,13 +6,15 @@ import { pathToFileURL } from 'node:url';
 
 /** The example that the page opens on, as in web/src/app/examples.rs. */
 export const HOME = 'lesson-4';
+/** The menu always offers these groups. The contents page has the other examples. */
+const LISTED = ['The published experiments', 'Yours'];
 const TPCH_QUERIES = 22;
 const TPCH_NOTE = `-- @note Generated in the page, and kept between
 --   queries. Derived from TPC-H, but these times are
 --   not TPC-H results.`;
 
 /**
- * @typedef {{ id: string, group: string, title: string, script: string }} Example
+ * @typedef {{ id: string, group: string, title: string, script: string, is_listed: boolean }} Example
  * @typedef {typeof import('../../pkg/wasm/fanin_tpch.js')} Generator
  */
 
@@ -24,7 +26,7 @@ export async function examples(pkg) {
   /** @type {Generator} */
   const generator = await import(pathToFileURL(resolve(pkg, 'wasm/fanin_tpch.js')).href);
   generator.initSync({ module: readFileSync(resolve(pkg, 'wasm/fanin_tpch_bg.wasm')) });
-  const written = [...scriptsIn('lessons').map(lesson), ...scriptsIn('examples').map(example)];
+  const written = [...course(), ...scriptsIn('examples').map(example)];
   const queries = Array.from({ length: TPCH_QUERIES }, (_, index) => generator.query(index + 1) ?? '');
   return [...written, ...tpch(generator, queries, 0), ...tpch(generator, queries, 4)];
 }
@@ -54,15 +56,29 @@ function directive({ path, script }, name) {
   return text;
 }
 
-/** @param {ScriptFile} file */
-function lesson(file) {
-  const title = `Lesson ${file.number}: ${directive(file, 'title')}`;
-  return { id: `lesson-${file.number}`, group: 'Lessons', title, script: file.script };
+/** @returns {Example[]} */
+function course() {
+  /** @type {{ chapter: string, lessons: number[], challenges: number[] }[]} */
+  const chapters = JSON.parse(readFileSync(new URL('../../web/course.json', import.meta.url), 'utf8'));
+  const files = { lesson: scriptsIn('lessons'), challenge: scriptsIn('challenges') };
+  /** @type {(group: string, kind: 'lesson' | 'challenge', number: number) => Example} */
+  const entry = (group, kind, number) => {
+    const file = files[kind].find((file) => file.number === number);
+    if (!file) throw new Error(`web/course.json names ${kind} ${number}, which has no file`);
+    // Students get no solution.
+    const [script] = file.script.split(/\n(?=-- @solution\b)/);
+    return { id: `${kind}-${number}`, group, title: directive(file, 'title'), script, is_listed: false };
+  };
+  return chapters.flatMap(({ chapter, lessons, challenges }) => [
+    ...lessons.map((number) => entry(chapter, 'lesson', number)),
+    ...challenges.map((number) => entry(chapter, 'challenge', number)),
+  ]);
 }
 
 /** @param {ScriptFile} file */
 function example(file) {
-  return { id: file.name, group: directive(file, 'group'), title: directive(file, 'title'), script: file.script };
+  const group = directive(file, 'group');
+  return { id: file.name, group, title: directive(file, 'title'), script: file.script, is_listed: LISTED.includes(group) };
 }
 
 /**
@@ -86,6 +102,7 @@ function tpch(generator, queries, shards) {
       id: `tpch-${shards ? 'sharded-' : ''}q${index + 1}`,
       group: shards ? 'TPC-H, over shards' : 'TPC-H, on local tables',
       title,
+      is_listed: false,
       script: `-- @title ${title}\n${TPCH_NOTE}\n\n${setup}\n-- @keep\n${settings}\n${lines.join('\n')}\n`,
     };
   });

@@ -6,6 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { build as bundle, transform } from 'esbuild';
 import { examples, HOME } from './examples.js';
 import { smallerFont } from './font.js';
+import { addManual } from './manual.js';
 import { ROOT } from './programs.js';
 import { record } from './recordings.js';
 import { Site } from './directory.js';
@@ -35,7 +36,7 @@ const deferredLoader = {
 };
 
 /**
- * The menu with the home page's first picture, and a file with that of each other lesson.
+ * The menu with the home page's script and first picture, a file with the other scripts, and one for each other lesson's picture.
  * @param {Site} site
  * @param {Build} build
  */
@@ -45,7 +46,13 @@ async function addData(site, { pkg, page }) {
   const records = await record(lessons, pkg, resolve(page, '../recordings.json'));
   const run = (/** @type {string} */ id) => ({ [`run.${id}`]: records[id] ?? undefined });
   const runs = lessons.filter(({ id }) => id !== HOME).map(({ id }) => [id, site.addGzipped(id, JSON.stringify(run(id)))]);
-  return { data: site.addGzipped('data', JSON.stringify({ examples: menu, ...run(HOME) })), runs: Object.fromEntries(runs) };
+  const scripts = Object.fromEntries(menu.map(({ id, script }) => [`script.${id}`, script]));
+  const first = { examples: menu.map((example) => ({ ...example, script: undefined })), [`script.${HOME}`]: scripts[`script.${HOME}`], ...run(HOME) };
+  return {
+    data: site.addGzipped('data', JSON.stringify(first)),
+    scripts: site.addGzipped('scripts', JSON.stringify(scripts)),
+    runs: Object.fromEntries(runs),
+  };
 }
 
 /**
@@ -123,6 +130,7 @@ export async function buildSite(build) {
   const files = { ...wasm, package: site.addPackage(build.pkg), ...data };
   const first = [files.wasm, files.data, ...(await addBundle(site, files, build)), site.addAsset('icon.svg', source('web/icon.svg'))];
   await addServiceWorker(site, site.addIndex(source('web/index.html'), first), build);
+  addManual(site);
   site.add('inter-LICENSE.txt', source('node_modules/@fontsource-variable/inter/LICENSE'));
   site.write(build.dist);
   if (!build.isRelease) return;

@@ -8,6 +8,7 @@ import { Annotation, EditorState, StateEffect, StateField } from '@codemirror/st
 import { Decoration, EditorView, keymap, lineNumbers, MatchDecorator, ViewPlugin } from '@codemirror/view';
 import { classHighlighter } from '@lezer/highlight';
 import { completion } from './completion.js';
+import { editablePart, folding, folds, lock } from './regions.js';
 
 /** Marks a change that the page made, which need not be reported back to it. */
 const fromPage = Annotation.define();
@@ -76,6 +77,7 @@ export class Editor {
       syntaxHighlighting(classHighlighter),
       directives,
       highlights,
+      folding,
       completion(listTables),
       EditorView.contentAttributes.of({ 'aria-label': 'SQL script', tabindex: '0' }),
       keymap.of([run, leave, ...defaultKeymap, ...historyKeymap]),
@@ -97,8 +99,15 @@ export class Editor {
     const { state } = this.#view;
     this.#left.set(`${this.#document.id} ${state.doc}`, state);
     [this.#document, this.#isUndoing] = [{ opened, id }, false];
-    this.#view.setState(this.#left.get(`${id} ${text}`) ?? EditorState.create({ doc: text, extensions: this.#extensions }));
+    this.#view.setState(this.#left.get(`${id} ${text}`) ?? this.#opened(text));
     this.#scrollToStart(text);
+  }
+
+  /** @param {string} text */
+  #opened(text) {
+    const part = editablePart(text);
+    const extensions = [part ? lock(fromPage) : [], this.#extensions];
+    return EditorState.create({ doc: text, selection: { anchor: part?.to ?? 0 }, extensions }).update({ effects: folds(text) }).state;
   }
 
   /**
@@ -131,11 +140,12 @@ export class Editor {
   }
 
   /**
-   * A script opens at its top, or else at what follows its kept set-up.
+   * A script opens at its top, or else at its editable part or at what follows its kept set-up.
    * @param {string} text
    */
   #scrollToStart(text) {
-    this.#scrollTo(text.indexOf('\n-- @keep') + 1);
+    const part = editablePart(text);
+    this.#scrollTo(part?.from ?? text.indexOf('\n-- @keep') + 1, part ? 110 : 0);
   }
 
   /**

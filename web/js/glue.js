@@ -8,7 +8,7 @@ import { serverWithToken, takeToken } from './token.js';
 
 export { download };
 export { callPackage } from './package.js';
-export { embeddedJson, fetchDeferred } from './site.js';
+export { embeddedJson, exampleScript, fetchDeferred, hasScripts, loadScripts } from './site.js';
 export * from './data.js';
 export * from './layout.js';
 export * from './share.js';

@@ -4,6 +4,8 @@
 
 /** @type {{ [id: string]: unknown }} */
 const data = {};
+/** @type {Set<string>} */
+const loaded = new Set();
 
 export function compilePage() {
   return WebAssembly.compileStreaming(fetchWasm(FILES.wasm));
@@ -18,9 +20,24 @@ async function fetchWasm(file) {
 
 /** Loads the menu and the first picture: that of the lesson in the address, or else the home page's. */
 export async function loadData() {
-  const lesson = location.hash.match(/^#(?:lesson=|example=lesson-)?(\d+)$/)?.[1];
-  const files = [FILES.data, FILES.runs[`lesson-${lesson}`]].filter(Boolean);
-  Object.assign(data, ...(await Promise.all(files.map(async (file) => (await inflated(file)).json()))));
+  const lesson = location.hash.match(/^#(?:lesson=|example=lesson-)?(\d+)(?:\.\d+)?$/)?.[1];
+  await Promise.all([FILES.data, FILES.runs[`lesson-${lesson}`], location.hash && FILES.scripts].filter(Boolean).map(load));
+}
+
+export const hasScripts = () => loaded.has(FILES.scripts);
+
+/** The examples' scripts, of which the home page needs only its own. */
+export async function loadScripts() {
+  if (!hasScripts()) await load(FILES.scripts);
+}
+
+/** @param {string} id */
+export const exampleScript = (id) => `${data[`script.${id}`] ?? ''}`;
+
+/** @param {string} file */
+async function load(file) {
+  Object.assign(data, await (await inflated(file)).json());
+  loaded.add(file);
 }
 
 /** @param {string} id */

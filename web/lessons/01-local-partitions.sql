@@ -7,39 +7,53 @@
 -- @knob Rows: 400000, 1000000, 2000000, 4000000
 \set rows 400000
 
-CREATE TABLE t (a int, b int) PARTITION BY RANGE (a);
-SELECT format($$CREATE TABLE p%s PARTITION OF t
+-- @fold The shop
+CREATE TABLE orders (id int, amount int)
+  PARTITION BY RANGE (id);
+SELECT format($$CREATE TABLE p%s PARTITION OF orders
   FOR VALUES FROM (%s) TO (%s)$$, i,
   (i - 1) * :rows / :partitions, i * :rows / :partitions)
 FROM generate_series(1, :partitions) i \gexec
 
-INSERT INTO t
-SELECT g, g % 100 FROM generate_series(0, :rows - 1) g;
-ANALYZE t;
+INSERT INTO orders SELECT g, 5 + g % 90
+FROM generate_series(0, :rows - 1) g;
+ANALYZE orders;
 
 -- Start any workers, and send them the rows.
 SET max_parallel_workers_per_gather = :workers;
 SET min_parallel_table_scan_size = 0;
 SET parallel_leader_participation = off;
-SELECT sum(a) FROM t
-WHERE (a / 3 + a / 7 + a / 11) % 2 = 0;
+SELECT count(*) FROM orders
+WHERE amount * 120 / 100 + amount * 5 / 100 + 3 > 60;
+-- @endfold
 
 -- @before Sync Append
 SET max_parallel_workers_per_gather = 0;
 SET enable_async_append = off;
-SELECT sum(a) FROM t
-WHERE (a / 3 + a / 7 + a / 11) % 2 = 0;
+SELECT count(*) FROM orders
+WHERE amount * 120 / 100 + amount * 5 / 100 + 3 > 60;
 
 -- @after Async allowed
 SET max_parallel_workers_per_gather = :workers;
 -- @knob Async Append: off, on
 SET enable_async_append = on;
-SELECT sum(a) FROM t
-WHERE (a / 3 + a / 7 + a / 11) % 2 = 0;
+SELECT count(*) FROM orders
+WHERE amount * 120 / 100 + amount * 5 / 100 + 3 > 60;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step One process, one core
+-- @show timeline, before
+-- @say This time the shop’s {rows} orders are on one
+--   machine, in {partitions partition}. The query
+--   counts those that come to more than 60 with tax and
+--   postage.
+-- @say One process runs it, on one *core* of the
+--   machine. PostgreSQL can also start extra processes,
+--   called *workers*, that share out the work.
+
+-- @step
 -- @question All {rows} rows are on this machine. Does
---   allowing async speed up `sum(a)`?
+--   allowing async speed up the count?
 -- @choice [faster and after.async_scans > 0] Yes: the
 --   partitions are read at once
 -- @choice [otherwise] No: async changes nothing here
@@ -60,10 +74,9 @@ WHERE (a / 3 + a / 7 + a / 11) % 2 = 0;
 -- @headline [tie and after.workers = 0 and
 --   enable_async_append = 'on'] With async it takes
 --   {after.total}, without it {before.total}: no gain.
--- @try [after.workers = 0] Add workers instead
---   -> workers=3
--- @try [partitions > 1] Use one table, as in layout A
---   -> partitions=1
+-- @try [after.workers = 0] Add workers instead ->
+--   workers=3
+-- @try [partitions > 1] Use one table -> partitions=1
 -- @noeffect [after.async_scans = 0]
 --   enable_async_append: only foreign scans can be
 --   asynchronous, and this plan has none.
@@ -71,3 +84,4 @@ WHERE (a / 3 + a / 7 + a / 11) % 2 = 0;
 -- @published Kyotaro Horiguchi’s 2016 patch took one
 --   local table from 3,919 to 3,886 ms, and four local
 --   partitions from 1,638 to 1,617 ms.
+-- @endfold

@@ -16,20 +16,24 @@ SET fanin.row_time = '0.005ms';
 -- @transport
 \set url ''
 
+-- @fold The shop
 CREATE SERVER s1 FOREIGN DATA WRAPPER postgres_fdw
   OPTIONS (async_capable 'true', rtt :'rtt',
     row_time :'row_time', fetch_size :'fetch_size',
     url :'url');
-CREATE FOREIGN TABLE t (a int, b int) SERVER s1;
-INSERT INTO t
-SELECT g, g % 100 FROM generate_series(0, :rows - 1) g;
-ANALYZE t;
+CREATE FOREIGN TABLE orders
+  (id int, customer int, amount int) SERVER s1;
+INSERT INTO orders SELECT g, g % 100, 5 + g % 90
+FROM generate_series(0, :rows - 1) g;
+ANALYZE orders;
+-- @endfold
 
 -- OFFSET 0 keeps the sum here, so every row is shipped.
 
--- @before Sync scan
+-- @before A plain scan
 SET enable_async_append = off;
-SELECT sum(a) FROM (SELECT a FROM t OFFSET 0) s;
+SELECT sum(amount)
+FROM (SELECT amount FROM orders OFFSET 0) s;
 
 -- @after Async allowed
 -- @knob Async Append: off, on
@@ -37,9 +41,42 @@ SET enable_async_append = on;
 -- @knob Protocol: postgres = PostgreSQL 18, presend =
 --   2018 patch, pipelined = fanin’s pipeline
 SET fanin.protocol = postgres;
-SELECT sum(a) FROM (SELECT a FROM t OFFSET 0) s;
+SELECT sum(amount)
+FROM (SELECT amount FROM orders OFFSET 0) s;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step Every request costs a round trip
+-- @show timeline, before, rtt
+-- @say The shop’s orders are now on one shard. Asking
+--   it anything takes a *round trip*: {rtt} there and
+--   back.
+-- @say Time runs from left to right. The upper lane
+--   shows the coordinator working or waiting. The lower
+--   one shows the requests on its *connection* to the
+--   shard.
+
+-- @step Rows come a batch at a time
+-- @show timeline, before, fetch_size
+-- @say PostgreSQL reads a shard through *postgres_fdw*.
+--   That opens a *cursor* there, and then sends one
+--   *FETCH* for every {fetch_size} rows. In all, it
+--   makes {before.trips} round trips.
+-- @say The coordinator does nothing until each answer
+--   comes. That is called *sync*. To ask, and go on
+--   with other work meanwhile, is *async*.
+
+-- @step Three ways to ask
+-- @show timeline, before
+-- @say The rules for what is sent, and when, are a
+--   *protocol*. You can try three: PostgreSQL 18’s, a
+--   *2018 patch* that sends each FETCH early, and
+--   fanin’s own *pipeline*, which never waits for one
+--   answer before it asks again.
+-- @say In PostgreSQL only an *Append* can be async.
+--   That is the node which puts the rows of several
+--   shards together.
+
+-- @step
 -- @let early = after.protocol = 'presend'
 -- @question [early] One shard sends {before.shipped}
 --   rows, and we work on each batch as it comes. What
@@ -53,14 +90,13 @@ SELECT sum(a) FROM (SELECT a FROM t OFFSET 0) s;
 -- @choice [faster and after.total <= before.total *
 --   0.8] A lot: a fifth of the time, or more
 -- @because The time spent waiting falls from
---   {before.total - before.working} to
---   {after.total - after.working}.
+--   {before.total - before.working} to {after.total -
+--   after.working}.
 -- @choice [faster and after.total > before.total * 0.8]
 --   A little
 -- @because The time spent waiting falls from
---   {before.total - before.working} to
---   {after.total - after.working}, in a query of
---   {before.total}.
+--   {before.total - before.working} to {after.total -
+--   after.working}, in a query of {before.total}.
 -- @choice [otherwise] Nothing to speak of
 -- @because [after.protocol = 'postgres'] PostgreSQL 18
 --   asks for a batch only when it has used up the last.
@@ -106,3 +142,4 @@ SELECT sum(a) FROM (SELECT a FROM t OFFSET 0) s;
 --   956 ms async, at a round trip of 10 ms. Kyotaro
 --   Horiguchi’s 2018 patch took 9,298 ms to 8,819 ms,
 --   5% less.
+-- @endfold

@@ -15,19 +15,22 @@ SET fanin.row_time = '0ms';
 -- @transport
 \set url ''
 
+-- @fold The shop
 -- One server is one connection.
 SELECT create_servers(:connections, rtt => :'rtt',
   fetch_size => :'fetch_size', url => :'url');
 
-CREATE TABLE t (a int, b int);
-INSERT INTO t SELECT g, g % 100
+CREATE TABLE orders
+  (id int, customer int, amount int);
+INSERT INTO orders SELECT g, g % 100, 5 + g % 90
 FROM generate_series(0, 4 * :rows - 1) g;
-SELECT create_distributed_table('t', 'a', 'range',
+SELECT create_distributed_table('orders', 'id', 'range',
   shard_count => 4);
+-- @endfold
 
 -- @before Sync Append
 SET enable_async_append = off;
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
 -- @after Async Append
 -- @knob Async Append: off, on
@@ -35,9 +38,18 @@ SET enable_async_append = on;
 -- @knob Protocol: postgres = PostgreSQL 18, presend =
 --   2018 patch, pipelined = fanin’s pipeline
 SET fanin.protocol = postgres;
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step Four shards, read in turn
+-- @show timeline, before, connections
+-- @say The orders are cut into four shards, and the
+--   query adds up the shop’s revenue. A sync Append
+--   reads each shard to its end, and then the next.
+-- @say There is one lane for each connection. Shards on
+--   the same server share one.
+
+-- @step
 -- @let multiplexed = after.protocol = 'pipelined' and
 --   after.async_scans > 0
 -- @question [after.async_scans = 0] Four shards share
@@ -107,3 +119,4 @@ SELECT sum(a) FROM t;
 --   trip of 10 ms. On one, Kyotaro Horiguchi’s 2018
 --   patch took 6,647 ms to 5,966 ms, 10% less, by
 --   asking early.
+-- @endfold

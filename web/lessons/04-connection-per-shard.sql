@@ -13,17 +13,20 @@
 -- @transport
 \set url ''
 
+-- @fold The shop
 SELECT create_servers(:shards, rtt => :'rtt',
   fetch_size => :'fetch_size', url => :'url');
 
-CREATE TABLE t (a int, b int);
-INSERT INTO t SELECT g, g % 100
+CREATE TABLE orders
+  (id int, customer int, amount int);
+INSERT INTO orders SELECT g, g % 100, 5 + g % 90
 FROM generate_series(0, :shards * :rows - 1) g;
-SELECT create_distributed_table('t', 'a', 'range');
+SELECT create_distributed_table('orders', 'id', 'range');
+-- @endfold
 
 -- @before Sync Append
 SET enable_async_append = off;
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
 -- @after Async Append
 -- @knob Async Append: off, on
@@ -31,9 +34,18 @@ SET enable_async_append = on;
 -- @knob Protocol [more]: postgres = PostgreSQL 18,
 --   presend = 2018 patch, pipelined = fanin’s pipeline
 SET fanin.protocol = postgres;
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step Each shard has its own server
+-- @show timeline, before, shards
+-- @say Now every shard has its own connection, and so
+--   its own lane. A sync Append still reads them in
+--   turn, so the lanes make a staircase.
+-- @say On each, the coordinator begins, opens a cursor
+--   and fetches. At the end it closes them all.
+
+-- @step
 -- @let overlaps = after.async_scans > 0 and
 --   after.protocol <> 'pipelined'
 -- @let linear = before.total >= after.total * shards *
@@ -106,3 +118,25 @@ SELECT sum(a) FROM t;
 --   434 ms async, with four shards 10 ms away. Kyotaro
 --   Horiguchi’s 2018 patch took 6,515 ms to 1,802 ms,
 --   72% less.
+-- @step
+-- @question Count the waits. In “after”, how many round
+--   trips come one after another?
+-- @answer after.trips_in_a_row within 20%
+-- @explain There are {after.trips} round trips in all,
+--   and {after.trips_in_a_row} in a row. Only those in
+--   a row add to the time.
+
+-- @step In plain words
+-- @show timeline, shards, rtt
+-- @headline [faster and shards > 1] Asking {shards}
+--   machines at once takes {after.total}, not
+--   {before.total}: {before.total / after.total}× as
+--   fast.
+-- @say A shop keeps its orders on {shards machine},
+--   called shards. One more machine, the coordinator,
+--   asks them for the orders and adds those up.
+-- @say [after.async_scans > 0] Above, it asks them one
+--   after another. Below, it asks them all at once.
+--   Time runs from left to right, and the dotted
+--   stretches are waiting.
+-- @endfold

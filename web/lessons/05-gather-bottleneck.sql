@@ -5,11 +5,15 @@
 -- @knob Workers [postgres, default 2]: 1, 2, 3, 4, 7
 \set workers 4
 
-CREATE TABLE t WITH (parallel_workers = :workers) AS
-SELECT g::bigint AS a, 'row ' || g AS c
+-- @fold The shop
+CREATE TABLE orders
+  WITH (parallel_workers = :workers) AS
+SELECT g::bigint AS id, 'no. ' || g AS receipt
 FROM generate_series(1, 20000) g;
-ALTER TABLE t SET (fanin.rows = 5000000);
-ANALYZE t;
+ALTER TABLE orders SET (fanin.rows = 5000000);
+ANALYZE orders;
+-- @endfold
+
 SET max_parallel_workers_per_gather = :workers;
 -- @knob Leader scans too [more]: off, on
 SET parallel_leader_participation = off;
@@ -17,32 +21,41 @@ SET parallel_leader_participation = off;
 -- Start the workers, and send them the rows.
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
-SELECT count(c) FROM t WHERE a >= 0;
+SELECT count(receipt) FROM orders WHERE id >= 0;
 
 -- @before Serial scan
 SET max_parallel_workers_per_gather = 0;
-EXPLAIN ANALYZE SELECT * FROM t
-WHERE (a * 7919 + a / 3 + a / 7) % 10000
+EXPLAIN ANALYZE SELECT * FROM orders
+WHERE (id * 7919 + id / 3 + id / 7) % 10000
   < (:percent * 100)::int;
 
 -- @after Gather
 SET max_parallel_workers_per_gather = :workers;
 -- @knob Batch (rows): 1, 16, 256, 4096
 SET fanin.gather_batch_rows = 1;
-EXPLAIN ANALYZE SELECT * FROM t
-WHERE (a * 7919 + a / 3 + a / 7) % 10000
+EXPLAIN ANALYZE SELECT * FROM orders
+WHERE (id * 7919 + id / 3 + id / 7) % 10000
   < (:percent * 100)::int;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step An audit of the orders
+-- @show timeline, before, percent
+-- @say An auditor wants a sample of {percent}% of the
+--   orders. One process scans them all, and tests each.
+-- @say Workers could share that scan. But only one
+--   process, the *leader*, talks to the client. So
+--   every row of the sample must be sent to it, through
+--   a node called *Gather*.
+
+-- @step
 -- @let busy = 100 * after.working / after.total
--- @question [after.workers = 0] A scan may use
---   {workers worker}, and {percent}% of the rows pass.
---   Does that help?
--- @question A scan is split among
---   {after.workers worker}. {percent}% of the rows
---   pass, and go to the leader
---   {fanin.gather_batch_rows} at a time. Do the workers
+-- @question [after.workers = 0] A scan may use {workers
+--   worker}, and {percent}% of the rows pass. Does that
 --   help?
+-- @question A scan is split among {after.workers
+--   worker}. {percent}% of the rows pass, and go to the
+--   leader {fanin.gather_batch_rows} at a time. Do the
+--   workers help?
 -- @choice [faster and before.total >= after.total * 2]
 --   Yes: at least twice as fast
 -- @because The workers share the scan, and the leader
@@ -88,17 +101,18 @@ WHERE (a * 7919 + a / 3 + a / 7) % 10000
 --   batch. The first arrives at {after.first_row},
 --   against {before.first_row}.
 -- @explain [after.workers > 0] A message is an analogy
---   for the lock and signal that PostgreSQL once paid
---   for each row. Between web workers it costs far more.
+--   for the signalling that PostgreSQL once paid for
+--   each row. Between web workers it costs far more.
 -- @caption [after.workers = 0] Serial scan again
--- @try [after.workers = 0] Allow four workers
---   -> workers=4
+-- @try [after.workers = 0] Allow four workers ->
+--   workers=4
 -- @try [after.workers > 0 and fanin.gather_batch_rows =
---   1] Send rows in batches
---   -> fanin.gather_batch_rows=256
+--   1] Send rows in batches ->
+--   fanin.gather_batch_rows=256
 -- @try [after.workers > 0] Find where workers stop
 --   helping -> sweep
 -- @sweep percent by fanin.gather_batch_rows
 -- @published Rafia Sabih’s batching patch took 38.5 s
 --   to 27.3 s, with 64 workers passing 30% of 100
 --   million rows.
+-- @endfold

@@ -21,24 +21,35 @@ SET fanin.protocol = postgres;
 -- @transport
 \set url ''
 
+-- @fold The shop
 SELECT create_servers(:shards, rtt => :'rtt',
   fetch_size => :'fetch_size', url => :'url');
 
-CREATE TABLE t (a int, b int);
-INSERT INTO t SELECT g, g % 100
+CREATE TABLE orders
+  (id int, customer int, amount int);
+INSERT INTO orders SELECT g, g % 100, 5 + g % 90
 FROM generate_series(0, :shards * :rows - 1) g;
-SELECT create_distributed_table('t', 'a', 'range');
+SELECT create_distributed_table('orders', 'id', 'range');
+-- @endfold
 
 -- @before The even cluster
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
 SELECT format('ALTER SERVER s%s OPTIONS (SET rtt %L)',
   :shards, :'straggler') \gexec
 
 -- @after One slow shard
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step An even cluster
+-- @show timeline, before
+-- @say Every shard is {rtt} away, and the query adds up
+--   the shop’s revenue.
+-- @say Real clusters are seldom so even. A shard that
+--   is slower than the rest is called a *straggler*.
+
+-- @step
 -- @let shift = before.trips_in_a_row * (straggler -
 --   rtt) / shards
 -- @let change = after.total - before.total
@@ -99,3 +110,4 @@ SELECT sum(a) FROM t;
 -- @published Real PostgreSQL 18 took 434 ms with four
 --   shards 10 ms away, and 1,177 ms with one of them at
 --   40 ms.
+-- @endfold

@@ -16,17 +16,20 @@
 -- @transport
 \set url ''
 
+-- @fold The shop
 SELECT create_servers(:shards, rtt => :'rtt',
   fetch_size => :'fetch_size', url => :'url');
 
-CREATE TABLE t (a int, b int);
-INSERT INTO t SELECT g, g % 100
+CREATE TABLE orders
+  (id int, customer int, amount int);
+INSERT INTO orders SELECT g, g % 100, 5 + g % 90
 FROM generate_series(0, :shards * :rows - 1) g;
-SELECT create_distributed_table('t', 'a', 'range');
+SELECT create_distributed_table('orders', 'id', 'range');
+-- @endfold
 
 -- @before Sync Append
 SET enable_async_append = off;
-SELECT a FROM t LIMIT :limit;
+SELECT id FROM orders LIMIT :limit;
 
 -- @after Async Append
 -- @knob Async Append: off, on
@@ -34,9 +37,16 @@ SET enable_async_append = on;
 -- @knob Protocol [more]: postgres = PostgreSQL 18,
 --   presend = 2018 patch, pipelined = fanin’s pipeline
 SET fanin.protocol = postgres;
-SELECT a FROM t LIMIT :limit;
+SELECT id FROM orders LIMIT :limit;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step A few orders will do
+-- @show timeline, before, limit
+-- @say A page of the shop’s site shows {limit order},
+--   and any will do. A sync Append opens a shard only
+--   when it needs more rows.
+
+-- @step
 -- @question The query wants any {limit row} from
 --   {shards shard}. Which is done first, async or sync?
 -- @choice [faster and after.async_scans > 0] Async: it
@@ -91,3 +101,4 @@ SELECT a FROM t LIMIT :limit;
 -- @published Real PostgreSQL 18 took 454 ms sync and
 --   668 ms async for LIMIT 10, with four shards 40 ms
 --   away.
+-- @endfold

@@ -13,26 +13,38 @@
 -- @transport
 \set url ''
 
+-- @fold The shop
 SELECT create_servers(:shards, rtt => :'rtt',
   url => :'url');
 
-CREATE TABLE t (a int, b int);
-INSERT INTO t SELECT g, g % 100
+CREATE TABLE orders
+  (id int, customer int, amount int);
+INSERT INTO orders SELECT g, g % 100, 5 + g % 90
 FROM generate_series(0, :shards * :rows - 1) g;
-SELECT create_distributed_table('t', 'a', 'range');
+SELECT create_distributed_table('orders', 'id', 'range');
+-- @endfold
 
 -- @before Async with fetch_size 100
 SET enable_async_append = on;
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
 SELECT alter_servers(fetch_size => :'fetch_size');
 
 -- @after Another fetch_size
 -- @knob Async Append: off, on
 SET enable_async_append = off;
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step Two ways to wait less
+-- @show timeline, before
+-- @say The revenue report makes {before.trips} round
+--   trips. Async lets some of them overlap.
+-- @say The other way is to make fewer. The option
+--   `fetch_size` says how many rows each FETCH asks
+--   for.
+
+-- @step
 -- @let by_trips = (before.trips_in_a_row -
 --   after.trips_in_a_row) * rtt / (before.total -
 --   after.total)
@@ -100,3 +112,4 @@ SELECT sum(a) FROM t;
 -- @published Real PostgreSQL 18 took 1,547 ms async
 --   with 100 rows a FETCH, and 1,166 ms sync with
 --   1,000, with four shards 40 ms away.
+-- @endfold

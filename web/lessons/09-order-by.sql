@@ -1,10 +1,10 @@
 -- @title ORDER BY
 
--- @knob Order: ORDER BY b, /* no order */ = none
-\set order 'ORDER BY b'
--- @knob Sorted by: t = the shards, fetched = the
+-- @knob Order: ORDER BY amount, /* no order */ = none
+\set order 'ORDER BY amount'
+-- @knob Sorted by: orders = the shards, fetched = the
 --   coordinator
-\set source t
+\set source orders
 -- @knob Shards [more]: 1, 2, 3, 4, 8, 16, 32, 64
 \set shards 4
 -- @knob Round trip (ms): 0, 1, 2, 5, 10, 20, 40, 100
@@ -16,19 +16,22 @@
 -- @transport
 \set url ''
 
+-- @fold The shop
 SELECT create_servers(:shards, fetch_size => '20',
   rtt => :'rtt', url => :'url');
 
-CREATE TABLE t (a int, b int);
-INSERT INTO t SELECT g, g % 100
+CREATE TABLE orders
+  (id int, customer int, amount int);
+INSERT INTO orders SELECT g, g % 100, 5 + g % 90
 FROM generate_series(0, :shards * :rows - 1) g;
-SELECT create_distributed_table('t', 'a', 'range');
+SELECT create_distributed_table('orders', 'id', 'range');
 
 -- OFFSET 0 keeps an ORDER BY from reaching the shards.
-CREATE VIEW fetched AS SELECT * FROM t OFFSET 0;
+CREATE VIEW fetched AS SELECT * FROM orders OFFSET 0;
+-- @endfold
 
 -- @before Async Append
-SELECT a, b FROM t;
+SELECT id, amount FROM orders;
 
 SELECT format('ALTER SERVER s%s OPTIONS (jitter %L)',
   i, :'jitter')
@@ -39,12 +42,23 @@ WHERE :'jitter' <> '0ms' \gexec
 -- @knob Protocol [more]: postgres = PostgreSQL 18,
 --   presend = 2018 patch, pipelined = fanin’s pipeline
 SET fanin.protocol = postgres;
-SELECT a, b FROM :source :order;
+SELECT id, amount FROM :source :order;
 
--- The lesson's words. They give the answer away.
--- @let ordered = order = 'ORDER BY b'
+-- @fold The lesson’s words, which give the answer away
+-- @step Rows in any order
+-- @show timeline, before
+-- @say An async Append hands up rows from whichever
+--   shard answers first. With *jitter*, a random change
+--   in each round trip, their order is a matter of
+--   luck.
+-- @say To list the orders by amount, each shard can
+--   sort its own. A *Merge Append* then keeps taking
+--   the least of their next rows.
+
+-- @step
+-- @let ordered = order = 'ORDER BY amount'
 -- @let merges = after.plan has 'Merge Append'
--- @question [order <> 'ORDER BY b'] Every server is
+-- @question [order <> 'ORDER BY amount'] Every server is
 --   `async_capable`, and the query asks for no order.
 --   Do the shards overlap?
 -- @question [before.at_once = 1] Every server is
@@ -89,7 +103,7 @@ SELECT a, b FROM :source :order;
 -- @caption [after.plan has 'Sort'] A local Sort
 -- @caption [ordered] The shard’s own sort
 -- @caption The same query again
--- @headline [order <> 'ORDER BY b' and jitter > 0 and
+-- @headline [order <> 'ORDER BY amount' and jitter > 0 and
 --   after.async_scans > 0 and after.protocol =
 --   'postgres'] With jitter it takes {after.total}:
 --   compare the order of the rows.
@@ -97,6 +111,7 @@ SELECT a, b FROM :source :order;
 --   -> source=fetched
 -- @try [ordered and shards > 1] Drop the order, and add
 --   jitter -> order=/* no order */, jitter=5
--- @noeffect [order <> 'ORDER BY b'] source: without
+-- @noeffect [order <> 'ORDER BY amount'] source: without
 --   ORDER BY nobody sorts.
 -- @sweep rtt by source
+-- @endfold

@@ -1,7 +1,8 @@
 -- @title Pushdown
 
--- @knob GROUP BY: /* one sum */ = nothing, GROUP BY k =
---   the partition key, GROUP BY b = another column
+-- @knob GROUP BY: /* one sum */ = nothing, GROUP BY
+--   store = the partition key, GROUP BY customer =
+--   another column
 \set grouping '/* one sum */'
 -- @knob Shards [more]: 1, 2, 3, 4, 8, 16, 32, 64
 \set shards 4
@@ -13,16 +14,21 @@
 -- @transport
 \set url ''
 
+-- @fold The shop
 SELECT create_servers(:shards, rtt => :'rtt',
   url => :'url');
 
-CREATE TABLE t (k int, a int, b int);
-INSERT INTO t SELECT g / :rows + 1, g, g % 100
+CREATE TABLE orders
+  (store int, amount int, customer int);
+INSERT INTO orders
+SELECT g / :rows + 1, 5 + g % 90, g % 100
 FROM generate_series(0, :shards * :rows - 1) g;
-SELECT create_distributed_table('t', 'k', 'range');
+SELECT create_distributed_table('orders', 'store',
+  'range');
+-- @endfold
 
 -- @before One Aggregate
-SELECT sum(a) FROM t :grouping;
+SELECT sum(amount) FROM orders :grouping;
 
 -- @after Partitionwise aggregate
 -- @knob Partitionwise: off, on
@@ -30,17 +36,28 @@ SET enable_partitionwise_aggregate = on;
 -- @knob Protocol: postgres = PostgreSQL 18, presend =
 --   2018 patch, pipelined = fanin’s pipeline
 SET fanin.protocol = postgres;
-SELECT sum(a) FROM t :grouping;
+SELECT sum(amount) FROM orders :grouping;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step Many rows travel, for one sum
+-- @show timeline, before
+-- @say Each of the shop’s stores has a shard. To add up
+--   the revenue, the coordinator fetches
+--   {before.shipped} rows.
+-- @say The shards could do the adding themselves. To
+--   hand work to a shard like that is called
+--   *pushdown*. A sum of only some of the rows is a
+--   *partial aggregate*.
+
+-- @step
 -- @let pushed = after.shipped < before.shipped
 -- @let own = after.protocol = 'pipelined'
 -- @question [enable_partitionwise_aggregate = 'off']
 --   With `enable_partitionwise_aggregate` off, how many
---   rows travel for `sum(a)`?
+--   rows travel for `sum(amount)`?
 -- @question With `enable_partitionwise_aggregate`, each
---   partition may get its own `sum(a)`. How many rows
---   travel?
+--   partition may get its own `sum(amount)`. How many
+--   rows travel?
 -- @choice [pushed and after.shipped <= shards] One from
 --   each shard
 -- @because [own] fanin’s own pipeline has each shard
@@ -53,9 +70,8 @@ SELECT sum(a) FROM t :grouping;
 -- @choice [pushed and after.shipped > shards] One for
 --   each group on a shard
 -- @because [own] fanin’s own pipeline has each shard
---   send a partial sum for each of its
---   {after.shipped / shards} groups. PostgreSQL 18
---   cannot.
+--   send a partial sum for each of its {after.shipped /
+--   shards} groups. PostgreSQL 18 cannot.
 -- @choice [otherwise] All {shards * rows}
 -- @because [own] Each row on a shard is a group of its
 --   own, so adding up there saves nothing.
@@ -82,12 +98,13 @@ SELECT sum(a) FROM t :grouping;
 --   'pipelined'] Pushdown ships {after.shipped row},
 --   not {before.shipped}: {before.total / after.total}×
 --   as fast.
--- @try [grouping <> 'GROUP BY k'] Group by the
---   partition key -> grouping=GROUP BY k
--- @try [grouping <> 'GROUP BY b'] Group by another
---   column -> grouping=GROUP BY b
+-- @try [grouping <> 'GROUP BY store'] Group by the
+--   partition key -> grouping=GROUP BY store
+-- @try [grouping <> 'GROUP BY customer'] Group by
+--   another column -> grouping=GROUP BY customer
 -- @sweep rtt by grouping
 -- @published Real PostgreSQL 18 took 1,547 ms by
 --   default, 4,159 ms with the setting on, and 712 ms
 --   when also grouped by the key, with four shards 40
 --   ms away.
+-- @endfold

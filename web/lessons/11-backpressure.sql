@@ -1,7 +1,7 @@
 -- @title Backpressure
 
--- @knob Producers: t = workers, remote = a shard
-\set source t
+-- @knob Producers: orders = workers, remote = a shard
+\set source orders
 -- @knob Buffer (kB) [fanin]: 16, 32, 64, 128, 256, 384,
 --   512, 1024
 \set buffer 256kB
@@ -9,9 +9,11 @@
 --   0.005, 0.01
 SET fanin.row_time = '0.005ms';
 
-CREATE TABLE t WITH (parallel_workers = 2) AS
-SELECT g::bigint AS a FROM generate_series(1, 131072) g;
-ANALYZE t;
+-- @fold The shop
+CREATE TABLE orders WITH (parallel_workers = 2) AS
+SELECT g::bigint AS id
+FROM generate_series(1, 131072) g;
+ANALYZE orders;
 
 -- Two workers, with every row through their queues.
 SET parallel_setup_cost = 0;
@@ -23,24 +25,33 @@ SET fanin.gather_batch_rows = 512;
 -- protocol never reads ahead, so this uses fanin's.
 CREATE SERVER s1 FOREIGN DATA WRAPPER postgres_fdw
   OPTIONS (rtt '0.5ms');
-CREATE FOREIGN TABLE remote (a bigint)
-  SERVER s1 OPTIONS (table_name 't');
+CREATE FOREIGN TABLE remote (id bigint)
+  SERVER s1 OPTIONS (table_name 'orders');
 SET fanin.protocol = pipelined;
 
 -- Start the workers, and send them the rows.
-SELECT max(a) FROM :source;
+SELECT max(id) FROM :source;
+-- @endfold
 
 -- @before A buffer of 64 kB
 SET fanin.gather_queue = '64kB';
 SET fanin.read_ahead = '64kB';
-EXPLAIN ANALYZE SELECT a FROM :source;
+EXPLAIN ANALYZE SELECT id FROM :source;
 
 -- @after Another buffer
 SET fanin.gather_queue = :'buffer';
 SET fanin.read_ahead = :'buffer';
-EXPLAIN ANALYZE SELECT a FROM :source;
+EXPLAIN ANALYZE SELECT id FROM :source;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step A slow reader
+-- @show timeline, before, fanin.row_time
+-- @say The shop prints a label for each order, and that
+--   takes time. Rows wait for the reader in a buffer.
+-- @say When a buffer is full, whoever fills it has to
+--   stop. That is *backpressure*.
+
+-- @step
 -- @let busy = 100 * after.working / after.total
 -- @let by_waiting = (after.waiting - before.waiting) /
 --   (after.total - before.total)
@@ -96,6 +107,7 @@ EXPLAIN ANALYZE SELECT a FROM :source;
 --   rows, and takes {after.total}: no gain.
 -- @try [fanin.row_time < 0.01] Slow the reader further
 --   -> fanin.row_time=0.01
--- @try [source = 't'] Read ahead from a shard instead
+-- @try [source = 'orders'] Read ahead from a shard instead
 --   -> source=remote
 -- @sweep buffer by fanin.row_time
+-- @endfold

@@ -12,18 +12,21 @@
 -- @transport
 \set url ''
 
+-- @fold The shop
 SELECT create_servers(4, rtt => :'rtt', url => :'url');
 
-CREATE TABLE t (a int, b int);
-INSERT INTO t SELECT g, g % 100
+CREATE TABLE orders
+  (id int, customer int, amount int);
+INSERT INTO orders SELECT g, g % 100, 5 + g % 90
 FROM generate_series(0, 4 * :rows - 1) g;
-SELECT create_distributed_table('t', 'a', 'range');
+SELECT create_distributed_table('orders', 'id', 'range');
+-- @endfold
 
 -- @before The healthy cluster
 -- @knob Protocol [more]: postgres = PostgreSQL 18,
 --   presend = 2018 patch, pipelined = fanin’s pipeline
 SET fanin.protocol = postgres;
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
 SELECT format($$ALTER SERVER s3 OPTIONS
   (ADD fail '%s after %s rows')$$,
@@ -33,14 +36,22 @@ SELECT format($$ALTER SERVER s3 OPTIONS
 -- @knob statement_timeout (ms): 0, 100, 200, 500, 1000,
 --   5000
 SET statement_timeout = '500ms';
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
 -- @afterwards
 RESET statement_timeout;
 ALTER SERVER s3 OPTIONS (DROP fail);
-SELECT sum(a) FROM t;
+SELECT sum(amount) FROM orders;
 
--- The lesson's words. They give the answer away.
+-- @fold The lesson’s words, which give the answer away
+-- @step A healthy cluster
+-- @show timeline, before
+-- @say Four shards answer, and the shop’s revenue comes
+--   to {before.value}.
+-- @say But machines fail. One may report an error, lose
+--   its connection, or go silent.
+
+-- @step
 -- @let timed_out = after.error has 'timeout'
 -- @let fired = after.failures > 0
 -- @let silent = fault = 'hang' and after.longest_trip >
@@ -92,3 +103,4 @@ SELECT sum(a) FROM t;
 -- @noeffect [statement_timeout > 0 and (after.succeeded
 --   or after.sqlstate <> '57014')] statement_timeout:
 --   the query ends before it runs out.
+-- @endfold

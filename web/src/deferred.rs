@@ -1,11 +1,12 @@
 //! The views that the first picture does not need. A release build splits them off into a second wasm module.
 
+use fanin_course::script::lesson::Stage;
 use fanin_model::Record;
 use leptos::prelude::*;
 use leptos::wasm_split::SplitLoaderError;
 
 use crate::app::{Alert, Page};
-use crate::components::results::Results;
+use crate::components::{course, results::Results};
 use crate::{data, paste, share};
 
 /// The ways into that module. Whatever only these reach is moved there.
@@ -13,6 +14,9 @@ use crate::{data, paste, share};
 pub struct Deferred {
     pub results: fn() -> AnyView,
     pub load: fn() -> AnyView,
+    pub exhibit: fn(Stage) -> AnyView,
+    pub challenge: fn() -> AnyView,
+    pub contents: fn() -> AnyView,
     pub advice: fn() -> AnyView,
     pub share: fn(RwSignal<usize>, Callback<()>) -> AnyView,
     pub paste: fn(RwSignal<paste::Request>) -> AnyView,
@@ -26,6 +30,9 @@ impl Deferred {
         Deferred {
             results: || Results().into_any(),
             load: crate::components::load::load_panel,
+            exhibit: course::exhibit,
+            challenge: course::challenge,
+            contents: course::contents,
             advice: crate::advice::section,
             share: share::section,
             paste: paste::dialog,
@@ -47,13 +54,9 @@ async fn download() -> Result<Deferred, SplitLoaderError> {
     Ok(Deferred::new())
 }
 
-const NOT_DOWNLOADED: &str = "A part of the page could not be downloaded.";
-
 /// Downloads the module unless it is here already, and tells the user if that fails.
 pub async fn load(page: Page) -> Option<Deferred> {
-    let refusal =
-        || Alert::Refused { title: NOT_DOWNLOADED.into(), reason: "Check the connection, and try again.".into() };
-    download().await.inspect_err(|_| page.alert.set(Some(refusal()))).ok()
+    download().await.inspect_err(|_| page.alert.set(Some(Alert::not_downloaded()))).ok()
 }
 
 /// A view that is downloaded and built when it is first wanted, and then stays.
@@ -84,7 +87,7 @@ pub fn view(build: impl Fn(Deferred) -> AnyView + Send + Sync + 'static) -> AnyV
     let shown = move || match outcome.get()? {
         Some(deferred) => Some(untrack(|| build(deferred))),
         None => Some(
-            view! { <p class="empty">{NOT_DOWNLOADED}" "<button on:click=move |_| fetch()>"Try again"</button></p> }
+            view! { <p class="empty">{Alert::NOT_DOWNLOADED}" "<button on:click=move |_| fetch()>"Try again"</button></p> }
                 .into_any(),
         ),
     };

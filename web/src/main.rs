@@ -12,7 +12,7 @@ mod share;
 mod sweep;
 
 use fanin_model::format;
-use fanin_picture::{cluster, diagram, load, run, timeline, verdict};
+use fanin_picture::{cluster, diagram, load, row_flow, run, timeline, verdict};
 
 fn main() {
     leptos::mount::mount_to_body(components::App);

@@ -1,4 +1,4 @@
-//! What a script says about itself, and what is made of it for teaching: knobs, lessons, sweeps and links.
+//! What a script says about itself, and what is made of it for teaching: knobs, lessons, challenges, sweeps and links.
 //!
 //! It reads scripts as text and runs as records. It never runs anything itself.
 

@@ -9,6 +9,7 @@ pub mod format;
 pub mod plan;
 mod random;
 pub mod record;
+pub mod rows;
 pub mod tables;
 mod trace;
 pub mod workload;

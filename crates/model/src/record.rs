@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::rows::RowTrace;
 use crate::workload::Workload;
 use crate::{Plan, PlanNode, Trace};
 
@@ -83,6 +84,9 @@ pub struct Record {
     /// Present for a statement that ran a query.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
+    /// Present for a query under `fanin.trace_rows`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row_trace: Option<Box<RowTrace>>,
     /// Present for `\workload`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workload: Option<Box<Workload>>,

@@ -11,12 +11,14 @@ use fanin::host::native::{NativeHost, STACK_BYTES};
 use fanin::model::{self, ErrorReport, Record};
 use fanin::runtime::Host;
 use fanin::scenario::{Observer, PrintOptions};
+use fanin_course::link::Snapshot;
 use futures::FutureExt;
 use futures::executor::block_on;
 use futures::future::select;
 
 use crate::import::Tables;
 use crate::script::Script;
+use crate::sealed::Sealed;
 use crate::terminal::printer::Printer;
 use crate::terminal::{interrupt, progress, report};
 
@@ -39,17 +41,27 @@ impl From<Clock> for model::Clock {
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Whether times are measured or simulated
-    #[arg(long, default_value = "real")]
-    clock: Clock,
-    /// Decides random() and jitter
-    #[arg(long, default_value_t = 0, value_name = "N")]
-    seed: u64,
+    /// Whether times are measured or simulated [default: real]
+    #[arg(long)]
+    clock: Option<Clock>,
+    /// Decides random() and jitter [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// The address that "fanin serve --shard" printed, for servers with the option shard [default: $FANIN_SERVER]
     #[arg(long, value_name = "ADDRESS")]
     server: Option<String>,
     #[command(flatten)]
     tables: Tables,
+    #[arg(skip)]
+    is_sealed: bool,
+}
+
+impl Options {
+    /// With a snapshot's clock and seed, unless flags have set others.
+    pub fn like(self, snapshot: &Snapshot, is_sealed: bool) -> Options {
+        let clock = if snapshot.clock == model::Clock::Real { Clock::Real } else { Clock::Virtual };
+        Options { clock: self.clock.or(Some(clock)), seed: self.seed.or(Some(snapshot.seed.into())), is_sealed, ..self }
+    }
 }
 
 pub struct Database {
@@ -65,11 +77,13 @@ impl Database {
     }
 
     /// `None`, after saying why, if a `--table` cannot be loaded.
-    pub fn open(Options { clock, seed, server, tables }: Options) -> io::Result<Option<Database>> {
+    pub fn open(Options { clock, seed, server, tables, is_sealed }: Options) -> io::Result<Option<Database>> {
         let server = server.or_else(|| std::env::var("FANIN_SERVER").ok()).filter(|server| !server.is_empty());
         let host = server.map_or_else(|| Ok(NativeHost::default()), |server| NativeHost::with_server(&server));
         let host = Rc::new(host.map_err(|error| io::Error::other(error.message.clone()))?);
-        let mut database = Database { engine: Engine::new(host.clone(), clock.into(), seed), host };
+        let seen: Rc<dyn Host> = if is_sealed { Rc::new(Sealed(host.clone())) } else { host.clone() };
+        let engine = Engine::new(seen, clock.unwrap_or(Clock::Real).into(), seed.unwrap_or(0));
+        let mut database = Database { engine, host };
         for copy in tables.statements()? {
             if let Err(error) = database.watch(&copy, &mut Statements::with_notices(), pending::<()>()) {
                 report::to_stderr(&report::table_error(&error));

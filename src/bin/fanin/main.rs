@@ -5,11 +5,14 @@ mod calibrate;
 mod database;
 mod explain;
 mod export;
+mod grade;
 mod import;
 mod prompt;
 mod run;
 mod script;
+mod sealed;
 mod serve;
+mod shared;
 mod sweep;
 mod terminal;
 mod tpch;
@@ -47,6 +50,8 @@ enum Command {
     Workload(Box<workload::Arguments>),
     /// Compare ways to shard a database on its workload, and recommend one
     Advise(advise::Arguments),
+    /// Mark submissions to a challenge, or print its copy for students
+    Grade(grade::Arguments),
     /// Serve the playground, and shards over HTTP and WebSocket, on loopback
     Serve(serve::Arguments),
     /// Time small probes on a real PostgreSQL, and print the SET lines that make a script simulate that machine
@@ -75,6 +80,7 @@ fn main() -> ExitCode {
         Command::Sweep(arguments) => database::on_engine_thread(|| sweep::main(arguments)),
         Command::Workload(arguments) => database::on_engine_thread(|| workload::main(*arguments)),
         Command::Advise(arguments) => database::on_engine_thread(|| advise::main(arguments)),
+        Command::Grade(arguments) => database::on_engine_thread(|| grade::main(arguments)),
         Command::Calibrate(arguments) => database::on_engine_thread(|| calibrate::main(arguments)),
         Command::Serve(arguments) => serve::main(arguments),
         Command::Import(arguments) => import::main(arguments),

@@ -6,15 +6,18 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use fanin::model::chrome_trace;
+use fanin_course::link::Snapshot;
 
 use crate::context;
 use crate::database::{self, Database};
-use crate::script::Source;
+use crate::script::{Script, Source};
+use crate::shared::{self, Given};
 use crate::terminal::interrupt;
 use crate::terminal::printer::{Format, Printer};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
+FILE may also be a scenario file or a link, which brings its own clock and seed. A link may read no file and contact no server.
 The script stops at its first error, with status 1. Ctrl-C cancels the running statement, with status 130.
 
 Examples:
@@ -37,10 +40,16 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> io::Result<ExitCode> {
-    let script = arguments.source.read()?;
+    let Source { variables, file } = arguments.source;
+    let (script, options) = match shared::read(&file)? {
+        Given::Script(script) => (script, arguments.database),
+        Given::File(saved) => (named(&file.to_string_lossy(), &saved), arguments.database.like(&saved, false)),
+        Given::Link(linked) => (named("<link>", &linked), arguments.database.like(&linked, true)),
+    };
+    let script = Script { variables, ..script };
     let create = |path: &PathBuf| File::create(path).map_err(context(format!("cannot write {}", path.display())));
     let trace_file = arguments.trace.as_ref().map(create).transpose()?;
-    let Some(mut database) = Database::open(arguments.database)? else { return Ok(ExitCode::FAILURE) };
+    let Some(mut database) = Database::open(options)? else { return Ok(ExitCode::FAILURE) };
     script.prepare(&mut database.engine);
 
     let mut printer = Printer::new(arguments.format);
@@ -53,4 +62,8 @@ pub fn main(arguments: Arguments) -> io::Result<ExitCode> {
     }
     let status = outcome?.map_or_else(|error| script.fail(&error), |()| ExitCode::SUCCESS);
     Ok(if interrupt::has_happened() { interrupt::STATUS.into() } else { status })
+}
+
+fn named(name: &str, snapshot: &Snapshot) -> Script {
+    Script { name: name.into(), text: snapshot.script.clone(), variables: Vec::new() }
 }

@@ -16,13 +16,13 @@ use crate::{context, report};
 pub struct Source {
     /// Set a psql variable; may be repeated
     #[arg(short = 'v', long = "variable", value_name = "NAME=VALUE", value_parser = parse_variable)]
-    variables: Vec<(String, String)>,
+    pub variables: Vec<(String, String)>,
     /// The script, plain or gzipped, or - for standard input
-    file: PathBuf,
+    pub file: PathBuf,
 }
 
 pub struct Script {
-    name: String,
+    pub name: String,
     pub text: String,
     pub variables: Vec<(String, String)>,
 }

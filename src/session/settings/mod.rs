@@ -126,6 +126,7 @@ fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
         ("statement_timeout", Slot::Time(&mut settings.statement_timeout)),
         ("work_mem", Slot::Size(&mut settings.work_mem, 1, 1024, 64 << 10)),
         ("fanin.bandwidth", Slot::Rate(&mut settings.bandwidth)),
+        ("fanin.batch_rows", Slot::Count(&mut settings.batch_rows, 0, i32::MAX as u32)),
         ("fanin.cores", Slot::Count(&mut settings.cores, 1, 1024)),
         ("fanin.enable_broadcast_join", Slot::Flag(&mut settings.enable_broadcast_join)),
         ("fanin.enable_colocated_join", Slot::Flag(&mut settings.enable_colocated_join)),
@@ -144,6 +145,7 @@ fn slots(settings: &mut Settings) -> Vec<(&'static str, Slot<'_>)> {
         ("fanin.read_ahead", Slot::Size(&mut settings.read_ahead, 1, 1024, 0)),
         ("fanin.shared_buffers", Slot::Size(&mut settings.shared_buffers, 1, PAGE, 128 << 10)),
         ("fanin.row_time", Slot::Time(&mut settings.row_time)),
+        ("fanin.trace_rows", Slot::Flag(&mut settings.trace_rows)),
         ("fanin.two_phase_commit", Slot::Flag(&mut settings.two_phase_commit)),
         ("fanin.wait_for_writes", Slot::Flag(&mut settings.wait_for_writes)),
     ];

@@ -1,5 +1,7 @@
 //! What each lesson is meant to teach, on the script that the page shows.
 
+mod challenges;
+mod course;
 mod stops;
 mod taught;
 
@@ -102,8 +104,8 @@ fn merge_append_is_synchronous() {
 #[test]
 fn shards_add_up_only_groups_of_the_partition_key() {
     lesson(10, "").answers("All 8,000").shows("after.async_scans = 0 and after.total > before.total * 2");
-    lesson(10, "grouping=GROUP BY b").answers("All 8,000").shows("slower");
-    lesson(10, "grouping=GROUP BY k").answers("One from each").shows("after.total < before.total / 2");
+    lesson(10, "grouping=GROUP BY customer").answers("All 8,000").shows("slower");
+    lesson(10, "grouping=GROUP BY store").answers("One from each").shows("after.total < before.total / 2");
 }
 
 #[test]

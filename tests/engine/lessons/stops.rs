@@ -15,22 +15,34 @@ fn claims(number: u32) -> Vec<(String, String)> {
     claims.map(|(words, claim)| (words.to_owned(), claim.to_owned())).collect()
 }
 
-/// All that the page says of a run once the answer is shown, apart from its buttons.
+/// All that the page says of a run at any step, apart from its buttons and what it would say of any run.
 fn on_screen(taught: &Taught) -> Vec<&Passage> {
-    let (words, figures) = (&taught.outline.lesson, taught.figures());
-    let firsts = [&words.captions, &words.headlines].map(|list| list.iter().find(|passage| passage.applies(&figures)));
-    let idle_knobs = words.no_effect.iter().map(|(_, reason)| reason).filter(|reason| reason.applies(&figures));
-    let guide = words.asked(&figures).into_iter().chain(taught.right_choices()).chain(words.why(&figures));
-    guide.chain(firsts.into_iter().flatten()).chain(idle_knobs).collect()
+    let (lesson, figures) = (&taught.outline.lesson, taught.figures());
+    let applies = |passage: &&Passage| passage.applies(&figures);
+    let mut all = Vec::from_iter(lesson.captions.iter().find(applies));
+    all.extend(lesson.no_effect.iter().map(|(_, reason)| reason).filter(applies));
+    for step in &lesson.steps {
+        all.extend(
+            step.words.iter().filter(applies).filter(|words| words.condition.is_some() || words.text.contains('{')),
+        );
+        all.extend(step.asked(&figures).into_iter().chain(step.right_choices(&figures)).chain(step.why(&figures)));
+        all.extend(step.headlines.iter().find(applies));
+    }
+    all
 }
 
 fn faults(taught: &Taught, claims: &[(String, String)]) -> Vec<String> {
-    let (words, figures) = (&taught.outline.lesson, taught.figures());
-    let mut faults: Vec<_> = words.mistakes(&figures).into_iter().map(|(_, mistake)| mistake).collect();
-    let right = taught.right_choices().len();
-    let reasons = (0..words.choices.len()).filter_map(|choice| words.reason(choice, &figures)).count();
-    if (right, reasons) != (1, 1) {
-        faults.push(format!("{right} choices are right, with {reasons} reasons"));
+    let (lesson, figures) = (&taught.outline.lesson, taught.figures());
+    let mut faults: Vec<_> = lesson.mistakes(&figures).into_iter().map(|(_, mistake)| mistake).collect();
+    for step in lesson.steps.iter().filter(|step| step.asks()) {
+        let right = step.right_choices(&figures).len();
+        let reasons = (0..step.choices.len()).filter_map(|choice| step.reason(choice, &figures)).count();
+        match step.estimate.as_ref().map(|estimate| estimate.value(&figures)) {
+            Some(Value::Number(..)) if !step.why(&figures).is_empty() => {}
+            Some(value) => faults.push(format!("the answer is {value:?}, or has no reason")),
+            None if (right, reasons) == (1, 1) => {}
+            None => faults.push(format!("{right} choices are right, with {reasons} reasons")),
+        }
     }
     println!("{}: {:.2} to {:.2} ms", taught.name, taught.number("before.total"), taught.number("after.total"));
     for passage in on_screen(taught) {
@@ -86,7 +98,10 @@ fn the_words_hold_after_every_suggestion() {
             Vec::new()
         }
     };
-    check(|outline| outline.lesson.suggestions.iter().map(|(_, action)| turns(action, outline).join(", ")).collect());
+    check(|outline| {
+        let suggestions = outline.lesson.steps.iter().flat_map(|step| &step.suggestions);
+        suggestions.map(|(_, action)| turns(action, outline).join(", ")).collect()
+    });
 }
 
 /// `LESSON_MIXES=100` tries that many for each lesson.
@@ -101,7 +116,7 @@ fn the_words_hold_with_several_knobs_turned() {
         };
         let (knobs, mut random): (Vec<Vec<_>>, _) = (outline.knobs.iter().map(stops).collect(), Random(0));
         let mut mix = || {
-            let turned: Vec<_> = knobs.iter().filter(|_| random.percent(60)).collect();
+            let turned: Vec<_> = knobs.iter().filter(|turns| random.percent(60) && !turns.is_empty()).collect();
             turned.iter().map(|turns| random.pick(turns)).collect::<Vec<_>>().join(", ")
         };
         (0..mixes).map(|_| mix()).collect()

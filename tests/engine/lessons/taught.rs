@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
 use fanin::model::Record;
-use fanin_course::script::lesson::{Figures, Passage, Value};
+use fanin_course::script::lesson::{Figures, Step, Value};
 use fanin_course::script::{Marker, Outline, turn_knobs};
 
 use crate::support::Database;
@@ -68,20 +68,25 @@ impl Taught {
         }
     }
 
-    pub fn right_choices(&self) -> Vec<&Passage> {
-        self.outline.lesson.choices.iter().filter(|choice| choice.is_right(&self.figures())).collect()
+    fn question(&self) -> &Step {
+        &self.outline.lesson.steps[self.outline.lesson.first_question()]
     }
 
     #[track_caller]
     pub fn answers(&self, start: &str) -> &Taught {
-        let right: Vec<_> = self.right_choices().iter().map(|choice| choice.filled(&self.figures())).collect();
+        let right: Vec<_> = self
+            .question()
+            .right_choices(&self.figures())
+            .iter()
+            .map(|choice| choice.filled(&self.figures()))
+            .collect();
         assert!(right.len() == 1 && right[0].starts_with(start), "{} answers {right:?}", self.name);
         self
     }
 
     #[track_caller]
     pub fn explains(&self, start: &str) -> &Taught {
-        let reason = self.outline.lesson.why(&self.figures())[0].filled(&self.figures());
+        let reason = self.question().why(&self.figures())[0].filled(&self.figures());
         assert!(reason.starts_with(start), "{} explains: {reason}", self.name);
         self
     }

@@ -5,6 +5,7 @@
 pub mod cluster;
 pub mod diagram;
 pub mod load;
+pub mod row_flow;
 pub mod run;
 pub mod timeline;
 pub mod verdict;

@@ -3,7 +3,7 @@
 use fanin_course::link;
 use leptos::prelude::*;
 
-use super::examples::{self, FRONT, HOME, LINKED};
+use super::examples::{self, Example, FRONT, HOME, LINKED};
 use super::navigation::Note;
 use super::{Page, drafts, glue};
 
@@ -68,7 +68,7 @@ impl Page {
             return false;
         }
         let (id, shown, navigation) = (self.source.get_untracked().0, self.script.get_untracked(), self.navigation);
-        let example = examples::find(&id).map_or("", |example| &example.script);
+        let example = &examples::find(&id).map(Example::script).unwrap_or_default();
         let displaced = drafts::unlike(&id, &[example, &shown, script]);
         if displaced.is_some() {
             navigation.note.set(Some(Note::DraftShelved));

@@ -10,6 +10,14 @@ extern "C" {
     #[wasm_bindgen(js_name = embeddedJson)]
     pub fn embedded_json(id: &str) -> String;
 
+    /// Empty until the scripts are loaded.
+    #[wasm_bindgen(js_name = exampleScript)]
+    pub fn example_script(id: &str) -> String;
+    #[wasm_bindgen(js_name = hasScripts)]
+    pub fn has_scripts() -> bool;
+    #[wasm_bindgen(catch, js_name = loadScripts)]
+    pub async fn load_scripts() -> Result<(), JsValue>;
+
     #[wasm_bindgen(catch, js_name = startSession)]
     pub async fn open_session(virtual_clock: bool, allowed_urls: Vec<String>, seed: u32) -> Result<(), JsValue>;
 

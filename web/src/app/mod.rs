@@ -7,10 +7,12 @@ pub mod examples;
 pub mod glue;
 pub mod navigation;
 pub mod outcome;
+pub mod progress;
 mod runner;
 mod session;
 mod showing;
 mod snapshot;
+mod steps;
 pub mod storage;
 mod view;
 mod visit;
@@ -25,6 +27,7 @@ use evidence::Evidence;
 use fanin_course::link::SweepView;
 pub use fanin_course::link::{Embed, Panel};
 use fanin_course::script::difference::Difference;
+use fanin_course::script::lesson::Step;
 use fanin_course::script::{Assignment, Outline, Transport, turn_knobs};
 use fanin_course::sweep::Sweep;
 use navigation::{Navigation, Note};
@@ -67,6 +70,14 @@ pub enum Alert {
     },
     /// With what the script for psql leaves out.
     Exported(Vec<String>),
+}
+
+impl Alert {
+    pub const NOT_DOWNLOADED: &str = "A part of the page could not be downloaded.";
+
+    pub fn not_downloaded() -> Alert {
+        Alert::Refused { title: Alert::NOT_DOWNLOADED.into(), reason: "Check the connection, and try again.".into() }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -123,8 +134,13 @@ pub struct Page {
     pub zoom: RwSignal<(f64, f64)>,
     pub critical_path: RwSignal<bool>,
     pub presenting: RwSignal<bool>,
-    /// The choice that was predicted in a lesson, and whether "after" and the explanation are out.
+    /// Which step of a lesson is on screen, counted from 0.
+    pub step: RwSignal<usize>,
+    /// That step, unless the script is no lesson or an embed leaves out its words.
+    pub shown_step: Memo<Option<Step>>,
+    /// The choice or the number that was predicted there, and whether "after" and the explanation are out.
     pub vote: RwSignal<Option<usize>>,
+    pub guess: RwSignal<Option<f64>>,
     pub answer_shown: RwSignal<bool>,
     pub embed: RwSignal<Option<Embed>>,
     pub navigation: Navigation,
@@ -145,12 +161,17 @@ pub fn is_wide() -> bool {
 
 impl Page {
     pub fn start() -> Page {
-        let script = RwSignal::new(String::new());
+        let (script, step, embed) = (RwSignal::new(String::new()), RwSignal::new(0), RwSignal::new(None::<Embed>));
+        let outline = Memo::new(move |_| script.with(|script| Outline::of(script)));
+        let shown_step = Memo::new(move |_| {
+            let has_words = embed.read().as_ref().is_none_or(|embed| embed.panels.contains(&Panel::Lesson));
+            outline.with(|outline| steps::step_at(outline, step.get()).filter(|_| has_words && outline.is_lesson()).cloned())
+        });
         let page = Page {
             source: RwSignal::default(),
             opened: RwSignal::default(),
             script,
-            outline: Memo::new(move |_| script.with(|script| Outline::of(script))),
+            outline,
             clock: RwSignal::new(Clock::Virtual),
             seed: RwSignal::default(),
             pinned: RwSignal::default(),
@@ -179,9 +200,12 @@ impl Page {
             zoom: RwSignal::new((0.0, 1.0)),
             critical_path: RwSignal::default(),
             presenting: RwSignal::default(),
+            step,
+            shown_step,
             vote: RwSignal::default(),
+            guess: RwSignal::default(),
             answer_shown: RwSignal::default(),
-            embed: RwSignal::default(),
+            embed,
             navigation: Navigation::start(),
             baseline: StoredValue::new_local(None),
             allowed_urls: StoredValue::default(),
@@ -190,6 +214,7 @@ impl Page {
         Effect::new(move || {
             page.answer_shown.track();
             page.embed.track();
+            page.step.track();
             if page.choice.get_untracked() == Some(Choice::Comparison) {
                 page.redraw();
             }
@@ -208,8 +233,7 @@ impl Page {
         self.alert.set(None);
         self.clear_picture();
         self.pinned.set(None);
-        self.vote.set(None);
-        self.answer_shown.set(false);
+        self.hide_answer();
         self.tab.set(None);
         self.knob_in_hand.set(0);
         self.cursor_ms.set(None);

@@ -17,6 +17,8 @@ use super::{Alert, Page, Scenario, drafts, glue};
 pub struct Navigation {
     /// The text of the pasted plan that the address holds.
     pub linked_plan: RwSignal<Option<String>>,
+    /// Whether the contents of the course cover the page.
+    pub shows_contents: RwSignal<bool>,
     pub note: RwSignal<Option<Note>>,
     /// Whether the browser has the user's text, and would not promise to keep it.
     pub may_be_cleared: RwSignal<bool>,
@@ -28,9 +30,9 @@ pub struct Navigation {
 
 impl Navigation {
     pub(super) fn start() -> Navigation {
-        let (linked_plan, note, may_be_cleared, restoring, is_storage_refused) = Default::default();
+        let (linked_plan, shows_contents, note, may_be_cleared, restoring, is_storage_refused) = Default::default();
         let visit = StoredValue::new(Visit::current());
-        Navigation { linked_plan, note, may_be_cleared, restoring, visit, is_storage_refused }
+        Navigation { linked_plan, shows_contents, note, may_be_cleared, restoring, visit, is_storage_refused }
     }
 }
 
@@ -67,10 +69,10 @@ impl Document {
     /// As an example, if it is one with at most its knobs turned.
     fn linked(snapshot: Snapshot) -> Document {
         let script = &snapshot.script;
-        let alike = examples::opening_like(script).find(|example| drafts::is_like(script, &example.script));
+        let alike = examples::opening_like(script).find(|example| drafts::is_like(script, &example.script()));
         match alike {
             Some(example) => {
-                Document { id: example.id.clone(), original: example.script.clone(), ..Document::own(snapshot) }
+                Document { id: example.id.clone(), original: example.script(), ..Document::own(snapshot) }
             }
             None => Document::own(snapshot),
         }
@@ -98,7 +100,7 @@ impl Page {
         window_event_listener_untyped("popstate", move |_| {
             self.leave();
             self.navigation.visit.set_value(Visit::current());
-            self.follow_address();
+            self.with_scripts(move || self.follow_address());
         });
         // A phone may discard a hidden tab without another word.
         for event in ["pagehide", "visibilitychange"] {
@@ -107,6 +109,19 @@ impl Page {
         if let Err(fault) = embed {
             self.refuse("link", &fault);
         }
+    }
+
+    /// Does something once the examples' scripts are here. The first picture comes without them.
+    fn with_scripts(self, act: impl FnOnce() + 'static) {
+        if glue::has_scripts() {
+            return act();
+        }
+        leptos::task::spawn_local(async move {
+            match glue::load_scripts().await {
+                Ok(()) => act(),
+                Err(_) => self.alert.set(Some(Alert::not_downloaded())),
+            }
+        });
     }
 
     /// Keeps what is on screen for the user's return to this step of the history.
@@ -129,6 +144,7 @@ impl Page {
         let left = self.navigation.visit.get_value().take().filter(|_| self.keeps_drafts());
         let link = link::read(&window().location().hash().unwrap_or_default());
         self.navigation.linked_plan.set(None);
+        self.navigation.shows_contents.set(link == Ok(Link::Contents));
         let opened = link.and_then(|link| self.document_at(link)).map(|document| match (document, left) {
             (Some(document), Some(left)) => self.open(document.resumed(left)),
             (document, _) => document.into_iter().for_each(|document| self.open(document)),
@@ -142,15 +158,17 @@ impl Page {
         }
     }
 
-    /// A link to a pasted plan opens that, and has no document.
+    /// A link to a pasted plan or to the contents opens that, and has no document.
     fn document_at(self, link: Link) -> Result<Option<Document>, Fault> {
         let snapshot = match link {
             Link::Home => return self.example(FRONT).map(Some),
+            Link::Contents => return Ok(None),
             Link::Example(id) => return self.example(&id).map(Some),
             Link::Lesson(lesson) => {
                 let missing = || Fault::malformed(format!("There is no lesson {}.", lesson.number));
                 let example = examples::find(&format!("lesson-{}", lesson.number)).ok_or_else(missing)?;
-                Snapshot { script: lesson.apply(&example.script)?, ..Snapshot::default() }
+                let view = View { step: lesson.step, ..View::default() };
+                Snapshot { script: lesson.apply(&example.script())?, view, ..Snapshot::default() }
             }
             Link::Script(script, clock) => Snapshot { script, clock, ..Snapshot::default() },
             Link::Snapshot(snapshot) => *snapshot,
@@ -167,15 +185,22 @@ impl Page {
         self.alert.set(Some(Alert::Refused { title: fault.title(noun), reason: fault.reason() }));
     }
 
-    /// Opens an item of the menu as a step that Back undoes.
+    /// Opens an example from its beginning, as a step that Back undoes.
     pub fn go_to(self, id: &str) {
-        let number = lesson_number(id).filter(|_| id != FRONT && self.draft(id).is_none());
-        self.step_to(&number.map_or(link::to_example(id), |number| format!("#{number}")));
-        self.navigation.linked_plan.set(None);
-        match self.example(id) {
-            Ok(document) => self.open(document),
-            Err(fault) => self.refuse("link", &fault),
-        }
+        let id = id.to_owned();
+        self.with_scripts(move || {
+            let number = lesson_number(&id).filter(|_| id != FRONT && self.draft(&id).is_none());
+            self.step_to(&number.map_or(link::to_example(&id), |number| format!("#{number}.1")));
+            self.navigation.linked_plan.set(None);
+            self.navigation.shows_contents.set(false);
+            match self.example(&id) {
+                Ok(mut document) => {
+                    document.snapshot.view.step.get_or_insert(0);
+                    self.open(document);
+                }
+                Err(fault) => self.refuse("link", &fault),
+            }
+        });
     }
 
     /// Opens what has no address, such as a file, as a step that Back undoes. It becomes a draft at once.
@@ -203,6 +228,8 @@ impl Page {
     pub fn short_fragment(self) -> Option<String> {
         let ((id, original), scenario) = (self.source.get_untracked(), self.scenario());
         let link = LessonLink::between(lesson_number(&id)?.try_into().ok()?, &original, &scenario.script)?;
+        let first_question = self.outline.read_untracked().lesson.first_question();
+        let link = LessonLink { step: Some(self.step.get_untracked()).filter(|step| *step != first_question), ..link };
         (scenario.clock == Clock::Virtual && scenario.seed == 0).then(|| link.fragment())
     }
 
@@ -215,12 +242,12 @@ impl Page {
         let drafted = if id == FRONT && self.draft(FRONT).is_none() { HOME } else { id };
         let draft = self.draft(drafted);
         let (is_resumed, seed) = (draft.is_some(), if draft.is_some() { drafts::seed(drafted) } else { 0 });
-        let original = examples::find(id).map(|example| example.script.clone()).or(draft.clone());
+        let original = examples::find(id).map(|example| example.script()).or(draft.clone());
         let original = original.ok_or_else(|| Fault::malformed(format!("There is no example called “{id}”.")))?;
         let script = draft.unwrap_or_else(|| original.clone());
         let script = if id == LINKED { script } else { self.with_loaded_data(script) };
-        // The first screen is a finished comparison, where a lesson waits for its prediction.
-        let view = View { answer_shown: id == FRONT, ..View::default() };
+        // The first screen is a finished comparison: its lesson's last step.
+        let view = View { step: (id == FRONT).then_some(usize::MAX), answer_shown: id == FRONT, ..View::default() };
         let snapshot = Snapshot { script, clock: self.clock.get_untracked(), seed, view, ..Snapshot::default() };
         Ok(Document { id: id.to_owned(), original, snapshot, is_resumed })
     }

@@ -68,7 +68,7 @@ impl Page {
         self.pinned.with(Option::is_some) && self.runs.with(Vec::len) > 1
     }
 
-    /// Whether a lesson is waiting for its prediction. `runs` then holds only "before".
+    /// Whether a lesson keeps "after" back, for a prediction or a later step. `runs` then holds only "before".
     pub fn after_hidden(self) -> bool {
         self.choice.get() == Some(Choice::Comparison)
             && self.runs.with(Vec::len) == 1
@@ -102,7 +102,8 @@ impl Page {
             let index = pin.statement.or_else(|| Some(baseline.statements(baseline.default_choice()?).pop()?.1))?;
             Some((baseline, index))
         });
-        let hides_after = outcome.outline.is_lesson() && !self.answer_shown.get() && self.shows(Panel::Lesson);
+        let step = self.step_of(&outcome.outline).filter(|_| outcome.outline.is_lesson() && self.shows(Panel::Lesson));
+        let hides_after = step.is_some_and(|step| step.shows_only_before || step.asks() && !self.answer_shown.get());
         let sides = match (&pinned, &outcome.statements(choice)[..]) {
             (Some((baseline, pinned)), statements @ &[.., (label, last)]) => {
                 // Both sides are of one statement: the pinned one if that is on screen, and else the one that is.

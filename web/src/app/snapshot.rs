@@ -19,7 +19,9 @@ impl Page {
             let view = View {
                 tab: self.tab.get().map(|tab| tab.id().to_owned()),
                 critical_path: self.critical_path.get(),
+                step: self.outline.read().is_lesson().then(|| self.step.get()),
                 vote: self.vote.get(),
+                guess: self.guess.get(),
                 answer_shown: self.answer_shown.get(),
                 ..if self.is_settled() { self.view_of_runs() } else { View::default() }
             };
@@ -63,7 +65,11 @@ impl Page {
             scenario: Scenario { script, clock, seed },
             statement,
         };
-        let choices = self.outline.with_untracked(|outline| outline.lesson.choices.len());
+        let lesson = self.outline.get_untracked().lesson;
+        let step = snapshot.view.step.unwrap_or(lesson.first_question()).min(lesson.steps.len().saturating_sub(1));
+        let choices = lesson.steps.get(step).map_or(0, |step| step.choices.len());
+        self.step.set(step);
+        self.guess.set(snapshot.view.guess);
         self.clock.set(snapshot.clock);
         self.seed.set(snapshot.seed);
         self.pinned.set(snapshot.pinned.clone().map(pin));

@@ -1,8 +1,9 @@
 //! The whole page.
 
+use fanin_course::script::lesson;
 use leptos::prelude::*;
 
-use super::{dock::Dock, editor::Editor, guide::Guide, header::Header, headline::Headline};
+use super::{course::Guide, dock::Dock, editor::Editor, header::Header, headline::Headline};
 use super::{knobs::Knobs, presenter, stage::Stage};
 use crate::app::{Page, Panel, Tab, glue};
 use crate::{data::DataDialog, deferred, paste::PasteView, share::EmbedFooter};
@@ -17,17 +18,29 @@ pub fn App() -> impl IntoView {
     follow_votes(page);
     provide_context(super::stage::Viewport::new(page));
     let busy = Memo::new(move |_| page.progress.with(Option::is_some));
-    let is_lesson = move || page.outline.with(|outline| outline.is_lesson());
+    let is_challenge = move || page.outline.with(|outline| outline.is_challenge());
+    let is_lesson = move || page.outline.with(|outline| outline.is_lesson()) && !is_challenge();
+    let stage = Memo::new(move |_| Some(page.stage()).filter(|_| page.shows(Panel::Timeline)));
+    let picture = move || {
+        stage.get().map(|stage| match stage {
+            lesson::Stage::Timeline => untrack(|| Stage().into_any()),
+            _ => {
+                let exhibit = deferred::view(move |deferred| (deferred.exhibit)(stage));
+                view! { <section class="stage exhibit" aria-label="Picture">{exhibit}</section> }.into_any()
+            }
+        })
+    };
     let has_advice = move || page.embed.with(Option::is_none) && page.outline.with(|outline| outline.advise.is_some());
     let has_results = move || Tab::ALL.iter().any(|tab| page.shows(tab.panel()));
     view! {
         {part(move || page.embed.with(Option::is_none), || Header().into_any())}
-        <main aria-busy=move || busy.get().to_string()>
+        <main class:challenge=is_challenge aria-busy=move || busy.get().to_string()>
             {part(has_advice, || deferred::view(|deferred| (deferred.advice)()))}
-            <div class="picture" class:lesson=is_lesson class:asking=move || !page.answer_shown.get()>
+            <div class="picture" class:lesson=is_lesson class:asking=move || page.is_asking()>
                 {part(move || page.shows(Panel::Headline), || Headline().into_any())}
                 {part(move || page.shows(Panel::Lesson) && is_lesson(), || Guide().into_any())}
-                {part(move || page.shows(Panel::Timeline), || Stage().into_any())}
+                {part(is_challenge, || deferred::view(|deferred| (deferred.challenge)()))}
+                {picture}
                 {part(move || page.shows(Panel::Knobs), || Knobs().into_any())}
             </div>
             <div class="workbench" id="workbench" tabindex="-1">
@@ -35,6 +48,7 @@ pub fn App() -> impl IntoView {
                 {part(has_results, || deferred::view(|deferred| (deferred.results)()))}
             </div>
         </main>
+        {deferred::once_wanted(page, move || page.navigation.shows_contents.get(), |deferred| (deferred.contents)())}
         <PasteView />
         <DataDialog />
         <EmbedFooter />

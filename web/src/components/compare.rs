@@ -37,10 +37,14 @@ pub fn Compare() -> impl IntoView {
         let [earlier, later] = [before, after].map(|run| run.record.label());
         let clock = if earlier == later { later } else { format!("{earlier}, then {later}") };
         let answers = verdict::answers(&before.record, &after.record).unwrap_or("no two results to compare");
+        let cost = verdict::implied_tuple_cost(before, after).map(|cost| {
+            view! { <p>"This implies a "<code>"parallel_tuple_cost"</code>{format!(" of {}, where the default is 0.1.", number(cost))}</p> }
+        });
         view! {
             {table("differences", heading, &["What", "Before", "After"], listed)}
             {table("totals", format!("Totals, {clock}"), &["Figure", "Before", "After", "Change"], load(before, after).unwrap_or_else(|| totals(before, after)))}
             <p hidden=after.record.workload.is_some()><b>"Result: "</b>{answers}"."</p>
+            {cost}
         }
         .into_any()
     };

@@ -1,12 +1,13 @@
 //! The sentence that says what the picture shows, and the conditions under which it holds.
 
 use fanin_course::script::difference::Difference;
+use fanin_course::script::lesson::Stage;
 use fanin_model::Clock;
 use leptos::prelude::*;
 
-use super::{focus, guide, parts};
-use crate::app::{Page, Panel, Tab, examples, use_page};
-use crate::format::{counted, duration, number};
+use super::{course, focus, parts};
+use crate::app::{Page, Panel, Tab, use_page};
+use crate::format::{counted, duration};
 use crate::run::Run;
 use crate::verdict;
 
@@ -28,11 +29,7 @@ pub fn Headline() -> impl IntoView {
         focus::scroll_to("tab-compare");
     };
     let is_lesson = move || page.outline.with(|outline| outline.is_lesson());
-    let title = move || {
-        let number = page.source.with(|(id, _)| examples::lesson_number(id)).filter(|_| is_lesson());
-        let title = page.outline.with(|outline| outline.title.clone())?;
-        Some(number.map(|number| format!("Lesson {number}: ")).unwrap_or_default() + &title)
-    };
+    let title = move || page.outline.with(|outline| outline.title.clone());
     view! {
         <div class="headline">
             <p class="title">{title}</p>
@@ -41,7 +38,7 @@ pub fn Headline() -> impl IntoView {
                 {move || words.get().0}" "<strong>{move || words.get().1}</strong>
             </h1>
             <ul class="badges">
-                {move || guide::judgement(page).map(|text| view! { <li class="judgement">{text}</li> })}
+                {move || course::judgement(page).map(|text| view! { <li class="judgement">{text}</li> })}
                 {badges}
                 <li class="action differs" hidden=move || page.differences.with(Vec::is_empty)>
                     <button disabled=move || !page.shows(Panel::Compare) on:click=compare>
@@ -53,7 +50,7 @@ pub fn Headline() -> impl IntoView {
                 </li>
             </ul>
             <p class="note">{move || page.outcome.get().and_then(|outcome| outcome.outline.note.clone())}</p>
-            <div class="elsewhere" hidden=is_lesson>{guide::published(page)}</div>
+            <div class="elsewhere" hidden=is_lesson>{course::published(page)}</div>
         </div>
     }
 }
@@ -65,12 +62,16 @@ fn sentence(page: Page) -> (String, String) {
         let is_running = page.progress.with(Option::is_some);
         return (if is_running { "Running the script…" } else { "The script has not run." }.to_owned(), String::new());
     }
-    if page.after_hidden() {
-        return (format!("{} takes {}.", runs[0].label, duration(runs[0].total_ms())), "And\u{a0}after?".to_owned());
+    let title = page.shown_step.read().as_ref().map(|step| step.title.clone()).filter(|title| !title.is_empty());
+    let title = title.filter(|_| page.shows_evidence());
+    if page.after_hidden() || page.is_asking() && title.is_some() {
+        let first = || (format!("{} takes {}.", runs[0].label, duration(runs[0].total_ms())), "And\u{a0}after?".to_owned());
+        return title.map_or_else(first, |title| (title, String::new()));
     }
-    let is_told = page.shows_evidence() && (runs.len() > 1 || page.answer_shown.get());
+    let is_told = page.shows_evidence() && (runs.len() > 1 || !page.is_asking());
     let evidence = page.evidence.get().filter(|_| is_told);
-    match evidence.and_then(|evidence| evidence.outline.lesson.headline(&evidence.figures())) {
+    let written = evidence.and_then(|evidence| page.step_of(&evidence.outline)?.headline(&evidence.figures()));
+    match written.or(title.filter(|_| page.stage() != Stage::Timeline)) {
         Some(text) => match text.rsplit_once(": ") {
             Some((plain, stressed)) => (format!("{plain}:"), stressed.to_owned()),
             None => (text, String::new()),
@@ -82,17 +83,14 @@ fn sentence(page: Page) -> (String, String) {
 /// Each with its class.
 fn conditions(page: Page) -> Vec<(&'static str, String)> {
     let runs = page.runs.get();
-    let (answers, cost) = match &runs[..] {
-        [before, after] => {
-            (verdict::answers(&before.record, &after.record), verdict::implied_tuple_cost(before, after))
-        }
-        _ => (None, None),
+    let answers = match &runs[..] {
+        [before, after] => verdict::answers(&before.record, &after.record),
+        _ => None,
     };
-    let cost = cost.map(|cost| format!("implies a parallel_tuple_cost of {}, where the default is 0.1", number(cost)));
     let mut labels: Vec<String> = runs.iter().map(|run| run.record.label()).collect();
     labels.dedup();
     let clock = runs.first().map(|run| (run.record.clock.label(), labels.join(", then ") + verdict::transport(&runs)));
-    let others = [verdict::sampling(&runs), verdict::protocol(&runs), answers.map(str::to_owned), cost];
+    let others = [verdict::sampling(&runs), verdict::protocol(&runs), answers.map(str::to_owned)];
     clock.into_iter().chain(others.into_iter().flatten().map(|text| ("", text))).collect()
 }
 
@@ -116,7 +114,10 @@ fn warnings(page: Page) -> Vec<String> {
     ];
     let broken = outcome.outline.broken_knobs.iter();
     let broken = broken.map(|line| (*line, "a @knob needs “Label: stops”, and a SET or \\set line below".to_owned()));
-    let formulas = page.evidence.get().map(|evidence| evidence.outline.lesson.mistakes(&evidence.figures()));
+    let formulas = page.evidence.get().map(|evidence| {
+        let (outline, figures) = (&evidence.outline, evidence.figures());
+        [outline.lesson.mistakes(&figures), outline.challenge.mistakes(&figures)].concat()
+    });
     let mistakes = broken.chain(formulas.unwrap_or_default()).take(MOST_MISTAKES);
     warnings.into_iter().flatten().chain(mistakes.map(|(line, text)| format!("Line {line}: {text}."))).collect()
 }

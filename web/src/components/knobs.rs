@@ -9,7 +9,9 @@ use leptos::prelude::*;
 use super::focus;
 use super::knob::{Kind, KnobControl, typed_number};
 use super::segmented::Segmented;
-use crate::app::{Page, Panel, glue, is_wide, use_page};
+use super::stage::use_viewport;
+use crate::app::{Page, glue, is_wide, use_page};
+use crate::deferred;
 
 const CLOCKS: [Clock; 2] = [Clock::Virtual, Clock::Real];
 const TRANSPORTS: [Transport; 3] = [Transport::InPage, Transport::Fetch, Transport::WebSocket];
@@ -25,9 +27,11 @@ struct Slot {
 
 fn slots(page: Page) -> Vec<Slot> {
     let asked = page.embed.get().and_then(|embed| embed.knobs);
+    let step = page.shown_step.get().filter(|step| step.names_knobs());
     let slot = |(index, knob): (usize, &Knob)| {
-        let is_under_more = asked.is_none() && knob.is_under_more;
-        let is_asked = asked.as_ref().is_none_or(|names| names.contains(&knob.assignment.name));
+        let name = &knob.assignment.name;
+        let is_under_more = asked.is_none() && step.as_ref().map_or(knob.is_under_more, |step| !step.shows_knob(name));
+        let is_asked = asked.as_ref().is_none_or(|names| names.contains(name));
         is_asked.then(|| Slot { index, group: knob.group, kind: Kind::of(knob), is_under_more })
     };
     let all: Vec<_> = page.outline.with(|outline| outline.knobs.iter().enumerate().filter_map(slot).collect());
@@ -45,7 +49,6 @@ pub fn Knobs() -> impl IntoView {
         Memo::new(move |_| shown().find(|index| *index == page.knob_in_hand.get()).or(shown().next()).unwrap_or(0));
     let (more, is_lesson) = (RwSignal::new(false), Memo::new(move |_| page.outline.with(Outline::is_lesson)));
     let has_column = move || !is_lesson.get() && is_wide() && page.embed.with(Option::is_none);
-    Effect::new(move || more.set(has_column()));
     let bar = NodeRef::<Aside>::new();
     bar.on_load(|element| glue::publish_height(&element, "--bar"));
     let listener = window_event_listener(keydown, move |event| {
@@ -98,7 +101,7 @@ pub fn Knobs() -> impl IntoView {
                 </p>
             </div>
             <Tools more />
-            <div class="more" hidden=move || !more.get()>{groups(true)}<Conditions /></div>
+            <div class="more" hidden=move || !more.get()>{groups(true)}<Conditions /><OtherTools /></div>
         </aside>
     }
 }
@@ -115,7 +118,7 @@ fn note(page: Page, index: usize) -> Option<String> {
         );
     }
     // The reason may be the answer.
-    if evidence.outline.is_lesson() && page.shows(Panel::Lesson) && !page.answer_shown.get() {
+    if page.is_asking() || page.after_hidden() {
         return None;
     }
     let figures = evidence.figures();
@@ -130,8 +133,6 @@ fn note(page: Page, index: usize) -> Option<String> {
 #[component]
 fn Tools(more: RwSignal<bool>) -> impl IntoView {
     let page = use_page();
-    let is_pinned = move || page.pinned.with(Option::is_some);
-    let cannot_pin = move || !is_pinned() && (page.after_hidden() || page.choice.with(Option::is_none));
     let toggle = move |_| {
         more.update(|more| *more = !*more);
         // A lesson's bar grows upwards, and the page moves with it so that nothing is covered.
@@ -141,22 +142,44 @@ fn Tools(more: RwSignal<bool>) -> impl IntoView {
     };
     view! {
         <div class="tools">
+            <button class="again" hidden=move || page.clock.get() != Clock::Real on:click=move |_| page.run()>
+                "Measure again"
+            </button>
+            <button class="reset" aria-label="Reset script" disabled=move || !page.is_edited() on:click=move |_| page.reset()>
+                "Reset"
+            </button>
+            <button class="toggle" id="more" aria-expanded=move || more.get().to_string() on:click=toggle>"More"</button>
+        </div>
+    }
+    .into_any()
+}
+
+/// Those that wait under More until they are asked for.
+#[component]
+fn OtherTools() -> impl IntoView {
+    let (page, viewport) = (use_page(), use_viewport());
+    let is_pinned = move || page.pinned.with(Option::is_some);
+    let cannot_pin = move || !is_pinned() && (page.after_hidden() || page.choice.with(Option::is_none));
+    let export = move |_| {
+        let scenes = viewport.scenes.get_untracked();
+        leptos::task::spawn_local(async move {
+            let Some(deferred) = deferred::load(page).await else { return };
+            let trace = (deferred.chrome_trace)(scenes.iter().map(|scene| &*scene.run.record).collect());
+            glue::download("fanin-trace.json", "application/json", &trace);
+        });
+    };
+    view! {
+        <div class="other">
             <Segmented
                 name="Clock"
                 captions=vec!["Simulated".into(), "Measured".into()]
                 chosen=Signal::derive(move || usize::from(page.clock.get() == CLOCKS[1]))
                 on_choose=Callback::new(move |index: usize| page.use_clock(CLOCKS[index]))
             />
-            <button class="again" hidden=move || page.clock.get() != Clock::Real on:click=move |_| page.run()>
-                "Measure again"
-            </button>
             <button class="pin" disabled=cannot_pin on:click=move |_| if is_pinned() { page.unpin() } else { page.pin() }>
                 {move || if is_pinned() { "Unpin" } else { "Pin as before" }}
             </button>
-            <button class="reset" aria-label="Reset script" disabled=move || !page.is_edited() on:click=move |_| page.reset()>
-                "Reset"
-            </button>
-            <button class="toggle" id="more" aria-expanded=move || more.get().to_string() on:click=toggle>"More"</button>
+            <button title="In Chrome’s trace format, for Perfetto" on:click=export>"Export trace"</button>
         </div>
     }
     .into_any()

@@ -20,10 +20,10 @@ pub fn follow(page: Page) {
         if !page.presenting.get_untracked() || event.default_prevented() || in_dialog {
             return;
         }
-        let is_asking =
-            page.outline.with_untracked(|outline| outline.is_lesson()) && !page.answer_shown.get_untracked();
+        let is_reading = page.shown_step.read_untracked().as_ref().is_some_and(|step| !step.asks());
         match event.key().as_str() {
-            "PageDown" if is_asking => page.answer_shown.set(true),
+            "PageDown" if untrack(|| page.is_asking()) => page.answer_shown.set(true),
+            "PageDown" if is_reading && untrack(|| page.step_after(1)).is_some() => page.move_on(1),
             "Escape" => page.presenting.set(false),
             _ => return,
         }

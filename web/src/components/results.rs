@@ -1,8 +1,9 @@
 //! The tabs beside the script: each a view of the statement that is picked.
 
+use fanin_course::script::lesson::Stage;
 use leptos::prelude::*;
 
-use super::{cluster::ClusterMap, compare::Compare, tables::TableList};
+use super::{cluster::ClusterMap, compare::Compare, row_by_row, tables::TableList};
 use super::{explain::Explain, notices::Notices, plan::PlanDiagram, rows::RowGrid, segmented::Segmented};
 use crate::app::{Panel, Tab, use_page};
 use crate::sweep::SweepPanel;
@@ -23,9 +24,11 @@ fn caption(tab: Tab) -> &'static str {
 #[component]
 pub fn Results() -> impl IntoView {
     let page = use_page();
-    // A lesson keeps to the tabs that it speaks of.
+    let stage = Memo::new(move |_| page.stage());
+    // A lesson keeps to the tabs that it speaks of, and does not repeat its picture.
     let is_offered = move |tab: Tab| {
         page.shows(tab.panel()) && (!matches!(tab, Tab::Tables | Tab::Cluster) || !page.outline.with(|outline| outline.is_lesson()))
+            && !matches!((tab, stage.get()), (Tab::Plan, Stage::Plan) | (Tab::Sweep, Stage::Sweep))
             // The map edits the script, so an embed has it only beside that.
             && (tab != Tab::Cluster || page.shows(Panel::Sql))
     };
@@ -36,7 +39,8 @@ pub fn Results() -> impl IntoView {
         let about_plan = titled || page.selected.with(|ids| !ids.is_empty());
         let is_dump = page.focused().is_some_and(|run| run.record.command == "\\i");
         let is_workload = page.focused().is_some_and(|run| run.record.workload.is_some());
-        let usual = is_dump.then_some(Tab::Tables).or(is_workload.then_some(Tab::Sweep));
+        let is_swept = is_workload && !page.outline.with(|outline| outline.is_lesson() || outline.is_challenge());
+        let usual = is_dump.then_some(Tab::Tables).or(is_swept.then_some(Tab::Sweep));
         let wanted = page.tab.get().into_iter().chain(usual).chain([if about_plan { Tab::Plan } else { Tab::Rows }]);
         wanted.chain(Tab::ALL).find(|tab| is_offered(*tab)).unwrap_or(Tab::Plan)
     });
@@ -101,7 +105,7 @@ pub fn Results() -> impl IntoView {
                     view! { <div class="scroller" tabindex="0"><pre class="explain">{move || report.get()}</pre></div> }.into_any()
                 }
                 Tab::Plan => view! { <PlanDiagram /> }.into_any(),
-                Tab::Rows => view! { <RowGrid /> }.into_any(),
+                Tab::Rows => view! { {move || (stage.get() != Stage::Rows).then(row_by_row::on_request)}<RowGrid /> }.into_any(),
                 Tab::Explain => view! { <Explain /> }.into_any(),
                 Tab::Compare => view! { <Compare /> }.into_any(),
                 Tab::Sweep => view! { <SweepPanel /> }.into_any(),

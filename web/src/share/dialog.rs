@@ -30,6 +30,8 @@ pub fn ShareButton() -> impl IntoView {
     }
     let open = move |_| {
         is_open.set(true);
+        // The shelf names a draft by what its example lacks.
+        leptos::task::spawn_local(async { _ = crate::app::glue::load_scripts().await });
         dialog.get_untracked().inspect(|dialog| _ = dialog.show_modal());
     };
     let close = Callback::new(move |()| _ = dialog.get_untracked().inspect(|dialog| dialog.close()));

@@ -65,6 +65,7 @@ pub fn section(page: Page, close: Callback<()>) -> AnyView {
 fn name_of(script: &str) -> String {
     let Some(title) = Outline::of(script).title else { return excerpt(script, 80) };
     let Some(example) = examples::opening_like(script).next() else { return title };
-    let own: Vec<_> = script.lines().filter(|line| !example.script.contains(line)).collect();
+    let original = example.script();
+    let own: Vec<_> = script.lines().filter(|line| !original.contains(line)).collect();
     if own.is_empty() { title } else { format!("{title}: {}", excerpt(&own.join(" "), 80)) }
 }

@@ -26,7 +26,7 @@ pub fn section(page: Page) -> AnyView {
     if let Some(fragment) = page.short_fragment() {
         let base = base();
         let short = format!("{}{fragment}", base.strip_suffix("index.html").unwrap_or(&base));
-        let words = "Short enough to type. Opens the lesson at its question, with these knobs.";
+        let words = "Short enough to type. Opens the lesson at this step, with these knobs.";
         parts.push(part("For a slide", words.into(), copyable("Short link", "Copy short link", short.into())));
     }
     parts.push(cautions(warnings));

@@ -3,24 +3,40 @@
 use super::{Fault, percent};
 use crate::script::Outline;
 
+/// Stops that name a table or a column, as older links hold them and as the lessons now write them.
+const RENAMED_STOPS: [(&str, &str); 4] = [
+    ("t", "orders"),
+    ("ORDER BY b", "ORDER BY amount"),
+    ("GROUP BY k", "GROUP BY store"),
+    ("GROUP BY b", "GROUP BY customer"),
+];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct LessonLink {
     pub number: u32,
+    /// Counted from 0, though `#4.1` is the first. Without one, a lesson opens at its first question.
+    pub step: Option<usize>,
     /// Each knob's variable or setting, and its value.
     pub knobs: Vec<(String, String)>,
 }
 
 impl LessonLink {
     pub(super) fn read(text: &str) -> Result<LessonLink, Fault> {
-        let misspelt = || Fault::malformed("A lesson’s link is its number and any knobs, such as #4 or #4&rtt=40.");
+        let misspelt =
+            || Fault::malformed("A lesson’s link is its number and any knobs, such as #4, #4.2 or #4&rtt=40.");
         let mut parts = text.split('&');
-        let number = parts.next().and_then(|number| number.parse().ok()).ok_or_else(misspelt)?;
+        let place = parts.next().unwrap_or_default();
+        let (number, step) = place.split_once('.').map_or((place, None), |(number, step)| (number, Some(step)));
+        let number = number.parse().map_err(|_| misspelt())?;
+        let step =
+            step.map(|step| step.parse::<usize>().ok().and_then(|step| step.checked_sub(1)).ok_or_else(misspelt));
+        let step = step.transpose()?;
         let mut knobs = Vec::new();
         for part in parts.filter(|part| !part.is_empty()) {
             let (name, value) = part.split_once('=').ok_or_else(misspelt)?;
             knobs.push((percent::decode(name)?, percent::decode(value)?));
         }
-        Ok(LessonLink { number, knobs })
+        Ok(LessonLink { number, step, knobs })
     }
 
     /// The link that turns `lesson` into `script`, if they differ only in their knobs.
@@ -28,7 +44,8 @@ impl LessonLink {
         let pairs = Outline::of(lesson).knobs.into_iter().zip(Outline::of(script).knobs);
         let turned = pairs.filter(|(old, new)| old.assignment.value != new.assignment.value);
         let knobs = turned.map(|(_, new)| (new.assignment.name, new.assignment.value)).collect();
-        Some(LessonLink { number, knobs }).filter(|link| link.apply(lesson).is_ok_and(|result| result == script))
+        Some(LessonLink { number, step: None, knobs })
+            .filter(|link| link.apply(lesson).is_ok_and(|result| result == script))
     }
 
     /// The lesson's script, with the knobs turned.
@@ -43,6 +60,8 @@ impl LessonLink {
             };
             let is_stop = |value: &str| knob.stops.iter().any(|stop| stop.value == value);
             let is_number = |value: &str| value.parse::<f64>().is_ok_and(f64::is_finite);
+            let value =
+                RENAMED_STOPS.iter().find(|(old, new)| old == value && is_stop(new)).map_or(&**value, |(_, new)| new);
             let value = if is_stop(value) { value } else { value.strip_suffix(&knob.unit).unwrap_or(value) };
             // What passes for a lesson must hold nothing that its knobs could not have written.
             if !(is_stop(value) || knob.is_slider() && is_number(value)) {
@@ -56,7 +75,8 @@ impl LessonLink {
 
     pub fn fragment(&self) -> String {
         let knob = |(name, value): &(String, String)| format!("&{}={}", percent::encode(name), percent::encode(value));
-        format!("#{}{}", self.number, self.knobs.iter().map(knob).collect::<String>())
+        let step = self.step.map(|step| format!(".{}", step + 1)).unwrap_or_default();
+        format!("#{}{step}{}", self.number, self.knobs.iter().map(knob).collect::<String>())
     }
 }
 
@@ -78,6 +98,8 @@ mod tests {
         assert_eq!(link.fragment(), "#4&rtt=2.5&fanin.protocol=presend");
         assert_eq!(opened(&link.fragment()[1..]), Ok(turned));
         assert_eq!(opened("4&rtt=40ms"), opened("4&rtt=40"));
+        let at_step = LessonLink::read("4.2&rtt=1").unwrap();
+        assert_eq!((at_step.step, at_step.fragment()), (Some(1), "#4.2&rtt=1".into()));
     }
 
     #[test]

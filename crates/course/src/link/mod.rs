@@ -21,6 +21,8 @@ use fanin_model::Clock;
 #[derive(Debug, PartialEq)]
 pub enum Link {
     Home,
+    /// `#course`
+    Contents,
     /// `#example=ID`: an item of the menu, or the user's draft of it.
     Example(String),
     /// `#4&rtt=40`
@@ -36,6 +38,7 @@ pub fn read(fragment: &str) -> Result<Link, Fault> {
     let fragment = fragment.strip_prefix('#').unwrap_or(fragment);
     match fragment.split_once('=').unwrap_or((fragment, "")) {
         _ if fragment.is_empty() => Ok(Link::Home),
+        ("course", "") => Ok(Link::Contents),
         ("example", id) => Ok(Link::Example(id.to_owned())),
         ("sql", rest) => script(rest),
         ("link", rest) => Ok(Link::Snapshot(Box::new(packed::unpack(rest)?))),
@@ -82,7 +85,9 @@ mod tests {
 
     #[test]
     fn malformed_links_are_refused() {
-        for fragment in ["#sql=SELECT%2", "#sql=7%zz", "#sql=%C3", "#sql=", "#what", "#lesson=", "#4th", "#4&rtt"] {
+        for fragment in
+            ["#sql=SELECT%2", "#sql=7%zz", "#sql=%C3", "#sql=", "#what", "#lesson=", "#4th", "#4.0", "#4&rtt"]
+        {
             assert!(matches!(read(fragment), Err(Fault::Malformed(_))), "{fragment}");
         }
     }

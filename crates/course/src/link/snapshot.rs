@@ -56,7 +56,13 @@ pub struct View {
     /// Which of the runs on screen the plan belongs to, and its selected nodes.
     pub focus: Option<usize>,
     pub selected: Vec<u32>,
+    /// A lesson's step, counted from 0, or else its first question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<usize>,
     pub vote: Option<usize>,
+    /// The number that was predicted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guess: Option<f64>,
     pub answer_shown: bool,
 }
 
@@ -189,7 +195,9 @@ pub(super) mod tests {
                 comparison: true,
                 focus: Some(1),
                 selected: vec![0],
+                step: None,
                 vote: Some(2),
+                guess: None,
                 answer_shown: true,
             },
             sweep: Some(SweepView { x: "n".into(), series: None, measure: "time".into() }),

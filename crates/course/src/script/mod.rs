@@ -4,6 +4,7 @@
 
 pub mod advice;
 mod assignment;
+pub mod challenge;
 pub mod cluster;
 pub mod counterpart;
 pub mod difference;
@@ -17,6 +18,7 @@ mod typed;
 pub mod workload;
 
 pub use assignment::Assignment;
+use challenge::Challenge;
 pub use effect::why_no_effect;
 use fanin_model::Record;
 pub use include::end_of_includes;
@@ -34,6 +36,7 @@ pub struct Outline {
     pub note: Option<String>,
     pub published: Vec<String>,
     pub lesson: Lesson,
+    pub challenge: Challenge,
     pub knobs: Vec<Knob>,
     /// The lines of the `@knob` directives that could not be read.
     pub broken_knobs: Vec<u32>,
@@ -47,6 +50,8 @@ pub struct Outline {
     pub watch: Option<Marker>,
     /// `name` or `name by name`: the variables or settings of the sweep that is offered first.
     sweep: String,
+    /// The name of a line that a sweep adds: what "before" would take if the knob divided its time.
+    pub ideal: Option<String>,
     /// Whether a query that fails is the point of the script, and should be drawn.
     pub draws_failure: bool,
     /// What is below runs even after such a failure.
@@ -118,10 +123,14 @@ impl Outline {
                 "watch" => outline.watch = marker(""),
                 "advise" => outline.advise = marker(""),
                 "sweep" => outline.sweep = text,
+                "ideal" => outline.ideal = Some(text),
                 "failure" => outline.draws_failure = true,
                 "afterwards" => outline.afterwards = marker(""),
                 "keep" => outline.keep = Some(offset),
-                _ => outline.lesson.read(name, &text, number),
+                _ => {
+                    outline.lesson.read(name, &text, number);
+                    outline.challenge.read(name, &text, number);
+                }
             }
         }
         if outline.is_lesson() {
@@ -132,7 +141,11 @@ impl Outline {
     }
 
     pub fn is_lesson(&self) -> bool {
-        self.lesson.question.is_some()
+        self.lesson.steps.iter().any(|step| step.asks() || !step.words.is_empty())
+    }
+
+    pub fn is_challenge(&self) -> bool {
+        !self.challenge.task.is_empty()
     }
 
     /// The knob of a variable or setting.

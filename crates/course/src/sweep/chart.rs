@@ -9,6 +9,8 @@ use fanin_model::Clock;
 
 /// With more series than this, a "before" line for each would hide the rest.
 const MOST_BASELINES: usize = 4;
+/// The ideal line has the colour of this series, which few sweeps reach.
+const IDEAL_COLOUR: usize = 3;
 pub(super) const PERCENTILES: [Measure; 3] = [Measure::P50, Measure::P95, Measure::P99];
 
 pub struct Chart<'a> {
@@ -55,11 +57,13 @@ impl<'a> Chart<'a> {
             Measure::Percentiles => PERCENTILES.into_iter().enumerate().filter_map(percentile).collect(),
             _ => lines(sweep, measure),
         };
-        let dots = lines.iter().flat_map(|line| &line.dots);
+        let ideal = ideal(sweep, measure);
+        let dots = lines.iter().chain(&ideal).flat_map(|line| &line.dots);
         let values: Vec<_> = dots.flat_map(|dot| [Some(dot.value), dot.postgres_ms]).flatten().collect();
         let axis = Axis::over(&values, measure != Measure::Gain);
         let mut chart = Chart { sweep, measure, lines, across: Across::of(&sweep.x), axis, crossings: Vec::new() };
         chart.crossings = crossings(&chart);
+        chart.lines.extend(ideal);
         chart
     }
 
@@ -92,6 +96,23 @@ impl<'a> Chart<'a> {
         let recorded = dot.postgres_ms.map(|ms| format!("; PostgreSQL took {}", self.measure.text(ms)));
         format!("{}, {} {}: {value}{}", line.name, x.label, x.stop_name(dot.stop), recorded.unwrap_or_default())
     }
+}
+
+/// "Before" divided by the knob across, as if its work could be shared out with no loss.
+fn ideal(sweep: &Sweep, measure: Measure) -> Option<Line> {
+    let name = sweep.outline.ideal.clone()?;
+    let dots = sweep.readings().filter(|(point, _)| sweep.points[*point].series == 0).filter_map(|(point, reading)| {
+        let stop = sweep.points[point].x;
+        let divisor = sweep.x.stops[stop].value.parse::<f64>().ok().filter(|divisor| *divisor > 0.0)?;
+        let value = match measure {
+            Measure::Time => reading.before?.total_ms / divisor,
+            Measure::Gain => divisor,
+            _ => return None,
+        };
+        Some(Dot { point, stop, value, postgres_ms: None, failed: false })
+    });
+    Some(Line { name, series: Some(IDEAL_COLOUR), is_before: true, dots: dots.collect() })
+        .filter(|line| !line.dots.is_empty())
 }
 
 /// A stop that says nothing alone, such as `4` or `on`, gets its knob's label.

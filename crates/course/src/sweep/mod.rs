@@ -15,6 +15,7 @@ mod table;
 pub use chart::{Chart, Dot, Line};
 pub use reading::{Figures, Load, Measure, Reading};
 pub use svg::Frame;
+pub use table::csv_field;
 
 use crate::script::counterpart::Seat;
 use crate::script::{Knob, Marker, Outline};

@@ -105,7 +105,7 @@ impl Sweep {
 }
 
 /// A spreadsheet runs a cell that starts like a formula, so such text gets an apostrophe in front.
-fn csv_field(text: &str) -> String {
+pub fn csv_field(text: &str) -> String {
     let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
     let starts_like_formula = text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
     let text = if starts_like_formula && !is_number { format!("'{text}") } else { text.to_owned() };

@@ -3,8 +3,6 @@
 use leptos::prelude::*;
 
 use super::{Viewport, swatch};
-use crate::app::{glue, use_page};
-use crate::deferred;
 use crate::timeline::Phase;
 
 pub fn footer(viewport: Viewport) -> AnyView {
@@ -21,15 +19,6 @@ pub fn footer(viewport: Viewport) -> AnyView {
         let flip = move |_| on.update(|on| *on = !*on);
         view! { <button role="switch" aria-checked=move || on.get().to_string() on:click=flip>{name}</button> }
     };
-    let page = use_page();
-    let export = move |_| {
-        let scenes = viewport.scenes.get_untracked();
-        leptos::task::spawn_local(async move {
-            let Some(deferred) = deferred::load(page).await else { return };
-            let trace = (deferred.chrome_trace)(scenes.iter().map(|scene| &*scene.run.record).collect());
-            glue::download("fanin-trace.json", "application/json", &trace);
-        });
-    };
     view! {
         <div class="legend">
             <ul aria-label="States">{entries}<li><span class="mark control">"control back"</span></li></ul>
@@ -37,7 +26,6 @@ pub fn footer(viewport: Viewport) -> AnyView {
                 <span class="unfold">{switch("Unfold", viewport.unfolded)}</span>
                 {switch("Critical path", viewport.shows_chain)}
                 {switch("Table", viewport.shows_table)}
-                <button class="link" aria-label="Export trace" title="In Chrome’s trace format, for Perfetto" on:click=export>"Export"</button>
             </div>
         </div>
     }

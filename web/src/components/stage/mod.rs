@@ -42,7 +42,7 @@ pub fn Stage() -> impl IntoView {
     let count = Memo::new(move |_| page.runs.with(Vec::len));
     let figures = move || Vec::from_iter((0..count.get()).map(|index| run_figure::run_figure(index, em, room)));
     let hidden_after = move || {
-        page.after_hidden().then(|| {
+        (page.after_hidden() && page.is_asking()).then(|| {
             view! { <p class="withheld"><span class="side">"After"</span><span>"Hidden until you have made your prediction."</span></p> }
         })
     };

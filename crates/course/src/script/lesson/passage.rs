@@ -32,19 +32,11 @@ impl Passage {
         (self.condition.is_none() || self.holds(figures)) && !self.formulas().any(is_missing)
     }
 
-    /// Of a choice.
-    pub fn is_right(&self, figures: &Figures) -> bool {
-        match self.is_otherwise() {
-            true => !figures.outline.lesson.choices.iter().any(|choice| choice.holds(figures)),
-            false => self.holds(figures),
-        }
-    }
-
     pub(super) fn is_otherwise(&self) -> bool {
         self.condition.as_deref().map(str::trim) == Some("otherwise")
     }
 
-    pub(super) fn holds(&self, figures: &Figures) -> bool {
+    pub fn holds(&self, figures: &Figures) -> bool {
         self.condition.as_ref().is_some_and(|condition| figures.evaluate(condition) == Ok(Value::Truth(true)))
     }
 
@@ -63,6 +55,11 @@ impl Passage {
         parts(&self.text).map(piece).collect()
     }
 
+    /// Its words alone, without figures or code.
+    pub fn prose(&self) -> impl Iterator<Item = &str> {
+        parts(&self.text).filter(|part| !part.starts_with(['{', '`']))
+    }
+
     /// As plain text.
     pub fn filled(&self, figures: &Figures) -> String {
         let text = |piece| match piece {
@@ -72,7 +69,7 @@ impl Passage {
         self.pieces(figures).into_iter().map(text).collect()
     }
 
-    pub(super) fn mistake_in_condition(&self, figures: &Figures) -> Option<String> {
+    pub(crate) fn mistake_in_condition(&self, figures: &Figures) -> Option<String> {
         let condition = self.condition.as_ref()?;
         match figures.evaluate(condition) {
             Ok(Value::Truth(_) | Value::Missing) => None,
@@ -81,7 +78,7 @@ impl Passage {
         }
     }
 
-    pub(super) fn mistake_in_text(&self, figures: &Figures) -> Option<String> {
+    pub(crate) fn mistake_in_text(&self, figures: &Figures) -> Option<String> {
         self.formulas().find_map(|formula| Some(format!("in {{{formula}}}, {}", figure(formula, figures).err()?)))
     }
 }

@@ -1,5 +1,5 @@
 -- @title How should I shard this?
--- @group A cluster
+-- @group Yours
 -- @note A help desk with 300 tenants, of which one has
 --   a quarter of the tickets. Each $1 is drawn from the
 --   data, as for pg_stat_statements.

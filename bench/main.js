@@ -15,6 +15,7 @@ import { page, size } from './sections/page.js';
 import { largePaste, predictions } from './sections/paste.js';
 import { baseline, operators, quickEngine, sum, tpch, tpchParallel } from './sections/peers.js';
 import { published, scale, workerMemory } from './sections/command.js';
+import { grading } from './sections/grading.js';
 import { knobs } from './sections/lessons.js';
 import { limits } from './sections/limits.js';
 import { onLoopback, overShards, workloadSpeed } from './sections/pgbench.js';
@@ -65,6 +66,7 @@ const SECTIONS = {
   'advice-speed': ['The advisor on 70 tables and 50 statements', adviceSpeed],
   'advice-best': ["The advisor's first layout, against running every layout", againstEveryLayout],
   'advice-pgbench': ["The advisor's order, against pgbench over postgres_fdw", adviceOnPostgres],
+  grading: ['Marking 80 submissions, of which some are broken or never end', grading],
   csv: ['Loading 100 MB of CSV, against DuckDB-Wasm', csv],
   dump: ['Loading a dump of 200 MB in the command, against psql and PostgreSQL', loadDump],
   predictions: ['Scenarios made from pasted plans, against PostgreSQL behind a delaying proxy', predictions],

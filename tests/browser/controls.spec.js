@@ -43,7 +43,8 @@ test('stepping starts at the start, and measured repeats leave the view alone', 
 });
 
 test('More leaves Why in sight and closes on Escape, and a knob takes 1,000', async ({ page, playground }) => {
-  await playground.open();
+  await playground.open('#4');
+  await playground.button('Show the answer').click();
   await playground.button('More').click();
   await expectInSight(page.locator('.why'));
   await playground.turn('Rows per shard', '1,000');
@@ -55,7 +56,7 @@ test('More leaves Why in sight and closes on Escape, and a knob takes 1,000', as
 
 test('a message leaves the downloads in sight, and a simulation is in the page whatever its url', async ({ page, playground }) => {
   await playground.openScript("-- @transport\n\\set url 'ws://127.0.0.1'\nSELECT 1;");
-  await expect(page.getByRole('radio', { name: 'In-page' })).toBeChecked();
+  await expect(await playground.reach(page.getByRole('radio', { name: 'In-page' }))).toBeChecked();
   await playground.button('Run this on PostgreSQL').click();
   await expect(playground.alert).toContainText('psql -f');
   await page.locator('.results').evaluate((panel) => panel.scrollIntoView(false));
@@ -91,10 +92,10 @@ for (const [screen, options] of [['in Present', {}], ['on a phone', { viewport: 
     test('a lesson has its title, a vote shows Why, and Try shows its result', async ({ page, playground }) => {
       await playground.open('#4');
       if (!options.isMobile) await playground.button('Present').click();
-      for (const number of [4, 12]) {
+      for (const [number, title] of [[4, 'A connection per shard'], [12, 'Failure and cancel']]) {
         await playground.open(`#${number}`);
         await page.evaluate(() => scrollTo(0, 0));
-        await expectInSight(page.locator('.headline').getByText(`Lesson ${number}: `));
+        await expectInSight(page.locator('.headline').getByText(title));
         await playground.choices.first().click();
         await expectInSight(page.locator('.why > p').first());
         await page.locator('.tries button').first().click();

@@ -20,7 +20,7 @@ test('a link gives a fresh profile the same script, knobs, view and numbers @mai
   await playground.button('Zoom in').click();
   await allowClipboard(context);
   await playground.button('Share').click();
-  await expect(page.getByRole('textbox', { name: 'Short link' })).toHaveValue(/\/some\/course\/#4&shards=3$/);
+  await expect(page.getByRole('textbox', { name: 'Short link' })).toHaveValue(/\/some\/course\/#4\.4&shards=3$/);
   expect((await new AxeBuilder({ page }).include('dialog.share').analyze()).violations).toEqual([]);
   await playground.button('Copy link').click();
   await expect(playground.button('Copied')).toBeVisible();
@@ -69,7 +69,7 @@ test('a link that cannot be opened says why, above a working page', async ({ pla
     await playground.button('Dismiss').click();
     await playground.open(fragment);
     await expect(playground.alert).toContainText(`This link ${words}.`);
-    await expect(playground.headline).toContainText('Async Append');
+    await expect(playground.headline).toContainText('Asking 4 machines');
   }
 });
 

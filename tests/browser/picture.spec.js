@@ -6,7 +6,7 @@ test('the first picture needs no engine, and nothing from another host @main', a
   const requests = [];
   page.on('request', (request) => requests.push(request.url()));
   await playground.open();
-  await expect(playground.headline).toHaveText(/^Asking 4 machines at once takes 37\d\sms, not 1,00\d\sms: 2\.7× as fast\.$/);
+  await expect(playground.headline).toHaveText(/^Asking 4 machines at once, not in turn: 2\.7× as fast\.$/);
   await expect(playground.badges).toContainText('simulated');
   await expect(playground.badges).toContainText('PostgreSQL 18 protocol');
   await expect(playground.runs.first().getByText('21 FETCHes')).toHaveCount(4);

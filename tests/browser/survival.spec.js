@@ -72,7 +72,7 @@ test('the front page is not lesson 4, and Reset leaves a copy', async ({ page, p
   await playground.run("SELECT 'mine';");
   await expect(page.getByText('Safari does after seven days')).toBeVisible();
   await playground.goTo('lesson-4');
-  await expect(playground.headline).toContainText(/And\safter\?/);
+  await expect(playground.headline).toHaveText('Each shard has its own server');
   await playground.pick('Example', 'Your front page');
   await playground.button('Reset script').click();
   await playground.button('Bring it back').click();

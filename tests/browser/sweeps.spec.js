@@ -103,7 +103,8 @@ test('points are drawn as they arrive, a failed one is told, and Stop keeps them
 
 test('selectivity: where parallel stops winning, beside where the planner chooses it', async ({ playground }) => {
   await playground.open('#example=selectivity');
-  await expect(playground.badges).toContainText('implies a parallel_tuple_cost of');
+  await playground.tab('Compare');
+  await expect(playground.page.locator('.compare')).toContainText('implies a parallel_tuple_cost of');
   const fewer = (await playground.script()).replace('0.1, 1, 10, 30, 50, 70, 100', '0.1, 100').replace('1, 16, 256, 4096', '1');
   const chart = await sweep(playground, fewer, '2 of 2 runs');
   await expect(chart).toContainText(/“1\srow” stops beating “Serial scan” between 0.1% and 100%/);

@@ -9,18 +9,18 @@ FROM generate_series(0, 7999) g;
 ANALYZE;
 -- @endfold
 
--- @before As it is
-SELECT id, amount FROM orders WHERE customer = :who
-ORDER BY amount DESC, id LIMIT 3;
+-- @before The original
+SELECT amount FROM orders WHERE customer = :who
+ORDER BY amount DESC LIMIT 3;
 
 -- @edit
 -- Your statements go here.
 
 -- @endedit
 
--- @after With your change
-SELECT id, amount FROM orders WHERE customer = :who
-ORDER BY amount DESC, id LIMIT 3;
+-- @after Your version
+SELECT amount FROM orders WHERE customer = :who
+ORDER BY amount DESC LIMIT 3;
 
 -- @fold The task, its goals and its hints
 -- @challenge The shop shows a customer’s three largest
@@ -29,13 +29,12 @@ ORDER BY amount DESC, id LIMIT 3;
 -- @allow CREATE INDEX, ANALYZE
 -- @goal [after.read < 100] Read fewer than 100 rows: it
 --   reads {after.read}
--- @par [after.read < 12] Read fewer than 12
+-- @par [after.read <= 3] Read only the three
 -- @hint An index leads straight to the rows with one
 --   value: `CREATE INDEX ON table (column);`
 -- @hint A Sort blocks. An index on several columns can
 --   hand up its rows already in order.
 -- @endfold
 
--- @solution CREATE INDEX ON orders (customer, amount,
---   id);
+-- @solution CREATE INDEX ON orders (customer, amount);
 -- @vary who: 19, 150

@@ -9,7 +9,7 @@ FROM generate_series(0, 7999) g;
 ANALYZE;
 -- @endfold
 
--- @before As it is
+-- @before The original
 SELECT count(*) > 0 FROM orders WHERE amount > :least;
 
 -- @after Your query

@@ -11,7 +11,7 @@ SELECT create_distributed_table('orders',
   'id');
 -- @endfold
 
--- @before As it is
+-- @before The original
 SELECT sum(amount) FROM orders WHERE customer = :who;
 
 -- @edit
@@ -19,7 +19,7 @@ SELECT sum(amount) FROM orders WHERE customer = :who;
 
 -- @endedit
 
--- @after With your change
+-- @after Your version
 SELECT sum(amount) FROM orders WHERE customer = :who;
 
 -- @fold The task, its goals and its hints

@@ -11,7 +11,7 @@ SELECT create_distributed_table('orders',
   'id', 'range');
 -- @endfold
 
--- @before As it is
+-- @before The original
 SELECT sum(amount) FROM orders WHERE id / 500 = :page;
 
 -- @after Your query

@@ -11,7 +11,7 @@ SELECT create_distributed_table('orders',
   'customer');
 -- @endfold
 
--- @before As it is
+-- @before The original
 SELECT sum(amount) FROM orders;
 
 -- @edit
@@ -19,7 +19,7 @@ SELECT sum(amount) FROM orders;
 
 -- @endedit
 
--- @after With your change
+-- @after Your version
 SELECT sum(amount) FROM orders;
 
 -- @fold The task, its goals and its hints

@@ -10,7 +10,7 @@ SELECT create_distributed_table('orders',
   'id', 'range');
 -- @endfold
 
--- @before As it is
+-- @before The original
 SELECT sum(amount) FROM orders;
 
 -- @edit
@@ -18,7 +18,7 @@ SELECT sum(amount) FROM orders;
 
 -- @endedit
 
--- @after With your change
+-- @after Your version
 SELECT sum(amount) FROM orders;
 
 -- @fold The task, its goals and its hints

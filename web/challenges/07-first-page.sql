@@ -10,7 +10,7 @@ SELECT create_distributed_table('orders',
   'id', 'range');
 -- @endfold
 
--- @before As it is
+-- @before The original
 SELECT count(*)
 FROM (SELECT id FROM orders LIMIT 10) page;
 
@@ -19,7 +19,7 @@ FROM (SELECT id FROM orders LIMIT 10) page;
 
 -- @endedit
 
--- @after With your change
+-- @after Your version
 SELECT count(*)
 FROM (SELECT id FROM orders LIMIT 10) page;
 

@@ -10,7 +10,7 @@ SELECT create_distributed_table('orders',
   'id');
 -- @endfold
 
--- @before As it is
+-- @before The original
 SELECT customer, sum(amount) FROM orders GROUP BY 1;
 
 -- @edit
@@ -18,7 +18,7 @@ SELECT customer, sum(amount) FROM orders GROUP BY 1;
 
 -- @endedit
 
--- @after With your change
+-- @after Your version
 SELECT customer, sum(amount) FROM orders GROUP BY 1;
 
 -- @fold The task, its goals and its hints

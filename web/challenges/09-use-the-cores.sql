@@ -11,7 +11,7 @@ ANALYZE;
 SET max_parallel_workers_per_gather = 0;
 -- @endfold
 
--- @before As it is
+-- @before The original
 SELECT count(DISTINCT customer) FROM orders
 WHERE amount > 20;
 

@@ -16,7 +16,7 @@ SELECT create_distributed_table('customers',
 SET fanin.protocol = pipelined;
 -- @endfold
 
--- @before As it is
+-- @before The original
 SELECT region, sum(amount)
 FROM orders JOIN customers USING (customer)
 GROUP BY region;
@@ -26,7 +26,7 @@ GROUP BY region;
 
 -- @endedit
 
--- @after With your change
+-- @after Your version
 SELECT region, sum(amount)
 FROM orders JOIN customers USING (customer)
 GROUP BY region;

@@ -9,7 +9,7 @@ SELECT create_distributed_table('orders', 'id');
 SET fanin.wait_for_writes = on;
 -- @endfold
 
--- @before As it is
+-- @before The original
 INSERT INTO orders SELECT g, 1 + g % 4, 20
 FROM generate_series(1, 300) g;
 TRUNCATE orders;
@@ -19,7 +19,7 @@ TRUNCATE orders;
 
 -- @endedit
 
--- @after With your change
+-- @after Your version
 INSERT INTO orders SELECT g, 1 + g % 4, 20
 FROM generate_series(1, 300) g;
 

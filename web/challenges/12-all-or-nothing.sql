@@ -10,7 +10,7 @@ SELECT create_distributed_table('orders', 'id');
 SET fanin.wait_for_writes = on;
 -- @endfold
 
--- @before As it is
+-- @before The original
 INSERT INTO orders SELECT g, 1 + g % 4, 20
 FROM generate_series(1, 30) g;
 TRUNCATE orders;
@@ -21,7 +21,7 @@ ALTER SERVER s2 OPTIONS (ADD fail 'error at commit');
 
 -- @endedit
 
--- @after With your change
+-- @after Your version
 INSERT INTO orders SELECT g, 1 + g % 4, 20
 FROM generate_series(1, 30) g;
 

@@ -16,7 +16,7 @@ SET fanin.cores = 1;
 SELECT sum(amount) FROM orders WHERE customer = :n;
 \endscript
 
--- @before As it is
+-- @before The original
 \workload -f look -c 16 -t 8 --connected
 
 -- @edit
@@ -24,7 +24,7 @@ SELECT sum(amount) FROM orders WHERE customer = :n;
 
 -- @endedit
 
--- @after With your change
+-- @after Your version
 \workload -f look -c 16 -t 8 --connected
 
 -- @fold The task, its goals and its hints

@@ -72,9 +72,8 @@ FROM (SELECT amount FROM orders OFFSET 0) s;
 --   *2018 patch* that sends each FETCH early, and
 --   fanin’s own *pipeline*, which never waits for one
 --   answer before it asks again.
--- @say In PostgreSQL only an *Append* can be async.
---   That is the node which puts the rows of several
---   shards together.
+-- @say In PostgreSQL only an Append, which reads
+--   several shards, can be async.
 
 -- @step
 -- @let early = after.protocol = 'presend'

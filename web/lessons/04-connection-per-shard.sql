@@ -63,8 +63,8 @@ SELECT sum(amount) FROM orders;
 --   only {after.starting + after.closing} of the
 --   {after.total}.
 -- @because The time spent waiting falls from
---   {before.total - before.working} to
---   {after.total - after.working}.
+--   {before.total - before.working} to {after.total -
+--   after.working}.
 -- @choice [faster and before.total < after.total *
 --   shards * 0.95] Faster, but by less than that
 -- @because [overlaps and after.working > after.starting
@@ -76,9 +76,9 @@ SELECT sum(amount) FROM orders;
 --   {after.starting + after.closing} of the
 --   {after.total}.
 -- @because The time spent waiting falls only from
---   {before.total - before.working} to
---   {after.total - after.working}, and the
---   coordinator’s own work takes {after.working}.
+--   {before.total - before.working} to {after.total -
+--   after.working}, and the coordinator’s own work
+--   takes {after.working}.
 -- @choice [otherwise] No faster at all
 -- @because [shards = 1] One shard has nobody to overlap
 --   with, so its scan is not async.
@@ -108,8 +108,8 @@ SELECT sum(amount) FROM orders;
 --   * 0.95] Async Append cuts {before.total} to
 --   {after.total}: {before.total / after.total}×, not
 --   {shards}×.
--- @try [shards < 16] Add shards: which part grows?
---   -> shards=16
+-- @try [shards < 16] Add shards: which part grows? ->
+--   shards=16
 -- @try Plot it for every shard count -> sweep
 -- @noeffect [shards = 1] enable_async_append: one shard
 --   has nobody to overlap with.
@@ -129,9 +129,8 @@ SELECT sum(amount) FROM orders;
 -- @step In plain words
 -- @show timeline, shards, rtt
 -- @headline [faster and shards > 1] Asking {shards}
---   machines at once takes {after.total}, not
---   {before.total}: {before.total / after.total}× as
---   fast.
+--   machines at once, not in turn: {before.total /
+--   after.total}× as fast.
 -- @say A shop keeps its orders on {shards machine},
 --   called shards. One more machine, the coordinator,
 --   asks them for the orders and adds those up.

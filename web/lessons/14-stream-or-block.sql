@@ -1,5 +1,4 @@
--- @title Operators that stream, and operators that
---   block
+-- @title Operators that stream or block
 
 -- @knob Operator: ORDER BY amount = Sort, LIMIT 5 =
 --   Limit, JOIN customers USING (customer) = Join

@@ -15,6 +15,7 @@ INSERT INTO orders VALUES (1, 1, 30), (2, 3, 80),
   (11, 1, 20), (12, 3, 35);
 ANALYZE;
 SELECT create_servers(:shards);
+SET enable_async_append = off;
 SET fanin.trace_rows = on;
 -- @endfold
 
@@ -38,6 +39,9 @@ SELECT * FROM orders WHERE id >= 10;
 --   *coordinator*.
 -- @say One column, the *shard key*, decides where a row
 --   lives. Here each shard has a *range* of ids.
+-- @say A foreign scan reads one shard. If there are
+--   several, an *Append* hands up the rows of each in
+--   turn.
 
 -- @step Where do the new orders go?
 -- @show rows, shards

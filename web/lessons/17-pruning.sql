@@ -20,6 +20,7 @@ INSERT INTO orders VALUES (1, 1, 30), (2, 3, 80),
 ANALYZE;
 SELECT create_servers(3);
 SELECT create_distributed_table('orders', 'customer');
+SET enable_async_append = off;
 SET fanin.trace_rows = on;
 -- @endfold
 

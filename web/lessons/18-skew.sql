@@ -13,6 +13,7 @@ CREATE TABLE orders AS SELECT g AS id,
   5 + g * 7 % 90 AS amount
 FROM generate_series(1, 24) g;
 SELECT create_servers(:shards);
+SET enable_async_append = off;
 SET fanin.trace_rows = on;
 -- @endfold
 

@@ -13,6 +13,7 @@ SELECT create_servers(3);
 SELECT create_distributed_table('orders', 'id',
   shard_count => :shards);
 SELECT :shards < 4 AS too_few \gset
+SET enable_async_append = off;
 SET fanin.trace_rows = on;
 -- @endfold
 

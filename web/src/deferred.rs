@@ -84,12 +84,14 @@ pub fn view(build: impl Fn(Deferred) -> AnyView + Send + Sync + 'static) -> AnyV
     let outcome = RwSignal::new(None);
     let fetch = move || leptos::task::spawn_local(async move { _ = outcome.try_set(Some(download().await.ok())) });
     fetch();
-    let shown = move || match outcome.get()? {
+    let shown = move || {
+        match outcome.get()? {
         Some(deferred) => Some(untrack(|| build(deferred))),
         None => Some(
             view! { <p class="empty">{Alert::NOT_DOWNLOADED}" "<button on:click=move |_| fetch()>"Try again"</button></p> }
                 .into_any(),
         ),
+    }
     };
     shown.into_any()
 }

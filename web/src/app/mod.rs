@@ -165,7 +165,9 @@ impl Page {
         let outline = Memo::new(move |_| script.with(|script| Outline::of(script)));
         let shown_step = Memo::new(move |_| {
             let has_words = embed.read().as_ref().is_none_or(|embed| embed.panels.contains(&Panel::Lesson));
-            outline.with(|outline| steps::step_at(outline, step.get()).filter(|_| has_words && outline.is_lesson()).cloned())
+            outline.with(|outline| {
+                steps::step_at(outline, step.get()).filter(|_| has_words && outline.is_lesson()).cloned()
+            })
         });
         let page = Page {
             source: RwSignal::default(),

@@ -71,9 +71,7 @@ impl Document {
         let script = &snapshot.script;
         let alike = examples::opening_like(script).find(|example| drafts::is_like(script, &example.script()));
         match alike {
-            Some(example) => {
-                Document { id: example.id.clone(), original: example.script(), ..Document::own(snapshot) }
-            }
+            Some(example) => Document { id: example.id.clone(), original: example.script(), ..Document::own(snapshot) },
             None => Document::own(snapshot),
         }
     }

@@ -65,7 +65,8 @@ fn sentence(page: Page) -> (String, String) {
     let title = page.shown_step.read().as_ref().map(|step| step.title.clone()).filter(|title| !title.is_empty());
     let title = title.filter(|_| page.shows_evidence());
     if page.after_hidden() || page.is_asking() && title.is_some() {
-        let first = || (format!("{} takes {}.", runs[0].label, duration(runs[0].total_ms())), "And\u{a0}after?".to_owned());
+        let first =
+            || (format!("{} takes {}.", runs[0].label, duration(runs[0].total_ms())), "And\u{a0}after?".to_owned());
         return title.map_or_else(first, |title| (title, String::new()));
     }
     let is_told = page.shows_evidence() && (runs.len() > 1 || !page.is_asking());

@@ -24,12 +24,14 @@ pub fn on_request() -> AnyView {
         (2..=MOST_ROWS).contains(&rows) && page.embed.with(Option::is_none) && !page.outline.read().is_challenge()
     };
     let trace = move || {
-        page.edit(TRACE.to_owned() + &page.script.read_untracked());
+        page.edit(TRACE.to_owned() + &page.script.get_untracked());
         page.run();
     };
     let shown = move || match is_traced.get() {
         true => RowByRow().into_any(),
-        false => view! { <div class="footer above" hidden=move || !is_small()><span></span>{button("Watch row by row", "", trace)}</div> }.into_any(),
+        false => {
+            is_small().then(|| view! { <p class="offer">{button("Watch row by row", "link", trace)}</p> }).into_any()
+        }
     };
     shown.into_any()
 }
@@ -50,7 +52,10 @@ pub fn RowByRow() -> impl IntoView {
     let place = move || done.get().unwrap_or(count.get() + 1);
     let machines = move || {
         let (record, runs) = (record(), page.runs.get());
-        let earlier = runs.first().filter(|first| Some(*first) != run.get().as_ref()).and_then(|it| it.record.row_trace.as_deref());
+        let earlier = runs
+            .first()
+            .filter(|first| Some(*first) != run.get().as_ref())
+            .and_then(|it| it.record.row_trace.as_deref());
         Some(tables(&record, record.row_trace.as_ref()?, earlier))
     };
     let flow = move || {
@@ -66,14 +71,17 @@ pub fn RowByRow() -> impl IntoView {
         let record = record();
         let trace = record.row_trace.as_ref()?;
         Some(match done.get() {
-            Some(steps) => row_flow::sentence(&record, trace.steps.get(..steps)?).unwrap_or("No row has been read yet.".into()),
+            Some(steps) => {
+                row_flow::sentence(&record, trace.steps.get(..steps)?).unwrap_or("No row has been read yet.".into())
+            }
             None if trace.is_cut => format!("The query goes on. Only its first {} steps are drawn.", trace.steps.len()),
-            None => format!("The query gave {}. Press Step to follow it from the start.", counted(record.row_count, "row")),
+            None => {
+                format!("The query gave {}. Press Step to follow it from the start.", counted(record.row_count, "row"))
+            }
         })
     };
     view! {
         <div class="row-by-row">
-            <div class="scroller" tabindex="0" role="region" aria-label="Row by row">{machines}{flow}</div>
             <div class="stepper">
                 {button("Step", "primary", move || go(done.get_untracked().map_or(1, |steps| steps + 1)))}
                 {button("Step back", "", move || go(untrack(place).saturating_sub(1)))}
@@ -95,6 +103,7 @@ pub fn RowByRow() -> impl IntoView {
                 </div>
                 <p aria-live="polite">{sentence}</p>
             </div>
+            <div class="scroller" tabindex="0" role="region" aria-label="Row by row">{machines}{flow}</div>
         </div>
     }
 }
@@ -116,7 +125,9 @@ fn lane(Lane { depth, name, remark, chips }: Lane) -> AnyView {
 /// Those that the plan reads, machine by machine. A join on a shard names no table, and then all are drawn.
 fn tables(record: &Record, trace: &RowTrace, earlier: Option<&RowTrace>) -> Vec<AnyView> {
     let nodes = record.nodes();
-    let is_read = |part: &TablePart| nodes.iter().any(|node| node.detail("Relation Name") == Some(&Detail::Text(part.name.clone())));
+    let is_read = |part: &TablePart| {
+        nodes.iter().any(|node| node.detail("Relation Name") == Some(&Detail::Text(part.name.clone())))
+    };
     let read: Vec<_> = trace.tables.iter().filter(|table| table.parts.iter().any(is_read)).collect();
     let is_asked = |server: &String| record.trace.iter().flat_map(|it| &it.lanes).any(|lane| lane.name == *server);
     let machine = |table: &SmallTable, server: &Option<String>| {

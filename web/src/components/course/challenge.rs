@@ -29,7 +29,8 @@ pub fn challenge() -> AnyView {
     });
     Effect::new(move || {
         let id = page.source.get().0;
-        if is_solved.get() && page.embed.with(Option::is_none) && examples::find(&id).is_some_and(Example::is_challenge) {
+        if is_solved.get() && page.embed.with(Option::is_none) && examples::find(&id).is_some_and(Example::is_challenge)
+        {
             progress::finish(&id);
         }
     });
@@ -46,17 +47,21 @@ pub fn challenge() -> AnyView {
         move || {
             let evidence = page.evidence.get()?;
             let challenge = &evidence.outline.challenge;
-            let (passages, most) = if are_hints { (&challenge.hints, hints_shown.get()) } else { (&challenge.task, usize::MAX) };
+            let (passages, most) =
+                if are_hints { (&challenge.hints, hints_shown.get()) } else { (&challenge.task, usize::MAX) };
             Some(passages.iter().take(most).map(|passage| paragraph(passage, &evidence.figures())).collect_view())
         }
     };
     let status = move || match obstacle.get() {
         Some(obstacle) => obstacle,
-        None if is_solved.get() => "Solved. Hand in the link or the file from Share. It is marked on other data too.".into(),
+        None if is_solved.get() => {
+            "Solved. Hand in the link or the file from Share. It is marked on other data too.".into()
+        }
         None => String::new(),
     };
     let has_hint = move || hints_shown.get() < page.outline.read().challenge.hints.len();
-    let save_copy = move || glue::download("challenge.sql", "application/sql", &hand_out(&page.script.read_untracked()));
+    let save_copy =
+        move || glue::download("challenge.sql", "application/sql", &hand_out(&page.script.read_untracked()));
     view! {
         <section class="guide goals" aria-label="Challenge">
             <div class="kicker"><h2>"Challenge"</h2></div>

@@ -30,7 +30,9 @@ fn body(page: Page) -> AnyView {
     let left: Vec<_> = course.iter().copied().filter(|example| !finished.contains(&example.id)).collect();
     let done = course.len() - left.len();
     let next = left.first().copied().map(|next| {
-        button(format!("{}: {}", if done == 0 { "Begin" } else { "Go on" }, next.title), "primary", move || page.go_to(&next.id))
+        button(format!("{}: {}", if done == 0 { "Begin" } else { "Go on" }, next.title), "primary", move || {
+            page.go_to(&next.id)
+        })
     });
     let entry = |example: &&'static Example| {
         let (example, is_finished) = (*example, finished.contains(&example.id));
@@ -48,7 +50,8 @@ fn body(page: Page) -> AnyView {
         view! { <section><h3>{heading}</h3><ul>{members.iter().map(entry).collect_view()}</ul></section> }
     };
     let chapters = course.chunk_by(|a, b| a.group == b.group).zip(1..);
-    let chapters = chapters.map(|(members, number)| part(format!("{number}. {}", members[0].group), members)).collect_view();
+    let chapters =
+        chapters.map(|(members, number)| part(format!("{number}. {}", members[0].group), members)).collect_view();
     let term = |term: &'static Term| view! { <dt>{term.name.as_str()}</dt><dd>{term.meaning.as_str()}</dd> };
     view! {
         <header>

@@ -29,7 +29,11 @@ pub fn Guide() -> impl IntoView {
     Effect::new(move || {
         let id = page.source.get().0;
         let is_at_end = page.step_after(1).is_none() && !page.is_asking() && is_current.get();
-        if is_at_end && id != FRONT && page.embed.with(Option::is_none) && examples::find(&id).is_some_and(Example::is_in_course) {
+        if is_at_end
+            && id != FRONT
+            && page.embed.with(Option::is_none)
+            && examples::find(&id).is_some_and(Example::is_in_course)
+        {
             progress::finish(&id);
         }
     });
@@ -45,7 +49,8 @@ pub fn Guide() -> impl IntoView {
         let record = page.evidence.get().filter(|_| asks.get())?.after.record;
         record.workload.is_none().then(|| excerpt(&record.sql, LONGEST_QUERY))
     };
-    let toggle = move |_| if page.answer_shown.get_untracked() { page.hide_answer() } else { page.answer_shown.set(true) };
+    let toggle =
+        move |_| if page.answer_shown.get_untracked() { page.hide_answer() } else { page.answer_shown.set(true) };
     let resume = move |_| {
         page.unpin();
         page.choose(page.outcome.get_untracked().and_then(|outcome| outcome.default_choice()));
@@ -91,7 +96,7 @@ pub fn published(page: Page) -> AnyView {
     view! {
         <details class="published" hidden=move || text().is_empty()>
             <summary>"On other machines, with other code"</summary>
-            {text}
+            <p>{text}</p>
         </details>
     }
     .into_any()

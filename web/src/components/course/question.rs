@@ -55,7 +55,8 @@ pub fn estimate(page: Page, step: &Step, figures: &Figures) -> Vec<AnyView> {
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         let typed = field.get_untracked().map(|field| field.value()).unwrap_or_default();
-        let guess = plain_number(typed.trim().trim_end_matches(['×', 'x']), unit).and_then(|text| text.parse::<f64>().ok());
+        let guess =
+            plain_number(typed.trim().trim_end_matches(['×', 'x']), unit).and_then(|text| text.parse::<f64>().ok());
         is_refused.set(guess.is_none());
         page.guess.set(guess);
         page.answer_shown.maybe_update(|shown| {

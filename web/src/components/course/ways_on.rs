@@ -34,7 +34,7 @@ pub fn in_course(page: Page) -> AnyView {
         <nav class="steps" aria-label="Lessons" hidden=move || page.embed.with(Option::is_some)>
             <button class="link" hidden=move || !can_move(-1) on:click=move |_| page.move_on(-1)>"Previous"</button>
             {button("Contents", "link", move || page.navigation.shows_contents.set(true))}
-            {button("Plan and SQL", "link below", || focus::scroll_to("workbench"))}
+            {button("Script", "link below", || focus::scroll_to("workbench"))}
             <button class:primary=move || !page.is_asking() hidden=move || !can_move(1) on:click=move |_| page.move_on(1)>
                 {onwards}
             </button>

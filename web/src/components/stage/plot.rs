@@ -218,7 +218,8 @@ impl Plot {
         let (runs, scale) = (self.page.runs.get(), self.viewport.scale.get());
         let [before, after] = &runs[..] else { return None };
         let (shorter, longer) = match (change(before, after), self.index) {
-            _ if before.record.clock != after.record.clock => return None,
+            // The slowest transactions of two workloads are not the same job.
+            _ if before.record.clock != after.record.clock || after.record.workload.is_some() => return None,
             (Change::Faster, 1) => (after.total_ms(), before.total_ms()),
             (Change::Slower, 0) => (before.total_ms(), after.total_ms()),
             _ => return None,

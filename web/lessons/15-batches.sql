@@ -26,7 +26,9 @@ SELECT sum(amount) FROM orders WHERE amount > 50;
 -- @show timeline, before
 -- @say The shop now has {before.read} orders, which is
 --   too many to draw. So the picture shows time, from
---   left to right, and which node it goes on.
+--   left to right, and which node it goes on. The top
+--   lane is the machine that takes the query: the
+--   *coordinator*.
 -- @say Each time that a node is asked, it pays for the
 --   call. It could hand up many rows for one such
 --   price: a *batch*.

@@ -8,7 +8,7 @@ use fanin::Engine;
 use fanin::model::{Clock, ErrorReport, Record};
 use fanin::runtime::Host;
 use fanin::scenario::{Observer, PrintOptions};
-use fanin_course::script::challenge::{Mark, editable, with_part};
+use fanin_course::script::challenge::{Mark, editable, flaw, with_part};
 use fanin_course::script::lesson::Figures;
 use fanin_course::script::{Outline, is_drawn};
 use futures::FutureExt;
@@ -55,9 +55,7 @@ impl Marker {
     /// A challenge that does not run is the teacher's to mend, and must not fail the class.
     pub fn new(script: &str, timeout: Duration) -> Result<Marker, String> {
         let outline = Outline::of(script);
-        if !outline.is_challenge() || editable(script).is_none() || outline.after.is_none() {
-            return Err("a challenge needs the lines -- @challenge, -- @edit, -- @endedit and -- @after".into());
-        }
+        flaw(script, &outline).map_or(Ok(()), Err)?;
         // The same on every marking, and not to be worked out from the students' copy.
         let secret = Sha256::digest(script);
         let mut worlds = vec![(script.to_owned(), 0)];

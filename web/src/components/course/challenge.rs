@@ -1,6 +1,6 @@
 //! A challenge's column: the task, each goal as the last run met it or not, and hints on request.
 
-use fanin_course::script::challenge::{Mark, editable, hand_out};
+use fanin_course::script::challenge::{Mark, editable, flaw, hand_out};
 use fanin_model::Clock;
 use leptos::prelude::*;
 
@@ -8,7 +8,7 @@ use super::prose::paragraph;
 use super::ways_on;
 use crate::app::examples::{self, Example};
 use crate::app::{Page, glue, progress, use_page};
-use crate::components::parts::button;
+use crate::components::parts::{button, sentence};
 
 pub fn challenge() -> AnyView {
     let page = use_page();
@@ -84,11 +84,13 @@ pub fn challenge() -> AnyView {
 /// Why the last run cannot count.
 fn obstacle(page: Page) -> Option<String> {
     let script = page.script.get();
-    let Some(part) = editable(&script) else { return Some("A challenge needs the lines @edit and @endedit.".into()) };
+    if let Some(flaw) = flaw(&script, &page.outline.read()) {
+        return Some(sentence(flaw));
+    }
     let Some(outcome) = page.outcome.get().filter(|outcome| outcome.script == script) else {
         return Some("Run it to see how it fares.".into());
     };
     let is_measured = outcome.clock == Clock::Real;
-    let refusal = outcome.outline.challenge.refusal(&script[part]);
+    let refusal = outcome.outline.challenge.refusal(&script[editable(&script)?]);
     refusal.or(is_measured.then(|| "A challenge is marked on the simulated clock.".into()))
 }

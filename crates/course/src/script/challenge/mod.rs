@@ -4,8 +4,10 @@ mod rules;
 
 use std::ops::Range;
 
+use fanin_syntax::lexer::tokens;
+
 use super::lesson::{Figures, Passage, Value};
-use super::lines;
+use super::{Outline, lines};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Challenge {
@@ -97,6 +99,17 @@ pub fn editable(script: &str) -> Option<Range<usize>> {
     Some(start..places(script, "@endedit").last().filter(|end| end.start >= start)?.start)
 }
 
+/// What keeps a script from being marked as a challenge, if anything does.
+pub fn flaw(script: &str, outline: &Outline) -> Option<&'static str> {
+    let Some(part) = editable(script).filter(|_| outline.is_challenge() && outline.after.is_some()) else {
+        return Some("a challenge needs the lines -- @challenge, -- @edit, -- @endedit and -- @after");
+    };
+    // A student's query could call a function that changes the world for whatever follows it.
+    let goes_on = tokens(&script[part.end..]).any(|(token, text)| !token.is_blank() && !text.is_empty());
+    let takes_query = outline.challenge.allowed.iter().any(|rule| rule == rules::QUERY);
+    (takes_query && goes_on).then_some("a challenge that allows a query can have no statement below -- @endedit")
+}
+
 /// The script with another editable part, whose comments can direct nothing.
 pub fn with_part(script: &str, part: &str) -> Option<String> {
     let Range { start, end } = editable(script)?;
@@ -112,7 +125,6 @@ pub fn hand_out(script: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::script::Outline;
 
     const SCRIPT: &str =
         "-- @challenge Go.\nA;\n-- @edit\nB;\n-- @endedit\nC;\n\n-- @solution D;\n--   E;\n-- @vary n: 1, 2\n";
@@ -125,6 +137,14 @@ mod tests {
             SCRIPT.replace("B;", "X;\n--@goal [always] Y")
         );
         assert_eq!(editable("-- @endedit\n-- @edit"), None);
+    }
+
+    #[test]
+    fn nothing_may_follow_a_students_query() {
+        let flaw_of = |script: String| flaw(&script, &Outline::of(&script));
+        assert_eq!(flaw_of(format!("-- @after\n{SCRIPT}")), None);
+        assert!(flaw_of(format!("-- @after\n-- @allow query\n{SCRIPT}")).is_some());
+        assert_eq!(flaw_of(format!("-- @after\n-- @allow query\n{}", SCRIPT.replace("C;", ""))), None);
     }
 
     #[test]

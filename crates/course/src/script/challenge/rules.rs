@@ -7,7 +7,7 @@ use fanin_syntax::lexer::{Kind, tokens};
 
 const MOST_BYTES: usize = 20_000;
 /// Stands for one query, at the end. Whatever it changes then comes too late to count.
-const QUERY: &str = "query";
+pub const QUERY: &str = "query";
 
 type Word = (Kind, String);
 

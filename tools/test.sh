@@ -15,11 +15,11 @@ test_wasm() {
   node --test tests/wasm/contract.test.js
 }
 
-test_api() { FANIN_BUILD=$PLAYGROUND node --test --test-concurrency=2 tests/api/*.test.js; }
+test_api() { node --test --test-concurrency=2 tests/api/*.test.js; }
 
-test_page() { FANIN_BUILD=$PLAYGROUND npx playwright test -c tests/browser --project chromium; }
+test_page() { npx playwright test -c tests/browser --project chromium; }
 
-test_firefox() { FANIN_BUILD=$PLAYGROUND npx playwright test -c tests/browser --project firefox; }
+test_firefox() { npx playwright test -c tests/browser --project firefox; }
 
 test_release() { npx playwright test -c tests/browser --project release; }
 
@@ -37,7 +37,7 @@ in_background() {
 
 test_suites() {
   (($#)) || set -- "${SUITES[@]}"
-  local suite asked=" $* " quick='' release=''
+  local suite asked=" $* " site=''
   for suite in "$@"; do
     [[ " ${SUITES[*]} " == *" $suite "* ]] || fail "there is no suite \"$suite\"; see ./dev help"
   done
@@ -55,23 +55,21 @@ test_suites() {
   wait $command
   FANIN=$(cd "$TARGET/debug" && pwd)/fanin
 
-  if [[ $asked =~ \ (wasm|api|page|firefox)\  ]]; then
+  # One site serves every suite: the released one if any suite needs that, and otherwise the quick one.
+  if [[ $asked =~ \ (release|install)\  ]]; then
+    export FANIN_BUILD=.
+    in_background build_release_site
+    site=$!
+  elif [[ $asked =~ \ (api|page|firefox)\  ]]; then
+    export FANIN_BUILD=$PLAYGROUND
     in_background build_quick_site
-    quick=$!
+    site=$!
   fi
   for suite in "$@"; do
     step "Testing: $suite"
-    if [[ $suite != native ]]; then
-      [[ -z $quick ]] || wait $quick
-      quick=
-      if [[ -z $release && $asked =~ \ (release|install)\  ]]; then
-        in_background build_release_site
-        release=$!
-      fi
-    fi
-    if [[ $suite =~ release|install && $release != done ]]; then
-      wait $release
-      release=done
+    if [[ -n $site && ! $suite =~ native|wasm ]]; then
+      wait $site
+      site=
     fi
     "test_$suite"
   done

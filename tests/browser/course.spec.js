@@ -49,6 +49,16 @@ test('rows are stepped through, a term is explained, and a number is judged', as
   await expect(playground.lesson).toContainText('You said 4. The run says 6.');
 });
 
+test('a lesson that is pasted over the front page begins at its first step', async ({ playground }) => {
+  await playground.open();
+  await playground.run('-- @title Mine\nSELECT 1;\n-- @step\n-- @say One.\n-- @step\n-- @say Two.');
+  await expect(playground.lesson).toContainText('One.');
+  await playground.button('Next').click();
+  await expect(playground.lesson).toContainText('Two.');
+  await playground.button('Reset script').click();
+  await expect(playground.headline).toContainText('Asking 4 machines');
+});
+
 test('any small query can be watched row by row', async ({ page, playground }) => {
   await playground.openScript(`CREATE TABLE t AS SELECT g AS a, '<b>' || g AS b FROM generate_series(1, 3) g;
     SELECT x.b, y.a FROM t x JOIN t y ON x.a = y.a + 1`);

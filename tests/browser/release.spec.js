@@ -1,4 +1,4 @@
-// The build that ships: what a visitor downloads, and that each of its wasm modules works. The other tests use the quick build.
+// The build that ships: what a visitor downloads, and that each of its wasm modules works.
 
 import { readFileSync } from 'node:fs';
 import path from 'node:path';

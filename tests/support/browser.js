@@ -12,7 +12,7 @@ import { chromium } from '@playwright/test';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const FANIN = process.env.FANIN ?? path.join(ROOT, 'target/release/fanin');
 
-/** `./dev test` points this at the quick build, except for the suites that check what is released. */
+/** `./dev test` points this at the quick build, unless a suite needs the released one. */
 const BUILD = path.resolve(ROOT, process.env.FANIN_BUILD ?? '.');
 export const PKG = path.join(BUILD, 'pkg');
 export const DIST = path.join(BUILD, 'dist');

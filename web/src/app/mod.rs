@@ -275,6 +275,7 @@ impl Page {
         let title = self.outline.with_untracked(|outline| outline.title.clone());
         if title.is_some() && self.outcome.get_untracked().is_some_and(|outcome| outcome.outline.title != title) {
             self.clear_picture();
+            untrack(|| self.begin_lesson());
         }
         // Times from two clocks cannot be compared, so the pinned run follows the page's.
         let clock = self.clock.get_untracked();

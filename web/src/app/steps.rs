@@ -4,7 +4,8 @@ use fanin_course::script::Outline;
 use fanin_course::script::lesson::{Stage, Step};
 use leptos::prelude::*;
 
-use super::{Page, examples};
+use super::Page;
+use super::examples::{self, FRONT};
 
 /// An edit may have left a lesson with fewer steps.
 pub fn step_at(outline: &Outline, place: usize) -> Option<&Step> {
@@ -24,6 +25,18 @@ impl Page {
     /// Whether a question is waiting for its prediction.
     pub fn is_asking(self) -> bool {
         !self.answer_shown.get() && self.shown_step.read().as_ref().is_some_and(Step::asks)
+    }
+
+    /// Whether this is the front page, and no other script has been put in the place of its own.
+    pub fn is_front(self) -> bool {
+        self.source.with(|(id, original)| id == FRONT && self.script.read().lines().next() == original.lines().next())
+    }
+
+    /// The front page shows its lesson's end, which is a finished comparison.
+    pub(super) fn begin_lesson(self) {
+        self.hide_answer();
+        self.answer_shown.set(self.is_front());
+        self.step.set(if self.is_front() { self.outline.read().lesson.steps.len().saturating_sub(1) } else { 0 });
     }
 
     pub fn hide_answer(self) {

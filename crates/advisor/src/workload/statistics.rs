@@ -27,7 +27,8 @@ pub fn read(text: &str) -> Option<Result<Groups, String>> {
         let line = above as u64 + row.position().map_or(0, csv::Position::line);
         let field = |at: usize| row.get(at).unwrap_or_default().trim();
         // Such a row is psql's footer, a spreadsheet's totals, or the heading again.
-        if field(query).is_empty() || row.len() == 1 || field(calls).eq_ignore_ascii_case("calls") {
+        let is_total = ["", "total", "totals", "grand total", "sum"].contains(&&*field(query).to_lowercase());
+        if is_total || row.len() == 1 || field(calls).eq_ignore_ascii_case("calls") {
             return Ok(());
         } else if row.iter().skip(heading.len()).any(|extra| !extra.trim().is_empty()) {
             return Err(format!("line {line} has more fields than the heading, so its query may lack its quotes"));
@@ -52,6 +53,12 @@ fn count(written: &str) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_row_of_totals_is_no_statement() {
+        let groups = read("query,calls\nSELECT 1,3\nTotal,3\n").unwrap().unwrap();
+        assert_eq!(groups.entries("w").len(), 1);
+    }
 
     #[test]
     fn counts_are_read_as_spreadsheets_write_them() {

@@ -17,7 +17,7 @@ const LONGEST_QUERY: usize = 120;
 pub fn Guide() -> impl IntoView {
     let page = use_page();
     let is_current = Memo::new(move |_| page.shows_evidence());
-    let is_front = Memo::new(move |_| page.source.read().0 == FRONT && page.embed.with(Option::is_none));
+    let is_front = Memo::new(move |_| page.is_front() && page.embed.with(Option::is_none));
     let asks = Memo::new(move |_| page.shown_step.read().as_ref().is_some_and(Step::asks));
     let is_answered = move || asks.get() && page.answer_shown.get() && is_current.get();
     let words = move |part: fn(Page, &Step, &Figures) -> Vec<AnyView>| {

@@ -70,6 +70,12 @@ async function addWasm(site, { page, isRelease }) {
   };
 }
 
+/** @param {Site} site */
+async function addPanelStyles(site) {
+  const { outputFiles } = await bundle({ entryPoints: [resolve(ROOT, 'web/styles/panels.css')], bundle: true, minify: true, write: false });
+  return site.addAsset('panels.css', outputFiles[0].contents);
+}
+
 /**
  * @param {Site} site
  * @param {typeof FILES} files
@@ -127,7 +133,7 @@ async function addServiceWorker(site, version, { isWatched }) {
 export async function buildSite(build) {
   const site = new Site();
   const [wasm, data] = await Promise.all([addWasm(site, build), addData(site, build)]);
-  const files = { ...wasm, package: site.addPackage(build.pkg), ...data };
+  const files = { ...wasm, package: site.addPackage(build.pkg), styles: await addPanelStyles(site), ...data };
   const first = [files.wasm, files.data, ...(await addBundle(site, files, build)), site.addAsset('icon.svg', source('web/icon.svg'))];
   await addServiceWorker(site, site.addIndex(source('web/index.html'), first), build);
   addManual(site);

@@ -5,7 +5,7 @@ declare module 'fanin-web' {
 }
 
 /** For the page: where the build put things, relative to index.html. `runs` has a recorded run for each lesson's id. */
-declare const FILES: { package: string; wasm: string; deferred?: string; data: string; scripts: string; runs: { [id: string]: string } };
+declare const FILES: { package: string; wasm: string; deferred?: string; styles: string; data: string; scripts: string; runs: { [id: string]: string } };
 
 /** For the service worker: this version's name, and the hash of each of its files but index.html. */
 declare const SITE: { version: string; isWatched: boolean; integrity: { [file: string]: string } };

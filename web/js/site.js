@@ -11,7 +11,17 @@ export function compilePage() {
   return WebAssembly.compileStreaming(fetchWasm(FILES.wasm));
 }
 
-export const fetchDeferred = () => fetchWasm(FILES.deferred ?? '');
+/** The second module, once the styles of its views are here too. */
+export async function fetchDeferred() {
+  const module = await fetchWasm(FILES.deferred ?? '');
+  await loadStyles();
+  return module;
+}
+
+function loadStyles() {
+  const link = Object.assign(document.createElement('link'), { rel: 'stylesheet', href: FILES.styles });
+  return new Promise((onload, onerror) => document.head.append(Object.assign(link, { onload, onerror })));
+}
 
 /** @param {string} file */
 async function fetchWasm(file) {
@@ -21,7 +31,9 @@ async function fetchWasm(file) {
 /** Loads the menu and the first picture: that of the lesson in the address, or else the home page's. */
 export async function loadData() {
   const lesson = location.hash.match(/^#(?:lesson=|example=lesson-)?(\d+)(?:\.\d+)?$/)?.[1];
-  await Promise.all([FILES.data, FILES.runs[`lesson-${lesson}`], location.hash && FILES.scripts].filter(Boolean).map(load));
+  const files = [FILES.data, FILES.runs[`lesson-${lesson}`], location.hash && FILES.scripts].filter(Boolean);
+  // A quick build is one module, with all the views.
+  await Promise.all([...files.map(load), FILES.deferred ?? loadStyles()]);
 }
 
 export const hasScripts = () => loaded.has(FILES.scripts);

@@ -31,7 +31,8 @@ async function fetchWasm(file) {
 /** Loads the menu and the first picture: that of the lesson in the address, or else the home page's. */
 export async function loadData() {
   const lesson = location.hash.match(/^#(?:lesson=|example=lesson-)?(\d+)(?:\.\d+)?$/)?.[1];
-  const files = [FILES.data, FILES.runs[`lesson-${lesson}`], location.hash && FILES.scripts].filter(Boolean);
+  const mayBeExample = location.hash && !location.hash.startsWith('#sql=');
+  const files = [FILES.data, FILES.runs[`lesson-${lesson}`], mayBeExample && FILES.scripts].filter(Boolean);
   // A quick build is one module, with all the views.
   await Promise.all([...files.map(load), FILES.deferred ?? loadStyles()]);
 }

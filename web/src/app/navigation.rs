@@ -98,7 +98,8 @@ impl Page {
         window_event_listener_untyped("popstate", move |_| {
             self.leave();
             self.navigation.visit.set_value(Visit::current());
-            self.with_scripts(move || self.follow_address());
+            let has_own_script = window().location().hash().is_ok_and(|hash| hash.starts_with("#sql="));
+            if has_own_script { self.follow_address() } else { self.with_scripts(move || self.follow_address()) }
         });
         // A phone may discard a hidden tab without another word.
         for event in ["pagehide", "visibilitychange"] {

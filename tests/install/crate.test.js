@@ -11,14 +11,15 @@ const read = (file) => readFileSync(path.join(ROOT, file), 'utf8');
 
 test('the example runs against the packaged crates', () => {
   const [, version] = read('Cargo.toml').match(/^version = "(.*)"/m);
-  const crates = ['fanin', 'fanin-course', 'fanin-import', 'fanin-model', 'fanin-paste', 'fanin-pgbench', 'fanin-syntax', 'fanin-tpch'];
+  const crates = ['fanin', 'fanin-advisor', 'fanin-course', 'fanin-import', 'fanin-model', 'fanin-paste', 'fanin-pgbench', 'fanin-syntax', 'fanin-tpch'];
   const program = project({
     // The same versions and profile as the checkout's, so that the dependencies need not be compiled again.
+    // fanin itself must be, and one small query is not worth optimising it for.
     'Cargo.lock': read('Cargo.lock'),
     'Cargo.toml': `[package]\nname = "program"\nedition = "2024"
       [dependencies]\nfanin = "${version}"\nfutures = { version = "0.3", default-features = false, features = ["executor"] }
       [patch.crates-io]\n${crates.map((name) => `${name} = { path = "${name}-${version}" }`).join('\n')}
-      ${read('Cargo.toml').match(/\[profile\.dev\].*?(?=\[profile\.release)/s)[0]}\n[workspace]`,
+      ${read('Cargo.toml').match(/\[profile\.dev\].*?(?=\[profile\.release)/s)[0].replace(/^fanin\..*/m, '')}\n[workspace]`,
   });
   const packages = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target', 'package');
   for (const name of crates) program.run('tar', '-xzf', path.join(packages, `${name}-${version}.crate`));

@@ -32,7 +32,7 @@ async function fetchWasm(file) {
 export async function loadData() {
   const lesson = location.hash.match(/^#(?:lesson=|example=lesson-)?(\d+)(?:\.\d+)?$/)?.[1];
   const mayBeExample = location.hash && !location.hash.startsWith('#sql=');
-  const files = [FILES.data, FILES.runs[`lesson-${lesson}`], mayBeExample && FILES.scripts].filter(Boolean);
+  const files = [FILES.data, FILES.runs[`lesson-${lesson}`], mayBeExample ? FILES.scripts : ''].filter(Boolean);
   // A quick build is one module, with all the views.
   await Promise.all([...files.map(load), FILES.deferred ?? loadStyles()]);
 }

@@ -4,6 +4,7 @@ use fanin_model::rows::{Row, RowStep};
 use fanin_model::{PlanNode, Record};
 
 use crate::format::{counted, excerpt};
+use crate::run::node_name;
 
 const LONGEST_ROW: usize = 40;
 /// These may take in many rows before they hand one up.
@@ -31,11 +32,6 @@ pub fn row_text(row: &Row) -> String {
     if values.is_empty() { "a row".to_owned() } else { excerpt(&values.join(", "), LONGEST_ROW) }
 }
 
-fn name(node: &PlanNode) -> String {
-    let table = node.target.as_ref().map(|target| target.split(' ').take(2).collect::<Vec<_>>().join(" "));
-    table.map_or(node.title.clone(), |table| format!("{} {table}", node.title))
-}
-
 fn rows_taken(node: &PlanNode, steps: &[RowStep]) -> usize {
     steps.iter().filter(|step| !step.is_dropped && node.children.iter().any(|child| child.id == step.node)).count()
 }
@@ -55,7 +51,7 @@ pub fn lanes(record: &Record, steps: &[RowStep]) -> Vec<Lane> {
             true => format!("has taken {}", counted(rows_taken(node, steps) as u64, "row")),
             false => String::new(),
         };
-        lanes.push(Lane { depth, name: name(node), remark, chips: own.map(chip).collect() });
+        lanes.push(Lane { depth, name: node_name(node), remark, chips: own.map(chip).collect() });
     }
     lanes
 }
@@ -65,7 +61,8 @@ pub fn sentence(record: &Record, steps: &[RowStep]) -> Option<String> {
     let ((step, earlier), nodes) = (steps.split_last()?, record.nodes());
     let node = nodes.iter().find(|node| node.id == step.node)?;
     let parent = nodes.iter().find(|parent| parent.children.iter().any(|child| child.id == node.id));
-    let (who, row, whom) = (name(node), row_text(&step.row), parent.map_or("the client".into(), |parent| name(parent)));
+    let (who, row, whom) =
+        (node_name(node), row_text(&step.row), parent.map_or("the client".into(), |parent| node_name(parent)));
     let (taken, is_first) = (rows_taken(node, earlier), earlier.iter().all(|other| other.node != node.id));
     Some(match node.node_type.as_str() {
         _ if step.is_dropped => format!("{who} drops ({row}), which fails its filter."),

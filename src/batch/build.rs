@@ -145,18 +145,8 @@ impl Column {
 
     /// A `numeric` column, in the fastest form that the values allow.
     pub fn from_numerics(values: &[Numeric], nulls: Option<NullBuffer>) -> Result<Column> {
-        let is_valid = |row: &usize| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(*row));
-        let mut present = (0..values.len()).filter(is_valid).map(|row| values[row].short()).peekable();
-        let scale = present.peek().copied().flatten().map_or(0, |first| first.1);
-        let parts = || values.iter().map(|value| value.short().unwrap_or_default());
-        if scale <= Column::MAX_DECIMAL_SCALE
-            && present.all(|value| value.is_some_and(|value| value.1 == scale && i64::try_from(value.0).is_ok()))
-        {
-            return Ok(Column::Decimal(PrimitiveArray::new(parts().map(|part| part.0 as i64).collect(), nulls), scale));
-        }
-        if values.iter().all(|value| value.short().is_some()) {
-            let digits = PrimitiveArray::new(parts().map(|part| part.0).collect(), nulls);
-            return Ok(Column::Numeric(digits, parts().map(|part| part.1).collect()));
+        if let Some(column) = Column::from_shorts(values.len(), nulls.clone(), |row| values[row].short()) {
+            return Ok(column);
         }
         let mut texts = TextBuilder::with_capacity(values.len());
         values.iter().try_for_each(|value| texts.push(&value.to_string()))?;

@@ -53,10 +53,9 @@ pub(super) fn concat(parts: &[&Column]) -> Result<Column> {
             }
             None => {
                 let (mut digits, mut scales) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
-                for part in parts {
-                    let short = |row| part.numeric(row).short().unwrap_or_default();
-                    digits.extend((0..part.len()).map(|row| short(row).0));
-                    scales.extend((0..part.len()).map(|row| short(row).1));
+                for part in parts.iter().filter_map(|part| part.shorts()) {
+                    digits.extend_from_slice(&part.digits);
+                    scales.extend_from_slice(&part.scales);
                 }
                 Column::Numeric(PrimitiveArray::new(digits.into(), nulls), scales.into())
             }

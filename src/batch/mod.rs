@@ -5,6 +5,7 @@ mod build;
 mod column;
 mod concat;
 pub mod ipc;
+mod shorts;
 mod take;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,7 @@ use arrow_buffer::BooleanBuffer;
 pub use bits::{pack_bits, pack_pairs, pack_slice, set_rows};
 pub use build::ColumnBuilder;
 pub use column::Column;
-pub use take::values_at;
+pub use take::{prefetch, values_at};
 pub use text::{TextBuilder, reserve_text, share_offsets, uniform_width, visible_bytes};
 
 use crate::types::{Error, Result, Type, partition_hash};

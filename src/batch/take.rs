@@ -52,6 +52,18 @@ pub fn values_at<T: Copy + Default>(values: &[T], rows: &[u32]) -> Vec<T> {
     rows.iter().map(|&row| values.get(row as usize).copied().unwrap_or_default()).collect()
 }
 
+/// Brings scattered values of a structure of so many bytes into the cache, for a loop that is about to need them.
+///
+/// A processor waits for many reads at once only if little depends on each, so this loop does nothing but read.
+/// WebAssembly has no instruction for the purpose.
+#[inline(always)]
+pub fn prefetch(bytes: u64, values: impl Iterator<Item = u64>) {
+    const CACHE_BYTES: u64 = 2 << 20;
+    if bytes > CACHE_BYTES {
+        std::hint::black_box(values.fold(0, |bits, value| bits | value));
+    }
+}
+
 fn gather_bits(bits: &BooleanBuffer, rows: &[u32]) -> BooleanBuffer {
     let (bytes, offset, length) = (bits.values(), bits.offset(), bits.len());
     pack_slice(rows, move |row| {

@@ -5,6 +5,7 @@
 use arrow_array::{Array, StringArray};
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
+use super::prefetch;
 use crate::types::{Error, Result, SqlState};
 
 /// What a function may make of one value. It is under PostgreSQL's 1 GB, since a result is copied several times on its
@@ -146,6 +147,9 @@ pub(super) fn take(array: &StringArray, rows: &[u32], nulls: Option<NullBuffer>)
         Some(&[start, end]) => (start as usize, (end - start) as usize),
         None => (0, 0),
     };
+    let starts = || rows.iter().map(|&row| source_offsets.get(row as usize).map_or(0, |&start| start as u64));
+    prefetch(source.len() as u64, starts());
+    prefetch(source.len() as u64, starts().map(|start| source.get(start as usize).map_or(0, |&byte| byte.into())));
     let mut offsets = Vec::with_capacity(rows.len() + 1);
     let mut total = 0u64;
     offsets.push(0);

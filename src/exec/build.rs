@@ -113,7 +113,7 @@ impl Builder<'_> {
             Operation::Series { arguments, .. } => Box::new(Series::new(plan, arguments, ctx)),
             Operation::ProjectSet { series } => Box::new(ProjectSet::new(plan, series, children, ctx)?),
             Operation::Scan(scan) => match &scan.access {
-                Access::Sequential => Box::new(SeqScan::new(scan, ctx)),
+                Access::Sequential => Box::new(SeqScan::new(plan, scan, ctx)),
                 Access::Bitmaps => Box::new(CombinedBitmapScan::new(plan, scan, ctx)),
                 Access::Index { lookup, .. } | Access::Bitmap(lookup) => {
                     Box::new(IndexScan::new(plan, scan, lookup, ctx))

@@ -107,6 +107,11 @@ impl NodeContext {
         self.meter().filter(|_| self.pacer().prices().are_postgres())
     }
 
+    /// Whether its rows are shown one by one, or priced as PostgreSQL or a pretend size would have them. It may then take no short cut.
+    pub(super) fn is_watched(&self) -> bool {
+        self.context.row_log.is_recording() || self.meter().is_some()
+    }
+
     /// For long loops that pull no child. Pulling a child pauses by itself.
     pub async fn pause(&self) {
         self.context.pacer.pause().await;

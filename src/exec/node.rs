@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::init_plan::InitNode;
+use super::late::LateColumn;
 use super::rows::no_rows;
 use super::runtime_filter::RuntimeFilter;
 use super::shape::Shape;
@@ -89,6 +90,11 @@ impl Node {
         {
             self.shape.add_runtime_filter(column, filter);
         }
+    }
+
+    /// See [`Operator::defer`].
+    pub(super) fn defer(&mut self, output: usize) -> Option<LateColumn> {
+        self.operator.defer(self.shape.sole_use(output).filter(|_| !self.ctx.is_watched())?)
     }
 
     pub async fn start(&mut self) -> Result<()> {

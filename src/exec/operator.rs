@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use futures::future::LocalBoxFuture;
 
 use super::Node;
+use super::late::LateColumn;
 use super::runtime_filter::RuntimeFilter;
 use crate::batch::Batch;
 use crate::expr::ColumnId;
@@ -35,6 +36,11 @@ pub trait Operator {
     /// Hands a runtime filter for one of its columns on to the child that the column comes from, if it may.
     fn pass_on(&mut self, _column: usize, _runtime_filter: &Rc<RuntimeFilter>) -> bool {
         false
+    }
+
+    /// Agrees to yield row numbers in place of one of its columns, if it can.
+    fn defer(&mut self, _column: usize) -> Option<LateColumn> {
+        None
     }
 
     async fn start(&mut self) -> Result<()> {

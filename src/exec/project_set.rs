@@ -6,11 +6,11 @@ use super::expressions::Expressions;
 use super::rows::rows_per_batch;
 use super::series::Sequence;
 use super::{Node, NodeContext, Operator};
-use crate::batch::{Batch, Column};
+use crate::batch::{Batch, Column, ColumnBuilder};
 use crate::expr::Expr;
 use crate::plan::Plan;
 use crate::runtime::Work;
-use crate::types::{Result, Type, Zone};
+use crate::types::{Array, Result, Type, Zone};
 
 pub(super) struct ProjectSet {
     ctx: NodeContext,
@@ -38,8 +38,34 @@ impl ProjectSet {
 }
 
 impl Input {
+    /// Expands a lone `unnest`, whose arrays are usually short, and so are better not made a column each.
+    fn unnest(&mut self, ty: Type) -> Result<Batch> {
+        let (most, arrays) = (rows_per_batch(&self.batch.columns), &self.arguments[0][0]);
+        let (mut sources, mut elements) = (Vec::new(), ColumnBuilder::with_capacity(ty, most));
+        while sources.len() < most && self.row < self.batch.rows {
+            let mut rest = match (self.sequences.pop(), arrays) {
+                (Some(Sequence::Elements(rest)), _) => rest,
+                (_, Column::Text(texts)) if !arrays.is_null(self.row) => {
+                    Array::load_text(texts.value(self.row), ty.array())?.elements.into_iter()
+                }
+                _ => Default::default(),
+            };
+            for element in rest.by_ref().take(most - sources.len()) {
+                elements.push(&element);
+                sources.push(self.row as u32);
+            }
+            if rest.len() == 0 { self.row += 1 } else { self.sequences.push(Sequence::Elements(rest)) }
+        }
+        let mut batch = self.batch.try_take(&sources)?;
+        batch.columns.push(elements.finish()?);
+        Ok(batch)
+    }
+
     /// Expands rows until the output is full or the input is used up.
     fn expand(&mut self, types: &[Type], zone: &Zone) -> Result<Batch> {
+        if matches!(&self.arguments[..], [arguments] if arguments.len() == 1) {
+            return self.unnest(types[0]);
+        }
         let most = rows_per_batch(&self.batch.columns);
         let mut sources: Vec<u32> = Vec::new();
         let mut parts = vec![Vec::new(); types.len()];

@@ -5,7 +5,7 @@ use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use super::NodeContext;
 use crate::bail;
 use crate::batch::{BATCH_ROWS, Batch, Column, NO_ROW};
-use crate::kernel::{Order, Sorter, compare_rows, mark_changes};
+use crate::kernel::{KeyTable, Order, Sorter, compare_rows, mark_changes, sort_rows};
 use crate::runtime::{Reservation, Work};
 use crate::types::{Result, Type};
 
@@ -94,13 +94,38 @@ pub(super) async fn sort(keys: &[Column], orders: &[Order], rows: usize, ctx: &N
     reservation.grow(Sorter::bytes(rows, keys.len()))?;
     let mut sorter = Sorter::new(rows);
     for (key, order) in keys.iter().zip(orders) {
-        sorter.add_key(key, *order);
+        sorter.add_key(ranks_of_text(key, *order, ctx).await.as_ref().unwrap_or(key), *order);
+        ctx.pause().await;
     }
     while let Some(rows_moved) = sorter.step() {
         ctx.charge(Work::Compare, rows_moved as u64 * 2);
         ctx.pause().await;
     }
     Ok(sorter.finish())
+}
+
+/// For a long column of text that has few values, each row's rank among them. A sort would read each copy byte by byte.
+async fn ranks_of_text(key: &Column, order: Order, ctx: &NodeContext) -> Option<Column> {
+    if !matches!(key, Column::Text(_)) || key.len() < BATCH_ROWS {
+        return None;
+    }
+    let (mut table, mut reservation) = (KeyTable::of_storage(&[order.storage]), ctx.reservation());
+    let (mut ids, mut first_rows) = (Vec::with_capacity(key.len()), Vec::new());
+    for start in (0..key.len()).step_by(BATCH_ROWS) {
+        let rows = BATCH_ROWS.min(key.len() - start);
+        let inserted = table.insert(&[key.slice(start, rows)], rows);
+        ctx.charge(Work::HashProbe, rows as u64);
+        if table.len() > (key.len() / 4).min(1 << 17) || reservation.resize(table.bytes()).is_err() {
+            return None;
+        }
+        ids.extend(inserted.ids);
+        first_rows.extend(inserted.new_rows.iter().map(|row| start as u32 + row));
+        ctx.pause().await;
+    }
+    let mut ranks = vec![0; table.len()];
+    let sorted = sort_rows(&[key.take(&first_rows)], &[Order { descending: false, ..order }], table.len());
+    sorted.into_iter().zip(0..).for_each(|(id, rank)| ranks[id as usize] = rank);
+    Some(Column::Int32(ranks.into()).take(&ids).with_nulls(key.nulls().cloned()))
 }
 
 /// Finds where runs of equal keys start in a stream of batches.

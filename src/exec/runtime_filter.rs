@@ -3,6 +3,7 @@
 //! PostgreSQL has no such thing. EXPLAIN ANALYZE shows what it did as "Rows Removed by Hash Join Keys".
 
 use std::cell::{Cell, OnceCell};
+use std::ops::RangeInclusive;
 
 use super::NodeContext;
 use crate::batch::{BATCH_ROWS, Column};
@@ -29,6 +30,11 @@ impl RuntimeFilter {
     pub fn retry(&self) {
         self.tested.set(0);
         self.passed.set(0);
+    }
+
+    /// Whether it is known that no key in the range can match.
+    pub fn excludes(&self, range: RangeInclusive<i64>) -> bool {
+        self.filter.get().is_some_and(|filter| !filter.may_meet(range))
     }
 
     /// Narrows the choice of rows, in which `None` stands for all.

@@ -5,10 +5,13 @@ use std::rc::Rc;
 use arrow_array::Int64Array;
 use async_trait::async_trait;
 
+use super::rows::no_rows;
+use super::runtime_filter::RuntimeFilter;
+use super::skipping::Skipping;
 use super::{NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch, Column};
 use crate::catalog::ObjectId;
-use crate::plan::Scan;
+use crate::plan::{Plan, Scan};
 use crate::storage::RowGroup;
 use crate::types::Result;
 
@@ -66,13 +69,15 @@ pub(super) struct SeqScan {
     feed: GroupFeed,
     positions: Vec<usize>,
     row_id: bool,
+    skipping: Option<Skipping>,
     /// The group being read, and its first unread row.
     current: Option<(Rc<RowGroup>, usize)>,
 }
 
 impl SeqScan {
-    pub fn new(scan: &Scan, ctx: NodeContext) -> SeqScan {
+    pub fn new(plan: &Plan, scan: &Scan, ctx: NodeContext) -> SeqScan {
         SeqScan {
+            skipping: (!ctx.is_watched()).then(|| Skipping::new(plan, scan)),
             feed: GroupFeed::new(scan, ctx),
             positions: scan.positions.clone(),
             row_id: scan.row_id,
@@ -87,6 +92,9 @@ impl Operator for SeqScan {
         let (group, start) = match self.current.take() {
             Some(current) => current,
             None => match self.feed.next().await? {
+                Some(group) if self.skipping.as_ref().is_some_and(|it| it.skips(&group, &self.feed.ctx)) => {
+                    return Ok(Some(no_rows()));
+                }
                 Some(group) => (group, 0),
                 None => return Ok(None),
             },
@@ -102,6 +110,14 @@ impl Operator for SeqScan {
             self.current = Some((group, end));
         }
         Ok(Some(if let Some(live) = live { batch.filter(&live) } else { batch }))
+    }
+
+    /// The node must still apply the filter to the groups that are read.
+    fn pass_on(&mut self, column: usize, filter: &Rc<RuntimeFilter>) -> bool {
+        if let (Some(skipping), Some(position)) = (&mut self.skipping, self.positions.get(column)) {
+            skipping.runtime_filters.push((*position, filter.clone()));
+        }
+        false
     }
 
     fn reset(&mut self) {

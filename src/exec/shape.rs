@@ -10,6 +10,7 @@ use super::runtime_filter::RuntimeFilter;
 use crate::batch::Batch;
 use crate::expr::{ColumnId, Expr};
 use crate::plan::Plan;
+use crate::plan::logical::columns_of;
 use crate::runtime::Work;
 use crate::types::Result;
 
@@ -18,6 +19,8 @@ pub(super) struct Shape {
     runtime_filters: Vec<(usize, Rc<RuntimeFilter>)>,
     /// For each output, the column that it merely repeats.
     sources: Vec<Option<usize>>,
+    /// The columns that the filter or a computed output reads.
+    examined: Vec<usize>,
     filter: Option<Condition>,
     /// The columns that the output reads. Only these are worth filtering.
     kept: Vec<usize>,
@@ -38,18 +41,27 @@ impl Shape {
         let plain =
             plan.output.iter().map(|(_, expr)| if let Expr::Column(id, _) = expr { position(id) } else { None });
         let sources: Vec<_> = plain.collect();
+        let computed =
+            plan.output.iter().zip(&sources).filter(|(_, source)| source.is_none()).map(|((_, expr), _)| expr);
+        let examined = columns_of(computed.chain(&plan.filter)).iter().filter_map(position).collect();
         if let Some(kept) = sources.iter().copied().collect() {
-            return Ok(Shape { runtime_filters: Vec::new(), sources, filter, kept, output: None });
+            return Ok(Shape { runtime_filters: Vec::new(), sources, examined, filter, kept, output: None });
         }
         let read: BTreeSet<ColumnId> = plan.output.iter().flat_map(|(_, expr)| expr.columns()).collect();
         let kept: Vec<usize> = read.iter().filter_map(position).collect();
         let kept_ids: Vec<ColumnId> = kept.iter().map(|&at| layout[at]).collect();
         let output = Expressions::new(plan.output.iter().map(|(_, expr)| expr), &kept_ids)?;
-        Ok(Shape { runtime_filters: Vec::new(), sources, filter, kept, output: Some(output) })
+        Ok(Shape { runtime_filters: Vec::new(), sources, examined, filter, kept, output: Some(output) })
     }
 
     pub fn source_of(&self, output: usize) -> Option<usize> {
         self.sources[output]
+    }
+
+    /// The same, if nothing else here reads that column.
+    pub fn sole_use(&self, output: usize) -> Option<usize> {
+        let repeats = self.sources.iter().filter(|source| **source == self.sources[output]).count();
+        self.sources[output].filter(|column| repeats == 1 && !self.examined.contains(column))
     }
 
     pub fn add_runtime_filter(&mut self, column: usize, filter: &Rc<RuntimeFilter>) {

@@ -4,6 +4,12 @@ use super::{AggregateCall, AggregateFunction};
 use crate::types::Type;
 
 impl AggregateCall {
+    /// Whether it gives just the same result from the states of any division of its rows.
+    pub fn splits_exactly(&self) -> bool {
+        let rounds = self.ty.is_float() && !matches!(self.function, AggregateFunction::Min | AggregateFunction::Max);
+        self.state_types().is_some() && !rounds && self.function != AggregateFunction::StringAgg
+    }
+
     /// The columns in which a partial aggregate hands on its state; `None` if the call cannot be split.
     ///
     /// The first is NULL for a group that had no input, except in a count.

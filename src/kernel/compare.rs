@@ -2,12 +2,12 @@
 
 use std::cmp::Ordering;
 
-use arrow_array::{Array, StringArray};
+use arrow_array::StringArray;
 use arrow_buffer::{BooleanBuffer, IntervalMonthDayNano, ScalarBuffer};
 
 use crate::batch::{Column, pack_bits, set_rows};
 use crate::expr::SortKey;
-use crate::types::text::compare_bytes;
+use crate::types::text::{compare_bytes, same_bytes};
 use crate::types::{self, Storage, Type, float, wrong_type};
 
 /// How one key is ordered.
@@ -72,11 +72,18 @@ pub fn mark_changes(orders: &[Order], keys: &[Column], rows: usize) -> BooleanBu
         pack_bits(values.len(), |row| values[row] != values[row.saturating_sub(1)])
     }
     keys.iter().zip(orders).fold(BooleanBuffer::new_unset(rows), |changes, (key, order)| {
-        let here = match key {
-            Column::Int32(array) if array.null_count() == 0 => neighbours(array.values()),
-            Column::Int64(array) | Column::Decimal(array, _) if array.null_count() == 0 => neighbours(array.values()),
+        let mut here = match key {
+            Column::Int32(array) => neighbours(array.values()),
+            Column::Int64(array) | Column::Decimal(array, _) => neighbours(array.values()),
+            Column::Text(array) if order.storage == Storage::Text => pack_bits(rows, |row| {
+                !same_bytes(array.value(row).as_bytes(), array.value(row.saturating_sub(1)).as_bytes())
+            }),
             _ => pack_bits(rows, |row| row > 0 && compare_cells(*order, key, row - 1, key, row).is_ne()),
         };
+        if let Some(nulls) = key.nulls() {
+            let was_valid = pack_bits(rows, |row| nulls.is_valid(row.saturating_sub(1)));
+            here = &(&here & nulls.inner()) | &(&was_valid ^ nulls.inner());
+        }
         &changes | &here
     })
 }

@@ -6,14 +6,14 @@ use fanin_syntax::Span;
 use fanin_syntax::ast::{self, GroupItem};
 
 use super::compare::row_members;
-use super::expr::{bare_name, integer, not, typed};
+use super::expr::{bare_name, integer, typed};
 use super::select::Target;
 use super::subquery::attach;
 use super::{At, Binder, Clause, fail};
 use crate::bail;
-use crate::expr::{AggregateCall, AggregateFunction, ColumnId, Expr, in_list, operator};
+use crate::expr::{ColumnId, Expr, operator};
+use crate::plan::call_expressions;
 use crate::plan::logical::{self, Node, Op, columns_of};
-use crate::plan::{JoinKind, call_expressions};
 use crate::types::{Result, SqlState, Type};
 
 const MAX_SETS: usize = 4096;
@@ -134,14 +134,12 @@ impl Binder<'_> {
                 |set: &Set| integer(numbers.iter().fold(0, |mask, key| mask << 1 | usize::from(!set.contains(key))));
             masks.push((id, sets.iter().map(mask).collect::<Vec<_>>()));
         }
-        if sets.len() > 1 && self.is_postgres()? {
+        if sets.len() > 1 {
             let number = self.column("set", Type::Int4)?;
             let sets = sets.iter().map(|set| set.iter().copied().collect()).collect();
             let grouping = logical::Grouping { keys, calls: aggregates, ..Default::default() };
             let grouped = self.written(input.under(Op::GroupingSets { grouping, sets, number }), places);
             return self.with_masks(grouped, number, masks);
-        } else if sets.len() > 1 {
-            return self.aggregate_sets(input, keys, aggregates, &sets, masks, places);
         }
         let grouping =
             logical::Grouping { keys, calls: aggregates, has_masks: !masks.is_empty(), ..Default::default() };
@@ -224,52 +222,6 @@ impl Binder<'_> {
         *self.level() = level;
         self.grow(0)?;
         outcome.map(|()| keys)
-    }
-
-    /// Pairs each row with each set's number, blanks the keys that the set leaves out, and aggregates once.
-    fn aggregate_sets(
-        &mut self,
-        input: Node,
-        mut keys: Vec<(ColumnId, Expr)>,
-        mut aggregates: Vec<(ColumnId, AggregateCall)>,
-        sets: &[Set],
-        masks: Vec<(ColumnId, Vec<Expr>)>,
-        places: Vec<Span>,
-    ) -> Result<Node> {
-        let [number, grouped_number] = [self.column("set", Type::Int4)?, self.column("set", Type::Int4)?];
-        let is_set = |column: ColumnId, wanted: &dyn Fn(&Set) -> bool| {
-            let numbers: Vec<_> =
-                (1..).zip(sets).filter(|(_, set)| wanted(set)).map(|(number, _)| integer(number)).collect();
-            in_list(Expr::Column(column, Type::Int4), numbers)
-        };
-        for (key_number, (_, key)) in keys.iter_mut().enumerate() {
-            let (ty, included) = (key.ty(), is_set(number, &|set| set.contains(&key_number))?);
-            *key = Expr::Case { branches: vec![(included, key.clone())], otherwise: Box::new(Expr::null(ty)), ty };
-        }
-        keys.push((grouped_number, self.columns.reference(number)));
-        let numbers = Node::leaf(Op::Values {
-            columns: vec![number],
-            rows: (1..=sets.len()).map(|set| vec![integer(set)]).collect(),
-        });
-
-        let mut kept = Vec::new();
-        let pairs = if sets.iter().any(Set::is_empty) {
-            // An empty set has a row even when the input has none. The outer join makes one, which nothing counts.
-            let [real, real_rows] = [self.column("real", Type::Bool)?, self.column("count", Type::Int8)?];
-            let is_real = not(Expr::IsNull(Box::new(self.columns.reference(real))));
-            aggregates.push((real_rows, AggregateCall::new(AggregateFunction::Count, Vec::new())?));
-            for (_, call) in &mut aggregates {
-                call.filter = Expr::all([is_real.clone()].into_iter().chain(call.filter.take()).collect());
-            }
-            let has_rows = operator(">", vec![self.columns.reference(real_rows), integer(0)])?;
-            kept.push(Expr::Or(vec![has_rows, is_set(grouped_number, &Set::is_empty)?]));
-            numbers.join(JoinKind::Left, input.compute(vec![(real, Expr::boolean(true))]), Vec::new())
-        } else {
-            input.join(JoinKind::Inner, numbers, Vec::new())
-        };
-        let grouped = pairs.under(Op::Aggregate(logical::Grouping { keys, calls: aggregates, ..Default::default() }));
-        let grouped = self.written(grouped, places).filter(kept);
-        self.with_masks(grouped, grouped_number, masks)
     }
 
     /// Computes each call of GROUPING from the column that numbers the sets.

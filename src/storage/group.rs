@@ -1,13 +1,14 @@
 //! A row group: some thousands of rows that never change, and the marks of those that have been deleted.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use arrow_buffer::BooleanBuffer;
 use litemap::LiteMap;
 
 use super::{ComputedKey, Deposit, DepotRequest, Keeper, KeyRows, Version, footprint};
-use crate::batch::{Batch, pack_slice};
+use crate::batch::{Batch, Column, pack_slice};
 use crate::types::Result;
 
 /// The most rows in a group, which is the unit that a worker is given and a shard is sent.
@@ -40,6 +41,7 @@ pub struct GroupCache {
     pub key_hashes: RefCell<LiteMap<Vec<usize>, Rc<[u64]>>>,
     pub(super) computed: RefCell<Vec<(ComputedKey, Rc<KeyRows>)>>,
     pages: OnceCell<f64>,
+    ranges: RefCell<LiteMap<usize, RangeInclusive<i64>>>,
 }
 
 impl RowGroup {
@@ -67,6 +69,23 @@ impl RowGroup {
     pub fn pages(&self) -> f64 {
         let whole = *self.cache.pages.get_or_init(|| footprint::pages(&self.batch));
         if self.deleted.is_empty() { whole } else { whole * self.rows() as f64 / self.batch.rows as f64 }
+    }
+
+    /// The least and the greatest value in a column of integers, dates or timestamps. It is empty if all are NULL.
+    pub fn range(&self, position: usize) -> RangeInclusive<i64> {
+        fn ends<T: Copy + Ord + Into<i64>>(values: &[T]) -> Option<RangeInclusive<i64>> {
+            Some(values.iter().copied().reduce(T::min)?.into()..=values.iter().copied().reduce(T::max)?.into())
+        }
+        let find = || {
+            let column = &self.batch.columns[position];
+            match column.nulls().map_or_else(|| column.clone(), |nulls| column.filter(nulls.inner())) {
+                Column::Int32(array) => ends(array.values()),
+                Column::Int64(array) => ends(array.values()),
+                _ => Some(i64::MIN..=i64::MAX),
+            }
+            .unwrap_or(RangeInclusive::new(i64::MAX, i64::MIN))
+        };
+        self.cache.ranges.borrow_mut().entry(position).or_insert_with(find).clone()
     }
 
     pub fn is_live(&self, row: u32) -> bool {

@@ -93,22 +93,38 @@ impl Array {
 
     /// Reads a stored value of the array type `ty`.
     pub fn load(stored: &Value, ty: Type) -> Result<Array> {
-        Array::parse(key::split(stored.text()).1, element(ty).base(), &Formats::default())
+        Array::load_text(stored.text(), ty)
+    }
+
+    pub fn load_text(stored: &str, ty: Type) -> Result<Array> {
+        let (text, element, formats) = (key::split(stored).1, element(ty).base(), Formats::default());
+        // Most arrays have one dimension and no quotes, and since this text is canonical, commas then divide it.
+        let is_plain = |list: &&str| !list.is_empty() && !list.bytes().any(|byte| byte == b'"' || byte == b'{');
+        let Some(list) = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).filter(is_plain) else {
+            return Array::parse(text, element, &formats);
+        };
+        let mut elements = Vec::with_capacity(8);
+        for item in list.split([',']) {
+            elements.push(match element.is_integer().then(|| item.parse().ok()).flatten() {
+                Some(number) => Value::Int(number),
+                None if item == "NULL" => Value::Null,
+                None => Value::read(item, element, &formats)?,
+            });
+        }
+        Ok(Array { dimensions: vec![(1, elements.len())], elements })
     }
 
     /// PostgreSQL orders arrays by their elements, and only then by their shapes.
     pub fn store(&self, ty: Type) -> Value {
-        let (mut key, mut text) = (String::new(), String::new());
-        self.elements.iter().for_each(|value| key::push(value, element(ty), &mut key));
-        key.push('1');
-        let (firsts, lengths): (Vec<_>, Vec<_>) =
-            self.dimensions.iter().map(|&(first, length)| (i128::from(first), length as i128)).unzip();
-        [vec![firsts.len() as i128], lengths, firsts]
-            .concat()
-            .into_iter()
-            .for_each(|number| key::push_integer(number, &mut key));
-        self.write(element(ty), &Formats::default(), &mut text);
-        key::keyed(key, &text)
+        let (mut stored, element) = (String::with_capacity(16 + 16 * self.elements.len()), element(ty));
+        self.elements.iter().for_each(|value| key::push(value, element, &mut stored));
+        stored.push('1');
+        key::push_integer(self.dimensions.len() as i128, &mut stored);
+        self.dimensions.iter().for_each(|&(_, length)| key::push_integer(length as i128, &mut stored));
+        self.dimensions.iter().for_each(|&(first, _)| key::push_integer(first.into(), &mut stored));
+        stored.push('\0');
+        self.write(element, &Formats::default(), &mut stored);
+        Value::Text(stored)
     }
 
     /// The place of the element with these subscripts, if there is one.
@@ -127,6 +143,9 @@ impl Array {
         }
         // How many of the innermost dimensions start again at a place.
         let turns = |place: usize| {
+            if let [(_, length)] = self.dimensions[..] {
+                return usize::from(place == 0 || place == length);
+            }
             let sizes = self
                 .dimensions
                 .iter()
@@ -139,7 +158,7 @@ impl Array {
             out.extend((place > 0).then_some(',').into_iter().chain(std::iter::repeat_n('{', turns(place))));
             text.clear();
             value.write(element, formats, &mut text);
-            let is_special = |c: char| is_space(c) || "{},\"\\".contains(c);
+            let is_special = |c: char| is_space(c) || matches!(c, '{' | '}' | ',' | '"' | '\\');
             match text.as_str() {
                 _ if value.is_null() => out.push_str("NULL"),
                 plain if !(plain.is_empty() || plain.eq_ignore_ascii_case("null") || plain.contains(is_special)) => {

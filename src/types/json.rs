@@ -103,7 +103,7 @@ impl<'a> Json<'a> {
         if !self.is_string() {
             return Ok(self.0.into());
         }
-        if !self.0.contains('\\') {
+        if !self.0.bytes().any(|byte| byte == b'\\') {
             return Ok(self.0[1..self.0.len() - 1].into());
         }
         let text: String = serde_json::from_str(self.0).map_err(invalid)?;
@@ -116,7 +116,22 @@ impl<'a> Json<'a> {
 
     /// Of several members with one key, the last counts.
     pub fn field(self, name: &str) -> Result<Option<Json<'a>>> {
-        Ok(self.members()?.iter().rfind(|(key, _)| key == name).map(|(_, value)| *value))
+        let (mut tokens, mut found) = (self.tokens(), None);
+        while self.is_object()
+            && let (Some(_), Some(key), Some(_), Some(first)) =
+                (tokens.next(), tokens.next(), tokens.next(), tokens.next())
+        {
+            let nesting = |token: Json| i32::from(!token.is_scalar()) - i32::from(matches!(token.0, "}" | "]"));
+            let (mut last, mut depth) = (first, nesting(first));
+            while let Some(token) = (depth > 0).then(|| tokens.next()).flatten() {
+                (last, depth) = (token, depth + nesting(token));
+            }
+            if key.text()? == name {
+                let offset = |token: Json| token.0.as_ptr().addr() - self.0.as_ptr().addr();
+                found = Some(Json(&self.0[offset(first)..offset(last) + last.0.len()]));
+            }
+        }
+        Ok(found)
     }
 
     /// A negative index counts from the end.
@@ -140,7 +155,7 @@ impl<'a> Json<'a> {
                     end += 1;
                 }
                 b'{' | b'}' | b'[' | b']' | b',' | b':' => {}
-                _ => end = bytes.iter().take_while(|byte| !b",]} \t\r\n".contains(byte)).count(),
+                _ => end = bytes.iter().take_while(|byte| !matches!(byte, b',' | b']' | b'}' | ..=b' ')).count(),
             }
             let token = Json(&rest[..end]);
             rest = &rest[end..];

@@ -3,8 +3,6 @@
 //! A type whose own text does not sort rightly is stored as its key, a NUL and its text. No key starts another, so the
 //! keys of a value's parts can simply follow one another.
 
-use std::fmt::Write;
-
 use super::{Type, Value, float};
 
 /// The value to store. SQL's text holds no NUL, and no key does.
@@ -55,7 +53,7 @@ pub fn push_text(text: &str, key: &mut String) {
 pub fn push_integer(value: i128, key: &mut String) {
     let digits = (i128::BITS - if value < 0 { !value } else { value }.leading_zeros()).div_ceil(4).max(1);
     key.push(char::from(if value < 0 { b'P' - digits as u8 } else { b'P' + digits as u8 }));
-    let _ = write!(key, "{:01$x}", value as u128 & u128::MAX >> (128 - 4 * digits), digits as usize);
+    (0..digits).rev().for_each(|place| key.push(b"0123456789abcdef"[(value >> (4 * place)) as usize & 15].into()));
 }
 
 #[cfg(test)]

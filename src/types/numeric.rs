@@ -59,6 +59,29 @@ fn split(digits: i128, unit: i128) -> (i128, i128) {
     }
 }
 
+/// The quotient and remainder of a dividend with so many zeros after it. They are brought down as many at a time as fit.
+#[inline]
+fn long_division(dividend: u128, mut zeros: usize, divisor: u128) -> Option<(i128, u128)> {
+    let (mut quotient, mut rest) = (0u128, dividend);
+    loop {
+        let step = zeros.min(rest.leading_zeros() as usize * 3 / 10);
+        let power = POWERS_OF_TEN[step] as u128;
+        let shifted = rest * power;
+        let part = match (u64::try_from(shifted), u64::try_from(divisor)) {
+            (Ok(shifted), Ok(divisor)) => (shifted / divisor).into(),
+            _ => shifted / divisor,
+        };
+        if step == 0 && part == 0 && zeros > 0 {
+            return None;
+        }
+        quotient = if quotient == 0 { part } else { quotient.checked_mul(power)?.checked_add(part)? };
+        (rest, zeros) = (shifted - part * divisor, zeros - step);
+        if zeros == 0 {
+            return Some((i128::try_from(quotient).ok().filter(|&digits| Numeric::holds(digits))?, rest));
+        }
+    }
+}
+
 pub(super) fn overflow() -> Error {
     Error::out_of_range(Type::Numeric(None))
 }
@@ -112,6 +135,7 @@ impl Numeric {
     }
 
     /// The power of ten of the first digit that is not zero, for a number that has one.
+    #[inline]
     pub fn exponent(&self) -> i32 {
         let Short { digits, scale } = *self else { return self.long().exponent() };
         // 1233 / 4096 is just under log10(2), so the guess from the bits is right or one short.
@@ -125,6 +149,9 @@ impl Numeric {
         let (digits, own) = self.short()?;
         match scale.checked_sub(own)? {
             0 => Some(digits),
+            shift @ ..=38 if digits.unsigned_abs() < POWERS_OF_TEN[38 - usize::from(shift)] as u128 => {
+                Some(digits * POWERS_OF_TEN[usize::from(shift)])
+            }
             _ if digits == 0 => Some(0),
             shift => digits.checked_mul(*POWERS_OF_TEN.get(usize::from(shift))?),
         }
@@ -160,6 +187,7 @@ impl Numeric {
         }
     }
 
+    #[inline]
     pub fn negate(&self) -> Numeric {
         match self {
             Short { digits, scale } => Numeric::new(-digits, *scale),
@@ -198,6 +226,7 @@ impl Numeric {
         }
     }
 
+    #[inline]
     pub fn try_add(&self, other: &Numeric) -> Result<Numeric> {
         self.plus(other).limited()
     }
@@ -209,6 +238,24 @@ impl Numeric {
             Some((digits, scale)) if Numeric::holds(digits) => Short { digits, scale },
             _ => self.combine(other, |a, b| a + b, &Long::add),
         }
+    }
+
+    /// [`Numeric::plus`] in place, which is quicker for a running total.
+    #[inline(always)]
+    pub fn increase(&mut self, by: &Numeric) {
+        if let (Short { digits, scale }, Short { digits: more, scale: its_scale }) = (&mut *self, by)
+            && scale == its_scale
+            && let Some(sum) = digits.checked_add(*more).filter(|&sum| Numeric::holds(sum))
+        {
+            *digits = sum;
+        } else {
+            self.increase_slowly(by);
+        }
+    }
+
+    #[inline(never)]
+    fn increase_slowly(&mut self, by: &Numeric) {
+        *self = self.plus(by);
     }
 
     pub fn try_sub(&self, other: &Numeric) -> Result<Numeric> {
@@ -233,6 +280,7 @@ impl Numeric {
     }
 
     /// The place and the value of the first digit in base 10,000, in which PostgreSQL keeps a numeric.
+    #[inline]
     pub(super) fn leading_group(&self) -> (i32, i128) {
         if self.signum() == 0 || !self.is_finite() {
             return (0, 0);
@@ -267,10 +315,11 @@ impl Numeric {
             return Err(Error::division_by_zero());
         }
         let short = || {
-            let ((divisor, divisor_scale), scale) = (divisor.short()?, u8::try_from(scale).ok()?);
-            let dividend = self.digits_at(scale.checked_add(divisor_scale)?)?;
-            let half = if rounding == Rounding::Nearest { divisor.unsigned_abs() / 2 } else { 0 };
-            let quotient = ((dividend.unsigned_abs() + half) / divisor.unsigned_abs()) as i128;
+            let ((dividend, own_scale), (divisor, divisor_scale)) = (self.short()?, divisor.short()?);
+            let scale = u8::try_from(scale).ok()?;
+            let zeros = scale.checked_add(divisor_scale)?.checked_sub(own_scale)?;
+            let (quotient, rest) = long_division(dividend.unsigned_abs(), zeros.into(), divisor.unsigned_abs())?;
+            let quotient = quotient + i128::from(rounding == Rounding::Nearest && 2 * rest >= divisor.unsigned_abs());
             Numeric::holds(quotient)
                 .then(|| Numeric::new(if (dividend < 0) == (divisor < 0) { quotient } else { -quotient }, scale))
         };

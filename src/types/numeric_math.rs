@@ -121,9 +121,29 @@ impl Numeric {
         if !self.is_finite() {
             return Ok(self.clone());
         }
+        if let Some(root) = self.short_sqrt(scale) {
+            return Ok(root);
+        }
         // The root is taken with a decimal to spare, and then rounded.
         let square = self.long().rescale(2 * (scale + 1), Rounding::TowardsZero);
         Long::new(square.digits.sqrt(), scale + 1).round(scale).finish()
+    }
+
+    /// Newton's method from a float's root. The square does not fit in 128 bits, but its small distance from the target does.
+    fn short_sqrt(&self, scale: i32) -> Option<Numeric> {
+        let ((digits, own), scale) = (self.short()?, u8::try_from(scale).ok()?);
+        let zeros = (2 * u32::from(scale)).checked_sub(own.into())?;
+        let (square, rough) =
+            (digits.wrapping_mul(10i128.wrapping_pow(zeros)), digits as f64 * libm::exp10(zeros.into()));
+        let mut root = Some(libm::sqrt(rough)).filter(|root| (1.0..1e25).contains(root))? as i128;
+        loop {
+            let excess = square.wrapping_sub(root.wrapping_mul(root));
+            if -root < excess && excess <= root {
+                return Some(Numeric::new(root, scale));
+            }
+            let step = (excess as f64 / (2.0 * root as f64)) as i128;
+            root += if step == 0 { excess.signum() } else { step };
+        }
     }
 
     fn check_logarithm(&self) -> Result<()> {

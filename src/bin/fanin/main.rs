@@ -26,6 +26,10 @@ use clap_complete::Shell;
 
 use self::terminal::report;
 
+/// The system's allocator gives large buffers back after each query, and the next then waits for every page again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXAMPLES: &str = "\
 Examples:
   fanin                                    type SQL at a prompt

@@ -157,11 +157,11 @@ impl Running {
     }
 
     fn accumulate(&mut self, call: &Call, arguments: &[Column], groups: &Groups) -> Result<()> {
-        self.ctx.charge(Work::Accumulate, groups.rows() as u64);
-        match call.merges {
-            true => self.accumulator.merge(groups, arguments)?,
-            false => self.accumulator.update(groups, arguments)?,
+        if call.merges {
+            return self.merge(arguments, groups);
         }
+        self.ctx.charge(Work::Accumulate, groups.rows() as u64);
+        self.accumulator.update(groups, arguments)?;
         self.reserve()
     }
 
@@ -180,6 +180,13 @@ impl Running {
             self.ctx.pause().await;
         }
         Ok(())
+    }
+
+    /// Adds rows of the columns that `state` gives.
+    pub fn merge(&mut self, states: &[Column], groups: &Groups) -> Result<()> {
+        self.ctx.charge(Work::Accumulate, groups.rows() as u64);
+        self.accumulator.merge(groups, states)?;
+        self.reserve()
     }
 
     /// Adds the state of one group to that of another, as if its rows had come after the other's.

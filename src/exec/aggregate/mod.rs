@@ -3,24 +3,25 @@
 //! They differ only in how rows get their group numbers, and in when groups are known to be complete.
 
 mod call;
+mod keys;
 mod sets;
 
 use std::rc::Rc;
 
 use async_trait::async_trait;
 pub(super) use call::{Call, Running};
+use keys::{Keys, Numbering};
 pub(super) use sets::GroupingSets;
 
-use super::distinct::DistinctKeys;
-use super::expressions::Expressions;
 use super::rows::{Held, RowBuffer, Runs};
 use super::runtime_filter::RuntimeFilter;
 use super::work::HashTable;
 use super::{Changed, Node, NodeContext, Operator};
 use crate::batch::{BATCH_ROWS, Batch, set_rows};
-use crate::expr::Expr;
+use crate::expr::{ColumnId, Expr};
 use crate::kernel::accumulate::Groups;
-use crate::plan::{self, AggregateMode, Plan};
+use crate::plan::logical::{ColumnSet, columns_of};
+use crate::plan::{self, AggregateMode, Plan, call_expressions};
 use crate::runtime::Work;
 use crate::types::{Result, Type};
 
@@ -28,7 +29,7 @@ pub(super) struct Aggregate {
     ctx: NodeContext,
     children: Vec<Node>,
     parameters: Changed,
-    keys: Expressions,
+    keys: Keys,
     /// For each key, the input column that it merely repeats.
     key_sources: Vec<Option<usize>>,
     calls: Vec<Call>,
@@ -99,24 +100,38 @@ impl Table {
     }
 }
 
+fn calls_of(aggregate: &plan::Aggregate, layout: &[ColumnId]) -> Result<Vec<Call>> {
+    let call = |(position, call): (usize, _)| match &aggregate.mode {
+        AggregateMode::Finalize(states) => Call::merging(call, &states[position], layout),
+        _ => Call::new(call, layout),
+    };
+    aggregate.calls.iter().enumerate().map(call).collect()
+}
+
+/// The input's columns whose values are needed for every row: those of the calls, and perhaps those of the keys.
+fn read_early(aggregate: &plan::Aggregate, with_keys: bool) -> ColumnSet {
+    columns_of(aggregate.calls.iter().flat_map(call_expressions).chain(aggregate.keys.iter().filter(|_| with_keys)))
+}
+
 impl Aggregate {
-    pub fn new(plan: &Plan, aggregate: &plan::Aggregate, children: Vec<Node>, ctx: NodeContext) -> Result<Aggregate> {
+    pub fn new(
+        plan: &Plan,
+        aggregate: &plan::Aggregate,
+        mut children: Vec<Node>,
+        ctx: NodeContext,
+    ) -> Result<Aggregate> {
         let layout = plan.children[0].output_ids();
-        let call = |(position, call): (usize, _)| match &aggregate.mode {
-            AggregateMode::Finalize(states) => Call::merging(call, &states[position], &layout),
-            _ => Call::new(call, &layout),
-        };
-        let keys = Expressions::new(&aggregate.keys, &layout)?;
+        let keys = Keys::new(&aggregate.keys, &layout, &read_early(aggregate, aggregate.sorted), &mut children[0])?;
         let source = |key: &Expr| layout.iter().position(|column| matches!(key, Expr::Column(id, _) if id == column));
         Ok(Aggregate {
             key_sources: aggregate.keys.iter().map(source).collect(),
             ctx,
             children,
             parameters: plan.parameters(),
-            calls: aggregate.calls.iter().enumerate().map(call).collect::<Result<_>>()?,
+            calls: calls_of(aggregate, &layout)?,
             result_types: aggregate.calls.iter().map(|call| call.ty).collect(),
             partial: aggregate.mode == AggregateMode::Partial,
-            runs: (aggregate.sorted && !aggregate.keys.is_empty()).then(|| Runs::new(keys.types())),
+            runs: (aggregate.sorted && !aggregate.keys.is_empty()).then(|| Runs::new(keys.direct.types())),
             keys,
             open: None,
             complete: None,
@@ -134,18 +149,16 @@ impl Aggregate {
     }
 
     async fn read_hashed(&mut self) -> Result<Table> {
-        let mut table = Table::new(&self.calls, &self.ctx);
-        let mut distinct = DistinctKeys::new(self.keys.types(), &self.ctx);
+        let (mut table, mut numbering) = (Table::new(&self.calls, &self.ctx), Numbering::new(&self.keys, &self.ctx));
         while let Some(batch) = self.children[0].next().await? {
-            self.keys.evaluate_in_pieces(&batch, &self.ctx, &mut |rows, keys| {
-                let inserted = distinct.insert(&keys.columns, keys.rows)?;
-                table.add_groups(keys.take(&inserted.new_rows))?;
-                let input = batch.slice(rows.start, rows.len());
+            self.keys.direct.evaluate_in_pieces(&batch, &self.ctx, &mut |rows, keys| {
+                let (input, known) = (batch.slice(rows.start, rows.len()), table.groups);
+                let ids = numbering.number(&self.keys, &input, &keys, &mut table)?;
                 if let Some(counted) = HashTable::of_groups(table.groups, &keys, &self.result_types, &self.ctx) {
-                    counted.charge_lookups(&keys.columns, self.keys.types(), &input, &self.ctx);
-                    counted.charge_groups(input.rows, inserted.new_rows.len(), &self.ctx);
+                    counted.charge_lookups(&keys.columns, self.keys.direct.types(), &input, &self.ctx);
+                    counted.charge_groups(input.rows, table.groups - known, &self.ctx);
                 }
-                table.add_rows(&self.calls, &input, &Groups::each(inserted.ids))
+                table.add_rows(&self.calls, &input, &Groups::each(ids))
             })?;
         }
         Ok(table)
@@ -154,7 +167,7 @@ impl Aggregate {
     /// Reads until a batch shows that some groups are complete. `None` when there are no more.
     async fn read_sorted(&mut self) -> Result<Option<Table>> {
         while let (Some(batch), Some(runs)) = (self.children[0].next().await?, &mut self.runs) {
-            let keys = Batch::new(self.keys.evaluate(&batch, &self.ctx)?, batch.rows);
+            let keys = Batch::new(self.keys.direct.evaluate(&batch, &self.ctx)?, batch.rows);
             let mut starts = set_rows(&runs.starts(&keys.columns, keys.rows, &self.ctx));
             let table = self.open.get_or_insert_with(|| Table::new(&self.calls, &self.ctx));
             let Some(last) = starts.pop().map(|row| row as usize) else {
@@ -178,7 +191,7 @@ impl Operator for Aggregate {
                 Some(complete) if self.groups_read < complete.groups => break complete,
                 _ if self.runs.is_some() => self.read_sorted().await?,
                 Some(_) => None,
-                None if self.keys.types().is_empty() => Some(self.read_plain().await?),
+                None if self.key_sources.is_empty() => Some(self.read_plain().await?),
                 None => Some(self.read_hashed().await?),
             };
             let Some(table) = table else { return Ok(None) };

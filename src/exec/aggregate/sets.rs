@@ -1,72 +1,137 @@
-//! An aggregate with grouping sets. It reads its input once, into a table of groups for each set.
+//! An aggregate with grouping sets. It reads its input once.
+//!
+//! A set that lies within another, as those of ROLLUP and CUBE do, is then made from that one's groups, which are fewer
+//! than the rows. That needs calls whose states can be merged.
 
 use std::collections::VecDeque;
 
 use async_trait::async_trait;
 
-use super::{Call, Complete, Table};
+use super::keys::{Keys, Numbering};
+use super::{Call, Complete, Table, calls_of, read_early};
 use crate::batch::{BATCH_ROWS, Batch, Column};
 use crate::exec::distinct::DistinctKeys;
-use crate::exec::expressions::Expressions;
 use crate::exec::{Node, NodeContext, Operator};
+use crate::expr::{AggregateCall, Expr};
 use crate::kernel::accumulate::Groups;
 use crate::plan::{Aggregate, Plan};
 use crate::runtime::Work;
-use crate::types::{Result, Type, Value};
+use crate::types::{Result, Type, Value, sort_by};
 
 pub(in crate::exec) struct GroupingSets {
     ctx: NodeContext,
     children: Vec<Node>,
-    keys: Expressions,
+    keys: Keys,
+    key_types: Vec<Type>,
     calls: Vec<Call>,
     sets: Vec<Vec<usize>>,
+    /// The sets' numbers: those that are made from the input, and the others, largest first.
+    roots: Vec<usize>,
+    derived: Vec<usize>,
     /// The last sets' groups, which are yet to be handed up, and how many of the first of those have been.
     complete: Option<VecDeque<Complete>>,
     groups_read: usize,
 }
 
+/// The groups of one set, while they take rows.
+struct Filling {
+    table: Table,
+    /// The empty set has none.
+    distinct: Option<DistinctKeys>,
+}
+
+impl Filling {
+    fn number(&mut self, keys: &Batch) -> Result<Groups> {
+        let Some(distinct) = &mut self.distinct else { return Ok(Groups::one(keys.rows)) };
+        let inserted = distinct.insert(&keys.columns, keys.rows)?;
+        self.table.add_groups(keys.take(&inserted.new_rows))?;
+        Ok(Groups::each(inserted.ids))
+    }
+}
+
+fn holds(set: &[usize], other: &[usize]) -> bool {
+    other.iter().all(|key| set.contains(key))
+}
+
 impl GroupingSets {
-    pub fn new(plan: &Plan, aggregate: &Aggregate, children: Vec<Node>, ctx: NodeContext) -> Result<GroupingSets> {
+    pub fn new(plan: &Plan, aggregate: &Aggregate, mut children: Vec<Node>, ctx: NodeContext) -> Result<GroupingSets> {
+        let sets: Vec<Vec<usize>> = aggregate.sets.iter().map(|set| set.keys.clone()).collect();
+        let mut by_size: Vec<usize> = (0..sets.len()).collect();
+        sort_by(&mut by_size, |a, b| sets[*b].len().cmp(&sets[*a].len()));
+        let (mut roots, mut derived) = (Vec::<usize>::new(), Vec::new());
+        let may_derive = aggregate.calls.iter().all(AggregateCall::splits_exactly);
+        for set in by_size {
+            let is_held = may_derive && roots.iter().any(|root| holds(&sets[*root], &sets[set]));
+            if is_held { derived.push(set) } else { roots.push(set) }
+        }
         let layout = plan.children[0].output_ids();
         Ok(GroupingSets {
             ctx,
+            keys: Keys::new(&aggregate.keys, &layout, &read_early(aggregate, roots.len() > 1), &mut children[0])?,
+            key_types: aggregate.keys.iter().map(Expr::ty).collect(),
             children,
-            keys: Expressions::new(&aggregate.keys, &layout)?,
-            calls: aggregate.calls.iter().map(|call| Call::new(call, &layout)).collect::<Result<_>>()?,
-            sets: aggregate.sets.iter().map(|set| set.keys.clone()).collect(),
+            calls: calls_of(aggregate, &layout)?,
+            sets,
+            roots,
+            derived,
             complete: None,
             groups_read: 0,
         })
     }
 
+    fn begin(&self, set: usize) -> Result<Filling> {
+        let types: Vec<Type> = self.sets[set].iter().map(|key| self.key_types[*key]).collect();
+        let mut table = Table::new(&self.calls, &self.ctx);
+        // The empty set has its one group even if there are no rows.
+        table.add_groups(Batch::new(Vec::new(), usize::from(types.is_empty())))?;
+        Ok(Filling { table, distinct: (!types.is_empty()).then(|| DistinctKeys::new(&types, &self.ctx)) })
+    }
+
     async fn read_input(&mut self) -> Result<VecDeque<Complete>> {
-        let mut tables = Vec::new();
-        for set in &self.sets {
-            let types: Vec<Type> = set.iter().map(|key| self.keys.types()[*key]).collect();
-            let mut table = Table::new(&self.calls, &self.ctx);
-            // The empty set has its one group even if there are no rows.
-            table.add_groups(Batch::new(Vec::new(), usize::from(set.is_empty())))?;
-            tables.push((table, (!set.is_empty()).then(|| DistinctKeys::new(&types, &self.ctx))));
-        }
+        let mut fillings = self.roots.iter().map(|set| self.begin(*set)).collect::<Result<Vec<_>>>()?;
+        // A lone root has all the keys.
+        let is_plain = self.roots.len() == 1 && !self.key_types.is_empty();
+        let mut numbering = is_plain.then(|| Numbering::new(&self.keys, &self.ctx));
         while let Some(batch) = self.children[0].next().await? {
-            let all_keys = Batch::new(self.keys.evaluate(&batch, &self.ctx)?, batch.rows);
-            for (set, (table, distinct)) in self.sets.iter().zip(&mut tables) {
-                let mut groups = Groups::one(batch.rows);
-                if let Some(distinct) = distinct {
-                    let keys = all_keys.project(set);
-                    let inserted = distinct.insert(&keys.columns, keys.rows)?;
-                    table.add_groups(keys.take(&inserted.new_rows))?;
-                    groups = Groups::each(inserted.ids);
-                }
-                table.add_rows(&self.calls, &batch, &groups)?;
+            let keys = Batch::new(self.keys.direct.evaluate(&batch, &self.ctx)?, batch.rows);
+            for (set, filling) in self.roots.iter().zip(&mut fillings) {
+                let groups = match &mut numbering {
+                    Some(numbering) => Groups::each(numbering.number(&self.keys, &batch, &keys, &mut filling.table)?),
+                    None => filling.number(&keys.project(&self.sets[*set]))?,
+                };
+                filling.table.add_rows(&self.calls, &batch, &groups)?;
                 self.ctx.pause().await;
             }
         }
-        let mut complete = VecDeque::new();
-        for (table, _) in tables {
-            complete.push_back(table.complete(&self.calls).await?);
+        drop(numbering);
+        let mut complete: Vec<Option<Complete>> = self.sets.iter().map(|_| None).collect();
+        for (set, filling) in self.roots.iter().zip(fillings) {
+            complete[*set] = Some(filling.table.complete(&self.calls).await?);
         }
-        Ok(complete)
+        for &set in &self.derived {
+            let made = self.sets.iter().zip(&complete).filter_map(|(keys, groups)| Some((keys, groups.as_ref()?)));
+            if let Some((keys, parent)) =
+                made.filter(|(keys, _)| holds(keys, &self.sets[set])).min_by_key(|it| it.1.groups)
+            {
+                complete[set] = Some(self.derive(set, keys, parent).await?);
+            }
+        }
+        Ok(complete.into_iter().flatten().collect())
+    }
+
+    async fn derive(&self, set: usize, parent_keys: &[usize], parent: &Complete) -> Result<Complete> {
+        let positions = self.sets[set].iter().filter_map(|key| parent_keys.iter().position(|other| other == key));
+        let (positions, mut filling): (Vec<usize>, _) = (positions.collect(), self.begin(set)?);
+        for start in (0..parent.groups).step_by(BATCH_ROWS) {
+            let rows = start..parent.groups.min(start + BATCH_ROWS);
+            let Some(keys) = &parent.keys else { break };
+            let groups = filling.number(&keys.batch.project(&positions).slice(start, rows.len()))?;
+            for (running, source) in filling.table.calls.iter_mut().zip(&parent.calls) {
+                running.merge(&source.state(rows.clone())?, &groups)?;
+            }
+            self.ctx.pause().await;
+        }
+        filling.table.complete(&self.calls).await
     }
 }
 
@@ -85,7 +150,7 @@ impl Operator for GroupingSets {
         let (number, groups) =
             (self.sets.len() - remaining.len(), self.groups_read..complete.groups.min(self.groups_read + BATCH_ROWS));
         self.groups_read = groups.end;
-        let mut columns: Vec<Column> = self.keys.types().iter().map(|ty| Column::nulls_of(*ty, groups.len())).collect();
+        let mut columns: Vec<Column> = self.key_types.iter().map(|ty| Column::nulls_of(*ty, groups.len())).collect();
         for (key, values) in self.sets[number].iter().zip(complete.keys.iter().flat_map(|keys| &keys.batch.columns)) {
             columns[*key] = values.slice(groups.start, groups.len());
         }

@@ -1,5 +1,6 @@
 //! Hash Join: the inner side is read into a table, through which the outer side then streams.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -10,7 +11,8 @@ use super::unknown::InnerKeys;
 use super::{INNER, OUTER};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::exec::expressions::Expressions;
-use crate::exec::rows::{Held, RowBuffer};
+use crate::exec::late::LateColumn;
+use crate::exec::rows::{Held, RowBuffer, no_rows};
 use crate::exec::runtime_filter::RuntimeFilter;
 use crate::exec::stages::{Stages, with_results};
 use crate::exec::sub_plan::SubPlan;
@@ -18,6 +20,7 @@ use crate::exec::work::HashTable;
 use crate::exec::{Changed, Node, NodeContext, Operator};
 use crate::expr::Expr;
 use crate::kernel::{JoinTable, JoinTableBuilder};
+use crate::plan::logical::columns_of;
 use crate::plan::{Join, JoinKind, Plan};
 use crate::runtime::{Reservation, Work};
 use crate::types::Result;
@@ -42,6 +45,10 @@ pub(in crate::exec) struct HashJoin {
     joiner: Joiner,
     /// Each with the key that it is for.
     runtime_filters: Vec<(usize, Rc<RuntimeFilter>)>,
+    /// For each output of the outer side, whether the join only passes it on.
+    is_unread: Vec<bool>,
+    /// The inner rows, for whoever is handed their numbers.
+    late_rows: Rc<RefCell<Batch>>,
     built: Option<Built>,
     /// Whether to see that there is an outer row before building the table, and the batch that was seen.
     looks_first: bool,
@@ -76,7 +83,14 @@ impl HashJoin {
             Expressions::new(keys(), stages.as_ref().map_or(&layout, |it| &it.layout)).map(|keys| (keys, stages))
         };
         let ((outer_keys, outer_stages), (inner_keys, inner_stages)) = (keys(OUTER)?, keys(INNER)?);
+        let read = columns_of(plan.operation.expressions());
         let mut operator = HashJoin {
+            is_unread: plan.children[OUTER]
+                .output
+                .iter()
+                .map(|(id, _)| !read.contains(id) && sub_plans.is_empty())
+                .collect(),
+            late_rows: Rc::new(no_rows().into()),
             build_ctx: ctx.of(plan.children[INNER].id),
             children,
             outer_keys,
@@ -196,6 +210,7 @@ impl Operator for HashJoin {
                 }
                 let built = self.build().await?;
                 self.joiner.set_inner(built.batch());
+                self.late_rows.replace(self.joiner.inner().clone());
                 self.built.insert(built)
             }
         };
@@ -242,11 +257,25 @@ impl Operator for HashJoin {
         source.map(|(child, output)| self.children[child].push_filter(output, filter)).is_some()
     }
 
+    fn defer(&mut self, column: usize) -> Option<LateColumn> {
+        match self.joiner.source(column)? {
+            (OUTER, output) if self.is_unread[output] && !self.joiner.has_leftovers() => {
+                self.children[OUTER].defer(output)
+            }
+            (OUTER, _) => None,
+            (_, position) => {
+                self.joiner.defer_inner(position);
+                Some(LateColumn { rows: self.late_rows.clone(), position })
+            }
+        }
+    }
+
     async fn rescan(&mut self, changed: &Changed) -> Result<()> {
         (self.leftovers, self.first_outer) = (None, None);
         self.runtime_filters.iter().for_each(|(_, filter)| filter.retry());
         if self.children[INNER].depends_on(changed) || !self.inner_key_columns.is_disjoint(changed) {
             self.built = None;
+            self.late_rows.replace(no_rows());
             self.children[INNER].rescan(changed).await?;
         }
         self.joiner.set_inner(self.built.as_ref().and_then(Built::batch));

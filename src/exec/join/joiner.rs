@@ -150,10 +150,24 @@ impl Joiner {
     /// The child and the output of it that one of the node's columns repeats, if dropping a row of that child
     /// would do nothing but drop rows of the join.
     pub fn droppable_source(&self, column: usize) -> Option<(usize, usize)> {
-        match self.output.source(self.arrangement[column])? {
+        match self.source(column)? {
             (OUTER, position) => (!self.has_leftovers()).then_some((OUTER, position)),
             (_, position) => (!self.keeps_unmatched_outer()).then(|| (INNER, self.inner_positions[position])),
         }
+    }
+
+    /// The side that one of the node's columns comes from, and its position in that side's rows.
+    pub fn source(&self, column: usize) -> Option<(usize, usize)> {
+        self.output.source(self.arrangement[column])
+    }
+
+    pub fn inner(&self) -> &Batch {
+        &self.inner
+    }
+
+    /// Has this column of the inner rows handed up as their numbers.
+    pub fn defer_inner(&mut self, position: usize) {
+        self.output.late.push(position);
     }
 
     /// The part of a batch from the inner child that has to be kept.

@@ -58,6 +58,10 @@ fn convert_whole(column: &Column, from: Type, to: Type) -> Option<Column> {
         (Column::Int64(array), Type::Int4) if array.values().iter().all(|&value| i32::try_from(value).is_ok()) => {
             Column::Int32(map(array, |value| value as i32))
         }
+        (Column::Decimal(array, 0), Type::Int4) if magnitude_bits(array.values()) < 32 => {
+            Column::Int32(map(array, |digits| digits as i32))
+        }
+        (Column::Decimal(array, 0), Type::Int8) => Column::Int64(array.clone()),
         (Column::Int64(array), Type::Float8) => Column::Float64(map(array, |value| value as f64)),
         (Column::Int64(array), Type::Numeric(None)) => Column::Decimal(array.clone(), 0),
         (&Column::Decimal(ref array, scale @ ..=22), Type::Float8) if magnitude_bits(array.values()) < 53 => {

@@ -114,6 +114,9 @@ pub fn test(wanted: Ordering, left: &Column, right: &Column, storage: Storage) -
         (Column::Interval(a), Column::Interval(b)) => {
             by_row(&|i, j| Interval::from(a.value(i)).key().cmp(&Interval::from(b.value(j)).key()))
         }
-        _ => by_row(&|i, j| left.numeric(i).compare(&right.numeric(j))),
+        _ => match left.shorts().zip(right.shorts()) {
+            Some((a, b)) => pack_bits(rows, |row| a.get(row).compare(&b.get(row)) == wanted),
+            None => by_row(&|i, j| left.numeric(i).compare(&right.numeric(j))),
+        },
     })
 }

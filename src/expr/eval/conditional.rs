@@ -153,6 +153,13 @@ impl Patchwork {
 
 /// The parts are each branch's condition and result, and then the ELSE.
 pub(super) fn case(parts: &[Node], rows: &Rows) -> Result<Column> {
+    // Without an ELSE, a column needs no copy: the other rows are only marked as NULL.
+    if let [condition, value @ Node { step: Step::Input(_), .. }, Node { step: Step::Constant(otherwise), .. }] = parts
+        && otherwise.is_null(0)
+    {
+        let value = value.evaluate(rows)?;
+        return Ok(value.with_nulls(Some((&condition.rows_where(true, rows)? & &validity(&value)).into())));
+    }
     let mut result = Patchwork::new(rows.count);
     let mut open = BooleanBuffer::new_set(rows.count);
     for branch in parts.chunks(2) {

@@ -139,7 +139,7 @@ enum Operation {
 }
 
 fn binary(operation: Operation, call: &Call) -> Result<Column> {
-    if let Some(column) = operation.on_columns(call) {
+    if let Some(column) = operation.on_columns(call).or_else(|| operation.on_shorts(call)) {
         return Ok(column);
     }
     match call.result {
@@ -225,6 +225,17 @@ impl Operation {
                     .then(|| Column::Decimal(PrimitiveArray::new(digits, nulls), scale))?
             }
             _ => return None,
+        })
+    }
+
+    /// For numerics whose scales differ from row to row, or which need more than 64 bits.
+    fn on_shorts(self, call: &Call) -> Option<Column> {
+        let (a, b) = (call.arguments[0].shorts()?, call.arguments[1].shorts()?);
+        Column::from_shorts(call.rows, call.nulls.clone(), |row| match self {
+            Operation::Add => a.get(row).plus(&b.get(row)).short(),
+            Operation::Subtract => a.get(row).plus(&b.get(row).negate()).short(),
+            Operation::Multiply => a.get(row).times(&b.get(row)).short(),
+            _ => self.on_numerics(&a.get(row), &b.get(row)).ok()?.short(),
         })
     }
 

@@ -80,7 +80,7 @@ pub(super) fn load(row: &Row, argument: usize) -> Result<Array> {
     if row.is_null(argument) {
         Ok(Array::default())
     } else {
-        Array::load(&row.value(argument), row.call.types[argument])
+        Array::load_text(row.text(argument), row.call.types[argument])
     }
 }
 

@@ -1,5 +1,7 @@
 //! `extract`, `date_part` and `date_trunc`: the functions that take the name of a unit.
 
+use arrow_array::PrimitiveArray;
+
 use super::Kernel::Batch;
 use super::datetime::clock;
 use super::types::*;
@@ -102,14 +104,37 @@ fn extract(call: &Call) -> Result<Column> {
     if call.result == FLOAT8 {
         return call.floats(float);
     }
-    if let (Column::Int32(dates), 1) = (source, call.arguments[0].len()) {
+    if call.arguments[0].len() == 1 && (ty == DATE || is_wall_time(call)) {
         let unit = unit_of(&call.row(0))?;
-        if date_field(unit, 0).is_some() {
-            let fields = dates.values().iter().map(|&date| date_field(unit, date.into()).unwrap_or(0)).collect();
-            return Ok(Column::Decimal(arrow_array::PrimitiveArray::new(fields, call.nulls.clone()), 0));
+        let fields = match (source, unit) {
+            (Column::Int64(moments), Unit::Hour | Unit::Minute) => {
+                let (length, cycle) = if unit == Unit::Hour { (MICROS_PER_HOUR, 24) } else { (MICROS_PER_MINUTE, 60) };
+                Some(moments.values().iter().map(|&moment| split(moment).1 / length % cycle).collect())
+            }
+            _ if date_field(unit, 0).is_none() || unit == Unit::Julian && ty != DATE => None,
+            (Column::Int32(dates), _) => {
+                Some(date_fields(unit, dates.values().iter().map(|&date| date.into()).collect()))
+            }
+            (Column::Int64(moments), _) => {
+                Some(date_fields(unit, moments.values().iter().map(|&it| split(it).0).collect()))
+            }
+            _ => None,
+        };
+        if let Some(fields) = fields {
+            return Ok(Column::Decimal(PrimitiveArray::new(fields.into(), call.nulls.clone()), 0));
         }
     }
     call.numerics(&mut |row| field(row))
+}
+
+/// Whether the second argument is a timestamp that no time zone shifts.
+fn is_wall_time(call: &Call) -> bool {
+    call.types[1] == TIMESTAMP || call.types[1..] == [TIMESTAMPTZ] && call.environment.formats.zone.is_utc()
+}
+
+fn date_fields(unit: Unit, mut days: Vec<i64>) -> Vec<i64> {
+    days.iter_mut().for_each(|day| *day = date_field(unit, *day).unwrap_or(0));
+    days
 }
 
 #[inline]
@@ -184,6 +209,17 @@ fn truncate(call: &Call) -> Result<Column> {
     let unit_of = units(call)?;
     if call.result == INTERVAL {
         return call.intervals(&mut |row| row.interval(1).truncate(unit_of(row)?).ok_or_else(|| unsupported_unit(row)));
+    }
+    if let (Column::Int64(moments), 1, true) = (&*call.arguments[1], call.arguments[0].len(), is_wall_time(call))
+        && let unit = unit_of(&call.row(0))?
+        && let Some(length) = unit.micros().or((unit == Unit::Day).then_some(MICROS_PER_DAY))
+    {
+        let floor =
+            |&moment: &i64| if is_finite(moment) { moment.wrapping_sub(moment.rem_euclid(length)) } else { moment };
+        return Ok(Column::Int64(PrimitiveArray::new(
+            moments.values().iter().map(floor).collect(),
+            call.nulls.clone(),
+        )));
     }
     call.ints(|row| {
         let (unit, zone, moment) = (unit_of(row)?, clock(row, 1, 2)?, row.int(1));

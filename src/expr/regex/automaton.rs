@@ -178,6 +178,29 @@ impl Automaton {
         }
     }
 
+    /// Where the paths at these states, and a new one, go over the next character. `None` if one has reached `exit`.
+    pub fn step(
+        &self,
+        [entry, exit]: [State; 2],
+        states: &[State],
+        before: Option<char>,
+        next: Option<char>,
+    ) -> Option<Vec<State>> {
+        let text: String = before.into_iter().chain(next).collect();
+        let (course, paths) =
+            (Course { edges: &self.forward, end: exit, text: text.as_bytes() }, &mut *self.paths.borrow_mut());
+        paths.clear();
+        states
+            .iter()
+            .chain([&entry])
+            .for_each(|state| paths.enter(course, *state, 0, before.map_or(0, char::len_utf8)));
+        let reads_next =
+            |label: &Label| matches!((label, next), (Label::Character(set), Some(next)) if set.contains(next));
+        let edges =
+            paths.live.iter().flat_map(|(state, _)| &self.forward[*state]).filter(|(label, _)| reads_next(label));
+        (!paths.has_reached(exit)).then(|| edges.map(|(_, target)| *target).collect())
+    }
+
     /// The places, in rising order, where a path from `entry` at the start of a span can reach `exit`.
     pub fn ends(&self, [entry, exit]: [State; 2], text: &str, span: Range<usize>) -> Vec<usize> {
         let course = Course { edges: &self.forward, end: exit, text: text.as_bytes() };

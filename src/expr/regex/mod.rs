@@ -5,12 +5,15 @@
 //! parts, from left to right. Back references and lookaround are refused, since they can take exponential time.
 
 mod automaton;
+mod matcher;
 mod set;
 mod syntax;
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use automaton::{Automaton, Label, State};
+use matcher::Matcher;
 pub use syntax::Options;
 use syntax::{Preference, Tree};
 
@@ -20,6 +23,7 @@ pub struct Regex {
     automaton: Automaton,
     whole: Part,
     first_characters: u128,
+    matcher: RefCell<Matcher>,
     pub groups: usize,
 }
 
@@ -45,11 +49,13 @@ impl Regex {
         let mut automaton = Automaton::default();
         let whole = Compiler(&mut automaton).part(&tree)?;
         let first_characters = automaton.first_characters(whole.ends[0], whole.ends[1]);
-        Ok(Regex { automaton, whole, first_characters, groups })
+        Ok(Regex { automaton, whole, first_characters, matcher: RefCell::default(), groups })
     }
 
     pub fn is_match(&self, text: &str) -> bool {
-        self.automaton.search(self.whole.ends, self.first_characters, true, text, 0).is_some()
+        let quickly = self.matcher.borrow_mut().is_match(&self.automaton, self.whole.ends, text);
+        quickly
+            .unwrap_or_else(|| self.automaton.search(self.whole.ends, self.first_characters, true, text, 0).is_some())
     }
 
     /// The first match that begins at this byte or later.

@@ -27,10 +27,12 @@ impl Collect {
         Collect { call: call.clone(), groups: Vec::new(), bytes: 0 }
     }
 
-    fn add(&mut self, group: usize, values: Vec<Value>) {
-        if self.call.function != AnyValue || self.groups[group].is_empty() {
-            self.bytes += weigh(&values);
-            self.groups[group].extend(values);
+    fn add(&mut self, group: usize, values: &mut dyn Iterator<Item = Value>) {
+        let kept = &mut self.groups[group];
+        if self.call.function != AnyValue || kept.is_empty() {
+            let start = kept.len();
+            kept.extend(values);
+            self.bytes += weigh(&kept[start..]);
         }
     }
 
@@ -129,12 +131,12 @@ impl Fold for Collect {
 
     fn update(&mut self, groups: &Groups, arguments: &[Column], _: &[bool]) -> Result<()> {
         (0..groups.rows())
-            .for_each(|row| self.add(groups.get(row), arguments.iter().map(|argument| argument.value(row)).collect()));
+            .for_each(|row| self.add(groups.get(row), &mut arguments.iter().map(|argument| argument.value(row))));
         Ok(())
     }
 
     fn absorb(&mut self, target: usize, source: usize, _: &[bool]) -> Result<()> {
-        self.add(target, self.groups[source].clone());
+        self.add(target, &mut self.groups[source].clone().into_iter());
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Fold, Groups};
-use crate::batch::Column;
+use crate::batch::{Column, pack_slice};
 use crate::kernel::compare::ranks;
 use crate::types::{Result, Type, Value, wrong_type};
 
@@ -93,6 +93,14 @@ impl Fold for Average {
 
     fn finish(&self, groups: Range<usize>) -> Result<Column> {
         let sums = self.sum.finish(groups.clone())?;
+        let counts = &self.count.0[groups];
+        let exact = |row: usize| sums.numeric(row).try_div(&counts[row].into()).ok()?.short();
+        if matches!(sums, Column::Decimal(..) | Column::Numeric(..))
+            && let Some(means) =
+                Column::from_shorts(counts.len(), Some(pack_slice(counts, |rows| rows > 0).into()), exact)
+        {
+            return Ok(means);
+        }
         let mean = |(row, &count): (usize, &i64)| {
             Ok(match sums.value(row) {
                 _ if count == 0 => Value::Null,
@@ -103,7 +111,7 @@ impl Fold for Average {
                 _ => Value::Null,
             })
         };
-        let means = self.count.0[groups].iter().enumerate().map(mean).collect::<Result<Vec<_>>>()?;
+        let means = counts.iter().enumerate().map(mean).collect::<Result<Vec<_>>>()?;
         Ok(Column::from_values(&means, self.ty))
     }
 

@@ -145,6 +145,10 @@ impl Fold for ExactSum {
             sums[0] = sums[0].try_add(&Numeric::new(total(column), column.numeric(0).scale() as u8))?;
             return Ok(());
         }
+        if let Some(values) = column.shorts() {
+            groups.for_each(|row, group| sums[group].increase(&values.get(row)));
+            return Ok(());
+        }
         for row in 0..groups.rows() {
             let sum = &mut sums[groups.get(row)];
             *sum = sum.try_add(&column.numeric(row))?;

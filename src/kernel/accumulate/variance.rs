@@ -96,9 +96,13 @@ impl ExactMoments {
 impl State for ExactMoments {
     const STORED: &[Type] = &[Type::Int8, Type::Numeric(None), Type::Numeric(None)];
 
+    #[inline]
     fn add(&mut self, arguments: &[Column], row: usize) -> Result<()> {
         let value = arguments[0].numeric(row);
-        self.absorb(&ExactMoments { count: 1, squares: value.times(&value), sum: value })
+        self.count += 1;
+        self.sum.increase(&value);
+        self.squares.increase(&value.times(&value));
+        Ok(())
     }
 
     fn absorb(&mut self, other: &Self) -> Result<()> {

@@ -6,11 +6,11 @@
 use arrow_array::{Array, StringArray};
 use arrow_buffer::ScalarBuffer;
 
-use super::slots::{Slots, UNSURE, mix, tag};
-use crate::batch::{Column, visible_bytes};
+use super::slots::{STRETCH, Slots, UNSURE, mix, tag};
+use crate::batch::{Column, prefetch, visible_bytes};
 use crate::kernel::compare::{fill_nulls, ranks, span};
 use crate::types::text::{same_bytes, unpad_bytes};
-use crate::types::{Numeric, Storage, Type, wrong_type};
+use crate::types::{Numeric, Storage, wrong_type};
 
 pub const NULL: i64 = i64::MIN;
 pub const NARROW_NULL: i32 = i32::MIN;
@@ -61,8 +61,8 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn new(ty: Type) -> Encoder {
-        Encoder { storage: ty.storage(), scale: None, dictionary: Dictionary::default() }
+    pub fn new(storage: Storage) -> Encoder {
+        Encoder { storage, scale: None, dictionary: Dictionary::default() }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -157,13 +157,15 @@ impl Encoder {
             (eight_bytes(&data[ends[0] as usize..]) | padding) as i64
         };
         let mut words: Vec<i64> = offsets.windows(2).enumerate().map(word).collect();
-        let tags: Vec<u32> = long.iter().map(|(_, text)| tag_of(text)).collect();
-        let guesses = self.dictionary.slots.guess(&tags);
-        for (((row, text), tag), guess) in long.into_iter().zip(tags).zip(guesses) {
-            words[row] = match guess < UNSURE && self.dictionary.holds(guess, text) {
-                true => FIRST_ENTRY + i64::from(guess),
-                false => self.dictionary.tagged_word(text, tag, learn),
-            };
+        for long in long.chunks(STRETCH) {
+            let tags: Vec<u32> = long.iter().map(|(_, text)| tag_of(text)).collect();
+            let guesses = self.dictionary.guess(&tags);
+            for ((&(row, text), tag), guess) in long.iter().zip(tags).zip(guesses) {
+                words[row] = match guess < UNSURE && self.dictionary.holds(guess, text) {
+                    true => FIRST_ENTRY + i64::from(guess),
+                    false => self.dictionary.tagged_word(text, tag, learn),
+                };
+            }
         }
         words
     }
@@ -218,6 +220,21 @@ const BLOCK_BYTES: usize = 4 << 20;
 impl Dictionary {
     fn bytes(&self) -> u64 {
         self.slots.bytes() + self.data_bytes + self.entries.len() as u64 * 16
+    }
+
+    /// See [`Slots::guess`]. The entries are then in the cache.
+    fn guess(&self, tags: &[u32]) -> Vec<u32> {
+        let guesses = self.slots.guess(tags);
+        if self.bytes() > BLOCK_BYTES as u64 / 2 {
+            let entries: Vec<[u32; 3]> =
+                guesses.iter().filter_map(|&at| self.entries.get(at as usize).copied()).collect();
+            let ends = |&[block, start, end]: &[u32; 3]| {
+                let block = &self.blocks[block as usize];
+                u64::from(block[start as usize] | block[end as usize - 1])
+            };
+            prefetch(u64::MAX, entries.iter().map(ends));
+        }
+        guesses
     }
 
     #[inline(always)]

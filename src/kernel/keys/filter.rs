@@ -1,5 +1,7 @@
 //! A bitmap of the integers in a set, small enough to stay in the cache. It may pass others too, but never drops one.
 
+use std::ops::RangeInclusive;
+
 use arrow_buffer::BooleanBuffer;
 
 use crate::batch::{Column, set_rows};
@@ -32,6 +34,13 @@ impl KeyFilter {
 
     pub fn bytes(&self) -> u64 {
         self.words.len() as u64 * 4
+    }
+
+    /// Whether a member may lie in the range.
+    pub fn may_meet(&self, range: RangeInclusive<i64>) -> bool {
+        let (low, high) = (self.low.max(*range.start()), self.high.min(*range.end()));
+        let has_members = |word: i64| self.words[word as usize & (self.words.len() - 1)] != 0;
+        low <= high && (low >> 5..=high >> 5).take(self.words.len()).any(has_members)
     }
 
     /// The rows, of all or `among` these, that may hold a member. A NULL may pass or not.

@@ -16,7 +16,7 @@ pub(super) use ranked::RankTable;
 use table::WordTable;
 
 use crate::batch::Column;
-use crate::types::Type;
+use crate::types::{Storage, Type};
 
 /// NULL is a key like any other here.
 pub struct KeyTable {
@@ -33,7 +33,11 @@ pub struct Inserted {
 
 impl KeyTable {
     pub fn new(types: &[Type]) -> KeyTable {
-        KeyTable { encoders: types.iter().map(|ty| Encoder::new(*ty)).collect(), table: WordTable::new(types.len()) }
+        KeyTable::of_storage(&types.iter().map(|ty| ty.storage()).collect::<Vec<_>>())
+    }
+
+    pub fn of_storage(keys: &[Storage]) -> KeyTable {
+        KeyTable { encoders: keys.iter().copied().map(Encoder::new).collect(), table: WordTable::new(keys.len()) }
     }
 
     /// How many distinct keys there are.

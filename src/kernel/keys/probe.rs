@@ -1,16 +1,14 @@
 //! Looks up a batch of rows of words in a hashed table.
 //!
-//! Most rows are settled by short loops without branches, whose reads of memory overlap: one guesses each row's entry
+//! Most rows are settled by short loops, whose reads of memory overlap: one guesses each row's entry
 //! from the slots, and one for each column checks the guess. Only the rest are searched for one by one.
-
-use std::hint::select_unpredictable;
 
 use arrow_buffer::ScalarBuffer;
 
 use super::Inserted;
 use super::encode::Words;
-use super::slots::{Slots, UNSURE, mix, tag};
-use crate::batch::{NO_ROW, pack_slice, set_rows};
+use super::slots::{STRETCH, Slots, UNSURE, mix, tag};
+use crate::batch::{NO_ROW, pack_slice, prefetch, set_rows};
 
 pub struct Probe {
     columns: Vec<ScalarBuffer<i64>>,
@@ -29,40 +27,50 @@ impl Probe {
 
     /// `keys` holds the distinct rows, of which there are `count`.
     pub fn insert(&self, slots: &mut Slots, keys: &mut Vec<i64>, count: usize) -> Inserted {
-        let mut ids = self.settle(slots, keys, count);
-        let mut new_rows = Vec::new();
-        for row in set_rows(&pack_slice(&ids, |id| id >= UNSURE)) {
-            let (at, tag) = (row as usize, self.tags[row as usize]);
-            ids[at] = slots.search(tag, |id| self.equals(at, keys, id)).unwrap_or_else(|vacancy| {
-                let id = (count + new_rows.len()) as u32;
-                slots.fill(vacancy, tag, id);
-                self.columns.iter().for_each(|column| keys.push(column[at]));
-                new_rows.push(row);
-                id
-            });
+        let (mut all_ids, mut new_rows) = (Vec::with_capacity(self.tags.len()), Vec::new());
+        for first in (0..self.tags.len()).step_by(STRETCH) {
+            let mut ids = self.settle(first, slots, keys);
+            for offset in set_rows(&pack_slice(&ids, |id| id >= UNSURE)) {
+                let row = first + offset as usize;
+                let tag = self.tags[row];
+                ids[offset as usize] = slots.search(tag, |id| self.equals(row, keys, id)).unwrap_or_else(|vacancy| {
+                    let id = (count + new_rows.len()) as u32;
+                    slots.fill(vacancy, tag, id);
+                    self.columns.iter().for_each(|column| keys.push(column[row]));
+                    new_rows.push(row as u32);
+                    id
+                });
+            }
+            all_ids.append(&mut ids);
         }
-        Inserted { ids, new_rows }
+        Inserted { ids: all_ids, new_rows }
     }
 
-    pub fn find(&self, slots: &Slots, keys: &[i64], count: usize) -> Vec<u32> {
-        let mut ids = self.settle(slots, keys, count);
-        for row in set_rows(&pack_slice(&ids, |id| id == UNSURE)) {
-            let row = row as usize;
-            ids[row] = slots.search(self.tags[row], |id| self.equals(row, keys, id)).unwrap_or(NO_ROW);
+    pub fn find(&self, slots: &Slots, keys: &[i64]) -> Vec<u32> {
+        let mut all_ids = Vec::with_capacity(self.tags.len());
+        for first in (0..self.tags.len()).step_by(STRETCH) {
+            let mut ids = self.settle(first, slots, keys);
+            for offset in set_rows(&pack_slice(&ids, |id| id == UNSURE)) {
+                let row = first + offset as usize;
+                ids[offset as usize] = slots.search(self.tags[row], |id| self.equals(row, keys, id)).unwrap_or(NO_ROW);
+            }
+            all_ids.append(&mut ids);
         }
-        ids
+        all_ids
     }
 
-    /// For each row its entry, `NO_ROW`, or `UNSURE`.
-    fn settle(&self, slots: &Slots, keys: &[i64], count: usize) -> Vec<u32> {
-        let mut ids = slots.guess(&self.tags);
-        let width = self.columns.len();
-        for (position, column) in self.columns.iter().enumerate().filter(|_| count > 0) {
-            let keys = &keys[position..];
-            for (id, &word) in ids.iter_mut().zip(column.iter()) {
-                let is_guess = *id < UNSURE;
-                let differs = keys[select_unpredictable(is_guess, *id as usize, 0) * width] != word;
-                *id = select_unpredictable(is_guess & differs, UNSURE, *id);
+    /// For each row of the stretch that begins at `first`: its entry, `NO_ROW`, or `UNSURE`.
+    fn settle(&self, first: usize, slots: &Slots, keys: &[i64]) -> Vec<u32> {
+        let mut ids = slots.guess(&self.tags[first..self.tags.len().min(first + STRETCH)]);
+        let (width, guessed) = (self.columns.len(), set_rows(&pack_slice(&ids, |id| id < UNSURE)));
+        let entries: Vec<usize> = guessed.iter().map(|&row| ids[row as usize] as usize * width).collect();
+        for (position, column) in self.columns.iter().enumerate() {
+            let (words, held) = (&column[first..], entries.iter().map(|entry| keys[entry + position]));
+            prefetch(keys.len() as u64 * 8, held.clone().map(|word| word as u64));
+            for (&row, word) in guessed.iter().zip(held) {
+                if word != words[row as usize] {
+                    ids[row as usize] = UNSURE;
+                }
             }
         }
         ids

@@ -4,9 +4,12 @@
 
 use std::hint::select_unpredictable;
 
-use crate::batch::NO_ROW;
+use crate::batch::{NO_ROW, prefetch};
 
 const EMPTY: u64 = u64::MAX;
+
+/// How many rows are looked up together. What is prefetched for them must stay in the cache until they are done.
+pub const STRETCH: usize = 1024;
 
 /// In place of an entry's number: only a search can tell.
 pub const UNSURE: u32 = NO_ROW - 1;
@@ -59,6 +62,7 @@ impl Slots {
     pub fn guess(&self, tags: &[u32]) -> Vec<u32> {
         let (slots, shift) = (self.slots.as_slice(), self.shift);
         let Some(last) = slots.len().checked_sub(1) else { return vec![NO_ROW; tags.len()] };
+        prefetch(self.bytes(), tags.iter().map(|tag| slots[(tag >> shift) as usize & last]));
         let guess = |&tag: &u32| {
             // The low half of an empty slot is `NO_ROW`.
             let tells = |slot: u64| (slot == EMPTY) | ((slot >> 32) as u32 == tag);

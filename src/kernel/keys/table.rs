@@ -4,7 +4,7 @@ use super::Inserted;
 use super::encode::{NARROW_NULL, NULL, Words};
 use super::probe::Probe;
 use super::slots::{Slots, mix, tag};
-use crate::batch::NO_ROW;
+use crate::batch::{NO_ROW, prefetch};
 
 pub struct WordTable {
     width: usize,
@@ -160,7 +160,7 @@ impl WordTable {
         match &self.index {
             _ if self.len == 0 => vec![NO_ROW; rows],
             Index::Grid { axes, cells } => look_up(axes, cells, words, rows),
-            Index::Hashed(slots) => Probe::new(words, rows).find(slots, &self.keys, self.len),
+            Index::Hashed(slots) => Probe::new(words, rows).find(slots, &self.keys),
         }
     }
 
@@ -231,6 +231,7 @@ fn append_rows(keys: &mut Vec<i64>, words: &[Words], rows: &[u32]) {
 
 /// Replaces each cell number with the id in that cell, giving ids from `next` to empty ones. Returns the new rows.
 fn claim_cells(cells: &mut [u32], ids: &mut [u32], next: u32) -> Vec<u32> {
+    prefetch(cells.len() as u64 * 4, ids.iter().map(|&cell| cells[cell as usize].into()));
     let mut new_rows = Vec::new();
     for (row, id) in ids.iter_mut().enumerate() {
         let cell = &mut cells[*id as usize];

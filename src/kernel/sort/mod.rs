@@ -81,7 +81,7 @@ impl Sorter {
             } else if range.len() > SPLIT_ABOVE && !self.entries[range.clone()].is_sorted() {
                 self.split(range, cursor);
             } else {
-                self.entries[range.clone()].sort_unstable();
+                sort_in_cache(&mut self.entries[range.clone()], &mut self.scratch);
                 self.queue_ties(range, cursor);
             }
         }
@@ -143,6 +143,43 @@ impl Sorter {
             let next = field::load(&self.fields, cursor, &mut self.entries[range], self.row_bits);
             ties.iter_mut().for_each(|tie| (tie.cursor, tie.loaded) = (next, true));
         }
+    }
+}
+
+/// Deals the entries into about as many buckets, which leaves each so near its place that insertion finishes the job.
+fn sort_in_cache(entries: &mut [u64], scratch: &mut Vec<u64>) {
+    const CROWDED: u32 = 16;
+    if !(64..=SPLIT_ABOVE).contains(&entries.len()) || entries.is_sorted() {
+        return entries.sort_unstable();
+    }
+    let (low, high) = entries.iter().fold((u64::MAX, 0), |(low, high), &entry| (low.min(entry), high.max(entry)));
+    let shift = bits_in(high - low).saturating_sub(bits_in(entries.len() as u64));
+    let bucket = |entry: u64| ((entry - low) >> shift) as usize;
+    let mut next = vec![0u32; bucket(high) + 1];
+    entries.iter().for_each(|&entry| next[bucket(entry)] += 1);
+    let (mut start, mut crowded) = (0, Vec::new());
+    for slot in &mut next {
+        let count = std::mem::replace(slot, start);
+        if count > CROWDED {
+            crowded.push(start as usize..(start + count) as usize);
+        }
+        start += count;
+    }
+    scratch.clear();
+    scratch.extend_from_slice(entries);
+    for &entry in scratch.iter() {
+        let slot = &mut next[bucket(entry)];
+        entries[*slot as usize] = entry;
+        *slot += 1;
+    }
+    crowded.into_iter().for_each(|range| entries[range].sort_unstable());
+    for end in 1..entries.len() {
+        let (entry, mut at) = (entries[end], end);
+        while at > 0 && entries[at - 1] > entry {
+            entries[at] = entries[at - 1];
+            at -= 1;
+        }
+        entries[at] = entry;
     }
 }
 

@@ -24,8 +24,22 @@ impl Estimator<'_> {
         self.known_distinct(expr).or_else(of_operand).unwrap_or_else(|| self.distinct(expr))
     }
 
+    /// How many values a key has, as far as its join with `other` goes.
+    ///
+    /// A calendar may span centuries, while the rows that refer to it span a few years. A query that filters it is then
+    /// taken to ask about those years. PostgreSQL takes it to ask about any, and so expects far too few rows.
+    fn offered_values(&self, own: &Expr, other: &Expr) -> f64 {
+        let all = self.join_distinct(own);
+        let kept = self.facts(own).map_or(all, |facts| facts.rows);
+        if self.is_postgres || kept >= all || 5.0 * self.join_distinct(other) > all {
+            return all;
+        }
+        let (start, end) = self.merged_range(own, other);
+        if end - start < 0.2 { kept.max(all * (end - start)) } else { all }
+    }
+
     pub fn equijoin(&self, a: &Expr, b: &Expr) -> f64 {
-        let distinct = [self.join_distinct(a), self.join_distinct(b)];
+        let distinct = [self.offered_values(a, b), self.offered_values(b, a)];
         let evenly = (1.0 - self.null_fraction(a)) * (1.0 - self.null_fraction(b)) / distinct[0].max(distinct[1]);
         self.by_common_values([a, b], distinct).unwrap_or(evenly).clamp(0.0, 1.0)
     }

@@ -14,6 +14,9 @@ use crate::planner::estimate::clamp_rows;
 use crate::planner::exprs::{as_column, ascending, columns_of, substituted};
 use crate::types::{Result, Type};
 
+/// A hash table that does not spill beats a sort, so under `fanin` only an input that is sure to be small is sorted.
+const MOST_SORTED_TO_GROUP: f64 = 10_000.0;
+
 /// An aggregate to be planned.
 pub struct Task {
     pub grouping: Grouping,
@@ -26,7 +29,7 @@ pub struct Task {
     /// For each call, the columns of its partial state; `None` if some call cannot be split.
     pub states: Option<Vec<Vec<ColumnId>>>,
     /// Over the whole input.
-    groups: f64,
+    pub(super) groups: f64,
     /// The share of groups that HAVING keeps.
     pub kept: f64,
     pub output: Vec<ColumnId>,
@@ -97,7 +100,7 @@ impl Planner<'_> {
         Ok(relation)
     }
 
-    fn task(&mut self, grouping: Grouping, order: Vec<SortKey>, input: &Relation, want: &Want) -> Task {
+    pub(super) fn task(&mut self, grouping: Grouping, order: Vec<SortKey>, input: &Relation, want: &Want) -> Task {
         let mut state_columns = |call: &AggregateCall| {
             Some(call.state_types()?.into_iter().map(|ty| self.columns.add(call.function.name(), ty)).collect())
         };
@@ -233,7 +236,7 @@ impl Planner<'_> {
     }
 
     /// Unless `serial`, the relation has only partial paths.
-    fn partial_aggregate(&mut self, input: &Relation, task: &Task, groups: f64, serial: bool) -> Relation {
+    pub(super) fn partial_aggregate(&mut self, input: &Relation, task: &Task, groups: f64, serial: bool) -> Relation {
         let mut states = self.grouped(input, task, groups, &Want::default());
         let pushed = input.remote.as_ref().filter(|_| self.pushes_partial_aggregates());
         if let Some(remote) = pushed.and_then(|remote| self.remote_partial_aggregate(remote, task, groups)) {
@@ -267,7 +270,8 @@ impl Planner<'_> {
         let order = if step == Step::Finalize { task.output_order(&task.order) } else { task.order.clone() };
         // A sort would evaluate a volatile key once, and the aggregate again.
         if !order.iter().any(|key| key.expr.is_volatile()) {
-            for path in self.in_order(input, &order, None) {
+            let may_sort = input.ceiling <= MOST_SORTED_TO_GROUP || !self.settings.enable_hashagg;
+            for path in self.in_order(input, &order, None).into_iter().filter(|path| may_sort || !ends_in_sort(path)) {
                 let mut sorted = self.aggregate_path(&path, task, step, true, groups);
                 sorted.order = relation.equalities.essential(&task.output_order(&task.order));
                 relation.add(sorted);
@@ -364,4 +368,11 @@ fn grouping_order(grouping: &Grouping, want: &Want) -> Vec<SortKey> {
         }
     }
     order
+}
+
+fn ends_in_sort(path: &Path) -> bool {
+    match *path.operation {
+        Operation::Gather { .. } => ends_in_sort(&path.children[0]),
+        ref operation => matches!(operation, Operation::Sort { .. }),
+    }
 }

@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use super::aggregate::Step;
 use super::grouping::sorts_input;
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{Expr, SortKey};
@@ -37,6 +38,10 @@ impl Planner<'_> {
         self.estimator.describe_derived(&columns.iter().map(|id| (*id, None)).collect::<Vec<_>>(), rows);
 
         let mut relation = Relation::new(rows, f64::INFINITY, want);
+        if !self.settings.is_postgres() {
+            self.add_hashed_sets(&mut relation, &input, node, grouping, sets);
+            return Ok(relation);
+        }
         let (per_row, per_group) = self.aggregate_work(&Grouping { keys: Vec::new(), ..grouping.clone() });
         let mut add = |input: &Rc<Path>, sorted_chains: usize| {
             let (mut cost, mut bytes) = (input.cost, 0.0);
@@ -79,6 +84,34 @@ impl Planner<'_> {
             add(input.cheapest(), 0);
         }
         Ok(relation)
+    }
+
+    /// fanin hashes every set. Workers can first group their rows by all the keys.
+    fn add_hashed_sets(
+        &mut self,
+        relation: &mut Relation,
+        input: &Relation,
+        node: &Node,
+        grouping: &Grouping,
+        sets: &[Vec<usize>],
+    ) {
+        let order = grouping.keys.iter().map(|(_, key)| ascending(key)).collect();
+        let task = self.task(grouping.clone(), order, input, &Want::default());
+        let mut inputs = vec![(input.cheapest().clone(), Step::Whole)];
+        if grouping.calls.iter().all(|(_, call)| call.splits_exactly()) {
+            let mut states = self.partial_aggregate(input, &task, task.groups, false);
+            self.add_gathers(&mut states, &Want::default());
+            inputs.extend(states.paths.into_iter().map(|path| (path, Step::Finalize)));
+        }
+        for (input, step) in inputs {
+            let plain = self.aggregate_path(&input, &task, step, false, relation.rows);
+            let mut operation = Rc::unwrap_or_clone(plain.operation);
+            if let Operation::Aggregate(aggregate) = &mut operation {
+                aggregate.sets =
+                    sets.iter().map(|set| GroupingSet { keys: set.clone(), hashed: !set.is_empty() }).collect();
+            }
+            relation.add(self.path(operation, vec![input], node.op.defines(), plain.cost, relation.rows));
+        }
     }
 }
 

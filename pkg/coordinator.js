@@ -1,6 +1,7 @@
 // The worker that holds the database. It does one job at a time for `Connection`, and ends each with `done`.
 
 import { Importer } from './importer.js';
+import { isNode, newNodeChannel } from './node.js';
 import { spawn } from './spawn.js';
 import { TableGenerator } from './tpch.js';
 import { Coordinator, exportScript } from './wasm/fanin.js';
@@ -37,6 +38,10 @@ class Platform {
     const worker = spawn('./worker.js', () => new Worker(self.location.href, { type: 'module' }));
     worker.postMessage({ role, module: this.module });
     return worker;
+  }
+
+  newChannel() {
+    return isNode ? newNodeChannel() : new MessageChannel();
   }
 
   /** @param {string} url */

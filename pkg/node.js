@@ -18,6 +18,11 @@ export function readFileSync(url) {
   return builtin('node:fs').readFileSync(url);
 }
 
+/** A channel between two threads. In fanin's threads, `MessageChannel` is only good for yielding. */
+export function newNodeChannel() {
+  return new (builtin('node:worker_threads').MessageChannel)();
+}
+
 /** As much of a `Worker` as fanin uses. */
 export class NodeWorker {
   /** @type {((event: { data: unknown }) => void) | null} */

@@ -139,8 +139,9 @@ impl Builder<'_> {
                 let gather = Gather::new(&plan.children[0], *workers, *single_copy, children, self.coordinator()?, ctx);
                 if merge_keys.is_empty() { Box::new(gather) } else { Box::new(GatherMerge::new(gather, merge_keys)?) }
             }
-            Operation::Exchange(Among::Workers) | Operation::ParallelHash => {
-                Box::new(Exchange::new(children, Box::new(ToWorkers::new(&ctx)), ctx))
+            Operation::Exchange(_) | Operation::ParallelHash => {
+                let keys = plan.operation.expressions();
+                Box::new(Exchange::new(children, Box::new(ToWorkers::new(plan, keys, &ctx)?), ctx))
             }
             Operation::Limit { limit, offset } => Box::new(Limit::new(limit, offset, children, ctx)),
             Operation::CteScan { cte, positions, .. } => {

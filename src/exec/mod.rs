@@ -55,7 +55,7 @@ pub(crate) use context::{Context, NodeContext};
 pub use executor::Executor;
 pub(crate) use node::Node;
 pub(crate) use operator::{Answer, Changed, Operator};
-pub(crate) use peers::Peers;
+pub(crate) use peers::{Mailbox, Peers};
 pub(crate) use profile::Profile;
 pub use remote::{CommitWatcher, Ending, Errand, Outgoing, Tally, injected_fault};
 pub use row_log::{LoggedRow, MOST_STEPS};

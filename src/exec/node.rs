@@ -25,7 +25,7 @@ pub struct Node {
     /// Whether it reads a share of a parallel scan, which is another share each time.
     partial: bool,
     /// Whether the other participants of its Gather count on it to run again whenever they do.
-    broadcasts: bool,
+    exchanges: bool,
     /// A leaf's rows count as the statement's progress.
     is_leaf: bool,
     phase: Phase,
@@ -56,7 +56,7 @@ impl Node {
             init_plans,
             parameters: plan.parameters(),
             partial: is_partial(plan),
-            broadcasts: broadcasts(plan),
+            exchanges: exchanges(plan),
             is_leaf: plan.children.is_empty(),
             phase: Phase::Unread,
             pieces: Vec::new(),
@@ -70,7 +70,7 @@ impl Node {
 
     /// Whether a rescan could give other rows than last time.
     pub fn depends_on(&self, changed: &Changed) -> bool {
-        self.partial || self.broadcasts || !self.parameters.is_disjoint(changed)
+        self.partial || self.exchanges || !self.parameters.is_disjoint(changed)
     }
 
     /// Whether no rescan can change its rows.
@@ -80,6 +80,11 @@ impl Node {
 
     pub fn is_partial(&self) -> bool {
         self.partial
+    }
+
+    /// Whether the other participants of its Gather wait for it to be read.
+    pub fn exchanges(&self) -> bool {
+        self.exchanges
     }
 
     /// Lets this node, or one below it, drop the rows whose value in this output column fails the runtime filter.
@@ -247,10 +252,10 @@ fn is_partial(plan: &Plan) -> bool {
     }
 }
 
-fn broadcasts(plan: &Plan) -> bool {
+fn exchanges(plan: &Plan) -> bool {
     match &plan.operation {
-        Operation::Exchange(Among::Workers) | Operation::ParallelHash => true,
+        Operation::Exchange(Among::Workers | Among::Partitions(_)) | Operation::ParallelHash => true,
         Operation::Gather { .. } => false,
-        _ => plan.children.iter().any(broadcasts),
+        _ => plan.children.iter().any(exchanges),
     }
 }

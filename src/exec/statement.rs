@@ -5,13 +5,13 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use fanin_model::{Actual, LaneKind, Queue, State, Trace, Transfer};
+use fanin_model::{Actual, LaneKind, Queue, Trace, Transfer};
 use litemap::LiteMap;
 
 use super::build::{Role, build};
 use super::context::Context;
 use super::gather::{Pool, Relay, ScanScheduler, WorkerLanes};
-use super::peers::Peers;
+use super::peers::{Mailbox, Peers};
 use super::profile::Profile;
 use super::remote::{Connection, Transaction};
 use super::row_log::{LoggedRow, RowLog};
@@ -23,10 +23,9 @@ use crate::catalog::{Catalog, ObjectId, Settings};
 use crate::expr::Environment;
 use crate::plan::{NodeId, Operation, Plan};
 use crate::planner::Planned;
-use crate::runtime::{Gauge, Pacer, QueueRecorder, until};
+use crate::runtime::{Gauge, Pacer, QueueRecorder};
 use crate::storage::RowGroup;
 use crate::types::{Error, Result, Type};
-use crate::wire::Audience;
 
 /// What only the coordinator's operators can reach.
 pub struct Coordinator {
@@ -90,18 +89,12 @@ impl Tables for Coordinator {
 
 #[async_trait(?Send)]
 impl Peers for Coordinator {
-    async fn offer(&self, ctx: &NodeContext, rows: Batch) -> Result<()> {
-        let relay = self.relay(ctx.node())?;
-        relay.pass_on(ctx.node(), relay.leader(), rows)
+    fn mailbox(&self, node: NodeId) -> Result<Rc<Mailbox>> {
+        Ok(self.relay(node)?.mailbox.clone())
     }
 
-    async fn exchange(&self, ctx: &NodeContext, rows: Option<Batch>, audience: Audience) -> Result<Option<Vec<Batch>>> {
-        let (node, relay) = (ctx.node(), self.relay(ctx.node())?);
-        relay.contribute(node, relay.leader(), rows, audience)?;
-        Ok(match audience {
-            Audience::Everyone => Some(ctx.wait(State::Waiting, until(|| relay.collect(node))).await),
-            Audience::Last => relay.collect(node),
-        })
+    async fn pool_matches(&self, ctx: &NodeContext, matches: Batch) -> Result<Option<Batch>> {
+        self.relay(ctx.node())?.pool_matches(ctx.node(), &matches)
     }
 }
 

@@ -11,6 +11,7 @@ mod keys;
 mod merge;
 mod pairs;
 mod quicksort;
+mod route;
 mod sort;
 #[cfg(test)]
 mod testing;
@@ -21,4 +22,5 @@ pub use keys::{Inserted, KeyFilter, KeyTable};
 pub use merge::Merger;
 pub use pairs::{Pairs, Progress, gather};
 pub use quicksort::quicksort;
+pub use route::route;
 pub use sort::{Sorter, Threshold, sort_rows};

@@ -101,6 +101,7 @@ impl Operation {
         match self {
             Operation::Result { one_time_filter: list }
             | Operation::Series { arguments: list, .. }
+            | Operation::Exchange(Among::Partitions(list))
             | Operation::Unique { keys: list } => list.iter().collect(),
             Operation::Values { rows: lists } | Operation::ProjectSet { series: lists } => {
                 lists.iter().flatten().collect()

@@ -59,6 +59,8 @@ impl Plan {
 pub enum Among {
     /// Every participant of a Gather makes a share of the rows, and gets them all.
     Workers,
+    /// Every participant of a Gather gets the rows whose keys hash to it. The keys read the child's output.
+    Partitions(Vec<Expr>),
     /// The rows become tables on shards, and the coordinator gets none.
     Shards(Box<Shipment>),
 }

@@ -58,6 +58,9 @@ struct Note {
     ranks: Vec<(u32, u32)>,
     /// The rank and the alias of the partitioned table that an Append reads.
     parent: Option<((u32, u32), String)>,
+    reading: Option<ScanSize>,
+    /// Of an aggregate, before HAVING.
+    groups: Option<f64>,
     disabled: bool,
     inner_unique: bool,
     keeps_order: bool,
@@ -88,6 +91,16 @@ struct Note {
     why: Vec<String>,
 }
 
+/// What decides how many workers a scan gets.
+#[derive(Clone, Copy)]
+struct ScanSize {
+    /// Those of its table.
+    rows: f64,
+    /// By PostgreSQL's rule, or by the table's `parallel_workers` if that is requested.
+    deserved: u32,
+    is_requested: bool,
+}
+
 /// `now` is the statement's time, which only estimates read.
 pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> Result<Planned> {
     let Query { root, output, mut columns, parameters, conditions } = query;
@@ -107,6 +120,9 @@ pub fn plan(query: Query, catalog: &Catalog, settings: &Settings, now: i64) -> R
     };
     let has_sub_plans = settings.is_postgres() && !reads_any_table(&block, &needs_joins);
     rewrite::rewrite(&mut block, &mut columns, &stays_subplan, has_sub_plans.then_some(&mut sub_planner));
+    if !settings.is_postgres() {
+        rewrite::narrow_ctes(&mut block, &columns);
+    }
     let sub_queries = sub_planner.sub_queries;
     let joins = count_joins(&block) + sub_queries.values().map(|it| 1 + count_joins(&it.block)).sum::<u64>();
     let mut search = |settings: &Settings, insists: bool| {

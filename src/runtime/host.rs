@@ -1,5 +1,6 @@
 //! Time, links and workers. The engine knows these traits, and only `host` knows what is behind them.
 
+use std::any::Any;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -48,6 +49,9 @@ pub struct Frame {
     pub arrived: Duration,
 }
 
+/// One end of a [`Host::channel`], on its way to a worker. Only the host knows what it is.
+pub type ChannelEnd = Box<dyn Any>;
+
 /// One end of a reliable, ordered channel of messages. Dropping it closes the channel.
 ///
 /// A link never pushes back, so whoever uses it bounds what is in flight. A shard answers each frame with exactly
@@ -65,6 +69,14 @@ pub trait Link {
 
     /// The oldest of those that the other end has lent.
     fn borrow_group(&self) -> Option<Rc<RowGroup>> {
+        None
+    }
+
+    /// Gives the worker at the other end one end of a channel, ahead of the next frame.
+    fn hand_over(&self, _end: ChannelEnd) {}
+
+    /// The oldest of those that the other end has handed over, as a link.
+    fn take_over(&self) -> Option<Rc<dyn Link>> {
         None
     }
 
@@ -134,6 +146,11 @@ pub trait Host {
     /// Starts a worker that stands for one of PostgreSQL's. It pays for its own start, with each job.
     fn start_process(&self) -> Result<Rc<dyn Link>> {
         self.start_worker()
+    }
+
+    /// A channel for two workers. Without one, what they say to each other goes through their leader.
+    fn channel(&self) -> Option<[ChannelEnd; 2]> {
+        None
     }
 
     /// The contents of a file that COPY names, in pieces that each end where a record ends.

@@ -10,7 +10,7 @@ mod recorder;
 mod sharing;
 mod work;
 
-pub use host::{Client, Clock, Frame, Host, Link, Machine, Usage, receive, until};
+pub use host::{ChannelEnd, Client, Clock, Frame, Host, Link, Machine, Usage, receive, until};
 pub use interface::Interface;
 pub use memory::{Memory, Reservation};
 pub use pacer::Pacer;

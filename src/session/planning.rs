@@ -18,6 +18,9 @@ impl Task<'_> {
     /// Also gives a trace of each time that shards were asked for estimates.
     pub(super) async fn plan(&mut self, mut query: Query, is_run: bool) -> Result<(Planned, Vec<Trace>)> {
         let (mut settings, now) = (self.session.settings().clone(), self.environment.now);
+        if self.session.clock == Clock::Real {
+            settings.cores = self.session.host.cores();
+        }
         if self.locks_rows {
             settings.max_parallel_workers_per_gather = 0;
         }

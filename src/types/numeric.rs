@@ -82,6 +82,38 @@ fn long_division(dividend: u128, mut zeros: usize, divisor: u128) -> Option<(i12
     }
 }
 
+/// The decimals that give a quotient sixteen digits, going by the [`Numeric::leading_group`] of each side.
+#[inline]
+fn quotient_scale((weight, first): (i32, i128), (divisor_weight, divisor_first): (i32, i128)) -> i32 {
+    16 - 4 * (weight - divisor_weight - i32::from(first <= divisor_first))
+}
+
+/// [`Numeric::try_div`] for digits of 32 bits, such as prices and counts, by divisions that the processor has.
+fn small_quotient((a, a_scale): (i128, u8), (b, b_scale): (i128, u8)) -> Option<(i128, u8)> {
+    let (dividend, divisor) = (u32::try_from(a.unsigned_abs()).ok()?, u32::try_from(b.unsigned_abs()).ok()?);
+    let power = |exponent: i32| POWERS_OF_TEN[exponent as usize] as u64;
+    let leading_group = |digits: u32, scale: u8| {
+        let weight = (digits.checked_ilog10()? as i32 - i32::from(scale)) >> 2;
+        let below = weight * 4 + i32::from(scale);
+        Some((weight, i128::from(if below < 0 { digits * power(-below) as u32 } else { digits / power(below) as u32 })))
+    };
+    let scale = quotient_scale(leading_group(dividend, a_scale).unwrap_or((0, 0)), leading_group(divisor, b_scale)?);
+    let scale = u8::try_from(scale).ok()?.max(a_scale).max(b_scale);
+    let zeros = i32::from(scale) + i32::from(b_scale) - i32::from(a_scale);
+    // A remainder of 32 bits has room for nine more digits, and the power of ten for nineteen.
+    let (early, late) = (zeros.min(19), Some(zeros - zeros.min(19)).filter(|late| *late <= 9)?);
+    let (dividend, divisor) = (u64::from(dividend), u64::from(divisor));
+    let (whole, rest) = (power(early) / divisor, power(early) % divisor * dividend);
+    let mut quotient = u128::from(dividend) * u128::from(whole);
+    if rest > 0 {
+        let last = (rest % divisor * power(late) + divisor / 2) / divisor;
+        quotient = (quotient + u128::from(rest / divisor)) * u128::from(power(late)) + u128::from(last);
+    } else if late > 0 {
+        quotient *= u128::from(power(late));
+    }
+    Some((if (a < 0) == (b < 0) { quotient as i128 } else { -(quotient as i128) }, scale))
+}
+
 pub(super) fn overflow() -> Error {
     Error::out_of_range(Type::Numeric(None))
 }
@@ -299,10 +331,18 @@ impl Numeric {
 
     /// The quotient, with at least sixteen significant digits.
     pub fn try_div(&self, divisor: &Numeric) -> Result<Numeric> {
-        let ((weight, first), (divisor_weight, divisor_first)) = (self.leading_group(), divisor.leading_group());
-        let quotient_weight = weight - divisor_weight - i32::from(first <= divisor_first);
-        let scale = (16 - 4 * quotient_weight).max(self.scale()).max(divisor.scale()).min(MAX_RESULT_SCALE);
-        self.divide(divisor, scale, Rounding::Nearest)
+        if let Some((digits, scale)) = self.short().zip(divisor.short()).and_then(|(a, b)| small_quotient(a, b)) {
+            return Ok(Short { digits, scale });
+        }
+        let scale =
+            quotient_scale(self.leading_group(), divisor.leading_group()).max(self.scale()).max(divisor.scale());
+        self.divide(divisor, scale.min(MAX_RESULT_SCALE), Rounding::Nearest)
+    }
+
+    /// The same quotient's digits and scale, if it has any and is short.
+    #[inline]
+    pub fn short_quotient(&self, divisor: &Numeric) -> Option<(i128, u8)> {
+        small_quotient(self.short()?, divisor.short()?).or_else(|| self.try_div(divisor).ok()?.short())
     }
 
     /// The whole part of the quotient.

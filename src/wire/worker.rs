@@ -34,27 +34,36 @@ pub enum ToWorker {
         bytes: u64,
     },
     Stop,
-    /// Carries another participant's rows for an exchange.
-    Share {
-        node: NodeId,
-        from: u32,
+    /// The link has handed over a channel to the worker that has this number in the pool.
+    Meet {
+        worker: u32,
     },
-    /// The leader has relayed a `Part`, so another may be sent.
-    PartCredit,
-    /// Ends an exchange. If it is complete, the worker has been sent everyone's rows.
-    Exchanged {
+    /// From another participant, directly or by way of the leader.
+    Letter(Letter),
+    /// Answers `Matches`. The last to send them gets everyone's with it.
+    AllMatches {
         node: NodeId,
-        is_complete: bool,
     },
 }
 
-/// Who gets the rows of an exchange among the participants.
+/// What the participants of a Gather say to each other in an exchange.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Letter {
+    pub job: u64,
+    /// The workers are numbered from 0, and the leader comes after them.
+    pub from: u32,
+    pub node: NodeId,
+    pub subject: Subject,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Audience {
-    /// All wait for all. That is safe only before any has sent rows to the Gather, whose leader may be waiting too.
-    Everyone,
-    /// The last to contribute, so that nobody waits for another's work.
-    Last,
+pub enum Subject {
+    /// Carries rows.
+    Part,
+    /// A `Part` has arrived, so another may be sent.
+    Credit,
+    /// Ends the sender's share, with rows if it has any left.
+    LastPart,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,6 +72,9 @@ pub struct Job {
     pub id: u64,
     /// The worker's place among those of its Gather.
     pub number: u32,
+    /// The number in the pool of each of those workers.
+    pub colleagues: Vec<u32>,
+    pub leader_participates: bool,
     pub plan: Plan,
     pub environment: Environment,
     /// Rows in a message; zero is automatic.
@@ -117,10 +129,10 @@ pub enum FromWorker {
     Want { job: u64, scan: NodeId, sent_ms: f64 },
     /// The job's last message.
     Done { job: u64, summary: Box<Summary> },
-    /// Carries some of the worker's rows for an exchange among all.
-    Part { job: u64, node: NodeId },
-    /// Ends its contribution to an exchange, with rows if it has any left.
-    Share { job: u64, node: NodeId, audience: Audience },
+    /// For the leader, or for a worker to which the sender has no channel.
+    Letter { to: u32, letter: Letter },
+    /// Carries which of a join's inner rows this worker has matched.
+    Matches { job: u64, node: NodeId },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,7 +1,8 @@
-//! A worker's part in an exchange of rows with the other participants of its Gather.
+//! A worker's dealings with the other participants of its Gather.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
+use std::task::{Context, Poll};
 
 use async_trait::async_trait;
 use fanin_model::State;
@@ -9,70 +10,90 @@ use litemap::LiteMap;
 
 use super::job::Uplink;
 use crate::batch::Batch;
-use crate::exec::{NodeContext, Peers};
+use crate::exec::{Mailbox, NodeContext, Peers};
 use crate::plan::NodeId;
-use crate::runtime::until;
+use crate::runtime::{Link, until};
 use crate::types::Result;
-use crate::wire::{Audience, FromWorker};
+use crate::wire::{self, FromWorker, Job, Letter, ToWorker};
 
-/// How many parts may be on their way to the leader.
-const PART_CREDIT: u32 = 4;
+/// The channels to other workers, which outlast a job.
+#[derive(Default)]
+pub(super) struct Channels {
+    /// By the other worker's number in the pool.
+    links: LiteMap<u32, Rc<dyn Link>>,
+    /// Letters from workers that were given the next job before this one was.
+    early: Vec<(Letter, Option<Batch>)>,
+}
+
+impl Channels {
+    pub fn meet(&mut self, worker: u32, leader: &dyn Link) -> Result<()> {
+        self.links.insert(worker, leader.take_over().ok_or_else(wire::corrupt)?);
+        Ok(())
+    }
+}
 
 pub(super) struct Exchanges {
     uplink: Rc<Uplink>,
-    number: u32,
-    credit: Cell<u32>,
-    nodes: RefCell<LiteMap<NodeId, Exchange>>,
-}
-
-#[derive(Default)]
-struct Exchange {
-    /// By participant.
-    shares: LiteMap<u32, Vec<Batch>>,
-    /// Set by the leader's last word on it.
-    is_complete: Option<bool>,
+    mailbox: Rc<Mailbox>,
+    /// The leader's answer to `Matches`, for each join that has had one.
+    pooled: RefCell<LiteMap<NodeId, Option<Batch>>>,
 }
 
 impl Exchanges {
-    pub fn new(uplink: Rc<Uplink>, number: u32) -> Exchanges {
-        Exchanges { uplink, number, credit: Cell::new(PART_CREDIT), nodes: RefCell::default() }
+    pub fn new(job: &Job, uplink: Rc<Uplink>, channels: &mut Channels) -> Result<Exchanges> {
+        let links: Vec<_> = job.colleagues.iter().map(|worker| channels.links.get(worker).cloned()).collect();
+        let (participants, leader) = (links.len() + usize::from(job.leader_participates), uplink.clone());
+        let post = move |to: usize, letter, rows: Option<&Batch>| match links.get(to) {
+            Some(Some(link)) => wire::encode(&ToWorker::Letter(letter), rows).map(|frame| {
+                leader.pacer.charge_message(frame.len());
+                link.send(frame);
+            }),
+            _ => leader.send(&FromWorker::Letter { to: to as u32, letter }, rows).map(drop),
+        };
+        let mailbox = Rc::new(Mailbox::new(job.id, job.number as usize, participants, Box::new(post)));
+        let exchanges = Exchanges { uplink, mailbox, pooled: RefCell::default() };
+        for (letter, rows) in std::mem::take(&mut channels.early) {
+            exchanges.deliver(letter, rows, channels)?;
+        }
+        Ok(exchanges)
     }
 
-    pub fn add(&self, node: NodeId, from: u32, rows: Option<Batch>) {
-        self.at(node, |exchange| exchange.shares.entry(from).or_default().extend(rows));
+    pub fn deliver(&self, letter: Letter, rows: Option<Batch>, channels: &mut Channels) -> Result<()> {
+        if letter.job > self.uplink.job {
+            channels.early.push((letter, rows));
+        } else if letter.job == self.uplink.job {
+            self.mailbox.deliver(letter, rows)?;
+        }
+        Ok(())
     }
 
-    pub fn add_credit(&self) {
-        self.credit.set(self.credit.get() + 1);
+    /// Handles all that other workers have sent. If one has died, it is for the leader to say so.
+    pub fn listen(&self, cx: &mut Context<'_>, channels: &mut Channels) -> Result<()> {
+        for link in channels.links.values().cloned().collect::<Vec<_>>() {
+            while let Poll::Ready(Ok(frame)) = link.poll_receive(cx) {
+                let _stint = self.uplink.profile.enter(State::Receiving, None);
+                self.uplink.pacer.charge_message(frame.bytes.len());
+                if let (ToWorker::Letter(letter), rows) = wire::decode(frame.bytes)? {
+                    self.deliver(letter, rows, channels)?;
+                }
+            }
+        }
+        Ok(())
     }
 
-    pub fn conclude(&self, node: NodeId, is_complete: bool) {
-        self.at(node, |exchange| exchange.is_complete = Some(is_complete));
-    }
-
-    fn at<T>(&self, node: NodeId, with: impl FnOnce(&mut Exchange) -> T) -> T {
-        with(self.nodes.borrow_mut().entry(node).or_default())
+    pub fn note_pooled(&self, node: NodeId, matches: Option<Batch>) {
+        self.pooled.borrow_mut().insert(node, matches);
     }
 }
 
 #[async_trait(?Send)]
 impl Peers for Exchanges {
-    async fn offer(&self, ctx: &NodeContext, rows: Batch) -> Result<()> {
-        if self.credit.get() == 0 {
-            ctx.wait(State::Blocked, until(|| (self.credit.get() > 0).then_some(()))).await;
-        }
-        self.credit.set(self.credit.get() - 1);
-        self.uplink.send(&FromWorker::Part { job: self.uplink.job, node: ctx.node() }, Some(&rows))?;
-        self.add(ctx.node(), self.number, Some(rows));
-        Ok(())
+    fn mailbox(&self, _: NodeId) -> Result<Rc<Mailbox>> {
+        Ok(self.mailbox.clone())
     }
 
-    async fn exchange(&self, ctx: &NodeContext, rows: Option<Batch>, audience: Audience) -> Result<Option<Vec<Batch>>> {
-        let node = ctx.node();
-        self.uplink.send(&FromWorker::Share { job: self.uplink.job, node, audience }, rows.as_ref())?;
-        self.add(node, self.number, rows);
-        let is_complete = ctx.wait(State::Waiting, until(|| self.at(node, |exchange| exchange.is_complete))).await;
-        let shares = self.at(node, std::mem::take).shares;
-        Ok(is_complete.then(|| shares.into_iter().flat_map(|(_, share)| share).collect()))
+    async fn pool_matches(&self, ctx: &NodeContext, matches: Batch) -> Result<Option<Batch>> {
+        self.uplink.send(&FromWorker::Matches { job: self.uplink.job, node: ctx.node() }, Some(&matches))?;
+        Ok(ctx.wait(State::Waiting, until(|| self.pooled.borrow_mut().remove(&ctx.node()))).await)
     }
 }

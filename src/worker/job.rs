@@ -11,7 +11,7 @@ use fanin_model::{LaneKind, State};
 use futures::future::{Either, select};
 
 use super::cache::Cache;
-use super::exchange::Exchanges;
+use super::exchange::{Channels, Exchanges};
 use super::outbox::Outbox;
 use super::supply::Supply;
 use crate::batch::Batch;
@@ -26,7 +26,7 @@ pub(super) struct Uplink {
     pub profile: Rc<Profile>,
     link: Rc<dyn Link>,
     ring: bool,
-    pacer: Pacer,
+    pub pacer: Pacer,
     /// How many rows each row stands for.
     scale: f64,
     /// Bytes of rows that may still be sent. The message that uses it up may overdraw it.
@@ -66,7 +66,13 @@ enum Interruption {
 }
 
 /// Gives the job that replaced this one, if any did. An error is a failure of the link.
-pub(super) async fn run(job: Job, link: &Rc<dyn Link>, pacer: &Pacer, cache: &mut Cache) -> Result<Option<Box<Job>>> {
+pub(super) async fn run(
+    job: Job,
+    link: &Rc<dyn Link>,
+    pacer: &Pacer,
+    cache: &mut Cache,
+    channels: &mut Channels,
+) -> Result<Option<Box<Job>>> {
     pacer.set_prices(Prices::from_list(&job.prices));
     let (profile, meters) = (Rc::new(Profile::new(pacer.clone(), &job.plan)), Meters::new(&job.tariffs));
     if pacer.prices().are_postgres() {
@@ -87,7 +93,7 @@ pub(super) async fn run(job: Job, link: &Rc<dyn Link>, pacer: &Pacer, cache: &mu
     for (scan, groups) in &job.assigned {
         supply.assigned(*scan, cache.get(groups)?);
     }
-    let exchanges = Rc::new(Exchanges::new(uplink.clone(), job.number));
+    let exchanges = Rc::new(Exchanges::new(&job, uplink.clone(), channels)?);
     let context = Rc::new(Context {
         environment: Rc::new(job.environment.clone()),
         pacer: pacer.clone(),
@@ -101,7 +107,7 @@ pub(super) async fn run(job: Job, link: &Rc<dyn Link>, pacer: &Pacer, cache: &mu
     });
     let ending = {
         let mut work = pin!(produce(&job, &context, &uplink));
-        poll_fn(|cx| match listen(cx, &uplink, &supply, &exchanges, cache)? {
+        poll_fn(|cx| match listen(cx, &uplink, &supply, &exchanges, cache, channels)? {
             Some(interruption) => Poll::Ready(Ok::<_, Error>(Either::Right(interruption))),
             None => work.as_mut().poll(cx).map(|outcome| Ok(Either::Left(outcome))),
         })
@@ -125,6 +131,7 @@ fn listen(
     supply: &Supply,
     exchanges: &Exchanges,
     cache: &mut Cache,
+    channels: &mut Channels,
 ) -> Result<Option<Interruption>> {
     while let Poll::Ready(frame) = uplink.link.poll_receive(cx) {
         let _stint = uplink.profile.enter(State::Receiving, None);
@@ -135,13 +142,13 @@ fn listen(
             (ToWorker::Stop, _) => return Ok(Some(Interruption::Stopped)),
             (ToWorker::Credit { bytes }, _) => uplink.credit.set(uplink.credit.get() + bytes as i64),
             (ToWorker::Deal { scan, groups }, _) => supply.assigned(scan, cache.get(&groups)?),
-            (ToWorker::Share { node, from }, rows) => exchanges.add(node, from, rows),
-            (ToWorker::PartCredit, _) => exchanges.add_credit(),
-            (ToWorker::Exchanged { node, is_complete }, _) => exchanges.conclude(node, is_complete),
+            (ToWorker::Meet { worker }, _) => channels.meet(worker, &*uplink.link)?,
+            (ToWorker::Letter(letter), rows) => exchanges.deliver(letter, rows, channels)?,
+            (ToWorker::AllMatches { node }, matches) => exchanges.note_pooled(node, matches),
             (other, rows) => cache.apply(other, rows, &*uplink.link)?,
         }
     }
-    Ok(None)
+    exchanges.listen(cx, channels).map(|()| None)
 }
 
 async fn produce(job: &Job, context: &Rc<Context>, uplink: &Uplink) -> Result<()> {

@@ -9,6 +9,7 @@ mod supply;
 use std::rc::Rc;
 
 use cache::Cache;
+use exchange::Channels;
 
 use crate::runtime::{Clock, Link, Pacer, receive};
 use crate::types::Result;
@@ -21,15 +22,16 @@ pub async fn serve(link: Rc<dyn Link>, clock: Rc<dyn Clock>) {
 }
 
 async fn run_jobs(link: Rc<dyn Link>, pacer: Pacer) -> Result<()> {
-    let mut cache = Cache::default();
+    let (mut cache, mut channels) = (Cache::default(), Channels::default());
     loop {
         match wire::decode(receive(&*link).await?.bytes)? {
             (ToWorker::Run(first), _) => {
                 let mut next = Some(first);
                 while let Some(job) = next {
-                    next = job::run(*job, &link, &pacer, &mut cache).await?;
+                    next = job::run(*job, &link, &pacer, &mut cache, &mut channels).await?;
                 }
             }
+            (ToWorker::Meet { worker }, _) => channels.meet(worker, &*link)?,
             (other, rows) => cache.apply(other, rows, &*link)?,
         }
     }

@@ -90,6 +90,8 @@ pub(in crate::exec) struct Running {
     /// For ORDER BY: the inputs, and then their groups, which wait to be sorted.
     deferred: RowBuffer,
     groups: usize,
+    /// Whether a state takes more memory the more rows it has had.
+    grows: bool,
 }
 
 fn group_column(groups: &Groups) -> Option<Column> {
@@ -105,6 +107,7 @@ impl Running {
             seen: None,
             deferred: RowBuffer::new(ctx),
             groups: 0,
+            grows: call.call.keeps_rows() || call.call.function == AggregateFunction::StringAgg,
         }
     }
 
@@ -190,9 +193,10 @@ impl Running {
     }
 
     /// Adds the state of one group to that of another, as if its rows had come after the other's.
+    #[inline]
     pub fn absorb(&mut self, target: usize, source: usize) -> Result<()> {
         self.accumulator.absorb(target, source)?;
-        self.reserve()
+        if self.grows { self.reserve() } else { Ok(()) }
     }
 
     pub fn state(&self, groups: Range<usize>) -> Result<Vec<Column>> {

@@ -64,14 +64,24 @@ impl Keys {
         let arrangement = (0..keys.len()).filter_map(|key| order.iter().position(|other| *other == key)).collect();
         Ok(Keys { direct, sources, arrangement })
     }
+
+    /// The keys of some groups, from what their table holds: the direct keys, and then a row number for each source.
+    pub fn values(&self, held: &Batch, ctx: &NodeContext) -> Result<Batch> {
+        let (direct, numbers) = held.columns.split_at(self.direct.types().len());
+        let mut columns = direct.to_vec();
+        for (source, numbers) in self.sources.iter().zip(numbers) {
+            columns.extend(source.evaluate(row_numbers(numbers), ctx)?);
+        }
+        Ok(Batch::new(columns, held.rows).project(&self.arrangement))
+    }
+}
+
+fn row_numbers(column: &Column) -> &[u32] {
+    let Column::Int32(numbers) = column else { wrong_type("row numbers") };
+    numbers.values().inner().typed_data()
 }
 
 impl Source {
-    fn row_numbers(&self, input: &Batch) -> Vec<u32> {
-        let Column::Int32(numbers) = &input.columns[self.numbers] else { wrong_type("row numbers") };
-        numbers.values().iter().map(|&number| number as u32).collect()
-    }
-
     fn evaluate(&self, rows: &[u32], ctx: &NodeContext) -> Result<Vec<Column>> {
         self.keys.evaluate(&self.rows.borrow().project(&self.positions).try_take(rows)?, ctx)
     }
@@ -108,19 +118,13 @@ impl Numbering {
 
     /// The group of each input row, given its direct keys. New groups are added to the table.
     pub(super) fn number(&mut self, keys: &Keys, input: &Batch, direct: &Batch, table: &mut Table) -> Result<Vec<u32>> {
-        let numbers: Vec<Vec<u32>> = keys.sources.iter().map(|source| source.row_numbers(input)).collect();
-        let mut words = direct.columns.clone();
-        for ((source, codes), rows) in keys.sources.iter().zip(&mut self.codes).zip(&numbers) {
-            words.push(codes.of(rows, source, &self.ctx)?);
+        let (mut words, mut held) = (direct.columns.clone(), direct.clone());
+        for (source, codes) in keys.sources.iter().zip(&mut self.codes) {
+            words.push(codes.of(row_numbers(&input.columns[source.numbers]), source, &self.ctx)?);
+            held.columns.push(input.columns[source.numbers].clone());
         }
         let inserted = self.groups.insert(&words, input.rows)?;
-        if !inserted.new_rows.is_empty() {
-            let mut new = direct.take(&inserted.new_rows);
-            for (source, rows) in keys.sources.iter().zip(&numbers) {
-                new.columns.extend(source.evaluate(&values_at(rows, &inserted.new_rows), &self.ctx)?);
-            }
-            table.add_groups(new.project(&keys.arrangement))?;
-        }
+        table.add_groups(held.take(&inserted.new_rows))?;
         Ok(inserted.ids)
     }
 }

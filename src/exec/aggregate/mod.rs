@@ -6,6 +6,7 @@ mod call;
 mod keys;
 mod sets;
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -13,7 +14,7 @@ pub(super) use call::{Call, Running};
 use keys::{Keys, Numbering};
 pub(super) use sets::GroupingSets;
 
-use super::rows::{Held, RowBuffer, Runs};
+use super::rows::{Held, RowBuffer, Runs, no_rows};
 use super::runtime_filter::RuntimeFilter;
 use super::work::HashTable;
 use super::{Changed, Node, NodeContext, Operator};
@@ -55,6 +56,12 @@ struct Complete {
     groups: usize,
     keys: Option<Held>,
     calls: Vec<Running>,
+}
+
+impl Complete {
+    fn held_keys(&self, groups: &Range<usize>) -> Batch {
+        self.keys.as_ref().map_or_else(no_rows, |keys| keys.batch.slice(groups.start, groups.len()))
+    }
 }
 
 impl Table {
@@ -200,8 +207,7 @@ impl Operator for Aggregate {
         };
         let groups = self.groups_read..complete.groups.min(self.groups_read + BATCH_ROWS);
         self.groups_read = groups.end;
-        let keys = complete.keys.iter().flat_map(|keys| &keys.batch.columns);
-        let mut columns: Vec<_> = keys.map(|key| key.slice(groups.start, groups.len())).collect();
+        let mut columns = self.keys.values(&complete.held_keys(&groups), &self.ctx)?.columns;
         for running in &complete.calls {
             match self.partial {
                 true => columns.extend(running.state(groups.clone())?),

@@ -4,6 +4,7 @@
 //! than the rows. That needs calls whose states can be merged.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use async_trait::async_trait;
 
@@ -79,6 +80,16 @@ impl GroupingSets {
         })
     }
 
+    /// Whether the set alone reads the input. It then has all the keys, and they may come late.
+    fn is_numbered(&self, set: usize) -> bool {
+        self.roots == [set] && !self.key_types.is_empty()
+    }
+
+    fn keys_of(&self, set: usize, complete: &Complete, groups: &Range<usize>) -> Result<Batch> {
+        let held = complete.held_keys(groups);
+        if self.is_numbered(set) { self.keys.values(&held, &self.ctx) } else { Ok(held) }
+    }
+
     fn begin(&self, set: usize) -> Result<Filling> {
         let types: Vec<Type> = self.sets[set].iter().map(|key| self.key_types[*key]).collect();
         let mut table = Table::new(&self.calls, &self.ctx);
@@ -89,9 +100,7 @@ impl GroupingSets {
 
     async fn read_input(&mut self) -> Result<VecDeque<Complete>> {
         let mut fillings = self.roots.iter().map(|set| self.begin(*set)).collect::<Result<Vec<_>>>()?;
-        // A lone root has all the keys.
-        let is_plain = self.roots.len() == 1 && !self.key_types.is_empty();
-        let mut numbering = is_plain.then(|| Numbering::new(&self.keys, &self.ctx));
+        let mut numbering = self.is_numbered(self.roots[0]).then(|| Numbering::new(&self.keys, &self.ctx));
         while let Some(batch) = self.children[0].next().await? {
             let keys = Batch::new(self.keys.direct.evaluate(&batch, &self.ctx)?, batch.rows);
             for (set, filling) in self.roots.iter().zip(&mut fillings) {
@@ -109,23 +118,22 @@ impl GroupingSets {
             complete[*set] = Some(filling.table.complete(&self.calls).await?);
         }
         for &set in &self.derived {
-            let made = self.sets.iter().zip(&complete).filter_map(|(keys, groups)| Some((keys, groups.as_ref()?)));
-            if let Some((keys, parent)) =
-                made.filter(|(keys, _)| holds(keys, &self.sets[set])).min_by_key(|it| it.1.groups)
-            {
-                complete[set] = Some(self.derive(set, keys, parent).await?);
+            let made = complete.iter().enumerate().filter_map(|(number, groups)| Some((number, groups.as_ref()?)));
+            let parents = made.filter(|(parent, _)| holds(&self.sets[*parent], &self.sets[set]));
+            if let Some((number, parent)) = parents.min_by_key(|(_, parent)| parent.groups) {
+                complete[set] = Some(self.derive(set, number, parent).await?);
             }
         }
         Ok(complete.into_iter().flatten().collect())
     }
 
-    async fn derive(&self, set: usize, parent_keys: &[usize], parent: &Complete) -> Result<Complete> {
-        let positions = self.sets[set].iter().filter_map(|key| parent_keys.iter().position(|other| other == key));
+    async fn derive(&self, set: usize, parent_set: usize, parent: &Complete) -> Result<Complete> {
+        let positions =
+            self.sets[set].iter().filter_map(|key| self.sets[parent_set].iter().position(|other| other == key));
         let (positions, mut filling): (Vec<usize>, _) = (positions.collect(), self.begin(set)?);
         for start in (0..parent.groups).step_by(BATCH_ROWS) {
             let rows = start..parent.groups.min(start + BATCH_ROWS);
-            let Some(keys) = &parent.keys else { break };
-            let groups = filling.number(&keys.batch.project(&positions).slice(start, rows.len()))?;
+            let groups = filling.number(&self.keys_of(parent_set, parent, &rows)?.project(&positions))?;
             for (running, source) in filling.table.calls.iter_mut().zip(&parent.calls) {
                 running.merge(&source.state(rows.clone())?, &groups)?;
             }
@@ -146,13 +154,15 @@ impl Operator for GroupingSets {
             remaining.pop_front();
             self.groups_read = 0;
         }
-        let Some(complete) = remaining.front() else { return Ok(None) };
+        let Some((remaining, complete)) = self.complete.as_ref().and_then(|all| Some((all, all.front()?))) else {
+            return Ok(None);
+        };
         let (number, groups) =
             (self.sets.len() - remaining.len(), self.groups_read..complete.groups.min(self.groups_read + BATCH_ROWS));
         self.groups_read = groups.end;
         let mut columns: Vec<Column> = self.key_types.iter().map(|ty| Column::nulls_of(*ty, groups.len())).collect();
-        for (key, values) in self.sets[number].iter().zip(complete.keys.iter().flat_map(|keys| &keys.batch.columns)) {
-            columns[*key] = values.slice(groups.start, groups.len());
+        for (key, values) in self.sets[number].iter().zip(self.keys_of(number, complete, &groups)?.columns) {
+            columns[*key] = values;
         }
         for running in &complete.calls {
             columns.push(running.finish(groups.clone())?);

@@ -1,7 +1,7 @@
 //! Exchange: passes its child's rows to other processes, and yields those that it is passed.
 //!
-//! Below a Gather it divides the finding of a join's inner rows among the participants, as PostgreSQL's Parallel Hash
-//! does. Among shards it brings rows to the machines that have their partners, their groups or their windows.
+//! A broadcast gives every process all the rows of a join's inner side. A repartition brings rows to the worker or the
+//! shard that has their partners, their groups or their windows.
 
 mod shards;
 mod workers;

@@ -4,7 +4,7 @@
 //! plan, or sleeps if it has none.
 //!
 //! Read this file, then `workers` for the queues and their credit, and `src/worker` for the other end. The rest serves
-//! those: `pool` keeps workers between queries, `scans` and `scheduler` feed them, and `relay` carries their broadcasts.
+//! those: `pool` keeps workers between queries, `scans` and `scheduler` feed them, and `relay` is the leader's part in their exchanges.
 
 mod lanes;
 mod merge;

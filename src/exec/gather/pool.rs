@@ -10,7 +10,7 @@ use litemap::LiteMap;
 use crate::batch::Batch;
 use crate::catalog::{GatherTransport, Settings};
 use crate::exec::Executor;
-use crate::runtime::{Host, Link, Pacer};
+use crate::runtime::{ChannelEnd, Host, Link, Pacer};
 use crate::storage::RowGroup;
 use crate::types::{Result, SqlState, sort_by};
 use crate::wire::{self, ToWorker};
@@ -28,6 +28,10 @@ pub(super) struct Worker {
     pub link: Rc<dyn Link>,
     kind: Kind,
     pacer: Pacer,
+    /// The job for which it was started, which tells it from an earlier worker with its number.
+    first_job: u64,
+    /// That of each worker to which it has a channel, by number.
+    met: LiteMap<u32, u64>,
     cached: LiteMap<u64, Cached>,
     cached_bytes: u64,
     /// Counts shipments and uses, to tell which group was used longest ago.
@@ -83,7 +87,7 @@ impl Pool {
         let worker = match idle.filter(|worker| worker.kind == kind && worker.is_alive()) {
             Some(worker) => worker,
             None => match self.start(kind) {
-                Ok(link) => Worker::new(number, link, kind, pacer.clone()),
+                Ok(link) => Worker::new(number, link, kind, self.jobs.get(), pacer.clone()),
                 Err(error) if error.state == SqlState::INSUFFICIENT_RESOURCES => return Ok(None),
                 Err(error) => return Err(error),
             },
@@ -101,6 +105,20 @@ impl Pool {
             Kind::WebWorker(GatherTransport::Ring) => self.host.start_ring_worker(),
             Kind::Process => self.host.start_process(),
         }
+    }
+
+    /// Gives each pair of these workers a channel, unless they have one or the host makes none.
+    pub(super) fn introduce(&self, mut workers: Vec<&mut Worker>) -> Result<()> {
+        while let Some(one) = workers.pop() {
+            for other in &mut workers {
+                let have_met = one.met.get(&other.number) == Some(&other.first_job);
+                if let Some([near, far]) = (!have_met).then(|| self.host.channel()).flatten() {
+                    one.meet(other, near)?;
+                    other.meet(one, far)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn take_back(&self, worker: Worker, healthy: bool) {
@@ -128,8 +146,18 @@ impl Pool {
 }
 
 impl Worker {
-    fn new(number: u32, link: Rc<dyn Link>, kind: Kind, pacer: Pacer) -> Worker {
-        Worker { number, link, kind, pacer, cached: LiteMap::new(), cached_bytes: 0, uses: 0 }
+    fn new(number: u32, link: Rc<dyn Link>, kind: Kind, first_job: u64, pacer: Pacer) -> Worker {
+        Worker {
+            number,
+            link,
+            kind,
+            pacer,
+            first_job,
+            met: LiteMap::new(),
+            cached: LiteMap::new(),
+            cached_bytes: 0,
+            uses: 0,
+        }
     }
 
     /// Throws away what an abandoned job left in the link, and sees whether the link is still open.
@@ -148,6 +176,12 @@ impl Worker {
         self.pacer.charge_message(frame.len());
         self.link.send(frame);
         Ok(())
+    }
+
+    fn meet(&mut self, other: &Worker, end: ChannelEnd) -> Result<()> {
+        self.met.insert(other.number, other.first_job);
+        self.link.hand_over(end);
+        self.send(&ToWorker::Meet { worker: other.number }, None)
     }
 
     pub fn holds(&self, group: &RowGroup, positions: &[usize]) -> bool {

@@ -1,94 +1,69 @@
-//! The leader's part in an exchange of rows among the participants of its Gather.
+//! The leader's part in what the participants of its Gather tell each other.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use arrow_array::BooleanArray;
+use arrow_buffer::BooleanBuffer;
 use litemap::LiteMap;
 
-use crate::batch::Batch;
+use crate::batch::{Batch, Column};
+use crate::exec::peers::Mailbox;
 use crate::plan::NodeId;
 use crate::runtime::{Link, Pacer};
-use crate::types::Result;
-use crate::wire::{self, Audience, ToWorker};
+use crate::types::{Error, Result};
+use crate::wire::{self, Letter, ToWorker};
 
 pub struct Relay {
-    /// The workers, by their numbers. The leader's number comes after theirs.
-    links: Vec<Rc<dyn Link>>,
-    participants: usize,
-    pacer: Pacer,
-    /// For each node, the rows of each participant that has contributed.
-    exchanges: RefCell<LiteMap<NodeId, LiteMap<usize, Option<Batch>>>>,
-    /// The parts that came ahead of those, if the leader takes part and so needs them.
-    parts: RefCell<LiteMap<(NodeId, usize), Vec<Batch>>>,
+    pub mailbox: Rc<Mailbox>,
+    links: Links,
+    /// For each join, how many participants have reported, and the inner rows that they have matched.
+    matches: RefCell<LiteMap<NodeId, (usize, BooleanBuffer)>>,
+}
+
+/// To the workers, by their numbers.
+#[derive(Clone)]
+struct Links(Vec<Rc<dyn Link>>, Pacer);
+
+impl Links {
+    fn send(&self, worker: usize, message: &ToWorker, rows: Option<&Batch>) -> Result<()> {
+        let frame = wire::encode(message, rows)?;
+        self.1.charge_message(frame.len());
+        self.0.get(worker).ok_or_else(wire::corrupt)?.send(frame);
+        Ok(())
+    }
 }
 
 impl Relay {
-    pub(super) fn new(links: Vec<Rc<dyn Link>>, leader_participates: bool, pacer: Pacer) -> Relay {
-        Relay {
-            participants: links.len() + usize::from(leader_participates),
-            links,
-            pacer,
-            exchanges: Default::default(),
-            parts: Default::default(),
+    pub(super) fn new(job: u64, links: Vec<Rc<dyn Link>>, leader_participates: bool, pacer: Pacer) -> Relay {
+        let (workers, links) = (links.len(), Links(links, pacer));
+        let own = links.clone();
+        let post = Box::new(move |to, letter, rows: Option<&Batch>| own.send(to, &ToWorker::Letter(letter), rows));
+        let mailbox = Rc::new(Mailbox::new(job, workers, workers + usize::from(leader_participates), post));
+        Relay { mailbox, links, matches: RefCell::default() }
+    }
+
+    pub(super) fn pass_on(&self, to: usize, letter: Letter, rows: Option<Batch>) -> Result<()> {
+        match to == self.mailbox.own {
+            true => self.mailbox.deliver(letter, rows),
+            false => self.links.send(to, &ToWorker::Letter(letter), rows.as_ref()),
         }
     }
 
-    pub fn leader(&self) -> usize {
-        self.links.len()
-    }
-
-    /// Sends a part of a participant's rows to all the others.
-    pub fn pass_on(&self, node: NodeId, from: usize, rows: Batch) -> Result<()> {
-        let message = ToWorker::Share { node, from: from as u32 };
-        (0..self.links.len()).filter(|to| *to != from).try_for_each(|to| self.send(to, &message, Some(&rows)))?;
-        if self.participants > self.leader() {
-            self.parts.borrow_mut().entry((node, from)).or_default().push(rows);
+    /// See [`Peers::pool_matches`](crate::exec::Peers::pool_matches).
+    pub fn pool_matches(&self, node: NodeId, matches: &Batch) -> Result<Option<Batch>> {
+        let mut all = self.matches.borrow_mut();
+        let (reports, matched) = all.entry(node).or_insert_with(|| (0, BooleanBuffer::new_unset(matches.rows)));
+        match &matches.columns[..] {
+            [Column::Bool(bits)] if bits.len() == matched.len() => *matched = &*matched | bits.values(),
+            _ => return Err(Error::internal("the participants of a join hold different inner rows")),
         }
-        Ok(())
+        *reports += 1;
+        let pooled = || Batch::new(vec![Column::Bool(BooleanArray::new(matched.clone(), None))], matches.rows);
+        Ok((*reports == self.mailbox.participants()).then(pooled))
     }
 
-    /// Takes a participant's last rows, and passes on whatever is now due.
-    pub fn contribute(&self, node: NodeId, from: usize, rows: Option<Batch>, audience: Audience) -> Result<()> {
-        let mut exchanges = self.exchanges.borrow_mut();
-        let shares = exchanges.entry(node).or_default();
-        shares.insert(from, rows);
-        let is_complete = shares.len() == self.participants;
-        let forward = |owner: usize, to: usize| match &shares[&owner] {
-            Some(rows) if owner != to => self.send(to, &ToWorker::Share { node, from: owner as u32 }, Some(rows)),
-            _ => Ok(()),
-        };
-        let conclude = |to: usize| self.send(to, &ToWorker::Exchanged { node, is_complete }, None);
-        match audience {
-            Audience::Everyone => (0..self.links.len()).try_for_each(|worker| {
-                forward(from, worker)?;
-                if is_complete { conclude(worker) } else { Ok(()) }
-            })?,
-            Audience::Last if from == self.leader() => {}
-            Audience::Last => {
-                shares.keys().filter(|_| is_complete).try_for_each(|&owner| forward(owner, from))?;
-                conclude(from)?;
-            }
-        }
-        let is_for_leader =
-            if audience == Audience::Last { from == self.leader() } else { self.participants > self.leader() };
-        if is_complete && !is_for_leader {
-            exchanges.remove(&node);
-        }
-        Ok(())
-    }
-
-    /// Everyone's rows, for the leader, if everyone has contributed.
-    pub fn collect(&self, node: NodeId) -> Option<Vec<Batch>> {
-        let mut exchanges = self.exchanges.borrow_mut();
-        exchanges.get(&node).filter(|shares| shares.len() == self.participants)?;
-        let whole = |(from, last)| self.parts.borrow_mut().remove(&(node, from)).into_iter().flatten().chain(last);
-        Some(exchanges.remove(&node)?.into_iter().flat_map(whole).collect())
-    }
-
-    fn send(&self, worker: usize, message: &ToWorker, rows: Option<&Batch>) -> Result<()> {
-        let frame = wire::encode(message, rows)?;
-        self.pacer.charge_message(frame.len());
-        self.links[worker].send(frame);
-        Ok(())
+    pub(super) fn answer_matches(&self, worker: usize, node: NodeId, matches: &Batch) -> Result<()> {
+        self.links.send(worker, &ToWorker::AllMatches { node }, self.pool_matches(node, matches)?.as_ref())
     }
 }

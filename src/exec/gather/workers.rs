@@ -16,7 +16,7 @@ use crate::batch::Batch;
 use crate::catalog::GatherTransport;
 use crate::exec::statement::Coordinator;
 use crate::exec::{NodeContext, charge_queue};
-use crate::plan::Plan;
+use crate::plan::{Operation, Plan};
 use crate::runtime::{Frame, Gauge, Reservation};
 use crate::types::{Error, Result};
 use crate::wire::{self, FromWorker, Job, ToWorker};
@@ -66,7 +66,7 @@ impl Workers {
             launched_ms: ctx.context().profile.now_ms(),
             members: Vec::new(),
             scans: Scans::new(coordinator.clone(), ctx.clone()),
-            relay: Rc::new(Relay::new(Vec::new(), true, ctx.pacer().clone())),
+            relay: Rc::new(Relay::new(0, Vec::new(), true, ctx.pacer().clone())),
             queued: ctx.reservation(),
             stopping: false,
             single_copy,
@@ -79,7 +79,10 @@ impl Workers {
             workers.members.push(Member::new(worker, gauge));
         }
         let links = workers.members.iter().map(|member| member.worker.link.clone()).collect();
-        workers.relay = Rc::new(Relay::new(links, workers.leader_participates(), ctx.pacer().clone()));
+        workers.relay = Rc::new(Relay::new(workers.job, links, workers.leader_participates(), ctx.pacer().clone()));
+        if plan.nodes().iter().any(|node| matches!(node.operation, Operation::Exchange(_) | Operation::ParallelHash)) {
+            coordinator.pool.introduce(workers.members.iter_mut().map(|member| &mut member.worker).collect())?;
+        }
         let memory_share = ctx.context().memory.available() / workers.len().max(1) as u64;
         let launched: Vec<_> = workers.members.iter().map(|member| &member.worker).collect();
         workers.scans.find(plan, &launched, workers.leader_participates())?;
@@ -90,6 +93,8 @@ impl Workers {
             let job = Job {
                 id: workers.job,
                 number: number as u32,
+                colleagues: workers.members.iter().map(|member| member.worker.number).collect(),
+                leader_participates: workers.leader_participates(),
                 plan: plan.clone(),
                 environment: ctx.environment().clone(),
                 batch_rows: settings.gather_batch_rows,
@@ -231,12 +236,11 @@ impl Workers {
                 let mut workers: Vec<_> = self.members.iter_mut().map(|member| &mut member.worker).collect();
                 self.scans.assign(scan, number, &mut workers)?;
             }
-            (FromWorker::Part { job, node }, Some(rows)) if job == self.job && !self.stopping => {
-                self.relay.pass_on(node, number, rows)?;
-                member.worker.send(&ToWorker::PartCredit, None)?;
+            (FromWorker::Letter { to, letter }, rows) if letter.job == self.job && !self.stopping => {
+                self.relay.pass_on(to as usize, letter, rows)?;
             }
-            (FromWorker::Share { job, node, audience }, rows) if job == self.job && !self.stopping => {
-                self.relay.contribute(node, number, rows, audience)?;
+            (FromWorker::Matches { job, node }, Some(matches)) if job == self.job && !self.stopping => {
+                self.relay.answer_matches(number, node, &matches)?;
             }
             (FromWorker::Done { job, summary }, _) if job == self.job => {
                 member.finished = true;

@@ -24,7 +24,6 @@ use crate::plan::logical::columns_of;
 use crate::plan::{Join, JoinKind, Plan};
 use crate::runtime::{Reservation, Work};
 use crate::types::Result;
-use crate::wire::Audience;
 
 /// Below this many rows a runtime filter saves nothing worth the departure from PostgreSQL's row counts.
 const MIN_ROWS_FOR_FILTER: f64 = (4 * BATCH_ROWS) as f64;
@@ -186,9 +185,8 @@ impl HashJoin {
 /// Below a Gather each participant has seen only a share of the outer rows. The last to finish learns which inner rows
 /// the others matched, and gives the leftovers for all. Tells whether that is this one.
 async fn pool_matches(joiner: &mut Joiner, ctx: &NodeContext) -> Result<bool> {
-    let own = Some(joiner.inner_matches());
-    let Some(all) = ctx.context().peers.exchange(ctx, own, Audience::Last).await? else { return Ok(false) };
-    all.iter().try_for_each(|matches| joiner.add_inner_matches(matches))?;
+    let Some(all) = ctx.context().peers.pool_matches(ctx, joiner.inner_matches()).await? else { return Ok(false) };
+    joiner.add_inner_matches(&all)?;
     Ok(true)
 }
 
@@ -215,6 +213,10 @@ impl Operator for HashJoin {
             }
         };
         if built.rows.is_none() && !self.joiner.keeps_unmatched_outer() {
+            // Other participants have inner rows of their own, and wait for their part of this one's outer rows.
+            if self.children[INNER].is_partial() && self.children[OUTER].exchanges() {
+                self.children[OUTER].next().await?;
+            }
             return Ok(None);
         }
         loop {
@@ -227,7 +229,9 @@ impl Operator for HashJoin {
             let outer =
                 if self.first_outer.is_some() { self.first_outer.take() } else { self.children[OUTER].next().await? };
             let Some(outer) = outer else {
-                let is_shared = self.joiner.has_leftovers() && self.children[OUTER].is_partial();
+                let is_shared = self.joiner.has_leftovers()
+                    && self.children[OUTER].is_partial()
+                    && !self.children[INNER].is_partial();
                 if is_shared && !pool_matches(&mut self.joiner, &self.ctx).await? {
                     return Ok(None);
                 }

@@ -235,7 +235,8 @@ impl Operation {
             Operation::Add => a.get(row).plus(&b.get(row)).short(),
             Operation::Subtract => a.get(row).plus(&b.get(row).negate()).short(),
             Operation::Multiply => a.get(row).times(&b.get(row)).short(),
-            _ => self.on_numerics(&a.get(row), &b.get(row)).ok()?.short(),
+            Operation::Divide => a.get(row).short_quotient(&b.get(row)),
+            Operation::Modulo => a.get(row).try_rem(&b.get(row)).ok()?.short(),
         })
     }
 

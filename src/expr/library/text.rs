@@ -169,11 +169,20 @@ fn reverse(row: &Row, out: &mut String) -> Result<()> {
 
 fn replace(row: &Row, out: &mut String) -> Result<()> {
     let (mut rest, from, to) = (row.text(0), row.text(1), row.text(2));
-    while let Some((before, after)) = rest.split_once(from).filter(|_| !from.is_empty()) {
+    while let Some((before, after)) = split_once(rest, from) {
         append(out, &[before, to])?;
         rest = after;
     }
     append(out, &[rest])
+}
+
+/// Most separators are one character, and are found before a general search would have been set up.
+fn split_once<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
+    match separator.as_bytes() {
+        [] => None,
+        [only] => text.bytes().position(|byte| byte == *only).map(|at| (&text[..at], &text[at + 1..])),
+        _ => text.split_once(separator),
+    }
 }
 
 fn translate(row: &Row, out: &mut String) -> Result<()> {
@@ -188,7 +197,9 @@ fn split_part(row: &Row, out: &mut String) -> Result<()> {
     let part = match place {
         0 => bail!(INVALID_PARAMETER_VALUE, "field position must not be zero"),
         _ if separator.is_empty() => (place.abs() == 1).then_some(text),
-        1.. => text.split(separator).nth(place as usize - 1),
+        1.. => (1..place)
+            .try_fold(text, |rest, _| Some(split_once(rest, separator)?.1))
+            .map(|rest| split_once(rest, separator).map_or(rest, |parts| parts.0)),
         _ => usize::try_from(text.split(separator).count() as i64 + place)
             .ok()
             .and_then(|n| text.split(separator).nth(n)),

@@ -25,8 +25,13 @@ pub struct Matcher {
 impl Matcher {
     /// `None` if it cannot tell.
     pub fn is_match(&mut self, automaton: &Automaton, ends: [State; 2], text: &str) -> Option<bool> {
-        let (mut set, mut at) = (self.number(Vec::new(), None)?, 0);
+        let (mut set, mut at) = (if self.sets.is_empty() { self.number(Vec::new(), None)? } else { 0 }, 0);
         while set < FAILED {
+            while let Some(&byte @ ..=127) = text.as_bytes().get(at)
+                && let next @ ..FAILED = self.steps[usize::from(set)][usize::from(byte)]
+            {
+                (set, at) = (next, at + 1);
+            }
             let byte = text.as_bytes().get(at);
             let column = byte.map_or(Some(END), |byte| byte.is_ascii().then_some(usize::from(*byte)));
             let known = column.map_or(UNKNOWN, |column| self.steps[usize::from(set)][column]);

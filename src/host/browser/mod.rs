@@ -3,6 +3,7 @@
 //! The coordinator runs in a worker, and starts one more for each of Gather's workers and one for all in-page shards.
 //! They all run this module, which the page compiles once.
 
+mod channel;
 mod clock;
 mod database;
 #[cfg(feature = "allocator")]
@@ -28,7 +29,7 @@ use self::clock::BrowserClock;
 use self::network::Network;
 use self::ring::Ring;
 use super::mux::{Address, Multiplexer, Role, ServerToken, ShardMultiplexers};
-use crate::runtime::{Clock, Host, Link};
+use crate::runtime::{ChannelEnd, Clock, Host, Link};
 use crate::scenario::MAX_SCRIPT_BYTES;
 use crate::types::{Error, Result, SqlState};
 
@@ -46,6 +47,9 @@ extern "C" {
     /// A worker that calls `serveParent(role)` before it reads any other message.
     #[wasm_bindgen(method, catch, js_name = startWorker)]
     fn start_worker(this: &Platform, role: &str) -> Result<web_sys::Worker, JsValue>;
+
+    #[wasm_bindgen(method, js_name = newChannel)]
+    fn new_channel(this: &Platform) -> web_sys::MessageChannel;
 
     #[wasm_bindgen(method)]
     fn allows(this: &Platform, url: &str) -> bool;
@@ -147,6 +151,11 @@ impl Host for BrowserHost {
 
     fn start_ring_worker(&self) -> Result<Rc<dyn Link>> {
         Ok(self.new_worker(Some(Ring::allocate()?))?.open_link())
+    }
+
+    fn channel(&self) -> Option<[ChannelEnd; 2]> {
+        let channel = self.platform.new_channel();
+        Some([Box::new(JsValue::from(channel.port1())), Box::new(JsValue::from(channel.port2()))])
     }
 
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {

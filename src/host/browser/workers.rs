@@ -1,6 +1,7 @@
 //! Both ends of a multiplexer between two web workers. Each packet is one `postMessage`, or one write to a ring.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use futures::FutureExt;
@@ -8,14 +9,15 @@ use futures::channel::mpsc::unbounded;
 use futures::future::{AbortHandle, abortable};
 use js_sys::{Array, ArrayBuffer, SharedArrayBuffer, Uint8Array};
 use wasm_bindgen::prelude::*;
-use web_sys::{DedicatedWorkerGlobalScope, Event, MessageEvent, Worker};
+use web_sys::{DedicatedWorkerGlobalScope, Event, MessageEvent, MessagePort, Worker};
 
+use super::channel::Channel;
 use super::clock::note_message;
 use super::ring::{Ring, RingWriter};
 use super::spares::Spares;
 use super::{BrowserClock, Platform, describe, throw_on_panic};
 use crate::host::mux::{Multiplexer, Packet, Role, Routes, demultiplex};
-use crate::runtime::Clock;
+use crate::runtime::{ChannelEnd, Clock, Link};
 use crate::types::{Error, Result, SqlState};
 
 /// A smaller buffer is quicker to clone than to transfer.
@@ -61,8 +63,12 @@ pub(super) fn mux(platform: &Platform, role: Role, ring: Option<SharedArrayBuffe
         wasm_bindgen_futures::spawn_local(reader.map(drop));
         handle
     });
+    let parent: Port = worker.clone().unchecked_into();
+    let hand_over = move |end: ChannelEnd| {
+        end.downcast_ref::<JsValue>().inspect(|port| parent.post_transfer(port, &Array::of1(port)));
+    };
     let child = Child { worker, spent, ring_reader, _on_message: on_message, _on_error: on_error };
-    Ok(Multiplexer::new(routes, move |packet| child.send(packet)))
+    Ok(Multiplexer::with_channels(routes, Box::new(move |packet| child.send(packet)), Box::new(hand_over)))
 }
 
 /// The bytes of a message that has arrived: a buffer, or a part of one.
@@ -119,7 +125,7 @@ extern "C" {
     fn post_transfer(this: &Port, message: &JsValue, transfer: &Array);
 }
 
-fn post(port: &JsValue, bytes: &[u8], spares: Option<&Spares>) {
+pub(super) fn post(port: &JsValue, bytes: &[u8], spares: Option<&Spares>) {
     note_message();
     let port: &Port = port.unchecked_ref();
     if let Some(view) = spares.and_then(|spares| spares.fill(bytes)) {
@@ -141,13 +147,16 @@ pub fn serve_parent(role: &str) {
     let scope: DedicatedWorkerGlobalScope = js_sys::global().unchecked_into();
     let (sender, incoming) = unbounded();
     let (ring, spares) = (Rc::new(OnceCell::new()), Rc::new(Spares::default()));
-    let (offered_ring, returned) = (ring.clone(), spares.clone());
+    let channels = Rc::new(RefCell::new(VecDeque::<Rc<dyn Link>>::new()));
+    let (offered_ring, returned, handed) = (ring.clone(), spares.clone(), channels.clone());
     let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
         let mut data = event.data();
         if let Some(buffers) = data.dyn_ref::<Array>() {
             let message = buffers.pop();
             buffers.iter().for_each(|buffer| returned.keep(buffer.unchecked_into()));
             data = message;
+        } else if data.is_instance_of::<MessagePort>() {
+            return handed.borrow_mut().push_back(Rc::new(Channel::new(data.unchecked_into())));
         } else if !data.is_instance_of::<ArrayBuffer>() {
             offered_ring.get_or_init(|| RingWriter::new(data.unchecked_ref()));
             return;
@@ -161,5 +170,6 @@ pub fn serve_parent(role: &str) {
         Some(ring) => ring.send(&packet.encode()),
         None => post(&scope, &packet.encode(), Some(&spares)),
     });
-    wasm_bindgen_futures::spawn_local(demultiplex(role, incoming, reply, Rc::new(BrowserClock)));
+    let take_over = Rc::new(move || channels.borrow_mut().pop_front());
+    wasm_bindgen_futures::spawn_local(demultiplex(role, incoming, reply, take_over, Rc::new(BrowserClock)));
 }

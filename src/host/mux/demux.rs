@@ -35,15 +35,23 @@ impl Role {
     }
 }
 
+/// See [`Link::take_over`].
+type TakeOver = Rc<dyn Fn() -> Option<Rc<dyn Link>>>;
+
 struct FarLink {
     id: LinkId,
     inbox: Inbox,
     reply: Rc<dyn Fn(Packet)>,
+    take_over: TakeOver,
 }
 
 impl Link for FarLink {
     fn send(&self, bytes: Vec<u8>) {
         (self.reply)(Packet { link: self.id, content: Content::Frame(bytes) });
+    }
+
+    fn take_over(&self) -> Option<Rc<dyn Link>> {
+        (self.take_over)()
     }
 
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {
@@ -56,6 +64,7 @@ pub async fn demultiplex(
     role: Role,
     mut incoming: impl FusedStream<Item = Packet> + Unpin,
     reply: Rc<dyn Fn(Packet)>,
+    take_over: TakeOver,
     clock: Rc<dyn Clock>,
 ) {
     let mut links: LiteMap<LinkId, (Inbox, AbortHandle)> = LiteMap::new();
@@ -78,7 +87,8 @@ pub async fn demultiplex(
             (Content::Open(_), None) if links.len() >= MAX_LINKS => reply(Packet::close(id, "too many connections")),
             (Content::Open(credentials), None) => {
                 let inbox = Inbox::default();
-                let link = Rc::new(FarLink { id, inbox: inbox.clone(), reply: reply.clone() });
+                let link =
+                    Rc::new(FarLink { id, inbox: inbox.clone(), reply: reply.clone(), take_over: take_over.clone() });
                 let server = match (&role, credentials) {
                     (Role::Served(gateway), Some(credentials)) => gateway.serve(&credentials, link),
                     (Role::Served(_), None) => shard::serve(link, clock.clone(), None).boxed_local(),

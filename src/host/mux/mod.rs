@@ -25,7 +25,7 @@ pub use packet::{Content, LinkId, Packet};
 
 use litemap::LiteMap;
 
-use crate::runtime::{Frame, Link};
+use crate::runtime::{ChannelEnd, Frame, Link};
 use crate::types::{Error, Result, SqlState};
 use crate::wire;
 
@@ -33,12 +33,22 @@ use crate::wire;
 pub(super) struct Multiplexer {
     routes: Routes,
     carry: Box<dyn Fn(Packet)>,
+    hand_over: Box<dyn Fn(ChannelEnd)>,
 }
 
 impl Multiplexer {
     /// The carrier sends with `carry`, receives into `routes`, and closes when `carry` is dropped.
     pub fn new(routes: Routes, carry: impl Fn(Packet) + 'static) -> Rc<Multiplexer> {
-        Rc::new(Multiplexer { routes, carry: Box::new(carry) })
+        Multiplexer::with_channels(routes, Box::new(carry), Box::new(drop))
+    }
+
+    /// The same for a carrier that can also take the end of a channel to a worker.
+    pub fn with_channels(
+        routes: Routes,
+        carry: Box<dyn Fn(Packet)>,
+        hand_over: Box<dyn Fn(ChannelEnd)>,
+    ) -> Rc<Multiplexer> {
+        Rc::new(Multiplexer { routes, carry, hand_over })
     }
 
     pub fn has_failed(&self) -> bool {
@@ -65,6 +75,10 @@ struct NearLink {
 impl Link for NearLink {
     fn send(&self, bytes: Vec<u8>) {
         (self.mux.carry)(Packet { link: self.id, content: Content::Frame(bytes) });
+    }
+
+    fn hand_over(&self, end: ChannelEnd) {
+        (self.mux.hand_over)(end);
     }
 
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {

@@ -17,7 +17,7 @@ use futures::stream::LocalBoxStream;
 use self::clock::SystemClock;
 use self::network::Network;
 use super::mux::{Address, Role, ServerToken, ShardMultiplexers};
-use crate::runtime::{Clock, Host, Link};
+use crate::runtime::{ChannelEnd, Clock, Host, Link};
 use crate::types::Result;
 
 /// The stack that a thread needs to run the engine, whose depth follows that of the SQL.
@@ -64,6 +64,10 @@ impl Host for NativeHost {
 
     fn start_worker(&self) -> Result<Rc<dyn Link>> {
         Ok(threads::mux(Role::Worker)?.open_link())
+    }
+
+    fn channel(&self) -> Option<[ChannelEnd; 2]> {
+        Some(threads::channel())
     }
 
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {

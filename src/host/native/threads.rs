@@ -2,14 +2,16 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
+use std::sync::mpsc;
+use std::task::{Context, Poll};
 use std::thread;
 
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::executor::block_on;
 
 use super::{STACK_BYTES, SystemClock};
-use crate::host::mux::{Multiplexer, Packet, Role, Routes, demultiplex};
-use crate::runtime::Clock;
+use crate::host::mux::{Inbox, Multiplexer, Packet, Role, Routes, demultiplex};
+use crate::runtime::{ChannelEnd, Clock, Frame, Link};
 use crate::types::{Error, Result, SqlState};
 
 /// Starts a demultiplexer on a thread, which ends when the sender is dropped. If it panics, `on_crash` is told.
@@ -18,9 +20,19 @@ pub(super) fn spawn(
     reply: impl Fn(Packet) + Send + 'static,
     on_crash: impl FnOnce(Error) + Send + 'static,
 ) -> Result<UnboundedSender<Packet>> {
+    spawn_with_channels(role, reply, on_crash, mpsc::channel().1)
+}
+
+fn spawn_with_channels(
+    role: Role,
+    reply: impl Fn(Packet) + Send + 'static,
+    on_crash: impl FnOnce(Error) + Send + 'static,
+    handed: mpsc::Receiver<Channel>,
+) -> Result<UnboundedSender<Packet>> {
     let name = role.name();
     let (sender, incoming) = unbounded();
-    let serve = move || block_on(demultiplex(role, incoming, Rc::new(reply), Rc::new(SystemClock)));
+    let take_over = move || Some(Rc::new(handed.try_recv().ok()?) as Rc<dyn Link>);
+    let serve = move || block_on(demultiplex(role, incoming, Rc::new(reply), Rc::new(take_over), Rc::new(SystemClock)));
     let body = move || {
         if catch_unwind(AssertUnwindSafe(serve)).is_err() {
             on_crash(Error::internal(format!("a {name} thread crashed")));
@@ -34,9 +46,39 @@ pub(super) fn spawn(
 pub(super) fn mux(role: Role) -> Result<Rc<Multiplexer>> {
     let routes = Routes::default();
     let (replies, crashes) = (routes.clone(), routes.clone());
-    let sender =
-        spawn(role, move |packet| replies.deliver(packet, SystemClock.now()), move |error| crashes.fail(error))?;
-    Ok(Multiplexer::new(routes, move |packet| drop(sender.unbounded_send(packet))))
+    let (ends, handed) = mpsc::channel();
+    let reply = move |packet| replies.deliver(packet, SystemClock.now());
+    let sender = spawn_with_channels(role, reply, move |error| crashes.fail(error), handed)?;
+    let hand_over = move |end: ChannelEnd| drop(end.downcast().map(|channel| ends.send(*channel)));
+    Ok(Multiplexer::with_channels(
+        routes,
+        Box::new(move |packet| drop(sender.unbounded_send(packet))),
+        Box::new(hand_over),
+    ))
+}
+
+/// One end of a channel between two threads.
+struct Channel {
+    incoming: Inbox,
+    outgoing: Inbox,
+}
+
+pub(super) fn channel() -> [ChannelEnd; 2] {
+    let (there, back) = (Inbox::default(), Inbox::default());
+    [
+        Box::new(Channel { incoming: back.clone(), outgoing: there.clone() }),
+        Box::new(Channel { incoming: there, outgoing: back }),
+    ]
+}
+
+impl Link for Channel {
+    fn send(&self, bytes: Vec<u8>) {
+        self.outgoing.push(Frame { bytes, arrived: SystemClock.now() });
+    }
+
+    fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {
+        self.incoming.poll(cx)
+    }
 }
 
 pub(super) fn no_thread(cause: std::io::Error) -> Error {

@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use super::world::{Process, WakerSlot};
-use crate::runtime::{Clock, Frame, Link};
+use crate::runtime::{ChannelEnd, Clock, Frame, Link};
 use crate::storage::RowGroup;
 use crate::types::{Error, Result, SqlState};
 
@@ -17,6 +17,7 @@ struct Pipe {
     /// Each frame with its time of arrival. `None` is the end of the link.
     frames: RefCell<VecDeque<(Duration, Option<Frame>)>>,
     lent: RefCell<VecDeque<Rc<RowGroup>>>,
+    handed: RefCell<VecDeque<[Rc<Pipe>; 2]>>,
     reader: WakerSlot,
 }
 
@@ -31,6 +32,12 @@ pub(super) fn pair(near: &Rc<Process>, far: &Rc<Process>, latency: Duration) -> 
     let (there, back) = (Rc::<Pipe>::default(), Rc::<Pipe>::default());
     let near = End { process: near.clone(), latency, incoming: back.clone(), outgoing: there.clone() };
     (Rc::new(near), Rc::new(End { process: far.clone(), latency, incoming: there, outgoing: back }))
+}
+
+/// Each end is its incoming and its outgoing pipe.
+pub(super) fn channel() -> [ChannelEnd; 2] {
+    let (there, back) = (Rc::<Pipe>::default(), Rc::<Pipe>::default());
+    [Box::new([back.clone(), there.clone()]), Box::new([there, back])]
 }
 
 impl End {
@@ -56,6 +63,15 @@ impl Link for End {
 
     fn borrow_group(&self) -> Option<Rc<RowGroup>> {
         self.incoming.lent.borrow_mut().pop_front()
+    }
+
+    fn hand_over(&self, end: ChannelEnd) {
+        self.outgoing.handed.borrow_mut().extend(end.downcast::<[Rc<Pipe>; 2]>().map(|pipes| *pipes));
+    }
+
+    fn take_over(&self) -> Option<Rc<dyn Link>> {
+        let [incoming, outgoing] = self.incoming.handed.borrow_mut().pop_front()?;
+        Some(Rc::new(End { process: self.process.clone(), latency: self.latency, incoming, outgoing }))
     }
 
     fn poll_receive(&self, cx: &mut Context<'_>) -> Poll<Result<Frame>> {

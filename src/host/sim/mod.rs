@@ -18,7 +18,7 @@ use futures::stream::{self, LocalBoxStream};
 use futures::{FutureExt, StreamExt};
 use world::{Machine, Process, ProcessId, World};
 
-use crate::runtime::{self, Client, Clock, Host, Link, Pacer, Sharing, Usage};
+use crate::runtime::{self, ChannelEnd, Client, Clock, Host, Link, Pacer, Sharing, Usage};
 use crate::types::{Error, Result};
 use crate::{shard, worker};
 
@@ -182,6 +182,10 @@ impl Host for Simulation {
 
     fn start_worker(&self) -> Result<Rc<dyn Link>> {
         Ok(self.start_worker_with(WORKER_START, WORKER_LATENCY))
+    }
+
+    fn channel(&self) -> Option<[ChannelEnd; 2]> {
+        Some(link::channel())
     }
 
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {

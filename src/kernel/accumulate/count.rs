@@ -94,7 +94,12 @@ impl Fold for Average {
     fn finish(&self, groups: Range<usize>) -> Result<Column> {
         let sums = self.sum.finish(groups.clone())?;
         let counts = &self.count.0[groups];
-        let exact = |row: usize| sums.numeric(row).try_div(&counts[row].into()).ok()?.short();
+        if let Column::Float64(sums) = &sums {
+            // PostgreSQL's sum for an average starts at zero, so it is never -0.
+            let means = sums.values().iter().zip(counts).map(|(sum, count)| (0.0 + sum) / *count as f64);
+            return Ok(Column::from_floats(means.collect(), None, self.ty));
+        }
+        let exact = |row: usize| sums.numeric(row).short_quotient(&counts[row].into());
         if matches!(sums, Column::Decimal(..) | Column::Numeric(..))
             && let Some(means) =
                 Column::from_shorts(counts.len(), Some(pack_slice(counts, |rows| rows > 0).into()), exact)
@@ -106,8 +111,6 @@ impl Fold for Average {
                 _ if count == 0 => Value::Null,
                 Value::Numeric(sum) => Value::Numeric(sum.try_div(&count.into())?),
                 Value::Interval(sum) => Value::Interval(sum.try_div(count as f64)?),
-                // PostgreSQL's sum for an average starts at zero, so it is never -0.
-                Value::Float(sum) => Value::Float((0.0 + sum) / count as f64),
                 _ => Value::Null,
             })
         };

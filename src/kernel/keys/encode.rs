@@ -171,6 +171,11 @@ impl Encoder {
     }
 }
 
+#[inline]
+pub fn hash_bytes(bytes: &[u8]) -> u64 {
+    if bytes.len() > 8 { tag_of(bytes).into() } else { bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)) }
+}
+
 /// For more than eight bytes.
 #[inline]
 fn tag_of(bytes: &[u8]) -> u32 {

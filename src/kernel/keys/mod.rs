@@ -10,9 +10,11 @@ mod ranked;
 mod slots;
 mod table;
 
+pub(super) use encode::hash_bytes;
 use encode::{Encoder, Words};
 pub use filter::KeyFilter;
 pub(super) use ranked::RankTable;
+pub(super) use slots::mix;
 use table::WordTable;
 
 use crate::batch::Column;

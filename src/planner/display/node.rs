@@ -283,6 +283,11 @@ impl<'a> Description<'a> {
             }
             Operation::Limit { .. } => self.name("Limit"),
             Operation::Exchange(Among::Workers) => self.name("Broadcast Exchange"),
+            Operation::Exchange(Among::Partitions(keys)) => {
+                self.name("Repartition Exchange");
+                let keys = keys.iter().map(|key| self.scope.input(key, self.qualifies())).collect();
+                self.add(property("Partition Key", Detail::List(keys)));
+            }
             Operation::Materialize => self.name("Materialize"),
             Operation::Hash => self.name("Hash"),
             Operation::RecursiveUnion { .. } => self.name("Recursive Union"),

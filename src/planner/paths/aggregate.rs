@@ -29,7 +29,7 @@ pub struct Task {
     /// For each call, the columns of its partial state; `None` if some call cannot be split.
     pub states: Option<Vec<Vec<ColumnId>>>,
     /// Over the whole input.
-    pub(super) groups: f64,
+    groups: f64,
     /// The share of groups that HAVING keeps.
     pub kept: f64,
     pub output: Vec<ColumnId>,
@@ -100,7 +100,7 @@ impl Planner<'_> {
         Ok(relation)
     }
 
-    pub(super) fn task(&mut self, grouping: Grouping, order: Vec<SortKey>, input: &Relation, want: &Want) -> Task {
+    fn task(&mut self, grouping: Grouping, order: Vec<SortKey>, input: &Relation, want: &Want) -> Task {
         let mut state_columns = |call: &AggregateCall| {
             Some(call.state_types()?.into_iter().map(|ty| self.columns.add(call.function.name(), ty)).collect())
         };
@@ -236,7 +236,7 @@ impl Planner<'_> {
     }
 
     /// Unless `serial`, the relation has only partial paths.
-    pub(super) fn partial_aggregate(&mut self, input: &Relation, task: &Task, groups: f64, serial: bool) -> Relation {
+    fn partial_aggregate(&mut self, input: &Relation, task: &Task, groups: f64, serial: bool) -> Relation {
         let mut states = self.grouped(input, task, groups, &Want::default());
         let pushed = input.remote.as_ref().filter(|_| self.pushes_partial_aggregates());
         if let Some(remote) = pushed.and_then(|remote| self.remote_partial_aggregate(remote, task, groups)) {
@@ -270,8 +270,9 @@ impl Planner<'_> {
         let order = if step == Step::Finalize { task.output_order(&task.order) } else { task.order.clone() };
         // A sort would evaluate a volatile key once, and the aggregate again.
         if !order.iter().any(|key| key.expr.is_volatile()) {
+            let is_sort = |path: &Path| matches!(*path.operation, Operation::Sort { .. });
             let may_sort = input.ceiling <= MOST_SORTED_TO_GROUP || !self.settings.enable_hashagg;
-            for path in self.in_order(input, &order, None).into_iter().filter(|path| may_sort || !ends_in_sort(path)) {
+            for path in self.in_order(input, &order, None).into_iter().filter(|path| may_sort || !is_sort(path)) {
                 let mut sorted = self.aggregate_path(&path, task, step, true, groups);
                 sorted.order = relation.equalities.essential(&task.output_order(&task.order));
                 relation.add(sorted);
@@ -303,6 +304,7 @@ impl Planner<'_> {
         let calls = calls.iter().map(|(_, call)| call.clone()).collect();
         let operation = Operation::Aggregate(Aggregate { mode, sorted, keys, calls, sets: Vec::new() });
         let mut path = self.path(operation, vec![input.clone()], [task.key_ids(), results].concat(), cost, groups);
+        path.note.groups = Some(groups);
         if step != Step::Partial {
             path.filter = having.clone();
             path.parallel_safe &= self.allows_workers(having);
@@ -368,11 +370,4 @@ fn grouping_order(grouping: &Grouping, want: &Want) -> Vec<SortKey> {
         }
     }
     order
-}
-
-fn ends_in_sort(path: &Path) -> bool {
-    match *path.operation {
-        Operation::Gather { .. } => ends_in_sort(&path.children[0]),
-        ref operation => matches!(operation, Operation::Sort { .. }),
-    }
 }

@@ -25,8 +25,7 @@ impl Planner<'_> {
         );
         relation.add(Path { rows, order: Vec::new(), workers: 0, parallel_safe: false, ..gather });
         // PostgreSQL also keeps whatever order a partial path has.
-        let natural =
-            relation.partial.iter().filter(|_| self.settings.is_postgres()).map(|path| (path.order.clone(), false));
+        let natural = relation.partial.iter().map(|path| (path.order.clone(), false));
         let orders: Vec<_> = natural.chain(want.orders.iter().map(|order| (order.clone(), true))).collect();
         for (order, may_sort) in orders {
             for path in self.gather_merges(relation, &order, may_sort, want) {

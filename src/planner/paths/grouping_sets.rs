@@ -3,7 +3,6 @@
 
 use std::rc::Rc;
 
-use super::aggregate::Step;
 use super::grouping::sorts_input;
 use super::{Path, Planner, Relation, Want};
 use crate::expr::{Expr, SortKey};
@@ -38,10 +37,6 @@ impl Planner<'_> {
         self.estimator.describe_derived(&columns.iter().map(|id| (*id, None)).collect::<Vec<_>>(), rows);
 
         let mut relation = Relation::new(rows, f64::INFINITY, want);
-        if !self.settings.is_postgres() {
-            self.add_hashed_sets(&mut relation, &input, node, grouping, sets);
-            return Ok(relation);
-        }
         let (per_row, per_group) = self.aggregate_work(&Grouping { keys: Vec::new(), ..grouping.clone() });
         let mut add = |input: &Rc<Path>, sorted_chains: usize| {
             let (mut cost, mut bytes) = (input.cost, 0.0);
@@ -63,7 +58,7 @@ impl Planner<'_> {
                     cost = cost.plus(0.0, reading(set)).enabled_if(self.settings.enable_hashagg);
                 }
             }
-            if bytes > self.costs.hash_memory() {
+            if bytes > self.costs.hash_memory() && self.settings.is_postgres() {
                 return;
             }
             let cost = if sorted_chains == 0 { cost.consumed() } else { cost }
@@ -73,6 +68,10 @@ impl Planner<'_> {
                 Aggregate { mode: AggregateMode::Simple, sorted: false, keys: keys.clone(), calls, sets: planned };
             relation.add(self.path(Operation::Aggregate(aggregate), vec![input.clone()], columns.clone(), cost, rows));
         };
+        if !self.settings.is_postgres() {
+            add(input.cheapest(), 0);
+            return Ok(relation);
+        }
         let can_hash = !grouping.calls.iter().any(|(_, call)| sorts_input(call));
         for path in self.in_order(&input, &order, None) {
             if can_hash {
@@ -84,34 +83,6 @@ impl Planner<'_> {
             add(input.cheapest(), 0);
         }
         Ok(relation)
-    }
-
-    /// fanin hashes every set. Workers can first group their rows by all the keys.
-    fn add_hashed_sets(
-        &mut self,
-        relation: &mut Relation,
-        input: &Relation,
-        node: &Node,
-        grouping: &Grouping,
-        sets: &[Vec<usize>],
-    ) {
-        let order = grouping.keys.iter().map(|(_, key)| ascending(key)).collect();
-        let task = self.task(grouping.clone(), order, input, &Want::default());
-        let mut inputs = vec![(input.cheapest().clone(), Step::Whole)];
-        if grouping.calls.iter().all(|(_, call)| call.splits_exactly()) {
-            let mut states = self.partial_aggregate(input, &task, task.groups, false);
-            self.add_gathers(&mut states, &Want::default());
-            inputs.extend(states.paths.into_iter().map(|path| (path, Step::Finalize)));
-        }
-        for (input, step) in inputs {
-            let plain = self.aggregate_path(&input, &task, step, false, relation.rows);
-            let mut operation = Rc::unwrap_or_clone(plain.operation);
-            if let Operation::Aggregate(aggregate) = &mut operation {
-                aggregate.sets =
-                    sets.iter().map(|set| GroupingSet { keys: set.clone(), hashed: !set.is_empty() }).collect();
-            }
-            relation.add(self.path(operation, vec![input], node.op.defines(), plain.cost, relation.rows));
-        }
     }
 }
 

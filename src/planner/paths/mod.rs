@@ -30,6 +30,7 @@ mod shippable;
 mod sources;
 mod sub_plans;
 mod why;
+mod workers;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -155,6 +156,7 @@ impl<'a> Planner<'a> {
         let share = if first_row_only { 1.0 / relation.rows.max(1.0) } else { 1.0 };
         let path = self.on_one_shard(&relation).unwrap_or_else(|| relation.best_for(share).clone());
         drop(relation);
+        let path = if self.settings.is_postgres() { path } else { self.with_workers(path, share) };
         let plan = self.adopt_with_exchanges(path);
         Ok(if self.settings.is_postgres() { self.add_subquery_scans(plan, true) } else { plan })
     }

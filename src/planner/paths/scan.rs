@@ -7,6 +7,7 @@ use super::{Path, Planner, Relation, Want};
 use crate::expr::{ColumnId, Expr};
 use crate::plan::logical::{ColumnSet, TableScan};
 use crate::plan::{Access, Operation, Scan};
+use crate::planner::ScanSize;
 use crate::planner::cost::ScanCost;
 use crate::planner::estimate::{TableSize, clamp_rows};
 use crate::planner::exprs::{as_column, as_equality, columns_of, is_never_true, reads_any};
@@ -97,9 +98,8 @@ impl Planner<'_> {
     /// No workers, and if a parallel scan is possible, as many as it deserves.
     pub(super) fn worker_choices(&self, reading: &Reading, cost: &ScanCost) -> Vec<u32> {
         let workers = self.costs.workers(cost, reading.scan.table.parallel_workers, reading.want.member);
-        // PostgreSQL's workers take no part in a statement that changes rows.
-        let is_barred = self.settings.is_postgres() && self.changes_rows;
-        if workers > 0 && !is_barred { vec![0, workers] } else { vec![0] }
+        // PostgreSQL's workers take no part in a statement that changes rows. fanin's are added after the search.
+        if workers > 0 && self.settings.is_postgres() && !self.changes_rows { vec![0, workers] } else { vec![0] }
     }
 
     pub(super) fn scan_path(
@@ -134,6 +134,9 @@ impl Planner<'_> {
         // PostgreSQL's workers cannot see a temporary table.
         let is_private = self.settings.is_postgres() && reading.scan.table.schema.starts_with("pg_temp");
         path.parallel_safe &= row_id.is_none() && !is_private && self.allows_workers(filter);
+        let requested = reading.scan.table.parallel_workers;
+        let deserved = self.costs.workers(cost, requested, reading.want.member);
+        path.note.reading = Some(ScanSize { rows: reading.size.rows, deserved, is_requested: requested.is_some() });
         path.note.ranks = vec![reading.scan.rank()];
         path.note.table_columns = vec![columns.clone()];
         path

@@ -6,12 +6,14 @@ mod inline;
 mod outer_joins;
 mod prepare;
 mod pushdown;
+mod shared_ctes;
 mod sub_plans;
 mod unnest;
 
 pub use implied::restriction_within;
 pub use prepare::{Origins, prepare};
 pub use pushdown::push_down;
+pub use shared_ctes::narrow_ctes;
 pub use sub_plans::SubPlanner;
 
 use crate::plan::logical::Columns;

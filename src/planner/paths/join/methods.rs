@@ -131,7 +131,7 @@ impl Planner<'_> {
         }
         if has_keys && !is_postgres {
             self.add_merge_joins(joined, &joining, want);
-            self.add_hash_joins(joined, &joining, want);
+            self.add_hash_joins(joined, &joining);
         }
         if joined.remote.as_ref().is_none_or(|known| !known.feeds.is_empty())
             && let Some(Ok(remote)) = self.remote_pair(pair, joined.rows)
@@ -276,7 +276,7 @@ impl Planner<'_> {
     }
 
     /// PostgreSQL does not count on a hash join's order, since batches would upset it, and neither does this.
-    fn add_hash_joins(&self, joined: &mut Relation, joining: &Joining, want: &Want) {
+    fn add_hash_joins(&self, joined: &mut Relation, joining: &Joining) {
         let Joining { pair, keys, residual, work, .. } = joining;
         let filters_outer = !self.settings.is_postgres();
         let join = |kind: &JoinKind, keys: Vec<JoinKey>| {
@@ -290,16 +290,8 @@ impl Planner<'_> {
         };
         let held = pair.inner.cheapest();
         let bucket_rows = self.estimator.bucket_rows(keys.iter().map(|key| &key.inner), held.rows);
-        let cooperates = self.settings.enable_parallel_hash && !self.settings.is_postgres();
-        let shared_out = |outer: &Relation, inner: &Relation| {
-            let outer = outer.cheapest_partial()?.clone();
-            Some((outer, self.for_every_participant(inner, cooperates && !want.member)?))
-        };
         let mut choices = vec![(pair.outer.cheapest().clone(), held.clone())];
         choices.extend(joined.fast_start.then(|| (pair.outer.best_for(0.0).clone(), held.clone())));
-        if pair.kind != JoinKind::Full || cooperates {
-            choices.extend(shared_out(pair.outer, pair.inner));
-        }
         for (outer, inner) in &choices {
             let cost = self.costs.hash_join(&pair.kind, outer, inner, bucket_rows, *work);
             self.offer(joined, joining, [outer, inner], (cost, &[]), &|| join(&pair.kind, keys.clone()));
@@ -323,16 +315,9 @@ impl Planner<'_> {
         let is_unique = self.is_unique_side(pair.outer_table, pair.outer, keys, |key| &key.outer);
         let early_stop = is_unique.then(|| EarlyStop::at_unique_match(work.key_share, held.rows));
         let swapped = |key: &JoinKey| JoinKey { outer: key.inner.clone(), inner: key.outer.clone(), ..*key };
-        let mut choices = vec![(pair.inner.cheapest().clone(), held.clone())];
-        if cooperates {
-            choices.extend(shared_out(pair.inner, pair.outer));
-        }
-        for (outer, inner) in &choices {
-            let cost = self.costs.hash_join(&kind, outer, inner, bucket_rows, Work { early_stop, ..*work });
-            self.offer(joined, joining, [outer, inner], (cost, &[]), &|| {
-                join(&kind, keys.iter().map(swapped).collect())
-            });
-        }
+        let outer = pair.inner.cheapest();
+        let cost = self.costs.hash_join(&kind, outer, held, bucket_rows, Work { early_stop, ..*work });
+        self.offer(joined, joining, [outer, held], (cost, &[]), &|| join(&kind, keys.iter().map(swapped).collect()));
     }
 
     /// Sorting both sides never beats a hash join that does not spill, so that is tried only if hashing is off.

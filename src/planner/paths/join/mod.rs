@@ -1,6 +1,5 @@
 //! Joins: the graph of inputs and conditions, the search for an order, and the methods for one pair.
 
-mod broadcast;
 mod choices;
 mod cost;
 mod distributed;

@@ -1,0 +1,121 @@
+//! The processes of a Gather, and what it takes to move rows among them.
+
+use std::rc::Rc;
+
+use super::time::copying;
+use super::{Division, Way};
+use crate::expr::{Expr, SortKey};
+use crate::plan::{Among, Operation};
+use crate::planner::estimate::clamp_rows;
+use crate::planner::exprs::columns_of;
+use crate::planner::paths::{Path, Planner};
+use crate::storage::GROUP_ROWS;
+
+/// Cores share caches and memory, so each one after the first adds less than the first.
+const WORTH_OF_A_CORE: f64 = 0.8;
+
+#[derive(Clone, Copy)]
+pub struct Team {
+    pub workers: u32,
+    pub participants: f64,
+    /// How much sooner work ends if it is divided among them.
+    pub speedup: f64,
+}
+
+fn deserved(path: &Path, found: &mut dyn FnMut(u32, Option<f64>)) {
+    if let Some(size) = path.note.reading.filter(|size| size.deserved > 0) {
+        found(size.deserved, (!size.is_requested).then_some(size.rows));
+    } else if let Operation::Append { .. } = *path.operation
+        && path.children.iter().all(|child| child.note.reading.is_some_and(|size| size.deserved > 0))
+    {
+        let rows = path.children.iter().filter_map(|child| child.note.reading).map(|size| size.rows).sum();
+        found(path.children.len().max(1).ilog2() + 1, Some(rows));
+    }
+    path.children.iter().for_each(|child| deserved(child, found));
+}
+
+impl Planner<'_> {
+    /// Each participant should have a core, and a few row groups of the largest table. Someone who makes starting
+    /// workers free wants to see them, and gets as many as PostgreSQL would plan.
+    pub(super) fn team(&self, plan: &Path) -> Option<Team> {
+        let (settings, mut workers) = (self.settings, 0);
+        let (is_free, leader) =
+            (settings.parallel_setup_cost == 0.0, u32::from(settings.parallel_leader_participation));
+        deserved(plan, &mut |by_rule, rows| {
+            let fitting = |rows: f64| by_rule.max((rows / (4 * GROUP_ROWS) as f64) as u32).min(settings.cores - leader);
+            workers = workers.max(rows.filter(|_| !is_free).map_or(by_rule, fitting));
+        });
+        let workers = workers.min(settings.max_parallel_workers_per_gather);
+        let running = if is_free { workers + leader } else { settings.cores.min(workers + leader) };
+        let speedup = 1.0 + WORTH_OF_A_CORE * (f64::from(running) - 1.0);
+        (workers > 0).then_some(Team { workers, participants: f64::from(workers + leader), speedup })
+    }
+
+    fn moved(&self, operation: Operation, input: &Way, time: f64) -> Way<Path> {
+        let mut path = self.above(operation, &input.path, input.path.cost.plus(0.0, time / 1000.0));
+        path.note.places.clone_from(&input.path.note.places);
+        Way { path, time: input.time + time }
+    }
+
+    /// The rows at the leader, in this order, of which the share `read` is wanted. `rows` is their number in all.
+    pub(super) fn gathered(&self, input: &Way, order: &[SortKey], rows: f64, read: f64, team: Team) -> Option<Way> {
+        if !yields(&input.path, order.iter().map(|key| &key.expr)) {
+            return None;
+        }
+        let merging = if order.is_empty() { 0.0 } else { 1.0 + libm::log2(team.participants) };
+        let per_row = 10.0 * self.settings.parallel_tuple_cost * (5.0 + 2.0 * copying(&input.path) + 10.0 * merging);
+        let starting = 1000.0 * self.settings.parallel_setup_cost * (1.5 + 0.1 * f64::from(team.workers));
+        let sent = match *input.path.operation {
+            Operation::Sort { limit: Some(_), .. } => rows * read * team.participants.min(1.0 / read),
+            _ => rows * read,
+        };
+        let gather = Operation::Gather { workers: team.workers, merge_keys: order.to_vec(), single_copy: false };
+        let Way { mut path, time } = self.moved(gather, input, starting + per_row * sent);
+        path.cost.startup += self.settings.parallel_setup_cost;
+        let path = Path { rows: clamp_rows(rows), order: order.to_vec(), workers: 0, parallel_safe: false, ..path };
+        Some(Way { path: Rc::new(path), time })
+    }
+
+    /// All wait for the slowest, and each tells every other that it is done.
+    fn meeting(&self, team: Team) -> f64 {
+        5000.0 + self.settings.parallel_setup_cost * (400.0 + 20.0 * team.participants)
+    }
+
+    pub(super) fn broadcast(&self, input: &Way, rows: f64, kept: f64, team: Team) -> Option<Way> {
+        let time = self.meeting(team) + kept * rows * copying(&input.path);
+        let Way { path, time } = self.moved(Operation::Exchange(Among::Workers), input, time);
+        let path = Path { rows: clamp_rows(rows), order: Vec::new(), workers: 0, cost: path.cost.consumed(), ..path };
+        self.settings.enable_parallel_hash.then(|| Way { path: Rc::new(path), time })
+    }
+
+    /// The rows, with those that agree in these keys at one participant.
+    pub(super) fn together(&self, input: &Division, keys: &[Expr], kept: f64, team: Team) -> Option<Division> {
+        let is_together = !input.by.is_empty() && input.by.iter().all(|key| keys.contains(key));
+        if is_together { Some(input.clone()) } else { self.hashed_apart(input, keys, kept, team) }
+    }
+
+    /// The rows, hashed by exactly these keys. There must be enough values to go round, and room to hold the rows.
+    pub(super) fn hashed_apart(&self, input: &Division, keys: &[Expr], kept: f64, team: Team) -> Option<Division> {
+        let (source, by) = (&input.way.path, keys.to_vec());
+        let rows = source.rows * team.participants;
+        if keys.is_empty() || input.by == by {
+            return (!keys.is_empty()).then(|| input.clone());
+        } else if !self.settings.enable_repartition
+            || !yields(source, keys)
+            || self.estimator.groups(keys, rows) < 4.0 * team.participants
+            || kept * rows * f64::from(source.width) > self.settings.memory_limit as f64 / 8.0
+        {
+            return None;
+        }
+        let time = self.meeting(team) + kept * rows * (4.0 + 3.0 * copying(source)) / team.speedup;
+        let Way { path, time } = self.moved(Operation::Exchange(Among::Partitions(by.clone())), &input.way, time);
+        let path = Rc::new(Path { order: Vec::new(), cost: path.cost.consumed(), ..path });
+        Some(Division { way: Way { path, time }, by })
+    }
+}
+
+/// Whether the expressions can be computed from the path's rows, and come out the same each time.
+fn yields<'a>(path: &Path, exprs: impl IntoIterator<Item = &'a Expr> + Clone) -> bool {
+    columns_of(exprs.clone()).iter().all(|id| path.output.iter().any(|(own, _)| own == id))
+        && !exprs.into_iter().any(Expr::is_volatile)
+}

@@ -1,0 +1,77 @@
+//! How long fanin's own executor takes, in nanoseconds.
+//!
+//! PostgreSQL's costs cannot say whether workers pay here. By them a scan is most of a query's work, and a row sent to
+//! the leader costs as much as three that are scanned. These are round figures from profiles of this executor.
+
+use crate::expr::Expr;
+use crate::plan::{Access, Operation};
+use crate::planner::paths::Path;
+use crate::types::Type;
+
+/// A hash table with more entries than this is out of the processor's cache.
+const CACHED_ENTRIES: f64 = 100_000.0;
+
+/// For copying one of the path's rows.
+pub fn copying(path: &Path) -> f64 {
+    0.7 * path.output.len() as f64 + f64::from(path.width) / 8.0
+}
+
+/// For evaluating the expressions on one row.
+fn evaluating<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> f64 {
+    let of = |expr: &Expr| {
+        let reads_text = expr.children().first().is_some_and(|operand| operand.ty().is_text());
+        let own = match expr {
+            Expr::Column(..) | Expr::Literal(..) | Expr::And(_) | Expr::Or(_) | Expr::Not(_) => 0.0,
+            Expr::Call(function, _, Type::Numeric(_)) if function.name() == "/" => 15.0,
+            Expr::Call(function, ..) if matches!(function.name(), "+" | "-" | "*" | "/" | "%") => 1.0,
+            Expr::Call(..) => 15.0,
+            Expr::Cast(_, to, _) if to.is_text() != reads_text => 25.0,
+            Expr::Compare(..) | Expr::InList(..) if reads_text => 2.5,
+            Expr::Case { .. } | Expr::Coalesce(..) => 3.0,
+            _ => 0.4,
+        };
+        own + evaluating(expr.children())
+    };
+    exprs.into_iter().map(of).sum()
+}
+
+/// For finding one row's keys in a table of so many entries.
+fn hashing<'a>(keys: impl Iterator<Item = &'a Expr>, entries: f64) -> f64 {
+    let each = |key: &Expr| if key.ty().is_text() { 6.0 } else { 2.0 };
+    keys.map(each).sum::<f64>() * if entries > CACHED_ENTRIES { 2.5 } else { 1.0 }
+}
+
+/// For the work of one node, without that of its children. Runtime filters leave the share `kept` of its rows.
+pub fn own(path: &Path, kept: f64) -> f64 {
+    let rows = |child: usize| path.children.get(child).map_or(path.rows, |it| it.rows);
+    let (filtering, expressions) = (evaluating(&path.filter), evaluating(path.operation.expressions()));
+    let making = path.rows * evaluating(path.output.iter().map(|(_, expr)| expr));
+    let work = match &*path.operation {
+        Operation::Scan(scan) if matches!(scan.access, Access::Sequential) => {
+            let read = path.note.reading.map_or(path.rows, |size| size.rows);
+            let copied = if filtering > 0.0 || kept < 1.0 { path.rows * copying(path) } else { 0.0 };
+            return read * (0.3 + f64::from(kept < 1.0)) + kept * (read * filtering + copied + making);
+        }
+        Operation::Scan(_) => 200.0 * path.cost.total,
+        Operation::HashJoin(join) => {
+            let probing = hashing(join.keys.iter().map(|key| &key.outer), rows(1));
+            let building = rows(1) * (2.0 * probing + 2.0 * copying(&path.children[1]) + 6.0);
+            return building
+                + kept * (rows(0) * probing + path.rows * (expressions + filtering + copying(path)) + making);
+        }
+        Operation::NestedLoop { parameters, .. } if parameters.is_empty() => rows(0) * rows(1) * (3.0 + expressions),
+        Operation::NestedLoop { .. } => rows(0) * 2000.0,
+        Operation::Aggregate(aggregate) => {
+            let groups = path.note.groups.unwrap_or(path.rows);
+            let calls = aggregate.calls.iter().map(|call| if call.state_types().is_some() { 1.0 } else { 15.0 });
+            let each = hashing(aggregate.keys.iter(), groups) + calls.sum::<f64>() + expressions;
+            rows(0) * each + groups * (10.0 + filtering + 2.0 * copying(path))
+        }
+        Operation::Sort { limit: Some(_), .. } => rows(0) * (2.0 + expressions),
+        Operation::Sort { .. } => rows(0) * (20.0 + expressions + 3.0 * copying(path)),
+        Operation::WindowAgg { calls, .. } => rows(0) * 20.0 * calls.len() as f64,
+        Operation::SetOp { .. } | Operation::MergeJoin(_) => (rows(0) + rows(1)) * (20.0 + copying(path)),
+        _ => rows(0) * (filtering + expressions),
+    };
+    kept * (work + making)
+}

@@ -14,6 +14,8 @@ WHERE s.sale_id = r.sale_id AND s.day_id = d.day_id AND s.product_id = p.product
   AND d.month = 3 AND b.income > 50000 AND oc.continent <> home.continent AND f.channel = 'web' GROUP BY 1, 2 ORDER BY 1, 2 LIMIT 20;
 -- large_join
 SELECT reason, count(*), sum(price - amount) FROM sales JOIN refunds USING (sale_id) GROUP BY 1 ORDER BY 1;
+-- dense_join
+SELECT a.shop_id, count(*), sum(b.price) FROM sales a JOIN sales b ON a.sale_id / 1000003 = b.sale_id * 7919 % 3000017 GROUP BY 1 ORDER BY 1;
 -- large_left_join
 SELECT shop_id, count(amount), sum(coalesce(amount, 0)) FROM sales LEFT JOIN refunds USING (sale_id) GROUP BY 1 ORDER BY 1;
 -- two_key_join
@@ -85,7 +87,7 @@ SELECT count(*) FROM sales s WHERE price > (SELECT 1.51234 * avg(price) FROM sal
 -- text_functions
 SELECT upper(substring(url, 26, 12)), count(*), sum(length(replace(url, 'a', ''))) FROM visits GROUP BY 1 ORDER BY 1 LIMIT 5;
 -- split_and_match
-SELECT split_part(url, '/', 5), count(*) FROM visits WHERE url ~ '.*/[0-9]+/[a-c].*7' GROUP BY 1 ORDER BY 1 LIMIT 5;
+SELECT split_part(url, '/', 5), count(*) FROM visits WHERE url ~ '^.*/[0-9]+/[a-c].*7$' GROUP BY 1 ORDER BY 1 LIMIT 5;
 -- timestamps
 SELECT extract(hour FROM seen)::int, count(DISTINCT date_trunc('day', seen)), avg(seconds) FROM visits GROUP BY 1 ORDER BY 1;
 -- casts

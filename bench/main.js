@@ -11,16 +11,19 @@ import { loadDump } from './sections/dump.js';
 import { gather, parallel } from './sections/gather.js';
 import { costs, growth, startup, tracing } from './sections/overheads.js';
 import { csv } from './sections/import.js';
+import { broad, broadNative, tpchNative } from './sections/native.js';
 import { page, size } from './sections/page.js';
 import { largePaste, predictions } from './sections/paste.js';
-import { baseline, operators, quickEngine, sum, tpch, tpchParallel } from './sections/peers.js';
+import { baseline, operators, quickEngine, sum, tpch } from './sections/peers.js';
 import { published, scale, workerMemory } from './sections/command.js';
 import { grading } from './sections/grading.js';
 import { knobs } from './sections/lessons.js';
 import { limits } from './sections/limits.js';
 import { onLoopback, overShards, workloadSpeed } from './sections/pgbench.js';
 import { firstRow, ring } from './sections/queues.js';
+import { cancel, updateByKey } from './sections/responses.js';
 import { servers } from './sections/servers.js';
+import { simulatedCores, tpchParallel } from './sections/speedup.js';
 import { timeline } from './sections/timeline.js';
 import { firstPicture } from './sections/visit.js';
 
@@ -44,7 +47,13 @@ const SECTIONS = {
   baseline: ['The operator queries and TPC-H at scale 1, against another build of fanin', baseline],
   tpch: ['Queries derived from TPC-H at scale 0.1, against DuckDB-Wasm and PGlite', (rig) => tpch(rig, 0.1)],
   'tpch-1': ['The same at scale 1, against DuckDB-Wasm', (rig) => tpch(rig, 1)],
+  'tpch-native': ['The same in a tab and in the command, against native DuckDB', tpchNative],
   'tpch-parallel': ['The same queries: leader and one worker, against serial', tpchParallel],
+  cores: ['The same on 16 simulated cores, against one', simulatedCores],
+  broad: ['Stars, CTEs, grouping sets, windows, text and arrays, against DuckDB-Wasm', broad],
+  'broad-native': ['The same and JSON in the command, against native DuckDB', broadNative],
+  update: ['An UPDATE by key', updateByKey],
+  cancel: ['From a cancel to its error, during long sorts, joins and aggregates', cancel],
   startup: ['From import to a first answer', startup],
   tracing: ['The cost of tracing', tracing],
   growth: ['Ten times the rows', growth],

@@ -19,6 +19,15 @@ export function operatorWorkload() {
   };
 }
 
+/** Queries of every kind that analysts write, on a star of tables. */
+export function broadWorkload() {
+  const sections = `\n${read('broad.sql')}`.split('\n-- ').slice(1);
+  return {
+    statements: [...statements(read('broad-tables.sql')), 'ANALYZE;'],
+    queries: sections.map((section) => [section.slice(0, section.indexOf('\n')), section.slice(section.indexOf('\n') + 1).trim()]),
+  };
+}
+
 /** PostgreSQL runs a correlated subquery once for each row, which without these takes minutes. */
 const TPCH_INDEXES = [
   'lineitem (l_orderkey)',
@@ -51,7 +60,7 @@ export function tpchWorkload(scale) {
 /**
  * The same fanin database, with this many workers beside the leader.
  * @param {import('./rig.js').Database} db
- * @param {number} workers
+ * @param {number | 'DEFAULT'} workers
  */
 export function withWorkers(db, workers) {
   return {

@@ -3,7 +3,6 @@
 import { serveStatic } from '../../tests/support/browser.js';
 import { race } from '../race.js';
 import { table, target, times } from '../report.js';
-import { compare } from '../rig.js';
 import { SERIAL, operatorWorkload, tpchWorkload, withWorkers } from '../workloads.js';
 
 /** @typedef {import('../rig.js').Rig} Rig */
@@ -107,34 +106,4 @@ export async function tpch(rig, scale) {
   console.log();
   table(['Peak resident MB', 'fanin', 'DuckDB', 'fanin with a worker'], [['The tab', ...peaks, fanin.memory.peakMegabytes()]]);
   if (scale >= 1) target('no more memory than DuckDB-Wasm', times(peaks[0] / peaks[1]), peaks[0] <= peaks[1]);
-}
-
-/**
- * What a second core is worth on this machine, whose cores may share a cache, a memory bus or more.
- * @param {Rig} rig
- */
-async function secondCore(rig) {
-  const { script, queries } = tpchWorkload(0.1);
-  const databases = [await rig.fanin(`${SERIAL}\n${script}`), await rig.fanin(`${SERIAL}\n${script}`)];
-  const all = queries.map(([, sql]) => sql).join('\n');
-  const both = async () => (await Promise.all(databases.map((db) => db.run(all)))).reduce((a, b) => (a.ms > b.ms ? a : b));
-  const [alone, together] = await compare(9, () => databases[0].run(all), both);
-  console.log(`Two tabs that share nothing get through ${times((2 * alone.warm) / together.warm)} the queries of one.\n`);
-  await rig.closePages();
-}
-
-/** @param {Rig} rig */
-export async function tpchParallel(rig) {
-  await secondCore(rig);
-  for (const scale of [0.1, 1]) {
-    const { script, queries } = tpchWorkload(scale);
-    const db = await rig.fanin(script);
-    console.log(`At scale ${scale}:\n`);
-    const ratios = await race({ Serial: withWorkers(db, 0), Parallel: withWorkers(db, 1) }, queries, 7);
-    const { mean, least } = ratios('Serial', 'Parallel');
-    target('geometric mean at least 1.4x on two cores', times(mean), mean >= 1.4);
-    target('no query slower by over 10%', `worst ${times(least)}`, least >= 1 / 1.1);
-    console.log();
-    await rig.closePages();
-  }
 }

@@ -140,8 +140,7 @@ impl Builder<'_> {
                 if merge_keys.is_empty() { Box::new(gather) } else { Box::new(GatherMerge::new(gather, merge_keys)?) }
             }
             Operation::Exchange(_) | Operation::ParallelHash => {
-                let keys = plan.operation.expressions();
-                Box::new(Exchange::new(children, Box::new(ToWorkers::new(plan, keys, &ctx)?), ctx))
+                Box::new(Exchange::new(children, Box::new(ToWorkers::new(plan, &ctx)?), ctx))
             }
             Operation::Limit { limit, offset } => Box::new(Limit::new(limit, offset, children, ctx)),
             Operation::CteScan { cte, positions, .. } => {

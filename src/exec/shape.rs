@@ -54,6 +54,11 @@ impl Shape {
         Ok(Shape { runtime_filters: Vec::new(), sources, examined, filter, kept, output: Some(output) })
     }
 
+    /// Whether a batch with so many columns is handed up just as it is.
+    pub fn passes_whole(&self, columns: usize) -> bool {
+        self.filter.is_none() && self.output.is_none() && self.kept.iter().copied().eq(0..columns)
+    }
+
     pub fn source_of(&self, output: usize) -> Option<usize> {
         self.sources[output]
     }

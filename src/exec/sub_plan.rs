@@ -121,7 +121,7 @@ impl SubPlan {
     }
 
     async fn build(&self, node: &mut Node) -> Result<Table> {
-        let mut builder = JoinTableBuilder::new(&self.output_types);
+        let mut builder = JoinTableBuilder::new(&self.output_types, 0);
         let (mut rows, mut reservation) = (RowBuffer::new(&self.ctx), self.ctx.reservation());
         while let Some(batch) = node.next().await? {
             builder.push(&batch.columns, batch.rows);
@@ -130,7 +130,7 @@ impl SubPlan {
             reservation.resize(builder.bytes())?;
             rows.push(batch)?;
         }
-        let (keys, _) = builder.finish(vec![false; self.output_types.len()]);
+        let (keys, _) = builder.finish(vec![false; self.output_types.len()], async || self.ctx.pause().await).await;
         Ok(Table { keys, rows: rows.take().await?.map(InnerKeys::new).transpose()?, _reservation: reservation })
     }
 

@@ -192,6 +192,11 @@ impl AggregateCall {
         Ok(AggregateCall { function: aggregate, arguments, distinct: false, filter: None, order: Vec::new(), ty })
     }
 
+    /// Whether it puts each group's values in order itself, which is quicker than to sort all the rows first.
+    pub fn sorts_itself(&self) -> bool {
+        self.function == PercentileCont && self.arguments[0].ty() == Type::Float8
+    }
+
     /// Whether it keeps its rows until the end, and so cannot be split.
     pub fn keeps_rows(&self) -> bool {
         self.function >= AnyValue || self.function == StringAgg && self.ty != Type::Text

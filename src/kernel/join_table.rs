@@ -1,5 +1,7 @@
 //! The inner side of a hash join: its rows laid out so that those of one key lie together, and a table of the keys.
 
+use std::ops::Range;
+
 use super::compare::{fill_nulls, ranks};
 use super::keys::RankTable;
 use super::{KeyFilter, KeyTable};
@@ -62,10 +64,12 @@ impl Integers {
 }
 
 impl JoinTableBuilder {
-    pub fn new(types: &[Type]) -> JoinTableBuilder {
+    pub fn new(types: &[Type], expected_rows: usize) -> JoinTableBuilder {
         let is_one_integer = matches!(types, [ty] if ty.is_integer() || ty.is_datetime());
         let integers = is_one_integer.then(|| Integers { values: Vec::new(), low: i64::MAX, high: i64::MIN });
-        JoinTableBuilder { integers, keys: KeyTable::new(types), ids: Vec::new() }
+        let mut keys = KeyTable::new(types);
+        keys.expect(expected_rows);
+        JoinTableBuilder { integers, keys, ids: Vec::new() }
     }
 
     pub fn push(&mut self, keys: &[Column], rows: usize) {
@@ -96,36 +100,67 @@ impl JoinTableBuilder {
         self.integers.as_ref().map_or(0, ranking) + self.keys.bytes() + self.ids.len() as u64 * 16
     }
 
-    /// Also gives the order into which the rows must be put, unless they are in it already.
-    pub fn finish(mut self, nulls_equal: Vec<bool>) -> (JoinTable, Option<Vec<u32>>) {
+    /// Also gives the order into which the rows must be put, unless they are in it already. It awaits `pause` between steps.
+    pub async fn finish(mut self, nulls_equal: Vec<bool>, pause: impl AsyncFn()) -> (JoinTable, Option<Vec<u32>>) {
         let is_dense = |integers: &mut Integers| integers.extent() <= RankTable::widest(integers.values.len());
-        let (count, ids, keys) = match self.integers.take_if(is_dense) {
+        let (count, keys) = match self.integers.take_if(is_dense) {
             Some(integers) => {
-                let table = RankTable::new(&integers.values, integers.low, integers.extent());
-                (table.count(), table.find_values(&integers.values), Keys::Ranked(table, integers.values))
+                let (mut table, values) = (RankTable::new(integers.low, integers.extent()), integers.values);
+                in_steps(values.len(), &mut |rows| table.add(&values[rows]), &pause).await;
+                table.seal();
+                self.ids.reserve_exact(values.len());
+                in_steps(values.len(), &mut |rows| self.ids.extend(table.find_integers(&values[rows])), &pause).await;
+                (table.count(), Keys::Ranked(table, values))
             }
             None => {
                 self.give_up_ranking();
-                (self.keys.len(), self.ids, Keys::Hashed(self.keys))
+                (self.keys.len(), Keys::Hashed(self.keys))
             }
         };
-        let is_unique = count == ids.len();
-        if is_unique && ids.is_sorted() {
-            return (JoinTable { keys, nulls_equal, starts: None }, None);
+        let (ids, mut starts, mut order) = (self.ids, Vec::new(), None);
+        if count < ids.len() {
+            starts = vec![0; count + 1];
+            in_steps(ids.len(), &mut |rows| count_rows(&ids[rows], &mut starts), &pause).await;
+            add_up(&mut starts);
         }
-        let mut starts = vec![0; count + 1];
-        ids.iter().for_each(|&id| starts[id as usize + 1] += 1);
-        (1..starts.len()).for_each(|id| starts[id] += starts[id - 1]);
-        let order = (!ids.is_sorted()).then(|| {
-            let (mut next, mut order) = (starts.clone(), vec![0; ids.len()]);
-            for (row, &id) in ids.iter().enumerate() {
-                order[next[id as usize] as usize] = row as u32;
-                next[id as usize] += 1;
-            }
-            order
-        });
-        (JoinTable { keys, nulls_equal, starts: (!is_unique).then_some(starts) }, order)
+        if !is_in_order(&ids) {
+            let (mut next, order) = (starts.clone(), order.insert(vec![0; ids.len()]));
+            in_steps(ids.len(), &mut |rows| place_rows(&ids, rows, &mut next, order), &pause).await;
+        }
+        (JoinTable { keys, nulls_equal, starts: (count < ids.len()).then_some(starts) }, order)
     }
+}
+
+async fn in_steps(rows: usize, step: &mut dyn FnMut(Range<usize>), pause: &impl AsyncFn()) {
+    const STEP_ROWS: usize = 1 << 16;
+    for start in (0..rows).step_by(STEP_ROWS) {
+        step(start..rows.min(start + STEP_ROWS));
+        pause().await;
+    }
+}
+
+// The steps of a counting sort. They are apart from `finish`, which is compiled with its caller, for size.
+
+fn count_rows(ids: &[u32], starts: &mut [u32]) {
+    ids.iter().for_each(|&id| starts[id as usize + 1] += 1);
+}
+
+fn add_up(starts: &mut [u32]) {
+    (1..starts.len()).for_each(|id| starts[id] += starts[id - 1]);
+}
+
+fn is_in_order(ids: &[u32]) -> bool {
+    ids.is_sorted()
+}
+
+/// `next` is the next free place of each key. It is empty if the keys are unique, and so are their own places.
+fn place_rows(ids: &[u32], rows: Range<usize>, next: &mut [u32], order: &mut [u32]) {
+    let mut places = ids[rows.clone()].to_vec();
+    for place in places.iter_mut().take(if next.is_empty() { 0 } else { rows.len() }) {
+        let free = &mut next[*place as usize];
+        (*place, *free) = (*free, *free + 1);
+    }
+    places.iter().zip(rows).for_each(|(&place, row)| order[place as usize] = row as u32);
 }
 
 pub struct JoinTable {
@@ -181,9 +216,10 @@ mod tests {
             let types = random.types(1..3);
             let nulls_equal = seed % 2 == 0;
             let (inner, outer) = (random.rows(&types, 40), random.rows(&types, 40));
-            let mut builder = JoinTableBuilder::new(&types);
+            let mut builder = JoinTableBuilder::new(&types, inner.len());
             inner.chunks(16).for_each(|rows| builder.push(&columns(rows, &types), rows.len()));
-            let (mut table, order) = builder.finish(vec![nulls_equal; types.len()]);
+            let (mut table, order) =
+                futures::executor::block_on(builder.finish(vec![nulls_equal; types.len()], async || {}));
             let matches = table.probe(&columns(&outer, &types), outer.len());
             for (number, row) in outer.iter().enumerate() {
                 let Span { start, end } = matches.span(number);

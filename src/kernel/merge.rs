@@ -71,8 +71,8 @@ impl Merger {
     }
 
     /// Whether all that is left of the top source's batch comes before every other row.
-    fn first_wins_outright(&self) -> bool {
-        let first = self.heap[0];
+    pub fn first_wins_outright(&self) -> bool {
+        let Some(&first) = self.heap.first() else { return false };
         let last_row = self.sources[first].batch.rows - 1;
         self.heap.iter().skip(1).take(2).all(|&other| self.row_precedes(first, last_row, other))
     }

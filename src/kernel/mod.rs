@@ -22,5 +22,5 @@ pub use keys::{Inserted, KeyFilter, KeyTable};
 pub use merge::Merger;
 pub use pairs::{Pairs, Progress, gather};
 pub use quicksort::quicksort;
-pub use route::route;
+pub use route::{Ranges, route};
 pub use sort::{Sorter, Threshold, sort_rows};

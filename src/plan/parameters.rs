@@ -116,9 +116,9 @@ impl Operation {
                 lookup.conditions.iter().flatten().flat_map(KeyCondition::operands).collect()
             }
             Operation::ForeignScan(scan) => scan.parameters.iter().collect(),
-            Operation::MergeAppend { keys, .. } | Operation::Gather { merge_keys: keys, .. } => {
-                sorted_by(keys).collect()
-            }
+            Operation::MergeAppend { keys, .. }
+            | Operation::Gather { merge_keys: keys, .. }
+            | Operation::Exchange(Among::Ranges(keys)) => sorted_by(keys).collect(),
             Operation::Sort { keys, limit, .. } => sorted_by(keys).chain(limit).collect(),
             Operation::Limit { limit, offset } => limit.iter().chain(offset).collect(),
             Operation::Aggregate(aggregate) if matches!(aggregate.mode, AggregateMode::Finalize(_)) => {

@@ -61,6 +61,8 @@ pub enum Among {
     Workers,
     /// Every participant of a Gather gets the rows whose keys hash to it. The keys read the child's output.
     Partitions(Vec<Expr>),
+    /// The same, but each gets one range of the keys. The ranges are chosen from a sample of the rows.
+    Ranges(Vec<SortKey>),
     /// The rows become tables on shards, and the coordinator gets none.
     Shards(Box<Shipment>),
 }

@@ -9,6 +9,9 @@ use crate::plan::logical::{Call, Price, SubQueries};
 
 const PAGE_BYTES: f64 = 8192.0;
 
+/// With more entries than this, one of fanin's hash tables is out of the processor's cache.
+pub const CACHED_ENTRIES: f64 = 100_000.0;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
     /// How many nodes are of a kind that an `enable_*` setting turns off. Fewer is better at any price.

@@ -3,6 +3,7 @@
 //! The stages are `rewrite`, `paths` (which draws on `estimate` and `cost`) and `finish`; `display` shows the result.
 //! `docs/internals/planner.md` says where and why they differ from PostgreSQL's.
 
+mod column_map;
 mod cost;
 mod display;
 mod estimate;
@@ -61,6 +62,8 @@ struct Note {
     reading: Option<ScanSize>,
     /// Of an aggregate, before HAVING.
     groups: Option<f64>,
+    /// Whether an OFFSET 0 stands above it, which keeps the work above that out of workers.
+    is_fenced: bool,
     disabled: bool,
     inner_unique: bool,
     keeps_order: bool,

@@ -12,6 +12,7 @@ use super::paths::{Remote, Source};
 use crate::catalog::{Catalog, Growth, TableRef};
 use crate::expr::{ColumnId, Expr};
 use crate::plan::{Among, Flow, InitResult, JoinKind, Operation, Plan, Scale};
+use crate::planner::column_map::ColumnMap;
 
 /// By node id. It is empty if no table is a sample. Also tells each exchange how its rows grow.
 pub fn scales(root: &mut Plan, notes: &[Note], catalog: &Catalog, cursor: Option<ColumnId>) -> Vec<Scale> {
@@ -45,7 +46,7 @@ struct Scaler<'a> {
     cursor: Option<ColumnId>,
     scales: Vec<Scale>,
     /// How many times more different values each column has.
-    values: LiteMap<ColumnId, f64>,
+    values: ColumnMap<f64>,
     ctes: LiteMap<u32, f64>,
     exchanges: LiteMap<u32, Growth>,
 }
@@ -210,7 +211,8 @@ impl Scaler<'_> {
 
     fn pass_values_on(&mut self, append: &Plan) {
         for ((id, _), (source, _)) in append.columns.iter().zip(&append.children[0].output) {
-            self.values.insert(*id, self.values.get(source).copied().unwrap_or(1.0));
+            let values = self.values.get(source).copied().unwrap_or(1.0);
+            self.values.insert(*id, values);
         }
     }
 

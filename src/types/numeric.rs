@@ -84,7 +84,7 @@ fn long_division(dividend: u128, mut zeros: usize, divisor: u128) -> Option<(i12
 
 /// The decimals that give a quotient sixteen digits, going by the [`Numeric::leading_group`] of each side.
 #[inline]
-fn quotient_scale((weight, first): (i32, i128), (divisor_weight, divisor_first): (i32, i128)) -> i32 {
+pub(super) fn quotient_scale((weight, first): (i32, i128), (divisor_weight, divisor_first): (i32, i128)) -> i32 {
     16 - 4 * (weight - divisor_weight - i32::from(first <= divisor_first))
 }
 
@@ -276,7 +276,7 @@ impl Numeric {
     #[inline(always)]
     pub fn increase(&mut self, by: &Numeric) {
         if let (Short { digits, scale }, Short { digits: more, scale: its_scale }) = (&mut *self, by)
-            && scale == its_scale
+            && (scale == its_scale || *more == 0 && *its_scale < *scale)
             && let Some(sum) = digits.checked_add(*more).filter(|&sum| Numeric::holds(sum))
         {
             *digits = sum;
@@ -304,6 +304,7 @@ impl Numeric {
             let ((a, a_scale), (b, b_scale)) = (self.short()?, other.short()?);
             let digits = match (i64::try_from(a), i64::try_from(b)) {
                 (Ok(a), Ok(b)) => i128::from(a) * i128::from(b),
+                _ if a.unsigned_abs().leading_zeros() + b.unsigned_abs().leading_zeros() >= 130 => a * b,
                 _ => a.checked_mul(b).filter(|&product| Numeric::holds(product))?,
             };
             Some(Short { digits, scale: a_scale.checked_add(b_scale)? })

@@ -285,3 +285,37 @@ impl Numeric {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Random;
+    use crate::types::numeric::quotient_scale;
+
+    fn sample(random: &mut Random) -> Numeric {
+        let length = if random.below(2) == 0 { 1 + random.below(10) } else { 1 + random.below(38) };
+        let digits = (0..length)
+            .fold(0, |digits, _| digits * 10 + i128::from([0, 9, random.below(10)][random.below(3) as usize]));
+        Numeric::new(if random.below(4) == 0 { -digits } else { digits }, random.below(22) as u8)
+    }
+
+    #[test]
+    fn short_quotients_and_roots_are_those_of_long_arithmetic() {
+        let mut random = Random(1);
+        for _ in 0..30_000 {
+            let (a, b) = (sample(&mut random), sample(&mut random));
+            if b.signum() != 0 {
+                let scale = quotient_scale(a.leading_group(), b.leading_group()).max(a.scale()).max(b.scale());
+                assert_eq!(
+                    a.try_div(&b).unwrap(),
+                    a.long().divide(&b.long(), scale, Rounding::Nearest).into_numeric(),
+                    "{a} / {b}"
+                );
+            }
+            let scale = random.below(24) as i32;
+            let square = a.abs().long().rescale(2 * (scale + 1), Rounding::TowardsZero);
+            let root = Long::new(square.digits.sqrt(), scale + 1).round(scale).into_numeric();
+            assert_eq!(a.abs().sqrt_to_scale(scale).unwrap(), root, "the root of {a} to {scale} places");
+        }
+    }
+}

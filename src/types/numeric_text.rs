@@ -84,7 +84,10 @@ impl Numeric {
     pub fn write(&self, out: &mut String) {
         let (mut buffer, long) = (itoa::Buffer::new(), &mut String::new());
         let digits = match self {
-            Numeric::Short { digits, .. } => buffer.format(digits.unsigned_abs()),
+            Numeric::Short { digits, .. } => match u64::try_from(digits.unsigned_abs()) {
+                Ok(small) => buffer.format(small),
+                Err(_) => buffer.format(digits.unsigned_abs()),
+            },
             Numeric::Long(value) => {
                 *long = value.digits.magnitude().to_str_radix(10);
                 long

@@ -32,6 +32,7 @@ mod protocols;
 mod real_servers;
 mod serve;
 mod sessions;
+mod short_cuts;
 mod sql;
 mod support;
 mod sweeps;

@@ -1,4 +1,4 @@
-//! Joins whose participants exchange rows: a Broadcast inner side, and leftovers that depend on everyone's matches.
+//! Plans whose participants exchange rows: broadcasts, repartitions, and leftovers that depend on everyone's matches.
 
 use fanin::model::{PlanNode, Record};
 
@@ -67,6 +67,75 @@ fn the_answers_are_the_serial_ones_whoever_takes_part() {
     }
 }
 
+/// Each with the node that the rows are repartitioned for.
+const REPARTITIONED: [(&str, &str); 11] = [
+    ("SELECT count(*), sum(x.i - y.i) FROM a x JOIN a y ON x.k::text = y.k::text", "Hash"),
+    ("SELECT count(*), count(x.i), count(y.i) FROM a x FULL JOIN a y ON x.k::text = y.i::text", "Hash"),
+    ("SELECT count(*) FROM a x WHERE NOT EXISTS (SELECT FROM a y WHERE y.k::text = x.i::text)", "Hash"),
+    // Most participants get no inner row, and must still send their outer rows to the one that does.
+    (
+        "SELECT count(*) FROM a x JOIN a y ON x.k::text = y.k::text WHERE y.i / 2 * 2 / 3 NOT BETWEEN 1 AND 99999",
+        "Hash",
+    ),
+    ("SELECT count(*), max(n) FROM (SELECT k, count(*) AS n FROM a GROUP BY k) s", "HashAggregate"),
+    ("SELECT count(*), sum(length(l::text)) FROM (SELECT array_agg(i) AS l FROM a GROUP BY k) s", "HashAggregate"),
+    ("SELECT count(*) FROM (SELECT DISTINCT k, i % 2 FROM a) s", "HashAggregate"),
+    ("SELECT count(DISTINCT k), sum(DISTINCT k), count(*) FROM a", "Partial Aggregate"),
+    ("SELECT sum(r * i) FROM (SELECT i, rank() OVER (PARTITION BY k ORDER BY i) AS r FROM a) s", "Sort"),
+    ("SELECT count(*) FROM (SELECT k FROM a EXCEPT ALL SELECT k FROM b) s", "HashSetOp Except All"),
+    ("SELECT i FROM a ORDER BY k DESC, i", "Sort"),
+];
+
+#[test]
+fn a_repartition_gives_each_row_to_one_participant_and_the_answers_are_the_serial_ones() {
+    let mut database = database();
+    database.last("SET fanin.cores = 16; SET parallel_tuple_cost = 0.02;");
+    for (query, reader) in REPARTITIONED {
+        let serial = database.last(&format!("SET max_parallel_workers_per_gather = 0; {query};"));
+        for (launched, leader) in [(8, "on"), (3, "off"), (1, "on"), (0, "on")] {
+            let record = database.last(&format!(
+                "SET max_parallel_workers_per_gather = 8; SET max_parallel_workers = {launched};
+                 SET parallel_leader_participation = {leader}; {query};"
+            ));
+            assert!(record.rows == serial.rows, "{query} with {launched} workers");
+            let nodes = record.nodes();
+            let mut readers = nodes.iter().filter(|node| node.title.ends_with(reader));
+            let exchange = readers.find_map(|node| node.children.iter().find(|it| it.title == "Repartition Exchange"));
+            let exchange = exchange.unwrap_or_else(|| panic!("no repartition for {reader} in {query}"));
+            let rows = |node: &PlanNode| node.actual.as_ref().unwrap().rows;
+            assert_eq!(rows(exchange), rows(&exchange.children[0]), "{query}");
+        }
+    }
+}
+
+#[test]
+fn workers_are_planned_only_where_they_save_time_and_have_cores() {
+    let mut database = Database::new();
+    database.last(&format!("SET fanin.engine = fanin; {TABLES} ALTER TABLE a RESET (parallel_workers);"));
+    database.last("SET min_parallel_table_scan_size = 0; SET max_parallel_workers_per_gather = 8;");
+    let (light, heavy) = ("SELECT sum(i) FROM a", "SELECT max(md5(i::text || k::text)) FROM a");
+    for (cores, query, planned) in [(8, light, None), (8, heavy, Some(6)), (3, heavy, Some(2)), (1, heavy, None)] {
+        let record = database.last(&format!("SET fanin.cores = {cores}; {query}"));
+        let gather = record.nodes().into_iter().find(|node| node.title == "Gather");
+        assert_eq!(gather.map(|it| it.actual.as_ref().unwrap().workers_launched), planned, "{query} on {cores} cores");
+    }
+}
+
+#[test]
+fn a_partial_aggregate_that_finds_no_rows_alike_still_gives_the_serial_answer() {
+    let mut database = Database::new();
+    // The statistics say that there are ten groups.
+    database.last(&format!(
+        "SET fanin.engine = fanin; CREATE TABLE t AS SELECT g % 10 AS k, g AS v FROM generate_series(1, 100) g; ANALYZE t;
+         INSERT INTO t SELECT g % 290000, g FROM generate_series(1, 400000) g; {FORCE_WORKERS} SET max_parallel_workers = 0;"
+    ));
+    let query = "SELECT count(*), sum(n), sum(mean) FROM (SELECT count(*) AS n, avg(v) AS mean FROM t GROUP BY k) s";
+    let record = database.last(query);
+    let partial = record.nodes().into_iter().find(|node| node.title == "Partial HashAggregate").unwrap();
+    assert!(partial.actual.as_ref().unwrap().rows > 390_000);
+    assert_eq!(record.rows, database.last(&format!("SET max_parallel_workers_per_gather = 0; {query}")).rows);
+}
+
 #[test]
 fn without_enable_parallel_hash_each_participant_reads_the_inner_side_itself() {
     let mut database = database();
@@ -107,8 +176,12 @@ fn a_large_inner_side_goes_round_in_parts_under_credit() {
     let mut database = Database::new();
     database.last(&format!("{setup} {FORCE_WORKERS}"));
     for leader in ["on", "off"] {
-        let record = database.last(&format!("SET parallel_leader_participation = {leader}; {query}"));
-        assert!(record.nodes().iter().any(|node| node.node_type == "Broadcast Exchange"));
-        assert_eq!(record.rows, [[Some("100000".into()), Some("40977790".into())]]);
+        for (repartitions, exchange) in [("off", "Broadcast Exchange"), ("on", "Repartition Exchange")] {
+            let settings =
+                format!("SET parallel_leader_participation = {leader}; SET fanin.enable_repartition = {repartitions};");
+            let record = database.last(&format!("{settings} {query}"));
+            assert!(has_node(&record, exchange), "no {exchange}");
+            assert_eq!(record.rows, [[Some("100000".into()), Some("40977790".into())]]);
+        }
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use fanin::host::sim::Simulation;
 use fanin::model::Random;
-use fanin::runtime::{Clock, Frame, Host, Link};
+use fanin::runtime::{ChannelEnd, Clock, Frame, Host, Link};
 use fanin::types::{Error, Result, SqlState};
 use futures::stream::LocalBoxStream;
 
@@ -117,6 +117,11 @@ impl Host for TappedHost {
         Ok(self.tap(link, Books::Worker(WorkerBooks::default())))
     }
 
+    /// Some workers have to reach each other through their leader.
+    fn channel(&self) -> Option<[ChannelEnd; 2]> {
+        self.0.simulation.channel().filter(|_| self.0.random.borrow_mut().percent(70))
+    }
+
     fn read_file(&self, name: &str) -> LocalBoxStream<'static, Result<Vec<u8>>> {
         self.0.simulation.read_file(name)
     }
@@ -183,6 +188,12 @@ impl Link for Tap {
                     self.reader.take().into_iter().for_each(Waker::wake);
                 }
             }
+        }
+    }
+
+    fn hand_over(&self, end: ChannelEnd) {
+        if let Some(link) = &*self.link.borrow() {
+            link.hand_over(end);
         }
     }
 

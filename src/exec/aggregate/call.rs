@@ -71,7 +71,8 @@ impl Call {
 
 /// The order in which the rows must be added, where that can change the result.
 fn significant_order(call: &AggregateCall) -> Vec<SortKey> {
-    if call.function != AggregateFunction::StringAgg && !call.ty.is_float() && !call.keeps_rows() {
+    if call.function != AggregateFunction::StringAgg && !call.ty.is_float() && !call.keeps_rows() || call.sorts_itself()
+    {
         return Vec::new();
     }
     // PostgreSQL finds distinct arguments by sorting them, and people rely on the order that results.

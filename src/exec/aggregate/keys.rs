@@ -65,7 +65,13 @@ impl Keys {
         Ok(Keys { direct, sources, arrangement })
     }
 
-    /// The keys of some groups, from what their table holds: the direct keys, and then a row number for each source.
+    /// What a table of groups holds for these input rows: their direct keys, and then a row number for each source.
+    pub fn held(&self, input: &Batch, mut direct: Vec<Column>) -> Batch {
+        direct.extend(self.sources.iter().map(|source| input.columns[source.numbers].clone()));
+        Batch::new(direct, input.rows)
+    }
+
+    /// The keys of some groups, from what their table holds.
     pub fn values(&self, held: &Batch, ctx: &NodeContext) -> Result<Batch> {
         let (direct, numbers) = held.columns.split_at(self.direct.types().len());
         let mut columns = direct.to_vec();
@@ -118,13 +124,12 @@ impl Numbering {
 
     /// The group of each input row, given its direct keys. New groups are added to the table.
     pub(super) fn number(&mut self, keys: &Keys, input: &Batch, direct: &Batch, table: &mut Table) -> Result<Vec<u32>> {
-        let (mut words, mut held) = (direct.columns.clone(), direct.clone());
+        let mut words = direct.columns.clone();
         for (source, codes) in keys.sources.iter().zip(&mut self.codes) {
             words.push(codes.of(row_numbers(&input.columns[source.numbers]), source, &self.ctx)?);
-            held.columns.push(input.columns[source.numbers].clone());
         }
         let inserted = self.groups.insert(&words, input.rows)?;
-        table.add_groups(held.take(&inserted.new_rows))?;
+        table.add_groups(keys.held(input, direct.columns.clone()).take(&inserted.new_rows))?;
         Ok(inserted.ids)
     }
 }

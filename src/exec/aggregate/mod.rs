@@ -26,6 +26,9 @@ use crate::plan::{self, AggregateMode, Plan, call_expressions};
 use crate::runtime::Work;
 use crate::types::{Result, Type};
 
+/// A partial aggregate finds so many groups before it asks whether it is saving its Finalize Aggregate any rows.
+const TRIAL_GROUPS: usize = 100_000;
+
 pub(super) struct Aggregate {
     ctx: NodeContext,
     children: Vec<Node>,
@@ -43,6 +46,8 @@ pub(super) struct Aggregate {
     /// The groups that are being handed up, and how many have been.
     complete: Option<Complete>,
     groups_read: usize,
+    /// Whether a partial aggregate has found so few rows alike that it now makes each row a group of its own.
+    passes_rows: bool,
 }
 
 /// Groups that are still taking rows.
@@ -143,6 +148,7 @@ impl Aggregate {
             open: None,
             complete: None,
             groups_read: 0,
+            passes_rows: false,
         })
     }
 
@@ -157,7 +163,10 @@ impl Aggregate {
 
     async fn read_hashed(&mut self) -> Result<Table> {
         let (mut table, mut numbering) = (Table::new(&self.calls, &self.ctx), Numbering::new(&self.keys, &self.ctx));
-        while let Some(batch) = self.children[0].next().await? {
+        let (may_give_up, mut rows_read) = (self.partial && !self.ctx.is_watched(), 0);
+        while !self.passes_rows
+            && let Some(batch) = self.children[0].next().await?
+        {
             self.keys.direct.evaluate_in_pieces(&batch, &self.ctx, &mut |rows, keys| {
                 let (input, known) = (batch.slice(rows.start, rows.len()), table.groups);
                 let ids = numbering.number(&self.keys, &input, &keys, &mut table)?;
@@ -167,8 +176,18 @@ impl Aggregate {
                 }
                 table.add_rows(&self.calls, &input, &Groups::each(ids))
             })?;
+            rows_read += batch.rows as u64;
+            self.passes_rows = may_give_up && table.groups > TRIAL_GROUPS && table.groups as u64 > rows_read / 10 * 9;
         }
         Ok(table)
+    }
+
+    async fn read_ungrouped(&mut self) -> Result<Option<Table>> {
+        let Some(batch) = self.children[0].next().await? else { return Ok(None) };
+        let mut table = Table::new(&self.calls, &self.ctx);
+        table.add_groups(self.keys.held(&batch, self.keys.direct.evaluate(&batch, &self.ctx)?))?;
+        table.add_rows(&self.calls, &batch, &Groups::each((0..batch.rows as u32).collect()))?;
+        Ok(Some(table))
     }
 
     /// Reads until a batch shows that some groups are complete. `None` when there are no more.
@@ -197,6 +216,7 @@ impl Operator for Aggregate {
             let table = match &self.complete {
                 Some(complete) if self.groups_read < complete.groups => break complete,
                 _ if self.runs.is_some() => self.read_sorted().await?,
+                _ if self.passes_rows => self.read_ungrouped().await?,
                 Some(_) => None,
                 None if self.key_sources.is_empty() => Some(self.read_plain().await?),
                 None => Some(self.read_hashed().await?),
@@ -229,7 +249,8 @@ impl Operator for Aggregate {
 
     async fn rescan(&mut self, changed: &Changed) -> Result<()> {
         self.groups_read = 0;
-        if self.runs.is_some() || self.children[0].depends_on(changed) || !self.parameters.is_disjoint(changed) {
+        let has_streamed = std::mem::take(&mut self.passes_rows) || self.runs.is_some();
+        if has_streamed || self.children[0].depends_on(changed) || !self.parameters.is_disjoint(changed) {
             self.runs.iter_mut().for_each(Runs::reset);
             (self.open, self.complete) = (None, None);
             self.children[0].rescan(changed).await?;

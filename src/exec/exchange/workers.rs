@@ -9,9 +9,8 @@ use crate::batch::Batch;
 use crate::exec::NodeContext;
 use crate::exec::expressions::Expressions;
 use crate::exec::peers::Mailbox;
-use crate::expr::Expr;
-use crate::kernel::route;
-use crate::plan::Plan;
+use crate::kernel::{Order, Ranges, route};
+use crate::plan::{Among, Operation, Plan};
 use crate::runtime::{Reservation, Work};
 use crate::types::Result;
 use crate::wire::Subject;
@@ -19,10 +18,19 @@ use crate::wire::Subject;
 /// Larger parts would be out of the cache by the time that they are copied to a message.
 const PART_BYTES: u64 = 256 << 10;
 
+/// A prime, so that it does not keep step with a pattern in the rows.
+const ROWS_PER_SAMPLE: usize = 251;
+
 pub struct ToWorkers {
     ctx: NodeContext,
     /// A broadcast has none.
     keys: Expressions,
+    /// Only a repartition by range has any.
+    orders: Vec<Order>,
+    /// Its rows wait here with their keys until the ranges are known.
+    unrouted: Vec<(Batch, Batch)>,
+    /// The child's, so that the letters with its sample are not taken for parts.
+    sampling: NodeContext,
     /// For each participant, or in a broadcast one for all.
     unsent: Vec<Unsent>,
     /// For all that this participant sends, since it will be sent about as much.
@@ -35,10 +43,24 @@ struct Unsent {
     bytes: u64,
 }
 
+fn joined(batches: &[Batch]) -> Result<Option<Batch>> {
+    (!batches.is_empty()).then(|| Batch::concat(batches)).transpose()
+}
+
 impl ToWorkers {
-    pub fn new(plan: &Plan, keys: Vec<&Expr>, ctx: &NodeContext) -> Result<ToWorkers> {
-        let keys = Expressions::new(keys, &plan.children[0].output_ids())?;
-        Ok(ToWorkers { keys, unsent: Vec::new(), held: ctx.reservation(), ctx: ctx.clone() })
+    pub fn new(plan: &Plan, ctx: &NodeContext) -> Result<ToWorkers> {
+        Ok(ToWorkers {
+            ctx: ctx.clone(),
+            sampling: ctx.of(plan.children[0].id),
+            keys: Expressions::new(plan.operation.expressions(), &plan.children[0].output_ids())?,
+            orders: match &plan.operation {
+                Operation::Exchange(Among::Ranges(keys)) => keys.iter().map(Order::of).collect(),
+                _ => Vec::new(),
+            },
+            unrouted: Vec::new(),
+            unsent: Vec::new(),
+            held: ctx.reservation(),
+        })
     }
 
     fn is_broadcast(&self) -> bool {
@@ -51,11 +73,45 @@ impl ToWorkers {
         Ok(mailbox)
     }
 
+    /// All participants first pool a sample of their keys, from which each works out the same ranges.
+    async fn deal_by_range(&mut self, mailbox: &Mailbox) -> Result<()> {
+        let sample =
+            |(_, keys): &(Batch, Batch)| keys.take(&(0..keys.rows as u32).step_by(ROWS_PER_SAMPLE).collect::<Vec<_>>());
+        let own = joined(&self.unrouted.iter().map(sample).collect::<Vec<_>>())?;
+        for to in 0..mailbox.participants() {
+            mailbox.send(&self.sampling, to, Subject::LastPart, own.clone()).await?;
+        }
+        let Some(sample) = joined(&mailbox.collect(&self.sampling).await)? else { return Ok(()) };
+        let ranges = Ranges::new(&sample, &self.orders, self.unsent.len());
+        for (rows, keys) in std::mem::take(&mut self.unrouted) {
+            self.ctx.charge(Work::Expression, 2 * rows.rows as u64 * u64::from(self.unsent.len().ilog2()));
+            self.deal(mailbox, &rows, ranges.route(&keys)).await?;
+            self.ctx.pause().await;
+        }
+        Ok(())
+    }
+
+    async fn deal(&mut self, mailbox: &Mailbox, rows: &Batch, routes: Vec<Vec<u32>>) -> Result<()> {
+        self.ctx.charge(Work::Copy, (rows.rows * rows.columns.len()) as u64);
+        for (queue, route) in routes.iter().enumerate().filter(|(_, route)| !route.is_empty()) {
+            self.queue(mailbox, queue, rows.take(route)).await?;
+        }
+        Ok(())
+    }
+
+    async fn queue(&mut self, mailbox: &Mailbox, queue: usize, rows: Batch) -> Result<()> {
+        // Rows that stay here need not fill a message.
+        let most = if !self.is_broadcast() && queue == mailbox.own { PART_BYTES / 16 } else { PART_BYTES };
+        self.unsent[queue].bytes += rows.bytes();
+        self.unsent[queue].batches.push(rows);
+        if self.unsent[queue].bytes < most { Ok(()) } else { self.flush(mailbox, queue, Subject::Part).await }
+    }
+
     async fn flush(&mut self, mailbox: &Mailbox, queue: usize, subject: Subject) -> Result<()> {
         let batches = std::mem::take(&mut self.unsent[queue]).batches;
         let copied = batches.iter().filter(|_| batches.len() > 1).map(Batch::bytes).sum();
         self.ctx.charge(Work::Byte, copied);
-        let rows = (!batches.is_empty()).then(|| Batch::concat(&batches)).transpose()?;
+        let rows = joined(&batches)?;
         for to in if self.is_broadcast() { 0..mailbox.participants() } else { queue..queue + 1 } {
             mailbox.send(&self.ctx, to, subject, rows.clone()).await?;
         }
@@ -68,28 +124,24 @@ impl Outlet for ToWorkers {
     async fn send(&mut self, rows: Batch) -> Result<()> {
         let mailbox = self.open()?;
         self.held.grow(rows.bytes())?;
-        let mut parts = vec![rows];
-        if let Some(rows) = parts.pop_if(|_| self.unsent.len() > 1) {
-            let routes = route(&self.keys.evaluate(&rows, &self.ctx)?, self.keys.types(), rows.rows, self.unsent.len());
-            self.ctx.charge(Work::HashProbe, rows.rows as u64);
-            self.ctx.charge(Work::Copy, (rows.rows * rows.columns.len()) as u64);
-            parts.extend(routes.iter().map(|route| rows.take(route)));
+        if self.unsent.len() == 1 {
+            return self.queue(&mailbox, 0, rows).await;
         }
-        for (queue, part) in parts.into_iter().enumerate().filter(|(_, part)| part.rows > 0) {
-            self.unsent[queue].bytes += part.bytes();
-            self.unsent[queue].batches.push(part);
-            // Rows that stay here need not be gathered into a message.
-            if self.unsent[queue].bytes >= PART_BYTES
-                || !self.is_broadcast() && queue == mailbox.own && self.unsent[queue].bytes >= PART_BYTES / 16
-            {
-                self.flush(&mailbox, queue, Subject::Part).await?;
-            }
+        let keys = Batch::new(self.keys.evaluate(&rows, &self.ctx)?, rows.rows);
+        if !self.orders.is_empty() {
+            self.unrouted.push((rows, keys));
+            return Ok(());
         }
-        Ok(())
+        let routes = route(&keys.columns, self.keys.types(), rows.rows, self.unsent.len());
+        self.ctx.charge(Work::HashProbe, rows.rows as u64);
+        self.deal(&mailbox, &rows, routes).await
     }
 
     async fn finish(&mut self) -> Result<Vec<Batch>> {
         let mailbox = self.open()?;
+        if !self.orders.is_empty() && self.unsent.len() > 1 {
+            self.deal_by_range(&mailbox).await?;
+        }
         for queue in 0..self.unsent.len() {
             self.flush(&mailbox, queue, Subject::LastPart).await?;
         }

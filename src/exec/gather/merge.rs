@@ -55,7 +55,12 @@ impl Operator for GatherMerge {
                 None => merger.end(source),
             }
         }
-        Ok(merger.pop()?.inspect(|merged| charge_merge(&ctx, merged, sources)))
+        let interleaves = !merger.first_wins_outright();
+        Ok(merger.pop()?.inspect(|merged| {
+            if interleaves {
+                charge_merge(&ctx, merged, sources)
+            }
+        }))
     }
 
     fn children(&mut self) -> &mut [Node] {

@@ -39,6 +39,7 @@ pub(in crate::exec) struct HashJoin {
     /// For each side, the SubPlans that its keys call.
     key_stages: [Option<Stages>; 2],
     nulls_equal: Vec<bool>,
+    expected_rows: usize,
     /// Whether this is `x IN (subquery)`, in which a NULL key might equal anything.
     three_valued: bool,
     joiner: Joiner,
@@ -97,6 +98,7 @@ impl HashJoin {
             key_stages: [outer_stages, inner_stages],
             inner_key_columns: join.keys.iter().flat_map(|key| key.inner.columns()).collect(),
             nulls_equal: join.keys.iter().map(|key| key.nulls_equal).collect(),
+            expected_rows: plan.children[INNER].estimate.rows as usize,
             three_valued: matches!(join.kind, JoinKind::MarkIn { .. }),
             joiner: Joiner::new(plan, join, sub_plans, &ctx)?,
             runtime_filters: Vec::new(),
@@ -143,7 +145,7 @@ impl HashJoin {
 
     async fn build(&mut self) -> Result<Built> {
         let ctx = &self.build_ctx;
-        let mut builder = JoinTableBuilder::new(self.inner_keys.types());
+        let mut builder = JoinTableBuilder::new(self.inner_keys.types(), self.expected_rows);
         let (mut buffer, mut reservation, mut has_null_key) = (RowBuffer::new(ctx), ctx.reservation(), false);
         let (mut all_keys, mut bytes) = (RowBuffer::new(ctx), 0);
         while let Some(batch) = self.children[INNER].next().await? {
@@ -159,8 +161,9 @@ impl HashJoin {
                 all_keys.push(Batch::new(keys, batch.rows))?;
             }
         }
-        let (table, order) = builder.finish(self.nulls_equal.clone());
+        let (table, order) = builder.finish(self.nulls_equal.clone(), async || ctx.pause().await).await;
         for (key, runtime_filter) in &self.runtime_filters {
+            ctx.pause().await;
             if let Some(filter) = table.filter(*key) {
                 reservation.grow(filter.bytes())?;
                 runtime_filter.fill(filter);

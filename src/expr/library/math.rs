@@ -3,11 +3,14 @@
 use std::cmp::Ordering;
 use std::f64::consts::PI;
 
+use arrow_array::PrimitiveArray;
+
 use super::Kernel::{Float, Int, Numeric as Exact};
 use super::types::*;
-use super::{Kernel, Overload, Row, overload};
+use super::{Call, Kernel, Overload, Row, overload};
 use crate::bail;
-use crate::types::{Error, Numeric, Result, Value, float, integer};
+use crate::batch::Column;
+use crate::types::{Error, Numeric, POWERS_OF_TEN, Result, Value, float, integer};
 
 pub(super) const fn of_float(name: &'static str, function: fn(&Row) -> Result<f64>) -> Overload {
     overload(name, &[FLOAT8], FLOAT8, Float(function))
@@ -55,8 +58,7 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("^", &[NUMERIC, NUMERIC], NUMERIC, NUMERIC_POWER),
     overload("pow", &[NUMERIC, NUMERIC], NUMERIC, NUMERIC_POWER),
     overload("power", &[NUMERIC, NUMERIC], NUMERIC, NUMERIC_POWER),
-    overload("round", &[NUMERIC, INT4], NUMERIC, Exact(|row| row.numeric(0).round(row.int_or(1, 0) as i32)))
-        .optional(1),
+    overload("round", &[NUMERIC, INT4], NUMERIC, super::Kernel::Batch(round)).optional(1),
     overload("trunc", &[NUMERIC, INT4], NUMERIC, Exact(|row| row.numeric(0).trunc(row.int_or(1, 0) as i32)))
         .optional(1),
     of_numeric("floor", |row| row.numeric(0).floor()),
@@ -181,4 +183,17 @@ fn numeric_bucket(row: &Row) -> Result<i64> {
     check_bucket(value.is_nan() || from.is_nan() || to.is_nan(), from.is_finite() && to.is_finite())?;
     let inside = || Ok(value.try_sub(&from)?.try_mul(&count)?.div_trunc(&to.try_sub(&from)?)?.to_i64().unwrap_or(0));
     bucket(row.int(3), &|a, b| row.numeric(a).compare(&row.numeric(b)), &inside)
+}
+
+fn round(call: &Call) -> Result<Column> {
+    let decimals = call.arguments.get(1).map_or(Some(0), |it| (it.len() == 1).then(|| it.int(0)));
+    if let (Column::Decimal(array, scale), Some(decimals @ 0..)) = (&*call.arguments[0], decimals)
+        && let dropped @ 1..=18 = i64::from(*scale) - decimals
+    {
+        let unit = POWERS_OF_TEN[dropped as usize] as u64;
+        let nearest = |digits: &i64| digits.signum() * ((digits.unsigned_abs() + unit / 2) / unit) as i64;
+        let rounded = PrimitiveArray::new(array.values().iter().map(nearest).collect(), call.nulls.clone());
+        return Ok(Column::Decimal(rounded, decimals as u8));
+    }
+    call.numerics(&mut |row| row.numeric(0).round(row.int_or(1, 0) as i32))
 }

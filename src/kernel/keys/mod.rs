@@ -42,6 +42,11 @@ impl KeyTable {
         KeyTable { encoders: keys.iter().copied().map(Encoder::new).collect(), table: WordTable::new(keys.len()) }
     }
 
+    /// Tells it how many distinct keys there will probably be.
+    pub fn expect(&mut self, keys: usize) {
+        self.table.expected = keys;
+    }
+
     /// How many distinct keys there are.
     pub fn len(&self) -> usize {
         self.table.len()

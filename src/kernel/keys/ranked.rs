@@ -28,19 +28,26 @@ impl RankTable {
         (members as u64 * 256).clamp(1 << 12, RankTable::WIDEST)
     }
 
-    /// The members, which may repeat, lie in `low..=low + extent`.
-    pub fn new(members: &[i64], low: i64, extent: u64) -> RankTable {
-        let mut blocks = vec![Block::default(); extent as usize / 32 + 2];
+    /// For members that will lie in `low..=low + extent`.
+    pub fn new(low: i64, extent: u64) -> RankTable {
+        RankTable { low, blocks: vec![Block::default(); extent as usize / 32 + 2] }
+    }
+
+    /// Members may repeat.
+    pub fn add(&mut self, members: &[i64]) {
         for member in members {
-            let offset = member.wrapping_sub(low) as usize;
-            blocks[offset / 32].members |= 1 << (offset % 32);
+            let offset = member.wrapping_sub(self.low) as usize;
+            self.blocks[offset / 32].members |= 1 << (offset % 32);
         }
+    }
+
+    /// Works out the ranks, once all members have been added.
+    pub fn seal(&mut self) {
         let mut count = 0;
-        for block in &mut blocks {
+        for block in &mut self.blocks {
             block.members_before = count;
             count += block.members.count_ones();
         }
-        RankTable { low, blocks }
     }
 
     /// How many distinct members there are.
@@ -56,7 +63,11 @@ impl RankTable {
         }
     }
 
-    pub fn find_values<T: Copy + Into<i64>>(&self, values: &[T]) -> Vec<u32> {
+    pub fn find_integers(&self, values: &[i64]) -> Vec<u32> {
+        self.find_values(values)
+    }
+
+    fn find_values<T: Copy + Into<i64>>(&self, values: &[T]) -> Vec<u32> {
         let (low, blocks) = (self.low, self.blocks.as_slice());
         let last = blocks.len() as u64 - 1;
         let rank = move |&value: &T| {

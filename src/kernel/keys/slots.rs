@@ -4,7 +4,7 @@
 
 use std::hint::select_unpredictable;
 
-use crate::batch::{NO_ROW, prefetch};
+use crate::batch::{NO_ROW, pack_slice, prefetch, set_rows};
 
 const EMPTY: u64 = u64::MAX;
 
@@ -58,7 +58,7 @@ impl Slots {
         }
     }
 
-    /// For each tag, an entry that has it, `NO_ROW` if none does, or `UNSURE`, going by its first two slots.
+    /// For each tag, the first entry that has it, or `NO_ROW`. The first two slots usually tell, without a branch.
     pub fn guess(&self, tags: &[u32]) -> Vec<u32> {
         let (slots, shift) = (self.slots.as_slice(), self.shift);
         let Some(last) = slots.len().checked_sub(1) else { return vec![NO_ROW; tags.len()] };
@@ -70,7 +70,11 @@ impl Slots {
             let (first, second) = (slots[home & last], slots[(home + 1) & last]);
             select_unpredictable(tells(first), first as u32, select_unpredictable(tells(second), second as u32, UNSURE))
         };
-        tags.iter().map(guess).collect()
+        let mut entries: Vec<u32> = tags.iter().map(guess).collect();
+        for row in set_rows(&pack_slice(&entries, |entry| entry == UNSURE)) {
+            entries[row as usize] = self.search(tags[row as usize], |_| true).unwrap_or(NO_ROW);
+        }
+        entries
     }
 
     /// The entry that has this tag and passes the test, or else the vacancy where it belongs.

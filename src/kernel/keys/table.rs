@@ -14,6 +14,8 @@ pub struct WordTable {
     index: Index,
     /// Whether the last rows inserted were all known already.
     settled: bool,
+    /// How many keys there will probably be.
+    pub expected: usize,
 }
 
 enum Index {
@@ -101,7 +103,14 @@ fn locate(axes: &[Axis], words: &[Words], rows: usize) -> (Vec<u32>, bool) {
 
 impl WordTable {
     pub fn new(width: usize) -> WordTable {
-        WordTable { width, len: 0, keys: Vec::new(), index: Index::Hashed(Slots::default()), settled: false }
+        WordTable {
+            width,
+            len: 0,
+            keys: Vec::new(),
+            index: Index::Hashed(Slots::default()),
+            settled: false,
+            expected: 0,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -177,7 +186,10 @@ impl WordTable {
                 }
                 self.index = Index::Grid { axes, cells };
             }
-            (None, Index::Hashed(slots)) => slots.reserve(self.len + rows),
+            // To grow is to move every entry, so a table that is on its way to the expected size skips a step or two.
+            (None, Index::Hashed(slots)) => {
+                slots.reserve(self.expected.min(7 * self.len).min(1 << 22).max(self.len + rows))
+            }
             (None, Index::Grid { .. }) => {
                 let mut slots = Slots::default();
                 slots.reserve(self.len + rows);
@@ -232,14 +244,15 @@ fn append_rows(keys: &mut Vec<i64>, words: &[Words], rows: &[u32]) {
 /// Replaces each cell number with the id in that cell, giving ids from `next` to empty ones. Returns the new rows.
 fn claim_cells(cells: &mut [u32], ids: &mut [u32], next: u32) -> Vec<u32> {
     prefetch(cells.len() as u64 * 4, ids.iter().map(|&cell| cells[cell as usize].into()));
-    let mut new_rows = Vec::new();
+    // Every row is written down, and overwritten by the next unless it was new: no branch to mispredict.
+    let (mut new_rows, mut count) = (vec![0; ids.len()], 0);
     for (row, id) in ids.iter_mut().enumerate() {
         let cell = &mut cells[*id as usize];
-        if *cell == NO_ROW {
-            *cell = next + new_rows.len() as u32;
-            new_rows.push(row as u32);
-        }
-        *id = *cell;
+        let is_new = *cell == NO_ROW;
+        *cell = (*cell).min(next + count as u32);
+        (*id, new_rows[count]) = (*cell, row as u32);
+        count += usize::from(is_new);
     }
+    new_rows.truncate(count);
     new_rows
 }

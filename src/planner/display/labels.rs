@@ -1,7 +1,5 @@
 //! How columns are printed. As in PostgreSQL, a column is shown as the expression that made it, further down the plan.
 
-use litemap::LiteMap;
-
 use super::Display;
 use crate::catalog::TableRef;
 use crate::expr::{
@@ -11,6 +9,7 @@ use crate::plan::logical::Columns;
 use crate::plan::logical::{Grouping, mark_of};
 use crate::plan::{Aggregate, AggregateMode, ForeignScan, Operation, Plan};
 use crate::planner::Note;
+use crate::planner::column_map::ColumnMap;
 use crate::planner::exprs::as_column;
 
 /// Stands for a table in `Relations` until aliases are settled.
@@ -19,7 +18,7 @@ pub const TABLE_PLACEHOLDER: char = '?';
 /// A longer label gives way to the column's name, since each level of a plan can double it.
 const LONGEST_LABEL: usize = 4000;
 
-pub type Labels = LiteMap<ColumnId, Label>;
+pub type Labels = ColumnMap<Label>;
 
 /// A partial state takes several columns and prints as one, so the others have empty labels.
 #[derive(Clone, Default)]

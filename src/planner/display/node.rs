@@ -283,10 +283,14 @@ impl<'a> Description<'a> {
             }
             Operation::Limit { .. } => self.name("Limit"),
             Operation::Exchange(Among::Workers) => self.name("Broadcast Exchange"),
-            Operation::Exchange(Among::Partitions(keys)) => {
+            exchange @ Operation::Exchange(among) => {
                 self.name("Repartition Exchange");
-                let keys = keys.iter().map(|key| self.scope.input(key, self.qualifies())).collect();
-                self.add(property("Partition Key", Detail::List(keys)));
+                let keys =
+                    exchange.expressions().into_iter().map(|key| self.scope.input(key, self.qualifies())).collect();
+                self.add(property(
+                    if matches!(among, Among::Ranges(_)) { "Range Key" } else { "Partition Key" },
+                    Detail::List(keys),
+                ));
             }
             Operation::Materialize => self.name("Materialize"),
             Operation::Hash => self.name("Hash"),

@@ -193,6 +193,9 @@ impl Planner<'_> {
         let mut relation = input.like(want);
         if limit.is_none() && offset.is_none() {
             relation.paths = input.paths;
+            if !self.settings.is_postgres() {
+                relation.paths.iter_mut().for_each(|path| Rc::make_mut(path).note.is_fenced = true);
+            }
             return Ok(relation);
         }
         relation.rows = limited(Default::default(), input.rows, limit, offset).1;

@@ -3,14 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use litemap::LiteMap;
-
 use super::Path;
 use super::shippable::{Obstacle, Rules};
 use crate::catalog::{RowMark, Server};
 use crate::expr::{ColumnId, Expr, SortKey, Window, WindowCall, WindowFunction, quote_ident};
 use crate::plan::logical::{Grouping, TableScan};
 use crate::plan::{EXCHANGE_SCHEMA, JoinKind, Shipment};
+use crate::planner::column_map::ColumnMap;
 use crate::planner::cost::Cost;
 use crate::planner::display::{TABLE_PLACEHOLDER, call_text, window_text};
 use crate::planner::exprs::{as_column, columns_of};
@@ -308,8 +307,8 @@ fn subquery(sql: &str, alias: &str, columns: usize) -> String {
 }
 
 /// How a query that reads `source` writes each of its columns.
-fn names_in(source: &Source, with_aliases: bool) -> LiteMap<ColumnId, String> {
-    let mut names = LiteMap::new();
+fn names_in(source: &Source, with_aliases: bool) -> ColumnMap<String> {
+    let mut names = ColumnMap::new();
     for item in source.items() {
         if let Some((alias, columns)) = item.made_columns() {
             names.extend(numbered(&alias, &columns));
@@ -327,7 +326,7 @@ fn names_in(source: &Source, with_aliases: bool) -> LiteMap<ColumnId, String> {
 pub struct Writer<'a> {
     is_real: bool,
     is_question: bool,
-    names: LiteMap<ColumnId, String>,
+    names: ColumnMap<String>,
     parameters: &'a RefCell<Vec<Expr>>,
     reference: &'a dyn Fn(ColumnId) -> Expr,
 }

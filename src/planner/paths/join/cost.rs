@@ -1,7 +1,7 @@
 //! PostgreSQL's costs for the three ways to join. Nothing spills here, so only `postgres` charges for batches.
 
 use crate::plan::{JoinKind, Operation};
-use crate::planner::cost::{Cost, Costs};
+use crate::planner::cost::{CACHED_ENTRIES, Cost, Costs};
 use crate::planner::estimate::clamp_rows;
 use crate::planner::paths::Path;
 
@@ -45,7 +45,13 @@ impl Costs<'_> {
             }
             None => (0.5 * outer.rows * clamp_rows(bucket_rows), clamp_rows(outer.rows * inner.rows * work.key_share)),
         };
-        let building = inner.cost.consumed().plus((hashing + self.0.cpu_tuple_cost) * inner.rows, 0.0);
+        // For fanin, a row of a table that outgrows the cache costs several times as much to put in as to look up.
+        let uncached =
+            if self.0.is_postgres() { 0.0 } else { 2.0 * work.keys * (inner.rows - CACHED_ENTRIES).max(0.0) };
+        let building = inner
+            .cost
+            .consumed()
+            .plus((hashing + self.0.cpu_tuple_cost) * inner.rows + self.0.cpu_tuple_cost * uncached, 0.0);
         let probing = hashing * (outer.rows + compared)
             + (self.0.cpu_tuple_cost + work.per_pair) * pairs
             + work.per_key * compared;

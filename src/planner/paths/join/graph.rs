@@ -3,11 +3,10 @@
 //! Inner joins can be made in any order. The right side of any other join stays one input, which is *attached* to a
 //! set of inputs that has all that its conditions read.
 
-use litemap::LiteMap;
-
 use crate::expr::{ColumnId, Expr, SortKey};
 use crate::plan::JoinKind;
 use crate::plan::logical::{ColumnSet, Join, Node, Op, TableScan, mark_of};
+use crate::planner::column_map::ColumnMap;
 use crate::planner::exprs::{Classes, as_equality, as_equality_between, columns_of, equal, is_fixed};
 
 /// A set of a graph's inputs.
@@ -84,9 +83,9 @@ pub struct Graph {
     pub clauses: Vec<Clause>,
     pub classes: Vec<Class>,
     pub columns: ColumnSet,
-    owners: LiteMap<ColumnId, usize>,
+    owners: ColumnMap<usize>,
     /// For each column, the inputs that must be joined before it can be dropped; `None` if the parent reads it.
-    lifetimes: LiteMap<ColumnId, Option<Leaves>>,
+    lifetimes: ColumnMap<Option<Leaves>>,
 }
 
 impl Graph {

@@ -69,7 +69,10 @@ impl Planner<'_> {
         }
         // If its rows are spread at random, a group has some at a participant unless all of them went elsewhere.
         let groups = path.note.groups.unwrap_or(path.rows);
-        let missed = libm::pow(1.0 - 1.0 / team.participants, (path.children[0].rows / groups).max(1.0));
+        let is_in_order = |key: &Expr| self.estimator.statistics(key).is_some_and(|it| it.correlation.abs() > 0.99);
+        let is_clustered = aggregate.keys.iter().any(is_in_order) && groups > path.children[0].rows / 1000.0;
+        let chances = if is_clustered { 1.0 } else { (path.children[0].rows / groups).max(1.0) };
+        let missed = libm::pow(1.0 - 1.0 / team.participants, chances);
         let rows = if keys.is_empty() { 1.0 } else { clamp_rows(groups * (1.0 - missed)) };
         let operation = Aggregate { mode: AggregateMode::Partial, sets: Vec::new(), ..aggregate.clone() };
         let (columns, cost) = (

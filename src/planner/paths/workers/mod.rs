@@ -134,29 +134,13 @@ fn extent_of_child(path: &Path, child: usize, extent: Extent) -> Extent {
 impl Planner<'_> {
     /// The share `read` of the plan's rows is wanted.
     pub(super) fn with_workers(&mut self, plan: Rc<Path>, read: f64) -> Rc<Path> {
-        let Some(team) = self.team(&plan).filter(|_| self.correlated.is_empty()) else { return plan };
+        let Some(team) = self.team(&plan) else { return plan };
         self.ways(&plan, Extent { kept: 1.0, read }, team).at_leader.path
     }
 
     fn ways(&mut self, path: &Rc<Path>, extent: Extent, team: Team) -> Ways {
-        let mut inputs = Vec::new();
-        for (number, child) in path.children.iter().enumerate() {
-            // What is run again and again stays as it is.
-            let loops = match &*path.operation {
-                Operation::NestedLoop { parameters, rescans, .. }
-                    if number == 1 && (*rescans || !parameters.is_empty()) =>
-                {
-                    path.children[0].rows
-                }
-                Operation::RecursiveUnion { .. } | Operation::Scan(_) => 1.0,
-                _ => {
-                    inputs.push(self.ways(child, extent_of_child(path, number, extent), team));
-                    continue;
-                }
-            };
-            let way = Way { path: child.clone(), time: loops * serial_time(child) * extent.read };
-            inputs.push(Ways { copied: child.parallel_safe.then(|| way.clone()), at_leader: way, divided: None });
-        }
+        let inputs: Vec<Ways> =
+            (0..path.children.len()).map(|child| self.ways_of_child(path, child, extent, team)).collect();
         let streams = path.children.is_empty() || extent_of_child(path, 0, extent).read < 1.0;
         let own = time::own(path, extent.kept) * if streams { extent.read } else { 1.0 };
         let at_leader: Vec<&Way> = inputs.iter().map(|input| &input.at_leader).collect();
@@ -185,7 +169,26 @@ impl Planner<'_> {
                 ways.offer_copied(self.broadcast(&way, path.rows, extent.kept, team));
             }
         }
+        ways.divided.take_if(|_| path.note.is_fenced);
         ways
+    }
+
+    fn ways_of_child(&mut self, path: &Path, number: usize, extent: Extent, team: Team) -> Ways {
+        let (child, extent) = (&path.children[number], extent_of_child(path, number, extent));
+        let parameters = match &*path.operation {
+            Operation::NestedLoop { parameters, rescans, .. }
+                if number == 1 && (*rescans || !parameters.is_empty()) =>
+            {
+                parameters
+            }
+            _ => return self.ways(child, extent, team),
+        };
+        let (enclosing, loops) = (self.correlated.len(), path.children[0].rows);
+        self.correlated.extend(parameters);
+        let once = self.ways(child, extent, team).at_leader;
+        self.correlated.truncate(enclosing);
+        let copied = child.parallel_safe.then(|| Way { path: child.clone(), time: loops * serial_time(child) });
+        Ways { at_leader: Way { time: loops * once.time, ..once }, divided: None, copied }
     }
 
     /// Whether a worker could run this one node.
@@ -205,7 +208,7 @@ impl Planner<'_> {
 
     /// Finds the ways in which each participant makes some of the node's rows.
     fn divide(&mut self, step: Step, inputs: &[Ways], ways: &mut Ways) {
-        let Step { path, own, team, .. } = step;
+        let Step { path, own, extent, team } = step;
         let shared = |inputs: &[&Way]| over(path, inputs, own / team.speedup, team.participants);
         let first = inputs.first().and_then(|input| input.divided.as_ref());
         // An order that only the query's author counts on, as for `string_agg` over a sorted subquery, must be kept too.
@@ -233,6 +236,12 @@ impl Planner<'_> {
                 Some(input),
             ) if !loses_order => {
                 ways.offer_divided(Some(shared(&[&input.way]).divided_by(input.by.clone())));
+                if let Operation::Sort { keys, .. } = &*path.operation {
+                    let sorted = self.ranged_apart(&input.way, keys, team).map(|input| shared(&[&input]).done());
+                    ways.offer_at_leader(
+                        sorted.and_then(|it| self.gathered(&it, &path.order, path.rows, extent.read, team)),
+                    );
+                }
             }
             (Operation::NestedLoop { .. }, Some(outer)) if !loses_order => {
                 let inner = inputs[1].copied.as_ref().filter(|inner| !exchanges(&inner.path));

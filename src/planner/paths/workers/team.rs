@@ -59,18 +59,27 @@ impl Planner<'_> {
 
     /// The rows at the leader, in this order, of which the share `read` is wanted. `rows` is their number in all.
     pub(super) fn gathered(&self, input: &Way, order: &[SortKey], rows: f64, read: f64, team: Team) -> Option<Way> {
-        if !yields(&input.path, order.iter().map(|key| &key.expr)) {
+        let is_correlated =
+            !self.correlated.is_empty() && input.path.reads_any(&self.correlated.iter().copied().collect());
+        if is_correlated || !yields(&input.path, order.iter().map(|key| &key.expr)) {
             return None;
         }
-        let merging = if order.is_empty() { 0.0 } else { 1.0 + libm::log2(team.participants) };
+        let is_ranged = |child: &Rc<Path>| matches!(*child.operation, Operation::Exchange(Among::Ranges(_)));
+        let merging = if order.is_empty() || input.path.children.iter().any(is_ranged) {
+            0.0
+        } else {
+            1.0 + libm::log2(team.participants)
+        };
         let per_row = 10.0 * self.settings.parallel_tuple_cost * (5.0 + 2.0 * copying(&input.path) + 10.0 * merging);
-        let starting = 1000.0 * self.settings.parallel_setup_cost * (1.5 + 0.1 * f64::from(team.workers));
+        let starting = 1000.0 * self.settings.parallel_setup_cost * (2.5 + 0.05 * f64::from(team.workers));
+        // These are only estimates, and a plan that gains little by them may well lose.
+        let doubt = (input.time / 10.0).min(starting);
         let sent = match *input.path.operation {
-            Operation::Sort { limit: Some(_), .. } => rows * read * team.participants.min(1.0 / read),
+            Operation::Sort { limit: Some(_), .. } => rows * (read * team.participants).min(1.0),
             _ => rows * read,
         };
         let gather = Operation::Gather { workers: team.workers, merge_keys: order.to_vec(), single_copy: false };
-        let Way { mut path, time } = self.moved(gather, input, starting + per_row * sent);
+        let Way { mut path, time } = self.moved(gather, input, starting + doubt + per_row * sent);
         path.cost.startup += self.settings.parallel_setup_cost;
         let path = Path { rows: clamp_rows(rows), order: order.to_vec(), workers: 0, parallel_safe: false, ..path };
         Some(Way { path: Rc::new(path), time })
@@ -78,7 +87,7 @@ impl Planner<'_> {
 
     /// All wait for the slowest, and each tells every other that it is done.
     fn meeting(&self, team: Team) -> f64 {
-        5000.0 + self.settings.parallel_setup_cost * (400.0 + 20.0 * team.participants)
+        5000.0 + self.settings.parallel_setup_cost * (600.0 + 10.0 * team.participants)
     }
 
     pub(super) fn broadcast(&self, input: &Way, rows: f64, kept: f64, team: Team) -> Option<Way> {
@@ -94,23 +103,34 @@ impl Planner<'_> {
         if is_together { Some(input.clone()) } else { self.hashed_apart(input, keys, kept, team) }
     }
 
-    /// The rows, hashed by exactly these keys. There must be enough values to go round, and room to hold the rows.
+    /// The rows, hashed by exactly these keys.
     pub(super) fn hashed_apart(&self, input: &Division, keys: &[Expr], kept: f64, team: Team) -> Option<Division> {
-        let (source, by) = (&input.way.path, keys.to_vec());
-        let rows = source.rows * team.participants;
-        if keys.is_empty() || input.by == by {
+        if keys.is_empty() || input.by == keys {
             return (!keys.is_empty()).then(|| input.clone());
-        } else if !self.settings.enable_repartition
-            || !yields(source, keys)
-            || self.estimator.groups(keys, rows) < 4.0 * team.participants
-            || kept * rows * f64::from(source.width) > self.settings.memory_limit as f64 / 8.0
+        }
+        let way = self.apart(&input.way, Among::Partitions(keys.to_vec()), 4.0, kept, team)?;
+        Some(Division { way, by: keys.to_vec() })
+    }
+
+    /// The rows, with a range of the keys at each participant. Once each has sorted its own, the leader need not merge them.
+    pub(super) fn ranged_apart(&self, input: &Way, keys: &[SortKey], team: Team) -> Option<Way> {
+        self.apart(input, Among::Ranges(keys.to_vec()), 5.0 * libm::log2(team.participants), 1.0, team)
+    }
+
+    /// There must be enough values to go round, and room to hold the rows. `routing` is the time to choose a row's place.
+    fn apart(&self, input: &Way, among: Among, routing: f64, kept: f64, team: Team) -> Option<Way> {
+        let (exchange, rows) = (Operation::Exchange(among), input.path.rows * team.participants);
+        let keys: Vec<Expr> = exchange.expressions().into_iter().cloned().collect();
+        if !self.settings.enable_repartition
+            || !yields(&input.path, &keys)
+            || self.estimator.groups(&keys, rows) < 4.0 * team.participants
+            || kept * rows * f64::from(input.path.width) > self.settings.memory_limit as f64 / 8.0
         {
             return None;
         }
-        let time = self.meeting(team) + kept * rows * (4.0 + 3.0 * copying(source)) / team.speedup;
-        let Way { path, time } = self.moved(Operation::Exchange(Among::Partitions(by.clone())), &input.way, time);
-        let path = Rc::new(Path { order: Vec::new(), cost: path.cost.consumed(), ..path });
-        Some(Division { way: Way { path, time }, by })
+        let time = self.meeting(team) + kept * rows * (routing + 3.0 * copying(&input.path)) / team.speedup;
+        let Way { path, time } = self.moved(exchange, input, time);
+        Some(Way { path: Rc::new(Path { order: Vec::new(), cost: path.cost.consumed(), ..path }), time })
     }
 }
 

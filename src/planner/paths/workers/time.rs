@@ -5,15 +5,15 @@
 
 use crate::expr::Expr;
 use crate::plan::{Access, Operation};
+use crate::planner::cost::CACHED_ENTRIES;
+use crate::planner::exprs::as_integer;
 use crate::planner::paths::Path;
 use crate::types::Type;
 
-/// A hash table with more entries than this is out of the processor's cache.
-const CACHED_ENTRIES: f64 = 100_000.0;
-
 /// For copying one of the path's rows.
 pub fn copying(path: &Path) -> f64 {
-    0.7 * path.output.len() as f64 + f64::from(path.width) / 8.0
+    let each = |(_, expr): &(_, Expr)| if expr.ty().is_text() { 5.0 } else { 0.7 };
+    path.output.iter().map(each).sum::<f64>() + f64::from(path.width) / 8.0
 }
 
 /// For evaluating the expressions on one row.
@@ -67,7 +67,11 @@ pub fn own(path: &Path, kept: f64) -> f64 {
             let each = hashing(aggregate.keys.iter(), groups) + calls.sum::<f64>() + expressions;
             rows(0) * each + groups * (10.0 + filtering + 2.0 * copying(path))
         }
-        Operation::Sort { limit: Some(_), .. } => rows(0) * (2.0 + expressions),
+        Operation::Sort { limit: Some(limit), .. }
+            if as_integer(limit).is_none_or(|limit| (limit as f64) < rows(0) / 10.0) =>
+        {
+            rows(0) * (2.0 + expressions)
+        }
         Operation::Sort { .. } => rows(0) * (20.0 + expressions + 3.0 * copying(path)),
         Operation::WindowAgg { calls, .. } => rows(0) * 20.0 * calls.len() as f64,
         Operation::SetOp { .. } | Operation::MergeJoin(_) => (rows(0) + rows(1)) * (20.0 + copying(path)),

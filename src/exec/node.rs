@@ -73,9 +73,8 @@ impl Node {
         self.partial || self.exchanges || !self.parameters.is_disjoint(changed)
     }
 
-    /// Whether no rescan can change its rows.
-    pub fn is_constant(&self) -> bool {
-        !self.partial && self.parameters.is_empty()
+    pub fn has_parameters(&self) -> bool {
+        !self.parameters.is_empty()
     }
 
     pub fn is_partial(&self) -> bool {

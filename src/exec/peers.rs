@@ -73,6 +73,13 @@ impl Mailbox {
         (self.post)(to, letter, rows.as_ref())
     }
 
+    pub async fn send_to_all(&self, ctx: &NodeContext, subject: Subject, rows: Option<Batch>) -> Result<()> {
+        for to in 0..self.participants() {
+            self.send(ctx, to, subject, rows.clone()).await?;
+        }
+        Ok(())
+    }
+
     /// Takes in a letter of this job.
     pub fn deliver(&self, letter: Letter, rows: Option<Batch>) -> Result<()> {
         let from = letter.from as usize;

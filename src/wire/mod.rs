@@ -12,7 +12,7 @@ use arrow_buffer::Buffer;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use shard::{ColumnStatistics, Reply, Request, Statistics, WriteCommand};
-pub use worker::{FromWorker, Job, Letter, Subject, Summary, Tariff, ToWorker};
+pub use worker::{Deal, FromWorker, Job, Letter, Subject, Summary, Tariff, ToWorker};
 
 use crate::bail;
 use crate::batch::{Batch, Column, ipc};

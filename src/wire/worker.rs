@@ -24,11 +24,8 @@ pub enum ToWorker {
     Evict {
         groups: Vec<u64>,
     },
-    /// Answers `Want` with cached groups to read. None means that the scan is over.
-    Deal {
-        scan: NodeId,
-        groups: Vec<u64>,
-    },
+    /// Answers `Want`.
+    Deal(Deal),
     /// The leader has read this many bytes of rows, so as many more may be sent.
     Credit {
         bytes: u64,
@@ -44,6 +41,15 @@ pub enum ToWorker {
     AllMatches {
         node: NodeId,
     },
+}
+
+/// Cached groups for a scan to read.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Deal {
+    pub scan: NodeId,
+    pub groups: Vec<u64>,
+    /// Whether there will be no more, which spares the worker the wait to be told so.
+    pub is_last: bool,
 }
 
 /// What the participants of a Gather say to each other in an exchange.
@@ -89,7 +95,7 @@ pub struct Job {
     /// What this worker may use of it.
     pub memory_share: u64,
     /// First assignments of groups that the worker has cached, which spare it the wait for an answer to `Want`.
-    pub assigned: Vec<(NodeId, Vec<u64>)>,
+    pub assigned: Vec<Deal>,
     pub prices: Vec<f64>,
     /// By node id.
     pub tariffs: Vec<Tariff>,

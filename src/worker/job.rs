@@ -90,8 +90,8 @@ pub(super) async fn run(
         scale: meters.scale_of(job.plan.id),
     });
     let supply = Rc::new(Supply::new(uplink.clone()));
-    for (scan, groups) in &job.assigned {
-        supply.assigned(*scan, cache.get(groups)?);
+    for deal in &job.assigned {
+        supply.assigned(deal, cache.get(&deal.groups)?);
     }
     let exchanges = Rc::new(Exchanges::new(&job, uplink.clone(), channels)?);
     let context = Rc::new(Context {
@@ -141,7 +141,7 @@ fn listen(
             (ToWorker::Run(next), _) => return Ok(Some(Interruption::Replaced(next))),
             (ToWorker::Stop, _) => return Ok(Some(Interruption::Stopped)),
             (ToWorker::Credit { bytes }, _) => uplink.credit.set(uplink.credit.get() + bytes as i64),
-            (ToWorker::Deal { scan, groups }, _) => supply.assigned(scan, cache.get(&groups)?),
+            (ToWorker::Deal(deal), _) => supply.assigned(&deal, cache.get(&deal.groups)?),
             (ToWorker::Meet { worker }, _) => channels.meet(worker, &*uplink.link)?,
             (ToWorker::Letter(letter), rows) => exchanges.deliver(letter, rows, channels)?,
             (ToWorker::AllMatches { node }, matches) => exchanges.note_pooled(node, matches),

@@ -15,7 +15,7 @@ use crate::plan::NodeId;
 use crate::runtime::until;
 use crate::storage::RowGroup;
 use crate::types::Result;
-use crate::wire::FromWorker;
+use crate::wire::{Deal, FromWorker};
 
 pub(super) struct Supply {
     uplink: Rc<Uplink>,
@@ -29,6 +29,7 @@ struct Assignment {
     /// The answer to the latest request, not yet begun.
     next: Option<Vec<Rc<RowGroup>>>,
     asked: bool,
+    has_last: bool,
 }
 
 impl Supply {
@@ -36,8 +37,8 @@ impl Supply {
         Supply { uplink, scans: RefCell::default() }
     }
 
-    pub fn assigned(&self, scan: NodeId, groups: Vec<Rc<RowGroup>>) {
-        self.assignment(scan, |assignment| (assignment.next, assignment.asked) = (Some(groups), true));
+    pub fn assigned(&self, deal: &Deal, groups: Vec<Rc<RowGroup>>) {
+        self.assignment(deal.scan, |it| (it.next, it.asked, it.has_last) = (Some(groups), true, deal.is_last));
     }
 
     fn assignment<T>(&self, scan: NodeId, with: impl FnOnce(&mut Assignment) -> T) -> T {
@@ -53,10 +54,13 @@ impl Supply {
     }
 
     async fn next_deal(&self, ctx: &NodeContext) -> Result<Vec<Rc<RowGroup>>> {
+        if let Some(rest) = self.assignment(ctx.node(), |it| it.has_last.then(|| it.next.take().unwrap_or_default())) {
+            return Ok(rest);
+        }
         self.ask(ctx.node())?;
         let answer = until(|| self.assignment(ctx.node(), |assignment| assignment.next.take()));
         let groups = ctx.wait(State::Waiting, answer).await;
-        self.assignment(ctx.node(), |assignment| assignment.asked = false);
+        self.assignment(ctx.node(), |assignment| assignment.asked = assignment.has_last);
         Ok(groups)
     }
 }

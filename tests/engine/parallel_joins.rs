@@ -68,7 +68,9 @@ fn the_answers_are_the_serial_ones_whoever_takes_part() {
 }
 
 /// Each with the node that the rows are repartitioned for.
-const REPARTITIONED: [(&str, &str); 11] = [
+const REPARTITIONED: [(&str, &str); 12] = [
+    // Its runtime filters are made of every participant's keys.
+    ("SELECT count(*), max(y.i) FROM a x JOIN a y ON x.i = y.k AND x.k = y.i * 49 % 90001 WHERE y.i > 90000", "Hash"),
     ("SELECT count(*), sum(x.i - y.i) FROM a x JOIN a y ON x.k::text = y.k::text", "Hash"),
     ("SELECT count(*), count(x.i), count(y.i) FROM a x FULL JOIN a y ON x.k::text = y.i::text", "Hash"),
     ("SELECT count(*) FROM a x WHERE NOT EXISTS (SELECT FROM a y WHERE y.k::text = x.i::text)", "Hash"),
@@ -171,8 +173,7 @@ fn an_error_or_a_timeout_before_a_broadcast_leaves_nobody_waiting() {
 fn a_large_inner_side_goes_round_in_parts_under_credit() {
     let setup = "SET fanin.engine = fanin; CREATE TABLE t AS SELECT g AS a, repeat('x', 200) || g AS b FROM generate_series(1, 100000) g;
         ANALYZE t; SET max_parallel_workers_per_gather = 2; SET enable_mergejoin = off;";
-    let query =
-        "SELECT count(*), sum(length(x.b || y.b)) FROM t x JOIN t y ON x.a = y.a AND md5(x.b) <> '' AND md5(y.b) <> ''";
+    let query = "SELECT count(*), sum(length(x.b || y.b)) FROM t x JOIN t y ON x.a = y.a AND md5(md5(x.b)) <> '' AND md5(md5(y.b)) <> ''";
     let mut database = Database::new();
     database.last(&format!("{setup} {FORCE_WORKERS}"));
     for leader in ["on", "off"] {

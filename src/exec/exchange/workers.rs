@@ -78,9 +78,7 @@ impl ToWorkers {
         let sample =
             |(_, keys): &(Batch, Batch)| keys.take(&(0..keys.rows as u32).step_by(ROWS_PER_SAMPLE).collect::<Vec<_>>());
         let own = joined(&self.unrouted.iter().map(sample).collect::<Vec<_>>())?;
-        for to in 0..mailbox.participants() {
-            mailbox.send(&self.sampling, to, Subject::LastPart, own.clone()).await?;
-        }
+        mailbox.send_to_all(&self.sampling, Subject::LastPart, own).await?;
         let Some(sample) = joined(&mailbox.collect(&self.sampling).await)? else { return Ok(()) };
         let ranges = Ranges::new(&sample, &self.orders, self.unsent.len());
         for (rows, keys) in std::mem::take(&mut self.unrouted) {
@@ -112,10 +110,10 @@ impl ToWorkers {
         let copied = batches.iter().filter(|_| batches.len() > 1).map(Batch::bytes).sum();
         self.ctx.charge(Work::Byte, copied);
         let rows = joined(&batches)?;
-        for to in if self.is_broadcast() { 0..mailbox.participants() } else { queue..queue + 1 } {
-            mailbox.send(&self.ctx, to, subject, rows.clone()).await?;
+        match self.is_broadcast() {
+            true => mailbox.send_to_all(&self.ctx, subject, rows).await,
+            false => mailbox.send(&self.ctx, queue, subject, rows).await,
         }
-        Ok(())
     }
 }
 

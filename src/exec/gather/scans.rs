@@ -11,7 +11,7 @@ use crate::exec::statement::Coordinator;
 use crate::plan::{Access, NodeId, Operation, Plan, Scan};
 use crate::storage::{GROUP_ROWS, RowGroup};
 use crate::types::Result;
-use crate::wire::{self, ToWorker};
+use crate::wire::{self, Deal, ToWorker};
 
 /// PostgreSQL shares a scan out a few pages at a time. So that all finish together here too, each gets about so many pieces.
 const PIECES_EACH: usize = 24;
@@ -56,7 +56,7 @@ impl Scans {
     }
 
     /// What a worker can start on from its cache. Not below an Append, where it may come to a child late.
-    pub fn first_assignments(&self, plan: &Plan, number: usize, worker: &Worker) -> Vec<(NodeId, Vec<u64>)> {
+    pub fn first_assignments(&self, plan: &Plan, number: usize, worker: &Worker) -> Vec<Deal> {
         let Some(source) = self.sources.get(&plan.id) else {
             let children = plan.children.iter().filter(|_| !matches!(plan.operation, Operation::Append { .. }));
             return children.flat_map(|child| self.first_assignments(child, number, worker)).collect();
@@ -67,8 +67,8 @@ impl Scans {
             None if source.groups.iter().all(|group| is_cached(group)) => source.groups.clone(),
             None => Vec::new(),
         };
-        let ids = self.count_as_read(source, &groups);
-        if ids.is_empty() { Vec::new() } else { vec![(plan.id, ids)] }
+        let deal = self.deal(plan.id, source, &groups, number);
+        if groups.is_empty() && !deal.is_last { Vec::new() } else { vec![deal] }
     }
 
     /// PostgreSQL's workers take their pages themselves, so they must not have to wait for a busy leader to begin.
@@ -94,15 +94,17 @@ impl Scans {
         let cache_budget = self.coordinator.settings.memory_limit / workers.len() as u64;
         let worker = &mut workers[number];
         groups.iter().try_for_each(|group| worker.ship(group, &source.positions))?;
-        worker.send(&ToWorker::Deal { scan, groups: self.count_as_read(source, &groups) }, None)?;
+        worker.send(&ToWorker::Deal(self.deal(scan, source, &groups, number)), None)?;
         worker.trim(cache_budget)
     }
 
-    /// Moves the statement's progress on, and gives the groups' ids.
-    fn count_as_read(&self, source: &Source, groups: &[Rc<RowGroup>]) -> Vec<u64> {
+    /// It moves the statement's progress on too.
+    fn deal(&self, scan: NodeId, source: &Source, groups: &[Rc<RowGroup>], worker: usize) -> Deal {
         let rows: usize = groups.iter().filter(|_| source.parallel).map(|group| group.batch.rows).sum();
         self.ctx.context().progress.advance(rows as u64);
-        groups.iter().map(|group| group.id).collect()
+        let schedulers = self.coordinator.schedulers.borrow();
+        let is_last = schedulers.get(&scan).is_some_and(|scheduler| source.parallel && !scheduler.has_more_for(worker));
+        Deal { scan, groups: groups.iter().map(|group| group.id).collect(), is_last }
     }
 }
 

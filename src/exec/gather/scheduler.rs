@@ -19,6 +19,7 @@ pub struct ScanScheduler {
     /// For each worker, the unread groups of which it has cached any column, those that lack none first.
     queues: Vec<VecDeque<Rc<RowGroup>>>,
     uncached: VecDeque<Rc<RowGroup>>,
+    total: usize,
     leader_participates: bool,
 }
 
@@ -30,8 +31,12 @@ impl ScanScheduler {
         is_complete: impl Fn(usize, &RowGroup) -> bool,
         leader_participates: bool,
     ) -> ScanScheduler {
-        let mut scheduler =
-            ScanScheduler { queues: vec![VecDeque::new(); workers], uncached: VecDeque::new(), leader_participates };
+        let mut scheduler = ScanScheduler {
+            queues: vec![VecDeque::new(); workers],
+            uncached: VecDeque::new(),
+            total: groups.len(),
+            leader_participates,
+        };
         for group in groups {
             let holders = (0..workers).filter(|&worker| holds(worker, group));
             match holders.min_by_key(|&worker| scheduler.queues[worker].len()) {
@@ -74,15 +79,26 @@ impl ScanScheduler {
         worker: usize,
         is_complete: impl Fn(&RowGroup) -> bool,
     ) -> Vec<Rc<RowGroup>> {
-        let count = self.queues[worker].iter().take(self.share()).take_while(|group| is_complete(group)).count();
+        // A request waits for the leader's next pause, so the first deal is a large one: half of a fair share.
+        let most = self.total.div_ceil(2 * self.participants());
+        let count = self.queues[worker].iter().take(most).take_while(|group| is_complete(group)).count();
         self.queues[worker].drain(..count).collect()
+    }
+
+    pub(super) fn has_more_for(&self, worker: usize) -> bool {
+        !self.queues[worker].is_empty()
+            || !self.uncached.is_empty()
+            || self.queues.iter().any(|it| it.len() > WORTH_STEALING)
     }
 
     /// How many groups to assign at once: fewer as the end nears, so that all finish together.
     fn share(&self) -> usize {
         let left = self.uncached.len() + self.queues.iter().map(VecDeque::len).sum::<usize>();
-        let participants = self.queues.len() + usize::from(self.leader_participates);
-        (left / (3 * participants)).max(1)
+        (left / (3 * self.participants())).max(1)
+    }
+
+    fn participants(&self) -> usize {
+        self.queues.len() + usize::from(self.leader_participates)
     }
 
     pub fn take_for_leader(&mut self) -> Option<Rc<RowGroup>> {

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use super::joiner::Joiner;
 use super::unknown::InnerKeys;
 use super::{INNER, OUTER};
-use crate::batch::{BATCH_ROWS, Batch};
+use crate::batch::{BATCH_ROWS, Batch, Column};
 use crate::exec::expressions::Expressions;
 use crate::exec::late::LateColumn;
 use crate::exec::rows::{Held, RowBuffer, no_rows};
@@ -19,11 +19,12 @@ use crate::exec::sub_plan::SubPlan;
 use crate::exec::work::HashTable;
 use crate::exec::{Changed, Node, NodeContext, Operator};
 use crate::expr::Expr;
-use crate::kernel::{JoinTable, JoinTableBuilder};
+use crate::kernel::{JoinTable, JoinTableBuilder, KeyFilter};
 use crate::plan::logical::columns_of;
 use crate::plan::{Join, JoinKind, Plan};
 use crate::runtime::{Reservation, Work};
-use crate::types::Result;
+use crate::types::{Result, Type};
+use crate::wire::Subject;
 
 /// Below this many rows a runtime filter saves nothing worth the departure from PostgreSQL's row counts.
 const MIN_ROWS_FOR_FILTER: f64 = (4 * BATCH_ROWS) as f64;
@@ -126,8 +127,8 @@ impl HashJoin {
         let outer = &plan.children[OUTER];
         let is_long = outer.nodes().iter().any(|node| node.estimate.rows >= MIN_ROWS_FOR_FILTER);
         let inner_columns = plan.children[INNER].output_ids();
-        let is_constant =
-            self.children[INNER].is_constant() && self.inner_key_columns.iter().all(|id| inner_columns.contains(id));
+        let is_constant = !self.children[INNER].has_parameters()
+            && self.inner_key_columns.iter().all(|id| inner_columns.contains(id));
         if !is_long || !is_constant || self.joiner.keeps_unmatched_outer() {
             return;
         }
@@ -148,11 +149,17 @@ impl HashJoin {
         let mut builder = JoinTableBuilder::new(self.inner_keys.types(), self.expected_rows);
         let (mut buffer, mut reservation, mut has_null_key) = (RowBuffer::new(ctx), ctx.reservation(), false);
         let (mut all_keys, mut bytes) = (RowBuffer::new(ctx), 0);
+        let (is_part, mut own_keys) = (self.children[INNER].is_partial(), vec![Vec::new(); self.runtime_filters.len()]);
         while let Some(batch) = self.children[INNER].next().await? {
             let batch = with_results(&self.key_stages[INNER], batch, ctx).await?;
             let keys = self.inner_keys.evaluate(&batch, ctx)?;
             has_null_key |= keys.iter().any(|key| key.nulls().is_some());
             builder.push(&keys, batch.rows);
+            for (own, (key, _)) in own_keys.iter_mut().zip(&self.runtime_filters).filter(|_| is_part) {
+                own.push(
+                    keys[*key].nulls().map_or_else(|| keys[*key].clone(), |nulls| keys[*key].filter(nulls.inner())),
+                );
+            }
             bytes += batch.bytes();
             ctx.charge(Work::HashInsert, batch.rows as u64);
             reservation.resize(builder.bytes())?;
@@ -162,9 +169,10 @@ impl HashJoin {
             }
         }
         let (table, order) = builder.finish(self.nulls_equal.clone(), async || ctx.pause().await).await;
-        for (key, runtime_filter) in &self.runtime_filters {
+        let all_parts = if is_part && !own_keys.is_empty() { pool_keys(own_keys, ctx).await? } else { Vec::new() };
+        for (number, (key, runtime_filter)) in self.runtime_filters.iter().enumerate() {
             ctx.pause().await;
-            if let Some(filter) = table.filter(*key) {
+            if let Some(filter) = all_parts.get(number).map_or_else(|| table.filter(*key), |all| KeyFilter::of(all)) {
                 reservation.grow(filter.bytes())?;
                 runtime_filter.fill(filter);
             }
@@ -183,6 +191,22 @@ impl HashJoin {
         let keys = all_keys.take().await?.map(InnerKeys::new).transpose()?;
         Ok(Built { table, rows, has_null_key, keys, counted, _reservation: reservation })
     }
+}
+
+/// A runtime filter must pass the rows that any participant's part of the table may match. This takes the values that
+/// this part has for each filter, and gives those that all have.
+async fn pool_keys(own: Vec<Vec<Column>>, ctx: &NodeContext) -> Result<Vec<Vec<Column>>> {
+    let (mailbox, mut all) = (ctx.context().peers.mailbox(ctx.node())?, vec![Vec::new(); own.len()]);
+    for (number, parts) in own.iter().enumerate() {
+        let values = if parts.is_empty() { Column::nulls_of(Type::Int8, 0) } else { Column::concat(parts)? };
+        let subject = if number + 1 == own.len() { Subject::LastPart } else { Subject::Part };
+        mailbox.send_to_all(ctx, subject, Some(Batch::new(vec![values.clone()], values.len()))).await?;
+    }
+    for (at, part) in mailbox.collect(ctx).await.into_iter().enumerate() {
+        ctx.charge(Work::Expression, part.rows as u64);
+        all[at % own.len()].extend(part.columns);
+    }
+    Ok(all)
 }
 
 /// Below a Gather each participant has seen only a share of the outer rows. The last to finish learns which inner rows

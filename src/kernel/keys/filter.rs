@@ -32,6 +32,12 @@ impl KeyFilter {
         Some(KeyFilter { words, low, high })
     }
 
+    /// For the values of these columns of integers, which have no NULLs.
+    pub fn of(columns: &[Column]) -> Option<KeyFilter> {
+        let values: Vec<i64> = columns.iter().flat_map(|column| ranks(column).unwrap_or_default().to_vec()).collect();
+        KeyFilter::new(values.iter().copied())
+    }
+
     pub fn bytes(&self) -> u64 {
         self.words.len() as u64 * 4
     }

@@ -28,7 +28,14 @@ impl Planner<'_> {
         if aggregate.sets.is_empty() {
             let together = match aggregate.sorted {
                 true => self.sorted_together(input, &aggregate.keys, team),
-                false => self.together(input, &aggregate.keys, 1.0, team),
+                false => self.together(input, &aggregate.keys, 1.0, team).map(|mut moved| {
+                    // Text from a join would have come late, and must now be copied and hashed for every row.
+                    let has_text = aggregate.keys.iter().any(|key| key.ty().is_text()) && input.by != moved.by;
+                    if has_text && matches!(*input.way.path.operation, Operation::HashJoin(_)) {
+                        moved.way.time += 3.0 * input.way.path.rows * time::copying(&input.way.path);
+                    }
+                    moved
+                }),
             };
             let as_output = |key: &Expr| Some(keys[aggregate.keys.iter().position(|own| own == key)?].clone());
             ways.offer_divided(

@@ -155,7 +155,7 @@ impl Planner<'_> {
             Operation::Aggregate(_) | Operation::Sort { .. } | Operation::Hash | Operation::HashJoin(_)
         );
         let copies = copies.filter(|copies| reads_all || !copies.iter().any(|copy| exchanges(&copy.path)));
-        ways.offer_copied(copies.map(|copies| over(path, &copies, own, 1.0).done()));
+        ways.offer_copied(copies.map(|copies| over(path, &copies, own * team.crowding(), 1.0).done()));
         if ways.copied.is_none() && path.parallel_safe {
             ways.copied = Some(Way { path: path.clone(), time: serial_time(path) });
         }
@@ -288,23 +288,25 @@ impl Planner<'_> {
         let unless_padded = |by: &[Expr]| if has_leftovers { Vec::new() } else { by.to_vec() };
         if let Some(inner) = hash.copied.as_ref().filter(|_| cooperates || !has_leftovers) {
             let building = time::own(path, 0.0).min(own);
-            let time = building + (own - building) / team.speedup;
+            let time = building * team.crowding() + (own - building) / team.speedup;
             ways.offer_divided(Some(
                 over(path, &[&outer.way, inner], time, team.participants).divided_by(unless_padded(&outer.by)),
             ));
         }
-        // A part of the table can give no runtime filter, and cannot tell whether another part has a NULL.
-        let may_partition =
-            cooperates && matching_share(path, join) == 1.0 && !matches!(join.kind, JoinKind::MarkIn { .. });
+        // A part of the table cannot tell whether another part has a NULL.
+        let may_partition = cooperates && !matches!(join.kind, JoinKind::MarkIn { .. });
         let Some(Division { way: hash, by }) = hash.divided.as_ref().filter(|_| may_partition) else { return };
         let (outer_keys, inner_keys): (Vec<_>, Vec<_>) =
             join.keys.iter().map(|key| (key.outer.clone(), key.inner.clone())).unzip();
         let inner = Division { way: Way { path: hash.path.children[0].clone(), time: hash.time }, by: by.clone() };
-        let Some(outer) = self.hashed_apart(outer, &outer_keys, extent.kept, team) else { return };
+        let share = matching_share(path, join);
+        let Some(outer) = self.hashed_apart(outer, &outer_keys, extent.kept * share, team) else { return };
         let Some(inner) = self.hashed_apart(&inner, &inner_keys, 1.0, team) else { return };
         let hash = over(&hash.path, &[&inner.way], 0.0, 1.0).done();
-        let mut way = over(path, &[&outer.way, &hash], own / team.speedup, team.participants);
-        way.path.operation = Rc::new(Operation::HashJoin(Join { filters_outer: false, ..join.clone() }));
+        // For a runtime filter, each participant needs everyone's keys.
+        let pooling = if share < 1.0 { self.meeting(team) + 3.0 * path.children[1].rows } else { 0.0 };
+        let mut way = over(path, &[&outer.way, &hash], own / team.speedup + pooling, team.participants);
+        way.path.operation = Rc::new(Operation::HashJoin(Join { filters_outer: share < 1.0, ..join.clone() }));
         ways.offer_divided(Some(way.divided_by(unless_padded(&outer_keys))));
     }
 

@@ -22,6 +22,13 @@ pub struct Team {
     pub speedup: f64,
 }
 
+impl Team {
+    /// How much longer work takes if each of them does all of it.
+    pub fn crowding(self) -> f64 {
+        self.participants / self.speedup
+    }
+}
+
 fn deserved(path: &Path, found: &mut dyn FnMut(u32, Option<f64>)) {
     if let Some(size) = path.note.reading.filter(|size| size.deserved > 0) {
         found(size.deserved, (!size.is_requested).then_some(size.rows));
@@ -61,7 +68,14 @@ impl Planner<'_> {
     pub(super) fn gathered(&self, input: &Way, order: &[SortKey], rows: f64, read: f64, team: Team) -> Option<Way> {
         let is_correlated =
             !self.correlated.is_empty() && input.path.reads_any(&self.correlated.iter().copied().collect());
-        if is_correlated || !yields(&input.path, order.iter().map(|key| &key.expr)) {
+        let (keys, wanted) = (order.iter().map(|key| &key.expr), input.path.output_ids());
+        // The merge needs the keys, even if nothing above it does.
+        let (mut input, lacking) = (input.clone(), columns_of(keys.clone()));
+        for id in lacking.into_iter().filter(|id| !wanted.contains(id)) {
+            let path = Rc::make_mut(&mut input.path);
+            path.output.extend(path.columns.contains(&id).then(|| (id, self.columns.reference(id))));
+        }
+        if is_correlated || !yields(&input.path, keys) {
             return None;
         }
         let is_ranged = |child: &Rc<Path>| matches!(*child.operation, Operation::Exchange(Among::Ranges(_)));
@@ -79,14 +93,15 @@ impl Planner<'_> {
             _ => rows * read,
         };
         let gather = Operation::Gather { workers: team.workers, merge_keys: order.to_vec(), single_copy: false };
-        let Way { mut path, time } = self.moved(gather, input, starting + doubt + per_row * sent);
+        let Way { mut path, time } = self.moved(gather, &input, starting + doubt + per_row * sent);
         path.cost.startup += self.settings.parallel_setup_cost;
+        path.output = self.identity(&wanted);
         let path = Path { rows: clamp_rows(rows), order: order.to_vec(), workers: 0, parallel_safe: false, ..path };
         Some(Way { path: Rc::new(path), time })
     }
 
     /// All wait for the slowest, and each tells every other that it is done.
-    fn meeting(&self, team: Team) -> f64 {
+    pub(super) fn meeting(&self, team: Team) -> f64 {
         5000.0 + self.settings.parallel_setup_cost * (600.0 + 10.0 * team.participants)
     }
 

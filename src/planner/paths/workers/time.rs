@@ -3,6 +3,7 @@
 //! PostgreSQL's costs cannot say whether workers pay here. By them a scan is most of a query's work, and a row sent to
 //! the leader costs as much as three that are scanned. These are round figures from profiles of this executor.
 
+use super::matching_share;
 use crate::expr::Expr;
 use crate::plan::{Access, Operation};
 use crate::planner::cost::CACHED_ENTRIES;
@@ -24,6 +25,7 @@ fn evaluating<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> f64 {
             Expr::Column(..) | Expr::Literal(..) | Expr::And(_) | Expr::Or(_) | Expr::Not(_) => 0.0,
             Expr::Call(function, _, Type::Numeric(_)) if function.name() == "/" => 15.0,
             Expr::Call(function, ..) if matches!(function.name(), "+" | "-" | "*" | "/" | "%") => 1.0,
+            Expr::Call(_, _, ty) if ty.is_text() => 40.0,
             Expr::Call(..) => 15.0,
             Expr::Cast(_, to, _) if to.is_text() != reads_text => 25.0,
             Expr::Compare(..) | Expr::InList(..) if reads_text => 2.5,
@@ -49,15 +51,20 @@ pub fn own(path: &Path, kept: f64) -> f64 {
     let work = match &*path.operation {
         Operation::Scan(scan) if matches!(scan.access, Access::Sequential) => {
             let read = path.note.reading.map_or(path.rows, |size| size.rows);
-            let copied = if filtering > 0.0 || kept < 1.0 { path.rows * copying(path) } else { 0.0 };
-            return read * (0.3 + f64::from(kept < 1.0)) + kept * (read * filtering + copied + making);
+            // The fewer rows pass, the more of them are each a read from memory of their own.
+            let fetching = 4.0 * path.output.len() as f64 * (1.0 - kept * path.rows / read.max(1.0)).max(0.0);
+            let copied = if filtering > 0.0 || kept < 1.0 { path.rows * (fetching + copying(path)) } else { 0.0 };
+            return read * (0.6 + f64::from(kept < 1.0)) + kept * (read * filtering + copied + making);
         }
         Operation::Scan(_) => 200.0 * path.cost.total,
         Operation::HashJoin(join) => {
             let probing = hashing(join.keys.iter().map(|key| &key.outer), rows(1));
-            let building = rows(1) * (2.0 * probing + 2.0 * copying(&path.children[1]) + 6.0);
+            let building = rows(1) * (2.0 * probing + copying(&path.children[1]) + 4.0);
             return building
-                + kept * (rows(0) * probing + path.rows * (expressions + filtering + copying(path)) + making);
+                + kept
+                    * (rows(0) * matching_share(path, join) * probing
+                        + path.rows * (expressions + filtering + copying(path))
+                        + making);
         }
         Operation::NestedLoop { parameters, .. } if parameters.is_empty() => rows(0) * rows(1) * (3.0 + expressions),
         Operation::NestedLoop { .. } => rows(0) * 2000.0,

@@ -294,8 +294,7 @@ mod tests {
 
     fn sample(random: &mut Random) -> Numeric {
         let length = if random.below(2) == 0 { 1 + random.below(10) } else { 1 + random.below(38) };
-        let digits = (0..length)
-            .fold(0, |digits, _| digits * 10 + i128::from([0, 9, random.below(10)][random.below(3) as usize]));
+        let digits = (0..length).fold(0, |digits, _| digits * 10 + [0, 9, random.below(10)][random.below(3)] as i128);
         Numeric::new(if random.below(4) == 0 { -digits } else { digits }, random.below(22) as u8)
     }
 

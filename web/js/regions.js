@@ -27,7 +27,7 @@ export function folds(text) {
 export function editablePart(text) {
   const [start, to] = [/^-- @edit\b.*\n/m.exec(text), text.lastIndexOf('\n-- @endedit')];
   const from = start ? start.index + start[0].length : Infinity;
-  return from <= to && !/^-- @solution\b/m.test(text) ? { from, to } : undefined;
+  return from <= to && !/^-- @solution\b/m.test(text.slice(0, from) + text.slice(to)) ? { from, to } : undefined;
 }
 
 const editableLine = Decoration.line({ class: 'editable' });

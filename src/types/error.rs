@@ -161,6 +161,12 @@ impl Error {
         Error::new(SqlState::FEATURE_NOT_SUPPORTED, format!("{feature} is not supported"))
     }
 
+    /// For a part of the engine that is downloaded on demand.
+    pub fn not_downloaded(what_it_runs: &str) -> Self {
+        Error::new(SqlState::IO_ERROR, format!("could not load the part of the engine that runs {what_it_runs}"))
+            .with_hint("It is downloaded when it is first needed. Check the connection, and try again.")
+    }
+
     /// Whether [`Error::unsupported`] made it. PostgreSQL's own errors may have the same SQLSTATE.
     pub fn is_lacking(&self) -> bool {
         self.state == SqlState::FEATURE_NOT_SUPPORTED && self.message.ends_with(" is not supported")

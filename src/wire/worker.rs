@@ -139,6 +139,8 @@ pub enum FromWorker {
     Letter { to: u32, letter: Letter },
     /// Carries which of a join's inner rows this worker has matched.
     Matches { job: u64, node: NodeId },
+    /// The only message of a worker that could not start.
+    Failed(Error),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -10,15 +10,39 @@ use std::rc::Rc;
 
 use cache::Cache;
 use exchange::Channels;
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
 
 use crate::runtime::{Clock, Link, Pacer, receive};
 use crate::types::Result;
-use crate::wire::{self, ToWorker};
+use crate::wire::{self, FromWorker, ToWorker};
+
+/// What a worker runs. The released wasm module leaves out whatever only this reaches, and downloads it when asked.
+pub struct Program(fn(Rc<dyn Link>, Pacer) -> LocalBoxFuture<'static, Result<()>>);
+
+const PROGRAM: Program = Program(|link, pacer| run_jobs(link, pacer).boxed_local());
+
+#[cfg(not(feature = "split"))]
+pub async fn load() -> Result<Program> {
+    Ok(PROGRAM)
+}
+
+#[cfg(feature = "split")]
+pub async fn load() -> Result<Program> {
+    #[wasm_split_helpers::wasm_split(on_demand, fallible)]
+    fn download() -> Result<Program, wasm_split_helpers::SplitLoaderError> {
+        Ok(PROGRAM)
+    }
+    download().await.map_err(|_| crate::types::Error::not_downloaded("parallel workers"))
+}
 
 /// Runs one job after another, until the link closes or carries something that cannot be read.
-pub async fn serve(link: Rc<dyn Link>, clock: Rc<dyn Clock>) {
-    // There is nobody left to tell: the leader learns of it when the link is dropped.
-    let _ = run_jobs(link, Pacer::new(clock)).await;
+pub async fn serve(program: Result<Program>, link: Rc<dyn Link>, clock: Rc<dyn Clock>) {
+    // If either fails there is nobody left to tell: the leader learns of it when the link is dropped.
+    let _ = match program {
+        Ok(Program(run)) => run(link, Pacer::new(clock)).await,
+        Err(error) => wire::encode(&FromWorker::Failed(error), None).map(|frame| link.send(frame)),
+    };
 }
 
 async fn run_jobs(link: Rc<dyn Link>, pacer: Pacer) -> Result<()> {

@@ -57,7 +57,7 @@ test('the second module has the result tabs and Share', async ({ page, playgroun
 });
 
 test('workloads are downloaded when one is first run, and a failed download loses nothing', async ({ host, page }) => {
-  await page.context().route('**/split_workloads.wasm', (route) => route.abort(), { times: 1 });
+  await page.context().route('**/split_on_demand.wasm', (route) => route.abort(), { times: 1 });
   await page.goto(host);
   const found = await page.evaluate(async () => {
     const { Fanin } = await import('/some/course/pkg/index.js');
@@ -69,6 +69,23 @@ test('workloads are downloaded when one is first run, and a failed download lose
   });
   expect(found).toEqual([expect.stringContaining('could not load the part of the engine that runs workloads'), [['112']]]);
 });
+
+for (const clock of ['real', 'virtual']) {
+  test(`a worker's program is downloaded at the first Gather on the ${clock} clock, and a failed download loses nothing`, async ({ host, page }) => {
+    await page.context().route('**/split_on_demand.wasm', (route) => route.abort());
+    await page.goto(host);
+    await page.evaluate(async (clock) => {
+      const { Fanin } = await import('/some/course/pkg/index.js');
+      const db = await Fanin.open({ clock });
+      await db.run(`CREATE TABLE t AS SELECT g FROM generate_series(1, 100000) g;
+        SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET parallel_leader_participation = off`);
+      window.count = () => db.run('SELECT count(*) FROM t').then(([record]) => record.rows, (error) => error.message);
+    }, clock);
+    expect(await page.evaluate(() => window.count())).toContain('could not load the part of the engine that runs parallel workers');
+    await page.context().unroute('**/split_on_demand.wasm');
+    expect(await page.evaluate(() => window.count())).toEqual([['100000']]);
+  });
+}
 
 test('each module of the package works, and no depth of SQL overflows the optimised stack', async ({ host, page }) => {
   const plan = readFileSync(path.join(ROOT, 'crates/paste/tests/golden/async.txt'), 'utf8');

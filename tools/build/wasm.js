@@ -102,7 +102,7 @@ async function releasePackage() {
 }
 
 /**
- * Cuts off what only the entries in src/scenario/runner/workload.rs reach.
+ * Cuts off what only the entries in src/scenario/runner/workload.rs and src/worker/mod.rs reach.
  * @param {string} module
  * @param {string} directory
  */
@@ -112,7 +112,7 @@ async function splitEngine(module, directory) {
   await bind(unbound, directory, 'fanin', '--split');
   rmSync(unbound);
   writeFileSync(loader, `import { fetchWasm as fetch } from '../compile.js';\n${readFileSync(loader)}`);
-  await Promise.all(['fanin_bg.wasm', 'split_workloads.wasm'].map((file) => optimise(resolve(directory, file), ...FOR_SPEED)));
+  await Promise.all(['fanin_bg.wasm', 'split_on_demand.wasm'].map((file) => optimise(resolve(directory, file), ...FOR_SPEED)));
 }
 
 /** Two modules: what the first picture needs, and the rest. */

@@ -242,6 +242,7 @@ impl Workers {
             (FromWorker::Matches { job, node }, Some(matches)) if job == self.job && !self.stopping => {
                 self.relay.answer_matches(number, node, &matches)?;
             }
+            (FromWorker::Failed(error), _) => return Err(member.died(number, error)),
             (FromWorker::Done { job, summary }, _) if job == self.job => {
                 member.finished = true;
                 let began_ms = member.began_ms.min(arrived_ms - summary.sent_ms).max(self.launched_ms);

@@ -93,7 +93,10 @@ pub async fn demultiplex(
                     (Role::Served(gateway), Some(credentials)) => gateway.serve(&credentials, link),
                     (Role::Served(_), None) => shard::serve(link, clock.clone(), None).boxed_local(),
                     (Role::Shard, _) => shard::serve(link, clock.clone(), Some(depot.clone())).boxed_local(),
-                    (Role::Worker, _) => worker::serve(link, clock.clone()).boxed_local(),
+                    (Role::Worker, _) => {
+                        let clock = clock.clone();
+                        worker::load().then(|program| worker::serve(program, link, clock)).boxed_local()
+                    }
                 };
                 let (server, abort) = abortable(server.map(move |_| id));
                 servers.push(server);

@@ -28,14 +28,11 @@ async fn workloads() -> Result<Workloads> {
 
 #[cfg(feature = "split")]
 async fn workloads() -> Result<Workloads> {
-    #[wasm_split_helpers::wasm_split(workloads, fallible)]
+    #[wasm_split_helpers::wasm_split(on_demand, fallible)]
     fn download() -> Result<Workloads, wasm_split_helpers::SplitLoaderError> {
         Ok(WORKLOADS)
     }
-    download().await.map_err(|_| {
-        Error::new(SqlState::IO_ERROR, "could not load the part of the engine that runs workloads")
-            .with_hint("It is downloaded when it is first needed. Check the connection, and try again.")
-    })
+    download().await.map_err(|_| Error::not_downloaded("workloads"))
 }
 
 impl Run<'_, '_> {

@@ -133,7 +133,13 @@ impl Number {
         if self.length <= 15 && (0..=18).contains(&self.scale) {
             return Some(self.digits as i64 as f64 / POWERS_OF_TEN[self.scale as usize] as f64);
         }
-        format!("{}e{}", self.digits, -self.scale).parse().ok().filter(|value: &f64| value.is_finite())
+        let (mut text, mut integer) = ([b'e'; 64], itoa::Buffer::new());
+        let digits = integer.format(self.digits);
+        let exponent_at = digits.len() + 1;
+        text[..digits.len()].copy_from_slice(digits.as_bytes());
+        let exponent = integer.format(-self.scale);
+        text[exponent_at..][..exponent.len()].copy_from_slice(exponent.as_bytes());
+        str::from_utf8(&text[..exponent_at + exponent.len()]).ok()?.parse().ok().filter(|value: &f64| value.is_finite())
     }
 }
 

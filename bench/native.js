@@ -23,7 +23,8 @@ export async function command(setup) {
   child.stderr.on('data', (chunk) => (errors += chunk));
   /** @param {string} sql */
   async function run(sql) {
-    const [start, rows] = [performance.now(), []];
+    const start = performance.now();
+    const rows = [];
     child.stdin.write(`${sql}\n\\echo ${END}\n`);
     for (let line; (line = await lines.next()).value !== END; ) {
       if (line.done) throw new Error(`the command ended: ${errors}`);

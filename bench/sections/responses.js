@@ -7,7 +7,8 @@ import { SERIAL } from '../workloads.js';
 
 /** @param {Rig} rig */
 export async function updateByKey(rig) {
-  const [rows, updates, figures] = [500000, 200, []];
+  const [rows, updates] = [500000, 200];
+  const figures = [];
   for (const width of [3, 100]) {
     const columns = Array.from({ length: width - 1 }, (_, at) => `c${at}`);
     const db = await rig.fanin(`CREATE TABLE t (id int PRIMARY KEY, ${columns.map((name) => `${name} int`)});

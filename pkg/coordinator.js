@@ -16,6 +16,13 @@ const NO_SUCH_FILE = 'no file of that name was given to addFile()';
  *   foldIncludes: boolean }} RunRequest
  */
 
+/**
+ * Gives what went wrong, if anything did.
+ * @param {{ sql: string, outlines: unknown[] }} request
+ */
+const answerExport = ({ sql, outlines }) =>
+  exportScript(sql, outlines).then((answer) => self.postMessage({ answer }), ({ sqlstate, message, hint }) => ({ sqlstate, message, hint }));
+
 /** The engine's `Platform`: see src/host/browser/mod.rs. */
 class Platform {
   cores = navigator.hardwareConcurrency || 1;
@@ -200,7 +207,7 @@ export function coordinate(module) {
     if (data.type === 'reset') reset(data);
     else if (data.type === 'run') error = await run(data);
     else if (data.type === 'dismiss') await database.dismissWorkers();
-    else if (data.type === 'export') self.postMessage({ answer: exportScript(data.sql, data.outlines) });
+    else if (data.type === 'export') error = await answerExport(data);
     else if (data.type === 'tables') self.postMessage({ answer: database.tables() });
     else if (data.type === 'servers') self.postMessage({ answer: database.servers() });
     else if (data.type === 'checkpoint') self.postMessage({ answer: database.checkpoint() });

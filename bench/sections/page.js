@@ -56,7 +56,7 @@ export async function size() {
         'The TPC-H generator, loaded on demand',
         megabytes(gzipped('pkg/wasm', ['fanin_tpch_bg.wasm', 'fanin_tpch.js'])),
       ],
-      ['Workloads and workers, loaded on demand', megabytes(gzipped('pkg/wasm', ['split_on_demand.wasm']))],
+      ['Workloads, workers, COPY and exports, loaded on demand', megabytes(gzipped('pkg/wasm', ['split_on_demand.wasm']))],
       ['Time zones, loaded on demand', megabytes(gzipped('pkg/wasm', ['fanin_zones_bg.wasm']))],
       ['DuckDB-Wasm', megabytes(gzipped('node_modules/@duckdb/duckdb-wasm/dist', DUCKDB))],
     ],

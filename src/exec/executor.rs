@@ -16,7 +16,7 @@ use crate::types::Result;
 /// Clones share everything.
 #[derive(Clone)]
 pub struct Executor {
-    pub(super) host: Rc<dyn Host>,
+    pub host: Rc<dyn Host>,
     pub(super) seed: u64,
     pub(super) pacer: Pacer,
     pub(super) memory: Memory,

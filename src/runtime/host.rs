@@ -173,6 +173,11 @@ pub trait Host {
         false
     }
 
+    /// A simulation keeps `work`, to do it between two slices. A real host gives it back.
+    fn run_outside_time(&self, work: LocalBoxFuture<'static, ()>) -> LocalBoxFuture<'static, ()> {
+        work
+    }
+
     /// Starts another process on the coordinator's machine. Only a simulation can.
     fn start_client(&self, _sharing: Rc<Sharing>, _client: Client) {}
 

@@ -3,6 +3,7 @@
 mod host;
 mod interface;
 mod memory;
+mod on_demand;
 mod pacer;
 mod prices;
 mod queues;
@@ -13,6 +14,8 @@ mod work;
 pub use host::{ChannelEnd, Client, Clock, Frame, Host, Link, Machine, Usage, receive, until};
 pub use interface::Interface;
 pub use memory::{Memory, Reservation};
+pub(crate) use on_demand::on_demand;
+pub use on_demand::outside_time;
 pub use pacer::Pacer;
 pub use prices::Prices;
 pub use queues::{Gauge, QueueRecorder};

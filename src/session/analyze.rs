@@ -5,6 +5,7 @@ use std::rc::Rc;
 use fanin_syntax::ast::{Name, Options, QualifiedName};
 
 use super::explain::{flag, unrecognized};
+use super::loaders::loaders;
 use super::sample;
 use super::task::Task;
 use crate::batch::Column;
@@ -34,8 +35,11 @@ impl Task<'_> {
                 _ => return Err(unrecognized(if vacuum { "VACUUM" } else { "ANALYZE" }, name)),
             }
         }
-        let before =
-            &if self.session.needs_samples() { self.invent_samples().await? } else { self.session.catalog().clone() };
+        let before = &if self.session.needs_samples() {
+            (loaders(&**self.session.host()).await?.invent_samples)(self).await?
+        } else {
+            self.session.catalog().clone()
+        };
         let context = self.session.context(&[]);
         // As in PostgreSQL, a foreign table is analyzed only if it or its parent is named. A distributed table's shards always are.
         let all = before.schemas().filter(|_| names.is_empty()).flat_map(|schema| before.relations_in(schema));

@@ -11,6 +11,7 @@ mod ddl;
 mod describe;
 mod explain;
 mod invent;
+mod loaders;
 mod locking;
 mod outcome;
 mod planning;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use fanin_syntax::ast::{Name, Setting, Statement};
 use fanin_syntax::{lexer, quote_ident};
 
+use super::loaders::loaders;
 use super::query::{Running, Source};
 use super::write::Writer;
 use super::{Client, Session};
@@ -136,7 +137,7 @@ impl<'a> Task<'a> {
                 self.run_plannable(statement, None).await
             }
             Statement::Explain(options, statement) => self.explain(statement, options).await,
-            Statement::Copy(copy) => self.copy(copy).await,
+            Statement::Copy(copy) => (loaders(&**self.session.host()).await?.copy)(self, copy).await,
             Statement::Prepare { name, types, parameters, statement } => {
                 self.prepare(name, types, *parameters, statement).await
             }

@@ -13,28 +13,14 @@ use exchange::Channels;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 
-use crate::runtime::{Clock, Link, Pacer, receive};
+use crate::runtime::{Clock, Link, Pacer, on_demand, receive};
 use crate::types::Result;
 use crate::wire::{self, FromWorker, ToWorker};
 
-/// What a worker runs. The released wasm module leaves out whatever only this reaches, and downloads it when asked.
+/// What a worker runs.
 pub struct Program(fn(Rc<dyn Link>, Pacer) -> LocalBoxFuture<'static, Result<()>>);
 
-const PROGRAM: Program = Program(|link, pacer| run_jobs(link, pacer).boxed_local());
-
-#[cfg(not(feature = "split"))]
-pub async fn load() -> Result<Program> {
-    Ok(PROGRAM)
-}
-
-#[cfg(feature = "split")]
-pub async fn load() -> Result<Program> {
-    #[wasm_split_helpers::wasm_split(on_demand, fallible)]
-    fn download() -> Result<Program, wasm_split_helpers::SplitLoaderError> {
-        Ok(PROGRAM)
-    }
-    download().await.map_err(|_| crate::types::Error::not_downloaded("parallel workers"))
-}
+on_demand!(pub fn load() -> Program = Program(|link, pacer| run_jobs(link, pacer).boxed_local()), "parallel workers");
 
 /// Runs one job after another, until the link closes or carries something that cannot be read.
 pub async fn serve(program: Result<Program>, link: Rc<dyn Link>, clock: Rc<dyn Clock>) {

@@ -70,6 +70,21 @@ test('workloads are downloaded when one is first run, and a failed download lose
   expect(found).toEqual([expect.stringContaining('could not load the part of the engine that runs workloads'), [['112']]]);
 });
 
+test('COPY and an export say so if their download fails, and work when it succeeds', async ({ host, page }) => {
+  await page.context().route('**/split_on_demand.wasm', (route) => route.abort(), { times: 2 });
+  await page.goto(host);
+  const found = await page.evaluate(async () => {
+    const db = await (await import('/some/course/pkg/index.js')).Fanin.open({ clock: 'virtual' });
+    const create = 'CREATE TABLE t (n int);';
+    const records = await db.run(create);
+    const copy = () => db.run('COPY t FROM stdin;\n7\n\\.\nTABLE t').then((all) => all.at(-1).rows, (error) => error.message);
+    const exported = () => db.export(create, records).then(({ script }) => script, (error) => error.message);
+    return [await copy(), await exported(), await copy(), await exported()];
+  });
+  const having = expect.stringContaining;
+  expect(found).toEqual([having('the engine that runs COPY'), having('the engine that runs exports'), [['7']], having('CREATE TABLE t')]);
+});
+
 for (const clock of ['real', 'virtual']) {
   test(`a worker's program is downloaded at the first Gather on the ${clock} clock, and a failed download loses nothing`, async ({ host, page }) => {
     await page.context().route('**/split_on_demand.wasm', (route) => route.abort());
@@ -77,8 +92,9 @@ for (const clock of ['real', 'virtual']) {
     await page.evaluate(async (clock) => {
       const { Fanin } = await import('/some/course/pkg/index.js');
       const db = await Fanin.open({ clock });
-      await db.run(`CREATE TABLE t AS SELECT g FROM generate_series(1, 100000) g;
-        SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET parallel_leader_participation = off`);
+      await db.run(`CREATE TABLE t WITH (parallel_workers = 2) AS SELECT g FROM generate_series(1, 100000) g;
+        ANALYZE t; SET min_parallel_table_scan_size = 0; SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;
+        SET parallel_leader_participation = off`);
       window.count = () => db.run('SELECT count(*) FROM t').then(([record]) => record.rows, (error) => error.message);
     }, clock);
     expect(await page.evaluate(() => window.count())).toContain('could not load the part of the engine that runs parallel workers');

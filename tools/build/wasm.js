@@ -102,7 +102,7 @@ async function releasePackage() {
 }
 
 /**
- * Cuts off what only the entries in src/scenario/runner/workload.rs and src/worker/mod.rs reach.
+ * Cuts off what only the entries of `on_demand!` reach (src/runtime/on_demand.rs).
  * @param {string} module
  * @param {string} directory
  */

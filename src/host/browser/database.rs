@@ -14,7 +14,8 @@ use wasm_bindgen_futures::JsFuture;
 use super::{BrowserHost, Platform, throw_on_panic};
 use crate::Engine;
 use crate::batch::{Batch, ipc};
-use crate::model::{Clock, Field, Record};
+use crate::model::{Clock, ErrorReport, Field, Record};
+use crate::runtime::on_demand;
 use crate::scenario::{self, Observer, PrintOptions, ProgressHandle};
 use crate::types::{Formats, Result, Type};
 
@@ -59,7 +60,19 @@ type Outline = (String, String, u32, usize, bool, Option<(Vec<String>, Vec<Strin
 
 /// Rewrites a run of a script for a real PostgreSQL.
 #[wasm_bindgen(js_name = exportScript)]
-pub fn export_script(script: &str, outlines: JsValue) -> Result<JsValue, JsValue> {
+pub async fn export_script(script: String, outlines: JsValue) -> Result<JsValue, JsValue> {
+    let export = exporter().await.map_err(|error| {
+        let (sqlstate, message, hint) = (error.state.to_string(), error.message.clone(), error.hint.clone());
+        to_js(&ErrorReport { sqlstate, message, hint, ..ErrorReport::default() })
+    })?;
+    export(&script, outlines)
+}
+
+type Exporter = fn(&str, JsValue) -> Result<JsValue, JsValue>;
+
+on_demand!(fn exporter() -> Exporter = export, "exports");
+
+fn export(script: &str, outlines: JsValue) -> Result<JsValue, JsValue> {
     let record = |(sql, command, line, columns, failed, plain): Outline| {
         let plain_sql = plain.map(|(statements, omissions)| fanin_model::PlainSql { statements, omissions });
         let columns = vec![Field { name: String::new(), type_name: String::new() }; columns];

@@ -13,7 +13,6 @@ use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
 use futures::stream::{self, LocalBoxStream};
 use futures::{FutureExt, StreamExt};
@@ -53,8 +52,8 @@ struct Processes {
     tasks: RefCell<Vec<Option<LocalBoxFuture<'static, ()>>>>,
     /// The machines that shards have named. They are numbered after the coordinator's.
     hosts: RefCell<Vec<(String, u32)>>,
-    /// The new workers. Their program is loaded between two slices, so that its download takes no virtual time.
-    to_load: RefCell<Vec<oneshot::Sender<Result<worker::Program>>>>,
+    /// What waits for the real world, and is done before time goes on.
+    outside_time: RefCell<Vec<LocalBoxFuture<'static, ()>>>,
 }
 
 impl Simulation {
@@ -62,8 +61,9 @@ impl Simulation {
     pub fn new(real: Rc<dyn Host>) -> Simulation {
         let world = Rc::new(World::default());
         world.set_cores(0, 1);
-        let (coordinator, (tasks, hosts, to_load)) = (Process::new(&world, Machine::COORDINATORS), Default::default());
-        Simulation { all: Rc::new(Processes { real, world, tasks, hosts, to_load }), coordinator, sharing: None }
+        let (coordinator, (tasks, hosts, outside_time)) =
+            (Process::new(&world, Machine::COORDINATORS), Default::default());
+        Simulation { all: Rc::new(Processes { real, world, tasks, hosts, outside_time }), coordinator, sharing: None }
     }
 
     /// Runs `work` as the coordinator, and the other processes beside it, until it is done.
@@ -72,8 +72,8 @@ impl Simulation {
         let real = Pacer::new(self.all.real.clock());
         world.wake(self.coordinator.id());
         loop {
-            for worker in self.all.to_load.take() {
-                let _ = worker.send(worker::load().await);
+            for work in self.all.outside_time.take() {
+                work.await;
             }
             // With no event left, only the real world can help: a file, a reader of rows, or a cancel.
             let (id, waker) = poll_fn(|cx| world.poll_next_slice(cx)).await;
@@ -103,12 +103,9 @@ impl Simulation {
 
     /// Starts a worker that takes `start` to come up, and whose messages take `latency`.
     pub fn start_worker_with(&self, start: Duration, latency: Duration) -> Rc<dyn Link> {
-        let (sender, program) = oneshot::channel();
-        self.all.to_load.borrow_mut().push(sender);
-        self.spawn(Machine::COORDINATORS, (start, latency), async |link, clock| {
-            if let Ok(program) = program.await {
-                worker::serve(program, link, clock).await;
-            }
+        let program = runtime::outside_time(self, worker::load());
+        self.spawn(Machine::COORDINATORS, (start, latency), |link, clock| {
+            program.then(|program| worker::serve(program, link, clock))
         })
     }
 
@@ -222,6 +219,11 @@ impl Host for Simulation {
 
     fn is_simulated(&self) -> bool {
         true
+    }
+
+    fn run_outside_time(&self, work: LocalBoxFuture<'static, ()>) -> LocalBoxFuture<'static, ()> {
+        self.all.outside_time.borrow_mut().push(work);
+        std::future::ready(()).boxed_local()
     }
 
     fn start_client(&self, sharing: Rc<Sharing>, client: Client) {

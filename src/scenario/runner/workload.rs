@@ -9,10 +9,11 @@ use super::Run;
 use crate::bail;
 use crate::model::workload::Workload;
 use crate::model::{ErrorReport, Progress, Record};
+use crate::runtime::on_demand;
 use crate::types::{Error, Result, SqlState};
 use crate::workload::{self, Source};
 
-/// The ways into workloads. The released wasm module leaves out whatever only these reach, and downloads it when asked.
+/// The ways into workloads.
 struct Workloads {
     read: fn(&str, &str, u32) -> Result<Source>,
     run: for<'a> fn(&'a mut Run, &'a [String], usize) -> LocalBoxFuture<'a, Result<Workload>>,
@@ -21,19 +22,7 @@ struct Workloads {
 const WORKLOADS: Workloads =
     Workloads { read: Source::read, run: |run, arguments, offset| Box::pin(run.run_workload(arguments, offset)) };
 
-#[cfg(not(feature = "split"))]
-async fn workloads() -> Result<Workloads> {
-    Ok(WORKLOADS)
-}
-
-#[cfg(feature = "split")]
-async fn workloads() -> Result<Workloads> {
-    #[wasm_split_helpers::wasm_split(on_demand, fallible)]
-    fn download() -> Result<Workloads, wasm_split_helpers::SplitLoaderError> {
-        Ok(WORKLOADS)
-    }
-    download().await.map_err(|_| Error::not_downloaded("workloads"))
-}
+on_demand!(fn workloads() -> Workloads = WORKLOADS, "workloads");
 
 impl Run<'_, '_> {
     /// Its text is passed over even in a branch that does not run.

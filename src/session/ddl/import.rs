@@ -33,7 +33,7 @@ const COLUMNS: &str = "SELECT c.relname, c.relispartition, a.attname, a.attnotnu
 const COLUMN_TYPES: [Type; 5] = [Type::Text, Type::Bool, Type::Text, Type::Bool, Type::Text];
 
 impl Definer<'_> {
-    pub(super) async fn import(&mut self, import: &Import) -> Result<()> {
+    pub(in crate::session) async fn import(&mut self, import: &Import) -> Result<()> {
         let server = self.catalog.server(&import.server.text).at(import.server.span)?.clone();
         self.catalog.check_schema(&import.schema.text).at(import.schema.span)?;
         let options = apply(&Vec::new(), &import.options)?;

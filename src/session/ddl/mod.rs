@@ -24,6 +24,7 @@ use std::rc::Rc;
 use fanin_syntax::ast::{Definition, QualifiedName};
 use fanin_syntax::{MAX_NAME_BYTES, truncate_name};
 
+use super::loaders::loaders;
 use super::restore::NotedDatabase;
 use super::sequences::{Drawn, SessionSequences};
 use super::settings::Configuration;
@@ -37,7 +38,7 @@ use crate::model::PlainSql;
 use crate::sql::{At, Context, ddl};
 use crate::types::{Error, Result, SqlState, Type};
 
-struct Definer<'a> {
+pub(super) struct Definer<'a> {
     catalog: Catalog,
     configuration: &'a Configuration,
     executor: &'a Executor,
@@ -138,7 +139,7 @@ impl Definer<'_> {
             Definition::Truncate { tables, restart_identity, cascade } => {
                 self.truncate(tables, *restart_identity, *cascade)?
             }
-            Definition::Import(import) => self.import(import).await?,
+            Definition::Import(import) => (loaders(&*self.executor.host).await?.import_schema)(self, import).await?,
             // The first is built in, and every PostgreSQL has the second.
             Definition::Keep { class: "extension", name, .. }
                 if matches!(name.as_str(), "postgres_fdw" | "plpgsql") => {}

@@ -20,8 +20,14 @@ const NO_SUCH_FILE = 'no file of that name was given to addFile()';
  * Gives what went wrong, if anything did.
  * @param {{ sql: string, outlines: unknown[] }} request
  */
-const answerExport = ({ sql, outlines }) =>
-  exportScript(sql, outlines).then((answer) => self.postMessage({ answer }), ({ sqlstate, message, hint }) => ({ sqlstate, message, hint }));
+async function answerExport({ sql, outlines }) {
+  try {
+    self.postMessage({ answer: await exportScript(sql, outlines) });
+  } catch (failure) {
+    const { sqlstate, message, hint } = /** @type {import('./connection.js').Failure} */ (failure);
+    return { sqlstate, message, hint };
+  }
+}
 
 /** The engine's `Platform`: see src/host/browser/mod.rs. */
 class Platform {

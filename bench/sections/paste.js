@@ -218,7 +218,7 @@ export async function largePaste(rig) {
       ],
     ]) {
       const page = await rig.newPage('/dist/index.html');
-      await page.getByRole('button', { name: 'Paste a plan' }).click();
+      await page.getByRole('button', { name: 'Paste a plan', exact: true }).click();
       const ms = await page.getByRole('textbox', { name: 'Plan' }).evaluate(async (box, pasted) => {
         const clipboardData = new DataTransfer();
         clipboardData.setData('text/plain', pasted);

@@ -20,7 +20,7 @@ async function useEverything({ Fanin, readPlans }, url = '', transport = 'messag
     CREATE FOREIGN TABLE p2 PARTITION OF t FOR VALUES FROM (500) TO (1001) SERVER s2;
     INSERT INTO t SELECT generate_series(1, 1000);
     CREATE TABLE big AS SELECT generate_series(1, 200000) a; ANALYZE big;
-    CREATE TABLE keys (k int, name text); COPY keys FROM 'keys.csv' (FORMAT auto);
+    CREATE TABLE keys (k int, name text) WITH (parallel_workers = 0); COPY keys FROM 'keys.csv' (FORMAT auto);
     SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
     SET parallel_leader_participation = off; SET fanin.gather_transport = ${transport};
     SELECT sum(a) FROM (SELECT a FROM t UNION ALL SELECT count(*) FROM big WHERE a % 2 = 0 UNION ALL SELECT k FROM keys) u`);

@@ -34,6 +34,8 @@ export async function tpchParallel(rig) {
   const { mean, least } = (await race({ Serial: withWorkers(db, 0), Parallel: withWorkers(db, 1) }, large.queries, 9))('Serial', 'Parallel');
   const ceiling = await secondCore(rig, db, large);
   console.log(`A worker makes it ${times(mean)} as fast, and ${times(least)} at worst. Two tabs that share nothing reach ${times(ceiling)}.`);
+  target('geometric mean at least 1.4x on two cores', times(mean), mean >= 1.4);
+  target('no query slower by over 10%', `worst ${times(least)}`, least >= 1 / 1.1);
   target('at least 90% of what two tabs reach', percent(mean / ceiling), mean / ceiling >= 0.9);
 }
 

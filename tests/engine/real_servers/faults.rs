@@ -27,11 +27,15 @@ fn session(postgres: &Postgres) -> impl FnMut(&str) -> String + use<> {
 #[test]
 fn a_cancelled_statement_stops_the_servers_work() {
     let Some(postgres) = Postgres::start() else { return };
+    // A server that watches its client might notice the hang-up first. Here only the cancel can stop it.
+    let unwatched = "set_config('client_connection_check_interval', '0', false) AS off";
+    postgres.run("postgres", &format!("CREATE VIEW deaf AS SELECT 2 AS a FROM {unwatched}, pg_sleep(600 + off::int)"));
     let mut run = session(&postgres);
     for (done, protocol) in PROTOCOLS.into_iter().enumerate() {
-        let script = format!("SET fanin.protocol = {protocol}; SET statement_timeout = '1s'; SELECT a FROM slow");
+        let script = format!("SET fanin.protocol = {protocol}; SET statement_timeout = '1s'; SELECT a FROM deaf");
         assert_eq!(run(&script), "57014");
-        wait_until(&postgres, &format!("SELECT count(*) = 0 {SLEEPERS}"));
+        // A backend writes to the log before it leaves.
+        wait_until(&postgres, "SELECT count(*) = 0 FROM pg_stat_activity WHERE application_name = 'fanin'");
         assert_eq!(postgres.log().matches("canceling statement due to user request").count(), done + 1);
         assert_eq!(run("RESET statement_timeout; SELECT a FROM quick"), "1");
     }

@@ -3,7 +3,7 @@
 use arrow_array::{ArrowPrimitiveType, BooleanArray, PrimitiveArray};
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 
-use super::{Column, text};
+use super::{Column, Shorts, text};
 use crate::types::{Error, Result};
 
 impl Column {
@@ -54,8 +54,16 @@ pub(super) fn concat(parts: &[&Column]) -> Result<Column> {
             None => {
                 let (mut digits, mut scales) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
                 for part in parts.iter().filter_map(|part| part.shorts()) {
-                    digits.extend_from_slice(&part.digits);
-                    scales.extend_from_slice(&part.scales);
+                    match part {
+                        Shorts::OneScale(own, scale) => {
+                            digits.extend(own.iter().map(|&digits| i128::from(digits)));
+                            scales.resize(digits.len(), scale);
+                        }
+                        Shorts::OwnScales(own, own_scales) => {
+                            digits.extend_from_slice(own);
+                            scales.extend_from_slice(own_scales);
+                        }
+                    }
                 }
                 Column::Numeric(PrimitiveArray::new(digits.into(), nulls), scales.into())
             }

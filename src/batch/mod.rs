@@ -16,8 +16,9 @@ use arrow_buffer::BooleanBuffer;
 pub use bits::{pack_bits, pack_pairs, pack_slice, set_rows};
 pub use build::ColumnBuilder;
 pub use column::Column;
-pub use take::{prefetch, values_at};
-pub use text::{TextBuilder, reserve_text, share_offsets, uniform_width, visible_bytes};
+pub use shorts::Shorts;
+pub use take::{outgrows_cache, prefetch, values_at};
+pub use text::{TextBuilder, Texts, reserve_text, share_offsets, uniform_width, visible_bytes};
 
 use crate::types::{Error, Result, Type, partition_hash};
 

@@ -1,34 +1,37 @@
-//! A `numeric` column whose values each fit in 128 bits, laid out for a loop that need not ask what form it has.
+//! A `numeric` column whose values each fit in 128 bits, as a loop reads and makes it without a call.
 
 use arrow_array::PrimitiveArray;
-use arrow_buffer::{NullBuffer, ScalarBuffer};
+use arrow_buffer::NullBuffer;
 
 use super::Column;
-use crate::types::Numeric;
+use crate::types::Short;
 
-pub struct Shorts {
-    pub digits: ScalarBuffer<i128>,
-    pub scales: ScalarBuffer<u8>,
+#[derive(Clone, Copy)]
+pub enum Shorts<'a> {
+    OneScale(&'a [i64], u8),
+    OwnScales(&'a [i128], &'a [u8]),
 }
 
-impl Shorts {
+impl Shorts<'_> {
     /// A column of one row stands for a constant.
     #[inline(always)]
-    pub fn get(&self, row: usize) -> Numeric {
-        let row = row.min(self.digits.len() - 1);
-        Numeric::new(self.digits[row], self.scales[row])
+    pub fn get(self, row: usize) -> Short {
+        match self {
+            Shorts::OneScale(digits, scale) => (digits[row.min(digits.len() - 1)].into(), scale),
+            Shorts::OwnScales(digits, scales) => {
+                let row = row.min(digits.len() - 1);
+                (digits[row], scales[row])
+            }
+        }
     }
 }
 
 impl Column {
     /// `None` unless it is a `numeric` column in one of the two faster forms.
-    pub fn shorts(&self) -> Option<Shorts> {
+    pub fn shorts(&self) -> Option<Shorts<'_>> {
         match self {
-            Column::Decimal(array, scale) => Some(Shorts {
-                digits: array.values().iter().map(|&digits| i128::from(digits)).collect(),
-                scales: vec![*scale; array.len()].into(),
-            }),
-            Column::Numeric(array, scales) => Some(Shorts { digits: array.values().clone(), scales: scales.clone() }),
+            Column::Decimal(array, scale) => Some(Shorts::OneScale(array.values(), *scale)),
+            Column::Numeric(array, scales) => Some(Shorts::OwnScales(array.values(), scales)),
             _ => None,
         }
     }
@@ -38,7 +41,7 @@ impl Column {
     pub fn from_shorts(
         rows: usize,
         nulls: Option<NullBuffer>,
-        mut value: impl FnMut(usize) -> Option<(i128, u8)>,
+        mut value: impl FnMut(usize) -> Option<Short>,
     ) -> Option<Column> {
         let (mut digits, mut scales) = (vec![0; rows], vec![0; rows]);
         let mut last = None;

@@ -29,6 +29,11 @@ impl Column {
         if keep.has_false() { self.take(&set_rows(keep)) } else { self.clone() }
     }
 
+    /// The rows that are not NULL.
+    pub fn without_nulls(&self) -> Column {
+        self.nulls().map_or_else(|| self.clone(), |nulls| self.filter(nulls.inner()))
+    }
+
     fn gather(&self, rows: &[u32], has_gaps: bool) -> Result<Column> {
         let valid = match self.nulls() {
             Some(nulls) => Some(gather_bits(nulls.inner(), rows)),
@@ -52,14 +57,18 @@ pub fn values_at<T: Copy + Default>(values: &[T], rows: &[u32]) -> Vec<T> {
     rows.iter().map(|&row| values.get(row as usize).copied().unwrap_or_default()).collect()
 }
 
+#[inline(always)]
+pub fn outgrows_cache(bytes: u64) -> bool {
+    bytes > 2 << 20
+}
+
 /// Brings scattered values of a structure of so many bytes into the cache, for a loop that is about to need them.
 ///
 /// A processor waits for many reads at once only if little depends on each, so this loop does nothing but read.
 /// WebAssembly has no instruction for the purpose.
 #[inline(always)]
 pub fn prefetch(bytes: u64, values: impl Iterator<Item = u64>) {
-    const CACHE_BYTES: u64 = 2 << 20;
-    if bytes > CACHE_BYTES {
+    if outgrows_cache(bytes) {
         std::hint::black_box(values.fold(0, |bits, value| bits | value));
     }
 }

@@ -6,6 +6,7 @@ use arrow_array::{Array, StringArray};
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
 use super::prefetch;
+use crate::types::text::push;
 use crate::types::{Error, Result, SqlState};
 
 /// What a function may make of one value. It is under PostgreSQL's 1 GB, since a result is copied several times on its
@@ -47,6 +48,26 @@ fn allocate(bytes: u64) -> Result<Vec<u8>> {
 /// The bytes of all the rows, end to end.
 pub fn visible_bytes(array: &StringArray) -> &[u8] {
     &array.value_data()[array.offsets().first() as usize..array.offsets().last() as usize]
+}
+
+/// A text column's values, for a loop that reads them without a call.
+#[derive(Clone, Copy)]
+pub struct Texts<'a> {
+    offsets: &'a [i32],
+    data: &'a [u8],
+}
+
+impl<'a> Texts<'a> {
+    #[inline(always)]
+    pub fn of(array: &'a StringArray) -> Texts<'a> {
+        Texts { offsets: array.value_offsets(), data: array.value_data() }
+    }
+
+    #[inline(always)]
+    pub fn get(self, row: usize) -> &'a str {
+        // SAFETY: neighbouring offsets of a valid array mark off a whole value.
+        unsafe { str::from_utf8_unchecked(&self.data[self.offsets[row] as usize..self.offsets[row + 1] as usize]) }
+    }
 }
 
 /// # Safety
@@ -109,8 +130,10 @@ impl TextBuilder {
     #[inline]
     pub fn push(&mut self, text: &str) -> Result<()> {
         self.push_with(|out| {
-            out.try_reserve(text.len()).map_err(|_| out_of_memory(text.len() as u64))?;
-            out.push_str(text);
+            if out.capacity() - out.len() < text.len() {
+                out.try_reserve(text.len()).map_err(|_| out_of_memory(text.len() as u64))?;
+            }
+            push(out, text);
             Ok(())
         })
     }
@@ -143,24 +166,25 @@ pub(super) fn take(array: &StringArray, rows: &[u32], nulls: Option<NullBuffer>)
         // SAFETY: each byte was a whole value.
         return Ok(unsafe { assemble((0..=rows.len() as i32).collect(), data, None) });
     }
-    let span = |row: u32| match source_offsets.get(row as usize..).and_then(<[i32]>::first_chunk) {
-        Some(&[start, end]) => (start as usize, (end - start) as usize),
-        None => (0, 0),
+    let span = |&row: &u32| {
+        source_offsets
+            .get(row as usize..)
+            .and_then(<[i32]>::first_chunk)
+            .map_or([0; 2], |&[start, end]| [start, end - start])
     };
-    let starts = || rows.iter().map(|&row| source_offsets.get(row as usize).map_or(0, |&start| start as u64));
-    prefetch(source.len() as u64, starts());
-    prefetch(source.len() as u64, starts().map(|start| source.get(start as usize).map_or(0, |&byte| byte.into())));
-    let mut offsets = Vec::with_capacity(rows.len() + 1);
-    let mut total = 0u64;
-    offsets.push(0);
-    offsets.extend(rows.iter().map(|&row| {
-        total += span(row).1 as u64;
-        total as i32
-    }));
+    let spans: Vec<[i32; 2]> = rows.iter().map(span).collect();
+    prefetch(source.len() as u64, spans.iter().map(|span| source.get(span[0] as usize).map_or(0, |&byte| byte.into())));
+    let (mut offsets, mut total, mut longest) = (vec![0; rows.len() + 1], 0u64, 0);
+    for (offset, &[_, length]) in offsets[1..].iter_mut().zip(&spans) {
+        (total, longest) = (total + length as u64, longest.max(length));
+        *offset = total as i32;
+    }
     let mut data = allocate(total)?;
-    for &row in rows {
-        let (start, length) = span(row);
-        append_short(&mut data, &source[start..], length);
+    // One size of block for all the rows leaves the processor no branch to guess.
+    match longest {
+        ..=16 => append_spans::<16>(&mut data, source, &spans),
+        17..=32 => append_spans::<32>(&mut data, source, &spans),
+        _ => append_spans::<BLOCK>(&mut data, source, &spans),
     }
     // SAFETY: each span holds a whole value of a valid array.
     Ok(unsafe { assemble(offsets, data, nulls) })
@@ -174,20 +198,25 @@ pub fn uniform_width(array: &StringArray) -> Option<usize> {
     (visible_bytes(array).len() as u64 == width as u64 * array.len() as u64 && is_uniform()).then_some(width as usize)
 }
 
-/// Appends the first `length` bytes of the source. Where both sides have room it copies a whole block and drops the
-/// excess, since a copy of known size is a few instructions, and one of unknown size a call.
-#[inline(always)]
-fn append_short(data: &mut Vec<u8>, source: &[u8], length: usize) {
-    let end = data.len() + length;
-    let room = source.len().min(data.capacity() - data.len());
-    if length <= BLOCK / 4 && room >= BLOCK / 4 {
-        data.extend_from_slice(&source[..BLOCK / 4]);
-    } else if length <= BLOCK && room >= BLOCK {
-        data.extend_from_slice(&source[..BLOCK]);
-    } else {
-        data.extend_from_slice(&source[..length]);
+/// Each span is a start and a length. It copies whole blocks and overwrites the excess, since a copy of known size is a
+/// few instructions, and one of unknown size a call. `data` must be empty, with room for the spans and one block more.
+#[inline(never)]
+fn append_spans<const N: usize>(data: &mut Vec<u8>, source: &[u8], spans: &[[i32; 2]]) {
+    let (room, mut end) = (data.spare_capacity_mut(), 0);
+    for &[start, length] in spans {
+        let (rest, length) = (&source[start as usize..], length as usize);
+        if length <= N && N <= rest.len() {
+            room[end..][..N].write_copy_of_slice(&rest[..N]);
+        } else if length <= 2 * N && N <= length {
+            room[end..][..N].write_copy_of_slice(&rest[..N]);
+            room[end + length - N..][..N].write_copy_of_slice(&rest[length - N..][..N]);
+        } else {
+            room[end..][..length].write_copy_of_slice(&rest[..length]);
+        }
+        end += length;
     }
-    data.truncate(end);
+    // SAFETY: the copies have covered all the bytes up to there.
+    unsafe { data.set_len(end) }
 }
 
 pub(super) fn concat(parts: &[&StringArray], nulls: Option<NullBuffer>) -> Result<StringArray> {

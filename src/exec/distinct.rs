@@ -21,6 +21,13 @@ impl DistinctKeys {
         self.table.len()
     }
 
+    /// Yields now and then as a large table grows for so many more rows, which `insert` would do in one go.
+    pub async fn make_room(&mut self, rows: usize) {
+        while self.table.grow(rows) {
+            self.ctx.pause().await;
+        }
+    }
+
     /// What is reserved after one batch covers the growth that the next can cause.
     pub fn insert(&mut self, keys: &[Column], rows: usize) -> Result<Inserted> {
         let inserted = self.table.insert(keys, rows);

@@ -38,6 +38,7 @@ impl SetOp {
         let mut counts: Vec<[u64; 2]> = Vec::new();
         let mut reservation = self.ctx.reservation();
         while let Some(batch) = self.children[0].next().await? {
+            keys.make_room(batch.rows).await;
             let inserted = keys.insert(&batch.columns, batch.rows)?;
             reservation.resize(keys.len() as u64 * 32)?;
             counts.resize(keys.len(), [0, 0]);

@@ -26,6 +26,8 @@ pub(super) struct Shape {
     kept: Vec<usize>,
     /// `None` if the output is just the kept columns.
     output: Option<Expressions>,
+    /// Whether there is no filter, and the output is the first columns in their order.
+    is_plain: bool,
 }
 
 impl Shape {
@@ -44,19 +46,28 @@ impl Shape {
         let computed =
             plan.output.iter().zip(&sources).filter(|(_, source)| source.is_none()).map(|((_, expr), _)| expr);
         let examined = columns_of(computed.chain(&plan.filter)).iter().filter_map(position).collect();
-        if let Some(kept) = sources.iter().copied().collect() {
-            return Ok(Shape { runtime_filters: Vec::new(), sources, examined, filter, kept, output: None });
+        if let Some(kept) = sources.iter().copied().collect::<Option<Vec<_>>>() {
+            let is_plain = filter.is_none() && kept.iter().copied().eq(0..kept.len());
+            return Ok(Shape { runtime_filters: Vec::new(), sources, examined, filter, kept, output: None, is_plain });
         }
         let read: BTreeSet<ColumnId> = plan.output.iter().flat_map(|(_, expr)| expr.columns()).collect();
         let kept: Vec<usize> = read.iter().filter_map(position).collect();
         let kept_ids: Vec<ColumnId> = kept.iter().map(|&at| layout[at]).collect();
         let output = Expressions::new(plan.output.iter().map(|(_, expr)| expr), &kept_ids)?;
-        Ok(Shape { runtime_filters: Vec::new(), sources, examined, filter, kept, output: Some(output) })
+        Ok(Shape {
+            runtime_filters: Vec::new(),
+            sources,
+            examined,
+            filter,
+            kept,
+            output: Some(output),
+            is_plain: false,
+        })
     }
 
     /// Whether a batch with so many columns is handed up just as it is.
     pub fn passes_whole(&self, columns: usize) -> bool {
-        self.filter.is_none() && self.output.is_none() && self.kept.iter().copied().eq(0..columns)
+        self.is_plain && self.kept.len() == columns
     }
 
     pub fn source_of(&self, output: usize) -> Option<usize> {

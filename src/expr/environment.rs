@@ -80,12 +80,11 @@ impl Environment {
     }
 
     /// Fails if this much text is too much for so many rows.
+    #[inline(always)]
     pub(super) fn check_text(&self, bytes: u64, rows: usize) -> Result<()> {
         match self.most_text_bytes.filter(|most| bytes > *most && rows > 1) {
             None => Ok(()),
-            Some(_) => Err(Error::new(SqlState::OUT_OF_MEMORY, "out of memory")
-                .with_detail("The text that an expression makes does not fit.")
-                .with_hint("Raise fanin.memory_limit.")),
+            Some(_) => Err(too_much_text()),
         }
     }
 
@@ -96,4 +95,11 @@ impl Environment {
         self.random.set(sequence.0);
         bits
     }
+}
+
+#[cold]
+fn too_much_text() -> Error {
+    Error::new(SqlState::OUT_OF_MEMORY, "out of memory")
+        .with_detail("The text that an expression makes does not fit.")
+        .with_hint("Raise fanin.memory_limit.")
 }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use arrow_array::StringArray;
 use arrow_buffer::{BooleanBuffer, IntervalMonthDayNano, ScalarBuffer};
 
-use crate::batch::{Column, pack_bits, set_rows};
+use crate::batch::{Column, Texts, pack_bits, set_rows};
 use crate::expr::SortKey;
 use crate::types::text::{compare_bytes, same_bytes};
 use crate::types::{self, Storage, Type, float, wrong_type};
@@ -90,7 +90,7 @@ pub fn mark_changes(orders: &[Order], keys: &[Column], rows: usize) -> BooleanBu
 
 #[inline]
 pub(super) fn text_at(array: &StringArray, row: usize, storage: Storage) -> &[u8] {
-    storage.compared(array.value(row)).as_bytes()
+    storage.compared(Texts::of(array).get(row)).as_bytes()
 }
 
 /// An integer that orders as the value does among those of its column, in the forms that have one.

@@ -72,6 +72,11 @@ impl JoinTableBuilder {
         JoinTableBuilder { integers, keys, ids: Vec::new() }
     }
 
+    /// See [`KeyTable::grow`].
+    pub fn grow(&mut self, rows: usize) -> bool {
+        self.keys.grow(rows)
+    }
+
     pub fn push(&mut self, keys: &[Column], rows: usize) {
         if let Some(integers) = self.integers.as_mut().filter(|_| keys[0].nulls().is_none()) {
             let values = ranks(&keys[0]).unwrap_or_else(|| wrong_type("a rank"));

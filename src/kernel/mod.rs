@@ -15,6 +15,8 @@ mod route;
 mod sort;
 #[cfg(test)]
 mod testing;
+mod unnest;
+pub mod window;
 
 pub use compare::{Order, compare_cells, compare_rows, mark_changes};
 pub use join_table::{JoinTable, JoinTableBuilder, Matches, Span};
@@ -24,3 +26,4 @@ pub use pairs::{Pairs, Progress, gather};
 pub use quicksort::quicksort;
 pub use route::{Ranges, route};
 pub use sort::{Sorter, Threshold, sort_rows};
+pub use unnest::{Unnested, unnest};

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Clock, Prices, Work};
+use super::{Clock, Link, Prices, Work};
 
 #[derive(Clone)]
 pub struct Pacer {
@@ -16,13 +16,20 @@ pub struct Pacer {
 struct Times {
     slice_start: Cell<Duration>,
     last_reading: Cell<Duration>,
+    /// A reading at which the slice was found not to be spent. Most calls see the same one again.
+    unspent_at: Cell<Duration>,
     is_free: Cell<bool>,
 }
 
 impl Pacer {
     pub fn new(clock: Rc<dyn Clock>) -> Pacer {
         let now = clock.now();
-        let times = Rc::new(Times { slice_start: now.into(), last_reading: now.into(), is_free: false.into() });
+        let times = Rc::new(Times {
+            slice_start: now.into(),
+            last_reading: now.into(),
+            unspent_at: now.into(),
+            is_free: false.into(),
+        });
         Pacer { clock, times, prices: Rc::new(Prices::fanin().into()) }
     }
 
@@ -84,7 +91,13 @@ impl Pacer {
         self.charge_transfer(false, bytes);
     }
 
-    /// The same, for what a worker sends, which may go through a ring instead.
+    /// Sends a message, and accounts for it.
+    pub fn send(&self, link: &dyn Link, frame: Vec<u8>) {
+        self.charge_message(frame.len());
+        link.send(frame);
+    }
+
+    /// Accounts for what a worker sends, which may go through a ring instead.
     pub fn charge_transfer(&self, ring: bool, bytes: usize) {
         let each = if ring { Work::RingMessage } else { Work::Message };
         self.spend(self.price(each) + self.price(Work::Byte) * bytes as f64);
@@ -92,10 +105,20 @@ impl Pacer {
 
     /// Lets messages, timers and a cancel in, if the time slice is spent.
     pub async fn pause(&self) {
-        if self.recent() >= self.times.slice_start.get() + self.clock.time_slice() {
+        if self.is_slice_spent() {
             self.clock.yield_now().await;
             self.renew(self.now());
         }
+    }
+
+    fn is_slice_spent(&self) -> bool {
+        let recent = self.recent();
+        if recent == self.times.unspent_at.get() {
+            return false;
+        }
+        let is_spent = recent >= self.times.slice_start.get() + self.clock.time_slice();
+        self.times.unspent_at.set(if is_spent { Duration::MAX } else { recent });
+        is_spent
     }
 
     /// Starts a new time slice, after the process has waited.

@@ -12,7 +12,7 @@ pub use export::{Export, export};
 pub use fanin_syntax::psql::needs_more;
 pub use print::{PrintFormat, PrintOptions, print};
 #[doc(hidden)]
-pub use runner::Runner;
+pub use runner::{Runner, error_report};
 pub use runner::{MAX_SCRIPT_BYTES, ProgressHandle};
 
 use crate::batch::Batch;

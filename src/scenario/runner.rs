@@ -335,16 +335,16 @@ impl Run<'_, '_> {
     }
 
     fn report(&mut self, record: Record, error: &Error, position: Place) -> ErrorReport {
-        let report = ErrorReport {
-            sqlstate: error.state.to_string(),
-            message: hide_passwords(&error.message),
-            detail: error.detail.clone(),
-            hint: error.hint.clone(),
-            position,
-        };
+        let report = error_report(error, position);
         self.observer.record(Record { error: Some(report.clone()), ..record }, &self.runner.options);
         report
     }
+}
+
+/// An error as a record shows it.
+pub fn error_report(error: &Error, position: Place) -> ErrorReport {
+    let (sqlstate, message) = (error.state.to_string(), hide_passwords(&error.message));
+    ErrorReport { sqlstate, message, detail: error.detail.clone(), hint: error.hint.clone(), position }
 }
 
 fn place(script: &Script, offset: usize) -> Place {

@@ -77,8 +77,7 @@ impl RowGroup {
             Some(values.iter().copied().reduce(T::min)?.into()..=values.iter().copied().reduce(T::max)?.into())
         }
         let find = || {
-            let column = &self.batch.columns[position];
-            match column.nulls().map_or_else(|| column.clone(), |nulls| column.filter(nulls.inner())) {
+            match self.batch.columns[position].without_nulls() {
                 Column::Int32(array) => ends(array.values()),
                 Column::Int64(array) => ends(array.values()),
                 _ => Some(i64::MIN..=i64::MAX),

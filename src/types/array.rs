@@ -1,6 +1,6 @@
 //! Arrays of any other type. One is stored as its text, `{1,2,NULL}`, after a sort key.
 
-use super::{Category, Definition, Error, Formats, Result, SqlState, Storage, Type, Value, key, text};
+use super::{Category, Definition, Error, Formats, Result, SqlState, Storage, Type, Value, integer, key, text};
 use crate::bail;
 
 pub const ARRAY: Definition = Definition {
@@ -97,26 +97,45 @@ impl Array {
     }
 
     pub fn load_text(stored: &str, ty: Type) -> Result<Array> {
-        let (text, element, formats) = (key::split(stored).1, element(ty).base(), Formats::default());
-        // Most arrays have one dimension and no quotes, and since this text is canonical, commas then divide it.
-        let is_plain = |list: &&str| !list.is_empty() && !list.bytes().any(|byte| byte == b'"' || byte == b'{');
-        let Some(list) = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).filter(is_plain) else {
-            return Array::parse(text, element, &formats);
-        };
-        let mut elements = Vec::with_capacity(8);
-        for item in list.split([',']) {
-            elements.push(match element.is_integer().then(|| item.parse().ok()).flatten() {
-                Some(number) => Value::Int(number),
-                None if item == "NULL" => Value::Null,
-                None => Value::read(item, element, &formats)?,
-            });
+        let mut array = Array::default();
+        array.reload(stored, element(ty).base()).map(|()| array)
+    }
+
+    /// The same in place of this array, whose memory it uses again. `element` has no numbers in brackets.
+    pub fn reload(&mut self, stored: &str, element: Type) -> Result<()> {
+        let text = key::split(stored).1;
+        self.dimensions.clear();
+        self.elements.clear();
+        if !(element.is_integer() && read_integers(text, |number| self.elements.push(Value::Int(number)))) {
+            self.elements.clear();
+            // Most arrays have one dimension and no quotes, and since this text is canonical, commas then divide it.
+            let is_plain = |list: &&str| *list != "}" && !list.bytes().any(|byte| byte == b'"' || byte == b'{');
+            let formats = Formats::default();
+            let Some(mut rest) = text.strip_prefix('{').filter(is_plain) else {
+                return Array::parse(text, element, &formats).map(|array| *self = array);
+            };
+            while !rest.is_empty() {
+                let end = text::find_byte(rest.as_bytes(), b',').unwrap_or(rest.len() - 1);
+                let item = &rest[..end];
+                self.elements.push(if item == "NULL" { Value::Null } else { Value::read(item, element, &formats)? });
+                rest = &rest[end + 1..];
+            }
         }
-        Ok(Array { dimensions: vec![(1, elements.len())], elements })
+        self.dimensions.push((1, self.elements.len()));
+        Ok(())
+    }
+
+    /// Appends the elements of a stored array of integers, if they are one list without NULLs. Tells whether they are.
+    pub fn load_integers(stored: &str, numbers: &mut Vec<i64>) -> bool {
+        let before = numbers.len();
+        let is_list = read_integers(key::split(stored).1, |number| numbers.push(number));
+        numbers.truncate(if is_list { numbers.len() } else { before });
+        is_list
     }
 
     /// PostgreSQL orders arrays by their elements, and only then by their shapes.
     pub fn store(&self, ty: Type) -> Value {
-        let (mut stored, element) = (String::with_capacity(16 + 16 * self.elements.len()), element(ty));
+        let (mut stored, element) = (String::with_capacity(24 + 16 * self.elements.len()), element(ty));
         self.elements.iter().for_each(|value| key::push(value, element, &mut stored));
         stored.push('1');
         key::push_integer(self.dimensions.len() as i128, &mut stored);
@@ -153,22 +172,21 @@ impl Array {
                 .scan(1, |size, (_, length)| Some(*size * length).inspect(|next| *size = *next));
             sizes.take_while(|size| place.is_multiple_of(*size)).count()
         };
-        let mut text = String::new();
         for (place, value) in self.elements.iter().enumerate() {
-            out.extend((place > 0).then_some(',').into_iter().chain(std::iter::repeat_n('{', turns(place))));
-            text.clear();
-            value.write(element, formats, &mut text);
-            let is_special = |c: char| is_space(c) || matches!(c, '{' | '}' | ',' | '"' | '\\');
-            match text.as_str() {
-                _ if value.is_null() => out.push_str("NULL"),
-                plain if !(plain.is_empty() || plain.eq_ignore_ascii_case("null") || plain.contains(is_special)) => {
-                    out.push_str(plain)
-                }
-                _ => out.extend(["\"", &text.replace('\\', "\\\\").replace('"', "\\\""), "\""]),
+            if place > 0 {
+                out.push(',');
             }
-            out.extend(std::iter::repeat_n('}', turns(place + 1)));
+            (0..turns(place)).for_each(|_| out.push('{'));
+            match value {
+                Value::Null => out.push_str("NULL"),
+                Value::Int(number) if element.is_integer() => integer::write(*number, out),
+                _ => write_element(value, element, formats, out),
+            }
+            (0..turns(place + 1)).for_each(|_| out.push('}'));
         }
-        out.push_str(if self.elements.is_empty() { "{}" } else { "" });
+        if self.elements.is_empty() {
+            out.push_str("{}");
+        }
     }
 
     pub fn parse(input: &str, element: Type, formats: &Formats) -> Result<Array> {
@@ -192,6 +210,36 @@ impl Array {
         }
         Ok(array)
     }
+}
+
+/// Appends a value's text, in quotes if it could otherwise be misread.
+fn write_element(value: &Value, ty: Type, formats: &Formats, out: &mut String) {
+    let start = out.len();
+    value.write(ty, formats, out);
+    let is_special = |byte: u8| is_space(byte.into()) || matches!(byte, b'{' | b'}' | b',' | b'"' | b'\\');
+    if out.len() == start || out[start..].eq_ignore_ascii_case("null") || out[start..].bytes().any(is_special) {
+        let text = out.split_off(start);
+        out.extend(["\"", &text.replace('\\', "\\\\").replace('"', "\\\""), "\""]);
+    }
+}
+
+/// Reads the canonical text of a list of integers, such as `{1,-2}`. It stops at anything else, and tells if it did not.
+#[inline(always)]
+fn read_integers(text: &str, mut take: impl FnMut(i64)) -> bool {
+    let [b'{', list @ ..] = text.as_bytes() else { return false };
+    let (mut number, mut sign) = (0i64, 1);
+    for &byte in list {
+        match byte {
+            b'0'..=b'9' => number = number.wrapping_mul(10).wrapping_add((byte - b'0').into()),
+            b',' | b'}' if list.len() > 1 => {
+                take(number.wrapping_mul(sign));
+                (number, sign) = (0, 1);
+            }
+            b'-' => sign = -1,
+            _ => return false,
+        }
+    }
+    true
 }
 
 fn is_space(c: char) -> bool {

@@ -10,7 +10,7 @@ use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 pub use super::json_write::{aggregate, join, push_string, quoted, write};
-use super::{Definition, Error, Kind, Result, SqlState, Type, Value, jsonb, key};
+use super::{Definition, Error, Kind, Result, SqlState, Type, Value, jsonb, key, text};
 
 pub const JSON: Definition = Definition {
     name: "json",
@@ -103,9 +103,14 @@ impl<'a> Json<'a> {
         if !self.is_string() {
             return Ok(self.0.into());
         }
-        if !self.0.bytes().any(|byte| byte == b'\\') {
+        if text::find_byte(self.0.as_bytes(), b'\\').is_none() {
             return Ok(self.0[1..self.0.len() - 1].into());
         }
+        self.unescaped()
+    }
+
+    #[cold]
+    fn unescaped(self) -> Result<Cow<'a, str>> {
         let text: String = serde_json::from_str(self.0).map_err(invalid)?;
         if text.contains('\0') {
             return Err(Error::new(SqlState::UNTRANSLATABLE_CHARACTER, "unsupported Unicode escape sequence")
@@ -116,19 +121,22 @@ impl<'a> Json<'a> {
 
     /// Of several members with one key, the last counts.
     pub fn field(self, name: &str) -> Result<Option<Json<'a>>> {
-        let (mut tokens, mut found) = (self.tokens(), None);
-        while self.is_object()
-            && let (Some(_), Some(key), Some(_), Some(first)) =
-                (tokens.next(), tokens.next(), tokens.next(), tokens.next())
-        {
-            let nesting = |token: Json| i32::from(!token.is_scalar()) - i32::from(matches!(token.0, "}" | "]"));
-            let (mut last, mut depth) = (first, nesting(first));
-            while let Some(token) = (depth > 0).then(|| tokens.next()).flatten() {
-                (last, depth) = (token, depth + nesting(token));
+        let (bytes, mut at, mut found) = (self.0.as_bytes(), 1, None);
+        let skip = |mut at: usize| {
+            while let Some(b',' | b':' | ..=b' ') = bytes.get(at) {
+                at += 1;
             }
-            if key.text()? == name {
-                let offset = |token: Json| token.0.as_ptr().addr() - self.0.as_ptr().addr();
-                found = Some(Json(&self.0[offset(first)..offset(last) + last.0.len()]));
+            at
+        };
+        while self.is_object()
+            && let key_start = skip(at)
+            && bytes.get(key_start) == Some(&b'"')
+        {
+            let key_end = end_of_string(bytes, key_start);
+            let start = skip(key_end);
+            at = end_of_value(bytes, start);
+            if text::same_bytes(Json(&self.0[key_start..key_end]).text()?.as_bytes(), name.as_bytes()) {
+                found = Some(Json(&self.0[start..at]));
             }
         }
         Ok(found)
@@ -146,22 +154,43 @@ impl<'a> Json<'a> {
         let mut rest = self.0;
         std::iter::from_fn(move || {
             rest = rest.trim_ascii_start();
-            let (bytes, mut end) = (rest.as_bytes(), 1);
-            match bytes.first()? {
-                b'"' => {
-                    while *bytes.get(end)? != b'"' {
-                        end += if bytes[end] == b'\\' { 2 } else { 1 };
-                    }
-                    end += 1;
-                }
-                b'{' | b'}' | b'[' | b']' | b',' | b':' => {}
-                _ => end = bytes.iter().take_while(|byte| !matches!(byte, b',' | b']' | b'}' | ..=b' ')).count(),
-            }
+            let end = match rest.as_bytes().first()? {
+                b'{' | b'}' | b'[' | b']' | b',' | b':' => 1,
+                _ => end_of_value(rest.as_bytes(), 0),
+            };
             let token = Json(&rest[..end]);
             rest = &rest[end..];
             Some(token)
         })
     }
+}
+
+/// Just past the closing quote of the string that starts here.
+#[inline(always)]
+fn end_of_string(bytes: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while let Some(&byte) = bytes.get(at).filter(|byte| **byte != b'"') {
+        at += if byte == b'\\' { 2 } else { 1 };
+    }
+    bytes.len().min(at + 1)
+}
+
+/// Just past the value that starts here, with all that it holds.
+fn end_of_value(bytes: &[u8], mut at: usize) -> usize {
+    let mut depth = 0;
+    while let Some(&byte) = bytes.get(at) {
+        match byte {
+            b'"' if depth == 0 => return end_of_string(bytes, at),
+            b'"' => at = end_of_string(bytes, at) - 1,
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth == 1 => return at + 1,
+            b'}' | b']' | b',' | ..=b' ' if depth == 0 => break,
+            b'}' | b']' => depth -= 1,
+            _ => {}
+        }
+        at += 1;
+    }
+    at
 }
 
 struct Parts;

@@ -3,7 +3,7 @@
 //! A type whose own text does not sort rightly is stored as its key, a NUL and its text. No key starts another, so the
 //! keys of a value's parts can simply follow one another.
 
-use super::{Type, Value, float};
+use super::{Type, Value, float, text};
 
 /// The value to store. SQL's text holds no NUL, and no key does.
 pub fn keyed(key: String, text: &str) -> Value {
@@ -12,7 +12,7 @@ pub fn keyed(key: String, text: &str) -> Value {
 
 /// The key and the text of a stored value.
 pub fn split(stored: &str) -> (&str, &str) {
-    stored.split_once('\0').unwrap_or_default()
+    text::find_byte(stored.as_bytes(), 0).map_or(("", ""), |end| (&stored[..end], &stored[end + 1..]))
 }
 
 /// Appends the key of a value. NULL comes last.
@@ -49,11 +49,14 @@ pub fn push_text(text: &str, key: &mut String) {
     key.push('\u{1}');
 }
 
-/// A letter for the sign and the number of digits, and then the digits.
+/// A letter for the sign and the number of digits, and then the digits. The masks tell the compiler that all are ASCII.
 pub fn push_integer(value: i128, key: &mut String) {
     let digits = (i128::BITS - if value < 0 { !value } else { value }.leading_zeros()).div_ceil(4).max(1);
-    key.push(char::from(if value < 0 { b'P' - digits as u8 } else { b'P' + digits as u8 }));
-    (0..digits).rev().for_each(|place| key.push(b"0123456789abcdef"[(value >> (4 * place)) as usize & 15].into()));
+    key.push(char::from((if value < 0 { b'P' - digits as u8 } else { b'P' + digits as u8 }) & 0x7F));
+    let halves = [value as u64, (value >> 64) as u64];
+    for place in (0..digits as usize).rev() {
+        key.push(char::from(b"0123456789abcdef"[(halves[place / 16 % 2] >> (place % 16 * 4)) as usize & 15] & 0x7F));
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::numeric_long::{Long, MAX_SCALE, MAX_WHOLE_DIGITS, Rounding};
-use super::{Error, Result, SqlState, Type, compare_floats};
+use super::{Error, Result, SqlState, Type, compare_floats, short};
 
 pub const POWERS_OF_TEN: [i128; 39] = {
     let mut powers = [1; 39];
@@ -128,7 +128,7 @@ impl Numeric {
     }
 
     /// Whether these are at most 38 digits.
-    #[inline]
+    #[inline(always)]
     pub fn holds(digits: i128) -> bool {
         digits.unsigned_abs() < POWERS_OF_TEN[38] as u128
     }
@@ -175,18 +175,9 @@ impl Numeric {
         guess as i32 - i32::from(digits.abs() < POWERS_OF_TEN[guess as usize]) - i32::from(scale)
     }
 
-    /// The digits at a scale no smaller than its own, if 128 bits hold them.
-    #[inline]
+    /// The digits at a scale no smaller than its own, if they are at most 38.
     pub fn digits_at(&self, scale: u8) -> Option<i128> {
-        let (digits, own) = self.short()?;
-        match scale.checked_sub(own)? {
-            0 => Some(digits),
-            shift @ ..=38 if digits.unsigned_abs() < POWERS_OF_TEN[38 - usize::from(shift)] as u128 => {
-                Some(digits * POWERS_OF_TEN[usize::from(shift)])
-            }
-            _ if digits == 0 => Some(0),
-            shift => digits.checked_mul(*POWERS_OF_TEN.get(usize::from(shift))?),
-        }
+        short::digits_at(self.short()?, scale)
     }
 
     /// The digits of both at the greater of their scales, and that scale.
@@ -264,30 +255,30 @@ impl Numeric {
     }
 
     /// The sum, even if it is beyond the limits. It is for a step towards a result, as is [`Numeric::times`].
-    #[inline]
     pub fn plus(&self, other: &Numeric) -> Numeric {
-        match self.aligned(other).and_then(|(a, b, scale)| Some((a.checked_add(b)?, scale))) {
-            Some((digits, scale)) if Numeric::holds(digits) => Short { digits, scale },
-            _ => self.combine(other, |a, b| a + b, &Long::add),
+        match self.short().zip(other.short()).and_then(|(a, b)| short::sum(a, b)) {
+            Some((digits, scale)) => Short { digits, scale },
+            None => self.combine(other, |a, b| a + b, &Long::add),
         }
     }
 
     /// [`Numeric::plus`] in place, which is quicker for a running total.
     #[inline(always)]
-    pub fn increase(&mut self, by: &Numeric) {
-        if let (Short { digits, scale }, Short { digits: more, scale: its_scale }) = (&mut *self, by)
-            && (scale == its_scale || *more == 0 && *its_scale < *scale)
-            && let Some(sum) = digits.checked_add(*more).filter(|&sum| Numeric::holds(sum))
+    pub fn increase(&mut self, (more, its_scale): short::Short) {
+        // One branch for the whole test, since zeros of another scale come at random.
+        if let Short { digits, scale } = self
+            && (*scale == its_scale) | (more == 0) & (its_scale < *scale)
+            && let Some(sum) = digits.checked_add(more).filter(|&sum| Numeric::holds(sum))
         {
             *digits = sum;
         } else {
-            self.increase_slowly(by);
+            self.increase_slowly(more, its_scale);
         }
     }
 
     #[inline(never)]
-    fn increase_slowly(&mut self, by: &Numeric) {
-        *self = self.plus(by);
+    fn increase_slowly(&mut self, digits: i128, scale: u8) {
+        *self = self.plus(&Short { digits, scale });
     }
 
     pub fn try_sub(&self, other: &Numeric) -> Result<Numeric> {
@@ -298,18 +289,11 @@ impl Numeric {
         self.times(other).limited()
     }
 
-    #[inline]
     pub fn times(&self, other: &Numeric) -> Numeric {
-        let short = || {
-            let ((a, a_scale), (b, b_scale)) = (self.short()?, other.short()?);
-            let digits = match (i64::try_from(a), i64::try_from(b)) {
-                (Ok(a), Ok(b)) => i128::from(a) * i128::from(b),
-                _ if a.unsigned_abs().leading_zeros() + b.unsigned_abs().leading_zeros() >= 130 => a * b,
-                _ => a.checked_mul(b).filter(|&product| Numeric::holds(product))?,
-            };
-            Some(Short { digits, scale: a_scale.checked_add(b_scale)? })
-        };
-        short().unwrap_or_else(|| self.combine(other, |a, b| a * b, &Long::multiply))
+        match self.short().zip(other.short()).and_then(|(a, b)| short::product(a, b)) {
+            Some((digits, scale)) => Short { digits, scale },
+            None => self.combine(other, |a, b| a * b, &Long::multiply),
+        }
     }
 
     /// The place and the value of the first digit in base 10,000, in which PostgreSQL keeps a numeric.
@@ -340,10 +324,9 @@ impl Numeric {
         self.divide(divisor, scale.min(MAX_RESULT_SCALE), Rounding::Nearest)
     }
 
-    /// The same quotient's digits and scale, if it has any and is short.
-    #[inline]
-    pub fn short_quotient(&self, divisor: &Numeric) -> Option<(i128, u8)> {
-        small_quotient(self.short()?, divisor.short()?).or_else(|| self.try_div(divisor).ok()?.short())
+    /// The same quotient, if there is one and it is short.
+    pub fn short_quotient(a: short::Short, b: short::Short) -> Option<short::Short> {
+        small_quotient(a, b).or_else(|| Numeric::new(a.0, a.1).try_div(&Numeric::new(b.0, b.1)).ok()?.short())
     }
 
     /// The whole part of the quotient.
@@ -398,10 +381,7 @@ impl Numeric {
         let short = || {
             let ((digits, own), scale) = (self.short()?, u8::try_from(scale).ok()?);
             if scale >= own {
-                return self
-                    .digits_at(scale)
-                    .filter(|&digits| Numeric::holds(digits))
-                    .map(|digits| Short { digits, scale });
+                return self.digits_at(scale).map(|digits| Short { digits, scale });
             }
             let unit = *POWERS_OF_TEN.get(usize::from(own - scale))?;
             let (kept, rest) = split(digits, unit);

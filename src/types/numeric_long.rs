@@ -52,7 +52,7 @@ fn sign(value: &BigInt) -> i32 {
 impl Numeric {
     /// The number, with no more decimals than a numeric may have. Too many digits before the point are an error.
     #[inline]
-    pub(super) fn limited(self) -> Result<Numeric> {
+    pub fn limited(self) -> Result<Numeric> {
         match &self {
             // The rough length settles most cases, and the exact one takes long to find.
             Numeric::Long(long) if long.rough_length() - long.scale > MAX_WHOLE_DIGITS => Err(overflow()),

@@ -134,8 +134,8 @@ impl Numeric {
         let ((digits, own), scale) = (self.short()?, u8::try_from(scale).ok()?);
         let zeros = (2 * u32::from(scale)).checked_sub(own.into())?;
         let (square, rough) =
-            (digits.wrapping_mul(10i128.wrapping_pow(zeros)), digits as f64 * libm::exp10(zeros.into()));
-        let mut root = Some(libm::sqrt(rough)).filter(|root| (1.0..1e25).contains(root))? as i128;
+            (digits.wrapping_mul(10i128.wrapping_pow(zeros)), (0..zeros).fold(digits as f64, |rough, _| rough * 10.0));
+        let mut root = Some(rough.sqrt()).filter(|root| (1.0..1e25).contains(root))? as i128;
         loop {
             let excess = square.wrapping_sub(root.wrapping_mul(root));
             if -root < excess && excess <= root {

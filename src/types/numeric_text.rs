@@ -100,11 +100,11 @@ impl Numeric {
         if self.signum() < 0 {
             out.push('-');
         }
-        out.push_str(if whole.is_empty() { "0" } else { whole });
+        text::push(out, if whole.is_empty() { "0" } else { whole });
         if scale > 0 {
             out.push('.');
-            out.extend(std::iter::repeat_n('0', scale - fraction.len()));
-            out.push_str(fraction);
+            (fraction.len()..scale).for_each(|_| out.push('0'));
+            text::push(out, fraction);
         }
     }
 

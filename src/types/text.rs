@@ -89,26 +89,46 @@ pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
 
 /// Appends text. In WebAssembly a copy of unknown size is a call out of the module, and several times slower than the
 /// few fixed copies that cover a short text.
-#[inline]
+#[inline(never)]
 pub fn push(out: &mut String, text: &str) {
     #[inline(always)]
     fn copy_ends<const N: usize>(source: &[u8], bytes: &mut Vec<u8>) {
-        let overlap = 2 * N - source.len();
-        bytes.extend_from_slice(&source[..N]);
-        bytes.truncate(bytes.len() - overlap);
-        bytes.extend_from_slice(&source[source.len() - N..][..N]);
+        let (room, last) = (&mut bytes.spare_capacity_mut()[..source.len()], source.len() - N);
+        room[..N].write_copy_of_slice(&source[..N]);
+        room[last..][..N].write_copy_of_slice(&source[last..][..N]);
+        // SAFETY: the text is at most twice as long as one copy, so the two have covered it.
+        unsafe { bytes.set_len(bytes.len() + source.len()) }
     }
-    out.reserve(text.len());
+    if out.capacity() - out.len() < text.len() {
+        out.reserve(text.len());
+    }
     // SAFETY: every arm appends exactly the bytes of `text`, and none can panic half way.
     let (bytes, source) = (unsafe { out.as_mut_vec() }, text.as_bytes());
-    match *source {
-        [] => {}
-        [only] => bytes.push(only),
-        _ if source.len() <= 4 => copy_ends::<2>(source, bytes),
-        _ if source.len() <= 8 => copy_ends::<4>(source, bytes),
-        _ if source.len() <= 16 => copy_ends::<8>(source, bytes),
+    match source.len() {
+        0 => {}
+        1 => copy_ends::<1>(source, bytes),
+        2..=4 => copy_ends::<2>(source, bytes),
+        5..=8 => copy_ends::<4>(source, bytes),
+        9..=16 => copy_ends::<8>(source, bytes),
+        17..=32 => copy_ends::<16>(source, bytes),
+        33..=64 => copy_ends::<32>(source, bytes),
         _ => bytes.extend_from_slice(source),
     }
+}
+
+/// Where a byte first comes. It reads eight at a time, and in short text ends before a general search has been set up.
+#[inline(always)]
+pub fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    let (words, rest) = bytes.as_chunks::<8>();
+    for (number, word) in words.iter().enumerate() {
+        let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(wanted));
+        let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        if zeros != 0 {
+            return Some(8 * number + zeros.trailing_zeros() as usize / 8);
+        }
+    }
+    rest.iter().position(|byte| *byte == wanted).map(|at| 8 * words.len() + at)
 }
 
 /// Drops the white space that input functions ignore.
@@ -116,12 +136,21 @@ pub fn trim_space(text: &str) -> &str {
     text.trim_matches(|c| matches!(c, ' ' | '\t'..='\r'))
 }
 
+/// Reads whole words, of which the last may overlap the one before.
+#[inline(always)]
+pub fn is_ascii(bytes: &[u8]) -> bool {
+    let Some(last) = bytes.last_chunk() else { return bytes.iter().all(u8::is_ascii) };
+    let bits =
+        bytes.as_chunks().0.iter().fold(u64::from_le_bytes(*last), |bits, word| bits | u64::from_le_bytes(*word));
+    bits & 0x8080_8080_8080_8080 == 0
+}
+
 /// The byte at which the first `characters` end, or the length of the text if it has fewer.
 #[inline]
 pub fn byte_offset(text: &str, characters: usize) -> usize {
     let bytes = text.as_bytes();
     let ascii_end = characters.min(bytes.len());
-    if bytes[..ascii_end].iter().fold(0, |bits, byte| bits | byte) < 0x80 {
+    if is_ascii(&bytes[..ascii_end]) {
         return ascii_end;
     }
     text.char_indices().nth(characters).map_or(text.len(), |(offset, _)| offset)
@@ -149,12 +178,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn text_of_any_length_is_appended_whole() {
+        let (all, mut joined, mut expected) = (String::from_iter('!'..='~'), String::new(), String::new());
+        for length in 0..all.len() {
+            push(&mut joined, &all[..length]);
+            expected += &all[..length];
+        }
+        assert_eq!(joined, expected);
+    }
+
+    #[test]
     fn words_compare_and_unpad_as_bytes_do() {
         let text = |(length, odd): (usize, usize)| (0..length).map(|at| if at == odd { 'x' } else { ' ' }).collect();
         let texts: Vec<String> =
             (0..20).flat_map(|length| (0..=length).map(move |odd| (length, odd))).map(text).collect();
         for a in &texts {
             assert_eq!(unpad(a), a.trim_end());
+            assert_eq!(find_byte(a.as_bytes(), b'x'), a.find('x'));
+            assert_eq!(is_ascii(a.replace('x', "é").as_bytes()), !a.contains('x'));
             for b in &texts {
                 assert_eq!(compare_bytes(a.as_bytes(), b.as_bytes()), a.cmp(b));
                 assert_eq!(same_bytes(a.as_bytes(), b.as_bytes()), a == b);

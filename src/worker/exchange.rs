@@ -44,10 +44,9 @@ impl Exchanges {
         let links: Vec<_> = job.colleagues.iter().map(|worker| channels.links.get(worker).cloned()).collect();
         let (participants, leader) = (links.len() + usize::from(job.leader_participates), uplink.clone());
         let post = move |to: usize, letter, rows: Option<&Batch>| match links.get(to) {
-            Some(Some(link)) => wire::encode(&ToWorker::Letter(letter), rows).map(|frame| {
-                leader.pacer.charge_message(frame.len());
-                link.send(frame);
-            }),
+            Some(Some(link)) => {
+                wire::encode(&ToWorker::Letter(letter), rows).map(|frame| leader.pacer.send(&**link, frame))
+            }
             _ => leader.send(&FromWorker::Letter { to: to as u32, letter }, rows).map(drop),
         };
         let mailbox = Rc::new(Mailbox::new(job.id, job.number as usize, participants, Box::new(post)));
@@ -59,8 +58,12 @@ impl Exchanges {
     }
 
     pub fn deliver(&self, letter: Letter, rows: Option<Batch>, channels: &mut Channels) -> Result<()> {
+        self.file(letter, rows, &mut channels.early)
+    }
+
+    fn file(&self, letter: Letter, rows: Option<Batch>, early: &mut Vec<(Letter, Option<Batch>)>) -> Result<()> {
         if letter.job > self.uplink.job {
-            channels.early.push((letter, rows));
+            early.push((letter, rows));
         } else if letter.job == self.uplink.job {
             self.mailbox.deliver(letter, rows)?;
         }
@@ -69,12 +72,12 @@ impl Exchanges {
 
     /// Handles all that other workers have sent. If one has died, it is for the leader to say so.
     pub fn listen(&self, cx: &mut Context<'_>, channels: &mut Channels) -> Result<()> {
-        for link in channels.links.values().cloned().collect::<Vec<_>>() {
+        for link in channels.links.values() {
             while let Poll::Ready(Ok(frame)) = link.poll_receive(cx) {
                 let _stint = self.uplink.profile.enter(State::Receiving, None);
                 self.uplink.pacer.charge_message(frame.bytes.len());
                 if let (ToWorker::Letter(letter), rows) = wire::decode(frame.bytes)? {
-                    self.deliver(letter, rows, channels)?;
+                    self.file(letter, rows, &mut channels.early)?;
                 }
             }
         }

@@ -193,11 +193,13 @@ impl Running {
         self.reserve()
     }
 
-    /// Adds the state of one group to that of another, as if its rows had come after the other's.
-    #[inline]
-    pub fn absorb(&mut self, target: usize, source: usize) -> Result<()> {
-        self.accumulator.absorb(target, source)?;
-        if self.grows { self.reserve() } else { Ok(()) }
+    /// See [`Accumulator::absorb`].
+    pub fn absorb(&mut self, steps: &[[u32; 2]]) -> Result<()> {
+        for steps in steps.chunks(if self.grows { 1 } else { BATCH_ROWS }) {
+            self.accumulator.absorb(steps)?;
+            self.reserve()?;
+        }
+        Ok(())
     }
 
     pub fn state(&self, groups: Range<usize>) -> Result<Vec<Column>> {

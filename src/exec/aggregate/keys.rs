@@ -96,7 +96,7 @@ impl Source {
 /// The groups that one pass over the input has met.
 pub struct Numbering {
     ctx: NodeContext,
-    groups: DistinctKeys,
+    pub groups: DistinctKeys,
     codes: Vec<Codes>,
 }
 

@@ -167,6 +167,7 @@ impl Aggregate {
         while !self.passes_rows
             && let Some(batch) = self.children[0].next().await?
         {
+            numbering.groups.make_room(batch.rows).await;
             self.keys.direct.evaluate_in_pieces(&batch, &self.ctx, &mut |rows, keys| {
                 let (input, known) = (batch.slice(rows.start, rows.len()), table.groups);
                 let ids = numbering.number(&self.keys, &input, &keys, &mut table)?;
@@ -186,7 +187,7 @@ impl Aggregate {
         let Some(batch) = self.children[0].next().await? else { return Ok(None) };
         let mut table = Table::new(&self.calls, &self.ctx);
         table.add_groups(self.keys.held(&batch, self.keys.direct.evaluate(&batch, &self.ctx)?))?;
-        table.add_rows(&self.calls, &batch, &Groups::each((0..batch.rows as u32).collect()))?;
+        table.add_rows(&self.calls, &batch, &Groups::apart(0..batch.rows))?;
         Ok(Some(table))
     }
 

@@ -172,10 +172,7 @@ impl Worker {
     }
 
     pub fn send(&self, message: &ToWorker, rows: Option<&Batch>) -> Result<()> {
-        let frame = wire::encode(message, rows)?;
-        self.pacer.charge_message(frame.len());
-        self.link.send(frame);
-        Ok(())
+        wire::encode(message, rows).map(|frame| self.pacer.send(&*self.link, frame))
     }
 
     fn meet(&mut self, other: &Worker, end: ChannelEnd) -> Result<()> {

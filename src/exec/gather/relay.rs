@@ -27,10 +27,8 @@ struct Links(Vec<Rc<dyn Link>>, Pacer);
 
 impl Links {
     fn send(&self, worker: usize, message: &ToWorker, rows: Option<&Batch>) -> Result<()> {
-        let frame = wire::encode(message, rows)?;
-        self.1.charge_message(frame.len());
-        self.0.get(worker).ok_or_else(wire::corrupt)?.send(frame);
-        Ok(())
+        let link = self.0.get(worker).ok_or_else(wire::corrupt)?;
+        wire::encode(message, rows).map(|frame| self.1.send(&**link, frame))
     }
 }
 

@@ -154,11 +154,12 @@ impl HashJoin {
             let batch = with_results(&self.key_stages[INNER], batch, ctx).await?;
             let keys = self.inner_keys.evaluate(&batch, ctx)?;
             has_null_key |= keys.iter().any(|key| key.nulls().is_some());
+            while builder.grow(batch.rows) {
+                ctx.pause().await;
+            }
             builder.push(&keys, batch.rows);
             for (own, (key, _)) in own_keys.iter_mut().zip(&self.runtime_filters).filter(|_| is_part) {
-                own.push(
-                    keys[*key].nulls().map_or_else(|| keys[*key].clone(), |nulls| keys[*key].filter(nulls.inner())),
-                );
+                own.push(keys[*key].without_nulls());
             }
             bytes += batch.bytes();
             ctx.charge(Work::HashInsert, batch.rows as u64);
@@ -181,16 +182,27 @@ impl HashJoin {
         let mut rows = buffer.take().await?;
         if let (Some(rows), Some(order)) = (&mut rows, order) {
             for column in &mut rows.batch.columns {
-                let mut copy = ctx.reservation();
-                copy.grow(column.bytes())?;
-                *column = column.take(&order);
-                ctx.charge(Work::Copy, order.len() as u64);
-                ctx.pause().await;
+                reorder(column, &order, ctx).await?;
             }
         }
         let keys = all_keys.take().await?.map(InnerKeys::new).transpose()?;
         Ok(Built { table, rows, has_null_key, keys, counted, _reservation: reservation })
     }
+}
+
+/// Millions of rows are copied in parts, so that it can yield in between.
+async fn reorder(column: &mut Column, order: &[u32], ctx: &NodeContext) -> Result<()> {
+    const PART_ROWS: usize = 1 << 21;
+    let (mut copy, mut parts) = (ctx.reservation(), Vec::new());
+    copy.grow(column.bytes())?;
+    for rows in order.chunks(PART_ROWS) {
+        parts.push(column.take(rows));
+        ctx.charge(Work::Copy, rows.len() as u64);
+        ctx.pause().await;
+    }
+    // The old rows are freed before the parts are joined.
+    *column = parts[0].clone();
+    Column::concat(&parts).map(|whole| *column = whole)
 }
 
 /// A runtime filter must pass the rows that any participant's part of the table may match. This takes the values that

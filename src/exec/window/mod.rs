@@ -10,7 +10,7 @@ mod sliding;
 use std::ops::Range;
 
 use async_trait::async_trait;
-use frame::{Frame, Layout};
+use frame::Frame;
 use function::{Function, Progress};
 
 use super::expressions::{Attachments, Condition};
@@ -18,6 +18,7 @@ use super::rows::{Held, RowBuffer, Runs, no_rows, rows_per_batch};
 use super::{Node, NodeContext, Operator};
 use crate::batch::Batch;
 use crate::expr::{Expr, Lookahead, Window, WindowCall};
+use crate::kernel::window::Layout;
 use crate::plan::Plan;
 use crate::runtime::Work;
 use crate::types::Result;
@@ -113,7 +114,7 @@ impl WindowAgg {
     async fn read_block(&mut self) -> Result<Option<Block>> {
         let (Some(mut rows), is_complete) = self.read_partitions().await? else { return Ok(None) };
         rows.reservation.grow(Layout::bytes(rows.batch.rows))?;
-        let layout = Layout::new(&self.frame, &rows.batch, &self.ctx)?;
+        let layout = self.frame.layout(&rows.batch, &self.ctx)?;
         let mut functions = Vec::new();
         for function in &self.functions {
             functions.push(function.prepare(&rows.batch, &self.ctx).await?);
@@ -150,7 +151,7 @@ impl Operator for WindowAgg {
             return Ok(Some(no_rows()));
         }
         block.rows_read = rows.end;
-        let places = block.layout.places(&self.frame, input, rows.clone());
+        let places = block.layout.places(rows.clone());
         let mut batch = self.attachments.detach(input).slice(rows.start, rows.len());
         for (function, progress) in self.functions.iter().zip(&mut block.functions) {
             batch.columns.push(function.evaluate(progress, input, &places, &self.ctx).await?);

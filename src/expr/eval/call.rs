@@ -5,11 +5,11 @@
 
 use std::borrow::Cow;
 
-use arrow_array::{BooleanArray, PrimitiveArray, StringArray};
+use arrow_array::{BooleanArray, PrimitiveArray};
 use arrow_buffer::{IntervalMonthDayNano, NullBuffer};
 
 use super::compare::any_null;
-use crate::batch::{Column, ColumnBuilder, TextBuilder, pack_slice};
+use crate::batch::{Column, ColumnBuilder, TextBuilder, Texts, pack_slice};
 use crate::expr::Environment;
 use crate::expr::library::{Kernel, Overload};
 use crate::types::{Array, Error, Interval, Numeric, Result, Type, Value, integer, wrong_type};
@@ -39,7 +39,7 @@ enum Slots<'a> {
     Int64(&'a [i64]),
     Float64(&'a [f64]),
     Decimal(&'a [i64], u8),
-    Text(&'a StringArray),
+    Text(Texts<'a>),
     Other(&'a Column),
 }
 
@@ -50,7 +50,7 @@ impl<'a> Argument<'a> {
             Column::Int64(array) => Slots::Int64(array.values()),
             Column::Float64(array) => Slots::Float64(array.values()),
             Column::Decimal(array, scale) => Slots::Decimal(array.values(), *scale),
-            Column::Text(array) => Slots::Text(array),
+            Column::Text(array) => Slots::Text(Texts::of(array)),
             other => Slots::Other(other),
         };
         Argument { slots, mask: if column.len() == 1 { 0 } else { usize::MAX } }
@@ -121,7 +121,7 @@ impl<'a> Row<'a> {
 
     #[inline(never)]
     pub fn text(&self, argument: usize) -> &'a str {
-        if let (Slots::Text(array), row) = self.view(argument) { array.value(row) } else { wrong_type("text") }
+        if let (Slots::Text(texts), row) = self.view(argument) { texts.get(row) } else { wrong_type("text") }
     }
 
     #[inline(never)]
@@ -209,7 +209,7 @@ impl<'a> Call<'a> {
         Row { call: self, row }
     }
 
-    #[inline]
+    #[inline(always)]
     fn wanted(&self, row: usize) -> Option<Row<'_>> {
         self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(self.row(row))
     }
@@ -262,6 +262,13 @@ impl<'a> Call<'a> {
             self.environment.check_text(builder.bytes(), self.rows)?;
         }
         Ok(Column::Text(builder.finish(self.nulls.clone())))
+    }
+
+    /// For a function that gives text or NULL, and tells which.
+    pub fn texts_or_nulls(&self, function: fn(&Row, &mut String) -> Result<bool>) -> Result<Column> {
+        let mut is_valid = vec![false; self.rows];
+        let column = self.texts(|row, out| function(row, out).map(|has_text| is_valid[row.row] = has_text))?;
+        Ok(column.with_nulls(Some(pack_slice(&is_valid, |is_valid| is_valid).into())))
     }
 
     /// For a function that may itself give NULL.

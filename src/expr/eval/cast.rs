@@ -143,12 +143,13 @@ fn to_text(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Column> {
     let write = |row: &Row, out: &mut String| match from {
         Type::Bool => out.push_str(if row.bool(0) { "true" } else { "false" }),
         Type::Int2 | Type::Int4 | Type::Int8 => integer::write(row.int(0), out),
-        Type::Char(_) => out.push_str(text::unpad(row.text(0))),
+        Type::Numeric(_) => row.numeric(0).write(out),
+        Type::Char(_) => text::push(out, text::unpad(row.text(0))),
         _ => row.write(0, out),
     };
-    let mut whole = String::new();
+    let (mut whole, has_any_length) = (String::new(), to == to.base());
     call.texts(|row, out| {
-        if to == to.base() {
+        if has_any_length {
             write(row, out);
             return Ok(());
         }

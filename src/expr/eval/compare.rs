@@ -9,10 +9,10 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::lanes::rescale;
 use super::text_equality::text_equals;
-use crate::batch::{Column, pack_bits, pack_pairs, pack_slice};
+use crate::batch::{Column, Texts, pack_bits, pack_pairs, pack_slice};
 use crate::expr::Comparison;
 use crate::types::text::compare_bytes;
-use crate::types::{Interval, Storage, Type, compare_floats};
+use crate::types::{Interval, Storage, Type, compare_floats, short};
 
 /// Stretches the one bit of a constant over all the rows.
 pub fn broadcast(bits: BooleanBuffer, rows: usize) -> BooleanBuffer {
@@ -109,13 +109,16 @@ pub fn test(wanted: Ordering, left: &Column, right: &Column, storage: Storage) -
             text_equals(values, constant.value(0).as_bytes(), storage == Storage::PaddedText)
         }
         (Column::Text(a), Column::Text(b)) => by_row(&|i, j| {
-            compare_bytes(storage.compared(a.value(i)).as_bytes(), storage.compared(b.value(j)).as_bytes())
+            compare_bytes(
+                storage.compared(Texts::of(a).get(i)).as_bytes(),
+                storage.compared(Texts::of(b).get(j)).as_bytes(),
+            )
         }),
         (Column::Interval(a), Column::Interval(b)) => {
             by_row(&|i, j| Interval::from(a.value(i)).key().cmp(&Interval::from(b.value(j)).key()))
         }
         _ => match left.shorts().zip(right.shorts()) {
-            Some((a, b)) => pack_bits(rows, |row| a.get(row).compare(&b.get(row)) == wanted),
+            Some((a, b)) => pack_bits(rows, |row| short::compare(a.get(row), b.get(row)) == wanted),
             None => by_row(&|i, j| left.numeric(i).compare(&right.numeric(j))),
         },
     })

@@ -10,7 +10,7 @@ use super::types::*;
 use super::{Call, Kernel, Overload, Row, overload};
 use crate::batch::Column;
 use crate::expr::eval::lanes::{Divisor, multiply_i64, rescale, zip};
-use crate::types::{Error, Numeric, Result, Type, float, integer};
+use crate::types::{Error, Numeric, Result, Type, float, integer, short};
 
 pub(super) const OVERLOADS: &[Overload] = &[
     overload("+", &[INT2, INT2], INT2, ADD),
@@ -231,12 +231,16 @@ impl Operation {
     /// For numerics whose scales differ from row to row, or which need more than 64 bits.
     fn on_shorts(self, call: &Call) -> Option<Column> {
         let (a, b) = (call.arguments[0].shorts()?, call.arguments[1].shorts()?);
-        Column::from_shorts(call.rows, call.nulls.clone(), |row| match self {
-            Operation::Add => a.get(row).plus(&b.get(row)).short(),
-            Operation::Subtract => a.get(row).plus(&b.get(row).negate()).short(),
-            Operation::Multiply => a.get(row).times(&b.get(row)).short(),
-            Operation::Divide => a.get(row).short_quotient(&b.get(row)),
-            Operation::Modulo => a.get(row).try_rem(&b.get(row)).ok()?.short(),
+        Column::from_shorts(call.rows, call.nulls.clone(), |row| {
+            let (a, b) = (a.get(row), b.get(row));
+            match self {
+                Operation::Add | Operation::Subtract => {
+                    short::sum(a, (if self == Operation::Add { b.0 } else { -b.0 }, b.1))
+                }
+                Operation::Multiply => short::product(a, b),
+                Operation::Divide => Numeric::short_quotient(a, b),
+                Operation::Modulo => Numeric::new(a.0, a.1).try_rem(&Numeric::new(b.0, b.1)).ok()?.short(),
+            }
         })
     }
 

@@ -62,16 +62,16 @@ pub(super) const OVERLOADS: &[Overload] = &[
 
 /// Calls a function with each row's array. A constant array is read only once.
 pub(super) fn each_array(call: &Call, argument: usize, function: fn(&Array, &Row) -> Result<Value>) -> Result<Column> {
-    let mut loaded = None;
+    let (mut array, mut is_loaded) = (Array::default(), false);
+    let element = call.types[argument].element().map_or(call.types[argument], Type::base);
     call.values(&mut |row| {
         if row.is_null(argument) {
             return Ok(Value::Null);
+        } else if !is_loaded {
+            array.reload(row.text(argument), element)?;
+            is_loaded = call.arguments[argument].len() == 1;
         }
-        let array = match loaded.take().filter(|_| call.arguments[argument].len() == 1) {
-            Some(constant) => constant,
-            None => load(row, argument)?,
-        };
-        function(loaded.insert(array), row)
+        function(&array, row)
     })
 }
 
@@ -125,9 +125,8 @@ fn subscripts(array: &Array, row: &Row) -> Result<Value> {
 /// `value op ANY (array)`. The third argument is the comparison's symbol, which has a character for each order that passes.
 fn any(array: &Array, row: &Row) -> Result<Value> {
     let (value, symbol) = (row.value(0), row.text(2));
-    let passes = |element: &Value| {
-        symbol.contains(['<', '=', '>'][(value.compare(element, row.call.types[0]) as i8 + 1) as usize])
-    };
+    let passing = symbol.bytes().fold(0, |orders, byte| orders | 1 << (byte - b'<'));
+    let passes = |element: &Value| passing >> (value.compare(element, row.call.types[0]) as i8 + 1) & 1 == 1;
     let is_unknown = |element: &Value| element.is_null() || value.is_null();
     Ok(match array.elements.iter().any(|element| !is_unknown(element) && passes(element)) {
         false if array.elements.iter().any(is_unknown) => Value::Null,
@@ -137,9 +136,17 @@ fn any(array: &Array, row: &Row) -> Result<Value> {
 
 /// Whether `whole` holds all of the wanted elements, or else any of them.
 fn shares(whole: &Array, wanted: &Array, all: bool, row: &Row) -> Result<Value> {
-    let (ty, mut sorted) = (compared_type(row)?, whole.elements.iter().collect::<Vec<_>>());
-    sort_by(&mut sorted, |a, b| a.compare(b, ty));
-    let holds = |value: &Value| !value.is_null() && sorted.binary_search_by(|held| held.compare(value, ty)).is_ok();
+    const FEW: usize = 8;
+    let (ty, mut sorted) = (compared_type(row)?, Vec::new());
+    if whole.elements.len().min(wanted.elements.len()) > FEW {
+        sorted.extend(&whole.elements);
+        sort_by(&mut sorted, |a, b| a.compare(b, ty));
+    }
+    let holds = |value: &Value| match sorted.is_empty() {
+        _ if value.is_null() => false,
+        true => whole.elements.iter().any(|held| held.compare(value, ty).is_eq()),
+        false => sorted.binary_search_by(|held| held.compare(value, ty)).is_ok(),
+    };
     Ok(Value::Bool(if all { wanted.elements.iter().all(holds) } else { wanted.elements.iter().any(holds) }))
 }
 

@@ -68,7 +68,10 @@ macro_rules! for_type {
 pub(super) const OF_JSON: &[Overload] = for_type!("json", JSON);
 pub(super) const OF_JSONB: &[Overload] = for_type!("jsonb", JSONB);
 
-const FIELD: Kernel = Kernel::Value(|row| convert(argument(row, 0).field(row.text(1))?, row.call.result));
+const FIELD: Kernel = Kernel::Batch(|call| match json::is_binary(call.result) {
+    true => call.values(&mut |row| convert(argument(row, 0).field(row.text(1))?, row.call.result)),
+    false => call.texts_or_nulls(append_field),
+});
 const NTH: Kernel = Kernel::Value(element);
 pub(super) const PATH: Kernel = Kernel::Value(at_path);
 const ELEMENTS: Kernel = Kernel::Value(elements);
@@ -102,6 +105,15 @@ fn convert(part: Option<Json>, ty: Type) -> Result<Value> {
         Some(part) if ty != TEXT => json::store(part.0, ty),
         Some(part) if part != Json::NULL => Ok(Value::Text(part.text()?.into())),
         _ => Ok(Value::Null),
+    }
+}
+
+/// The same for a member, as `json` or text, without a copy of its own. Tells whether there is one.
+fn append_field(row: &Row, out: &mut String) -> Result<bool> {
+    match argument(row, 0).field(row.text(1))? {
+        Some(part) if row.call.result != TEXT => append(out, &[part.0]).map(|()| true),
+        Some(part) if part != Json::NULL => append(out, &[&part.text()?]).map(|()| true),
+        _ => Ok(false),
     }
 }
 

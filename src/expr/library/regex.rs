@@ -10,7 +10,7 @@ use super::{Call, Overload, Row, overload};
 use crate::bail;
 use crate::batch::Column;
 use crate::expr::regex::{Options, Regex};
-use crate::types::text::byte_offset;
+use crate::types::text::{byte_offset, same_bytes};
 use crate::types::{Array, Record, Result, Value};
 
 pub(super) const OVERLOADS: &[Overload] = &[
@@ -68,11 +68,11 @@ struct Cache(Option<(String, Options, Regex)>);
 
 impl Cache {
     fn get(&mut self, pattern: &str, options: Options) -> Result<&Regex> {
-        let entry = match self.0.take().filter(|entry| entry.0 == pattern && entry.1 == options) {
-            Some(entry) => entry,
-            None => (pattern.to_owned(), options, Regex::new(pattern, options)?),
-        };
-        Ok(&self.0.insert(entry).2)
+        self.0.take_if(|entry| !same_bytes(entry.0.as_bytes(), pattern.as_bytes()) || entry.1 != options);
+        match &mut self.0 {
+            Some((.., regex)) => Ok(regex),
+            empty => Ok(&empty.insert((pattern.to_owned(), options, Regex::new(pattern, options)?)).2),
+        }
     }
 }
 

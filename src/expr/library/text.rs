@@ -8,7 +8,7 @@ use super::{Kernel, Overload, Row, overload};
 use crate::bail;
 use crate::batch::reserve_text;
 use crate::expr::{quote_ident, quote_literal};
-use crate::types::text::{byte_offset, push};
+use crate::types::text::{byte_offset, find_byte, is_ascii, push, same_bytes};
 use crate::types::{Error, Result, SqlState, Value};
 
 pub(super) const OVERLOADS: &[Overload] = &[
@@ -64,7 +64,9 @@ pub(super) const OVERLOADS: &[Overload] = &[
 const LENGTH: Kernel = Int(|row| Ok(length(row.text(0))));
 const OCTET_LENGTH: Kernel = Int(|row| Ok(row.text(0).len() as i64));
 const STARTS_WITH: Kernel = Bool(|row| Ok(row.text(0).starts_with(row.text(1))));
-const POSITION: Kernel = Int(|row| Ok(row.text(0).find(row.text(1)).map_or(0, |at| length(&row.text(0)[..at]) + 1)));
+const POSITION: Kernel = Int(|row| {
+    Ok(split_once(row.text(0), row.text(1)).map_or(row.text(1).is_empty().into(), |(before, _)| length(before) + 1))
+});
 const QUOTE: Kernel = Text(|row, out| match row.value(0) {
     // These two go by way of a cast to text, rather than the output function.
     Value::Bool(value) => print(out, format_args!("'{value}'")),
@@ -74,11 +76,12 @@ const QUOTE: Kernel = Text(|row, out| match row.value(0) {
 
 #[inline(never)]
 pub(super) fn append(out: &mut String, pieces: &[&str]) -> Result<()> {
-    let bytes = pieces.iter().map(|piece| piece.len() as u64).sum();
-    if bytes > (out.capacity() - out.len()) as u64 {
-        reserve_text(out, bytes)?;
+    for piece in pieces.iter().filter(|piece| !piece.is_empty()) {
+        if piece.len() > out.capacity() - out.len() {
+            reserve_text(out, pieces.iter().map(|piece| piece.len() as u64).sum())?;
+        }
+        push(out, piece);
     }
-    pieces.iter().for_each(|piece| push(out, piece));
     Ok(())
 }
 
@@ -87,7 +90,7 @@ fn print(out: &mut String, arguments: std::fmt::Arguments) -> Result<()> {
 }
 
 fn length(text: &str) -> i64 {
-    text.bytes().filter(|byte| byte & 0xC0 != 0x80).count() as i64
+    if is_ascii(text.as_bytes()) { text.len() as i64 } else { text.chars().count() as i64 }
 }
 
 /// Splits after so many characters, counted from the end if negative.
@@ -177,12 +180,26 @@ fn replace(row: &Row, out: &mut String) -> Result<()> {
 }
 
 /// Most separators are one character, and are found before a general search would have been set up.
+#[inline(always)]
 fn split_once<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
     match separator.as_bytes() {
         [] => None,
-        [only] => text.bytes().position(|byte| byte == *only).map(|at| (&text[..at], &text[at + 1..])),
-        _ => text.split_once(separator),
+        [only] => find_byte(text.as_bytes(), *only).map(|at| (&text[..at], &text[at + 1..])),
+        _ => split_at_long(text, separator),
     }
+}
+
+/// Looks for the separator's first byte, unless that keeps coming without the rest.
+fn split_at_long<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
+    let mut at = 0;
+    for _ in 0..8 {
+        at += find_byte(&text.as_bytes()[at..], separator.as_bytes()[0])?;
+        if same_bytes(text.as_bytes()[at..].get(..separator.len())?, separator.as_bytes()) {
+            return Some((&text[..at], &text[at + separator.len()..]));
+        }
+        at += 1;
+    }
+    text.split_once(separator)
 }
 
 fn translate(row: &Row, out: &mut String) -> Result<()> {

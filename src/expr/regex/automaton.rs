@@ -130,17 +130,22 @@ impl Automaton {
     }
 
     /// The ASCII characters with which a path from `entry` to `exit` can begin: all of them, if it can be empty.
-    pub fn first_characters(&self, entry: State, exit: State) -> u128 {
-        let (mut first, mut pending, mut seen) = (0, vec![entry], vec![false; self.forward.len()]);
-        while let Some(state) = pending.pop() {
-            for (label, target) in &self.forward[state] {
-                match label {
-                    Label::Character(set) => first |= set.ascii,
-                    _ => pending.extend((!std::mem::replace(&mut seen[*target], true)).then_some(*target)),
+    /// Also tells whether each path is anchored at the start of the text before it reads anything.
+    pub fn beginnings(&self, [entry, exit]: [State; 2]) -> (u128, bool) {
+        let first_characters = |passes_start: bool| {
+            let (mut first, mut pending, mut seen) = (None, vec![entry], vec![false; self.forward.len()]);
+            while let Some(state) = pending.pop() {
+                for (label, target) in &self.forward[state] {
+                    match label {
+                        Label::Character(set) => *first.get_or_insert(0) |= set.ascii,
+                        Label::Anchor(Anchor::TextStart) if !passes_start => {}
+                        _ => pending.extend((!std::mem::replace(&mut seen[*target], true)).then_some(*target)),
+                    }
                 }
             }
-        }
-        if seen[exit] { u128::MAX } else { first }
+            if seen[exit] { Some(u128::MAX) } else { first }
+        };
+        (first_characters(true).unwrap_or(0), first_characters(false).is_none())
     }
 
     /// The match that begins first at or after `from`, and of those the longest or the shortest.

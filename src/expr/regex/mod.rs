@@ -48,8 +48,8 @@ impl Regex {
         let (tree, groups) = syntax::parse(pattern, options)?;
         let mut automaton = Automaton::default();
         let whole = Compiler(&mut automaton).part(&tree)?;
-        let first_characters = automaton.first_characters(whole.ends[0], whole.ends[1]);
-        Ok(Regex { automaton, whole, first_characters, matcher: RefCell::default(), groups })
+        let (first_characters, is_anchored) = automaton.beginnings(whole.ends);
+        Ok(Regex { automaton, whole, first_characters, matcher: Matcher::new(is_anchored).into(), groups })
     }
 
     pub fn is_match(&self, text: &str) -> bool {

@@ -14,7 +14,7 @@ use wasm_bindgen_futures::JsFuture;
 use super::{BrowserHost, Platform, throw_on_panic};
 use crate::Engine;
 use crate::batch::{Batch, ipc};
-use crate::model::{Clock, ErrorReport, Field, Record};
+use crate::model::{Clock, Field, Place, Record};
 use crate::runtime::on_demand;
 use crate::scenario::{self, Observer, PrintOptions, ProgressHandle};
 use crate::types::{Formats, Result, Type};
@@ -61,10 +61,7 @@ type Outline = (String, String, u32, usize, bool, Option<(Vec<String>, Vec<Strin
 /// Rewrites a run of a script for a real PostgreSQL.
 #[wasm_bindgen(js_name = exportScript)]
 pub async fn export_script(script: String, outlines: JsValue) -> Result<JsValue, JsValue> {
-    let export = exporter().await.map_err(|error| {
-        let (sqlstate, message, hint) = (error.state.to_string(), error.message.clone(), error.hint.clone());
-        to_js(&ErrorReport { sqlstate, message, hint, ..ErrorReport::default() })
-    })?;
+    let export = exporter().await.map_err(|error| to_js(&scenario::error_report(&error, Place::default())))?;
     export(&script, outlines)
 }
 

@@ -6,40 +6,43 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-const MOST_ALLOWANCE: Duration = Duration::from_micros(100);
+// Work is counted in nanoseconds, since this runs several times for each batch and sums of durations are slow.
+const MOST_ALLOWANCE: u32 = 100_000;
+/// Each use counts as this much work, or a loop that charges none would never see the clock move.
+const USE: u32 = 250;
 /// More time than this between two readings is too much to have been missed.
 const TOLERANCE: Duration = Duration::from_micros(350);
-/// Each use counts as this much work, or a loop that charges none would never see the clock move.
-const USE: Duration = Duration::from_nanos(250);
 
 pub(super) struct Reading {
     time: Cell<Duration>,
-    work_since: Cell<Duration>,
-    allowance: Cell<Duration>,
+    work_since: Cell<u32>,
+    allowance: Cell<u32>,
 }
 
 impl Reading {
     pub const fn new() -> Reading {
-        let zero = Duration::ZERO;
-        Reading { time: Cell::new(zero), work_since: Cell::new(zero), allowance: Cell::new(zero) }
+        Reading { time: Cell::new(Duration::ZERO), work_since: Cell::new(0), allowance: Cell::new(0) }
     }
 
     pub fn latest(&self) -> Duration {
         self.time.get()
     }
 
+    #[inline(always)]
     pub fn if_fresh(&self) -> Option<Duration> {
-        self.age(USE);
-        (self.work_since.get() <= self.allowance.get()).then(|| self.time.get())
+        self.work_since.set(self.work_since.get().saturating_add(USE));
+        (self.work_since.get() <= self.allowance.get()).then_some(self.time.get())
     }
 
+    #[inline(always)]
     pub fn age(&self, work: Duration) {
-        self.work_since.update(|since| since.saturating_add(work));
+        let nanoseconds = if work.as_secs() > 0 { u32::MAX } else { work.subsec_nanos() };
+        self.work_since.set(self.work_since.get().saturating_add(nanoseconds));
     }
 
     pub fn renew(&self, now: Duration) {
         let (elapsed, work) = (now.saturating_sub(self.time.replace(now)), self.work_since.take());
-        let grown = self.allowance.get().saturating_add(work / 8).min(MOST_ALLOWANCE);
-        self.allowance.set(if elapsed > TOLERANCE { Duration::ZERO } else { grown });
+        let grown = (self.allowance.get() + work / 8).min(MOST_ALLOWANCE);
+        self.allowance.set(if elapsed > TOLERANCE { 0 } else { grown });
     }
 }

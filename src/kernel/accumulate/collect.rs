@@ -1,12 +1,13 @@
 //! Aggregates that keep their rows, NULLs included, and work on them at the end: `array_agg`, the JSON aggregates and
-//! those that are written WITHIN GROUP. Rows arrive in the order that the call asks for, unless it sorts them itself.
+//! those that are written WITHIN GROUP. Rows arrive in the order that the call asks for.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use super::percentile::percentiles;
 use super::{Fold, Groups};
 use crate::bail;
-use crate::batch::{Column, ColumnBuilder};
+use crate::batch::{Column, ColumnBuilder, prefetch};
 use crate::expr::AggregateCall;
 use crate::expr::AggregateFunction::*;
 use crate::types::{Array, Result, Value, json};
@@ -27,28 +28,21 @@ struct Members {
     bytes: u64,
 }
 
-/// A word that orders as a float does, and the float again.
-fn to_word(value: f64) -> u64 {
-    let bits = if value.is_nan() { f64::NAN.abs() } else { value }.to_bits();
-    if bits >> 63 == 1 { !bits } else { bits | 1 << 63 }
-}
-
-fn from_word(word: u64) -> f64 {
-    f64::from_bits(if word >> 63 == 1 { word ^ 1 << 63 } else { !word })
-}
-
 impl Collect {
     pub fn new(call: &AggregateCall) -> Collect {
         Collect { call: call.clone(), kept: Vec::new(), groups: Vec::new(), bytes: 0 }
     }
 
-    fn add(&mut self, group: usize, rows: &[[u32; 2]], bytes: u64) {
+    /// Tells whether the group takes the rows.
+    fn add(&mut self, group: usize, rows: &[[u32; 2]], bytes: u64) -> bool {
         let members = &mut self.groups[group];
-        if self.call.function != AnyValue || members.rows.is_empty() {
-            members.rows.extend_from_slice(rows);
+        let takes = self.call.function != AnyValue || members.rows.is_empty();
+        if takes {
+            rows.iter().for_each(|row| members.rows.push(*row));
             members.bytes += bytes;
             self.bytes += bytes;
         }
+        takes
     }
 
     fn value(&self, [batch, row]: [u32; 2], argument: usize) -> Value {
@@ -56,31 +50,17 @@ impl Collect {
     }
 
     fn result_of(&self, rows: &[[u32; 2]]) -> Result<Value> {
-        if !matches!(self.call.function, PercentileCont | PercentileDisc) || rows.is_empty() {
-            let arguments = |&row| (0..self.call.arguments.len()).map(move |argument| self.value(row, argument));
-            return self.result(rows.iter().flat_map(arguments).collect());
+        if matches!(self.call.function, PercentileCont | PercentileDisc) && !rows.is_empty() {
+            return percentiles(&self.call, &self.value(rows[0], 1), rows.len(), &mut |place| {
+                self.value(rows[place], 0)
+            });
         }
-        let mut sorted = Vec::new();
-        if self.call.sorts_itself() {
-            let flip = if self.call.order[0].descending { u64::MAX } else { 0 };
-            sorted.extend(
-                rows.iter().map(|&[batch, row]| to_word(self.kept[batch as usize][0].float(row as usize)) ^ flip),
-            );
-            sorted.sort_unstable();
-            sorted.iter_mut().for_each(|word| *word ^= flip);
+        let mut values = Vec::with_capacity(rows.len() * self.call.arguments.len());
+        for &[batch, row] in rows {
+            let arguments = &self.kept[batch as usize][..self.call.arguments.len()];
+            arguments.iter().for_each(|argument| values.push(argument.value(row as usize)));
         }
-        let at = |row: usize| {
-            sorted.get(row).map_or_else(|| self.value(rows[row], 0), |word| Value::Float(from_word(*word)))
-        };
-        let (fraction, ty) = (self.value(rows[0], 1), self.call.arguments[1].ty());
-        if ty.element().is_none() || fraction.is_null() {
-            return self.percentile(rows.len(), &at, &fraction);
-        }
-        let mut fractions = Array::load(&fraction, ty)?;
-        for fraction in &mut fractions.elements {
-            *fraction = self.percentile(rows.len(), &at, fraction)?;
-        }
-        Ok(fractions.store(self.call.ty))
+        self.result(values)
     }
 
     /// From the arguments of each row, one row after another.
@@ -120,25 +100,6 @@ impl Collect {
         }
     }
 
-    /// `sorted` gives the value at each place in the order.
-    fn percentile(&self, rows: usize, sorted: &dyn Fn(usize) -> Value, fraction: &Value) -> Result<Value> {
-        let (&Value::Float(fraction), rows) = (fraction, rows as f64) else { return Ok(Value::Null) };
-        let at = |row: f64| sorted(row as usize);
-        if !(0.0..=1.0).contains(&fraction) {
-            bail!(NUMERIC_VALUE_OUT_OF_RANGE, "percentile value {fraction} is not between 0 and 1");
-        } else if self.call.function == PercentileDisc {
-            return Ok(at((fraction * rows).ceil().max(1.0) - 1.0));
-        }
-        let row = fraction * (rows - 1.0);
-        Ok(match (at(row.floor()), at(row.ceil()), row.fract()) {
-            (only, _, 0.0) => only,
-            (Value::Interval(low), Value::Interval(high), share) => {
-                Value::Interval(high.try_sub(low)?.try_mul(share)?.try_add(low)?)
-            }
-            (low, high, share) => Value::Float(low.float() + share * (high.float() - low.float())),
-        })
-    }
-
     /// Where one more row would stand. Each row is its keys, and then those of the hypothetical row.
     fn hypothetical(&self, values: &[Value]) -> Value {
         let keys = &self.call.order;
@@ -170,10 +131,11 @@ impl Fold for Collect {
     fn update(&mut self, groups: &Groups, arguments: &[Column], _: &[bool]) -> Result<()> {
         let (batch, mut added) = (self.kept.len() as u32, Vec::new());
         let each = 16 + arguments.iter().map(Column::bytes).sum::<u64>() / groups.rows() as u64;
+        prefetch(self.bytes, (0..groups.rows()).map(|row| self.groups[groups.get(row)].bytes));
         for row in 0..groups.rows() {
-            let before = self.bytes;
-            self.add(groups.get(row), &[[batch, added.len() as u32]], each);
-            added.extend((self.bytes > before).then_some(row as u32));
+            if self.add(groups.get(row), &[[batch, added.len() as u32]], each) {
+                added.push(row as u32);
+            }
         }
         self.kept.extend((!added.is_empty()).then(|| arguments.iter().map(|argument| argument.take(&added)).collect()));
         Ok(())

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Fold, Groups};
-use crate::batch::{Column, pack_slice};
+use crate::batch::{Column, Shorts, pack_slice};
 use crate::kernel::compare::ranks;
-use crate::types::{Result, Type, Value, wrong_type};
+use crate::types::{Numeric, Result, Type, Value, wrong_type};
 
 #[derive(Default)]
 pub struct Count(Vec<i64>);
@@ -99,11 +99,13 @@ impl Fold for Average {
             let means = sums.values().iter().zip(counts).map(|(sum, count)| (0.0 + sum) / *count as f64);
             return Ok(Column::from_floats(means.collect(), None, self.ty));
         }
-        let exact = |row: usize| sums.numeric(row).short_quotient(&counts[row].into());
-        if matches!(sums, Column::Decimal(..) | Column::Numeric(..))
-            && let Some(means) =
-                Column::from_shorts(counts.len(), Some(pack_slice(counts, |rows| rows > 0).into()), exact)
-        {
+        let has_rows = Some(pack_slice(counts, |rows| rows > 0).into());
+        let exact = |sums: Shorts| {
+            Column::from_shorts(counts.len(), has_rows, |row| {
+                Numeric::short_quotient(sums.get(row), (counts[row].into(), 0))
+            })
+        };
+        if let Some(means) = sums.shorts().and_then(exact) {
             return Ok(means);
         }
         let mean = |(row, &count): (usize, &i64)| {

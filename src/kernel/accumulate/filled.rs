@@ -23,8 +23,9 @@ impl Filled {
         self.first_empty = self.first_empty.min(groups);
     }
 
-    pub fn mark(&mut self, group: usize) {
-        self.flags[group] = true;
+    /// A flag may be set, but not cleared.
+    pub fn flags_mut(&mut self) -> &mut [bool] {
+        &mut self.flags
     }
 
     pub fn mark_all(&mut self, groups: &Groups) {

@@ -1,6 +1,7 @@
 //! The group to which each row of a batch belongs.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use arrow_buffer::BooleanBuffer;
 
@@ -42,6 +43,11 @@ impl Groups {
         Groups { rows: ids.len(), ids: Some(ids), tally: OnceCell::new() }
     }
 
+    /// Each row in a group of its own.
+    pub fn apart(groups: Range<usize>) -> Groups {
+        Groups::each((groups.start as u32..groups.end as u32).collect())
+    }
+
     pub fn rows(&self) -> usize {
         self.rows
     }
@@ -61,7 +67,7 @@ impl Groups {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, row: usize) -> usize {
         self.ids.as_ref().map_or(0, |ids| ids[row] as usize)
     }

@@ -7,6 +7,7 @@ mod count;
 mod extreme;
 mod filled;
 mod groups;
+mod percentile;
 mod regression;
 mod rowwise;
 mod sum;
@@ -23,6 +24,7 @@ use count::{Average, Count};
 use extreme::Extreme;
 use filled::Filled;
 pub use groups::Groups;
+use percentile::FloatPercentiles;
 use regression::Regression;
 use rowwise::{Bits, IntervalSum, JoinedText, Rowwise};
 use sum::{ExactSum, FloatSum};
@@ -48,6 +50,17 @@ trait Fold {
 
     /// Adds the state of one group to that of another, as if its rows had come after the other's.
     fn absorb(&mut self, target: usize, source: usize, filled: &[bool]) -> Result<()>;
+
+    /// Does so for each target and source in turn. It is here so that each kind of state has a loop of its own.
+    fn absorb_all(&mut self, steps: &[[u32; 2]], filled: &mut [bool]) -> Result<()> {
+        for &[target, source] in steps {
+            if filled.get(source as usize).is_none_or(|is_filled| *is_filled) {
+                self.absorb(target as usize, source as usize, filled)?;
+                filled.get_mut(target as usize).into_iter().for_each(|is_filled| *is_filled = true);
+            }
+        }
+        Ok(())
+    }
 
     fn finish(&self, groups: Range<usize>) -> Result<Column>;
 
@@ -76,7 +89,9 @@ impl Accumulator {
         if !call.keeps_rows() {
             return Accumulator::new(call.function, call.ty);
         }
-        Accumulator { fold: Box::new(Collect::new(call)), filled: None, sees_nulls: call.function.sees_nulls() }
+        let fold: Box<dyn Fold> =
+            if call.sorts_itself() { Box::new(FloatPercentiles::new(call)) } else { Box::new(Collect::new(call)) };
+        Accumulator { fold, filled: None, sees_nulls: call.function.sees_nulls() }
     }
 
     /// For an aggregate that does not keep its rows. `ty` is the type of the result.
@@ -98,7 +113,7 @@ impl Accumulator {
             F::StringAgg => Box::new(Rowwise::<JoinedText>::new(function, ty)),
             F::StddevSamp | F::StddevPop | F::VarSamp | F::VarPop => match ty {
                 Type::Float8 => Box::new(Rowwise::<FloatMoments>::new(function, ty)),
-                _ => Box::new(Rowwise::<ExactMoments>::new(function, ty)),
+                _ => Box::new(ExactMoments::new(function)),
             },
             F::BitAnd | F::BitOr | F::BitXor => Box::new(Rowwise::<Bits>::new(function, ty)),
             _ => Box::new(Rowwise::<Regression>::new(function, ty)),
@@ -135,14 +150,9 @@ impl Accumulator {
         self.add(groups, states, |fold, groups, columns, filled| fold.merge(groups, columns, filled))
     }
 
-    /// Adds the state of one group to that of another, as if its rows had come after the other's.
-    pub fn absorb(&mut self, target: usize, source: usize) -> Result<()> {
-        let Some(filled) = &mut self.filled else { return self.fold.absorb(target, source, &[]) };
-        if filled.flags()[source] {
-            self.fold.absorb(target, source, filled.flags())?;
-            filled.mark(target);
-        }
-        Ok(())
+    /// Each step is a target and a source. It adds the source's state to the target's, as if its rows had come later.
+    pub fn absorb(&mut self, steps: &[[u32; 2]]) -> Result<()> {
+        self.fold.absorb_all(steps, self.filled.as_mut().map_or(&mut [], Filled::flags_mut))
     }
 
     pub fn state(&self, groups: Range<usize>) -> Result<Vec<Column>> {

@@ -1,6 +1,6 @@
 //! Correlation, covariance and linear regression, by the method of Youngs and Cramer.
 
-use super::rowwise::State;
+use super::rowwise::{State, float_at};
 use crate::batch::Column;
 use crate::expr::AggregateFunction::{self, *};
 use crate::types::{Error, Result, Type, Value};
@@ -17,6 +17,7 @@ pub struct Regression {
 const PAIRS: [(usize, usize); 3] = [(0, 0), (1, 1), (0, 1)];
 
 impl Regression {
+    #[inline(always)]
     fn extend(&mut self, count: f64, sums: [f64; 2], products: [f64; 3]) -> Result<()> {
         let is_finite = [0, 1].map(|side| self.sums[side].is_finite() && sums[side].is_finite());
         (self.count, self.sums) = (self.count + count, [0, 1].map(|side| self.sums[side] + sums[side]));
@@ -33,11 +34,12 @@ impl Regression {
 impl State for Regression {
     const STORED: &[Type] = &[Type::Float8; 6];
 
+    #[inline(always)]
     fn add(&mut self, arguments: &[Column], row: usize) -> Result<()> {
         if arguments[1].is_null(row) {
             return Ok(());
         }
-        let (values, count) = ([0, 1].map(|side| arguments[side].float(row)), self.count + 1.0);
+        let (values, count) = ([float_at(&arguments[0], row), float_at(&arguments[1], row)], self.count + 1.0);
         let distances = [0, 1].map(|side| values[side] * count - (self.sums[side] + values[side]));
         let scale = if count > 1.0 { 1.0 / (count * self.count) } else { 0.0 };
         self.extend(1.0, values, PAIRS.map(|(a, b)| distances[a] * distances[b] * scale))

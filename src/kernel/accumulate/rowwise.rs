@@ -7,7 +7,7 @@ use arrow_array::Array;
 use super::{Fold, Groups};
 use crate::batch::{Column, ColumnBuilder};
 use crate::expr::AggregateFunction;
-use crate::types::{Interval, Result, Type, Value, wrong_type};
+use crate::types::{Interval, Result, Type, Value, text, wrong_type};
 
 pub trait State: Clone + Default {
     /// The types of what `store` gives.
@@ -22,6 +22,12 @@ pub trait State: Clone + Default {
     fn bytes(&self) -> u64;
 }
 
+/// [`Column::float`], without a call for the usual form.
+#[inline(always)]
+pub fn float_at(column: &Column, row: usize) -> f64 {
+    if let Column::Float64(array) = column { array.values()[row] } else { column.float(row) }
+}
+
 pub struct Rowwise<S> {
     function: AggregateFunction,
     ty: Type,
@@ -34,6 +40,7 @@ impl<S: State> Rowwise<S> {
         Rowwise { function, ty, states: Vec::new(), bytes: 0 }
     }
 
+    #[inline(always)]
     fn change(&mut self, group: usize, change: impl FnOnce(&mut S) -> Result<()>) -> Result<()> {
         let state = &mut self.states[group];
         let before = state.bytes();
@@ -183,7 +190,8 @@ impl State for JoinedText {
     fn add(&mut self, arguments: &[Column], row: usize) -> Result<()> {
         let delimiter = text_or_empty(&arguments[1], row);
         self.first_delimiter.get_or_insert(delimiter.len());
-        self.text.extend([delimiter, text_or_empty(&arguments[0], row)]);
+        text::push(&mut self.text, delimiter);
+        text::push(&mut self.text, text_or_empty(&arguments[0], row));
         Ok(())
     }
 

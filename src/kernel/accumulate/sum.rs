@@ -26,6 +26,19 @@ impl ExactSum {
         ExactSum { ty, sums: Sums::Narrow { digits: Vec::new(), scale: None } }
     }
 
+    /// The sums, even if they are beyond the limits of a `numeric`.
+    pub(super) fn column(&self, groups: Range<usize>) -> Result<Column> {
+        Ok(match (&self.sums, self.ty) {
+            (Sums::Narrow { digits, .. }, Type::Int8) => Column::Int64(digits[groups].to_vec().into()),
+            (Sums::Narrow { digits, scale }, _) => Column::Decimal(digits[groups].to_vec().into(), scale.unwrap_or(0)),
+            (Sums::Wide(sums), Type::Int8) => {
+                let narrow: Option<Vec<_>> = sums[groups].iter().map(Numeric::to_i64).collect();
+                Column::Int64(narrow.ok_or_else(|| Error::out_of_range(Type::Int8))?.into())
+            }
+            (Sums::Wide(sums), _) => Column::from_numerics(&sums[groups], None)?,
+        })
+    }
+
     /// Adds the column if the sums can stay narrow, and otherwise changes nothing.
     fn try_narrow(&mut self, groups: &Groups, column: &Column) -> bool {
         let Sums::Narrow { digits, scale } = &mut self.sums else { return false };
@@ -46,6 +59,12 @@ impl ExactSum {
 }
 
 impl Sums {
+    #[inline(never)]
+    fn absorb_widely(&mut self, target: usize, source: usize, filled: &[bool]) {
+        let sums = self.widen(filled);
+        sums[target] = sums[target].plus(&sums[source]);
+    }
+
     /// An empty group must not inherit the others' scale.
     fn widen(&mut self, filled: &[bool]) -> &mut [Numeric] {
         loop {
@@ -142,16 +161,18 @@ impl Fold for ExactSum {
         }
         let sums = self.sums.widen(filled);
         if groups.ids().is_none() && !matches!(column, Column::Numeric(..) | Column::LongNumeric(_)) {
-            sums[0] = sums[0].try_add(&Numeric::new(total(column), column.numeric(0).scale() as u8))?;
+            sums[0] = sums[0].plus(&Numeric::new(total(column), column.numeric(0).scale() as u8));
             return Ok(());
         }
         if let Some(values) = column.shorts() {
-            groups.for_each(|row, group| sums[group].increase(&values.get(row)));
+            for row in 0..groups.rows() {
+                sums[groups.get(row)].increase(values.get(row));
+            }
             return Ok(());
         }
         for row in 0..groups.rows() {
             let sum = &mut sums[groups.get(row)];
-            *sum = sum.try_add(&column.numeric(row))?;
+            *sum = sum.plus(&column.numeric(row));
         }
         Ok(())
     }
@@ -160,6 +181,7 @@ impl Fold for ExactSum {
         Ok(patched_integers(column, nulls, 0).is_some_and(|column| self.try_narrow(groups, &column)))
     }
 
+    #[inline(always)]
     fn absorb(&mut self, target: usize, source: usize, filled: &[bool]) -> Result<()> {
         if let Sums::Narrow { digits, .. } = &mut self.sums
             && let Some(sum) = digits[target].checked_add(digits[source])
@@ -167,21 +189,18 @@ impl Fold for ExactSum {
             digits[target] = sum;
             return Ok(());
         }
-        let sums = self.sums.widen(filled);
-        sums[target] = sums[target].try_add(&sums[source])?;
+        self.sums.absorb_widely(target, source, filled);
         Ok(())
     }
 
     fn finish(&self, groups: Range<usize>) -> Result<Column> {
-        Ok(match (&self.sums, self.ty) {
-            (Sums::Narrow { digits, .. }, Type::Int8) => Column::Int64(digits[groups].to_vec().into()),
-            (Sums::Narrow { digits, scale }, _) => Column::Decimal(digits[groups].to_vec().into(), scale.unwrap_or(0)),
-            (Sums::Wide(sums), Type::Int8) => {
-                let narrow: Option<Vec<_>> = sums[groups].iter().map(Numeric::to_i64).collect();
-                Column::Int64(narrow.ok_or_else(|| Error::out_of_range(Type::Int8))?.into())
-            }
-            (Sums::Wide(sums), _) => Column::from_numerics(&sums[groups], None)?,
-        })
+        if let Sums::Wide(sums) = &self.sums {
+            sums[groups.clone()]
+                .iter()
+                .filter(|sum| sum.short().is_none())
+                .try_for_each(|sum| sum.clone().limited().map(drop))?;
+        }
+        self.column(groups)
     }
 
     fn bytes(&self) -> u64 {
@@ -204,7 +223,7 @@ impl FloatSum {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn add_floats(sum: f64, value: f64, single: bool) -> Result<f64> {
     let new = if single { f64::from(sum as f32 + value as f32) } else { sum + value };
     if new.is_infinite() && sum.is_finite() && value.is_finite() {

@@ -95,7 +95,7 @@ fn every_route_gives_the_same_result() {
 
             absorbed.resize(2 * GROUPS);
             absorbed.update(&groups(GROUPS), &arguments).unwrap();
-            (0..GROUPS).for_each(|group| absorbed.absorb(group, GROUPS + group).unwrap());
+            absorbed.absorb(&Vec::from_iter((0..GROUPS as u32).map(|group| [group, GROUPS as u32 + group]))).unwrap();
             absorbed.resize(GROUPS);
         }
         for group in 0..GROUPS {

@@ -1,8 +1,14 @@
 //! Variance and standard deviation: exact for integers and numerics, and for floats stable against a large mean.
 
-use super::rowwise::State;
-use crate::batch::Column;
+use std::ops::Range;
+
+use super::count::Count;
+use super::rowwise::{State, float_at};
+use super::sum::ExactSum;
+use super::{Fold, Groups};
+use crate::batch::{Column, ColumnBuilder};
 use crate::expr::AggregateFunction::{self, StddevPop, StddevSamp, VarSamp};
+use crate::kernel::compare::ranks;
 use crate::types::{Error, Numeric, Result, Type, Value};
 
 /// What the sum of squared deviations is divided by is the count, less this.
@@ -23,6 +29,7 @@ pub struct FloatMoments {
 }
 
 impl FloatMoments {
+    #[inline(always)]
     fn extend(&mut self, count: f64, sum: f64, squared_deviations: f64) -> Result<()> {
         let inputs_finite = self.sum.is_finite() && sum.is_finite();
         self.count += count;
@@ -36,8 +43,9 @@ impl FloatMoments {
 impl State for FloatMoments {
     const STORED: &[Type] = &[Type::Float8; 3];
 
+    #[inline(always)]
     fn add(&mut self, arguments: &[Column], row: usize) -> Result<()> {
-        let (value, count) = (arguments[0].float(row), self.count + 1.0);
+        let (value, count) = (float_at(&arguments[0], row), self.count + 1.0);
         let distance = value * count - (self.sum + value);
         self.extend(1.0, value, if count > 1.0 { distance * distance / (count * self.count) } else { 0.0 })
     }
@@ -66,7 +74,7 @@ impl State for FloatMoments {
         let variance = self.squared_deviations / divisor;
         Ok(match takes_root(function) {
             _ if divisor <= 0.0 => Value::Null,
-            true => Value::Float(libm::sqrt(variance)),
+            true => Value::Float(variance.sqrt()),
             false => Value::Float(variance),
         })
     }
@@ -76,59 +84,80 @@ impl State for FloatMoments {
     }
 }
 
-#[derive(Clone, Default)]
+/// The count, the sum and the sum of squares of each group.
 pub struct ExactMoments {
-    count: i64,
-    sum: Numeric,
-    squares: Numeric,
+    function: AggregateFunction,
+    count: Count,
+    sums: [ExactSum; 2],
 }
 
 impl ExactMoments {
-    fn variance(&self, divisor: i64) -> Result<Numeric> {
-        let dividend = self.squares.times(&self.count.into()).plus(&self.sum.times(&self.sum).negate());
-        if dividend.signum() <= 0 {
-            return Ok(Numeric::ZERO);
-        }
-        dividend.try_div(&Numeric::new(i128::from(self.count) * i128::from(divisor), 0))
-    }
-}
-
-impl State for ExactMoments {
-    const STORED: &[Type] = &[Type::Int8, Type::Numeric(None), Type::Numeric(None)];
-
-    #[inline]
-    fn add(&mut self, arguments: &[Column], row: usize) -> Result<()> {
-        let value = arguments[0].numeric(row);
-        self.count += 1;
-        self.sum.increase(&value);
-        self.squares.increase(&value.times(&value));
-        Ok(())
+    pub fn new(function: AggregateFunction) -> ExactMoments {
+        ExactMoments { function, count: Count::default(), sums: [Type::Numeric(None); 2].map(ExactSum::new) }
     }
 
-    fn absorb(&mut self, other: &Self) -> Result<()> {
-        (self.sum, self.squares) = (self.sum.plus(&other.sum), self.squares.plus(&other.squares));
-        self.count += other.count;
-        Ok(())
-    }
-
-    fn store(&self) -> Vec<Value> {
-        vec![Value::Int(self.count), Value::Numeric(self.sum.clone()), Value::Numeric(self.squares.clone())]
-    }
-
-    fn load(stored: &[Column], row: usize) -> Self {
-        ExactMoments { count: stored[0].int(row), sum: stored[1].numeric(row), squares: stored[2].numeric(row) }
-    }
-
-    fn finish(&self, function: AggregateFunction) -> Result<Value> {
-        let divisor = self.count - i64::from(correction(function));
+    fn result(&self, count: i64, sum: &Numeric, squares: &Numeric) -> Result<Value> {
+        let divisor = count - i64::from(correction(self.function));
         if divisor <= 0 {
             return Ok(Value::Null);
         }
-        let variance = self.variance(divisor)?;
-        Ok(Value::Numeric(if takes_root(function) { variance.sqrt_to_scale(variance.scale())? } else { variance }))
+        let dividend = squares.times(&count.into()).plus(&sum.times(sum).negate());
+        if dividend.signum() <= 0 {
+            return Ok(Value::Numeric(Numeric::ZERO));
+        }
+        let variance = dividend.try_div(&Numeric::from(count).times(&divisor.into()))?;
+        Ok(Value::Numeric(if takes_root(self.function) { variance.sqrt_to_scale(variance.scale())? } else { variance }))
+    }
+}
+
+fn squares(column: &Column) -> Result<Column> {
+    let scale = if let Column::Decimal(_, scale) = column { 2 * scale } else { 0 };
+    if let Some(digits) = ranks(column).filter(|_| scale <= Column::MAX_DECIMAL_SCALE)
+        && digits.iter().fold(0, |bits, digits| bits | digits.unsigned_abs()) < 1 << 31
+    {
+        return Ok(Column::Decimal(digits.iter().map(|digits| digits * digits).collect::<Vec<_>>().into(), scale));
+    }
+    let values = (0..column.len()).map(|row| column.numeric(row));
+    Column::from_numerics(&values.map(|value| value.times(&value)).collect::<Vec<_>>(), None)
+}
+
+impl Fold for ExactMoments {
+    fn resize(&mut self, groups: usize) {
+        self.count.resize(groups);
+        self.sums.iter_mut().for_each(|sum| sum.resize(groups));
+    }
+
+    fn update(&mut self, groups: &Groups, arguments: &[Column], filled: &[bool]) -> Result<()> {
+        self.count.update(groups, arguments, filled)?;
+        self.sums[0].update(groups, arguments, filled)?;
+        self.sums[1].update(groups, &[squares(&arguments[0])?], filled)
+    }
+
+    fn merge(&mut self, groups: &Groups, states: &[Column], filled: &[bool]) -> Result<()> {
+        self.count.merge(groups, states, filled)?;
+        self.sums[0].update(groups, &states[1..], filled)?;
+        self.sums[1].update(groups, &states[2..], filled)
+    }
+
+    fn absorb(&mut self, target: usize, source: usize, filled: &[bool]) -> Result<()> {
+        self.count.absorb(target, source, filled)?;
+        self.sums.iter_mut().try_for_each(|sum| sum.absorb(target, source, filled))
+    }
+
+    fn state(&self, groups: Range<usize>) -> Result<Vec<Column>> {
+        Ok(vec![self.count.finish(groups.clone())?, self.sums[0].column(groups.clone())?, self.sums[1].column(groups)?])
+    }
+
+    fn finish(&self, groups: Range<usize>) -> Result<Column> {
+        let (state, mut results) =
+            (self.state(groups.clone())?, ColumnBuilder::with_capacity(Type::Numeric(None), groups.len()));
+        for row in 0..groups.len() {
+            results.push(&self.result(state[0].int(row), &state[1].numeric(row), &state[2].numeric(row))?);
+        }
+        results.finish()
     }
 
     fn bytes(&self) -> u64 {
-        80
+        self.count.bytes() + self.sums.iter().map(ExactSum::bytes).sum::<u64>()
     }
 }

@@ -7,7 +7,7 @@ use arrow_array::{Array, StringArray};
 use arrow_buffer::ScalarBuffer;
 
 use super::slots::{STRETCH, Slots, UNSURE, mix, tag};
-use crate::batch::{Column, prefetch, visible_bytes};
+use crate::batch::{Column, outgrows_cache, prefetch, visible_bytes};
 use crate::kernel::compare::{fill_nulls, ranks, span};
 use crate::types::text::{same_bytes, unpad_bytes};
 use crate::types::{Numeric, Storage, wrong_type};
@@ -67,6 +67,11 @@ impl Encoder {
 
     pub fn bytes(&self) -> u64 {
         self.dictionary.bytes()
+    }
+
+    /// The dictionary's slots, and how many entries they hold.
+    pub fn slots(&mut self) -> (&mut Slots, usize) {
+        (&mut self.dictionary.slots, self.dictionary.entries.len())
     }
 
     /// Unless it is to `learn` them, values that are missing from the dictionary all get one word.
@@ -230,14 +235,14 @@ impl Dictionary {
     /// See [`Slots::guess`]. The entries are then in the cache.
     fn guess(&self, tags: &[u32]) -> Vec<u32> {
         let guesses = self.slots.guess(tags);
-        if self.bytes() > BLOCK_BYTES as u64 / 2 {
+        if outgrows_cache(self.bytes()) {
             let entries: Vec<[u32; 3]> =
                 guesses.iter().filter_map(|&at| self.entries.get(at as usize).copied()).collect();
             let ends = |&[block, start, end]: &[u32; 3]| {
                 let block = &self.blocks[block as usize];
                 u64::from(block[start as usize] | block[end as usize - 1])
             };
-            prefetch(u64::MAX, entries.iter().map(ends));
+            prefetch(self.bytes(), entries.iter().map(ends));
         }
         guesses
     }

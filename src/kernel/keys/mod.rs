@@ -14,6 +14,7 @@ pub(super) use encode::hash_bytes;
 use encode::{Encoder, Words};
 pub use filter::KeyFilter;
 pub(super) use ranked::RankTable;
+use slots::Growth;
 pub(super) use slots::mix;
 use table::WordTable;
 
@@ -24,6 +25,8 @@ use crate::types::{Storage, Type};
 pub struct KeyTable {
     encoders: Vec<Encoder>,
     table: WordTable,
+    /// Of the table's slots, or of those of one column's dictionary.
+    growth: Option<(Option<usize>, Growth)>,
 }
 
 pub struct Inserted {
@@ -39,7 +42,11 @@ impl KeyTable {
     }
 
     pub fn of_storage(keys: &[Storage]) -> KeyTable {
-        KeyTable { encoders: keys.iter().copied().map(Encoder::new).collect(), table: WordTable::new(keys.len()) }
+        KeyTable {
+            encoders: keys.iter().copied().map(Encoder::new).collect(),
+            table: WordTable::new(keys.len()),
+            growth: None,
+        }
     }
 
     /// Tells it how many distinct keys there will probably be.
@@ -60,6 +67,27 @@ impl KeyTable {
     /// The memory that the table needs, with room to double.
     pub fn bytes(&self) -> u64 {
         2 * (self.table.bytes() + self.encoders.iter().map(Encoder::bytes).sum::<u64>())
+    }
+
+    /// Takes one step of the growth that so many more rows would cause in a large table, and tells whether there was
+    /// one. It lets an operator yield in between, and must be called until there is none. `insert` grows all at once.
+    pub fn grow(&mut self, rows: usize) -> bool {
+        const LARGE: usize = 1 << 19;
+        if self.growth.is_none() && self.len() > LARGE {
+            let of_dictionary = |(column, encoder): (usize, &mut Encoder)| {
+                let (slots, entries) = encoder.slots();
+                (entries > LARGE && !slots.has_room(entries + rows)).then_some((Some(column), entries + rows))
+            };
+            let due = self.encoders.iter_mut().enumerate().find_map(of_dictionary);
+            let due = due.or_else(|| Some((None, self.table.growth_due(rows)?)));
+            self.growth = due.map(|(column, entries)| (column, Growth::new(entries)));
+        }
+        let Some((column, growth)) = &mut self.growth else { return false };
+        let slots = column.map_or(self.table.slots(), |column| Some(self.encoders[column].slots().0));
+        if slots.is_none_or(|slots| growth.step(slots)) {
+            self.growth = None;
+        }
+        true
     }
 
     pub fn insert(&mut self, keys: &[Column], rows: usize) -> Inserted {
@@ -117,6 +145,22 @@ mod tests {
                 assert_eq!(inserted.new_rows, new_rows, "seed {seed}");
             }
         }
+    }
+
+    #[test]
+    fn keeps_its_numbers_as_it_grows_in_steps() {
+        let (mut table, mut steps) = (KeyTable::new(&[Type::Int8, Type::Text]), 0);
+        let columns = |batch: i64| {
+            let numbers: Vec<i64> = (batch * 10_000..).take(10_000).map(|number| number << 20).collect();
+            let texts: Vec<String> = numbers.iter().map(|number| format!("key number {number}")).collect();
+            [Column::Int64(numbers.into()), Column::Text(texts.into())]
+        };
+        for batch in 0..110 {
+            steps += std::iter::repeat_with(|| table.grow(10_000)).take_while(|has_grown| *has_grown).count();
+            assert_eq!(table.insert(&columns(batch), 10_000).new_rows.len(), 10_000);
+        }
+        assert!(steps > 8, "{steps}");
+        assert!((0..110).flat_map(|batch| table.find(&columns(batch), 10_000)).eq(0..1_100_000));
     }
 
     #[test]

@@ -34,6 +34,39 @@ pub struct Slots {
     shift: u32,
 }
 
+/// Larger slots that are being made. That is done in steps, since for millions of entries it takes long.
+pub struct Growth {
+    larger: Slots,
+    size: usize,
+    /// How many of the old slots have been read.
+    moved: usize,
+}
+
+impl Growth {
+    pub fn new(entries: usize) -> Growth {
+        let size = (entries * 2 + 16).next_power_of_two();
+        Growth { larger: Slots { slots: Vec::with_capacity(size), shift: 32 - size.trailing_zeros() }, size, moved: 0 }
+    }
+
+    /// Tells whether that was the last, after which the larger slots have taken the place of the old.
+    pub fn step(&mut self, old: &mut Slots) -> bool {
+        const STEP: usize = 1 << 20;
+        if self.larger.slots.len() < self.size {
+            self.larger.slots.resize(self.size.min(self.larger.slots.len() + STEP), EMPTY);
+            return false;
+        }
+        for &slot in old.slots[self.moved..].iter().take(STEP).filter(|slot| **slot != EMPTY) {
+            self.larger.add((slot >> 32) as u32, slot as u32);
+        }
+        self.moved += STEP;
+        let is_done = self.moved >= old.slots.len();
+        if is_done {
+            *old = std::mem::take(&mut self.larger);
+        }
+        is_done
+    }
+}
+
 impl Slots {
     pub fn bytes(&self) -> u64 {
         self.slots.len() as u64 * 8
@@ -45,16 +78,11 @@ impl Slots {
     }
 
     /// Makes room for so many entries in all.
+    #[inline]
     pub fn reserve(&mut self, entries: usize) {
-        if self.has_room(entries) {
-            return;
-        }
-        let size = (entries * 2 + 16).next_power_of_two();
-        self.shift = 32 - size.trailing_zeros();
-        for slot in std::mem::replace(&mut self.slots, vec![EMPTY; size]) {
-            if slot != EMPTY {
-                self.add((slot >> 32) as u32, slot as u32);
-            }
+        if !self.has_room(entries) {
+            let mut growth = Growth::new(entries);
+            while !growth.step(self) {}
         }
     }
 
@@ -99,6 +127,7 @@ impl Slots {
     }
 
     /// Adds an entry that is known to be new.
+    #[inline]
     pub fn add(&mut self, tag: u32, entry: u32) {
         if let Err(vacancy) = self.search(tag, |_| false) {
             self.fill(vacancy, tag, entry);

@@ -173,9 +173,24 @@ impl WordTable {
         }
     }
 
+    /// To grow is to move every entry, so a table that is on its way to the expected size skips a step or two.
+    fn entries_wanted(&self, rows: usize) -> usize {
+        self.expected.min(7 * self.len).min(1 << 22).max(self.len + rows)
+    }
+
+    /// How many entries to make room for, if so many more rows would make the slots grow.
+    pub fn growth_due(&self, rows: usize) -> Option<usize> {
+        let is_full = matches!(&self.index, Index::Hashed(slots) if !slots.has_room(self.len + rows));
+        (is_full && self.plan_grid(&[], rows).is_none()).then(|| self.entries_wanted(rows))
+    }
+
+    pub fn slots(&mut self) -> Option<&mut Slots> {
+        if let Index::Hashed(slots) = &mut self.index { Some(slots) } else { None }
+    }
+
     /// Rebuilds the index, as whichever kind suits the keys so far, so that it can take these rows too.
     fn make_room(&mut self, words: &[Words], rows: usize) {
-        let key = |id: usize| &self.keys[id * self.width..][..self.width];
+        let (key, wanted) = (|id: usize| &self.keys[id * self.width..][..self.width], self.entries_wanted(rows));
         match (self.plan_grid(words, rows), &mut self.index) {
             (Some(axes), _) => {
                 let mut cells = vec![NO_ROW; axes.iter().map(|axis| axis.size() as usize).product()];
@@ -186,10 +201,7 @@ impl WordTable {
                 }
                 self.index = Index::Grid { axes, cells };
             }
-            // To grow is to move every entry, so a table that is on its way to the expected size skips a step or two.
-            (None, Index::Hashed(slots)) => {
-                slots.reserve(self.expected.min(7 * self.len).min(1 << 22).max(self.len + rows))
-            }
+            (None, Index::Hashed(slots)) => slots.reserve(wanted),
             (None, Index::Grid { .. }) => {
                 let mut slots = Slots::default();
                 slots.reserve(self.len + rows);
@@ -203,18 +215,24 @@ impl WordTable {
 
     fn plan_grid(&self, words: &[Words], rows: usize) -> Option<Vec<Axis>> {
         let mut cells = 1;
-        let axis = |(column, words): (usize, &Words)| {
+        let axis = |column: usize| {
             let widen = |(low, high): (i64, i64), word: i64| {
                 if word == NULL { (low, high) } else { (low.min(word), high.max(word)) }
             };
-            let new = words.wide().iter().copied().fold((i64::MAX, i64::MIN), widen);
+            let new = words
+                .get(column)
+                .map(Words::wide)
+                .unwrap_or_default()
+                .iter()
+                .copied()
+                .fold((i64::MAX, i64::MIN), widen);
             let (low, high) = self.words(column).fold(new, widen);
             let old = if let Index::Grid { axes, .. } = &self.index { Some(axes[column]) } else { None };
             let axis = Axis::covering(low, high, old)?;
             cells *= u64::from(axis.size());
             (cells <= cell_budget(self.len + rows)).then_some(axis)
         };
-        words.iter().enumerate().map(axis).collect()
+        (0..self.width).map(axis).collect()
     }
 }
 

@@ -32,6 +32,13 @@ struct Division {
     by: Vec<Expr>,
 }
 
+impl Division {
+    /// Whether rows that agree in these keys are at one participant.
+    fn keeps_together(&self, keys: &[Expr]) -> bool {
+        !self.by.is_empty() && self.by.iter().all(|key| keys.contains(key))
+    }
+}
+
 struct Ways {
     at_leader: Way,
     divided: Option<Division>,
@@ -313,7 +320,7 @@ impl Planner<'_> {
     /// Sorted rows, with those that agree in these keys at one participant. They are moved before they are sorted.
     fn sorted_together(&self, input: &Division, keys: &[Expr], team: Team) -> Option<Division> {
         let sort = &input.way.path;
-        if !input.by.is_empty() && input.by.iter().all(|key| keys.contains(key)) {
+        if input.keeps_together(keys) {
             return Some(input.clone());
         }
         let Operation::Sort { limit: None, .. } = *sort.operation else { return None };

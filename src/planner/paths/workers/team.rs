@@ -14,6 +14,9 @@ use crate::storage::GROUP_ROWS;
 /// Cores share caches and memory, so each one after the first adds less than the first.
 const WORTH_OF_A_CORE: f64 = 0.8;
 
+/// A row that goes to another participant is copied into a message, with it, and out of it.
+const SENDING: f64 = 3.0;
+
 #[derive(Clone, Copy)]
 pub struct Team {
     pub workers: u32,
@@ -106,7 +109,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn broadcast(&self, input: &Way, rows: f64, kept: f64, team: Team) -> Option<Way> {
-        let time = self.meeting(team) + kept * rows * copying(&input.path);
+        let time = self.meeting(team) + kept * rows * SENDING * copying(&input.path);
         let Way { path, time } = self.moved(Operation::Exchange(Among::Workers), input, time);
         let path = Path { rows: clamp_rows(rows), order: Vec::new(), workers: 0, cost: path.cost.consumed(), ..path };
         self.settings.enable_parallel_hash.then(|| Way { path: Rc::new(path), time })
@@ -114,8 +117,7 @@ impl Planner<'_> {
 
     /// The rows, with those that agree in these keys at one participant.
     pub(super) fn together(&self, input: &Division, keys: &[Expr], kept: f64, team: Team) -> Option<Division> {
-        let is_together = !input.by.is_empty() && input.by.iter().all(|key| keys.contains(key));
-        if is_together { Some(input.clone()) } else { self.hashed_apart(input, keys, kept, team) }
+        if input.keeps_together(keys) { Some(input.clone()) } else { self.hashed_apart(input, keys, kept, team) }
     }
 
     /// The rows, hashed by exactly these keys.
@@ -143,7 +145,7 @@ impl Planner<'_> {
         {
             return None;
         }
-        let time = self.meeting(team) + kept * rows * (routing + 3.0 * copying(&input.path)) / team.speedup;
+        let time = self.meeting(team) + kept * rows * (routing + SENDING * copying(&input.path)) / team.speedup;
         let Way { path, time } = self.moved(exchange, input, time);
         Some(Way { path: Rc::new(Path { order: Vec::new(), cost: path.cost.consumed(), ..path }), time })
     }

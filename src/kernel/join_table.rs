@@ -115,7 +115,7 @@ impl JoinTableBuilder {
                 table.seal();
                 self.ids.reserve_exact(values.len());
                 in_steps(values.len(), &mut |rows| self.ids.extend(table.find_integers(&values[rows])), &pause).await;
-                (table.count(), Keys::Ranked(table, values))
+                (table.count(), Keys::Ranked(table))
             }
             None => {
                 self.give_up_ranking();
@@ -146,6 +146,7 @@ async fn in_steps(rows: usize, step: &mut dyn FnMut(Range<usize>), pause: &impl 
 
 // The steps of a counting sort. They are apart from `finish`, which is compiled with its caller, for size.
 
+#[inline(never)]
 fn count_rows(ids: &[u32], starts: &mut [u32]) {
     ids.iter().for_each(|&id| starts[id as usize + 1] += 1);
 }
@@ -177,7 +178,7 @@ pub struct JoinTable {
 }
 
 enum Keys {
-    Ranked(RankTable, Vec<i64>),
+    Ranked(RankTable),
     Hashed(KeyTable),
 }
 
@@ -185,14 +186,14 @@ impl JoinTable {
     /// A filter for the values of one key column, which must hold integers.
     pub fn filter(&self, column: usize) -> Option<KeyFilter> {
         match &self.keys {
-            Keys::Ranked(_, values) => KeyFilter::new(values.iter().copied()),
+            Keys::Ranked(table) => KeyFilter::of_ranked(table),
             Keys::Hashed(table) => table.filter(column),
         }
     }
 
     pub fn probe(&mut self, keys: &[Column], rows: usize) -> Matches {
         let (mut ids, may_hold_null) = match &mut self.keys {
-            Keys::Ranked(table, _) => (table.find(&keys[0]), false),
+            Keys::Ranked(table) => (table.find(&keys[0]), false),
             Keys::Hashed(table) => (table.find(keys, rows), true),
         };
         for (key, _) in keys.iter().zip(&self.nulls_equal).filter(|(_, nulls_equal)| !(may_hold_null && **nulls_equal))

@@ -2,6 +2,8 @@
 //!
 //! They work on whole columns and know nothing of plans, clocks or budgets. Long work comes in steps, and whatever
 //! grows can say how large it is, so that an operator can yield and reserve memory in between.
+//!
+//! Operators are compiled for size. A loop that has one caller is marked `inline(never)`, or it would be compiled so too.
 
 pub mod accumulate;
 mod compare;

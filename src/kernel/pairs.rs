@@ -1,5 +1,8 @@
 //! Pairs of an outer and an inner row, by their numbers.
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 use arrow_buffer::BooleanBuffer;
 
 use super::Matches;
@@ -73,21 +76,35 @@ impl Pairs {
         Pairs { outer: values_at(&self.outer, &kept), inner: values_at(&self.inner, &kept) }
     }
 
-    /// Adds each of these outer rows, which must be in order, in its place and with no inner row.
-    pub fn with_unmatched(self, unmatched: &[u32]) -> Pairs {
+    /// Notes that the outer rows have a match, and tells whether any had one already.
+    #[inline(never)]
+    pub fn mark_outer(&self, matched: &mut [bool]) -> bool {
+        self.outer.iter().fold(false, |again, &row| again | std::mem::replace(&mut matched[row as usize], true))
+    }
+
+    #[inline(never)]
+    pub fn mark_inner(&self, matched: &mut [bool]) {
+        self.inner.iter().for_each(|&row| matched[row as usize] = true);
+    }
+
+    /// Adds each of these outer rows that is not `matched`, in its place and with no inner row.
+    #[inline(never)]
+    pub fn with_unmatched(self, rows: Range<usize>, matched: &[bool]) -> Pairs {
+        let unmatched = set_rows(&pack_slice(&matched[rows.clone()], |is_matched| !is_matched));
         if unmatched.is_empty() {
             return self;
         }
-        let (mut merged, mut from) = (Pairs::default(), 0);
-        for &row in unmatched {
-            let to = from + self.outer[from..].iter().take_while(|&&other| other < row).count();
-            merged.outer.extend(self.outer[from..to].iter().chain(&[row]));
-            merged.inner.extend(self.inner[from..to].iter().chain(&[NO_ROW]));
-            from = to;
+        // It is a merge of two sorted lists, with no branch to mispredict.
+        let length = self.len() + unmatched.len();
+        let (mut outer, mut inner, mut pair) = (vec![0; length], vec![0; length], 0);
+        for at in 0..length {
+            let lone = unmatched.get(at - pair).map_or(NO_ROW, |row| rows.start as u32 + row);
+            let paired = self.outer.get(pair).copied().unwrap_or(NO_ROW);
+            outer[at] = lone.min(paired);
+            inner[at] = select_unpredictable(paired < lone, self.inner.get(pair).copied().unwrap_or(NO_ROW), NO_ROW);
+            pair += usize::from(paired < lone);
         }
-        merged.outer.extend(&self.outer[from..]);
-        merged.inner.extend(&self.inner[from..]);
-        merged
+        Pairs { outer, inner }
     }
 }
 

@@ -12,6 +12,7 @@ pub struct Unnested {
 }
 
 /// Takes whole arrays from `row` on, until it has about a batch of elements, and moves `row` past them.
+#[inline(never)]
 pub fn unnest(arrays: &Column, row: &mut usize, ty: Type) -> Result<Unnested> {
     let Column::Text(stored) = arrays else { wrong_type("an array") };
     let (texts, mut sources, mut integers) = (Texts::of(stored), Vec::new(), Vec::new());

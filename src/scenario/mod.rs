@@ -11,9 +11,9 @@ pub use csv::CsvStream;
 pub use export::{Export, export};
 pub use fanin_syntax::psql::needs_more;
 pub use print::{PrintFormat, PrintOptions, print};
+pub use runner::{MAX_SCRIPT_BYTES, ProgressHandle};
 #[doc(hidden)]
 pub use runner::{Runner, error_report};
-pub use runner::{MAX_SCRIPT_BYTES, ProgressHandle};
 
 use crate::batch::Batch;
 use crate::model::Record;

@@ -132,10 +132,17 @@ impl<'a> Json<'a> {
             && let key_start = skip(at)
             && bytes.get(key_start) == Some(&b'"')
         {
-            let key_end = end_of_string(bytes, key_start);
+            let (key_end, has_escapes) = end_of_string(bytes, key_start);
             let start = skip(key_end);
             at = end_of_value(bytes, start);
-            if text::same_bytes(Json(&self.0[key_start..key_end]).text()?.as_bytes(), name.as_bytes()) {
+            let is_wanted = match has_escapes {
+                true => Json(&self.0[key_start..key_end]).unescaped()? == name,
+                false => {
+                    key_end - key_start == name.len() + 2
+                        && bytes[key_start + 1..].iter().zip(name.bytes()).all(|(a, b)| *a == b)
+                }
+            };
+            if is_wanted {
                 found = Some(Json(&self.0[start..at]));
             }
         }
@@ -165,14 +172,17 @@ impl<'a> Json<'a> {
     }
 }
 
-/// Just past the closing quote of the string that starts here.
+/// Just past the closing quote of the string that starts here, and whether it holds a backslash.
 #[inline(always)]
-fn end_of_string(bytes: &[u8], start: usize) -> usize {
-    let mut at = start + 1;
+fn end_of_string(bytes: &[u8], start: usize) -> (usize, bool) {
+    let (mut at, mut has_escapes) = (start + 1, false);
     while let Some(&byte) = bytes.get(at).filter(|byte| **byte != b'"') {
-        at += if byte == b'\\' { 2 } else { 1 };
+        if byte == b'\\' {
+            (at, has_escapes) = (at + 1, true);
+        }
+        at += 1;
     }
-    bytes.len().min(at + 1)
+    (bytes.len().min(at + 1), has_escapes)
 }
 
 /// Just past the value that starts here, with all that it holds.
@@ -180,8 +190,8 @@ fn end_of_value(bytes: &[u8], mut at: usize) -> usize {
     let mut depth = 0;
     while let Some(&byte) = bytes.get(at) {
         match byte {
-            b'"' if depth == 0 => return end_of_string(bytes, at),
-            b'"' => at = end_of_string(bytes, at) - 1,
+            b'"' if depth == 0 => return end_of_string(bytes, at).0,
+            b'"' => at = end_of_string(bytes, at).0 - 1,
             b'{' | b'[' => depth += 1,
             b'}' | b']' if depth == 1 => return at + 1,
             b'}' | b']' | b',' | ..=b' ' if depth == 0 => break,

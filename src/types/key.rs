@@ -49,14 +49,16 @@ pub fn push_text(text: &str, key: &mut String) {
     key.push('\u{1}');
 }
 
-/// A letter for the sign and the number of digits, and then the digits. The masks tell the compiler that all are ASCII.
+/// A letter for the sign and the number of digits, and then the digits.
 pub fn push_integer(value: i128, key: &mut String) {
     let digits = (i128::BITS - if value < 0 { !value } else { value }.leading_zeros()).div_ceil(4).max(1);
-    key.push(char::from((if value < 0 { b'P' - digits as u8 } else { b'P' + digits as u8 }) & 0x7F));
-    let halves = [value as u64, (value >> 64) as u64];
-    for place in (0..digits as usize).rev() {
-        key.push(char::from(b"0123456789abcdef"[(halves[place / 16 % 2] >> (place % 16 * 4)) as usize & 15] & 0x7F));
+    let (mut written, halves) = ([0; 33], [value as u64, (value >> 64) as u64]);
+    written[0] = if value < 0 { b'P' - digits as u8 } else { b'P' + digits as u8 };
+    for (place, byte) in written[1..=digits as usize].iter_mut().rev().enumerate() {
+        *byte = b"0123456789abcdef"[(halves[place / 16 % 2] >> (place % 16 * 4)) as usize & 15];
     }
+    // SAFETY: the letter and the digits are ASCII.
+    text::push(key, unsafe { str::from_utf8_unchecked(&written[..=digits as usize]) });
 }
 
 #[cfg(test)]

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::batch::{BATCH_ROWS, Batch, Column};
+use super::keys::row_numbers;
+use crate::batch::{BATCH_ROWS, Batch, Column, values_at};
 use crate::exec::NodeContext;
 use crate::exec::distinct::DistinctKeys;
 use crate::exec::expressions::{Condition, Expressions};
@@ -14,6 +15,9 @@ use crate::kernel::Order;
 use crate::kernel::accumulate::{Accumulator, Groups};
 use crate::runtime::{Reservation, Work};
 use crate::types::{Error, Result, Type};
+
+/// With more groups than this, their states no longer stay in the cache.
+const MANY_GROUPS: usize = 20_000;
 
 /// What is fixed about a call.
 pub(in crate::exec) struct Call {
@@ -27,6 +31,8 @@ pub(in crate::exec) struct Call {
     distinct: bool,
     /// Whether the inputs are partial states.
     merges: bool,
+    /// Whether the rows may wait until the end, to be added a group at a time.
+    may_regroup: bool,
 }
 
 impl Call {
@@ -61,12 +67,26 @@ impl Call {
             orders: Vec::new(),
             distinct: false,
             merges: true,
+            may_regroup: false,
         })
+    }
+
+    /// For groups whose rows come in no order. States that grow are far apart in memory, and are best filled one by one.
+    pub fn hashed(self) -> Call {
+        Call {
+            may_regroup: grows(&self.call) && !self.merges && self.call.function != AggregateFunction::AnyValue,
+            ..self
+        }
     }
 
     fn argument_count(&self) -> usize {
         self.inputs.types().len() - self.orders.len()
     }
+}
+
+/// Whether a state takes more memory the more rows it has had.
+fn grows(call: &AggregateCall) -> bool {
+    call.keeps_rows() || call.function == AggregateFunction::StringAgg
 }
 
 /// The order in which the rows must be added, where that can change the result.
@@ -88,10 +108,9 @@ pub(in crate::exec) struct Running {
     reservation: Reservation,
     /// For DISTINCT: the arguments seen so far, each with its group.
     seen: Option<DistinctKeys>,
-    /// For ORDER BY: the inputs, and then their groups, which wait to be sorted.
+    /// For ORDER BY, or for regrouping: the inputs, and then their groups, which wait to be sorted.
     deferred: RowBuffer,
     groups: usize,
-    /// Whether a state takes more memory the more rows it has had.
     grows: bool,
 }
 
@@ -108,7 +127,7 @@ impl Running {
             seen: None,
             deferred: RowBuffer::new(ctx),
             groups: 0,
-            grows: call.call.keeps_rows() || call.call.function == AggregateFunction::StringAgg,
+            grows: grows(&call.call),
         }
     }
 
@@ -153,7 +172,7 @@ impl Running {
     }
 
     fn add_distinct(&mut self, call: &Call, mut inputs: Batch, groups: &Groups) -> Result<()> {
-        if call.orders.is_empty() {
+        if call.orders.is_empty() && !(call.may_regroup && self.groups > MANY_GROUPS) {
             return self.accumulate(call, &inputs.columns, groups);
         }
         inputs.columns.extend(group_column(groups));
@@ -175,9 +194,11 @@ impl Running {
         let Some(deferred) = self.deferred.take().await? else { return Ok(()) };
         let (inputs, ids) = deferred.batch.columns.split_at(call.inputs.types().len());
         let (arguments, keys) = inputs.split_at(call.argument_count());
-        for rows in sort(keys, &call.orders, deferred.batch.rows, &self.ctx).await?.chunks(BATCH_ROWS) {
+        let (keys, orders) =
+            ([ids, keys].concat(), [&vec![Order::ascending(Type::Int4); ids.len()], &call.orders[..]].concat());
+        for rows in sort(&keys, &orders, deferred.batch.rows, &self.ctx).await?.chunks(BATCH_ROWS) {
             let groups = match ids.first() {
-                Some(ids) => Groups::each(rows.iter().map(|&row| ids.int(row as usize) as u32).collect()),
+                Some(ids) => Groups::each(values_at(row_numbers(ids), rows)),
                 None => Groups::one(rows.len()),
             };
             self.accumulate(call, &arguments.iter().map(|argument| argument.take(rows)).collect::<Vec<_>>(), &groups)?;

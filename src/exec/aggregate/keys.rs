@@ -82,7 +82,7 @@ impl Keys {
     }
 }
 
-fn row_numbers(column: &Column) -> &[u32] {
+pub fn row_numbers(column: &Column) -> &[u32] {
     let Column::Int32(numbers) = column else { wrong_type("row numbers") };
     numbers.values().inner().typed_data()
 }

@@ -115,7 +115,8 @@ impl Table {
 fn calls_of(aggregate: &plan::Aggregate, layout: &[ColumnId]) -> Result<Vec<Call>> {
     let call = |(position, call): (usize, _)| match &aggregate.mode {
         AggregateMode::Finalize(states) => Call::merging(call, &states[position], layout),
-        _ => Call::new(call, layout),
+        _ if aggregate.sorted => Call::new(call, layout),
+        _ => Call::new(call, layout).map(Call::hashed),
     };
     aggregate.calls.iter().enumerate().map(call).collect()
 }

@@ -192,16 +192,17 @@ impl HashJoin {
 
 /// Millions of rows are copied in parts, so that it can yield in between.
 async fn reorder(column: &mut Column, order: &[u32], ctx: &NodeContext) -> Result<()> {
-    const PART_ROWS: usize = 1 << 21;
+    let part_rows = if order.len() > 1 << 21 { 1 << 19 } else { order.len() };
     let (mut copy, mut parts) = (ctx.reservation(), Vec::new());
     copy.grow(column.bytes())?;
-    for rows in order.chunks(PART_ROWS) {
+    for rows in order.chunks(part_rows) {
         parts.push(column.take(rows));
         ctx.charge(Work::Copy, rows.len() as u64);
         ctx.pause().await;
     }
     // The old rows are freed before the parts are joined.
     *column = parts[0].clone();
+    ctx.pause().await;
     Column::concat(&parts).map(|whole| *column = whole)
 }
 

@@ -301,20 +301,16 @@ impl Joiner {
         let first_row = probe.progress.row;
         let mut pairs = self.matching_pairs(probe)?;
         if self.has_leftovers() {
-            pairs.inner.iter().for_each(|&row| self.inner_matched[row as usize] = true);
+            pairs.mark_inner(&mut self.inner_matched);
         }
         if matches!(self.kind, JoinKind::RightSemi | JoinKind::RightAnti) {
             return Ok(no_rows());
         }
         if self.keeps_unmatched_outer() {
-            let single = self.kind == JoinKind::Single;
-            for &row in &pairs.outer {
-                if std::mem::replace(&mut probe.matched[row as usize], true) && single {
-                    bail!(CARDINALITY_VIOLATION, "more than one row returned by a subquery used as an expression");
-                }
+            if pairs.mark_outer(&mut probe.matched) && self.kind == JoinKind::Single {
+                bail!(CARDINALITY_VIOLATION, "more than one row returned by a subquery used as an expression");
             }
-            let finished = first_row as u32..probe.progress.row as u32;
-            pairs = pairs.with_unmatched(&finished.filter(|&row| !probe.matched[row as usize]).collect::<Vec<_>>());
+            pairs = pairs.with_unmatched(first_row..probe.progress.row, &probe.matched);
         }
         self.assemble(&probe.outer, &pairs, None)
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::percentile::percentiles;
 use super::{Fold, Groups};
 use crate::bail;
-use crate::batch::{Column, ColumnBuilder, prefetch};
+use crate::batch::{Column, ColumnBuilder};
 use crate::expr::AggregateCall;
 use crate::expr::AggregateFunction::*;
 use crate::types::{Array, Result, Value, json};
@@ -131,7 +131,6 @@ impl Fold for Collect {
     fn update(&mut self, groups: &Groups, arguments: &[Column], _: &[bool]) -> Result<()> {
         let (batch, mut added) = (self.kept.len() as u32, Vec::new());
         let each = 16 + arguments.iter().map(Column::bytes).sum::<u64>() / groups.rows() as u64;
-        prefetch(self.bytes, (0..groups.rows()).map(|row| self.groups[groups.get(row)].bytes));
         for row in 0..groups.rows() {
             if self.add(groups.get(row), &[[batch, added.len() as u32]], each) {
                 added.push(row as u32);

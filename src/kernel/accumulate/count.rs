@@ -36,6 +36,7 @@ impl Fold for Count {
         Ok(())
     }
 
+    #[inline(always)]
     fn absorb(&mut self, target: usize, source: usize, _: &[bool]) -> Result<()> {
         self.0[target] += self.0[source];
         Ok(())
@@ -85,6 +86,11 @@ impl Fold for Average {
     fn absorb(&mut self, target: usize, source: usize, filled: &[bool]) -> Result<()> {
         self.sum.absorb(target, source, filled)?;
         self.count.absorb(target, source, filled)
+    }
+
+    fn absorb_all(&mut self, steps: &[[u32; 2]], filled: &mut [bool]) -> Result<()> {
+        self.sum.absorb_all(steps, filled)?;
+        self.count.absorb_all(steps, &mut [])
     }
 
     fn state(&self, groups: Range<usize>) -> Result<Vec<Column>> {

@@ -19,8 +19,9 @@ const PAIRS: [(usize, usize); 3] = [(0, 0), (1, 1), (0, 1)];
 impl Regression {
     #[inline(always)]
     fn extend(&mut self, count: f64, sums: [f64; 2], products: [f64; 3]) -> Result<()> {
-        let is_finite = [0, 1].map(|side| self.sums[side].is_finite() && sums[side].is_finite());
-        (self.count, self.sums) = (self.count + count, [0, 1].map(|side| self.sums[side] + sums[side]));
+        let is_finite =
+            [self.sums[0].is_finite() & sums[0].is_finite(), self.sums[1].is_finite() & sums[1].is_finite()];
+        (self.count, self.sums) = (self.count + count, [self.sums[0] + sums[0], self.sums[1] + sums[1]]);
         for ((own, added), (a, b)) in self.products.iter_mut().zip(products).zip(PAIRS) {
             *own += if is_finite[a] && is_finite[b] { added } else { f64::NAN };
             if own.is_infinite() {
@@ -40,9 +41,10 @@ impl State for Regression {
             return Ok(());
         }
         let (values, count) = ([float_at(&arguments[0], row), float_at(&arguments[1], row)], self.count + 1.0);
-        let distances = [0, 1].map(|side| values[side] * count - (self.sums[side] + values[side]));
+        let distance = |side: usize| values[side] * count - (self.sums[side] + values[side]);
+        let (y, x) = (distance(0), distance(1));
         let scale = if count > 1.0 { 1.0 / (count * self.count) } else { 0.0 };
-        self.extend(1.0, values, PAIRS.map(|(a, b)| distances[a] * distances[b] * scale))
+        self.extend(1.0, values, [y * y * scale, x * x * scale, y * x * scale])
     }
 
     fn absorb(&mut self, other: &Self) -> Result<()> {

@@ -265,6 +265,7 @@ impl Fold for FloatSum {
         self.update(groups, &[Column::Float64(patched(array, nulls, -0.0))], &[]).map(|()| true)
     }
 
+    #[inline(always)]
     fn absorb(&mut self, target: usize, source: usize, _: &[bool]) -> Result<()> {
         self.sums[target] = add_floats(self.sums[target], self.sums[source], self.single)?;
         Ok(())

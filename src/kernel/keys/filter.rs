@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use arrow_buffer::BooleanBuffer;
 
+use super::RankTable;
 use crate::batch::{Column, set_rows};
 use crate::kernel::compare::ranks;
 use crate::types::wrong_type;
@@ -22,14 +23,38 @@ impl KeyFilter {
     pub(in crate::kernel) fn new(members: impl Iterator<Item = i64> + Clone) -> Option<KeyFilter> {
         let survey = |(low, high, count), member: i64| (member.min(low), member.max(high), count + 1);
         let (low, high, count): (i64, i64, u64) = members.clone().fold((i64::MAX, i64::MIN, 0), survey);
+        let mut filter = KeyFilter::empty(low, high, count)?;
+        members.for_each(|member| filter.add(member >> 5, 1 << (member & 31)));
+        Some(filter)
+    }
+
+    /// The same from another bitmap, a word at a time.
+    pub(in crate::kernel) fn of_ranked(table: &RankTable) -> Option<KeyFilter> {
+        let (first, last) = (table.words().next()?, table.words().next_back()?);
+        let (low, high) = (first.0 + i64::from(first.1.trailing_zeros()), last.0 + i64::from(last.1.ilog2()));
+        let mut filter = KeyFilter::empty(low, high, table.count() as u64)?;
+        for (start, members) in table.words() {
+            let shifted = u64::from(members) << (start & 31);
+            filter.add(start >> 5, shifted as u32);
+            filter.add((start >> 5) + 1, (shifted >> 32) as u32);
+        }
+        Some(filter)
+    }
+
+    fn empty(low: i64, high: i64, count: u64) -> Option<KeyFilter> {
         let extent = high.abs_diff(low).saturating_add(1);
         let bits = extent.min((count * 64).clamp(MOST_BITS / 8, MOST_BITS)).max(64).next_power_of_two();
-        if count == 0 || (bits < extent && bits < count * 4) {
-            return None;
-        }
-        let mut words = vec![0; (bits / 32) as usize];
-        members.for_each(|member| words[(member as u64 & (bits - 1)) as usize / 32] |= 1 << (member & 31));
-        Some(KeyFilter { words, low, high })
+        (count > 0 && bits >= extent.min(count * 4)).then(|| KeyFilter {
+            words: vec![0; (bits / 32) as usize],
+            low,
+            high,
+        })
+    }
+
+    #[inline(always)]
+    fn add(&mut self, word: i64, members: u32) {
+        let last = self.words.len() - 1;
+        self.words[word as usize & last] |= members;
     }
 
     /// For the values of these columns of integers, which have no NULLs.
@@ -104,6 +129,12 @@ mod tests {
             let column = Column::Int64(values.clone().into());
             let expected: Vec<u32> = (0..1000).filter(|&row| members.contains(&values[row as usize])).collect();
             assert_eq!(filter.select(&column, None), expected);
+            if filter.high.abs_diff(filter.low) <= RankTable::WIDEST {
+                let mut table = RankTable::new(filter.low, filter.high.abs_diff(filter.low));
+                table.add(members);
+                table.seal();
+                assert_eq!(KeyFilter::of_ranked(&table).unwrap().select(&column, None), expected);
+            }
             assert_eq!(filter.select(&column, Some((5..1000).collect())), expected[5..]);
         }
     }

@@ -55,6 +55,12 @@ impl RankTable {
         self.blocks[self.blocks.len() - 1].members_before as usize
     }
 
+    /// The members, 32 consecutive values at a time: the first value, and a bit for each.
+    pub(super) fn words(&self) -> impl DoubleEndedIterator<Item = (i64, u32)> + Clone {
+        let word = |(number, block): (usize, &Block)| (self.low.wrapping_add(32 * number as i64), block.members);
+        self.blocks.iter().enumerate().map(word).filter(|(_, members)| *members != 0)
+    }
+
     /// Each row's rank among the members, or `NO_ROW`. A NULL may get either.
     pub fn find(&self, column: &Column) -> Vec<u32> {
         match column {

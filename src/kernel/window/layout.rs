@@ -70,6 +70,7 @@ impl Layout {
     }
 
     /// The bits mark the rows whose partition keys, and whose sort keys, differ from those of the row before.
+    #[inline(never)]
     pub fn new(new_partition: &BooleanBuffer, new_peers: &BooleanBuffer, edges: [Edge; 2]) -> Layout {
         let mut groups = [vec![0], set_rows(&(new_partition | new_peers))].concat();
         let starts_partition = |group: &u32| *group == 0 || new_partition.value(groups[*group as usize] as usize);
@@ -84,6 +85,7 @@ impl Layout {
     }
 
     /// The places of the next rows.
+    #[inline(never)]
     pub fn places(&mut self, rows: Range<usize>) -> Vec<Place> {
         let mut places = Vec::with_capacity(rows.len());
         for row in rows {

@@ -6,6 +6,7 @@ use crate::batch::{Column, ColumnBuilder, NO_ROW};
 use crate::expr::{Exclusion, WindowFunction};
 use crate::types::{Error, Result, Type, Value};
 
+#[inline(never)]
 pub fn look_up(
     function: &WindowFunction,
     exclusion: Exclusion,

@@ -47,6 +47,7 @@ impl Slide {
         self.lanes.len()
     }
 
+    #[inline(never)]
     pub fn frames<'a>(&self, rows: &'a [Place]) -> Frames<'a> {
         let (mut places, mut choices) = (Vec::<&Place>::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
         for row in rows {
@@ -60,6 +61,7 @@ impl Slide {
     }
 
     /// The next steps for [`Accumulator::absorb`](crate::kernel::accumulate::Accumulator::absorb), if any are left.
+    #[inline(never)]
     pub fn steps(&mut self, frames: &mut Frames) -> Option<Vec<[u32; 2]>> {
         frames.places.get(frames.done)?;
         let mut steps = Vec::with_capacity(2 * BATCH_ROWS);

@@ -177,6 +177,14 @@ impl Column {
         values + self.nulls().map_or(0, |_| rows.div_ceil(8))
     }
 
+    /// The bytes of the longest text, if it holds text.
+    #[inline(never)]
+    pub fn widest(&self) -> u64 {
+        let Column::Text(array) = self else { return 0 };
+        let offsets = array.value_offsets();
+        offsets.iter().zip(&offsets[1..]).fold(0, |widest, (start, end)| widest.max(end - start)) as u64
+    }
+
     pub fn slice(&self, start: usize, rows: usize) -> Column {
         map_primitive!(self, array => array.slice(start, rows),
             Column::Bool(array) => Column::Bool(array.slice(start, rows)),

@@ -69,7 +69,11 @@ impl Batch {
 
     /// See [`Column::try_take`].
     pub fn try_take(&self, rows: &[u32]) -> Result<Batch> {
-        Ok(Batch::new(self.columns.iter().map(|column| column.try_take(rows)).collect::<Result<_>>()?, rows.len()))
+        let has_gaps = take::has_gaps(rows);
+        Ok(Batch::new(
+            self.columns.iter().map(|column| column.gather(rows, has_gaps)).collect::<Result<_>>()?,
+            rows.len(),
+        ))
     }
 
     pub fn filter(&self, keep: &BooleanBuffer) -> Batch {

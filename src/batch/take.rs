@@ -22,7 +22,7 @@ impl Column {
 
     /// Like `take_or_null`, but too much text is an error.
     pub fn try_take(&self, rows: &[u32]) -> Result<Column> {
-        self.gather(rows, rows.iter().fold(false, |found, &row| found | (row == NO_ROW)))
+        self.gather(rows, has_gaps(rows))
     }
 
     pub fn filter(&self, keep: &BooleanBuffer) -> Column {
@@ -34,7 +34,7 @@ impl Column {
         self.nulls().map_or_else(|| self.clone(), |nulls| self.filter(nulls.inner()))
     }
 
-    fn gather(&self, rows: &[u32], has_gaps: bool) -> Result<Column> {
+    pub(super) fn gather(&self, rows: &[u32], has_gaps: bool) -> Result<Column> {
         let valid = match self.nulls() {
             Some(nulls) => Some(gather_bits(nulls.inner(), rows)),
             None => has_gaps.then(|| pack_slice(rows, |row| row != NO_ROW)),
@@ -49,6 +49,11 @@ impl Column {
             Column::Text(array) => Column::Text(text::take(array, rows, nulls)?),
         ))
     }
+}
+
+#[inline(never)]
+pub(super) fn has_gaps(rows: &[u32]) -> bool {
+    rows.iter().fold(0, |greatest, &row| greatest.max(row)) == NO_ROW
 }
 
 /// The bounds check that a safe read needs anyway also catches [`NO_ROW`].

@@ -78,14 +78,7 @@ pub(super) fn footprint(batch: &Batch) -> u64 {
 /// How many rows to put in a batch made by repeating these: fewer than usual if some are very wide.
 pub(super) fn rows_per_batch(columns: &[Column]) -> usize {
     const BATCH_BYTES: u64 = 8 << 20;
-    let widest = |column: &Column| match column {
-        Column::Text(array) => {
-            let offsets = array.value_offsets();
-            offsets.iter().zip(&offsets[1..]).fold(0, |widest, (start, end)| widest.max(end - start)) as u64
-        }
-        _ => 0,
-    };
-    (BATCH_BYTES / columns.iter().map(widest).sum::<u64>().max(1)).clamp(1, BATCH_ROWS as u64) as usize
+    (BATCH_BYTES / columns.iter().map(Column::widest).sum::<u64>().max(1)).clamp(1, BATCH_ROWS as u64) as usize
 }
 
 /// The row numbers in sorted order. It yields as it goes.

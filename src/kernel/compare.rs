@@ -56,8 +56,8 @@ pub fn compare_cells(order: Order, left: &Column, i: usize, right: &Column, j: u
 fn compare_values(storage: Storage, left: &Column, i: usize, right: &Column, j: usize) -> Ordering {
     use Column::*;
     match (left, right) {
-        (Int32(a), Int32(b)) => a.value(i).cmp(&b.value(j)),
-        (Int64(a), Int64(b)) => a.value(i).cmp(&b.value(j)),
+        (Int32(a), Int32(b)) => a.values()[i].cmp(&b.values()[j]),
+        (Int64(a), Int64(b)) => a.values()[i].cmp(&b.values()[j]),
         (Text(a), Text(b)) => compare_bytes(text_at(a, i, storage), text_at(b, j, storage)),
         (Decimal(a, a_scale), Decimal(b, b_scale)) if a_scale == b_scale => a.value(i).cmp(&b.value(j)),
         (Decimal(..) | Numeric(..) | LongNumeric(_), _) => left.numeric(i).compare(&right.numeric(j)),
@@ -74,11 +74,14 @@ pub fn mark_changes(orders: &[Order], keys: &[Column], rows: usize) -> BooleanBu
     keys.iter().zip(orders).fold(BooleanBuffer::new_unset(rows), |changes, (key, order)| {
         let mut here = match key {
             Column::Int32(array) => neighbours(array.values()),
-            Column::Int64(array) | Column::Decimal(array, _) => neighbours(array.values()),
             Column::Text(array) if order.storage == Storage::Text => pack_bits(rows, |row| {
-                !same_bytes(array.value(row).as_bytes(), array.value(row.saturating_sub(1)).as_bytes())
+                let texts = Texts::of(array);
+                !same_bytes(texts.get(row).as_bytes(), texts.get(row.saturating_sub(1)).as_bytes())
             }),
-            _ => pack_bits(rows, |row| row > 0 && compare_cells(*order, key, row - 1, key, row).is_ne()),
+            _ => match ranks(key) {
+                Some(ranks) => neighbours(&ranks),
+                None => pack_bits(rows, |row| row > 0 && compare_cells(*order, key, row - 1, key, row).is_ne()),
+            },
         };
         if let Some(nulls) = key.nulls() {
             let was_valid = pack_bits(rows, |row| nulls.is_valid(row.saturating_sub(1)));
@@ -88,7 +91,7 @@ pub fn mark_changes(orders: &[Order], keys: &[Column], rows: usize) -> BooleanBu
     })
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn text_at(array: &StringArray, row: usize, storage: Storage) -> &[u8] {
     storage.compared(Texts::of(array).get(row)).as_bytes()
 }

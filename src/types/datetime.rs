@@ -5,7 +5,7 @@
 use super::calendar::{CivilDate, JULIAN_EPOCH, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
 use super::{
     Category, Definition, Error, Formats, Interval, Kind, Result, Storage, Type, Value, Zone, datetime_input, integer,
-    zone,
+    text, zone,
 };
 use crate::bail;
 
@@ -90,9 +90,15 @@ pub fn checked_date(days: i64) -> Result<i32> {
     if DATES.contains(&days) { Ok(days as i32) } else { Err(Error::out_of_range(Type::Date)) }
 }
 
+/// WebAssembly would find out whether the product overflows by a call.
+#[inline(always)]
+fn midnight(days: i64) -> Option<i64> {
+    (days.unsigned_abs() <= (i64::MAX / MICROS_PER_DAY) as u64).then(|| days * MICROS_PER_DAY)
+}
+
 /// The timestamp so many microseconds after a day's midnight.
 pub fn timestamp_of(days: i64, micros: i64) -> Result<i64> {
-    let timestamp = days.checked_mul(MICROS_PER_DAY).and_then(|midnight| midnight.checked_add(micros));
+    let timestamp = midnight(days).and_then(|midnight| midnight.checked_add(micros));
     timestamp
         .filter(|timestamp| (DATES.start() * MICROS_PER_DAY..i64::MAX).contains(timestamp))
         .ok_or_else(|| Error::out_of_range(Type::Timestamp))
@@ -108,7 +114,7 @@ pub fn date_to_timestamp(date: i32) -> Result<i64> {
     match date {
         i32::MIN => Ok(i64::MIN),
         i32::MAX => Ok(i64::MAX),
-        _ => match i64::from(date).checked_mul(MICROS_PER_DAY) {
+        _ => match midnight(date.into()) {
             Some(timestamp) => Ok(timestamp),
             None => bail!(DATETIME_FIELD_OVERFLOW, "date out of range for timestamp"),
         },
@@ -196,10 +202,7 @@ pub fn write_timestamp(timestamp: i64, zone: Option<&Zone>, out: &mut String) {
 pub(super) fn write_time(micros: u64, out: &mut String) {
     let within_hour = (micros % MICROS_PER_HOUR as u64) as i64;
     integer::write_padded((micros / MICROS_PER_HOUR as u64) as i64, 2, out);
-    out.push(':');
-    integer::write_padded(within_hour / MICROS_PER_MINUTE, 2, out);
-    out.push(':');
-    integer::write_padded(within_hour / MICROS_PER_SECOND % 60, 2, out);
+    write_two_fields(b':', within_hour / MICROS_PER_MINUTE, within_hour / MICROS_PER_SECOND % 60, out);
     if within_hour % MICROS_PER_SECOND != 0 {
         out.push('.');
         integer::write_padded(within_hour % MICROS_PER_SECOND, 6, out);
@@ -209,10 +212,22 @@ pub(super) fn write_time(micros: u64, out: &mut String) {
 
 fn write_civil(date: CivilDate, out: &mut String) {
     integer::write_padded(date.year_of_era(), 4, out);
-    out.push('-');
-    integer::write_padded(date.month, 2, out);
-    out.push('-');
-    integer::write_padded(date.day, 2, out);
+    write_two_fields(b'-', date.month, date.day, out);
+}
+
+/// Appends two numbers of two digits, each after the separator.
+fn write_two_fields(separator: u8, first: i64, second: i64, out: &mut String) {
+    let [first, second] = [first as u8, second as u8];
+    let bytes = [
+        separator & 0x7F,
+        b'0' + first / 10,
+        b'0' + first % 10,
+        separator & 0x7F,
+        b'0' + second / 10,
+        b'0' + second % 10,
+    ];
+    // SAFETY: all are ASCII.
+    text::push(out, unsafe { str::from_utf8_unchecked(&bytes) });
 }
 
 fn write_era(date: CivilDate, out: &mut String) {

@@ -80,11 +80,16 @@ pub fn write(value: i64, out: &mut String) {
 
 /// Appends a number with zeros in front of it, up to `width` digits.
 pub fn write_padded(value: i64, width: usize, out: &mut String) {
+    if let (2, 0..100) = (width, value) {
+        // The masks tell the compiler that these are ASCII.
+        out.push(char::from(b'0' | ((value as u8 / 10) & 15)));
+        return out.push(char::from(b'0' | ((value as u8 % 10) & 15)));
+    }
     let mut buffer = itoa::Buffer::new();
     let digits = buffer.format(value.unsigned_abs());
     if value < 0 {
         out.push('-');
     }
-    out.extend(std::iter::repeat_n('0', width.saturating_sub(digits.len())));
-    out.push_str(digits);
+    (digits.len()..width).for_each(|_| out.push('0'));
+    text::push(out, digits);
 }

@@ -47,6 +47,7 @@ pub use float::compare_floats;
 pub use hash::partition_hash;
 pub use interval::Interval;
 pub use numeric::{Numeric, POWERS_OF_TEN};
+pub use numeric_long::Rounding;
 pub use record::Record;
 pub use short::Short;
 pub use sort::{sort_by, sort_by_key};

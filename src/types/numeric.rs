@@ -51,11 +51,14 @@ impl From<i64> for Numeric {
 }
 
 /// The quotient and remainder. 128-bit division is a slow call, which most values can do without.
-#[inline]
+#[inline(always)]
 fn split(digits: i128, unit: i128) -> (i128, i128) {
     match (i64::try_from(digits), i64::try_from(unit)) {
         (Ok(digits @ -0x7FFF_FFFF_FFFF_FFFF..), Ok(unit)) => ((digits / unit).into(), (digits % unit).into()),
-        _ => (digits / unit, digits % unit),
+        _ => {
+            let quotient = digits / unit;
+            (quotient, digits - quotient * unit)
+        }
     }
 }
 
@@ -92,11 +95,13 @@ pub(super) fn quotient_scale((weight, first): (i32, i128), (divisor_weight, divi
 fn small_quotient((a, a_scale): (i128, u8), (b, b_scale): (i128, u8)) -> Option<(i128, u8)> {
     let (dividend, divisor) = (u32::try_from(a.unsigned_abs()).ok()?, u32::try_from(b.unsigned_abs()).ok()?);
     let power = |exponent: i32| POWERS_OF_TEN[exponent as usize] as u64;
-    let leading_group = |digits: u32, scale: u8| {
+    #[inline(always)]
+    fn leading_group(digits: u32, scale: u8) -> Option<(i32, i128)> {
+        let power = |exponent: i32| POWERS_OF_TEN[exponent as usize] as u32;
         let weight = (digits.checked_ilog10()? as i32 - i32::from(scale)) >> 2;
         let below = weight * 4 + i32::from(scale);
-        Some((weight, i128::from(if below < 0 { digits * power(-below) as u32 } else { digits / power(below) as u32 })))
-    };
+        Some((weight, i128::from(if below < 0 { digits * power(-below) } else { digits / power(below) })))
+    }
     let scale = quotient_scale(leading_group(dividend, a_scale).unwrap_or((0, 0)), leading_group(divisor, b_scale)?);
     let scale = u8::try_from(scale).ok()?.max(a_scale).max(b_scale);
     let zeros = i32::from(scale) + i32::from(b_scale) - i32::from(a_scale);
@@ -377,21 +382,21 @@ impl Numeric {
         self.rescale(0, Rounding::Up)
     }
 
-    fn rescale(&self, scale: i32, rounding: Rounding) -> Result<Numeric> {
-        let short = || {
-            let ((digits, own), scale) = (self.short()?, u8::try_from(scale).ok()?);
-            if scale >= own {
-                return self.digits_at(scale).map(|digits| Short { digits, scale });
-            }
-            let unit = *POWERS_OF_TEN.get(usize::from(own - scale))?;
-            let (kept, rest) = split(digits, unit);
-            Some(Numeric::new(kept + i128::from(rounding.carry(rest.signum() as i32, rest.abs() >= unit / 2)), scale))
-        };
-        match short() {
-            Some(result) => Ok(result),
+    pub fn rescale(&self, scale: i32, rounding: Rounding) -> Result<Numeric> {
+        match self.short().and_then(|value| Numeric::short_rescale(value, scale.try_into().ok()?, rounding)) {
+            Some((digits, scale)) => Ok(Short { digits, scale }),
             None if !self.is_finite() => Ok(self.clone()),
             None => self.long().rescale(scale.clamp(-MAX_WHOLE_DIGITS - 1, MAX_SCALE), rounding).finish(),
         }
+    }
+
+    pub fn short_rescale((digits, own): short::Short, scale: u8, rounding: Rounding) -> Option<short::Short> {
+        if scale >= own {
+            return Some((short::digits_at((digits, own), scale)?, scale));
+        }
+        let unit = *POWERS_OF_TEN.get(usize::from(own - scale))?;
+        let (kept, rest) = split(digits, unit);
+        Some((kept + i128::from(rounding.carry(rest.signum() as i32, rest.abs() >= unit >> 1)), scale))
     }
 
     /// The value as a `numeric(precision, scale)` holds it.

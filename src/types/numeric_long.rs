@@ -13,7 +13,7 @@ pub(super) const MAX_WHOLE_DIGITS: i32 = 131_072;
 pub(super) const MAX_SCALE: i32 = 16_383;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rounding {
+pub enum Rounding {
     /// Halves go away from zero.
     Nearest,
     TowardsZero,

@@ -119,7 +119,10 @@ impl Numeric {
     }
 
     pub fn from_float(value: f64, digits: usize) -> Result<Numeric> {
-        Ok(Numeric::parse(&format!("{value:.*e}", digits - 1))?.normalize())
+        match rounded_digits(value.abs(), digits) {
+            Some((digits, scale)) => Ok(Numeric::new((if value < 0.0 { -digits } else { digits }).into(), scale)),
+            None => Ok(Numeric::parse(&format!("{value:.*e}", digits - 1))?.normalize()),
+        }
     }
 
     /// The nearest float, which may be infinite.
@@ -132,6 +135,23 @@ impl Numeric {
             _ => self.to_string().parse().unwrap_or(f64::NAN),
         }
     }
+}
+
+/// A float of ordinary size rounded to so many digits, without the zeros at the end. In 128 bits this is exact.
+fn rounded_digits(value: f64, count: usize) -> Option<(i64, u8)> {
+    let (mantissa, exponent) = (value.to_bits() & ((1 << 52) - 1) | 1 << 52, (value.to_bits() >> 52) as i32 - 1023);
+    // 1233 / 4096 is just under log10(2), so this guess is right or one too many.
+    let mut scale =
+        usize::try_from(count as i32 - 1 - ((exponent * 1233) >> 12)).ok().filter(|it| (1..=22).contains(it))?;
+    let (scaled, shift) = (|scale: usize| u128::from(mantissa) * POWERS_OF_TEN[scale] as u128, 52 - exponent);
+    scale -= usize::from(scaled(scale) >> shift >= POWERS_OF_TEN[count] as u128);
+    let exact = scaled(scale);
+    // A half goes to the even neighbour.
+    let mut digits = ((exact + (1 << (shift - 1)) - 1 + (exact >> shift & 1)) >> shift) as i64;
+    while scale > 0 && digits % 10 == 0 {
+        (digits, scale) = (digits / 10, scale - 1);
+    }
+    Some((digits, scale as u8))
 }
 
 /// The usual text: at most 38 digits and a point, and perhaps an exponent that leaves some of them after the point.
@@ -237,5 +257,26 @@ impl<'de> Deserialize<'de> for Numeric {
             }
         }
         deserializer.deserialize_tuple(2, Pair)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Random;
+
+    #[test]
+    fn a_float_keeps_the_digits_that_it_prints_with() {
+        let mut random = Random(1);
+        for exponent in (-35..60).cycle().take(100_000) {
+            let (bits, power) = (1 + random.below(53), 10f64.powi(exponent / 3));
+            let drawn = (random.draw() >> (64 - bits) | 1) as f64 * 2f64.powi(exponent - bits as i32);
+            for (value, digits) in
+                [(drawn, 15), (-drawn, 6), (power, 15), (power.next_down(), 15), (power.next_up(), 6)]
+            {
+                let printed = Numeric::parse(&format!("{value:.*e}", digits - 1)).unwrap().normalize();
+                assert_eq!(Numeric::from_float(value, digits).unwrap(), printed, "{value}");
+            }
+        }
     }
 }

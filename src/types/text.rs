@@ -138,11 +138,22 @@ pub fn trim_space(text: &str) -> &str {
 
 /// Reads whole words, of which the last may overlap the one before.
 #[inline(always)]
-pub fn is_ascii(bytes: &[u8]) -> bool {
+fn is_ascii(bytes: &[u8]) -> bool {
     let Some(last) = bytes.last_chunk() else { return bytes.iter().all(u8::is_ascii) };
     let bits =
         bytes.as_chunks().0.iter().fold(u64::from_le_bytes(*last), |bits, word| bits | u64::from_le_bytes(*word));
     bits & 0x8080_8080_8080_8080 == 0
+}
+
+/// `chars().count()`, which is slow to start. Each byte that is not `10xxxxxx` begins a character.
+pub fn count_characters(text: &str) -> usize {
+    if is_ascii(text.as_bytes()) {
+        return text.len();
+    }
+    let (words, rest) = text.as_bytes().as_chunks();
+    let later = |word: u64| (word & !(word << 1) & 0x8080_8080_8080_8080).count_ones() as usize;
+    let last = rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    text.len() - later(last) - words.iter().map(|word| later(u64::from_le_bytes(*word))).sum::<usize>()
 }
 
 /// The byte at which the first `characters` end, or the length of the text if it has fewer.
@@ -195,7 +206,7 @@ mod tests {
         for a in &texts {
             assert_eq!(unpad(a), a.trim_end());
             assert_eq!(find_byte(a.as_bytes(), b'x'), a.find('x'));
-            assert_eq!(is_ascii(a.replace('x', "é").as_bytes()), !a.contains('x'));
+            assert_eq!(count_characters(&a.replace('x', "€")), a.len());
             for b in &texts {
                 assert_eq!(compare_bytes(a.as_bytes(), b.as_bytes()), a.cmp(b));
                 assert_eq!(same_bytes(a.as_bytes(), b.as_bytes()), a == b);

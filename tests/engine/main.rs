@@ -39,4 +39,5 @@ mod sweeps;
 mod terminal;
 mod tpch;
 mod transports;
+mod whole_columns;
 mod workloads;

@@ -1,12 +1,14 @@
 //! The window functions, each worked out for a batch of rows whose places are known.
 
-use super::sliding::Sliding;
+use std::ops::Range;
+
+use super::aggregate::FrameAggregate;
 use crate::batch::{Batch, Column};
 use crate::exec::NodeContext;
 use crate::exec::aggregate::Call;
 use crate::exec::expressions::Attachments;
 use crate::expr::{ColumnId, Exclusion, WindowCall, WindowFunction};
-use crate::kernel::window::{Place, look_up};
+use crate::kernel::window::{Layout, Place, look_up};
 use crate::types::Result;
 
 pub struct Function {
@@ -18,7 +20,13 @@ pub struct Function {
 }
 
 /// What an aggregate has worked out so far in a block. The other functions need no memory.
-pub struct Progress(Option<Sliding>);
+pub struct Progress(Option<FrameAggregate>);
+
+impl Progress {
+    pub fn needs_places(&self) -> bool {
+        self.0.as_ref().is_none_or(FrameAggregate::needs_places)
+    }
+}
 
 impl Function {
     pub fn new(
@@ -38,9 +46,9 @@ impl Function {
         })
     }
 
-    pub async fn prepare(&self, block: &Batch, ctx: &NodeContext) -> Result<Progress> {
+    pub async fn prepare(&self, block: &Batch, layout: &Layout, ctx: &NodeContext) -> Result<Progress> {
         Ok(Progress(match &self.aggregate {
-            Some(call) => Some(Sliding::new(call, self.exclusion, block, ctx).await?),
+            Some(call) => Some(FrameAggregate::new(call, self.exclusion, block, layout, ctx).await?),
             None => None,
         }))
     }
@@ -49,11 +57,13 @@ impl Function {
         &self,
         progress: &mut Progress,
         block: &Batch,
+        rows: Range<usize>,
+        layout: &Layout,
         places: &[Place],
         ctx: &NodeContext,
     ) -> Result<Column> {
         match &mut progress.0 {
-            Some(sliding) => sliding.aggregate(places, ctx).await,
+            Some(aggregate) => aggregate.evaluate(rows, layout, places, ctx).await,
             None => look_up(&self.function, self.exclusion, &block.project(&self.arguments).columns, places),
         }
     }

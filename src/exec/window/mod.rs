@@ -2,10 +2,10 @@
 //!
 //! For a reader that may stop early, an unfinished partition is a block too, each time that it has doubled in size.
 
+mod aggregate;
 mod frame;
 mod function;
 mod range;
-mod sliding;
 
 use std::ops::Range;
 
@@ -117,7 +117,7 @@ impl WindowAgg {
         let layout = self.frame.layout(&rows.batch, &self.ctx)?;
         let mut functions = Vec::new();
         for function in &self.functions {
-            functions.push(function.prepare(&rows.batch, &self.ctx).await?);
+            functions.push(function.prepare(&rows.batch, &layout, &self.ctx).await?);
         }
         let known = |lookahead: &Lookahead| match lookahead {
             Lookahead::Rows(ahead) => rows.batch.rows.saturating_sub(*ahead),
@@ -151,10 +151,13 @@ impl Operator for WindowAgg {
             return Ok(Some(no_rows()));
         }
         block.rows_read = rows.end;
-        let places = block.layout.places(rows.clone());
+        let needs_places = block.functions.iter().any(Progress::needs_places);
+        let places = if needs_places { block.layout.places(rows.clone()) } else { Vec::new() };
         let mut batch = self.attachments.detach(input).slice(rows.start, rows.len());
         for (function, progress) in self.functions.iter().zip(&mut block.functions) {
-            batch.columns.push(function.evaluate(progress, input, &places, &self.ctx).await?);
+            batch
+                .columns
+                .push(function.evaluate(progress, input, rows.clone(), &block.layout, &places, &self.ctx).await?);
             self.ctx.charge(Work::Copy, 2 * rows.len() as u64);
         }
         if let Some(condition) = &self.run_condition {

@@ -12,7 +12,7 @@ use super::compare::any_null;
 use crate::batch::{Column, ColumnBuilder, TextBuilder, Texts, pack_slice};
 use crate::expr::Environment;
 use crate::expr::library::{Kernel, Overload};
-use crate::types::{Array, Error, Interval, Numeric, Result, Type, Value, integer, wrong_type};
+use crate::types::{Array, Error, Interval, Numeric, Result, Type, Value, datetime, integer, text, wrong_type};
 
 /// One call of a function for a whole batch.
 pub struct Call<'a> {
@@ -32,6 +32,7 @@ struct Argument<'a> {
     slots: Slots<'a>,
     /// Turns a row into a slot: it has no bits for a constant, and all of them otherwise.
     mask: usize,
+    nulls: Option<&'a NullBuffer>,
 }
 
 enum Slots<'a> {
@@ -53,7 +54,7 @@ impl<'a> Argument<'a> {
             Column::Text(array) => Slots::Text(Texts::of(array)),
             other => Slots::Other(other),
         };
-        Argument { slots, mask: if column.len() == 1 { 0 } else { usize::MAX } }
+        Argument { slots, mask: if column.len() == 1 { 0 } else { usize::MAX }, nulls: column.nulls() }
     }
 }
 
@@ -81,8 +82,8 @@ impl<'a> Row<'a> {
 
     #[inline(never)]
     pub fn is_null(&self, argument: usize) -> bool {
-        let (column, row) = self.slot(argument);
-        column.is_null(row)
+        let view = &self.call.views[argument];
+        view.nulls.is_some_and(|nulls| nulls.is_null(self.row & view.mask))
     }
 
     pub fn bool(&self, argument: usize) -> bool {
@@ -163,7 +164,14 @@ impl<'a> Row<'a> {
     #[inline(never)]
     pub fn write(&self, argument: usize, out: &mut String) {
         let (column, row) = self.slot(argument);
-        column.write_text(row, self.call.types[argument], &self.call.environment.formats, out);
+        match self.call.types[argument] {
+            _ if self.is_null(argument) => {}
+            Type::Text | Type::Varchar(_) => text::push(out, self.text(argument)),
+            Type::Int2 | Type::Int4 | Type::Int8 => integer::write(self.int(argument), out),
+            Type::Numeric(_) => self.numeric(argument).write(out),
+            Type::Timestamp => datetime::write_timestamp(self.int(argument), None, out),
+            ty => column.write_text(row, ty, &self.call.environment.formats, out),
+        }
     }
 }
 
@@ -243,6 +251,12 @@ impl<'a> Call<'a> {
 
     pub fn floats(&self, function: impl FnMut(&Row) -> Result<f64>) -> Result<Column> {
         Ok(Column::from_floats(self.collect(function)?, self.nulls.clone(), self.result))
+    }
+
+    /// For a function of one float that cannot fail.
+    pub fn map_floats(&self, function: fn(f64) -> f64) -> Result<Column> {
+        let Slots::Float64(values) = self.views[0].slots else { return self.floats(|row| Ok(function(row.float(0)))) };
+        Ok(Column::from_floats(values.iter().copied().map(function).collect(), self.nulls.clone(), self.result))
     }
 
     pub fn numerics(&self, function: &mut dyn FnMut(&Row) -> Result<Numeric>) -> Result<Column> {

@@ -6,11 +6,13 @@ use arrow_array::{ArrowPrimitiveType, PrimitiveArray};
 
 use super::call::{Call, Row};
 use super::lanes::magnitude_bits;
+use super::rounding;
 use crate::batch::{Column, reserve_text};
 use crate::expr::tree::is_relabel;
 use crate::expr::{Coercion, Environment};
 use crate::types::{
-    Array, Cast, Error, Numeric, POWERS_OF_TEN, Record, Result, SqlState, Type, Value, datetime, float, integer, text,
+    Array, Cast, Error, Numeric, POWERS_OF_TEN, Record, Result, Rounding, SqlState, Type, Value, datetime, float,
+    integer, text,
 };
 
 pub(super) fn cast<'a>(
@@ -33,6 +35,12 @@ pub(super) fn cast<'a>(
     if is_stored_alike || is_relabel(from, to) {
         return Ok(column);
     }
+    if let (Type::Numeric(Some((precision, scale))), true) = (to, from.is_number()) {
+        let exact = cast(Cow::Borrowed(&*column), from, Type::Numeric(None), how, environment);
+        if let Some(fitted) = exact.ok().and_then(|exact| rounding::fit(&exact, precision.into(), scale.into())) {
+            return Ok(Cow::Owned(fitted));
+        }
+    }
     if let Some(converted) = convert_whole(&column, from, to) {
         return Ok(Cow::Owned(converted));
     }
@@ -50,8 +58,17 @@ fn convert_whole(column: &Column, from: Type, to: Type) -> Option<Column> {
         PrimitiveArray::new(values.into(), arrow_array::Array::nulls(array).cloned())
     }
     Some(match (column, to) {
+        (Column::Bool(array), Type::Int4) => {
+            let bits = array.values().iter().map(i32::from).collect();
+            Column::Int32(PrimitiveArray::new(bits, column.nulls().cloned()))
+        }
         _ if !from.is_number() => return None,
+        (Column::Decimal(_, 1..) | Column::Numeric(..), Type::Int4 | Type::Int8) => {
+            let whole = rounding::round(column, 0, Rounding::Nearest).filter(|it| matches!(it, Column::Decimal(..)))?;
+            return convert_whole(&whole, from, to);
+        }
         (Column::Int16(array), Type::Int4) => Column::Int32(map(array, i32::from)),
+        (Column::Int16(array), Type::Numeric(None)) => Column::Decimal(map(array, i64::from), 0),
         (Column::Int32(array), Type::Int8) => Column::Int64(map(array, i64::from)),
         (Column::Int32(array), Type::Float8) => Column::Float64(map(array, f64::from)),
         (Column::Int32(array), Type::Numeric(None)) => Column::Decimal(map(array, i64::from), 0),
@@ -80,6 +97,7 @@ fn convert_rows(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Colu
     }
     match to {
         _ if to.is_text() => to_text(call, from, to, how),
+        Type::Int2 | Type::Int4 | Type::Int8 if is_from_text => call.ints(|row| integer::parse(row.text(0), to)),
         _ if is_from_text => call.values(&mut |row| Value::read(row.text(0), to, formats)),
         Type::Array(..) => call.values(&mut |row| convert_elements(&row.value(0), from, to, how, call.environment)),
         Type::Other(..) => call.values(&mut |row| convert_fields(&row.value(0), from, to, how, call.environment)),
@@ -142,8 +160,6 @@ fn convert_fields(record: &Value, from: Type, to: Type, how: Coercion, environme
 fn to_text(call: &Call, from: Type, to: Type, how: Coercion) -> Result<Column> {
     let write = |row: &Row, out: &mut String| match from {
         Type::Bool => out.push_str(if row.bool(0) { "true" } else { "false" }),
-        Type::Int2 | Type::Int4 | Type::Int8 => integer::write(row.int(0), out),
-        Type::Numeric(_) => row.numeric(0).write(out),
         Type::Char(_) => text::push(out, text::unpad(row.text(0))),
         _ => row.write(0, out),
     };

@@ -48,6 +48,11 @@ impl Set {
         Set { members, ty, has_null }
     }
 
+    /// Whether each row takes a search of its own.
+    pub fn is_searched(&self) -> bool {
+        !matches!(self.members, Members::Few(_))
+    }
+
     pub fn contains(&self, column: &Column) -> BooleanArray {
         let rows = column.len();
         let found = match (&self.members, column) {

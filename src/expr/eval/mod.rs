@@ -9,6 +9,8 @@ pub mod compare;
 mod conditional;
 mod in_list;
 pub(super) mod lanes;
+pub(super) mod rounding;
+mod tabulated;
 mod text_equality;
 
 use std::borrow::Cow;
@@ -18,6 +20,7 @@ use arrow_buffer::BooleanBuffer;
 
 use self::call::Call;
 use self::in_list::Set;
+use self::tabulated::Tabulated;
 use super::library::{Overload, Volatility};
 use super::{Coercion, ColumnId, Comparison, Environment, Expr};
 use crate::batch::{Batch, Column};
@@ -33,7 +36,7 @@ pub struct Evaluator {
 
 impl Evaluator {
     pub fn new(expr: &Expr, layout: &[ColumnId]) -> Result<Evaluator> {
-        Ok(Evaluator { root: Node::new(expr, layout) })
+        Ok(Evaluator { root: Node::new(expr, layout).tabulated() })
     }
 
     /// If its steps make too much text at once, it takes a few rows at a time.
@@ -127,6 +130,26 @@ struct Node {
     ty: Type,
     cost: Cost,
     may_fail: bool,
+    reads: Reads,
+}
+
+/// What a node's result depends on.
+#[derive(Clone, Copy, PartialEq)]
+enum Reads {
+    Nothing,
+    /// The input column with this position and type.
+    One(usize, Type),
+    More,
+}
+
+impl Reads {
+    fn and(self, other: Reads) -> Reads {
+        match (self, other) {
+            (Reads::Nothing, only) | (only, Reads::Nothing) => only,
+            _ if self == other => self,
+            _ => Reads::More,
+        }
+    }
 }
 
 enum Step {
@@ -145,6 +168,7 @@ enum Step {
     Coalesce,
     Cast(Type, Coercion),
     Call(&'static Overload, Vec<Type>),
+    Tabulated(Box<Tabulated>),
 }
 
 impl Node {
@@ -169,10 +193,12 @@ impl Node {
         };
         let own_cost = match &step {
             Step::Compare(_) | Step::InList(_) if operands[0].ty.is_text() => Cost::Modest,
+            Step::InList(set) if set.is_searched() => Cost::High,
             Step::Cast(..) if operands[0].ty.is_text() != ty.is_text() => Cost::High,
             Step::Cast(..) | Step::Case | Step::Coalesce => Cost::Modest,
             Step::Call(overload, _) => match overload.name {
-                "+" | "-" | "*" if ty.is_number() => Cost::Trivial,
+                "+" | "-" | "*" if ty.is_number() && operands[0].ty.is_number() => Cost::Trivial,
+                "/" if ty.is_integer() => Cost::Modest,
                 "%" | "~~" | "!~~" => Cost::Modest,
                 _ => Cost::High,
             },
@@ -183,7 +209,24 @@ impl Node {
             matches!(step, Step::Parameter(_) | Step::Case | Step::Coalesce | Step::Cast(..) | Step::Call(..))
                 || operands.iter().any(|operand| operand.may_fail);
         let operands = if let Step::Logic { .. } = step { conditional::cheap_first(operands) } else { operands };
-        Node { step, operands, ty, cost, may_fail }
+        let own = match step {
+            Step::Input(position) => Reads::One(position, ty),
+            Step::Parameter(_) => Reads::More,
+            Step::Call(overload, _) if overload.volatility == Volatility::Volatile => Reads::More,
+            _ => Reads::Nothing,
+        };
+        let reads = operands.iter().map(|operand| operand.reads).fold(own, Reads::and);
+        let operands =
+            if reads == Reads::More { operands.into_iter().map(Node::tabulated).collect() } else { operands };
+        Node { step, operands, ty, cost, may_fail, reads }
+    }
+
+    /// The node under a table of its results, if it is fit for one.
+    fn tabulated(self) -> Node {
+        let Node { ty, cost, may_fail, reads, .. } = self;
+        let (Cost::High, Reads::One(position, input @ (Type::Int4 | Type::Date))) = (cost, reads) else { return self };
+        let step = Step::Tabulated(Tabulated::new((position, input)).into());
+        Node { step, operands: vec![self], ty, cost, may_fail, reads }
     }
 
     /// A column with a row for each of the rows, or with one row for them all.
@@ -209,6 +252,11 @@ impl Node {
             Step::Case => conditional::case(&self.operands, rows)?,
             Step::Coalesce => return conditional::coalesce(&self.operands, rows),
             Step::Cast(to, how) => return cast::cast(operand(0)?, self.operands[0].ty, *to, *how, rows.environment),
+            Step::Tabulated(table) => {
+                return table
+                    .look_up(&self.operands[0], rows)
+                    .map_or_else(|| operand(0), |found| Ok(Cow::Owned(found)));
+            }
             Step::Call(overload, types) => {
                 let arguments = (0..types.len()).map(operand).collect::<Result<Vec<_>>>()?;
                 let mut call = Call::new(&arguments, types, self.ty, rows.environment);

@@ -122,9 +122,15 @@ fn unary(
     float: fn(f64) -> f64,
     numeric: fn(&Numeric) -> Numeric,
 ) -> Result<Column> {
+    let lanes = |values: &[i64]| zip(values, &[0], |value, _| int(value).map_or((0, true), |result| (result, false)));
+    if let Column::Decimal(array, scale) = &*call.arguments[0]
+        && let Some(digits) = lanes(array.values())
+    {
+        return Ok(Column::Decimal(PrimitiveArray::new(digits, call.nulls.clone()), *scale));
+    }
     match call.result {
         Type::Numeric(_) => call.numerics(&mut |row| Ok(numeric(&row.numeric(0)))),
-        Type::Float4 | Type::Float8 => call.floats(|row| Ok(float(row.float(0)))),
+        Type::Float4 | Type::Float8 => call.map_floats(float),
         ty => call.ints(|row| int(row.int(0)).ok_or_else(|| Error::out_of_range(ty))),
     }
 }

@@ -101,30 +101,32 @@ fn extract(call: &Call) -> Result<Column> {
             }
         });
     }
-    if call.result == FLOAT8 {
-        return call.floats(float);
+    let constant = (call.arguments[0].len() == 1).then(|| unit_of(&call.row(0))).transpose()?;
+    if let (Column::Int64(moments), Some(Unit::Epoch), Type::Numeric(_)) = (source, constant, call.result) {
+        return Ok(Column::Decimal(moments.clone(), 6));
     }
-    if call.arguments[0].len() == 1 && (ty == DATE || is_wall_time(call)) {
-        let unit = unit_of(&call.row(0))?;
-        let fields = match (source, unit) {
+    if let Some(unit) = constant.filter(|_| ty == DATE || is_wall_time(call)) {
+        let date_fields = |days| by_day(days, &|day| date_field(unit, day).unwrap_or(0));
+        let fields: Option<Vec<i64>> = match (source, unit) {
             (Column::Int64(moments), Unit::Hour | Unit::Minute) => {
                 let (length, cycle) = if unit == Unit::Hour { (MICROS_PER_HOUR, 24) } else { (MICROS_PER_MINUTE, 60) };
                 Some(moments.values().iter().map(|&moment| split(moment).1 / length % cycle).collect())
             }
             _ if date_field(unit, 0).is_none() || unit == Unit::Julian && ty != DATE => None,
-            (Column::Int32(dates), _) => {
-                Some(date_fields(unit, dates.values().iter().map(|&date| date.into()).collect()))
-            }
-            (Column::Int64(moments), _) => {
-                Some(date_fields(unit, moments.values().iter().map(|&it| split(it).0).collect()))
-            }
+            (Column::Int32(dates), _) => Some(date_fields(dates.values().iter().map(|&date| date.into()).collect())),
+            (Column::Int64(moments), _) => Some(date_fields(moments.values().iter().map(|&it| split(it).0).collect())),
             _ => None,
         };
         if let Some(fields) = fields {
-            return Ok(Column::Decimal(PrimitiveArray::new(fields.into(), call.nulls.clone()), 0));
+            return Ok(match call.result {
+                FLOAT8 => {
+                    Column::from_floats(fields.iter().map(|&field| field as f64).collect(), call.nulls.clone(), FLOAT8)
+                }
+                _ => Column::Decimal(PrimitiveArray::new(fields.into(), call.nulls.clone()), 0),
+            });
         }
     }
-    call.numerics(&mut |row| field(row))
+    if call.result == FLOAT8 { call.floats(float) } else { call.numerics(&mut |row| field(row)) }
 }
 
 /// Whether the second argument is a timestamp that no time zone shifts.
@@ -132,8 +134,13 @@ fn is_wall_time(call: &Call) -> bool {
     call.types[1] == TIMESTAMP || call.types[1..] == [TIMESTAMPTZ] && call.environment.formats.zone.is_utc()
 }
 
-fn date_fields(unit: Unit, mut days: Vec<i64>) -> Vec<i64> {
-    days.iter_mut().for_each(|day| *day = date_field(unit, *day).unwrap_or(0));
+/// Applies a function to each of the days, or if they lie close together, to each day of their range.
+fn by_day(mut days: Vec<i64>, function: &dyn Fn(i64) -> i64) -> Vec<i64> {
+    let (first, last) = days.iter().fold((i64::MAX, i64::MIN), |(first, last), &day| (first.min(day), last.max(day)));
+    let table: Vec<i64> =
+        (first..if last - first < days.len() as i64 / 2 { last + 1 } else { first }).map(function).collect();
+    days.iter_mut()
+        .for_each(|day| *day = table.get((*day - first) as usize).copied().unwrap_or_else(|| function(*day)));
     days
 }
 
@@ -210,34 +217,41 @@ fn truncate(call: &Call) -> Result<Column> {
     if call.result == INTERVAL {
         return call.intervals(&mut |row| row.interval(1).truncate(unit_of(row)?).ok_or_else(|| unsupported_unit(row)));
     }
-    if let (Column::Int64(moments), 1, true) = (&*call.arguments[1], call.arguments[0].len(), is_wall_time(call))
-        && let unit = unit_of(&call.row(0))?
-        && let Some(length) = unit.micros().or((unit == Unit::Day).then_some(MICROS_PER_DAY))
-    {
-        let floor =
-            |&moment: &i64| if is_finite(moment) { moment.wrapping_sub(moment.rem_euclid(length)) } else { moment };
-        return Ok(Column::Int64(PrimitiveArray::new(
-            moments.values().iter().map(floor).collect(),
-            call.nulls.clone(),
-        )));
+    if let (Column::Int64(moments), 1, true) = (&*call.arguments[1], call.arguments[0].len(), is_wall_time(call)) {
+        let (unit, moments) = (unit_of(&call.row(0))?, moments.values());
+        let column = |moments: Vec<i64>| Ok(Column::Int64(PrimitiveArray::new(moments.into(), call.nulls.clone())));
+        if let Some(length) = unit.micros().or((unit == Unit::Day).then_some(MICROS_PER_DAY)) {
+            let floor = |&it: &i64| if is_finite(it) { it.wrapping_sub(it.rem_euclid(length)) } else { it };
+            return column(moments.iter().map(floor).collect());
+        }
+        // Within 2,000 years of 1970, no result is out of range.
+        if first_day(unit, 0).is_some() && moments.iter().all(|moment| moment.unsigned_abs() < 1 << 56) {
+            let days = moments.iter().map(|&moment| split(moment).0).collect();
+            return column(by_day(days, &|day| first_day(unit, day).unwrap_or(0) * MICROS_PER_DAY));
+        }
     }
     call.ints(|row| {
         let (unit, zone, moment) = (unit_of(row)?, clock(row, 1, 2)?, row.int(1));
         let (days, time) = split(zone.to_local(moment)?);
-        let (days, time) = match (unit, unit.micros(), unit.months()) {
-            _ if !is_finite(moment) && unit <= Unit::Millennium => return Ok(moment),
+        match unit.micros() {
+            _ if !is_finite(moment) && unit <= Unit::Millennium => Ok(moment),
             // Within a day the offset stays as it is, even if the clock has just been changed.
-            (_, Some(micros), _) => return timestamp_of(0, moment - time % micros),
-            (Unit::Day, ..) => (days, 0),
-            (Unit::Week, ..) => (days + 1 - calendar::iso_weekday(days), 0),
-            (.., Some(length)) => {
-                // Centuries and millennia begin in a year that ends in 1.
-                let date = CivilDate::from_days(days);
-                let months = (date.year - i64::from(unit >= Unit::Century)) * 12 + date.month - 1;
-                (CivilDate { day: 1, ..date }.add_months(-months.rem_euclid(length)).days(), 0)
-            }
-            _ => return Err(unsupported_unit(row)),
-        };
-        zone.to_utc(timestamp_of(days, time)?)
+            Some(micros) => timestamp_of(0, moment - time % micros),
+            None => zone.to_utc(timestamp_of(first_day(unit, days).ok_or_else(|| unsupported_unit(row))?, 0)?),
+        }
+    })
+}
+
+/// That of the week, the month or the longer unit in which a day lies.
+fn first_day(unit: Unit, days: i64) -> Option<i64> {
+    Some(match unit {
+        Unit::Day => days,
+        Unit::Week => days + 1 - calendar::iso_weekday(days),
+        _ => {
+            // Centuries and millennia begin in a year that ends in 1.
+            let date = CivilDate::from_days(days);
+            let months = (date.year - i64::from(unit >= Unit::Century)) * 12 + date.month - 1;
+            CivilDate { day: 1, ..date }.add_months(-months.rem_euclid(unit.months()?)).days()
+        }
     })
 }

@@ -3,14 +3,13 @@
 use std::cmp::Ordering;
 use std::f64::consts::PI;
 
-use arrow_array::PrimitiveArray;
-
-use super::Kernel::{Float, Int, Numeric as Exact};
+use super::Kernel::{Batch, Float, Int, Numeric as Exact};
 use super::types::*;
 use super::{Call, Kernel, Overload, Row, overload};
 use crate::bail;
 use crate::batch::Column;
-use crate::types::{Error, Numeric, POWERS_OF_TEN, Result, Value, float, integer};
+use crate::expr::eval::rounding;
+use crate::types::{Error, Numeric, Result, Rounding, Value, float, integer};
 
 pub(super) const fn of_float(name: &'static str, function: fn(&Row) -> Result<f64>) -> Overload {
     overload(name, &[FLOAT8], FLOAT8, Float(function))
@@ -21,11 +20,11 @@ const fn of_numeric(name: &'static str, function: fn(&Row) -> Result<Numeric>) -
 }
 
 pub(super) const OVERLOADS: &[Overload] = &[
-    of_float("round", |row| Ok(row.float(0).round_ties_even())),
-    of_float("trunc", |row| Ok(row.float(0).trunc())),
-    of_float("floor", |row| Ok(row.float(0).floor())),
-    of_float("ceil", |row| Ok(row.float(0).ceil())),
-    of_float("ceiling", |row| Ok(row.float(0).ceil())),
+    overload("round", &[FLOAT8], FLOAT8, Batch(|call| call.map_floats(f64::round_ties_even))),
+    overload("trunc", &[FLOAT8], FLOAT8, Batch(|call| call.map_floats(f64::trunc))),
+    overload("floor", &[FLOAT8], FLOAT8, Batch(|call| call.map_floats(f64::floor))),
+    overload("ceil", &[FLOAT8], FLOAT8, Batch(|call| call.map_floats(f64::ceil))),
+    overload("ceiling", &[FLOAT8], FLOAT8, Batch(|call| call.map_floats(f64::ceil))),
     of_float("sign", |row| Ok(f64::from(i8::from(row.float(0) > 0.0) - i8::from(row.float(0) < 0.0)))),
     of_float("sqrt", sqrt),
     of_float("|/", sqrt),
@@ -58,12 +57,11 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("^", &[NUMERIC, NUMERIC], NUMERIC, NUMERIC_POWER),
     overload("pow", &[NUMERIC, NUMERIC], NUMERIC, NUMERIC_POWER),
     overload("power", &[NUMERIC, NUMERIC], NUMERIC, NUMERIC_POWER),
-    overload("round", &[NUMERIC, INT4], NUMERIC, super::Kernel::Batch(round)).optional(1),
-    overload("trunc", &[NUMERIC, INT4], NUMERIC, Exact(|row| row.numeric(0).trunc(row.int_or(1, 0) as i32)))
-        .optional(1),
-    of_numeric("floor", |row| row.numeric(0).floor()),
-    of_numeric("ceil", |row| row.numeric(0).ceil()),
-    of_numeric("ceiling", |row| row.numeric(0).ceil()),
+    overload("round", &[NUMERIC, INT4], NUMERIC, Batch(|call| round(call, Rounding::Nearest))).optional(1),
+    overload("trunc", &[NUMERIC, INT4], NUMERIC, Batch(|call| round(call, Rounding::TowardsZero))).optional(1),
+    overload("floor", &[NUMERIC], NUMERIC, Batch(|call| round(call, Rounding::Down))),
+    overload("ceil", &[NUMERIC], NUMERIC, Batch(|call| round(call, Rounding::Up))),
+    overload("ceiling", &[NUMERIC], NUMERIC, Batch(|call| round(call, Rounding::Up))),
     of_numeric("sign", |row| {
         Ok(if row.numeric(0).is_nan() { Numeric::NaN } else { i64::from(row.numeric(0).signum()).into() })
     }),
@@ -185,15 +183,10 @@ fn numeric_bucket(row: &Row) -> Result<i64> {
     bucket(row.int(3), &|a, b| row.numeric(a).compare(&row.numeric(b)), &inside)
 }
 
-fn round(call: &Call) -> Result<Column> {
+fn round(call: &Call, rounding: Rounding) -> Result<Column> {
     let decimals = call.arguments.get(1).map_or(Some(0), |it| (it.len() == 1).then(|| it.int(0)));
-    if let (Column::Decimal(array, scale), Some(decimals @ 0..)) = (&*call.arguments[0], decimals)
-        && let dropped @ 1..=18 = i64::from(*scale) - decimals
-    {
-        let unit = POWERS_OF_TEN[dropped as usize] as u64;
-        let nearest = |digits: &i64| digits.signum() * ((digits.unsigned_abs() + unit / 2) / unit) as i64;
-        let rounded = PrimitiveArray::new(array.values().iter().map(nearest).collect(), call.nulls.clone());
-        return Ok(Column::Decimal(rounded, decimals as u8));
+    match decimals.and_then(|decimals| rounding::round(&call.arguments[0], decimals, rounding)) {
+        Some(rounded) => Ok(rounded),
+        None => call.numerics(&mut |row| row.numeric(0).rescale(row.int_or(1, 0) as i32, rounding)),
     }
-    call.numerics(&mut |row| row.numeric(0).round(row.int_or(1, 0) as i32))
 }

@@ -8,8 +8,8 @@ use super::{Kernel, Overload, Row, overload};
 use crate::bail;
 use crate::batch::reserve_text;
 use crate::expr::{quote_ident, quote_literal};
-use crate::types::text::{byte_offset, find_byte, is_ascii, push, same_bytes};
-use crate::types::{Error, Result, SqlState, Value};
+use crate::types::text::{byte_offset, count_characters, find_byte, push, same_bytes};
+use crate::types::{Error, Result, SqlState, Type, Value};
 
 pub(super) const OVERLOADS: &[Overload] = &[
     overload("||", &[TEXT, TEXT], TEXT, Text(|row, out| append(out, &[row.text(0), row.text(1)]))),
@@ -90,7 +90,7 @@ fn print(out: &mut String, arguments: std::fmt::Arguments) -> Result<()> {
 }
 
 fn length(text: &str) -> i64 {
-    if is_ascii(text.as_bytes()) { text.len() as i64 } else { text.chars().count() as i64 }
+    count_characters(text) as i64
 }
 
 /// Splits after so many characters, counted from the end if negative.
@@ -259,9 +259,13 @@ fn split(row: &Row) -> Result<Value> {
 /// Appends the arguments from `first` on that are not NULL.
 fn join(row: &Row, first: usize, separator: &str, out: &mut String) -> Result<()> {
     for (written, argument) in (first..row.count()).filter(|&argument| !row.is_null(argument)).enumerate() {
-        append(out, &[if written > 0 { separator } else { "" }])?;
-        reserve_text(out, if row.call.types[argument].is_text() { row.text(argument).len() as u64 } else { 0 })?;
-        row.write(argument, out);
+        if written > 0 && !separator.is_empty() {
+            append(out, &[separator])?;
+        }
+        match row.call.types[argument] {
+            Type::Text | Type::Varchar(_) | Type::Char(_) => append(out, &[row.text(argument)])?,
+            _ => row.write(argument, out),
+        }
     }
     Ok(())
 }

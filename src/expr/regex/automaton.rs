@@ -113,6 +113,13 @@ impl Paths {
     }
 }
 
+/// The first place from `at` on whose character is one of the ASCII characters `first`, or is not ASCII. Or else the end.
+pub fn next_beginning(text: &str, at: usize, first: u128) -> usize {
+    let halves = [first as u64, (first >> 64) as u64];
+    let can_begin = |byte: &u8| halves.get(usize::from(byte / 64)).is_none_or(|half| half >> (byte % 64) & 1 == 1);
+    text.as_bytes()[at..].iter().position(can_begin).map_or(text.len(), |skipped| at + skipped)
+}
+
 impl Automaton {
     pub fn add_state(&mut self) -> Result<State> {
         if self.forward.len() == MOST_STATES {
@@ -159,12 +166,11 @@ impl Automaton {
     ) -> Option<Range<usize>> {
         let course = Course { edges: &self.forward, end: exit, text: text.as_bytes() };
         let (paths, mut at, mut best) = (&mut *self.paths.borrow_mut(), from, None);
-        let can_begin = |byte: &u8| !byte.is_ascii() || first >> byte & 1 == 1;
         paths.clear();
         loop {
             if best.is_none() {
                 if paths.live.is_empty() {
-                    at += course.text[at..].iter().position(can_begin).unwrap_or(text.len() - at);
+                    at = next_beginning(text, at, first);
                     paths.clear();
                 }
                 paths.enter(course, entry, at, at);
@@ -183,27 +189,18 @@ impl Automaton {
         }
     }
 
-    /// Where the paths at these states, and a new one, go over the next character. `None` if one has reached `exit`.
-    pub fn step(
-        &self,
-        [entry, exit]: [State; 2],
-        states: &[State],
-        before: Option<char>,
-        next: Option<char>,
-    ) -> Option<Vec<State>> {
+    /// Where the paths at these states go over the next character, and whether one has reached `exit` before it.
+    pub fn step(&self, exit: State, states: &[State], before: Option<char>, next: Option<char>) -> (Vec<State>, bool) {
         let text: String = before.into_iter().chain(next).collect();
         let (course, paths) =
             (Course { edges: &self.forward, end: exit, text: text.as_bytes() }, &mut *self.paths.borrow_mut());
         paths.clear();
-        states
-            .iter()
-            .chain([&entry])
-            .for_each(|state| paths.enter(course, *state, 0, before.map_or(0, char::len_utf8)));
+        states.iter().for_each(|state| paths.enter(course, *state, 0, before.map_or(0, char::len_utf8)));
         let reads_next =
             |label: &Label| matches!((label, next), (Label::Character(set), Some(next)) if set.contains(next));
         let edges =
             paths.live.iter().flat_map(|(state, _)| &self.forward[*state]).filter(|(label, _)| reads_next(label));
-        (!paths.has_reached(exit)).then(|| edges.map(|(_, target)| *target).collect())
+        (edges.map(|(_, target)| *target).collect(), paths.has_reached(exit))
     }
 
     /// The places, in rising order, where a path from `entry` at the start of a span can reach `exit`.

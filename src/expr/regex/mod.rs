@@ -12,7 +12,7 @@ mod syntax;
 use std::cell::RefCell;
 use std::ops::Range;
 
-use automaton::{Automaton, Label, State};
+use automaton::{Automaton, Label, State, next_beginning};
 use matcher::Matcher;
 pub use syntax::Options;
 use syntax::{Preference, Tree};
@@ -23,7 +23,9 @@ pub struct Regex {
     automaton: Automaton,
     whole: Part,
     first_characters: u128,
-    matcher: RefCell<Matcher>,
+    /// One finds a match anywhere, and the other one that begins at a given place.
+    anywhere: RefCell<Matcher>,
+    here: RefCell<Matcher>,
     pub groups: usize,
 }
 
@@ -49,18 +51,33 @@ impl Regex {
         let mut automaton = Automaton::default();
         let whole = Compiler(&mut automaton).part(&tree)?;
         let (first_characters, is_anchored) = automaton.beginnings(whole.ends);
-        Ok(Regex { automaton, whole, first_characters, matcher: Matcher::new(is_anchored).into(), groups })
+        let [anywhere, here] = [!is_anchored, false].map(|restarts| Matcher::new(whole.ends, restarts).into());
+        Ok(Regex { automaton, whole, first_characters, anywhere, here, groups })
     }
 
     pub fn is_match(&self, text: &str) -> bool {
-        let quickly = self.matcher.borrow_mut().is_match(&self.automaton, self.whole.ends, text);
-        quickly
-            .unwrap_or_else(|| self.automaton.search(self.whole.ends, self.first_characters, true, text, 0).is_some())
+        let quickly = self.anywhere.borrow_mut().run(&self.automaton, text, 0, true);
+        quickly.map_or_else(|| self.search(text, 0, true).is_some(), |(end, _)| end.is_some())
     }
 
     /// The first match that begins at this byte or later.
     pub fn find(&self, text: &str, from: usize) -> Option<Range<usize>> {
-        self.automaton.search(self.whole.ends, self.first_characters, self.whole.is_shortest, text, from)
+        let (matcher, mut start, mut wasted) = (&mut *self.here.borrow_mut(), from, 0);
+        // To try one place after another is quick, but could be quadratic.
+        while wasted <= 4 * (start - from) + 200 {
+            start = next_beginning(text, start, self.first_characters);
+            match matcher.run(&self.automaton, text, start, self.whole.is_shortest) {
+                Some((Some(end), _)) => return Some(start..end),
+                Some((None, read)) => wasted += read - start,
+                None => break,
+            }
+            start += text[start..].chars().next()?.len_utf8();
+        }
+        self.search(text, start, self.whole.is_shortest)
+    }
+
+    fn search(&self, text: &str, from: usize, shortest: bool) -> Option<Range<usize>> {
+        self.automaton.search(self.whole.ends, self.first_characters, shortest, text, from)
     }
 
     /// What each group took of a match. Group 0 is all of it.

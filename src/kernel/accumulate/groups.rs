@@ -48,6 +48,12 @@ impl Groups {
         Groups::each((groups.start as u32..groups.end as u32).collect())
     }
 
+    /// The rows' groups, counted from `first`.
+    pub fn after(first: usize, mut ids: Vec<u32>) -> Groups {
+        ids.iter_mut().for_each(|id| *id += first as u32);
+        Groups::each(ids)
+    }
+
     pub fn rows(&self) -> usize {
         self.rows
     }

@@ -84,6 +84,30 @@ impl Layout {
         self.first_row(self.groups.len() - 2)
     }
 
+    /// Whether each row's frame is its whole partition.
+    pub fn frames_are_partitions(&self) -> bool {
+        match self.edges {
+            [(Edge::PartitionStart, _), (Edge::PartitionEnd, _)] => true,
+            [(Edge::PartitionStart, _), (Edge::Groups(0), _)] => self.groups.len() == self.partitions.len(),
+            _ => false,
+        }
+    }
+
+    /// The partitions in which some rows lie, and for each row which of those is its own.
+    #[inline(never)]
+    pub fn partitions_of(&self, rows: Range<usize>) -> (Range<usize>, Vec<u32>) {
+        let first = self.partitions.partition_point(|&group| self.first_row(group as usize) <= rows.start) - 1;
+        let (mut choices, mut end) = (Vec::with_capacity(rows.len()), first);
+        while choices.len() < rows.len() {
+            end += 1;
+            choices.resize(
+                self.first_row(self.partitions[end] as usize).min(rows.end) - rows.start,
+                (end - first) as u32 - 1,
+            );
+        }
+        (first..end, choices)
+    }
+
     /// The places of the next rows.
     #[inline(never)]
     pub fn places(&mut self, rows: Range<usize>) -> Vec<Place> {

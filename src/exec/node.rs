@@ -129,8 +129,8 @@ impl Node {
         let mut rows_read = 0;
         loop {
             let wanted = ctx.context().meters.rows_wanted(ctx.node());
-            let mut input = match self.pieces.pop() {
-                Some(piece) => piece,
+            let (mut input, is_filtered) = match self.pieces.pop() {
+                Some(piece) => (piece, false),
                 None => {
                     let Some(batch) = self.operator.next().await? else { break };
                     ctx.charge(Work::Batch, 1);
@@ -155,7 +155,7 @@ impl Node {
                 rows_read += needed;
                 meter.filtering(needed, ctx.pacer());
             }
-            if let Some(batch) = self.apply_shape(input)? {
+            if let Some(batch) = self.apply_shape(input, is_filtered)? {
                 self.phase = Phase::Reading;
                 let bytes = batch.bytes();
                 ctx.count(|actual| {
@@ -183,12 +183,12 @@ impl Node {
 
     /// A batch that fails is cut down to its first rows. They may be all that a Limit wants, and then there is no error.
     /// The same keeps the text that is made at once within bounds.
-    fn apply_shape(&mut self, mut input: Batch) -> Result<Option<Batch>> {
+    fn apply_shape(&mut self, mut input: Batch, is_filtered: bool) -> Result<Option<Batch>> {
         if self.shape.passes_whole(input.columns.len()) && !self.ctx.is_watched() {
             return Ok((input.rows > 0).then_some(input));
         }
         loop {
-            match self.shape.apply(&input, &self.ctx) {
+            match self.shape.apply(&input, is_filtered, &self.ctx) {
                 Err(_) if input.rows > 1 => {
                     let [first, second] = input.halves();
                     self.pieces.push(second);

@@ -7,7 +7,7 @@ use super::NodeContext;
 use super::expressions::{Condition, Expressions};
 use super::rows::no_rows;
 use super::runtime_filter::RuntimeFilter;
-use crate::batch::Batch;
+use crate::batch::{Batch, set_rows, values_at};
 use crate::expr::{ColumnId, Expr};
 use crate::plan::Plan;
 use crate::plan::logical::columns_of;
@@ -22,6 +22,8 @@ pub(super) struct Shape {
     /// The columns that the filter or a computed output reads.
     examined: Vec<usize>,
     filter: Option<Condition>,
+    /// The columns that the filter reads, if there are any and it may be applied to a row twice.
+    tested: Option<Vec<usize>>,
     /// The columns that the output reads. Only these are worth filtering.
     kept: Vec<usize>,
     /// `None` if the output is just the kept columns.
@@ -46,9 +48,20 @@ impl Shape {
         let computed =
             plan.output.iter().zip(&sources).filter(|(_, source)| source.is_none()).map(|((_, expr), _)| expr);
         let examined = columns_of(computed.chain(&plan.filter)).iter().filter_map(position).collect();
+        let tested: Vec<usize> = columns_of(&plan.filter).iter().filter_map(position).collect();
+        let tested = Some(tested).filter(|tested| !tested.is_empty() && !plan.filter.iter().any(Expr::is_volatile));
         if let Some(kept) = sources.iter().copied().collect::<Option<Vec<_>>>() {
             let is_plain = filter.is_none() && kept.iter().copied().eq(0..kept.len());
-            return Ok(Shape { runtime_filters: Vec::new(), sources, examined, filter, kept, output: None, is_plain });
+            return Ok(Shape {
+                runtime_filters: Vec::new(),
+                sources,
+                examined,
+                filter,
+                tested,
+                kept,
+                output: None,
+                is_plain,
+            });
         }
         let read: BTreeSet<ColumnId> = plan.output.iter().flat_map(|(_, expr)| expr.columns()).collect();
         let kept: Vec<usize> = read.iter().filter_map(position).collect();
@@ -59,6 +72,7 @@ impl Shape {
             sources,
             examined,
             filter,
+            tested,
             kept,
             output: Some(output),
             is_plain: false,
@@ -84,18 +98,30 @@ impl Shape {
         self.runtime_filters.push((column, filter.clone()));
     }
 
-    /// Drops the rows that a join above has no use for.
-    pub fn push_filter(&self, input: Batch, ctx: &NodeContext) -> Batch {
+    /// Drops the rows that a join above has no use for, and tells whether those that are left have passed the filter too.
+    pub fn push_filter(&self, input: Batch, ctx: &NodeContext) -> (Batch, bool) {
         let narrow =
             |rows, (column, filter): &(usize, Rc<RuntimeFilter>)| filter.narrow(&input.columns[*column], rows, ctx);
-        match (input.rows > 0).then(|| self.runtime_filters.iter().fold(None, narrow)).flatten() {
-            Some(rows) if rows.len() < input.rows => {
-                ctx.count(|actual| actual.rows_removed_by_join_keys += (input.rows - rows.len()) as u64);
-                ctx.charge(Work::Copy, (rows.len() * input.columns.len()) as u64);
-                input.take(&rows)
-            }
-            _ => input,
-        }
+        let rows = (input.rows > 0).then(|| self.runtime_filters.iter().fold(None, narrow)).flatten();
+        let Some(rows) = rows.filter(|rows| rows.len() < input.rows) else { return (input, false) };
+        ctx.count(|actual| actual.rows_removed_by_join_keys += (input.rows - rows.len()) as u64);
+        let passed = self.filter_among(&input, &rows, ctx);
+        let rows = passed.as_ref().unwrap_or(&rows);
+        ctx.charge(Work::Copy, (rows.len() * input.columns.len()) as u64);
+        (input.take(rows), passed.is_some())
+    }
+
+    /// Each scattered value is a read from memory of its own, so only those that the filter tests are fetched for it.
+    /// If it fails, it is left to `apply`.
+    fn filter_among(&self, input: &Batch, rows: &[u32], ctx: &NodeContext) -> Option<Vec<u32>> {
+        let (filter, tested) = self.filter.as_ref().zip(self.tested.as_ref()).filter(|_| !ctx.is_watched())?;
+        let fetched = input.project(tested).take(rows);
+        ctx.charge(Work::Copy, (rows.len() * tested.len()) as u64);
+        // The first stands in for each column that is not read.
+        let place = |column: usize| tested.iter().position(|own| *own == column).unwrap_or(0);
+        let passed = filter.select(&fetched.project(&Vec::from_iter((0..input.columns.len()).map(place))), ctx).ok()?;
+        ctx.count(|actual| actual.rows_removed += (rows.len() - passed.count_set_bits()) as u64);
+        Some(values_at(rows, &set_rows(&passed)))
     }
 
     /// How many of these rows must be read for so many to pass. `ahead` is how far it is worth looking.
@@ -109,12 +135,12 @@ impl Shape {
     }
 
     /// `None` if no row is left.
-    pub fn apply(&self, input: &Batch, ctx: &NodeContext) -> Result<Option<Batch>> {
+    pub fn apply(&self, input: &Batch, is_filtered: bool, ctx: &NodeContext) -> Result<Option<Batch>> {
         if input.rows == 0 {
             return Ok(None);
         }
         let mut batch = input.project(&self.kept);
-        if let Some(filter) = &self.filter {
+        if let Some(filter) = self.filter.as_ref().filter(|_| !is_filtered) {
             let passed = filter.select(input, ctx)?;
             batch = match passed.count_set_bits() {
                 0 => no_rows(),

@@ -105,6 +105,26 @@ fn a_scan_passes_over_only_the_groups_that_hold_no_wanted_row() {
 }
 
 #[test]
+fn a_filter_that_follows_a_runtime_filter_counts_each_row_once() {
+    let mut database = database();
+    for (condition, limit) in
+        [("price > 5 AND id % 3 = 0", ""), ("1 / (id - 59963) = 0", "LIMIT 10"), ("id < 0 + shop", "")]
+    {
+        let rows = format!(
+            "SELECT id, kind FROM facts JOIN kinds USING (kind) WHERE name = 'the kind called 0' AND {condition} {limit}"
+        );
+        let record = checked(&mut database, &format!("SELECT count(*), count(kind) FROM ({rows}) AS r"));
+        let scan = record.nodes().into_iter().find(|node| node.target.as_deref() == Some("on facts")).unwrap();
+        let scan = scan.actual.as_ref().unwrap();
+        assert!(scan.rows_removed_by_join_keys > 0, "{condition}");
+        assert!(
+            scan.rows + scan.rows_removed + scan.rows_removed_by_join_keys == 100_000 || !limit.is_empty(),
+            "{condition}"
+        );
+    }
+}
+
+#[test]
 fn a_cte_that_is_read_twice_makes_only_the_rows_that_some_reader_wants() {
     let mut database = database();
     let with = "WITH sales AS (SELECT shop, day, sum(price) AS total FROM facts GROUP BY 1, 2)";

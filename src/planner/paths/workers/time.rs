@@ -54,7 +54,10 @@ pub fn own(path: &Path, kept: f64) -> f64 {
             // The fewer rows pass, the more of them are each a read from memory of their own.
             let fetching = 4.0 * path.output.len() as f64 * (1.0 - kept * path.rows / read.max(1.0)).max(0.0);
             let copied = if filtering > 0.0 || kept < 1.0 { path.rows * (fetching + copying(path)) } else { 0.0 };
-            return read * (0.6 + f64::from(kept < 1.0)) + kept * (read * filtering + copied + making);
+            // One row in ten that a runtime filter leaves is enough to bring most of each column from memory.
+            let narrowing =
+                if kept < 1.0 { 1.0 + 0.5 * (10.0 * kept).min(1.0) * path.columns.len() as f64 } else { 0.0 };
+            return read * (0.6 + narrowing) + kept * (read * filtering + copied + making);
         }
         Operation::Scan(_) => 200.0 * path.cost.total,
         Operation::HashJoin(join) => {

@@ -18,7 +18,7 @@ pub use build::ColumnBuilder;
 pub use column::Column;
 pub use shorts::Shorts;
 pub use take::{outgrows_cache, prefetch, values_at};
-pub use text::{TextBuilder, Texts, reserve_text, share_offsets, uniform_width, visible_bytes};
+pub use text::{TextBuilder, Texts, reserve_text, share_offsets, uniform_width, visible_bytes, with_case};
 
 use crate::types::{Error, Result, Type, partition_hash};
 

@@ -100,6 +100,19 @@ pub(super) fn with_nulls(array: &StringArray, nulls: Option<NullBuffer>) -> Stri
     unsafe { StringArray::new_unchecked(array.offsets().clone(), array.values().clone(), nulls) }
 }
 
+/// Changes the case of ASCII letters, in all the values at once.
+pub fn with_case(array: &StringArray, upper: bool) -> StringArray {
+    let (mut data, first) = (visible_bytes(array).to_vec(), array.offsets().first());
+    if upper {
+        data.make_ascii_uppercase()
+    } else {
+        data.make_ascii_lowercase()
+    }
+    let offsets = array.value_offsets().iter().map(|offset| offset - first).collect();
+    // SAFETY: the values and their offsets moved together, and only ASCII letters changed.
+    unsafe { assemble(offsets, data, array.nulls().cloned()) }
+}
+
 /// Makes an array use another's offsets in place of its own, if they are the same, as for values of one length.
 pub fn share_offsets(array: &mut StringArray, other: &StringArray) {
     if array.value_offsets() == other.value_offsets() {

@@ -47,7 +47,7 @@ impl Pairs {
         if progress.offset > 0 && settled.is_some_and(|settled| settled[progress.row]) {
             *progress = Progress { row: progress.row + 1, offset: 0 };
         }
-        // Short spans are written four at a time, whatever their length, and the next overwrites the excess.
+        // A short span is written as if it had four rows, and the next overwrites the excess.
         let room = spans[progress.row..].iter().fold(0, |room, span| (room + (span.end - span.start)).min(most as u32));
         let room = room as usize;
         let (mut outer, mut inner, mut count) = (vec![0; room + 4], vec![0; room + 4], 0);
@@ -55,9 +55,11 @@ impl Pairs {
             let (row, first) = (progress.row as u32, span.start + progress.offset);
             let left = (span.end - first) as usize;
             let taken = left.min(room - count);
-            for at in (0..taken.max(1)).step_by(4) {
-                outer[count + at..][..4].fill(row);
-                inner[count + at..][..4].copy_from_slice(&[0, 1, 2, 3].map(|n| first + at as u32 + n));
+            outer[count..][..4].fill(row);
+            inner[count..][..4].copy_from_slice(&[first, first + 1, first + 2, first + 3]);
+            if taken > 4 {
+                outer[count..][..taken].fill(row);
+                inner[count..][..taken].iter_mut().enumerate().for_each(|(at, row)| *row = first + at as u32);
             }
             count += taken;
             if taken < left {

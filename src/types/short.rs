@@ -33,6 +33,7 @@ fn multiply_widely(a: i128, b: i128) -> Option<i128> {
 #[inline(always)]
 pub fn digits_at((digits, own): Short, scale: u8) -> Option<i128> {
     match POWERS_OF_TEN.get(usize::from(scale.checked_sub(own)?)) {
+        _ if scale == own => Some(digits),
         Some(&power) => multiply(digits, power),
         None => (digits == 0).then_some(0),
     }
@@ -49,7 +50,7 @@ pub fn product(a: Short, b: Short) -> Option<Short> {
     Some((multiply(a.0, b.0)?, a.1.checked_add(b.1)?))
 }
 
-/// Floats settle it, unless the two are all but equal.
+/// If the scales differ, floats settle it, unless the two are all but equal.
 #[inline(always)]
 pub fn compare(a: Short, b: Short) -> Ordering {
     const POWERS: [f64; 39] = {
@@ -60,6 +61,9 @@ pub fn compare(a: Short, b: Short) -> Ordering {
         }
         powers
     };
+    if a.1 == b.1 {
+        return a.0.cmp(&b.0);
+    }
     let roughly = |digits: i128, zeros: u8| {
         let (high, low) = ((digits >> 64) as i64, digits as i64);
         let whole = high.wrapping_sub(low >> 63) as f64 * (1u128 << 64) as f64 + low as f64;

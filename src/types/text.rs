@@ -35,8 +35,12 @@ fn check_length(kind: Kind, parameters: &[i64]) -> Result<()> {
 
 impl Storage {
     /// The part of stored text that decides its order and its equality.
-    #[inline]
+    #[inline(always)]
     pub fn compared(self, text: &str) -> &str {
+        if self == Storage::Text { text } else { self.trimmed(text) }
+    }
+
+    fn trimmed(self, text: &str) -> &str {
         match self {
             Storage::PaddedText => unpad(text),
             Storage::KeyedText => key::split(text).0,
@@ -66,8 +70,15 @@ pub fn unpad_bytes(mut bytes: &[u8]) -> &[u8] {
 }
 
 /// `a.cmp(b)`, eight bytes at a time. WebAssembly's `memcmp` takes one.
-#[inline]
+#[inline(always)]
 pub fn compare_bytes(a: &[u8], b: &[u8]) -> Ordering {
+    match (a.first(), b.first()) {
+        (Some(a), Some(b)) if a != b => a.cmp(b),
+        _ => compare_words(a, b),
+    }
+}
+
+fn compare_words(a: &[u8], b: &[u8]) -> Ordering {
     let mut same = 0;
     for (a, b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
         if a != b {

@@ -78,6 +78,11 @@ test('a challenge locks its world, and ticks its goals @main', async ({ page, pl
   await playground.editor.press('ControlOrMeta+Home');
   await page.keyboard.type('x');
   expect(await playground.script()).toBe(handedOut);
+  await playground.editor.press('ControlOrMeta+a');
+  await page.keyboard.insertText('-- @solution');
+  await playground.editor.press('ControlOrMeta+Home');
+  await page.keyboard.type('x');
+  expect(await playground.script()).toMatch(/^-- [^]*\n-- @solution\n/);
 
   await playground.run("SELECT alter_servers(rtt => '0ms');");
   await expect(panel).toContainText('is not allowed here');

@@ -24,6 +24,7 @@ const VALUES: &str = r"
     round(price / 7, 3); floor(price / 7); (price / 7)::bigint; price::numeric(5,1); i::numeric(6,2); small::numeric
     x::numeric; x::numeric(6,2); x::real::numeric; floor(x); round(x); abs(x); -x::real; flag::int; i::text::bigint
     price > x::numeric / 3; price / 3 = round(price / 3, 16); price / 3 * 1.234567 - price
+    small + small; small * small / 7::smallint; small::bigint; small::float8; upper(note); lower(upper(note)); length(i::text); note < 'ab 5'
     concat(note, i, price, flag, moment); length(note); replace(note, 'a,', 'é'); strpos(note, 'xa,y xa,y'); split_part(note, ' ', 3)
     list; list[2]; cardinality(list); -3 = ANY (list); list @> ARRAY[-1::bigint]; string_to_array(note, ' ')
     json_build_object('a', list, 'b\', note, 'c', json_build_object('b\', i)) ->> 'b\'; json_build_object('a', list, 'a', note) -> 'a'
@@ -41,6 +42,8 @@ const QUERIES: &str = "
     SELECT small AS id, concat(sum(coalesce(price, 0)), sum(CASE WHEN small > 0 THEN price ELSE 0 END)) AS value FROM t GROUP BY 1
     SELECT i AS id, percentile_cont(0.3) WITHIN GROUP (ORDER BY x DESC) AS value FROM t GROUP BY 1
     SELECT small AS id, percentile_cont(ARRAY[0, 0.5, NULL, 1]) WITHIN GROUP (ORDER BY x) AS value FROM t GROUP BY 1
+    SELECT small AS id, concat(min(price * 1e20), max(price / 7), max(moment - '1970-01-01'), min(note)) AS value FROM t GROUP BY 1
+    SELECT min(id) AS id, count(*) AS value FROM t GROUP BY CASE WHEN flag THEN i * 1e20 ELSE i * 1e20 + 0.000 END, round(small / 7.0, id % 3)
     SELECT a.id, b.id AS value FROM t a LEFT JOIN t b ON a.id = b.i * 3 AND b.flag";
 
 fn compare(table: &str, queries: impl Iterator<Item = String>) {

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use arrow_array::{BooleanArray, PrimitiveArray};
+use arrow_array::{BooleanArray, PrimitiveArray, StringArray};
 use arrow_buffer::{IntervalMonthDayNano, NullBuffer};
 
 use super::compare::any_null;
@@ -211,6 +211,11 @@ impl<'a> Call<'a> {
             }
             Kernel::Batch(function) => function(&call),
         }
+    }
+
+    /// All of a text argument.
+    pub fn text_array(&self, argument: usize) -> &'a StringArray {
+        if let Column::Text(array) = &*self.arguments[argument] { array } else { wrong_type("text") }
     }
 
     pub fn row(&self, row: usize) -> Row<'_> {

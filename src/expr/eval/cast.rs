@@ -68,7 +68,7 @@ fn convert_whole(column: &Column, from: Type, to: Type) -> Option<Column> {
             return convert_whole(&whole, from, to);
         }
         (Column::Int16(array), Type::Int4) => Column::Int32(map(array, i32::from)),
-        (Column::Int16(array), Type::Numeric(None)) => Column::Decimal(map(array, i64::from), 0),
+        (Column::Int16(_), _) => return convert_whole(&convert_whole(column, from, Type::Int4)?, Type::Int4, to),
         (Column::Int32(array), Type::Int8) => Column::Int64(map(array, i64::from)),
         (Column::Int32(array), Type::Float8) => Column::Float64(map(array, f64::from)),
         (Column::Int32(array), Type::Numeric(None)) => Column::Decimal(map(array, i64::from), 0),

@@ -108,12 +108,14 @@ pub fn test(wanted: Ordering, left: &Column, right: &Column, storage: Storage) -
         {
             text_equals(values, constant.value(0).as_bytes(), storage == Storage::PaddedText)
         }
-        (Column::Text(a), Column::Text(b)) => by_row(&|i, j| {
-            compare_bytes(
-                storage.compared(Texts::of(a).get(i)).as_bytes(),
-                storage.compared(Texts::of(b).get(j)).as_bytes(),
-            )
-        }),
+        (Column::Text(a), Column::Text(b)) => {
+            let (a, b) = (Texts::of(a), Texts::of(b));
+            pack_bits(rows, |row| {
+                let (a, b) =
+                    (storage.compared(a.get(row.min(last_left))), storage.compared(b.get(row.min(last_right))));
+                compare_bytes(a.as_bytes(), b.as_bytes()) == wanted
+            })
+        }
         (Column::Interval(a), Column::Interval(b)) => {
             by_row(&|i, j| Interval::from(a.value(i)).key().cmp(&Interval::from(b.value(j)).key()))
         }

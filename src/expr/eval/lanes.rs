@@ -30,7 +30,8 @@ pub fn zip<T: ArrowNativeType>(
 
 /// How many bits the largest magnitude needs.
 pub fn magnitude_bits(values: &[i64]) -> u32 {
-    64 - values.iter().fold(0, |bits, value| bits | (value ^ (value >> 63))).leading_zeros()
+    // The highest bit that differs from the one below it is the last copy of the sign. SIMD is slow to shift signs in.
+    63u32.saturating_sub(values.iter().fold(0, |bits, value| bits | (value ^ (value << 1))).leading_zeros())
 }
 
 /// WebAssembly cannot see a 64-bit product overflow, so the operands' sizes are used to rule that out beforehand.

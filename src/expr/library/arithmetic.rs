@@ -208,6 +208,12 @@ impl Operation {
     fn on_columns(self, call: &Call) -> Option<Column> {
         let nulls = call.nulls.clone();
         Some(match (&*call.arguments[0], &*call.arguments[1]) {
+            (Column::Int16(a), Column::Int16(b)) => {
+                let [a, b] = [a, b].map(|array| array.values().iter().map(|&value| value.into()).collect::<Vec<i32>>());
+                let results = self.on_i32(&a, &b)?;
+                let fits = results.iter().fold(true, |all, &result| all & (result == i32::from(result as i16)));
+                Column::Int16(PrimitiveArray::new(fits.then(|| results.iter().map(|&it| it as i16).collect())?, nulls))
+            }
             (Column::Int32(a), Column::Int32(b)) => {
                 Column::Int32(PrimitiveArray::new(self.on_i32(a.values(), b.values())?, nulls))
             }

@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
-use super::Kernel::{Bool, Int, Text};
+use arrow_array::PrimitiveArray;
+
+use super::Kernel::{Batch, Bool, Int, Text};
 use super::types::*;
 use super::{Kernel, Overload, Row, overload};
 use crate::bail;
-use crate::batch::reserve_text;
+use crate::batch::{Column, reserve_text, visible_bytes, with_case};
 use crate::expr::{quote_ident, quote_literal};
 use crate::types::text::{byte_offset, count_characters, find_byte, push, same_bytes};
 use crate::types::{Error, Result, SqlState, Type, Value};
@@ -22,10 +24,10 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("octet_length", &[TEXT], INT4, OCTET_LENGTH),
     overload("octet_length", &[CHAR], INT4, OCTET_LENGTH),
     overload("bit_length", &[TEXT], INT4, Int(|row| Ok(row.text(0).len() as i64 * 8))),
-    overload("upper", &[TEXT], TEXT, Text(|row, out| change_case(row, out, str::make_ascii_uppercase))),
-    overload("lower", &[TEXT], TEXT, Text(|row, out| change_case(row, out, str::make_ascii_lowercase))),
-    overload("casefold", &[TEXT], TEXT, Text(|row, out| change_case(row, out, str::make_ascii_lowercase))),
-    overload("initcap", &[TEXT], TEXT, Text(|row, out| change_case(row, out, capitalize_words))),
+    overload("upper", &[TEXT], TEXT, Batch(|call| Ok(Column::Text(with_case(call.text_array(0), true))))),
+    overload("lower", &[TEXT], TEXT, LOWER),
+    overload("casefold", &[TEXT], TEXT, LOWER),
+    overload("initcap", &[TEXT], TEXT, Text(initcap)),
     overload("substr", &[TEXT, INT4, INT4], TEXT, Text(substring)).optional(1),
     overload("substring", &[TEXT, INT4, INT4], TEXT, Text(substring)).optional(1),
     overload("overlay", &[TEXT, TEXT, INT4, INT4], TEXT, Text(overlay)).optional(1),
@@ -61,7 +63,15 @@ pub(super) const OVERLOADS: &[Overload] = &[
     overload("quote_nullable", &[ANY], TEXT, QUOTE).sees_nulls(),
 ];
 
-const LENGTH: Kernel = Int(|row| Ok(length(row.text(0))));
+const LOWER: Kernel = Batch(|call| Ok(Column::Text(with_case(call.text_array(0), false))));
+const LENGTH: Kernel = Batch(|call| {
+    let array = call.text_array(0);
+    if !visible_bytes(array).is_ascii() {
+        return call.ints(|row| Ok(length(row.text(0))));
+    }
+    let lengths = array.value_offsets().iter().zip(&array.value_offsets()[1..]).map(|(start, end)| end - start);
+    Ok(Column::Int32(PrimitiveArray::new(lengths.collect(), call.nulls.clone())))
+});
 const OCTET_LENGTH: Kernel = Int(|row| Ok(row.text(0).len() as i64));
 const STARTS_WITH: Kernel = Bool(|row| Ok(row.text(0).starts_with(row.text(1))));
 const POSITION: Kernel = Int(|row| {
@@ -122,14 +132,10 @@ fn overlay(row: &Row, out: &mut String) -> Result<()> {
     append(out, &[split_at(text, start - 1).0, insert, split_at(text, resume).1])
 }
 
-fn change_case(row: &Row, out: &mut String, change: fn(&mut str)) -> Result<()> {
+fn initcap(row: &Row, out: &mut String) -> Result<()> {
     let start = out.len();
     append(out, &[row.text(0)])?;
-    change(&mut out[start..]);
-    Ok(())
-}
-
-fn capitalize_words(text: &mut str) {
+    let text = &mut out[start..];
     text.make_ascii_lowercase();
     for at in 0..text.len() {
         let starts_word = at == 0 || !text.as_bytes()[at - 1].is_ascii_alphanumeric();
@@ -137,6 +143,7 @@ fn capitalize_words(text: &mut str) {
             letter.make_ascii_uppercase();
         }
     }
+    Ok(())
 }
 
 fn trim(row: &Row, start: bool, end: bool, out: &mut String) -> Result<()> {

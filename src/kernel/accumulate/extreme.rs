@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::{Fold, Groups, patched_integers};
 use crate::batch::Column;
-use crate::kernel::compare::{ranks, text_at};
+use crate::kernel::compare::{ranks, span, text_at};
 use crate::types::text::compare_bytes;
-use crate::types::{Result, Storage, Type, Value};
+use crate::types::{Numeric, Result, Storage, Type, Value, short};
 
 pub struct Extreme {
     ty: Type,
@@ -122,6 +122,10 @@ impl Fold for Extreme {
                     (Column::Text(array), Value::Text(best)) => {
                         compare_bytes(text_at(array, row, storage), storage.compared(best).as_bytes())
                     }
+                    (Column::Numeric(digits, scales), &Value::Numeric(Numeric::Short { digits: best, scale })) => {
+                        short::compare((digits.values()[row], scales[row]), (best, scale))
+                    }
+                    (Column::Interval(array), Value::Interval(best)) => span(array.values()[row]).cmp(&best.key()),
                     (_, best) => column.value(row).compare(best, ty),
                 };
                 if ordering == winning {

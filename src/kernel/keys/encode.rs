@@ -7,10 +7,10 @@ use arrow_array::{Array, StringArray};
 use arrow_buffer::ScalarBuffer;
 
 use super::slots::{STRETCH, Slots, UNSURE, mix, tag};
-use crate::batch::{Column, outgrows_cache, prefetch, visible_bytes};
+use crate::batch::{Column, NO_ROW, outgrows_cache, prefetch, visible_bytes};
 use crate::kernel::compare::{fill_nulls, ranks, span};
 use crate::types::text::{same_bytes, unpad_bytes};
-use crate::types::{Numeric, Storage, wrong_type};
+use crate::types::{Short, Storage, wrong_type};
 
 pub const NULL: i64 = i64::MIN;
 pub const NARROW_NULL: i32 = i32::MIN;
@@ -115,30 +115,46 @@ impl Encoder {
     }
 
     fn numerics(&mut self, column: &Column, learn: bool) -> Vec<i64> {
-        let word = |row| if column.is_null(row) { NULL } else { self.numeric(column.numeric(row), learn) };
-        (0..column.len()).map(word).collect()
+        let (mut words, mut wide) = (vec![NULL; column.len()], Vec::new());
+        for row in (0..column.len()).filter(|row| !column.is_null(*row)) {
+            let value = column.numeric(row);
+            // A long number may be a short one with many zeros after it.
+            words[row] = match value.short().or_else(|| value.normalize().short()).map(|it| self.nearest_form(it)) {
+                // The padding makes it longer than the entry of any short one.
+                None => self.dictionary.word(format!("{:18}", value.normalize().to_string()).as_bytes(), learn),
+                Some((digits, scale)) if Some(scale) == self.scale && i64::try_from(digits).is_ok() => {
+                    self.integer(digits, learn)
+                }
+                Some((digits, scale)) => {
+                    let mut bytes = [scale; 17];
+                    bytes[..16].copy_from_slice(&digits.to_le_bytes());
+                    wide.push((row, bytes));
+                    continue;
+                }
+            };
+        }
+        self.dictionary.fill_words(
+            &Vec::from_iter(wide.iter().map(|(row, bytes)| (*row, &bytes[..]))),
+            &mut words,
+            learn,
+        );
+        words
     }
 
-    fn numeric(&mut self, value: Numeric, learn: bool) -> i64 {
-        // A long number may be a short one with many zeros after it.
-        let Some((mut digits, mut scale)) = value.short().or_else(|| value.normalize().short()) else {
-            // The padding makes it longer than the entry of any short one.
-            return self.dictionary.word(format!("{:18}", value.normalize().to_string()).as_bytes(), learn);
-        };
+    /// The same number at a scale as near to the common one as it can be, so that equal values have equal forms.
+    fn nearest_form(&mut self, (mut digits, mut scale): Short) -> Short {
         let common = *self.scale.get_or_insert(scale);
+        // The test of the scale stands apart, or the compiler would divide first.
+        if scale == common {
+            return (digits, scale);
+        }
         while scale > common && digits % 10 == 0 {
             (digits, scale) = (digits / 10, scale - 1);
         }
         while let Some(more) = (scale < common).then(|| digits.checked_mul(10)).flatten() {
             (digits, scale) = (more, scale + 1);
         }
-        if scale == common {
-            return self.integer(digits, learn);
-        }
-        // The scale is now as near to the common one as it can be, so equal values have equal forms.
-        let mut bytes = [scale; 17];
-        bytes[..16].copy_from_slice(&digits.to_le_bytes());
-        self.dictionary.word(&bytes, learn)
+        (digits, scale)
     }
 
     fn texts(&mut self, array: &StringArray, learn: bool) -> Vec<i64> {
@@ -151,7 +167,7 @@ impl Encoder {
                 _ => &text[..memchr::memchr(0, text).unwrap_or(0)],
             }
         };
-        let mut long = Vec::new();
+        let mut long = Vec::with_capacity(array.len());
         let word = |(row, ends): (usize, &[i32])| {
             let text = text(ends);
             if text.len() > 8 {
@@ -162,16 +178,7 @@ impl Encoder {
             (eight_bytes(&data[ends[0] as usize..]) | padding) as i64
         };
         let mut words: Vec<i64> = offsets.windows(2).enumerate().map(word).collect();
-        for long in long.chunks(STRETCH) {
-            let tags: Vec<u32> = long.iter().map(|(_, text)| tag_of(text)).collect();
-            let guesses = self.dictionary.guess(&tags);
-            for ((&(row, text), tag), guess) in long.iter().zip(tags).zip(guesses) {
-                words[row] = match guess < UNSURE && self.dictionary.holds(guess, text) {
-                    true => FIRST_ENTRY + i64::from(guess),
-                    false => self.dictionary.tagged_word(text, tag, learn),
-                };
-            }
-        }
+        self.dictionary.fill_words(&long, &mut words, learn);
         words
     }
 }
@@ -230,6 +237,21 @@ const BLOCK_BYTES: usize = 4 << 20;
 impl Dictionary {
     fn bytes(&self) -> u64 {
         self.slots.bytes() + self.data_bytes + self.entries.len() as u64 * 16
+    }
+
+    /// Sets the word of each of these rows. They are looked up together, so that the reads of memory overlap.
+    fn fill_words(&mut self, rows: &[(usize, &[u8])], words: &mut [i64], learn: bool) {
+        for rows in rows.chunks(STRETCH) {
+            let tags: Vec<u32> = rows.iter().map(|(_, bytes)| tag_of(bytes)).collect();
+            let guesses = self.guess(&tags);
+            for ((&(row, bytes), tag), guess) in rows.iter().zip(tags).zip(guesses) {
+                words[row] = match guess {
+                    NO_ROW if !learn => UNKNOWN,
+                    _ if guess < UNSURE && self.holds(guess, bytes) => FIRST_ENTRY + i64::from(guess),
+                    _ => self.tagged_word(bytes, tag, learn),
+                };
+            }
+        }
     }
 
     /// See [`Slots::guess`]. The entries are then in the cache.

@@ -74,8 +74,17 @@ pub fn times(card: &Card) -> String {
 
 /// The one line that best tells a node from others of its type.
 pub fn subtitle(nodes: &[&PlanNode]) -> String {
-    const TELLING: [&str; 7] =
-        ["Hash Cond", "Merge Cond", "Join Filter", "Group Key", "Sort Key", "Relations", "Filter"];
+    const TELLING: [&str; 9] = [
+        "Hash Cond",
+        "Merge Cond",
+        "Join Filter",
+        "Group Key",
+        "Sort Key",
+        "Partition Key",
+        "Range Key",
+        "Relations",
+        "Filter",
+    ];
     let (first, last) = (nodes[0], nodes[nodes.len() - 1]);
     match (&first.target, &last.target, &first.actual) {
         (Some(from), Some(to), _) if nodes.len() > 1 => format!("{from} … {}", to.trim_start_matches("on ")),

@@ -175,7 +175,9 @@ fn a_large_inner_side_goes_round_in_parts_under_credit() {
     let setup = "SET fanin.engine = fanin; CREATE TABLE t AS SELECT g AS a, repeat('x', 200) || g AS b FROM generate_series(1, 100000) g;
         ALTER TABLE t SET (parallel_workers = 4); ANALYZE t;
         SET max_parallel_workers_per_gather = 4; SET enable_mergejoin = off;";
-    let query = "SELECT count(*), sum(length(x.b || y.b)) FROM t x JOIN t y ON x.a = y.a AND md5(md5(md5(right(x.b, 9)))) <> '' AND md5(md5(md5(right(y.b, 9)))) <> ''";
+    let query =
+        "SELECT count(*), sum(length(x.b || y.b)) FROM t x JOIN t y ON x.a = y.a AND md5(md5(md5(right(y.b, 9)))) <> ''
+        AND md5(md5(md5(right(x.b, 9)))) <> '' AND md5(md5(md5(right(x.b || y.b, 9)))) <> ''";
     let mut database = Database::new();
     database.last(&format!("{setup} {FORCE_WORKERS}"));
     for leader in ["on", "off"] {

@@ -107,21 +107,16 @@ fn a_scan_passes_over_only_the_groups_that_hold_no_wanted_row() {
 #[test]
 fn a_filter_that_follows_a_runtime_filter_counts_each_row_once() {
     let mut database = database();
-    for (condition, limit) in
-        [("price > 5 AND id % 3 = 0", ""), ("1 / (id - 59963) = 0", "LIMIT 10"), ("id < 0 + shop", "")]
-    {
-        let rows = format!(
-            "SELECT id, kind FROM facts JOIN kinds USING (kind) WHERE name = 'the kind called 0' AND {condition} {limit}"
-        );
-        let record = checked(&mut database, &format!("SELECT count(*), count(kind) FROM ({rows}) AS r"));
+    let rows = "SELECT id FROM facts JOIN kinds USING (kind) WHERE name = 'the kind called 0' AND";
+    for condition in ["price > 5", "id + 0 <> id"] {
+        let record = checked(&mut database, &format!("SELECT count(*), sum(id) FROM ({rows} {condition}) AS r"));
         let scan = record.nodes().into_iter().find(|node| node.target.as_deref() == Some("on facts")).unwrap();
         let scan = scan.actual.as_ref().unwrap();
-        assert!(scan.rows_removed_by_join_keys > 0, "{condition}");
-        assert!(
-            scan.rows + scan.rows_removed + scan.rows_removed_by_join_keys == 100_000 || !limit.is_empty(),
-            "{condition}"
-        );
+        assert_eq!((scan.rows_removed_by_join_keys, scan.rows + scan.rows_removed), (96_226, 3774), "{condition}");
     }
+    let failing = format!("SET max_parallel_workers_per_gather = 0; {rows} 1 / (id - 5320) <> 5");
+    assert_eq!(database.failure(&failing).error.unwrap().sqlstate, "22012");
+    assert_eq!(database.last(&format!("{failing} LIMIT 10")).rows.len(), 10);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use arrow_array::{Array, StringArray};
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 
 use super::prefetch;
-use crate::types::text::push;
+use crate::types::text::{fill, push};
 use crate::types::{Error, Result, SqlState};
 
 /// What a function may make of one value. It is under PostgreSQL's 1 GB, since a result is copied several times on its
@@ -219,12 +219,12 @@ fn append_spans<const N: usize>(data: &mut Vec<u8>, source: &[u8], spans: &[[i32
     for &[start, length] in spans {
         let (rest, length) = (&source[start as usize..], length as usize);
         if length <= N && N <= rest.len() {
-            room[end..][..N].write_copy_of_slice(&rest[..N]);
+            fill(&mut room[end..][..N], &rest[..N]);
         } else if length <= 2 * N && N <= length {
-            room[end..][..N].write_copy_of_slice(&rest[..N]);
-            room[end + length - N..][..N].write_copy_of_slice(&rest[length - N..][..N]);
+            fill(&mut room[end..][..N], &rest[..N]);
+            fill(&mut room[end + length - N..][..N], &rest[length - N..][..N]);
         } else {
-            room[end..][..length].write_copy_of_slice(&rest[..length]);
+            fill(&mut room[end..][..length], &rest[..length]);
         }
         end += length;
     }

@@ -91,11 +91,11 @@ mod tests {
     fn agrees_with_long_arithmetic() {
         let mut random = Random(1);
         let mut draw = || {
-            let limit = POWERS_OF_TEN[random.below(39) as usize];
+            let limit = POWERS_OF_TEN[random.below(39)];
             let digits =
                 [0, limit - 1, limit / 10, (i128::from(random.draw()) << 62 ^ i128::from(random.draw())) % limit];
-            let sign = [1, -1][random.below(2) as usize];
-            (sign * digits[random.below(4) as usize], random.below(45) as u8)
+            let sign = [1, -1][random.below(2)];
+            (sign * digits[random.below(4)], random.below(45) as u8)
         };
         let long = |(digits, scale): Short| Numeric::new(digits, scale).long().into_owned();
         for _ in 0..20_000 {

@@ -1,6 +1,7 @@
 //! `text`, `varchar(n)` and `char(n)`, and quick ways to compare and copy text.
 
 use std::cmp::Ordering;
+use std::mem::MaybeUninit;
 
 use super::{Category, Definition, Kind, Result, Storage, Type, Value, key};
 use crate::bail;
@@ -98,6 +99,13 @@ pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     a.len() == b.len() && differing(a_end, b_end) == 0 && words.all(|(a, b)| differing(a, b) == 0)
 }
 
+/// Copies `bytes` into spare capacity of the same length.
+#[inline(always)]
+pub fn fill(room: &mut [MaybeUninit<u8>], bytes: &[u8]) {
+    // SAFETY: the two types have the same layout, and the slice is only read.
+    room.copy_from_slice(unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len()) });
+}
+
 /// Appends text. In WebAssembly a copy of unknown size is a call out of the module, and several times slower than the
 /// few fixed copies that cover a short text.
 #[inline(never)]
@@ -105,8 +113,8 @@ pub fn push(out: &mut String, text: &str) {
     #[inline(always)]
     fn copy_ends<const N: usize>(source: &[u8], bytes: &mut Vec<u8>) {
         let (room, last) = (&mut bytes.spare_capacity_mut()[..source.len()], source.len() - N);
-        room[..N].write_copy_of_slice(&source[..N]);
-        room[last..][..N].write_copy_of_slice(&source[last..][..N]);
+        fill(&mut room[..N], &source[..N]);
+        fill(&mut room[last..][..N], &source[last..][..N]);
         // SAFETY: the text is at most twice as long as one copy, so the two have covered it.
         unsafe { bytes.set_len(bytes.len() + source.len()) }
     }

@@ -73,9 +73,9 @@ fn random_patterns_match_where_they_do_in_postgresql() {
     const PIECES: [&str; 16] =
         ["a", "b", "é", ".", "[ab]", "[^a]", " ", r"\w", "(a|ab)", "(b|é*)", "(a b)", "^", "$", r"\m", r"\M", r"\n"];
     let mut random = Random(1);
-    let mut piece = || match PIECES[random.below(16) as usize] {
+    let mut piece = || match PIECES[random.below(16)] {
         anchor @ ("^" | "$" | r"\m" | r"\M") => anchor.to_owned(),
-        atom => atom.to_owned() + ["", "", "*", "+", "?", "+?", "{2}"][random.below(7) as usize],
+        atom => atom.to_owned() + ["", "", "*", "+", "?", "+?", "{2}"][random.below(7)],
     };
     let table = r"CREATE TABLE t AS SELECT g AS id, repeat('a', g % 7 / 6 * 300) || translate(left(md5(g::text), g % 20), '0123456789abcdef', E'aaaaabbbbb  éé\n-') AS s FROM generate_series(1, 200) g";
     let queries = (0..300).map(|number| {

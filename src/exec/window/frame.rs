@@ -73,7 +73,7 @@ impl Frame {
             Edge::Steps { .. } if self.unit == FrameUnit::Rows => window::Edge::Rows(steps),
             Edge::Steps { .. } => window::Edge::Groups(steps),
             Edge::Value { key, bound, .. } => {
-                window::Edge::Value { key: column(key), bound: column(bound), order: self.orders[0] }
+                window::Edge::Value { key: column(key).into(), bound: column(bound).into(), order: self.orders[0] }
             }
         })
     }

@@ -17,8 +17,8 @@ pub enum Edge {
     Groups(i64),
     /// Where the key passes the current row's bound.
     Value {
-        key: Column,
-        bound: Column,
+        key: Box<Column>,
+        bound: Box<Column>,
         order: Order,
     },
 }

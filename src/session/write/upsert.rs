@@ -26,7 +26,7 @@ pub struct Upsert {
 
 /// How DO UPDATE makes its rows.
 enum Update {
-    Expressions { values: Vec<Evaluator>, condition: Evaluator },
+    Expressions { values: Vec<Evaluator>, condition: Box<Evaluator> },
     Query(Box<(Table, Query)>),
 }
 
@@ -114,7 +114,7 @@ impl Upsert {
             Some((Computed { query: Some(query), .. }, _)) => Some(Update::Query(Box::new(query))),
             Some((Computed { list, .. }, condition)) => Some(Update::Expressions {
                 values: evaluators(&list)?,
-                condition: Evaluator::new(&condition, &list.layout)?,
+                condition: Box::new(Evaluator::new(&condition, &list.layout)?),
             }),
         };
         Ok(Upsert {

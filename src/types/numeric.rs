@@ -374,14 +374,6 @@ impl Numeric {
         self.rescale(scale, Rounding::TowardsZero)
     }
 
-    pub fn floor(&self) -> Result<Numeric> {
-        self.rescale(0, Rounding::Down)
-    }
-
-    pub fn ceil(&self) -> Result<Numeric> {
-        self.rescale(0, Rounding::Up)
-    }
-
     pub fn rescale(&self, scale: i32, rounding: Rounding) -> Result<Numeric> {
         match self.short().and_then(|value| Numeric::short_rescale(value, scale.try_into().ok()?, rounding)) {
             Some((digits, scale)) => Ok(Short { digits, scale }),

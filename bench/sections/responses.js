@@ -24,10 +24,14 @@ export async function updateByKey(rig) {
   table([`One of ${rows} rows`, 'An UPDATE'], figures);
 }
 
+/** The value of `i` in the table's last row. */
+const LAST_I = (8000000 * 7919) % 8000009;
+
 const LONG_QUERIES = {
   sort: 'SELECT i FROM t ORDER BY k, i OFFSET 7999999',
   'hash join': 'SELECT sum(a.i - b.i) FROM t a JOIN t b ON a.k = b.k',
   'hash join, dense keys': 'SELECT sum(a.k - b.k) FROM t a JOIN t b ON a.i = b.i',
+  'hash join, a late NULL': `SELECT count(*) FROM t a JOIN t b ON nullif(a.i, ${LAST_I}) = nullif(b.i, ${LAST_I})`,
   'hash aggregate': 'SELECT count(*) FROM (SELECT k FROM t GROUP BY k) AS groups',
 };
 

@@ -125,6 +125,9 @@ impl SubPlan {
         let (mut rows, mut reservation) = (RowBuffer::new(&self.ctx), self.ctx.reservation());
         while let Some(batch) = node.next().await? {
             builder.push(&batch.columns, batch.rows);
+            while builder.step() {
+                self.ctx.pause().await;
+            }
             self.ctx.charge(Work::HashInsert, batch.rows as u64);
             self.ctx.charge(Work::GroupInsert, batch.rows as u64);
             reservation.resize(builder.bytes())?;

@@ -1,11 +1,14 @@
 //! The inner side of a hash join: its rows laid out so that those of one key lie together, and a table of the keys.
 
+use std::collections::VecDeque;
 use std::ops::Range;
+
+use arrow_buffer::ScalarBuffer;
 
 use super::compare::{fill_nulls, ranks};
 use super::keys::RankTable;
 use super::{KeyFilter, KeyTable};
-use crate::batch::{BATCH_ROWS, Column, NO_ROW};
+use crate::batch::{Batch, Column, NO_ROW};
 use crate::types::{Type, wrong_type};
 
 /// The rows `start..end`.
@@ -43,82 +46,91 @@ impl Matches {
 }
 
 pub struct JoinTableBuilder {
-    /// The rows so far, as long as they might be ranked. Until then `keys` is empty.
-    integers: Option<Integers>,
+    /// The keys of the rows that have no number yet.
+    waiting: VecDeque<Batch>,
+    rows: usize,
+    /// Kept as long as the keys might be ranked, which takes one column of integers without NULLs. So long, all rows wait.
+    bounds: Option<Bounds>,
     keys: KeyTable,
     /// The number of each row's key.
     ids: Vec<u32>,
 }
 
-/// The values of a single key, without NULLs.
-struct Integers {
-    values: Vec<i64>,
+#[derive(Clone, Copy)]
+struct Bounds {
     low: i64,
     high: i64,
 }
 
-impl Integers {
-    fn extent(&self) -> u64 {
+impl Bounds {
+    fn extent(self) -> u64 {
         self.high.abs_diff(self.low)
     }
+
+    fn including(self, key: &Column) -> Bounds {
+        let widen = |Bounds { low, high }, &value: &i64| Bounds { low: low.min(value), high: high.max(value) };
+        integers(key).iter().fold(self, widen)
+    }
+}
+
+fn integers(key: &Column) -> ScalarBuffer<i64> {
+    ranks(key).unwrap_or_else(|| wrong_type("a rank"))
 }
 
 impl JoinTableBuilder {
     pub fn new(types: &[Type], expected_rows: usize) -> JoinTableBuilder {
         let is_one_integer = matches!(types, [ty] if ty.is_integer() || ty.is_datetime());
-        let integers = is_one_integer.then(|| Integers { values: Vec::new(), low: i64::MAX, high: i64::MIN });
+        let bounds = is_one_integer.then_some(Bounds { low: i64::MAX, high: i64::MIN });
         let mut keys = KeyTable::new(types);
         keys.expect(expected_rows);
-        JoinTableBuilder { integers, keys, ids: Vec::new() }
-    }
-
-    /// See [`KeyTable::grow`].
-    pub fn grow(&mut self, rows: usize) -> bool {
-        self.keys.grow(rows)
+        JoinTableBuilder { waiting: VecDeque::new(), rows: 0, bounds, keys, ids: Vec::new() }
     }
 
     pub fn push(&mut self, keys: &[Column], rows: usize) {
-        if let Some(integers) = self.integers.as_mut().filter(|_| keys[0].nulls().is_none()) {
-            let values = ranks(&keys[0]).unwrap_or_else(|| wrong_type("a rank"));
-            let widen = |(low, high): (i64, i64), &value: &i64| (low.min(value), high.max(value));
-            (integers.low, integers.high) = values.iter().fold((integers.low, integers.high), widen);
-            if integers.extent() <= RankTable::WIDEST {
-                return integers.values.extend_from_slice(&values);
-            }
-        }
-        self.give_up_ranking();
-        self.ids.extend(self.keys.insert(keys, rows).ids);
+        let bounds = self.bounds.filter(|_| keys[0].nulls().is_none()).map(|bounds| bounds.including(&keys[0]));
+        self.bounds = bounds.filter(|bounds| bounds.extent() <= RankTable::WIDEST);
+        self.rows += rows;
+        self.waiting.push_back(Batch::new(keys.to_vec(), rows));
     }
 
-    fn give_up_ranking(&mut self) {
-        for values in self.integers.take().iter().flat_map(|integers| integers.values.chunks(BATCH_ROWS)) {
-            self.ids.extend(self.keys.insert(&[Column::Int64(values.to_vec().into())], values.len()).ids);
+    /// Takes one short step towards hashing the rows that wait, and tells whether there was one. A single NULL can end
+    /// the ranking after millions of rows, and the operator must be able to yield while those are hashed.
+    pub fn step(&mut self) -> bool {
+        let Some(next) = self.waiting.front().filter(|_| self.bounds.is_none()) else { return false };
+        if !self.keys.grow(next.rows) {
+            self.ids.extend(self.keys.insert(&next.columns, next.rows).ids);
+            self.waiting.pop_front();
         }
+        true
     }
 
     /// The memory needed now and by `finish`.
     pub fn bytes(&self) -> u64 {
-        let ranking = |integers: &Integers| {
-            let rows = integers.values.len();
-            rows as u64 * 32 + integers.extent().min(RankTable::widest(rows)) / 4
-        };
-        self.integers.as_ref().map_or(0, ranking) + self.keys.bytes() + self.ids.len() as u64 * 16
+        let ranking = |bounds: Bounds| self.rows as u64 * 16 + bounds.extent().min(RankTable::widest(self.rows)) / 4;
+        self.bounds.map_or(0, ranking) + self.keys.bytes() + self.rows as u64 * 16
     }
 
     /// Also gives the order into which the rows must be put, unless they are in it already. It awaits `pause` between steps.
     pub async fn finish(mut self, nulls_equal: Vec<bool>, pause: impl AsyncFn()) -> (JoinTable, Option<Vec<u32>>) {
-        let is_dense = |integers: &mut Integers| integers.extent() <= RankTable::widest(integers.values.len());
-        let (count, keys) = match self.integers.take_if(is_dense) {
-            Some(integers) => {
-                let (mut table, values) = (RankTable::new(integers.low, integers.extent()), integers.values);
-                in_steps(values.len(), &mut |rows| table.add(&values[rows]), &pause).await;
+        let (count, keys) = match self.bounds.take().filter(|bounds| bounds.extent() <= RankTable::widest(self.rows)) {
+            Some(bounds) => {
+                let mut table = RankTable::new(bounds.low, bounds.extent());
+                for keys in &self.waiting {
+                    table.add(&integers(&keys.columns[0]));
+                    pause().await;
+                }
                 table.seal();
-                self.ids.reserve_exact(values.len());
-                in_steps(values.len(), &mut |rows| self.ids.extend(table.find_integers(&values[rows])), &pause).await;
+                self.ids.reserve_exact(self.rows);
+                while let Some(keys) = self.waiting.pop_front() {
+                    self.ids.extend(table.find(&keys.columns[0]));
+                    pause().await;
+                }
                 (table.count(), Keys::Ranked(table))
             }
             None => {
-                self.give_up_ranking();
+                while self.step() {
+                    pause().await;
+                }
                 (self.keys.len(), Keys::Hashed(self.keys))
             }
         };
@@ -214,6 +226,18 @@ mod tests {
     use super::*;
     use crate::kernel::testing::{Sampler, alike, columns};
     use crate::types::Value;
+
+    #[test]
+    fn a_late_null_has_the_earlier_rows_hashed_a_batch_at_a_time() {
+        let mut builder = JoinTableBuilder::new(&[Type::Int8], 0);
+        for first in [0, 10, 20] {
+            builder.push(&[Column::Int64((first..first + 10).collect())], 10);
+            assert!(!builder.step());
+        }
+        builder.push(&[Column::nulls_of(Type::Int8, 1)], 1);
+        let hashed: Vec<_> = std::iter::from_fn(|| builder.step().then_some(builder.ids.len())).collect();
+        assert_eq!(hashed, [10, 20, 30, 31]);
+    }
 
     #[test]
     fn finds_the_pairs_that_a_nested_loop_finds() {

@@ -154,10 +154,10 @@ impl HashJoin {
             let batch = with_results(&self.key_stages[INNER], batch, ctx).await?;
             let keys = self.inner_keys.evaluate(&batch, ctx)?;
             has_null_key |= keys.iter().any(|key| key.nulls().is_some());
-            while builder.grow(batch.rows) {
+            builder.push(&keys, batch.rows);
+            while builder.step() {
                 ctx.pause().await;
             }
-            builder.push(&keys, batch.rows);
             for (own, (key, _)) in own_keys.iter_mut().zip(&self.runtime_filters).filter(|_| is_part) {
                 own.push(keys[*key].without_nulls());
             }

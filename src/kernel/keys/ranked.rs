@@ -69,10 +69,6 @@ impl RankTable {
         }
     }
 
-    pub fn find_integers(&self, values: &[i64]) -> Vec<u32> {
-        self.find_values(values)
-    }
-
     fn find_values<T: Copy + Into<i64>>(&self, values: &[T]) -> Vec<u32> {
         let (low, blocks) = (self.low, self.blocks.as_slice());
         let last = blocks.len() as u64 - 1;

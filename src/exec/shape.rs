@@ -50,33 +50,17 @@ impl Shape {
         let examined = columns_of(computed.chain(&plan.filter)).iter().filter_map(position).collect();
         let tested: Vec<usize> = columns_of(&plan.filter).iter().filter_map(position).collect();
         let tested = Some(tested).filter(|tested| !tested.is_empty() && !plan.filter.iter().any(Expr::is_volatile));
-        if let Some(kept) = sources.iter().copied().collect::<Option<Vec<_>>>() {
-            let is_plain = filter.is_none() && kept.iter().copied().eq(0..kept.len());
-            return Ok(Shape {
-                runtime_filters: Vec::new(),
-                sources,
-                examined,
-                filter,
-                tested,
-                kept,
-                output: None,
-                is_plain,
-            });
-        }
-        let read: BTreeSet<ColumnId> = plan.output.iter().flat_map(|(_, expr)| expr.columns()).collect();
-        let kept: Vec<usize> = read.iter().filter_map(position).collect();
-        let kept_ids: Vec<ColumnId> = kept.iter().map(|&at| layout[at]).collect();
-        let output = Expressions::new(plan.output.iter().map(|(_, expr)| expr), &kept_ids)?;
-        Ok(Shape {
-            runtime_filters: Vec::new(),
-            sources,
-            examined,
-            filter,
-            tested,
-            kept,
-            output: Some(output),
-            is_plain: false,
-        })
+        let (kept, output) = match sources.iter().copied().collect::<Option<Vec<_>>>() {
+            Some(kept) => (kept, None),
+            None => {
+                let read: BTreeSet<ColumnId> = plan.output.iter().flat_map(|(_, expr)| expr.columns()).collect();
+                let kept: Vec<usize> = read.iter().filter_map(position).collect();
+                let kept_ids: Vec<ColumnId> = kept.iter().map(|&at| layout[at]).collect();
+                (kept, Some(Expressions::new(plan.output.iter().map(|(_, expr)| expr), &kept_ids)?))
+            }
+        };
+        let is_plain = filter.is_none() && output.is_none() && kept.iter().copied().eq(0..kept.len());
+        Ok(Shape { runtime_filters: Vec::new(), sources, examined, filter, tested, kept, output, is_plain })
     }
 
     /// Whether a batch with so many columns is handed up just as it is.

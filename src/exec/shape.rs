@@ -1,6 +1,5 @@
 //! A node's filter and output list, which turn what its operator yields into what its parent gets.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::NodeContext;
@@ -53,7 +52,7 @@ impl Shape {
         let (kept, output) = match sources.iter().copied().collect::<Option<Vec<_>>>() {
             Some(kept) => (kept, None),
             None => {
-                let read: BTreeSet<ColumnId> = plan.output.iter().flat_map(|(_, expr)| expr.columns()).collect();
+                let read = columns_of(plan.output.iter().map(|(_, expr)| expr));
                 let kept: Vec<usize> = read.iter().filter_map(position).collect();
                 let kept_ids: Vec<ColumnId> = kept.iter().map(|&at| layout[at]).collect();
                 (kept, Some(Expressions::new(plan.output.iter().map(|(_, expr)| expr), &kept_ids)?))

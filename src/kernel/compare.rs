@@ -123,6 +123,11 @@ pub(super) fn ranks(column: &Column) -> Option<ScalarBuffer<i64>> {
     })
 }
 
+/// The same for a column whose form is known to have ranks.
+pub(super) fn expect_ranks(column: &Column) -> ScalarBuffer<i64> {
+    ranks(column).unwrap_or_else(|| wrong_type("a rank"))
+}
+
 /// Sets the entries that stand for the column's NULLs.
 pub(super) fn fill_nulls<T: Copy>(entries: &mut [T], column: &Column, with: T) {
     if let Some(nulls) = column.nulls() {

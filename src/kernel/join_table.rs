@@ -3,13 +3,11 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use arrow_buffer::ScalarBuffer;
-
-use super::compare::{fill_nulls, ranks};
+use super::compare::{expect_ranks, fill_nulls};
 use super::keys::RankTable;
 use super::{KeyFilter, KeyTable};
 use crate::batch::{Batch, Column, NO_ROW};
-use crate::types::{Type, wrong_type};
+use crate::types::Type;
 
 /// The rows `start..end`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,7 +47,7 @@ pub struct JoinTableBuilder {
     /// The keys of the rows that have no number yet.
     waiting: VecDeque<Batch>,
     rows: usize,
-    /// Kept as long as the keys might be ranked, which takes one column of integers without NULLs. So long, all rows wait.
+    /// Present while the keys might still be ranked, which takes one column of integers without NULLs. All rows then wait.
     bounds: Option<Bounds>,
     keys: KeyTable,
     /// The number of each row's key.
@@ -69,12 +67,8 @@ impl Bounds {
 
     fn including(self, key: &Column) -> Bounds {
         let widen = |Bounds { low, high }, &value: &i64| Bounds { low: low.min(value), high: high.max(value) };
-        integers(key).iter().fold(self, widen)
+        expect_ranks(key).iter().fold(self, widen)
     }
-}
-
-fn integers(key: &Column) -> ScalarBuffer<i64> {
-    ranks(key).unwrap_or_else(|| wrong_type("a rank"))
 }
 
 impl JoinTableBuilder {
@@ -116,7 +110,7 @@ impl JoinTableBuilder {
             Some(bounds) => {
                 let mut table = RankTable::new(bounds.low, bounds.extent());
                 for keys in &self.waiting {
-                    table.add(&integers(&keys.columns[0]));
+                    table.add(&expect_ranks(&keys.columns[0]));
                     pause().await;
                 }
                 table.seal();

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{Fold, Groups};
 use crate::batch::{Column, Shorts, pack_slice};
-use crate::kernel::compare::ranks;
-use crate::types::{Numeric, Result, Type, Value, wrong_type};
+use crate::kernel::compare::expect_ranks;
+use crate::types::{Numeric, Result, Type, Value};
 
 #[derive(Default)]
 pub struct Count(Vec<i64>);
@@ -31,7 +31,7 @@ impl Fold for Count {
     }
 
     fn merge(&mut self, groups: &Groups, states: &[Column], _: &[bool]) -> Result<()> {
-        let counts = ranks(&states[0]).unwrap_or_else(|| wrong_type("a rank"));
+        let counts = expect_ranks(&states[0]);
         groups.for_each(|row, group| self.0[group] += counts[row]);
         Ok(())
     }

@@ -7,8 +7,8 @@ use arrow_buffer::ScalarBuffer;
 use super::groups::{FEW_GROUPS, total_among_few};
 use super::{Fold, Groups, patched, patched_integers};
 use crate::batch::Column;
-use crate::kernel::compare::ranks;
-use crate::types::{Error, Numeric, Result, Type, wrong_type};
+use crate::kernel::compare::expect_ranks;
+use crate::types::{Error, Numeric, Result, Type};
 
 pub struct ExactSum {
     ty: Type,
@@ -52,7 +52,7 @@ impl ExactSum {
         }
         match (column, groups.ids()) {
             (Column::Int32(array), Some(ids)) => scatter(digits, ids, array.values()),
-            (_, Some(ids)) => scatter(digits, ids, &ranks(column).unwrap_or_else(|| wrong_type("a rank"))),
+            (_, Some(ids)) => scatter(digits, ids, &expect_ranks(column)),
             (_, None) => i64::try_from(total(column) + i128::from(digits[0])).map(|sum| digits[0] = sum).is_ok(),
         }
     }
@@ -125,7 +125,7 @@ fn total(column: &Column) -> i128 {
     if let Column::Int32(array) = column {
         return array.values().chunks(1 << 15).map(total_of_block).sum::<i64>().into();
     }
-    let values = ranks(column).unwrap_or_else(|| wrong_type("a rank"));
+    let values = expect_ranks(column);
     let (high, low) =
         values.iter().fold((0, 0), |(high, low), value| (high + (value >> 32), low + (value & 0xFFFF_FFFF)));
     (i128::from(high) << 32) + i128::from(low)

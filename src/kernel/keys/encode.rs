@@ -8,9 +8,9 @@ use arrow_buffer::ScalarBuffer;
 
 use super::slots::{STRETCH, Slots, UNSURE, mix, tag};
 use crate::batch::{Column, NO_ROW, outgrows_cache, prefetch, visible_bytes};
-use crate::kernel::compare::{fill_nulls, ranks, span};
+use crate::kernel::compare::{expect_ranks, fill_nulls, span};
 use crate::types::text::{same_bytes, unpad_bytes};
-use crate::types::{Short, Storage, wrong_type};
+use crate::types::{Short, Storage};
 
 pub const NULL: i64 = i64::MIN;
 pub const NARROW_NULL: i32 = i32::MIN;
@@ -93,7 +93,7 @@ impl Encoder {
             Column::Numeric(..) | Column::LongNumeric(_) => self.numerics(column, learn),
             Column::Decimal(_, scale) if *self.scale.get_or_insert(*scale) != *scale => self.numerics(column, learn),
             _ => {
-                let ranks = ranks(column).unwrap_or_else(|| wrong_type("a rank"));
+                let ranks = expect_ranks(column);
                 if ranks.iter().fold(false, |reserved, &rank| reserved | (rank < FIRST_PLAIN)) {
                     ranks.iter().map(|&rank| self.integer(rank.into(), learn)).collect()
                 } else if column.nulls().is_some() {

@@ -6,8 +6,7 @@ use arrow_buffer::BooleanBuffer;
 
 use super::RankTable;
 use crate::batch::{Column, set_rows};
-use crate::kernel::compare::ranks;
-use crate::types::wrong_type;
+use crate::kernel::compare::{expect_ranks, ranks};
 
 const MOST_BITS: u64 = 1 << 23;
 
@@ -78,7 +77,7 @@ impl KeyFilter {
     pub fn select(&self, column: &Column, among: Option<Vec<u32>>) -> Vec<u32> {
         match column {
             Column::Int32(array) => self.select_values(array.values(), among),
-            _ => self.select_values(&ranks(column).unwrap_or_else(|| wrong_type("a rank")), among),
+            _ => self.select_values(&expect_ranks(column), among),
         }
     }
 

@@ -4,8 +4,7 @@
 use std::hint::select_unpredictable;
 
 use crate::batch::{Column, NO_ROW};
-use crate::kernel::compare::ranks;
-use crate::types::wrong_type;
+use crate::kernel::compare::expect_ranks;
 
 pub struct RankTable {
     low: i64,
@@ -65,7 +64,7 @@ impl RankTable {
     pub fn find(&self, column: &Column) -> Vec<u32> {
         match column {
             Column::Int32(array) => self.find_values(array.values()),
-            _ => self.find_values(&ranks(column).unwrap_or_else(|| wrong_type("a rank"))),
+            _ => self.find_values(&expect_ranks(column)),
         }
     }
 

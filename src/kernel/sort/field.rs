@@ -6,8 +6,8 @@ use arrow_buffer::ScalarBuffer;
 use super::bits_in;
 use crate::batch::Column;
 use crate::kernel::Order;
-use crate::kernel::compare::{fill_nulls, ranks, span, text_at};
-use crate::types::{Storage, Type, key as sort_key, wrong_type};
+use crate::kernel::compare::{expect_ranks, fill_nulls, span, text_at};
+use crate::types::{Storage, Type, key as sort_key};
 
 pub enum Field {
     /// The distance of each integer from the one that sorts first, in so many bits.
@@ -96,7 +96,7 @@ pub fn describe(key: &Column, order: Order, fields: &mut Vec<Field>) {
             push_halves(exponents);
             push_halves(mantissas);
         }
-        _ => push(ranks(key).unwrap_or_else(|| wrong_type("a rank"))),
+        _ => push(expect_ranks(key)),
     }
 }
 
